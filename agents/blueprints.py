@@ -80,6 +80,23 @@ class Template:
 
 
 @dataclass(frozen=True)
+class Appendix:
+    """What an answer has beside its prose, for another program. See `agents.markdown`."""
+
+    markdown: str = ""
+    # Joins the `auslese` object of the reply.
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A run waits for a person: one plain sentence on what for, and the page where it is done."""
+
+    text: str
+    url: str
+
+
+@dataclass(frozen=True)
 class Blueprint:
     name: str
     title: StrOrPromise
@@ -92,6 +109,10 @@ class Blueprint:
     for_new_tenants: bool = True
     # The HTML of what an answer has beside its prose, such as a table, as the scope's member may see it now.
     render_result: Callable[[Message, Scope], str] | None = None
+    # The same for the OpenAI-compatible API, which puts it below the prose once the run has ended or waits.
+    as_markdown: Callable[[Message, Scope], Appendix] | None = None
+    # Asked while the run is `waiting`. Unless it returns None, the API's reply ends with that.
+    waits_for_person: Callable[[Message, Scope], Waiting | None] | None = None
 
 
 blueprints: dict[str, Blueprint] = {}
