@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 from django.core.cache import cache
-from django.core.management import call_command
 from django.db import connection
 from django.test import override_settings
 
@@ -15,6 +14,7 @@ from host.home import Home
 from host.services import embedded
 from tenants.isolation import in_tenant
 from tests.support import factories
+from tests.support.migrated import copy_migrated_database
 from tests.support.model_server import ModelServer
 
 
@@ -26,7 +26,9 @@ def _connect(url, role):
 
 @pytest.fixture(scope="session")
 def services():
-    with embedded(Home(Path(os.environ["AUSLESE_HOME"])), durable=False) as running:
+    home = Home(Path(os.environ["AUSLESE_HOME"]))
+    copy_migrated_database(home)
+    with embedded(home, durable=False) as running:
         url = running.redis_url
         with override_settings(
             REDIS_URL=url,
@@ -39,10 +41,9 @@ def services():
 
 @pytest.fixture(scope="session")
 def django_db_setup(services, django_db_blocker):
-    """Migrate as the owner, then run every test under the application's restricted role."""
+    """Run every test under the application's restricted role."""
     with django_db_blocker.unblock():
         _connect(services.database_url, None)
-        call_command("migrate", verbosity=0)
         with connection.cursor() as cursor:
             # Only for emptying the tables after a test that commits.
             cursor.execute(f"GRANT TRUNCATE ON ALL TABLES IN SCHEMA public TO {settings.DATABASE_APP_ROLE}")

@@ -7,14 +7,10 @@ with Stack(tmp_path / "home", env={"AUSLESE_MODEL": "m", "OPENAI_BASE_URL": serv
     stack.kill("worker-model")                 # the supervisor restarts it
 """
 
-import atexit
 import contextlib
-import functools
 import os
-import shutil
 import signal
 import subprocess
-import tempfile
 from pathlib import Path
 
 import psutil
@@ -23,22 +19,10 @@ from host import ports
 from host.daemons import python_command, wait_for, with_project
 from host.home import Home
 from host.services import embedded
+from tests.support.migrated import NOT_INHERITED, copy_migrated_database
 from tests.support.processes import is_gone
 
-_NOT_INHERITED = ("OPENAI_", "AUSLESE_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
 _MARKS = {"web": "config.launch.webserver", "worker-cpu": "-Q cpu", "worker-model": "-Q model"}
-
-
-@functools.cache
-def _migrated_home():
-    """Migrating takes longer than most tests, so it is done once and the database is copied."""
-    folder = Path(tempfile.mkdtemp(prefix="auslese-migrated-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    with Stack(folder, keep_services=False) as stack:
-        stack.python("pass")
-    for name in ("run", "logs"):
-        shutil.rmtree(folder / name)
-    return folder
 
 
 class Stack:
@@ -47,7 +31,7 @@ class Stack:
     def __init__(self, home, *, env=None, keep_services=True):
         self.home = Home(Path(home).resolve())
         inherited = {
-            k: v for k, v in os.environ.items() if k == "AUSLESE_CACHE" or not k.startswith(_NOT_INHERITED)
+            k: v for k, v in os.environ.items() if k == "AUSLESE_CACHE" or not k.startswith(NOT_INHERITED)
         }
         own = {
             "AUSLESE_HOME": str(self.home.path),
@@ -64,7 +48,7 @@ class Stack:
     def __enter__(self):
         if self._keep_services:
             if not (self.home.path / "postgres").exists():
-                shutil.copytree(_migrated_home(), self.home.path, dirs_exist_ok=True)
+                copy_migrated_database(self.home)
             self.services = self._cleanup.enter_context(embedded(self.home, durable=False))
         return self
 
