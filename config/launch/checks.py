@@ -5,7 +5,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from host.daemons import PROJECT_FOLDER
 from host.errors import HostError
@@ -20,6 +22,13 @@ CHECKS = {
     "pytest": [*PYTEST, "--numprocesses", "2", "--dist", "loadfile", "--no-loadscope-reorder"],
 }
 _PRIVATE = ("OPENAI_", "AUSLESE_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
+
+
+class Verdict(NamedTuple):
+    name: str
+    passed: bool
+    seconds: float
+    output: str
 
 
 def test(arguments: list[str]) -> int:
@@ -38,12 +47,29 @@ def test(arguments: list[str]) -> int:
         if arguments:  # Paths are meant from the caller's folder, if that is in the checkout.
             inside = Path.cwd().is_relative_to(PROJECT_FOLDER)
             return run([*PYTEST, *arguments], Path.cwd() if inside else PROJECT_FOLDER)
-        verdicts = []
-        for name, command in CHECKS.items():
-            print(f"\n== {name}", file=sys.stderr)
+
+        def check(name: str, *, quietly: bool) -> Verdict:
             started = time.monotonic()
-            verdicts.append((name, run(command, PROJECT_FOLDER) == 0, time.monotonic() - started))
+            done = subprocess.run(
+                [sys.executable, *CHECKS[name]],
+                cwd=PROJECT_FOLDER,
+                env=environment,
+                stdout=subprocess.PIPE if quietly else None,
+                stderr=subprocess.STDOUT,
+                text=True,
+                check=False,
+            )
+            return Verdict(name, done.returncode == 0, time.monotonic() - started, done.stdout or "")
+
+        # The tests often wait for a process or a page, and the other checks use that time.
+        with ThreadPoolExecutor(1) as beside:
+            others = [beside.submit(check, name, quietly=True) for name in CHECKS if name != "pytest"]
+            tests = check("pytest", quietly=False)
+            verdicts = [*(other.result() for other in others), tests]
+    for verdict in verdicts:
+        if not verdict.passed and verdict.output:
+            print(f"\n== {verdict.name}\n{verdict.output}", file=sys.stderr)
     print(file=sys.stderr)
-    for name, passed, seconds in verdicts:
+    for name, passed, seconds, _ in verdicts:
         print(f"{'passed' if passed else 'FAILED'}  {name} ({seconds:.0f} s)", file=sys.stderr)
-    return 0 if all(passed for _, passed, _ in verdicts) else 1
+    return 0 if all(verdict.passed for verdict in verdicts) else 1
