@@ -76,16 +76,20 @@ def local_file(content: Content) -> Iterator[str]:
 
 def parsed(document: Document, *, words: bool = False) -> ParsedDocument:
     """The parsed form of a ready document that came from a scope. It is shared: do not change it."""
-    key = (document.tenant_id, document.content.sha256, document.content_id)
+    try:
+        return parsed_content(document.content, words=words)
+    except ParsedForm.DoesNotExist:
+        raise not_available(document.pk) from None
+
+
+def parsed_content(content: Content, *, words: bool = False) -> ParsedDocument:
+    """For what is derived from a content without a reader, as in `on_content_ready`. It checks no rights."""
+    key = (content.tenant_id, content.sha256, content.pk)
     with _recent_lock:
         if not words and key in _recent:
             _recent.move_to_end(key)
             return _recent[key]
-    packed = (
-        ParsedForm.objects.filter(content_id=document.content_id).values_list("packed", flat=True).first()
-    )
-    if packed is None:
-        raise not_available(document.pk)
+    packed = ParsedForm.objects.values_list("packed", flat=True).get(content_id=content.pk)
     form = unpack(bytes(packed), words=words)
     if not words:
         with _recent_lock:

@@ -28,6 +28,7 @@ class Builder:
         self._words = WordList()
         self._parts: list[str] = []
         self._length = 0
+        self.metadata: dict[str, str] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -97,6 +98,7 @@ class Builder:
         self._doc.text = "".join(self._parts)
         self._doc.words = self._words
         self._doc.invoice_xml = invoice_xml
+        self._doc.metadata = self.metadata
         return self._doc
 
     def _text_block(self, kind: Literal["heading", "paragraph"], text: str | Run, level: int) -> None:

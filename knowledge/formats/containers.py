@@ -1,12 +1,19 @@
 """Tells apart the formats that are a ZIP or an OLE compound file by what they hold."""
 
 import struct
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
 
+from knowledge.formats.encoding import decode
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.model import ParsedDocument
+from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
 
 _OLE = b"\xd0\xcf\x11\xe0"
+_SUMMARY_TEXTS = {"title": 2, "subject": 3, "author": 4, "keywords": 5}
+_SUMMARY_DATES = {"created": 12, "modified": 13}
 
 
 def recognises(source: Source) -> bool:
@@ -27,10 +34,10 @@ def _read_zip(source: Source) -> ParsedDocument:
         if "mimetype" in package or "[Content_Types].xml" in package:
             package.check_size()
             if package.head("mimetype").startswith(opendocument.FAMILY.encode()):
-                return opendocument.read(package)
+                return replace(opendocument.read(package), metadata=package.metadata())
             for main in package.related("", "officeDocument"):
                 if main.endswith(".xml") and (reader := readers.get(main.partition("/")[0])):
-                    return reader(package, main)
+                    return replace(reader(package, main), metadata=package.metadata())
             known = source.suffix in (".docx", ".xlsx", ".pptx")
             raise Unreadable("damaged") if known else Unreadable("unsupported", source.suffix)
         if "Index/Document.iwa" in package or "META-INF/MANIFEST.MF" in package:  # Apple's iWork; Java
@@ -51,8 +58,23 @@ def _read_ole(source: Source) -> ParsedDocument:
             if storage.exists(msg.PROPERTIES):
                 return msg.read(storage, source)
             is_workbook = storage.exists("Workbook") or storage.exists("Book")
+            metadata = _summary(storage)
     except (OSError, ValueError, IndexError, struct.error) as error:
         raise Unreadable("damaged") from error
     if not is_workbook:
         raise Unreadable("unsupported", source.suffix)
-    return xls.read(source)
+    return replace(xls.read(source), metadata=metadata)
+
+
+def _summary(storage: Any) -> dict[str, str]:
+    try:
+        found = storage.getproperties("\x05SummaryInformation", convert_time=True, no_conversion=[10])
+    except (OSError, ValueError, struct.error):
+        return {}
+    code_page = f"cp{found[1] % 65536}" if isinstance(found.get(1), int) else None
+    texts = {key: found.get(number) for key, number in _SUMMARY_TEXTS.items()}
+    dates = {key: found.get(number) for key, number in _SUMMARY_DATES.items()}
+    return as_metadata(
+        {key: decode(text, declared=code_page) for key, text in texts.items() if isinstance(text, bytes)}
+        | {key: date.replace(tzinfo=UTC) for key, date in dates.items() if isinstance(date, datetime)}
+    )

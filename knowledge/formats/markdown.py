@@ -6,6 +6,7 @@ from knowledge.formats.builder import Builder, RowKind
 from knowledge.formats.layout.kinds import row_kinds
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.normalising import mend_lines, normalise
+from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
 
 # Read line by line: markdown-it takes ten times as long over a statute, and only blocks matter here.
@@ -16,6 +17,7 @@ _DIVIDER = re.compile(r"(?=.*\|)\s*\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?")
 _PIPE = re.compile(r"(?<!\\)\|")
 _EMPHASIS = re.compile(r"(\*\*|__|`)(\S(?:.{0,500}?\S)?)\1")
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_PROPERTY = re.compile(r"(title|author|subject|keywords|created|modified|date): +([^|>].*)", re.IGNORECASE)
 _SIGNS = re.compile(r"^#{1,6} \S.*\n\s*\n|^\|? ?:?-{3,}:? ?\|[-:| ]+\r?$", re.MULTILINE)
 
 
@@ -43,6 +45,8 @@ def _front_matter(lines: list[str], builder: Builder) -> int:
     if not re.match(r"[\w-]+:", lines[1]):
         return 0
     builder.paragraph("\n".join(lines[1:end]))
+    entries = filter(None, map(_PROPERTY.fullmatch, lines[1:end]))
+    builder.metadata = as_metadata({entry[1].lower(): entry[2].strip("\"'") for entry in entries})
     return end + 1
 
 

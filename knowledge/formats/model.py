@@ -93,6 +93,8 @@ class ParsedDocument:
     invoice_xml: str | None = None
     # Pages that show something but hold no text that could be read, such as scans.
     unread_pages: list[int] = field(default_factory=list)
+    # The file's own: title, author, subject, keywords, created, modified; a mail's from, to, cc and date.
+    metadata: dict[str, str] = field(default_factory=dict)
 
     def page_at(self, offset: int) -> int:
         return next((page.number for page in reversed(self.pages) if page.start <= offset), 1)

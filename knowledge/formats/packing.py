@@ -23,6 +23,7 @@ def pack(doc: ParsedDocument) -> bytes:
         "tables": [(t.header, t.sure, [_pack_row(row, doc.text) for row in t.rows]) for t in doc.tables],
         "invoice_xml": doc.invoice_xml,
         "unread_pages": doc.unread_pages,
+        "metadata": doc.metadata,
     }
     first = zlib.compress(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(), 3)
     words = doc.words if isinstance(doc.words, WordList) else WordList(doc.words)
@@ -49,6 +50,7 @@ def unpack(data: bytes | memoryview, *, words: bool = True) -> ParsedDocument:
         words=_unpack_words(view[_HEAD.size + size :], count) if words and count else [],
         invoice_xml=body["invoice_xml"],
         unread_pages=body["unread_pages"],
+        metadata=body.get("metadata", {}),
     )
 
 

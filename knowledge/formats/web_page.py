@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from knowledge.formats.blocks import Blocks, Grid, Text, repeated, span_of, write_blocks
 from knowledge.formats.builder import Builder
 from knowledge.formats.model import ParsedDocument
+from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
 
 _OPENING = re.compile(
@@ -26,6 +27,7 @@ _BREAKING = {
     *("caption", "option", "summary", "details", "fieldset", "legend", "center"),
 }
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_PROPERTIES = {"author": "author", "description": "subject", "keywords": "keywords"}
 _MAX_DEPTH = 100
 
 
@@ -41,16 +43,20 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> ParsedDocument:
     builder = Builder("text/html")
     declared = _CHARSET.search(source.head)
-    write_html(source.text(declared[1].decode() if declared else None), builder)
+    builder.metadata = as_metadata(
+        write_html(source.text(declared[1].decode() if declared else None), builder)
+    )
     return builder.finish()
 
 
-def write_html(html: str, builder: Builder) -> None:
+def write_html(html: str, builder: Builder) -> dict[str, str]:
+    """Returns what the page says about itself."""
     parser = _Parser()
     parser.feed(html)
     parser.close()
     parser.flush()
     write_blocks(parser.blocks, builder)
+    return parser.properties
 
 
 @dataclass
@@ -84,6 +90,7 @@ class _Parser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.blocks: Blocks = []
+        self.properties: dict[str, str] = {}
         self._target = self.blocks
         self._tables: list[_Table] = []
         self._pieces: list[str] = []
@@ -106,6 +113,8 @@ class _Parser(HTMLParser):
             self._skip_depth += tag == self._skipped
         elif tag in _UNSEEN or (hidden and tag not in _VOID and tag not in _OPEN_ENDED):
             self._skipped, self._skip_depth = tag, 1
+        elif tag == "meta" and (key := _PROPERTIES.get((values.get("name") or "").lower())):
+            self.properties.setdefault(key, values.get("content") or "")
         elif tag == "br":
             self._pieces.append("\n")
         elif tag == "table" and len(self._tables) < _MAX_DEPTH:
@@ -132,6 +141,8 @@ class _Parser(HTMLParser):
             self._tables[-1].fill()
             self._target = self._tables.pop().outside
         elif tag in _BREAKING or tag in _HEADINGS or tag in ("td", "th"):
+            if tag == "title":
+                self.properties.setdefault("title", "".join(self._pieces))
             self.flush()
             self._level = 0
             self._preformatted &= tag != "pre"

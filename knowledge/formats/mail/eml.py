@@ -41,9 +41,10 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> ParsedDocument:
     message = message_from_bytes(source.path.read_bytes().removeprefix(b"\xef\xbb\xbf"), policy=_Lenient())
     fields = {name: _decoded(message.get(name, "")) for name in ("From", "To", "Cc", "Date")}
-    with suppress(ValueError, OverflowError):
-        fields["Date"] = f"{parsedate_to_datetime(fields['Date']):%Y-%m-%d %H:%M}"
     letter = Letter(_decoded(message.get("Subject", "")), fields)
+    with suppress(ValueError, OverflowError):
+        letter.sent = parsedate_to_datetime(fields["Date"])
+        fields["Date"] = f"{letter.sent:%Y-%m-%d %H:%M}"
     try:
         _collect(message, letter)
     except (RecursionError, MessageError) as error:

@@ -1,11 +1,13 @@
 """A mail in either format, and how it becomes a document."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from knowledge.formats.builder import Builder
 from knowledge.formats.enclosures import Enclosure, finish_with
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.plain import write_text
+from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
 from knowledge.formats.web_page import write_html
 
@@ -17,6 +19,7 @@ LOGO_BYTES = 60_000
 class Letter:
     subject: str
     fields: dict[str, str]
+    sent: datetime | None = None
     # Each with whether it is HTML. None stands for a body that cannot be read.
     bodies: list[tuple[str, bool] | None] = field(default_factory=list)
     attachments: list[Enclosure] = field(default_factory=list)
@@ -27,6 +30,8 @@ class Letter:
 
 def as_document(letters: list[Letter], media_type: str, source: Source) -> ParsedDocument:
     builder = Builder(media_type)
+    people = {name.lower(): value for name, value in letters[0].fields.items()}
+    builder.metadata = as_metadata({"subject": letters[0].subject, **people, "date": letters[0].sent})
     for letter in letters:
         builder.new_page(unread=None in letter.bodies)
         builder.heading(letter.subject, 1)

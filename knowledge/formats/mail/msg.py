@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from knowledge.formats.encoding import decode
@@ -41,21 +41,23 @@ class _Item:
         wide = self.data(number, "001F").decode("utf-16-le", "replace")
         return (wide or decode((self.data(number, "001E") or self.data(number)).rstrip(b"\0"))).rstrip("\0")
 
-    def date(self) -> str:
+    def date(self) -> datetime | None:
         table = self.stream(PROPERTIES)[24 if self.path else 32 :]
         values = {tag: v for tag, _, v in struct.iter_unpack("<IIQ", table[: len(table) // 16 * 16])}
         ticks = values.get(_SENT) or values.get(_DELIVERED) or 0
         if not 0 < ticks < 2 * 10**18:
-            return ""
-        return f"{datetime(1601, 1, 1) + timedelta(microseconds=ticks // 10):%Y-%m-%d %H:%M} UTC"
+            return None
+        return datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
 
 
 def _letters(mail: _Item, folders: list[tuple[str, ...]]) -> Iterator[Letter]:
     """The mail, and then the mails that are attached to it."""
     address = mail.text(_SENDER_SMTP) or mail.text(_SENDER_ADDRESS)
     sender = f"{mail.text(_SENDER)} <{address}>" if "@" in address else mail.text(_SENDER)
-    fields = {"From": sender, "To": mail.text(_TO), "Cc": mail.text(_CC), "Date": mail.date()}
-    letter = Letter(mail.text(_SUBJECT), fields)
+    fields = {"From": sender, "To": mail.text(_TO), "Cc": mail.text(_CC)}
+    letter = Letter(mail.text(_SUBJECT), fields, mail.date())
+    if letter.sent:
+        fields["Date"] = f"{letter.sent:%Y-%m-%d %H:%M} UTC"
     if body := (html := mail.text(_HTML)) or mail.text(_BODY):
         letter.bodies.append((body, bool(html)))
     elif mail.data(_RTF):

@@ -2,17 +2,30 @@
 
 import posixpath
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, iterparse
 from zipfile import ZipFile
 
 from knowledge.formats.errors import Unreadable
+from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
 from knowledge.formats.zipped import BROKEN, open_member, opened_zip
 
 MAX_XML_BYTES = 300 * 2**20
+_OFFICE = {key: key for key in ("title", "subject", "keywords", "created", "modified")} | {
+    "creator": "author"
+}
+# Here "creator" is whoever saved the file last.
+_OPEN_DOCUMENT = {
+    "title": "title",
+    "subject": "subject",
+    "keyword": "keywords",
+    "initial-creator": "author",
+    "creation-date": "created",
+    "date": "modified",
+}
 
 
 class Package:
@@ -61,6 +74,17 @@ class Package:
 
     def related(self, name: str, kind: str) -> list[str]:
         return [part for its, part in self.relations(name).values() if its == kind and part in self]
+
+    def metadata(self) -> dict[str, str]:
+        """Damage to this part alone does not keep a file from being read."""
+        is_open_document = "meta.xml" in self
+        part, keys = ("meta.xml", _OPEN_DOCUMENT) if is_open_document else ("docProps/core.xml", _OFFICE)
+        found: dict[str, list[str]] = {}
+        with suppress(Unreadable, ParseError, *BROKEN):
+            for element in self.elements(part):
+                if element.tag in keys and element.text:
+                    found.setdefault(keys[element.tag], []).append(element.text)
+        return as_metadata({key: ", ".join(values) for key, values in found.items()})
 
     def _open(self, name: str) -> IO[bytes]:
         # No office program declares entities, and they can make a small part unpack to any size.

@@ -15,6 +15,7 @@ from knowledge.formats.model import ParsedDocument
 from knowledge.formats.ocr.scanner import MAX_PIXELS, Scanner
 from knowledge.formats.pdf.opening import opened
 from knowledge.formats.pdf.sheets import read_sheet
+from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import MAX_TEXT_BYTES, Source
 
 MAX_PAGES = 10_000
@@ -25,6 +26,14 @@ _SHOWN = {
     pdfium.FPDF_ANNOT_SQUARE,
     pdfium.FPDF_ANNOT_REDACT,
     pdfium.FPDF_ANNOT_HIGHLIGHT,
+}
+_PROPERTIES = {
+    "title": "Title",
+    "author": "Author",
+    "subject": "Subject",
+    "keywords": "Keywords",
+    "created": "CreationDate",
+    "modified": "ModDate",
 }
 
 
@@ -42,9 +51,17 @@ def read(source: Source) -> ParsedDocument:
             raise Unreadable("too_many_pages", str(MAX_PAGES))
         write_sheets(_sheets(pdf, source.scanner), builder)
         xml = _embedded_invoice(pdf)
+        builder.metadata = as_metadata({key: _property(pdf, name) for key, name in _PROPERTIES.items()})
     if xml and builder.is_empty:  # The pages are pictures, so the XML is all there is to read.
         invoice_xml.write_values(xml, builder)
     return builder.finish(invoice_xml=xml)
+
+
+def _property(pdf: pypdfium2.PdfDocument, name: str) -> str:
+    try:
+        return str(pdf.get_metadata_value(name))
+    except UnicodeError:
+        return ""
 
 
 def _sheets(pdf: pypdfium2.PdfDocument, scanner: Scanner) -> Iterator[Sheet]:
