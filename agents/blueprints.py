@@ -107,6 +107,8 @@ class Blueprint:
     run_kind: str
     examples: tuple[StrOrPromise, ...] = ()
     for_new_tenants: bool = True
+    # If not, the OpenAI-compatible API answers a mere greeting itself, and starts no run.
+    small_talk: bool = True
     # The HTML of what an answer has beside its prose, such as a table, as the scope's member may see it now.
     render_result: Callable[[Message, Scope], str] | None = None
     # The same for the OpenAI-compatible API, which puts it below the prose once the run has ended or waits.

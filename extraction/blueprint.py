@@ -3,6 +3,7 @@
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, ProfileSettings, Template, register, require_enabled
+from extraction.results.as_markdown import as_markdown
 from extraction.results.rendering import render_result
 from extraction.settings import RUN_KIND, ExtractionSettings
 from jobs.models import Run
@@ -30,6 +31,8 @@ register(
         ),
         for_new_tenants=False,
         render_result=render_result,
+        as_markdown=as_markdown,
+        small_talk=False,
     )
 )
 

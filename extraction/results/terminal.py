@@ -33,7 +33,13 @@ def print_table(table: ResultTable, file: IO[str], formats: Formats | None = Non
         return
     formats = formats or terminal_formats()
     right = {index for index, column in enumerate(table.columns) if column.type in ("number", "date")}
-    (_print_fitted if file.isatty() else _print_unwrapped)(_lines(table, formats), right, file)
+    (_print_fitted if file.isatty() else _print_unwrapped)(grid_of(table, formats), right, file)
+    for line in footnotes(table, formats):
+        print(line, file=file)
+
+
+def footnotes(table: ResultTable, formats: Formats) -> list[str]:
+    """What the marks mean, the sums, and which documents repeat others."""
     used = {wording.cell_state(row, column) for row in table.rows for column in table.columns}
     names = wording.state_names()
     lines = ["   ".join(f"{mark} {names[state]}" for state, mark in MARKS.items() if state in used)]
@@ -49,8 +55,7 @@ def print_table(table: ResultTable, file: IO[str], formats: Formats | None = Non
     for document in table.documents:
         if document.records and (document.copy_of or document.namesakes):
             lines.append(f"{document.path}: {' '.join(wording.document_remarks(document))}")
-    for line in filter(None, lines):
-        print(_plain(line), file=file)
+    return [_plain(line) for line in lines if line]
 
 
 def as_text(table: ResultTable, formats: Formats) -> str:
@@ -59,7 +64,7 @@ def as_text(table: ResultTable, formats: Formats) -> str:
     return text.getvalue()
 
 
-def _lines(table: ResultTable, formats: Formats) -> list[list[str]]:
+def grid_of(table: ResultTable, formats: Formats) -> list[list[str]]:
     """The titles, then the rows."""
     has_match = table.has_match
     lines = [[*(column.name for column in table.columns), *[_("Match")] * has_match, _("File")]]

@@ -3,6 +3,7 @@
 import re
 
 from django.http import HttpResponse, HttpResponseNotModified
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -25,7 +26,11 @@ def show(request: MemberRequest, document_id: int) -> HttpResponse:
     matches = (re.fullmatch(r"([0-9]{1,12})-([0-9]{1,12})", text) for text in request.GET.getlist("span"))
     spans = [(int(match[1]), int(match[2])) for match in matches if match]
     at, page = _number(request, "at"), _number(request, "page")
-    return HttpResponse(render_viewer(document, spans, at=at, page=page, as_text="text" in request.GET))
+    viewer = render_viewer(document, spans, at=at, page=page, as_text="text" in request.GET)
+    if "text/html" in request.headers.get("Accept", "") and "HX-Request" not in request.headers:
+        # Somebody has followed a link from another program.
+        return render(request, "viewer/page.html", {"document": document, "viewer": viewer})
+    return HttpResponse(viewer)
 
 
 @require_GET

@@ -1,0 +1,86 @@
+"""An answer's table, sums and summary as Markdown, with a link from each row to its source."""
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agents import markdown
+from agents.blueprints import Appendix
+from agents.markdown import blocks, escaped, link
+from agents.models import Message
+from extraction.listings import Item, Listing
+from extraction.results.as_json import as_json
+from extraction.results.loading import load_table
+from extraction.results.locales import browser_formats
+from extraction.results.markup import is_figure
+from extraction.results.table import ResultTable, Row, spans_of
+from extraction.results.terminal import footnotes, grid_of
+from extraction.summary import Summary, summarise
+from jobs.models import Run
+from knowledge.scope import Scope
+from knowledge.viewer.rendering import viewer_url
+
+# A chat cannot fold a list. The JSON and the downloads name every document.
+MOST_ITEMS = 20
+MOST_SPANS = 6
+
+
+def as_markdown(message: Message, scope: Scope) -> Appendix:
+    return appendix_of(message.run, scope)
+
+
+def appendix_of(run: Run, scope: Scope) -> Appendix:
+    """For any run of an extraction, also one below another agent's."""
+    table = load_table(run, scope, so_far=False)
+    summary = summarise(run, scope, most=MOST_ITEMS) or Summary()
+    if table is None:
+        return Appendix(_summary(summary))
+    rows = (_rows(table), _list(footnotes(table, browser_formats()))) if table.kept_rows else ()
+    return Appendix(blocks(*rows, _summary(summary), _downloads(run)), {"table": as_json(table)})
+
+
+def _rows(table: ResultTable) -> str:
+    titles, *lines = grid_of(table, browser_formats())
+    rows = (
+        [*map(escaped, line[:-1]), link(line[-1], _source(row, table))]
+        for row, line in zip(table.kept_rows, lines, strict=True)
+    )
+    right = {index for index, column in enumerate(table.columns) if is_figure(column)}
+    return markdown.table([escaped(title) for title in titles], rows, right=right)
+
+
+def _source(row: Row, table: ResultTable) -> str:
+    """It opens at the row itself, not at the document's date or number."""
+    columns = sorted(table.columns, key=lambda column: column.per_document)
+    spans = [span for column in columns for span in spans_of(row.cell(column))]
+    return viewer_url(row.document.document_id, spans[:MOST_SPANS])
+
+
+def _list(lines: list[str]) -> str:
+    return "\n".join(f"- {escaped(line)}" for line in lines)
+
+
+def _summary(summary: Summary) -> str:
+    offers = _list([offer.message for offer in summary.offers])
+    return blocks(
+        summary.counts and f"**{escaped(summary.counts)}**",
+        escaped(" ".join(summary.remarks)),
+        *map(_listing, summary.lists),
+        offers and f"{_('You can send next:')}\n{offers}",
+    )
+
+
+def _listing(listing: Listing) -> str:
+    more = [f"- … (+{listing.more})"] if listing.more else []
+    return "\n".join([f"{escaped(listing.title)} ({listing.count}):", *map(_item, listing.items), *more])
+
+
+def _item(item: Item) -> str:
+    name = link(item.text, viewer_url(item.document_id)) if item.document_id else escaped(item.text)
+    return f"- {name}: {escaped(item.detail)}" if item.detail else f"- {name}"
+
+
+def _downloads(run: Run) -> str:
+    forms = {"xlsx": "Excel", "csv": "CSV", "json": "JSON"}
+    links = [link(name, reverse("results:download", args=[run.pk, form])) for form, name in forms.items()]
+    thread = link(_("Open in Auslese"), reverse("chat:thread", args=[run.input["thread"]]))
+    return " · ".join([thread, *links])
