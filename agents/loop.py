@@ -1,43 +1,47 @@
-"""The one tool loop. Each decision of the model, with the tool calls that it asks for, is one job."""
+"""The one tool loop. Each decision of the model, with the tool calls that it asks for, is one job.
+
+A call that needs a person's consent or a child run is `pending`, and no worker waits for it.
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from agents.asking import ask_model
+from agents.loop_kinds import LoopKind, LoopOptions, kinds
 from agents.models import Loop
 from agents.progress import describes
+from agents.rounds import carry_out_round
 from agents.scopes import scope_of
-from agents.tools import Tool, ToolContext, ToolResult, carry_out, library
+from agents.streaming import show_text
+from agents.tools import Tool, ToolContext, ToolResult, carry_out, library, refused
 from jobs.events import emit
 from jobs.models import Event, Job, Queue, Run
 from jobs.registry import job, on_run_end
 from jobs.runs import add_job
-from jobs.work import RetryLater, Work
+from jobs.work import Work
 from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.seen import may_read_all_seen, record_seen
-from providers.choice import failing_the_job, model_for
-from providers.types import Reply, Task, Unavailable
+from providers.types import Reply, Task, ToolCall
 from tenants.errors import Refusal
 
+__all__ = ["LoopKind", "LoopOptions", "continue_loop", "give_consent", "loop_kind", "start_loop"]
+
 DECIDE = "agents.decide"
+NOT_MADE = "Error: this call was not made."
+OVER_LIMIT = "Error: the limit of tool calls is reached."
+DECLINED = "The user declined this call, so nothing was changed. Do not ask for it again."
+
+Done = Sequence[tuple[ToolCall, ToolResult]]
 
 
-@dataclass(frozen=True)
-class LoopKind:
-    name: str
-    task: Task
-    tools: Callable[[Run], Sequence[Tool]]
-
-
-_kinds: dict[str, LoopKind] = {}
-
-
-def loop_kind(name: str, *, task: Task, tools: Callable[[Run], Sequence[Tool]]) -> LoopKind:
-    _kinds[name] = LoopKind(name, task, tools)
-    return _kinds[name]
+def loop_kind(name: str, *, task: Task, tools: Callable[[Run], Sequence[Tool]], **traits: Any) -> LoopKind:
+    """`traits` are the further fields of `LoopKind`."""
+    kinds[name] = LoopKind(name, task, tools, **traits)
+    return kinds[name]
 
 
 def start_loop(
@@ -49,14 +53,23 @@ def start_loop(
     max_tool_calls: int,
     state: dict[str, Any] | None = None,
     endpoint_id: int | None = None,
+    options: LoopOptions | None = None,
+    first_call: ToolCall | None = None,
 ) -> Loop:
-    """Start a loop in a locked run. When the run next advances, the loop has its `outcome`."""
+    """Start a loop in a locked run. When the run next advances, the loop has its `outcome`.
+
+    `first_call` is one that the user has asked for or agreed to. It is made before the model is asked.
+    """
+    if first_call:
+        messages = [*messages, Reply(tool_calls=(first_call,)).as_message(), _answer(first_call, NOT_MADE)]
     loop = Loop.objects.create(
         run=run,
         kind=kind.name,
-        messages=messages,
+        messages=_storable(messages),
         state=state or {},
         endpoint_id=endpoint_id,
+        options=options.stored() if options else {},
+        pending=[{**asdict(first_call), "consent": True}] if first_call else [],
         max_decisions=max_decisions,
         max_tool_calls=max_tool_calls,
     )
@@ -64,21 +77,41 @@ def start_loop(
     return loop
 
 
-def _ask_model(work: Work, loop: Loop, tools: Sequence[Tool]) -> Reply:
-    with failing_the_job():
-        model = model_for(_kinds[loop.kind].task, work=work, endpoint_id=loop.endpoint_id)
-        if model is None:
-            raise Refusal(_("No model is set. An admin can set one up."))
-        try:
-            reply = model.chat(loop.messages, step=loop.kind, tools=[tool.spec for tool in tools])
-        except Unavailable as error:
-            # The client has tried several times in each attempt, and a person is waiting.
-            if error.code == "unreachable" and work.job.attempts > 1:
-                raise Refusal(str(error)) from None
-            raise
-    if not reply.tool_calls and (reply.cut_off or not reply.text.strip()):
-        raise RetryLater(_("The model's reply was empty or cut off."), 0)
-    return reply
+def continue_loop(
+    *,
+    run: Run,
+    loop: Loop,
+    kind: LoopKind,
+    messages: Sequence[dict[str, Any]] = (),
+    earlier: Sequence[dict[str, Any]] | None = None,
+    endpoint_id: int | None = None,
+    options: LoopOptions | None = None,
+    max_decisions: int = 1,
+    max_tool_calls: int = 0,
+) -> Loop:
+    """Go on with an ended loop's conversation and state, under another kind's model and tools.
+
+    `messages` are appended to the conversation, or to `earlier` in its place. The scope stays as narrow.
+    """
+    before = LoopOptions(**loop.options)
+    narrowing = {"collections": before.collections, "folder": before.folder, "subfolders": before.subfolders}
+    return start_loop(
+        run=run,
+        kind=kind,
+        messages=[*(loop.messages if earlier is None else earlier), *messages],
+        max_decisions=max_decisions,
+        max_tool_calls=max_tool_calls,
+        state=loop.state,
+        endpoint_id=endpoint_id,
+        options=LoopOptions(**{**(options.stored() if options else {}), **narrowing}),
+    )
+
+
+def give_consent(*, run: Run, loop: Loop, agreed: bool) -> None:
+    """Decide on the first pending call of a loop that ended for lack of consent, and let it go on."""
+    loop.pending[0]["consent"], loop.outcome = agreed, ""
+    loop.save()
+    add_job(run, DECIDE, loop=loop.pk)
 
 
 def _storable(value: Any) -> Any:
@@ -90,50 +123,131 @@ def _storable(value: Any) -> Any:
     return [_storable(item) for item in value] if isinstance(value, list) else value
 
 
-def _outcome(loop: Loop, reply: Reply, results: list[ToolResult]) -> str:
-    if not reply.tool_calls:
-        return Loop.Outcome.ANSWERED
-    if any(result.final for result in results):
-        return Loop.Outcome.FINISHED
+def _answer(call: ToolCall, text: str) -> dict[str, Any]:
+    return {"role": "tool", "tool_call_id": call.id, "content": text}
+
+
+def _limit_reached(loop: Loop) -> str:
+    if not loop.decisions:
+        return ""
     if loop.tool_calls >= loop.max_tool_calls:
         return Loop.Outcome.MAX_TOOL_CALLS
     return Loop.Outcome.MAX_DECISIONS if loop.decisions >= loop.max_decisions else ""
 
 
 def _gave_up(run: Run, decision: Job, reason: str) -> None:
-    Loop.objects.filter(pk=decision.args["loop"]).update(outcome=Loop.Outcome.FAILED, text=reason)
+    loop = Loop.objects.get(pk=decision.args["loop"])
+    loop.outcome, loop.text = Loop.Outcome.FAILED, reason
+    _move_on(run, loop)
 
 
 @job(DECIDE, Queue.MODEL, failed=_gave_up)
 def decide(work: Work) -> None:
     loop = Loop.objects.get(pk=work.args["loop"])
-    scope = scope_of(work.run)
+    options, scope = LoopOptions(**loop.options), scope_of(work.run)
     if not may_read_all_seen(work.run, scope):
         raise Refusal(_("A document that this answer used is no longer available to you. Ask again."))
-    tools = _kinds[loop.kind].tools(work.run)
-    reply = _ask_model(work, loop, tools)
+    tools = [t for t in kinds[loop.kind].tools(work.run) if options.tools is None or t.name in options.tools]
+    context = ToolContext(options.narrowed(scope), work.run, loop.state, work)
+    if loop.pending:
+        _take_up_pending(work, loop, tools, context)
+    else:
+        _make_decision(work, loop, tools, context)
 
-    context = ToolContext(scope, work.run, loop.state)
+
+def _make_decision(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolContext) -> None:
+    kind, limit = kinds[loop.kind], _limit_reached(loop)
+    reply, fitted = ask_model(work, loop, tools, at_limit=bool(limit))
     calls = reply.tool_calls[: loop.max_tool_calls - loop.tool_calls]
-    results = [carry_out(call, tools, context) for call in calls]
-    texts = [result.text for result in results]
-    texts += ["Error: the limit of tool calls is reached."] * (len(reply.tool_calls) - len(calls))
-    answers = [
-        {"role": "tool", "tool_call_id": call.id, "content": text}
-        for call, text in zip(reply.tool_calls, texts, strict=True)
-    ]
-    loop.messages = _storable([*loop.messages, reply.as_message(), *answers])
-    loop.decisions += 1
+    made = carry_out_round(calls, tools, context)
+    answers = [_answer(call, NOT_MADE if call in calls else OVER_LIMIT) for call in reply.tool_calls]
+    loop.messages += [reply.as_message(), *answers]
+    loop.pending = [asdict(call) for call in made.deferred]
+    loop.decisions += 0 if limit else 1
     loop.tool_calls += len(calls)
-    loop.outcome, loop.text = _outcome(loop, reply, results), _storable(reply.text)
+    loop.text = _storable(reply.text)
+    if not reply.tool_calls:
+        loop.outcome = limit or Loop.Outcome.ANSWERED
+        if reply.cut_off:
+            loop.text += "\n\n" + _("(The answer breaks off here, at the model's output limit.)")
+    _take_results(loop, made.done, context)
     with work.commit() as run:
-        loop.save()
-        record_seen(run, (document for result in results for document in result.documents))
-        for call, result in zip(calls, results, strict=True):
-            name = call.name if call.name in library else ""
-            emit(run, "tool_call", **{**_storable(result.event), "tool": name, "failed": result.failed})
-        if not loop.outcome:
-            add_job(run, DECIDE, loop=loop.pk)
+        if (fitted.dropped or fitted.shortened) and not loop.fitted:
+            loop.fitted = True
+            emit(run, "context_fitted", dropped=fitted.dropped, shortened=fitted.shortened)
+        if kind.streams and (reply.text or work.job.attempts > 1):
+            # Words before a call are no part of the answer.
+            words = "" if reply.tool_calls else loop.text
+            show_text(run, kind.prose(loop, words) if kind.prose and words else words)
+        _record(run, loop, made.done)
+        _move_on(run, loop)
+
+
+def _take_up_pending(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolContext) -> None:
+    waiting = loop.pending[0]
+    call = ToolCall(waiting["id"], waiting["name"], waiting["arguments"])
+    tool = next((tool for tool in tools if tool.name == call.name), None)
+    if tool and tool.writes and "consent" not in waiting:
+        loop.outcome = Loop.Outcome.NEEDS_CONSENT
+        with work.commit() as run:
+            return _move_on(run, loop)
+    if tool and tool.collect and "child" in waiting:
+        try:
+            result = tool.collect(context, work.run.children.get(pk=waiting["child"]))
+        except Refusal as refusal:
+            result = refused(refusal)
+    elif waiting.get("consent") is False:
+        result = ToolResult(DECLINED, event={"declined": True})
+    else:
+        result = carry_out(call, tools, context)
+    if result.child:
+        with work.commit() as run:
+            child = result.child(run)
+            waiting["child"] = str(child.pk)
+            loop.save()
+            emit(run, "child_started", child=waiting["child"], tool=call.name)
+            if child.ended:
+                add_job(run, DECIDE, loop=loop.pk)
+        return None
+    loop.pending.pop(0)
+    _take_results(loop, [(call, result)], context)
+    with work.commit() as run:
+        _record(run, loop, [(call, result)])
+        return _move_on(run, loop)
+
+
+def _take_results(loop: Loop, done: Done, context: ToolContext) -> None:
+    """Each result replaces its call's stand-in, so they stand in the order of the calls."""
+    kind = kinds[loop.kind]
+    if done and kind.after_round:
+        kind.after_round(context, [result for _call, result in done])
+    for call, result in done:
+        message = next(m for m in reversed(loop.messages) if m.get("tool_call_id") == call.id)
+        message["content"] = result.text
+    if any(result.final for _call, result in done):
+        loop.outcome, loop.pending = Loop.Outcome.FINISHED, []
+    elif not (loop.outcome or loop.pending or kind.answers_at_limit):
+        loop.outcome = _limit_reached(loop)
+
+
+def _record(run: Run, loop: Loop, done: Done) -> None:
+    keep = kinds[loop.kind].keep
+    record_seen(run, (document for _call, result in done for document in result.documents))
+    for call, result in done:
+        name = call.name if call.name in library else ""
+        about = {"tool": name, "failed": result.failed, "loop": loop.pk, "round": loop.decisions}
+        emit(run, "tool_call", **{**_storable(result.event), **about})
+        if keep and not result.failed:
+            keep(run, name, result)
+
+
+def _move_on(run: Run, loop: Loop) -> None:
+    loop.messages, loop.state, loop.pending = _storable([loop.messages, loop.state, loop.pending])
+    loop.save()
+    if not loop.outcome:
+        add_job(run, DECIDE, loop=loop.pk)
+    elif ended := kinds[loop.kind].ended:
+        ended(run, loop)
 
 
 @describes("tool_call")
@@ -143,11 +257,29 @@ def _describe_call(event: Event, document: Document | None, scope: Scope) -> str
         return _("The model called a tool that does not exist, and was told so.")
     if event.data["failed"]:
         return _("A call to %(tool)s was refused, and the model was told why.") % {"tool": tool.name}
+    if event.data.get("declined"):
+        return _("A call to %(tool)s was declined.") % {"tool": tool.name}
     return tool.describe(event.data, document.path if document else "")
+
+
+@describes("context_fitted")
+def _describe_fitting(event: Event, document: Document | None, scope: Scope) -> str:
+    return fitting_notice()
+
+
+def fitting_notice() -> str:
+    return _("Earlier messages or long results were shortened to fit the model's context.")
+
+
+def _wake_waiting_loop(child: Run) -> None:
+    if child.parent:
+        waiting = child.parent.loops.filter(pending__contains=[{"child": str(child.pk)}])
+        for loop_id in waiting.values_list("pk", flat=True):
+            add_job(child.parent, DECIDE, loop=loop_id)
 
 
 def _forget_conversations(run: Run) -> None:
     run.loops.update(messages=[])
 
 
-on_run_end.append(_forget_conversations)
+on_run_end.extend([_wake_waiting_loop, _forget_conversations])

@@ -91,6 +91,7 @@ class Loop(TenantModel):
         FINISHED = "finished"
         MAX_DECISIONS = "max_decisions"
         MAX_TOOL_CALLS = "max_tool_calls"
+        NEEDS_CONSENT = "needs_consent"
         FAILED = "failed"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="loops")
@@ -100,6 +101,12 @@ class Loop(TenantModel):
     # What the tools keep from call to call.
     state = models.JSONField(default=dict)
     endpoint_id = models.BigIntegerField(null=True)
+    # The fields of `agents.loop_kinds.LoopOptions` that are set.
+    options = models.JSONField(default=dict)
+    # The calls of the last round that wait for a person's consent or for a child run. See `agents.rounds`.
+    pending = models.JSONField(default=list)
+    # Something was left out or shortened to fit the model's context.
+    fitted = models.BooleanField(default=False)
     max_decisions = models.PositiveIntegerField()
     max_tool_calls = models.PositiveIntegerField()
     decisions = models.PositiveIntegerField(default=0)

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
@@ -16,14 +17,15 @@ from jobs.models import Run
 from jobs.runs import OPEN_STATES, starting, stop_run
 from knowledge.documents import Opener, remove_collection
 from knowledge.importing import import_files
-from knowledge.models import Collection
+from knowledge.models import Collection, SeenDocument
 from knowledge.scope import Scope, not_available
-from knowledge.seen import unreadable_seen
+from knowledge.seen import record_seen, unreadable_seen
 from knowledge.sharing import create_collection
 from tenants.errors import Refusal
 from tenants.models import Member
 
 LONGEST_REQUEST = 20_000
+NO_ANSWER = "(This answer is not available.)"
 
 
 def start_thread(*, member: Member, profile: Profile) -> Thread:
@@ -127,11 +129,31 @@ def history(run: Run, scope: Scope, *, most: int = 6) -> list[Message]:
     earlier = Message.objects.filter(thread_id=run.input["thread"], created_at__lt=run.created_at)
     messages = list(earlier.order_by("-pk")[:most])[::-1]
     runs = [message.run_id for message in messages]
-    closed = set(unreadable_seen(scope).filter(run__in=runs).values_list("run_id", flat=True))
+    unreadable = unreadable_seen(scope).filter(Q(run__in=runs) | Q(run__parent__in=runs))
+    closed = {run_id for pair in unreadable.values_list("run_id", "run__parent_id") for run_id in pair}
     for message in messages:
         if message.run_id in closed:
             message.answer = ""
     return messages
+
+
+def conversation(run: Run, scope: Scope, *, most: int = 50) -> list[dict[str, Any]]:
+    """The thread before this run, as messages for a model.
+
+    What reached an earlier answer reaches this run with it, so pass `inherit_seen` the same `most`.
+    """
+    messages = []
+    for message in history(run, scope, most=most):
+        messages.append({"role": "user", "content": message.request})
+        messages.append({"role": "assistant", "content": message.answer or NO_ANSWER})
+    return messages
+
+
+def inherit_seen(run: Run, scope: Scope, *, most: int = 50) -> None:
+    """Record, for a locked run, the documents behind the earlier answers that go back to the model."""
+    runs = [message.run_id for message in history(run, scope, most=most) if message.answer]
+    seen = SeenDocument.objects.filter(Q(run__in=runs) | Q(run__parent__in=runs), document__isnull=False)
+    record_seen(run, seen.values_list("document_id", flat=True))
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """How a tool is declared, and how a model's call to one is carried out."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from jobs.models import Run
+from jobs.work import Work
 from knowledge.scope import Scope
 from providers.types import ToolCall, ToolSpec
 from tenants.errors import Refusal
@@ -19,6 +21,7 @@ class ToolContext:
     scope: Scope
     run: Run | None = None
     state: dict[str, Any] = field(default_factory=dict)
+    work: Work | None = None
 
 
 @dataclass
@@ -31,6 +34,18 @@ class ToolResult:
     # Ends the loop; what was decided is in the context's state.
     final: bool = False
     failed: bool = False
+    # The result as structured content, for MCP and for what code renders.
+    data: dict[str, Any] | None = None
+    # Starts a child run below the locked run. The loop waits for it, and then asks `Tool.collect`.
+    child: Callable[[Run], Run] | None = None
+
+    @classmethod
+    def of(
+        cls, data: dict[str, Any], *, documents: Iterable[int] = (), event: dict[str, Any] | None = None
+    ) -> "ToolResult":
+        """Structured content, and the same as text."""
+        text = json.dumps(data, ensure_ascii=False, default=str)
+        return cls(text, list(documents), event or {}, data=data)
 
 
 @dataclass(frozen=True)
@@ -41,7 +56,16 @@ class Tool:
     call: Callable[[ToolContext, Any], ToolResult]
     # The line that a person sees for a call, from `ToolResult.event` and the name of its document, if any.
     describe: Callable[[dict[str, Any], str], str]
+    # Our own agents call such a tool only with the user's consent.
     writes: bool = False
+    # A profile can switch it on, and MCP lists it. Other tools belong to one agent.
+    offered: bool = False
+    # Whether the current tenant has it now.
+    available: Callable[[], bool] = lambda: True
+    # False if it changes the context's state: such calls are made one by one, after the round's others.
+    parallel: bool = True
+    # For a tool that starts a child run: the call's result, once that run has ended.
+    collect: Callable[[ToolContext, Run], ToolResult] | None = None
 
     @property
     def spec(self) -> ToolSpec:
@@ -54,6 +78,11 @@ library: dict[str, Tool] = {}
 def declare(tool: Tool) -> Tool:
     library[tool.name] = tool
     return tool
+
+
+def offered_tools() -> list[Tool]:
+    """What the current tenant's profiles can choose from."""
+    return [tool for tool in library.values() if tool.offered and tool.available()]
 
 
 def flat_schema(model: type[BaseModel]) -> dict[str, Any]:
@@ -81,12 +110,25 @@ def carry_out(call: ToolCall, tools: Sequence[Tool], context: ToolContext) -> To
     if tool is None:
         names = ", ".join(tool.name for tool in tools)
         return ToolResult(f"Error: there is no tool {call.name!r}. The tools are: {names}.", failed=True)
+    return call_tool(tool, call.arguments, context)
+
+
+def checked_arguments(tool: Tool, arguments: str | dict[str, Any]) -> BaseModel:
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
     try:
-        arguments = tool.input.model_validate_json(call.arguments.replace("\\u0000", "") or "{}")
+        return tool.input.model_validate_json(text.replace("\\u0000", "") or "{}")
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc'])) or 'JSON'}: {fault['msg']}" for fault in error.errors())
-        return ToolResult(f"Error: wrong arguments. {'; '.join(faults)}", failed=True)
+        raise Refusal(f"wrong arguments. {'; '.join(faults)}") from None
+
+
+def call_tool(tool: Tool, arguments: str | dict[str, Any], context: ToolContext) -> ToolResult:
+    """Bad arguments and a refusal give a result that is marked as failed."""
     try:
-        return tool.call(context, arguments)
+        return tool.call(context, checked_arguments(tool, arguments))
     except Refusal as refusal:
-        return ToolResult(f"Error: {refusal}", failed=True)
+        return refused(refusal)
+
+
+def refused(reason: object) -> ToolResult:
+    return ToolResult(f"Error: {reason}", failed=True)

@@ -121,6 +121,7 @@ SELECT = declare(
         Wanted,
         _select,
         _describe_selection,
+        parallel=False,
     )
 )
 REPLY = declare(
@@ -130,6 +131,7 @@ REPLY = declare(
         InWords,
         _reply,
         lambda event, path: _("No table is needed"),
+        parallel=False,
     )
 )
 FOLLOW_UP = declare(
@@ -139,5 +141,6 @@ FOLLOW_UP = declare(
         FollowUp,
         _follow_up,
         lambda event, path: _("Going on with the last table"),
+        parallel=False,
     )
 )

@@ -10,7 +10,7 @@ from jobs.registry import on_worker_start
 from jobs.slots import release_connection
 from jobs.work import RetryLater, Work
 from providers.budget import stop_if_spent
-from providers.client import Client
+from providers.client import Client, Patience
 from providers.connection import Connection, environment_connection, environment_model
 from providers.models import Endpoint, TaskModel
 from providers.types import Model, ModelError, Refused, Task, Unavailable
@@ -54,7 +54,14 @@ def has_model(task: Task = Task.MAIN, endpoint_id: int | None = None) -> bool:
     return choose(task, endpoint_id) is not None
 
 
-def model_for(task: Task, *, work: Work, endpoint_id: int | None = None) -> Model | None:
+def model_for(
+    task: Task,
+    *,
+    work: Work,
+    endpoint_id: int | None = None,
+    reasoning_effort: str = "",
+    timeout: float | None = None,
+) -> Model | None:
     """The task's model, or None if none is set. Its calls take the run's slots and count as its usage."""
     with in_tenant(work.run.tenant_id):
         choice = choose(task, endpoint_id)
@@ -65,6 +72,8 @@ def model_for(task: Task, *, work: Work, endpoint_id: int | None = None) -> Mode
         connection,
         slot=lambda: _permitted_call(work, choice.endpoint, connection),
         record=lambda call: record_call(call=call, run=work.run, task=task, endpoint=choice.endpoint),
+        patience=Patience(timeout=timeout),
+        reasoning_effort=reasoning_effort,
     )
 
 

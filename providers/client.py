@@ -71,6 +71,7 @@ class Client:
         slot: Callable[[], AbstractContextManager[object]] = nullcontext,
         record: Callable[[Call], None] | None = None,
         patience: Patience | None = None,
+        reasoning_effort: str = "",
     ) -> None:
         self.connection = connection
         self.name = connection.model
@@ -80,6 +81,7 @@ class Client:
         self._slot = slot
         self._record = record
         self._patience = patience or Patience()
+        self._reasoning_effort = reasoning_effort
         self._counting = threading.Lock()
 
     @property
@@ -150,6 +152,7 @@ class Client:
         from providers.transport import exchange
 
         timeout = self._patience.timeout or timeout_seconds()
+        question = replace(question, reasoning_effort=self._reasoning_effort)
         tried, failures = Dialect(), 0
         while True:
             completion = Completion(on_text)

@@ -19,6 +19,7 @@ class Question:
     schema: type[BaseModel] | None = None
     max_tokens: int | None = None
     stream: bool = False
+    reasoning_effort: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Dialect:
     max_tokens: bool = True
     max_completion_tokens: bool = True
     temperature: bool = True
+    reasoning_effort: bool = True
     json_schema: bool = True
     json_object: bool = True
     # The model follows a schema that is not spelled out in the prompt.
@@ -47,6 +49,8 @@ class Dialect:
         body: Json = {"model": model, "messages": self._messages(question)}
         if self.temperature:
             body["temperature"] = 0
+        if question.reasoning_effort and self.reasoning_effort:
+            body["reasoning_effort"] = question.reasoning_effort
         # The older name first: servers that do not know the newer one tend to ignore it silently.
         if question.max_tokens and (self.max_tokens or self.max_completion_tokens):
             body["max_tokens" if self.max_tokens else "max_completion_tokens"] = question.max_tokens
@@ -72,6 +76,7 @@ class Dialect:
             ("max_tokens", "max_tokens" in body, r"max_(completion_)?tokens"),
             ("max_completion_tokens", "max_completion_tokens" in body, r"max_(completion_)?tokens"),
             ("temperature", "temperature" in body, r"temperature"),
+            ("reasoning_effort", "reasoning_effort" in body, r"reasoning.?effort|support thinking"),
             ("stream_options", "stream_options" in body, r"stream_options|include_usage"),
             ("json_schema", response_format == "json_schema", about_format),
             ("json_object", response_format == "json_object", about_format),

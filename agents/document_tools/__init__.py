@@ -1,0 +1,1 @@
+"""The tools that search and read documents, declared once for agents, workflows and MCP."""

@@ -1,0 +1,67 @@
+"""What sets tool loops apart: the kinds that agents declare, and the options of a single loop."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from agents.models import Loop
+from agents.tools import Tool, ToolContext, ToolResult
+from jobs.models import Run
+from knowledge.models import Folder
+from knowledge.scope import Scope, not_available
+from providers.types import Task
+
+
+@dataclass(frozen=True)
+class LoopKind:
+    name: str
+    task: Task
+    tools: Callable[[Run], Sequence[Tool]]
+    # The model's words are the answer's prose, and are shown as they come.
+    streams: bool = False
+    # At a limit, the model is asked once more, without tools. The outcome still names the limit.
+    answers_at_limit: bool = False
+    # Gets a round's results in the order of their calls. It may change them, and the context's state.
+    after_round: Callable[[ToolContext, list[ToolResult]], None] | None = None
+    # Called under the run's lock when this loop ends, however it ends and whatever other loops do.
+    ended: Callable[[Run, Loop], None] | None = None
+    # What is shown of the model's words so far.
+    prose: Callable[[Loop, str], str] | None = None
+    # Called under the run's lock for each call that did not fail, to keep what the answer will show.
+    keep: Callable[[Run, str, ToolResult], None] | None = None
+
+
+kinds: dict[str, LoopKind] = {}
+
+
+@dataclass(frozen=True)
+class LoopOptions:
+    # Such as "low" or "high". A server that refuses it is asked without.
+    reasoning_effort: str = ""
+    # For each reply, in tokens and in seconds.
+    max_tokens: int | None = None
+    timeout: float | None = None
+    # These narrow the run's scope, by id.
+    collections: list[int] | None = None
+    folder: int | None = None
+    subfolders: bool = True
+    # The names of those of the kind's tools that this loop has. None for all.
+    tools: list[str] | None = None
+
+    def stored(self) -> dict[str, Any]:
+        usual = asdict(LoopOptions())
+        return {name: value for name, value in asdict(self).items() if value != usual[name]}
+
+    def narrowed(self, scope: Scope) -> Scope:
+        """Refuses if the folder is gone. One that has been locked leaves the scope empty."""
+        scope = scope.narrow(collections=self.collections)
+        if self.folder is None:
+            return scope
+        return scope.narrow(folder=_folder(scope, self.folder), subfolders=self.subfolders)
+
+
+def _folder(scope: Scope, folder_id: int) -> Folder:
+    # Not the scope's own list, which under a path filter lacks the folders that hold only subfolders.
+    if folder := Folder.objects.filter(pk=folder_id, collection__in=scope.collections()).first():
+        return folder
+    raise not_available(folder_id)
