@@ -20,6 +20,7 @@ from host.locks import locked
 _PART = r"\w[\w.-]*"
 NAME = re.compile(rf"({_PART}/{_PART})(?::({_PART})|/((?:{_PART}/)*{_PART}\.gguf))?", re.ASCII)
 USUAL_QUANTISATION = "Q4_K_M"
+PATIENCE_SECONDS = 120.0
 
 
 def fetch_gguf(name: str) -> Path:
@@ -33,7 +34,7 @@ def fetch_gguf(name: str) -> Path:
     return fetch_file(repository, file)
 
 
-def fetch_file(repository: str, file: str) -> Path:
+def fetch_file(repository: str, file: str, seconds: float = PATIENCE_SECONDS) -> Path:
     """An interrupted download goes on where it stopped, and counts only once it is whole."""
     path = cache_folder() / "models" / repository / file
     if not path.exists():
@@ -41,7 +42,7 @@ def fetch_file(repository: str, file: str) -> Path:
             path.parent.mkdir(parents=True, exist_ok=True)
             with locked(path.with_name(f"{path.name}.lock")):
                 if not path.exists():
-                    _download(f"{repository}/resolve/main/{file}", path)
+                    _download(f"{repository}/resolve/main/{file}", path, seconds)
         except (OSError, http.client.HTTPException) as error:
             raise _failure(f"{repository}/{file}", error) from error
     return path
@@ -68,13 +69,13 @@ def _look_up(repository: str, quantisation: str | None) -> str:
     raise HostError(f"Name one of the files of {repository} as {repository}/FILE: {', '.join(files[:20])}")
 
 
-def _download(address: str, path: Path) -> None:
+def _download(address: str, path: Path, seconds: float) -> None:
     draft, version = path.with_name(f"{path.name}.part"), path.with_name(f"{path.name}.etag")
     headers = {}
     if draft.exists() and version.exists() and draft.stat().st_size > 1:
         # One byte back, since a range that starts at the very end is an error.
         headers = {"Range": f"bytes={draft.stat().st_size - 1}-", "If-Range": version.read_text()}
-    with _get(address, headers) as response, draft.open("ab") as file:
+    with _get(address, headers, seconds) as response, draft.open("ab") as file:
         done = file.truncate(draft.stat().st_size - 1 if response.status == 206 else 0)
         version.write_text(response.headers.get("ETag", ""))
         total = done + response.length if response.length is not None else None
@@ -92,12 +93,12 @@ def _download(address: str, path: Path) -> None:
     version.unlink()
 
 
-def _get(address: str, headers: dict[str, str] | None = None) -> Any:
+def _get(address: str, headers: dict[str, str] | None = None, seconds: float = PATIENCE_SECONDS) -> Any:
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     request = urllib.request.Request(f"{hub}/{address}", headers=headers or {})
     if token := os.environ.get("HF_TOKEN"):
         request.add_unredirected_header("Authorization", f"Bearer {token}")
-    return urllib.request.urlopen(request, timeout=120)
+    return urllib.request.urlopen(request, timeout=seconds)
 
 
 def _failure(name: str, error: Exception) -> HostError:

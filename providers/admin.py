@@ -25,6 +25,9 @@ from tenants.isolation import current_tenant_id
 from tenants.models import Tenant
 
 HELP: dict[str, Any] = {
+    "kind": gettext_lazy(
+        "A chat model answers and extracts. An embedding model serves a collection's search."
+    ),
     "base_url": gettext_lazy("Of an OpenAI-compatible server. Most end in /v1."),
     "model": gettext_lazy("The name that the server knows it by."),
     "context_tokens": gettext_lazy("Documents are cut into parts that fit."),
@@ -45,6 +48,13 @@ class EndpointForm(forms.Form):
     def __init__(self, data: Any, endpoint: Endpoint | None) -> None:
         super().__init__(data, initial=forms.model_to_dict(endpoint or Endpoint(), endpoints.FIELDS))
         self.fields.update(forms.fields_for_model(Endpoint, endpoints.FIELDS, help_texts=HELP))
+        self.fields["kind"] = forms.ChoiceField(
+            label=_("Kind"),
+            choices=Endpoint.Kind.choices,
+            required=False,
+            disabled=bool(endpoint),
+            help_text=HELP["kind"],
+        )
         if endpoint and endpoint.encrypted_key:
             self.fields["key"].help_text = _(
                 "A key is stored. Leave this empty to keep it, unless you change the address."
@@ -64,7 +74,7 @@ class EndpointForm(forms.Form):
             self.add_error("key", _("Enter the key again: it is never sent back to the browser."))
 
     def fieldsets(self) -> list[Any]:
-        first = ("name", "base_url", "model", "key", "remove_key", "context_tokens", "location")
+        first = ("name", "kind", "base_url", "model", "key", "remove_key", "context_tokens", "location")
         return [
             (None, {"fields": [name for name in first if name in self.fields]}),
             (_("Prices"), {"fields": ["input_price", "output_price", "currency"]}),
@@ -86,7 +96,7 @@ class EndpointPages(WithFormPage):
     delete_notice = gettext_lazy(
         "Tasks and profiles that use it stop with a notice until another model is chosen."
     )
-    list_display = ["name", "model", "address", "location", "tools", "structured"]
+    list_display = ["name", "kind", "model", "address", "location", "tools", "structured"]
     ordering = ["name"]
 
     @admin.display(description=gettext_lazy("Address"))
@@ -97,11 +107,11 @@ class EndpointPages(WithFormPage):
 
     @admin.display(description=gettext_lazy("Tool calls"))
     def tools(self, endpoint: Endpoint) -> str:
-        return _ability(endpoint.supports_tools)
+        return _ability(endpoint.supports_tools) if endpoint.kind == Endpoint.Kind.CHAT else "–"
 
     @admin.display(description=gettext_lazy("Structured output"))
     def structured(self, endpoint: Endpoint) -> str:
-        return _ability(endpoint.supports_json_schema)
+        return _ability(endpoint.supports_json_schema) if endpoint.kind == Endpoint.Kind.CHAT else "–"
 
     def edit(self, request: Any, row: Any) -> HttpResponse:
         form, actor = EndpointForm(posted(request), row), self.actor(request)
@@ -116,7 +126,7 @@ class EndpointPages(WithFormPage):
             to_test.append(saved)
             return self.url("change", saved.pk)
 
-        unused = row and not row.tasks.exists()
+        unused = row and row.kind == Endpoint.Kind.CHAT and not row.tasks.exists()
         response = self.form_page(
             request,
             form,

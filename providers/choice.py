@@ -39,7 +39,7 @@ class Choice:
 def choose(task: Task, endpoint_id: int | None = None) -> Choice | None:
     """In the current tenant: the profile's endpoint, else a model for the task, else the main model."""
     if endpoint_id is not None:
-        return Choice("profile", Endpoint.objects.filter(pk=endpoint_id).first())
+        return Choice("profile", Endpoint.objects.filter(pk=endpoint_id, kind=Endpoint.Kind.CHAT).first())
     rows = TaskModel.objects.filter(task__in=[task, Task.MAIN]).select_related("endpoint")
     best = min(rows, key=lambda row: (row.task != task, row.tenant_id is None), default=None)
     if best is None:

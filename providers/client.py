@@ -1,4 +1,4 @@
-"""The one client that calls chat models: retries, a server's dialect, structured replies and usage."""
+"""The one client that calls models: retries, a server's dialect, structured replies and usage."""
 
 import json
 import logging
@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from providers.connection import DEFAULT_CONTEXT_TOKENS, Connection, timeout_seconds
 from providers.dialect import Dialect, Question
+from providers.embeddings.replies import EmbeddingReply
 from providers.rejections import Rejection
 from providers.replies import Completion, Json, is_json_object
 from providers.structured import Unusable, correction_prompt, parse, schema_prompt
@@ -138,6 +139,26 @@ class Client:
         # Some servers report a reply that they cut as finished.
         raise CutOff() if unfinished == self._patience.replies else BadReply()
 
+    def embeddings(self, texts: Sequence[str], *, step: str) -> list[list[float]]:
+        """One vector for each text, from one request."""
+        from providers.transport import exchange
+
+        body = {"model": self.name, "input": list(texts)}
+        failures = 0
+        while True:
+            reply = EmbeddingReply(len(texts))
+            with self._slot():
+                started = time.monotonic()
+                failure = exchange(self.connection, body, reply, self._patience.timeout or timeout_seconds())
+                seconds = time.monotonic() - started
+            if failure is None:
+                break
+            failures += 1
+            time.sleep(self._wait_or_raise(failure, failures, repeatable=True))
+        tokens = reply.input_tokens or -(-sum(map(len, texts)) // CHARACTERS_PER_TOKEN)
+        self._spend(Call(self.name, step, Usage(1, tokens), seconds, estimated=reply.input_tokens is None))
+        return reply.vectors
+
     def _correction(self, text: str, unusable: Unusable, schema: type[Schema]) -> list[Message]:
         request = correction_prompt(unusable.problem)
         if self.dialect.json_schema and self.dialect.sees_schema:
@@ -204,11 +225,14 @@ class Client:
             or len(json.dumps(body, ensure_ascii=False)) // CHARACTERS_PER_TOKEN,
             output_tokens=completion.output_tokens or -(-completion.characters // CHARACTERS_PER_TOKEN),
         )
-        with self._counting:
-            self.usage += usage
-        if self._record:
-            self._record(Call(self.name, step, usage, seconds, estimated=completion.input_tokens is None))
+        self._spend(Call(self.name, step, usage, seconds, estimated=completion.input_tokens is None))
         return usage
+
+    def _spend(self, call: Call) -> None:
+        with self._counting:
+            self.usage += call.usage
+        if self._record:
+            self._record(call)
 
     def _learn(self, dialect: Dialect) -> None:
         with _learning:

@@ -19,6 +19,7 @@ from tenants.roles import require_in_charge, require_sysadmin
 from tenants.validation import assign
 
 FIELDS = (
+    "kind",
     "name",
     "base_url",
     "model",
@@ -35,9 +36,9 @@ def own_endpoints() -> QuerySet[Endpoint]:
     return Endpoint.objects.filter(tenant=current_tenant_id()).order_by("name")
 
 
-def choosable_endpoints() -> QuerySet[Endpoint]:
+def choosable_endpoints(kind: str = Endpoint.Kind.CHAT) -> QuerySet[Endpoint]:
     """The tenant's own, then the platform's."""
-    return Endpoint.objects.order_by("tenant", "name")
+    return Endpoint.objects.filter(kind=kind).order_by("tenant", "name")
 
 
 def endpoint_label(endpoint: Endpoint) -> str:
@@ -62,7 +63,10 @@ def save_endpoint(
     require_own(actor, endpoint)
     if not new:
         endpoint.refresh_from_db()
+    values["kind"] = values.get("kind") or endpoint.kind
     changed = assign(endpoint, {name: values.get(name, getattr(endpoint, name)) for name in FIELDS})
+    if "kind" in changed and not new:
+        raise Refusal(_("A model's kind cannot be changed. Add another model instead."))
     if endpoint.tenant_id and not permission(endpoint.base_url, allowed_patterns(endpoint.tenant_id)):
         raise Refusal(word_error("address_not_allowed"))
     if own_endpoints().filter(name=endpoint.name).exclude(pk=endpoint.pk).exists():
@@ -112,6 +116,8 @@ def set_task_models(*, actor: Member | User, endpoints: Mapping[str, Endpoint | 
         elif before.get(task) != endpoint.pk:
             if endpoint.tenant_id is not None:
                 require_own(actor, endpoint)
+            if endpoint.kind != Endpoint.Kind.CHAT:
+                raise Refusal(_("An embedding model cannot do this task. Choose a chat model."))
             here.update_or_create(task=task, defaults={"endpoint": endpoint})
             audit(actor, "task_model.set", task=task, name=endpoint.name)
 

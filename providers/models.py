@@ -59,6 +59,11 @@ def allowed_patterns(tenant_id: int) -> list[str]:
 class Endpoint(PlatformOrTenantModel):
     """One model at one OpenAI-compatible server."""
 
+    class Kind(models.TextChoices):
+        CHAT = "chat", _("Chat model")
+        EMBEDDING = "embedding", _("Embedding model")
+
+    kind = models.CharField(_("Kind"), max_length=20, choices=Kind, default=Kind.CHAT, blank=True)
     name = models.CharField(_("Name"), max_length=100)
     base_url = models.CharField(_("Address of the API"), max_length=500, validators=[validate_address])
     model = models.CharField(_("Model"), max_length=200)
@@ -149,12 +154,13 @@ class ModelCall(models.Model):
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    run_id = models.UUIDField(db_index=True)
+    # None for the embedding of a search query.
+    run_id = models.UUIDField(db_index=True, null=True)
     profile_id = models.BigIntegerField(null=True)
     # None for the model that the environment names.
     endpoint_id = models.BigIntegerField(null=True)
     model = models.CharField(max_length=200)
-    task = models.CharField(max_length=20, choices=TASKS)
+    task = models.CharField(max_length=20, choices=[*TASKS, Endpoint.Kind.choices[1]])
     step = models.CharField(max_length=60)
     input_tokens = models.PositiveIntegerField()
     output_tokens = models.PositiveIntegerField()

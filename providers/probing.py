@@ -31,7 +31,7 @@ class Line(BaseModel):
 
 @dataclass(frozen=True)
 class Finding:
-    check: Literal["reply", "tools", "structured"]
+    check: Literal["reply", "tools", "structured", "embedding"]
     # None: it could not be found out, or it works only by a detour.
     works: bool | None
     text: str
@@ -51,6 +51,8 @@ def probe_endpoint(*, actor: Member | User, endpoint: Endpoint) -> list[Finding]
         forget_dialect(connection)
         client = Client(connection, patience=PATIENCE)
         release_connection()
+        if endpoint.kind == Endpoint.Kind.EMBEDDING:
+            return [_embedding(client)]
         client.chat(_prompt("reply"), step="test", max_tokens=200)
     except ModelError as error:
         return [Finding("reply", False, str(error))]
@@ -61,6 +63,12 @@ def probe_endpoint(*, actor: Member | User, endpoint: Endpoint) -> list[Finding]
         supports_json_schema=False if not client.dialect.json_schema else findings[2].works or None,
     )
     return findings
+
+
+def _embedding(client: Client) -> Finding:
+    vectors = client.embeddings([_prompt(name)[0]["content"] for name in ("reply", "tools")], step="test")
+    text = _("The model answers with vectors of %(count)d dimensions.") % {"count": len(vectors[0])}
+    return Finding("embedding", True, text)
 
 
 def _tools(client: Client) -> Finding:

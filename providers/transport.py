@@ -11,6 +11,7 @@ import httpx2
 import openai
 
 from providers.connection import Connection
+from providers.embeddings.replies import EmbeddingReply
 from providers.public_network import NOT_PUBLIC, PublicTransport
 from providers.rejections import Rejection, read_rejection
 from providers.replies import Completion, Json
@@ -24,7 +25,7 @@ _creating = threading.Lock()
 
 
 def exchange(
-    connection: Connection, body: Json, completion: Completion, seconds: float
+    connection: Connection, body: Json, completion: Completion | EmbeddingReply, seconds: float
 ) -> Rejection | ModelError | None:
     """Fills `completion`, or returns what went wrong.
 
@@ -33,7 +34,7 @@ def exchange(
     deadline = time.monotonic() + seconds
     try:
         response = client_for(connection).post(
-            "/chat/completions",
+            "/chat/completions" if isinstance(completion, Completion) else "/embeddings",
             cast_to=httpx2.Response,
             content=json.dumps(body, ensure_ascii=False).encode("utf-8", "replace"),
             options={
@@ -43,6 +44,8 @@ def exchange(
             stream=True,
         )
         try:
+            if isinstance(completion, EmbeddingReply):
+                return _read_vectors(response, completion, deadline)
             return _read(response, completion, deadline)
         finally:
             response.close()
@@ -98,10 +101,7 @@ def _read(
         try:
             chunk = json.loads(data.decode("utf-8", "replace"), strict=False)
             if problem := chunk.get("error"):
-                # Gateways report a failure with status 200 once they have begun to answer.
-                code = problem.get("code") if isinstance(problem, dict) else None
-                status = code if isinstance(code, int) and 400 <= code < 600 else 502
-                return read_rejection(status, json.dumps(problem), response.headers)
+                return _late_rejection(problem, response)
             if not streamed and not chunk["choices"]:
                 return Unavailable("garbled")
             completion.add(chunk)
@@ -112,6 +112,26 @@ def _read(
     if completion.finish == "error":
         return Unavailable()
     return None if ended or completion.finish else Unavailable("dropped")
+
+
+def _read_vectors(
+    response: httpx2.Response, reply: EmbeddingReply, deadline: float
+) -> Rejection | ModelError | None:
+    try:
+        sent = json.loads(b"".join(_limited(response, deadline)))
+        if problem := sent.get("error"):
+            return _late_rejection(problem, response)
+        reply.add(sent)
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError):
+        return Unavailable("garbled")
+    return None
+
+
+def _late_rejection(problem: Any, response: httpx2.Response) -> Rejection:
+    """Gateways report a failure with status 200 once they have begun to answer."""
+    code = problem.get("code") if isinstance(problem, dict) else None
+    status = code if isinstance(code, int) and 400 <= code < 600 else 502
+    return read_rejection(status, json.dumps(problem), response.headers)
 
 
 def _limited(response: httpx2.Response, deadline: float) -> Iterator[bytes]:

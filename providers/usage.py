@@ -25,12 +25,20 @@ class StepUsage:
 
 def record_call(*, call: Call, run: Run, task: Task, endpoint: Endpoint | None) -> None:
     """Written at once and not with the job's result: an attempt that fails later has still spent this."""
+    _record(call, run.tenant_id, run, task, endpoint)
+
+
+def record_embedding(*, call: Call, tenant_id: int, run: Run | None, endpoint: Endpoint) -> None:
+    _record(call, tenant_id, run, Endpoint.Kind.EMBEDDING, endpoint)
+
+
+def _record(call: Call, tenant_id: int, run: Run | None, task: str, endpoint: Endpoint | None) -> None:
     priced = endpoint if endpoint and (endpoint.input_price or endpoint.output_price) else None
     ModelCall.objects.create(
-        tenant_id=run.tenant_id,
-        user_id=run.member.user_id if run.member else None,
-        run_id=run.pk,
-        profile_id=_profile_id(run),
+        tenant_id=tenant_id,
+        user_id=run.member.user_id if run and run.member else None,
+        run_id=run.pk if run else None,
+        profile_id=_profile_id(run) if run else None,
         endpoint_id=endpoint.pk if endpoint else None,
         model=call.model[:200],
         task=task,

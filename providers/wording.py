@@ -67,6 +67,7 @@ MESSAGES = {
     "endpoint_gone": gettext_noop(
         "The chosen model is no longer available. An administrator must choose another one."
     ),
+    "budget_spent": gettext_noop("This month's tokens are spent. An administrator can raise the limit."),
     "key_unreadable": gettext_noop(
         "The model's stored API key cannot be used, because the model's address or this installation's "
         "secret has changed. An administrator must enter it again."

@@ -15,6 +15,7 @@ for name in (
     "OPENAI_API_KEY",
 ):
     os.environ.pop(name, None)
+os.environ["AUSLESE_EMBEDDING_MODEL"] = "none"
 os.environ["AUSLESE_HOME"] = tempfile.mkdtemp(prefix="auslese-test-")
 atexit.register(shutil.rmtree, os.environ["AUSLESE_HOME"], ignore_errors=True)
 

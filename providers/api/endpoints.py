@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -86,8 +86,11 @@ class ModelChoices(AdminApi, GenericViewSet[Any]):
 
     serializer_class = ModelChoiceSerializer
 
+    @extend_schema(parameters=[OpenApiParameter("kind", enum=Endpoint.Kind.values, default="chat")])
     def list(self, request: Request) -> Response:
-        return self.paged(endpoints.choosable_endpoints())
+        """With `kind=embedding`, those that a collection can be given."""
+        kind = serializers.ChoiceField(Endpoint.Kind.values).run_validation(request.GET.get("kind", "chat"))
+        return self.paged(endpoints.choosable_endpoints(kind))
 
 
 class TaskModelsSerializer(serializers.Serializer[Any]):

@@ -1,0 +1,150 @@
+"""Makes a model from the hub or a folder ready to run, once for all processes and homes."""
+
+import hashlib
+import json
+import platform
+import shutil
+import urllib.error
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from host import hub
+from host.errors import HostError
+from host.home import cache_folder
+from host.locks import locked
+
+# Part of the prepared folder's name, so that a release that prepares differently starts anew.
+LAYOUT = 1
+FIRST_ANSWER_SECONDS = 5
+ON_ARM = platform.machine().lower() in ("arm64", "aarch64")
+# Those with 8-bit weights first: they are a quarter of the size.
+ONNX_FILES = (
+    "onnx/model_qint8_arm64.onnx" if ON_ARM else "onnx/model_quint8_avx2.onnx",
+    "onnx/model_quantized.onnx",
+    "onnx/model.onnx",
+    "model.onnx",
+)
+
+
+@dataclass(frozen=True)
+class Card:
+    """What running a prepared model needs to know. It is written last, so it also says that all is there."""
+
+    key: str
+    dimensions: int
+    longest_tokens: int
+    first_token_pooling: bool
+    query_prefix: str
+    passage_prefix: str
+
+
+class Source:
+    """A folder, or a repository on the hub."""
+
+    def __init__(self, name: str) -> None:
+        self.name, path = name, Path(name).expanduser()
+        self.folder = path.resolve() if path.is_dir() else None
+        parts = hub.NAME.fullmatch(name)
+        if not self.folder and not (parts and parts[1] == name):
+            raise HostError(f"{name} is neither a folder nor a name on the hub (OWNER/REPOSITORY).")
+
+    @property
+    def prepared(self) -> Path:
+        identity = [self.name]
+        if self.folder:
+            files = [self.folder / file for file in (*ONNX_FILES, "model.safetensors")]
+            identity = [f"{file} {file.stat().st_mtime_ns}" for file in files if file.exists()]
+        digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
+        return cache_folder() / "embedders" / f"{Path(self.name).name}-{digest}-{LAYOUT}"
+
+    def key(self, weights: Path) -> str:
+        """A folder is named by its weights, so that it may move, and so that new weights are noticed."""
+        if not self.folder:
+            return f"local:{self.name}"
+        with weights.open("rb") as file:
+            return f"local:{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}"
+
+    def optional(self, file: str) -> Path | None:
+        if self.folder:
+            return self.folder / file if (self.folder / file).is_file() else None
+        try:
+            return hub.fetch_file(self.name, file)
+        except HostError as error:
+            if isinstance(error.__cause__, urllib.error.HTTPError) and error.__cause__.code in (403, 404):
+                return None
+            raise
+
+    def required(self, file: str, seconds: float = hub.PATIENCE_SECONDS) -> Path:
+        if not self.folder:
+            return hub.fetch_file(self.name, file, seconds)
+        if found := self.optional(file):
+            return found
+        raise HostError(f"{self.name} has no {file}. Copy the model's whole folder.")
+
+    def settings(self, file: str) -> Any:
+        return json.loads(found.read_bytes()) if (found := self.optional(file)) else {}
+
+
+def read_card(folder: Path) -> Card | None:
+    path = folder / "card.json"
+    return Card(**json.loads(path.read_bytes())) if path.exists() else None
+
+
+def prepare(source: Source) -> None:
+    folder = source.prepared
+    folder.mkdir(parents=True, exist_ok=True)
+    # Before the lock and with little patience: without a network, nobody should wait, let alone in turn.
+    config = json.loads(source.required("config.json", FIRST_ANSWER_SECONDS).read_bytes())
+    with locked(folder / "lock"):
+        if read_card(folder):
+            return
+        if any(module["type"].endswith(".Dense") for module in source.settings("modules.json")):
+            raise HostError(f"{source.name} ends in a dense layer. Serve it as an embedding endpoint.")
+        shutil.copyfile(source.required("tokenizer.json"), folder / "tokenizer.json")
+        weights = _write_graph(source, config, folder / "model.onnx")
+        draft = folder / "card.part"
+        draft.write_text(json.dumps(asdict(_card(source, config, weights))))
+        draft.rename(folder / "card.json")
+
+
+def _write_graph(source: Source, config: dict[str, Any], target: Path) -> Path:
+    import onnxruntime
+
+    from providers.embeddings import bert
+
+    if own := next(filter(None, map(source.optional, ONNX_FILES)), None):
+        # Saved again with the weights in a file of their own, which processes then map and share.
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.optimized_model_filepath = str(target)
+        options.add_session_config_entry(
+            "session.optimized_model_external_initializers_file_name", "model.weights"
+        )
+        onnxruntime.InferenceSession(str(own), options, providers=["CPUExecutionProvider"])
+        return own
+    if not bert.can_build(config):
+        raise HostError(
+            f"{source.name} has no ONNX file and is no BERT or RoBERTa encoder. Export it to ONNX, or serve "
+            "it as an embedding endpoint."
+        )
+    weights = source.required("model.safetensors")
+    bert.build(config, weights, target)
+    return weights
+
+
+def _card(source: Source, config: dict[str, Any], weights: Path) -> Card:
+    prompts = source.settings("config_sentence_transformers.json").get("prompts") or {}
+    if not any(prompts.values()) and "e5" in Path(source.name).name.lower().split("-"):
+        # This family was trained with prefixes, and says so only in prose.
+        prompts = {"query": "query: ", "passage": "passage: "}
+    longest = source.settings("sentence_bert_config.json").get("max_seq_length") or 512
+    return Card(
+        key=source.key(weights),
+        dimensions=config.get("hidden_size") or config["dim"],
+        longest_tokens=min(longest, config.get("max_position_embeddings", 512), 512),
+        first_token_pooling=bool(source.settings("1_Pooling/config.json").get("pooling_mode_cls_token")),
+        query_prefix=prompts.get("query", ""),
+        passage_prefix=prompts.get("passage") or prompts.get("document", ""),
+    )

@@ -1,0 +1,36 @@
+"""A quick embedder without a model: texts are alike as far as they share words."""
+
+import re
+import zlib
+from types import SimpleNamespace
+
+import numpy as np
+
+from providers.embeddings import choice
+from providers.embeddings.types import normalised
+
+
+class FakeEmbedder:
+    """`synonyms` maps a word to the one that it counts as: {"notice": "frist"}. `calls` has the batches."""
+
+    def __init__(self, key="fake", dimensions=64, window_words=60, synonyms=None):
+        self.key, self.dimensions, self.window_words = key, dimensions, window_words
+        self.synonyms = synonyms or {}
+        self.calls = []
+
+    def embed(self, texts, *, query=False):
+        self.calls.append(list(texts))
+        rows = np.full((len(texts), self.dimensions), 0.001)
+        for row, text in zip(rows, texts, strict=True):
+            for word in re.findall(r"\w+", text.lower()):
+                seed = zlib.crc32(self.synonyms.get(word, word).encode())
+                row += np.random.default_rng(seed).standard_normal(self.dimensions)
+        return normalised(rows)
+
+
+def use_embedder(monkeypatch, embedder=None):
+    """Makes it the local model, however a module imported `embedder_for`."""
+    embedder = embedder or FakeEmbedder()
+    monkeypatch.setattr(choice, "default_name", lambda: embedder.key)
+    monkeypatch.setattr(choice, "default_loader", lambda: SimpleNamespace(get=lambda wait: embedder))
+    return embedder
