@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.db.models import Q
 
 
 class ExtractionConfig(AppConfig):
@@ -11,3 +12,9 @@ class ExtractionConfig(AppConfig):
     def ready(self) -> None:
         for module in ("blueprint", "stages", "lines"):
             import_module(f"extraction.{module}")
+
+        from extraction.private import TENANT
+        from knowledge.search.coverage import exclusions
+
+        # `auslese extract` never searches.
+        exclusions.append(lambda: Q(tenant__slug=TENANT))

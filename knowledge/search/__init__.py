@@ -1,0 +1,1 @@
+"""Keyword, similarity and hybrid search over the chunks of documents."""

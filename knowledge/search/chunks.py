@@ -1,0 +1,59 @@
+"""Reads chunks through a scope."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from knowledge.models import Document
+from knowledge.scope import Scope, not_available
+from knowledge.search.hits import Hit
+from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
+
+_LARGEST_ID = 2**63 - 1
+
+
+def chunks_of(scope: Scope, document: Document, *, offset: int = 0, limit: int = 50) -> list[Hit]:
+    """In the order of the text."""
+    numbers = range(max(offset, 0), min(max(offset, 0) + limit, chunk_count(scope, document)))
+    ids = [first_chunk_id(document.content_id) + number for number in numbers]
+    return hits_in(scope.documents().filter(pk=document.pk), ids)
+
+
+def chunk_count(scope: Scope, document: Document) -> int:
+    if not scope.holds(document.pk, document.content_id):
+        raise not_available(document.pk)
+    return IndexedContent.objects.filter(pk=document.content_id).values_list("chunks", flat=True).first() or 0
+
+
+def chunks_with_ids(scope: Scope, ids: Iterable[int]) -> list[Hit]:
+    """In the order given. Those that are gone or outside the scope are left out."""
+    return hits_in(scope.documents(), [pk for pk in dict.fromkeys(ids) if 0 < pk <= _LARGEST_ID])
+
+
+def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
+    """A chunk of identical files is one hit, in the oldest of these documents."""
+    holders = defaultdict(list)
+    holding = documents.filter(content_id__in={pk >> NUMBER_BITS for pk in ids}).order_by("pk")
+    for content_id, *document in holding.values_list("content_id", "pk", "collection_id", "path"):
+        holders[content_id].append(document)
+    chunks = Chunk.objects.in_bulk([pk for pk in ids if pk >> NUMBER_BITS in holders])
+    hits = []
+    for chunk in (chunks[pk] for pk in ids if pk in chunks):
+        (document_id, collection_id, path), *others = holders[chunk.content_id]
+        hits.append(
+            Hit(
+                chunk_id=chunk.pk,
+                document_id=document_id,
+                content_id=chunk.content_id,
+                collection_id=collection_id,
+                path=path,
+                page=chunk.page,
+                start=chunk.start,
+                end=chunk.end,
+                heading=chunk.heading,
+                text=chunk.text,
+                copies=[(pk, other_path) for pk, _, other_path in others],
+            )
+        )
+    return hits

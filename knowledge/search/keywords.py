@@ -1,0 +1,135 @@
+"""Ranks the chunks of an extent by BM25, and checks phrases against their text."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from numpy.typing import NDArray
+
+from knowledge.search.extent import Extent, Ids, Scores, among, as_array
+from knowledge.search.models import NUMBER_BITS, Chunk
+from knowledge.search.postings import ENTRY
+from knowledge.search.queries import Query, Word
+from knowledge.search.terms import REST
+
+K1 = 1.2
+B = 0.75
+# What a word counts inside a compound, against standing alone.
+INSIDE = 0.4
+# Up to this many contents, the database leaves out the others' postings instead of sending them.
+FEW_CONTENTS = 1000
+# One index range for each term or beginning, whatever the planner believes about their sizes.
+_SELECT = """SELECT (
+    SELECT string_agg(entries, '') FROM search_posting
+    WHERE term >= low COLLATE "C" AND term <= high COLLATE "C" AND octet_length(term) >= shortest {few}
+) FROM unnest(%(low)s::text[], %(high)s::text[], %(shortest)s::int[])
+WITH ORDINALITY AS wanted(low, high, shortest, place) ORDER BY place"""
+_FEW = f"AND first_chunk >> {NUMBER_BITS} = ANY(%(contents)s::bigint[])"
+_LAST_CHARACTER = "\U0010ffff"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Chunk ids in ascending order, and their scores."""
+
+    chunks: Ids
+    scores: Scores
+
+    def best(self, count: int) -> Ids:
+        """Ties go to the earlier chunk."""
+        places = np.arange(len(self.scores))
+        if 0 < count < len(places):
+            places = places[self.scores >= np.partition(self.scores, -count)[-count]]
+        return self.chunks[places[np.argsort(-self.scores[places], kind="stable")[:count]]]
+
+    def scores_of(self, chunks: Ids, otherwise: float = 0.0) -> Scores:
+        if not len(self.chunks):
+            return np.full(len(chunks), otherwise)
+        places = np.searchsorted(self.chunks, chunks).clip(max=len(self.chunks) - 1)
+        return np.where(self.chunks[places] == chunks, self.scores[places], otherwise)
+
+    def only(self, chunks: Ids) -> "Ranking":
+        chunks = np.sort(chunks)
+        return Ranking(chunks, self.scores_of(chunks))
+
+
+NOTHING = Ranking(np.empty(0, dtype=np.int64), np.empty(0))
+
+
+def _entries(words: tuple[Word, ...], extent: Extent) -> list[list[NDArray[Any]]]:
+    """For each word, the entries of each of its terms and then of each of its beginnings."""
+    ranges = []
+    for word in words:
+        ranges += [(term, term, 0) for term in word.terms]
+        ranges += [(start, start + _LAST_CHARACTER, len(start.encode()) + REST) for start in word.beginnings]
+    few = len(extent.contents) <= FEW_CONTENTS
+    low, high, shortest = map(list, zip(*ranges, strict=True))
+    params = {"low": low, "high": high, "shortest": shortest, "contents": few and as_array(extent.contents)}
+    with connection.cursor() as cursor:
+        cursor.execute(_SELECT.format(few=_FEW if few else ""), params)
+        found = (np.frombuffer(packed or b"", dtype=ENTRY) for (packed,) in cursor.fetchall())
+    return [[next(found) for _ in (*word.terms, *word.beginnings)] for word in words]
+
+
+def _rarity(holding: int, extent: Extent) -> float:
+    return math.log(1 + (max(extent.chunks - holding, 0) + 0.5) / (holding + 0.5))
+
+
+def _word_ranking(word: Word, found: list[NDArray[Any]], extent: Extent) -> tuple[Ranking, float]:
+    """The word's share of each chunk's score, and its rarity."""
+    entries = np.concatenate(found)
+    alone = np.arange(len(entries)) < sum(map(len, found[: len(word.terms)]))
+    inside = among(entries["chunk"] >> NUMBER_BITS, extent.contents)
+    ids, counts, alone = entries["chunk"][inside], entries["count"][inside], alone[inside]
+    if not len(ids):
+        return NOTHING, _rarity(0, extent)
+    order = np.argsort(ids, kind="stable")
+    ids, counts, alone = ids[order], counts[order], alone[order]
+    starts = np.flatnonzero(np.diff(ids, prepend=-1))
+    # The largest count and not the sum, since one word of the text may have given several of these terms.
+    exact = np.maximum.reduceat(counts * alone, starts)
+    count = exact + INSIDE * np.maximum.reduceat(counts * ~alone, starts)
+    length = entries["words"][inside][order[starts]] * (extent.chunks / max(extent.words, 1))
+    # A rare word stays rare although many longer words happen to contain it.
+    rarity = _rarity(int(np.count_nonzero(exact)), extent)
+    weight = np.where(exact > 0, rarity, _rarity(len(starts), extent))
+    return Ranking(ids[starts], weight * count * (K1 + 1) / (count + K1 * (1 - B + B * length))), rarity
+
+
+def rank_by_keywords(query: Query, extent: Extent) -> Ranking:
+    """BM25, divided by what a chunk of average length would get for holding each word once."""
+    if not query.words or not extent.chunks:
+        return NOTHING
+    found = zip(query.words, _entries(query.words, extent), strict=True)
+    rankings, rarities = zip(*(_word_ranking(word, entries, extent) for word, entries in found), strict=True)
+    ids = np.concatenate([ranking.chunks for ranking in rankings])
+    if not len(ids):
+        return NOTHING
+    order = np.argsort(ids, kind="stable")
+    starts = np.flatnonzero(np.diff(ids[order], prepend=-1))
+    chunks = ids[order[starts]]
+    scores = np.add.reduceat(np.concatenate([ranking.scores for ranking in rankings])[order], starts)
+    for word, ranking in zip(query.words, rankings, strict=True):
+        if word.required:
+            holding = among(chunks, ranking.chunks)
+            chunks, scores = chunks[holding], scores[holding]
+    return Ranking(chunks, scores / sum(rarities))
+
+
+def with_phrases(query: Query, ranking: Ranking, extent: Extent, count: int) -> Ranking:
+    """The best chunks that hold every phrase: `count` of them or more, if there are as many."""
+    holding = Chunk.objects.values_list("pk", flat=True)
+    for phrase in query.phrases:
+        holding = holding.filter(text__iregex=phrase)
+    candidates = ranking.best(len(ranking.chunks))
+    found: list[int] = []
+    done, step = 0, 2 * count
+    while done < len(candidates) and len(found) < count:
+        found += holding.filter(pk__in=candidates[done : done + step].tolist())
+        done, step = done + step, min(4 * step, 10_000)
+    if len(found) < count and not any(word.required for word in query.words):
+        # The phrases are all filler words, of which the index knows nothing.
+        found += holding.filter(content_id__in=extent.contents.tolist()).order_by("pk")[:count]
+    return ranking.only(np.array(list(set(found)), dtype=np.int64))

@@ -1,0 +1,65 @@
+"""Writes the postings of chunks: for each term, the chunks that hold it."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import connection
+
+from knowledge.search.models import Chunk
+from knowledge.search.terms import count_terms
+from tenants.isolation import current_tenant_id
+
+# An entry is a chunk's id, its number of words and the term's count, so that ranking needs no other table.
+ENTRY = [("chunk", "<i8"), ("words", "<u2"), ("count", "u1")]
+_HEAD = struct.Struct("<qH")
+_COUNTS = [f"{count:02x}" for count in range(256)]
+# A row's entries must fit into a B-tree's index tuple of 2,700 bytes.
+CHUNKS_PER_ROW = 200
+# Two long strings reach the database several times faster than two arrays.
+_INSERT = """INSERT INTO search_posting (tenant_id, content_id, first_chunk, term, entries)
+SELECT %s, %s, %s, term, decode(entries, 'hex')
+FROM unnest(string_to_array(%s, ' '), string_to_array(%s, ' ')) AS given(term, entries)"""
+
+
+@dataclass(frozen=True)
+class Postings:
+    """Of one run of chunks."""
+
+    first_chunk: int
+    words: int
+    terms: str
+    entries: str
+
+
+def postings_of(chunks: Sequence[Chunk], language: str) -> list[Postings]:
+    starts = range(0, len(chunks), CHUNKS_PER_ROW)
+    return [_postings(chunks[start : start + CHUNKS_PER_ROW], language) for start in starts]
+
+
+def _postings(chunks: Sequence[Chunk], language: str) -> Postings:
+    entries: defaultdict[str, str] = defaultdict(str)
+    total = 0
+    for chunk in chunks:
+        counts, words = count_terms(with_heading(chunk.heading, chunk.text), language)
+        total += words
+        head = _HEAD.pack(chunk.pk, min(words, 0xFFFF)).hex()
+        for term, count in counts.items():
+            entries[term] += head + _COUNTS[count if count < 256 else 255]
+    terms = sorted(entries)
+    return Postings(chunks[0].pk, total, " ".join(terms), " ".join(map(entries.__getitem__, terms)))
+
+
+def with_heading(heading: str, text: str) -> str:
+    """A chunk is also found by the heading that it stands under."""
+    title = heading.rpartition(" > ")[2]
+    return text if title in text else f"{title}\n{text}"
+
+
+def write_postings(content_id: int, runs: Sequence[Postings]) -> None:
+    with connection.cursor() as cursor:
+        for run in runs:
+            cursor.execute(
+                _INSERT, [current_tenant_id(), content_id, run.first_chunk, run.terms, run.entries]
+            )

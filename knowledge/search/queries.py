@@ -1,0 +1,91 @@
+"""Reads a query into words and quoted phrases, and finds them again in a hit's text."""
+
+import re
+from dataclasses import dataclass
+
+from knowledge.search.languages import ANY_FILLER, FILLERS, language_of, stem
+from knowledge.search.terms import BACKWARDS, INNER, LONGEST_TERM, REST, TOKEN, parts_of, stems_of, terms_of
+from knowledge.values.folding import term_source, words_of
+
+_QUOTED = re.compile(r'["„“”«»]([^"„“”«»]*)["„“”«»]')
+_SHORTEST_START = 4
+
+
+@dataclass(frozen=True)
+class Word:
+    """One word of a query: the terms that are this word, and the beginnings of those that contain it."""
+
+    terms: tuple[str, ...]
+    beginnings: tuple[str, ...] = ()
+    # Part of a phrase, so that a chunk without it need not be looked at.
+    required: bool = False
+
+    def matches(self, term: str) -> bool:
+        return term in self.terms or any(
+            term.startswith(start) and len(term) >= len(start) + REST for start in self.beginnings
+        )
+
+
+@dataclass(frozen=True)
+class Query:
+    words: tuple[Word, ...]
+    # Regular expressions that Python and PostgreSQL read alike. A hit matches each, regardless of case.
+    phrases: tuple[str, ...]
+
+
+def _word(text: str, required: bool) -> Word:
+    terms = tuple(stems_of(text, ""))
+    if not text.isalpha() or not REST <= len(text) <= LONGEST_TERM:
+        return Word(terms, (), required)
+    root = stem(text, "de")
+    # More of an ending is cut from a longer word: "Rechnung" stays, "Schlussrechnung" loses its "ung".
+    as_ending = stem(f"abab{text}", "de")[4:]
+    endings = {root, as_ending} if len(as_ending) >= _SHORTEST_START else {root}
+    beginnings = [BACKWARDS + ending[::-1] for ending in sorted(endings) if len(ending) >= REST]
+    if len(root) >= _SHORTEST_START:
+        beginnings += [root, INNER + root]
+    return Word(terms, tuple(beginnings), required)
+
+
+def _phrase(text: str) -> str:
+    return r"(?<![^\W_])" + r"[\W_]+".join(map(term_source, words_of(text))) + r"(?![^\W_])"
+
+
+def read_query(text: str) -> Query:
+    quoted = [phrase for phrase in _QUOTED.findall(text) if words_of(phrase)]
+    required = {part for phrase in quoted for part in parts_of(phrase)} - ANY_FILLER
+    fillers = FILLERS.get(language_of(words_of(text), lead=1), ANY_FILLER)
+    words = []
+    for token in TOKEN.findall(text):
+        parts = parts_of(token)
+        is_name = len(token) > 1 and token.isupper()
+        words += [part for part in parts if is_name or part not in fillers]
+        if len(parts) > 1:
+            words.append("".join(parts))
+    if not quoted and not words and words_of(text):
+        # Filler words are not in the index, so the text itself has to be searched.
+        quoted = [text]
+    distinct = dict.fromkeys(_word(word, word in required) for word in words)
+    return Query(tuple(distinct), tuple(map(_phrase, quoted)))
+
+
+def highlights(query: Query, text: str) -> list[tuple[int, int]]:
+    """The spans of the phrases and of the words that match, in order and apart from each other."""
+    spans = [found.span() for phrase in query.phrases for found in re.finditer(phrase, text, re.IGNORECASE)]
+    loose = [word for word in query.words if not word.required]
+    exact = {term for word in loose for term in word.terms}
+    beginnings = tuple(start for word in loose for start in word.beginnings)
+    anything = Word(tuple(exact), beginnings)
+    language = language_of(text.split())
+    for found in TOKEN.finditer(text):
+        for term in terms_of(found[0][: 4 * LONGEST_TERM], language):
+            if term in exact or (term.startswith(beginnings) and anything.matches(term)):
+                spans.append(found.span())
+                break
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
