@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "providers",
     "accounts",
     "knowledge",
+    "knowledge.datasets",
     "knowledge.search",
     "agents",
     "extraction",

@@ -31,6 +31,8 @@ class Collection(TenantModel):
     title = models.CharField(max_length=200)
     # False for the attachments of a thread.
     listed = models.BooleanField(default=True)
+    # Its files become tables for SQL, and no text to search. This never changes.
+    datasets = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -89,6 +91,8 @@ class Content(TenantModel):
 
     sha256 = models.CharField(max_length=64)
     reader_version = models.PositiveIntegerField()
+    # A dataset's file has no parsed form and no reader version, and belongs to one document.
+    dataset = models.BooleanField(default=False, db_default=False)
     # Empty if the file was refused for its size.
     file = models.FileField(max_length=200, blank=True)
     size = models.BigIntegerField()
@@ -103,7 +107,9 @@ class Content(TenantModel):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["tenant", "sha256", "reader_version"], name="one_content_per_hash"
+                fields=["tenant", "sha256", "reader_version"],
+                condition=models.Q(dataset=False),
+                name="one_content_per_hash",
             )
         ]
 

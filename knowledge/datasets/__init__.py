@@ -1,0 +1,1 @@
+"""Tables from spreadsheets, and SQL over them."""

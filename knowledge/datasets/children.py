@@ -1,0 +1,24 @@
+"""Bounds how many DuckDB children one process has at work."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.utils.translation import gettext as _
+
+from tenants.errors import Refusal
+
+MOST_AT_ONCE = max(2, min(8, os.cpu_count() or 1))
+WAIT_SECONDS = 30
+_turns = threading.BoundedSemaphore(MOST_AT_ONCE)
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    if not _turns.acquire(timeout=WAIT_SECONDS):
+        raise Refusal(_("Too many queries are running. Try again in a moment."))
+    try:
+        yield
+    finally:
+        _turns.release()

@@ -1,0 +1,58 @@
+"""Words what the loader noticed in a file."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+NOTES = {
+    "above_header": gettext_noop("Rows above the header, which are not in the table: %(count)s."),
+    "no_header": gettext_noop("No header was found, so the columns are numbered. An editor can set one."),
+    "units_row": gettext_noop("The row of units below the header is not in the table: %(example)s"),
+    "empty_rows": gettext_noop("Empty rows, which are not in the table: %(count)s."),
+    "repeated_headers": gettext_noop("Repetitions of the header, which are not in the table: %(count)s."),
+    "remarks": gettext_noop("Comment and footer rows, which are not in the table: %(count)s (%(example)s)."),
+    "totals": gettext_noop("Total rows, which are not in the table: %(count)s (%(example)s)."),
+    "kept_totals": gettext_noop(
+        "Rows that are named like totals but are not the sum of the rows above, and stay in the table: "
+        "%(count)s (%(example)s). Exclude them from a sum if they are totals."
+    ),
+    "short_rows": gettext_noop("Rows with fewer fields than the header, filled up with NULL: %(count)s."),
+    "long_rows": gettext_noop(
+        "Rows with values beyond the last header: %(count)s (%(example)s). These stand in numbered columns. "
+        "If a separator lacks its quotes, other values of the row are shifted."
+    ),
+    "open_quote": gettext_noop("A quotation mark is out of place, so each line was read as one row."),
+    "leading_zeros": gettext_noop("“%(column)s” is text, to keep leading zeros as in %(example)s."),
+    "long_ids": gettext_noop("“%(column)s” is text, because %(example)s is an identifier."),
+    "ambiguous_number": gettext_noop(
+        "“%(column)s” stays text: the mark in %(example)s may be a decimal or a thousands mark. "
+        "An editor can set the type."
+    ),
+    "ambiguous_date": gettext_noop(
+        "“%(column)s” stays text: it is unclear whether day or month comes first, as in %(example)s. "
+        "An editor can set the type."
+    ),
+    "mixed": gettext_noop(
+        "“%(column)s” stays text, because some values are not written like its other numbers or dates: "
+        "%(count)s, such as “%(example)s”. An editor can set the type."
+    ),
+    "mixed_units": gettext_noop("“%(column)s” stays text, because it has several units: %(example)s."),
+    "unit": gettext_noop("The numbers in “%(column)s” are in %(example)s."),
+    "settled": gettext_noop(
+        "In “%(column)s”, %(example)s was read the way that the other columns are written."
+    ),
+    "placeholders": gettext_noop(
+        "Placeholders in “%(column)s”, which count as NULL: %(count)s, such as “%(example)s”."
+    ),
+    "utc": gettext_noop("The times in “%(column)s” were converted to UTC."),
+    "unfit": gettext_noop(
+        "Values in “%(column)s” that do not fit the type that was set, and count as NULL: %(count)s, "
+        "such as “%(example)s”."
+    ),
+    "header_gone": gettext_noop("The header row that was set is empty in this file, so one was looked for."),
+}
+
+
+def worded(note: dict[str, Any]) -> str:
+    return _(NOTES[note["code"]]) % note

@@ -1,0 +1,1 @@
+"""What runs in a query's child process. Nothing here imports Django."""

@@ -1,0 +1,34 @@
+"""What parent and child send each other. The parent imports this, and never DuckDB."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+class Rejected(Exception):
+    """`code` is worded for the user elsewhere."""
+
+    def __init__(self, code: str, detail: str = "") -> None:
+        super().__init__(code, detail)
+        self.code, self.detail = code, detail
+
+
+@dataclass(frozen=True)
+class Request:
+    sql: str
+    # The SELECT behind each table's name.
+    views: dict[str, str]
+    folder: str
+    limit: int
+    most_bytes: int
+    memory_bytes: int
+    # Computes every value of every row, to find an error that lies beyond the limit.
+    thorough: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    columns: list[str]
+    types: list[str]
+    rows: list[list[Any]]
+    # "rows", "bytes" or nothing.
+    cut: str
