@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.loop import loop_kind
 from agents.models import Message, Thread
+from agents.references import Referred, references_in
 from agents.threads import history
 from agents.tools import Tool
 from extraction.builtin.planner import plan_request
@@ -16,7 +17,6 @@ from extraction.deciding import FOLLOW_UP, REPLY, SELECT
 from extraction.models import Extraction
 from extraction.overview import overview_of
 from extraction.plan import Column, Condition, Plan
-from extraction.references import Referred, references_in
 from extraction.sellers import is_seller
 from extraction.settings import settings_of
 from extraction.tools import FINDING_TOOLS
