@@ -218,7 +218,7 @@ def _follow_up(work: Work, extraction: Extraction | None, scope: Scope, command:
     first = extraction.answers.earliest("pk")
     if first.kind == Answer.Kind.TOO_MANY:
         return _say(work, facts_of(first).prose)
-    scope = scope.narrow(collections=agents.references)
+    scope = scope.narrow(collections=extraction.references)
     reader = Reader.chosen(settings_of(work.run))
     moves_on = command.action in ("continue", "everything")
     resolved = None if moves_on else resolve(scope, extraction.plan.selection)
@@ -243,7 +243,7 @@ def _follow_up(work: Work, extraction: Extraction | None, scope: Scope, command:
                 plan=extraction.plan,
                 resolved=resolved.with_left_out(),
                 reader=reader,
-                references=agents.references,
+                references=extraction.references,
                 previous=extraction,
             )
         else:
