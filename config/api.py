@@ -11,6 +11,7 @@ from agents.api import profiles, reports, tenants
 from chat.api import answers, threads
 from extraction.results.api import Tables
 from knowledge.api import access, administration, collections, documents
+from knowledge.metadata.api import Metadata
 from providers.api import endpoints
 
 VIEW_SETS: dict[str, Any] = {
@@ -50,6 +51,7 @@ router.register("answers", Tables, "tables")
 app_name = "api"
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("documents/<int:pk>/metadata/", Metadata.as_view(), name="documents-metadata"),
     path("admin/sso/", people.Provider.as_view(), name="admin-sso"),
     path("admin/budget/", reports.Budget.as_view(), name="admin-budget"),
     path("admin/task-models/", endpoints.TaskModels.as_view(), name="admin-task-models"),

@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "providers",
     "accounts",
     "knowledge",
+    "knowledge.metadata",
     "knowledge.datasets",
     "knowledge.search",
     "agents",

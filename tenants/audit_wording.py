@@ -63,6 +63,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "document.deleted": _("Deleted %(place)s."),
         "collection.renamed": _("Renamed the collection %(place)s to “%(title)s”."),
         "folder.moved": _("Moved or renamed %(place)s. It is now in the collection %(to)s."),
+        "document.described": _("Changed the metadata of %(place)s."),
         "document.moved": _("Moved or renamed %(place)s. It is now in the collection %(to)s."),
     },
     "settings": {

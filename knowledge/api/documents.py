@@ -18,6 +18,8 @@ from knowledge.archives import is_archive
 from knowledge.documents import Opener, delete_document
 from knowledge.failures import failure_of
 from knowledge.importing import import_files
+from knowledge.metadata import editing
+from knowledge.metadata.filters import matching
 from knowledge.models import Content, Document
 from knowledge.pages.listing import STATES
 from knowledge.pages.originals import original_of
@@ -45,6 +47,7 @@ class NewFileSerializer(serializers.Serializer[Any]):
 class UploadSerializer(NewFileSerializer):
     collection = serializers.CharField(help_text="A technical name.")
     path = serializers.CharField(required=False, help_text="With folders. If missing, the file's name.")
+    metadata = serializers.CharField(required=False, help_text="A JSON object.")
 
 
 class DocumentSerializer(serializers.Serializer[Any]):
@@ -82,6 +85,7 @@ UPLOADED = PolymorphicProxySerializer("Uploaded", [DocumentSerializer, UnpackedS
 class DocumentQuery(PlaceQuery):
     state = serializers.ChoiceField(Content.State.values, required=False)
     q = serializers.CharField(required=False, help_text="Words that the path must hold.")
+    filter = serializers.CharField(required=False, help_text="A metadata filter, as JSON.")
 
 
 class Documents(RestrictableApi):
@@ -101,7 +105,7 @@ class Documents(RestrictableApi):
         words = (Q(path__icontains=word) for word in given.get("q", "").split()[:10])
         documents = narrowed(self.scope, given).documents().select_related("collection", "content")
         documents = documents.filter(states.get(given.get("state", ""), Q()), *words, collection__listed=True)
-        return self.paged(documents.order_by("collection_id", "path"))
+        return self.paged(matching(documents, given.get("filter")).order_by("collection_id", "path"))
 
     @extend_schema(request={"multipart/form-data": UploadSerializer}, responses={201: UPLOADED})
     def create(self, request: Request) -> Response:
@@ -113,7 +117,9 @@ class Documents(RestrictableApi):
         name, opener = given["file"]
         collection = listed_collection(self.scope, given["collection"])
         path = given.get("path", name)
+        metadata = editing.checked(given.get("metadata", {}))
         added = import_files(actor=self.actor, collection=collection, files=[(path, opener)])
+        editing.describe_uploaded(actor=self.actor, documents=added.documents, values=metadata)
         if is_archive(path) and added.documents:
             refused = [{"path": member, "reason": reason} for member, reason in added.refused]
             return Response(UnpackedSerializer({"documents": added.documents, "refused": refused}).data, 201)

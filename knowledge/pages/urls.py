@@ -2,6 +2,7 @@
 
 from django.urls import path
 
+from knowledge.metadata import pages as metadata
 from knowledge.pages import panels, views
 
 app_name = "knowledge"
@@ -17,6 +18,7 @@ urlpatterns = [
     path("documents/<int:document_id>/delete/", views.delete_document, name="delete_document"),
     path("collections/<slug:name>/rename/", views.rename_collection, name="rename_collection"),
     path("documents/<int:document_id>/replace/", panels.replace, name="replace"),
+    path("documents/<int:document_id>/metadata/", metadata.panel, name="metadata"),
     path("documents/<int:document_id>/retry/", panels.retry, name="retry"),
     path("documents/<int:pk>/access/", panels.access, {"kind": "document"}, name="document_access"),
     path("documents/<int:pk>/move/", panels.move, {"kind": "document"}, name="move_document"),

@@ -14,6 +14,7 @@ from knowledge import deleting, documents, sharing
 from knowledge.appointments import appointments_for
 from knowledge.formats.reading import MAX_BYTES
 from knowledge.importing import import_files
+from knowledge.metadata.editing import describe_uploaded, from_lines
 from knowledge.models import Folder, Role
 from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
 from knowledge.pages.listing import collections_of, list_folder
@@ -105,7 +106,9 @@ def upload(request: MemberRequest, name: str) -> HttpResponse:
     sharing.require_role(request.member, folder, Role.EDITOR)
     prefix = f"{folder.path}/"
     files = [(prefix + path, opener) for path, opener in uploaded_files(request)]
+    metadata = from_lines(text_in(request.POST, "metadata"))
     added = import_files(actor=request.member, collection=folder.collection, files=files)
+    describe_uploaded(actor=request.member, documents=added.documents, values=metadata)
     refused = [{"path": path.removeprefix(prefix), "reason": reason} for path, reason in added.refused]
     return JsonResponse({"stored": len(added.documents), "refused": refused})
 

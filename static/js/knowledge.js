@@ -69,7 +69,9 @@ class Uploads {
     this.show();
     try {
       const onProgress = (share) => this.show(share * bytes);
-      const reply = await post(this.texts.url, addToForm(new FormData(), batch), { onProgress, signal });
+      const form = addToForm(new FormData(), batch);
+      form.append("metadata", document.getElementById("upload-metadata").value);
+      const reply = await post(this.texts.url, form, { onProgress, signal });
       this.stored += reply.stored;
       for (const { path, reason } of reply.refused) this.report(path, reason);
     } catch (error) {

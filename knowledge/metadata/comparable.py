@@ -1,0 +1,84 @@
+"""Reads a metadata value, or a filter's, as text and where possible as a number or a date."""
+
+import calendar
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+
+from django.utils import timezone
+
+from knowledge.values.convention import ENGLISH, GERMAN
+from knowledge.values.currencies import CURRENCY
+from knowledge.values.dates import find_dates
+from knowledge.values.folding import fold
+from knowledge.values.numbers import as_text, parse_number
+
+Scalar = str | int | float | bool
+LARGEST_NUMBER = 10**24
+_NUMBER = re.compile(rf"[-+−]?(?:{CURRENCY} ?)?[-−]?\d[\d.,'’\s]*-{{0,2}} ?(?:{CURRENCY}|%)?")
+_TIME = re.compile(r"(?:T|,? )(\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?)(?: Uhr)? ?(Z|[+-]\d\d:?\d\d)?", re.ASCII)
+_PERIOD = re.compile(r"(?:(0?[1-9]|1[0-2])/)?((?:19|2[01])\d\d)|((?:19|2[01])\d\d)-(0[1-9]|1[0-2])", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Comparable:
+    text: str
+    number: Decimal | None = None
+    day: date | None = None
+    moment: datetime | None = None
+
+
+def is_scalar(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, int | float) and abs(value) < LARGEST_NUMBER)
+
+
+def storable(text: str) -> str:
+    """Without what PostgreSQL cannot hold."""
+    return text.replace("\x00", "").encode("utf-8", "replace").decode()
+
+
+def one_line(text: str) -> str:
+    return " ".join(storable(text).split())
+
+
+def spelled(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return one_line(value) if isinstance(value, str) else as_text(Decimal(str(value)))
+
+
+def comparable(value: Scalar) -> Comparable:
+    """The reading depends on nobody's language, so a filter means the same for everyone."""
+    text = spelled(value)
+    if not isinstance(value, str | bool):
+        return Comparable(text, number=Decimal(text))
+    if when := _when(text):
+        return Comparable(fold(text), day=when[0], moment=when[1])
+    # Either convention is chosen so that "1.200" and "1,200" are both twelve hundred.
+    number = parse_number(text, GERMAN if "." in text else ENGLISH) if _NUMBER.fullmatch(text) else None
+    return Comparable(fold(text), number)
+
+
+def period(text: str) -> tuple[date, date] | None:
+    """The first and last day of "2025", "2025-03" or "03/2025"."""
+    if not (match := _PERIOD.fullmatch(text)):
+        return None
+    year, month = int(match[2] or match[3]), int(match[1] or match[4] or 0)
+    return date(year, month or 1, 1), date(year, month or 12, calendar.monthrange(year, month or 12)[1])
+
+
+def _when(text: str) -> tuple[date, datetime | None] | None:
+    found = find_dates(text, GERMAN) if len(text) < 60 else []
+    if not found or found[0].start:
+        return None
+    day, rest = found[0].value, text[found[0].end :]
+    if not rest:
+        return day, None
+    if not (time := _TIME.fullmatch(rest)):
+        return None
+    try:
+        moment = datetime.fromisoformat(f"{day}T{time[1]:0>2}:{time[2]}{time[3] or ''}")
+    except ValueError:
+        return None
+    return day, moment if moment.tzinfo else moment.replace(tzinfo=timezone.get_default_timezone())

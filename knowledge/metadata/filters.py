@@ -1,0 +1,76 @@
+"""Narrows documents by a metadata filter, in SQL."""
+
+import unicodedata
+from datetime import date
+from typing import Any
+
+from django.db.models import DecimalField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, lookups
+from django.db.models.functions import Collate
+
+from knowledge.metadata.comparable import Scalar, comparable, period, spelled, storable
+from knowledge.metadata.facts import FACTS, NUMBERS, TEXTS
+from knowledge.metadata.grammar import Condition, Group, parse_filter
+from knowledge.metadata.models import DocumentValue, FileValue
+from knowledge.models import Document
+
+LOOKUPS: dict[str, Any] = {
+    "eq": lookups.Exact,
+    "gt": lookups.GreaterThan,
+    "gte": lookups.GreaterThanOrEqual,
+    "lt": lookups.LessThan,
+    "lte": lookups.LessThanOrEqual,
+}
+
+
+def matching(documents: QuerySet[Document], filter: object) -> QuerySet[Document]:
+    """The filter is an object or its JSON. A wrong one raises a `Refusal` that names the wrong part."""
+    return documents.filter(_holds(parse_filter(filter)))
+
+
+def _holds(part: Group | Condition) -> Q:
+    if isinstance(part, Group):
+        joined = Q(*map(_holds, part.parts), _connector=Q.AND if part.needs == "all" else Q.OR)
+        return ~joined if part.needs == "none" else joined
+    if part.key in FACTS:
+        return _fact_holds(part)
+    own = DocumentValue.objects.filter(document=OuterRef("pk"), key=part.key, overridden=False)
+    of_file = FileValue.objects.filter(content=OuterRef("content_id"), key=part.key)
+    if part.value is None:
+        return Q(~Exists(own), ~Exists(of_file))
+    fits = _value_fits(part.comparison, part.value)
+    return Q(Exists(own.filter(fits))) | Q(Exists(of_file.filter(fits)), ~Exists(own))
+
+
+def _fact_holds(condition: Condition) -> Q:
+    key, value, compare = condition.key, condition.value, LOOKUPS[condition.comparison]
+    if value is None:
+        return Q(pk__isnull=True)
+    if key in NUMBERS:
+        return Q(compare(ExpressionWrapper(NUMBERS[key], DecimalField()), comparable(value).number))
+    text = unicodedata.normalize("NFC", storable(value) if isinstance(value, str) else spelled(value))
+    return Q(
+        compare(Collate(TEXTS[key], "C"), text.lower().lstrip(".") if key == "type" else text.strip("/"))
+    )
+
+
+def _value_fits(comparison: str, value: Scalar) -> Q:
+    read, lookup = comparable(value), "exact" if comparison == "eq" else comparison
+
+    def compared(column: str, to: object) -> Q:
+        return Q((f"{column}__{lookup}", to))
+
+    if read.moment:
+        return compared("moment", read.moment) | (Q(moment=None) & compared("day", read.day))
+    if read.day:
+        return compared("day", read.day)
+    if read.number is not None:
+        fits = compared("number", read.number)
+    else:
+        fits = Q(number=None, day=None) & compared("text", read.text)
+    return fits | _day_fits(comparison, *days) if (days := period(read.text)) else fits
+
+
+def _day_fits(comparison: str, first: date, last: date) -> Q:
+    if comparison == "eq":
+        return Q(day__range=(first, last))
+    return Q((f"day__{comparison}", last if comparison in ("gt", "lte") else first))
