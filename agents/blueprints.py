@@ -68,6 +68,17 @@ class ProfileSettings(BaseModel):
     max_tool_calls: Annotated[int, Shown(gettext_lazy("Most tool calls"), group="tools")] = Field(
         20, ge=1, le=500
     )
+    conversation_viewer: Annotated[
+        bool,
+        Shown(
+            gettext_lazy("Conversation viewer"),
+            gettext_lazy(
+                "Tenant admins can read the messages sent from now on, if they may read the documents used. "
+                "The chat says so, and each visit is audited."
+            ),
+            "oversight",
+        ),
+    ] = False
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ GROUPS = {
     "extraction": gettext_lazy("Table extraction"),
     "tools": gettext_lazy("Tools"),
     "models": gettext_lazy("Models"),
+    "oversight": gettext_lazy("Oversight"),
 }
 
 

@@ -8,6 +8,7 @@ from rest_framework.routers import SimpleRouter
 
 from accounts.api import keys, people
 from agents.api import profiles, reports, tenants
+from agents.retrieval.api import Retrievals, SearchStrategy
 from chat.api import answers, threads
 from extraction.results.api import Tables
 from knowledge.api import access, administration, collections, documents
@@ -47,6 +48,7 @@ router = SimpleRouter()
 for prefix, view_set in VIEW_SETS.items():
     router.register(prefix, view_set, prefix.replace("/", "-"))
 router.register("answers", Tables, "tables")
+router.register("answers", Retrievals, "retrievals")
 
 app_name = "api"
 urlpatterns = [
@@ -54,6 +56,7 @@ urlpatterns = [
     path("documents/<int:pk>/metadata/", Metadata.as_view(), name="documents-metadata"),
     path("admin/sso/", people.Provider.as_view(), name="admin-sso"),
     path("admin/budget/", reports.Budget.as_view(), name="admin-budget"),
+    path("admin/search-strategy/", SearchStrategy.as_view(), name="admin-search-strategy"),
     path("admin/task-models/", endpoints.TaskModels.as_view(), name="admin-task-models"),
     path("platform/task-models/", endpoints.PlatformTaskModels.as_view(), name="platform-task-models"),
     *router.urls,

@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "knowledge.datasets",
     "knowledge.search",
     "agents",
+    "agents.retrieval",
     "extraction",
     "extraction.results",
     "chat",

@@ -185,6 +185,13 @@ def task_models_page(site: Site, request: Any) -> HttpResponse:
             label=label, choices=choices + gone, required=False, help_text=escape(_in_effect(task))
         )
 
+    if not site.for_platform:
+        exception = _(
+            "If you choose a model here and it fails in agentic search, the question stays unanswered. "
+            "Classic retrieval does not step in, so the question never goes to another provider unnoticed."
+        )
+        form.fields[Task.SEARCH].help_text = escape(f"{_in_effect(Task.SEARCH)} – {exception}")
+
     def save(data: dict[str, Any]) -> str:
         new = {task: offered.get(pk) for task, pk in data.items() if pk != GONE}
         endpoints.set_task_models(actor=site.actor(request), endpoints=new)

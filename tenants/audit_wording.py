@@ -14,6 +14,7 @@ AREAS = {
     "settings": _("Settings"),
     "exports": _("Exports"),
     "reviews": _("Reviews"),
+    "conversations": _("Conversations"),
 }
 SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     "sign-ins": {
@@ -88,8 +89,13 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "task_model.removed": _("Took back the choice of a model for the task “%(task)s”."),
         "address.allowed": _("Allowed the address %(address)s for tenants' models."),
         "address.disallowed": _("Took %(address)s off the allowed addresses."),
+        "search.agentic_on": _("Switched agentic search on."),
+        "search.agentic_off": _("Switched agentic search off."),
         "budget.set": _("Set the budget to %(tokens)s tokens per month."),
         "budget.removed": _("Removed the budget."),
+    },
+    "conversations": {
+        "conversation.viewed": _("Opened a thread of %(member)s with the profile “%(profile)s”."),
     },
     "exports": {
         "table.exported": _("Exported a table (%(format)s). Rows: %(rows)s."),

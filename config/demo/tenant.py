@@ -46,6 +46,7 @@ def set_up_demo() -> Tenant:
         # The profile comes last, so it tells a finished set-up from an interrupted one.
         if not Profile.objects.filter(slug=PROFILE).exists():
             _load_samples(_shared_collection(tenant))
+            _add_assistant()
             enable_blueprint(actor=None, name="knowledge-extraction")
             add_profile(
                 actor=None,
@@ -55,6 +56,18 @@ def set_up_demo() -> Tenant:
                 all_collections=True,
             )
     return tenant
+
+
+def _add_assistant() -> None:
+    enable_blueprint(actor=None, name="document-assistant")
+    if not Profile.objects.filter(slug="answers").exists():
+        add_profile(
+            actor=None,
+            slug="answers",
+            name="Questions and answers",
+            template="document-answers",
+            all_collections=True,
+        )
 
 
 def member_of(tenant: Tenant, account: Account) -> Member | None:

@@ -1,0 +1,1 @@
+"""The Document Assistant: classic and agentic retrieval, and answers with checked citations."""

@@ -1,0 +1,200 @@
+"""Agentic search: the loop's start and end, the suitability check, and when classic retrieval takes over."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from django.utils.translation import gettext as _
+from pydantic import BaseModel
+
+from agents.loop import loop_kind, start_loop
+from agents.models import Loop
+from agents.progress import describes
+from agents.retrieval.answering import hand_over
+from agents.retrieval.classic import CLASSIC
+from agents.retrieval.models import Passage, Retrieval
+from agents.retrieval.prompting import prompt, with_instructions
+from agents.retrieval.recording import (
+    earlier_turns,
+    keep_search,
+    narrowing,
+    number_passages,
+    retrieval_of,
+    searched_scope,
+    source_of,
+)
+from agents.retrieval.sentences import find_quote
+from agents.retrieval.settings import settings_of
+from agents.retrieval.strategy import has_own_search_model, search_endpoint
+from agents.retrieval.tools import MOST_CHOSEN, TOOLS, number_results
+from agents.scopes import scope_of
+from agents.tools import ToolResult
+from jobs.events import emit
+from jobs.models import Event, Job, Queue, Run
+from jobs.registry import job
+from jobs.runs import add_job, end_run
+from jobs.work import Work
+from knowledge.contents import parsed
+from knowledge.models import Document
+from knowledge.scope import Scope
+from knowledge.search.chunks import chunks_with_ids
+from knowledge.search.hits import Hit
+from knowledge.seen import may_read_all_seen
+from providers.choice import failing_the_job, model_for
+from providers.types import Task
+from tenants.errors import Refusal
+
+CHECK = "retrieval.check"
+
+
+class Judgement(BaseModel):
+    passage: int
+    sentence: str
+    verdict: Literal["suitable", "excluded", "unclear"]
+
+
+class Verdicts(BaseModel):
+    verdicts: list[Judgement]
+
+
+def start_search(run: Run, retrieval: Retrieval) -> None:
+    settings = settings_of(run)
+    system = with_instructions(prompt("search", rounds=settings.max_decisions), settings.instructions)
+    start_loop(
+        run=run,
+        kind=SEARCH,
+        messages=[
+            {"role": "system", "content": system},
+            *earlier_turns(run),
+            {"role": "user", "content": retrieval.question},
+        ],
+        max_decisions=settings.max_decisions,
+        max_tool_calls=settings.max_tool_calls,
+        state={"round": 0, "chunks": []},
+        endpoint_id=search_endpoint(settings.answer_model),
+        options=narrowing(run, retrieval),
+    )
+
+
+def _keep(run: Run, tool: str, result: ToolResult) -> None:
+    if data := result.data:
+        retrieval = retrieval_of(run)
+        found = {name: data[name] for name in ("round", "query", "hits")}
+        keep_search(run=run, retrieval=retrieval, tool=tool, **found)
+        if data.get("notice"):
+            retrieval.note("search", text=str(data["notice"]))
+        retrieval.save()
+
+
+def _best_so_far(retrieval: Retrieval) -> list[int]:
+    """Chunks that several searches ranked high come first. Later rounds knew more, and so count more."""
+    scores: dict[int, float] = defaultdict(float)
+    for made in retrieval.searches:
+        for rank, chunk_id in enumerate(made["chunks"]):
+            scores[chunk_id] += (1 + made["round"] / 10) / (2 + rank)
+    return sorted(scores, key=lambda chunk_id: -scores[chunk_id])[:MOST_CHOSEN]
+
+
+def _search_ended(run: Run, loop: Loop) -> None:
+    if loop.outcome == Loop.Outcome.FAILED:
+        return _model_failed(run, "search_failed", loop.text)
+    # Nobody is shown the search model's own words, which may repeat a document's.
+    Loop.objects.filter(pk=loop.pk).update(text="")
+    retrieval = retrieval_of(run)
+    finished = loop.outcome == Loop.Outcome.FINISHED
+    chosen = number_passages(retrieval, loop.state["chosen"] if finished else _best_so_far(retrieval))
+    if loop.outcome == Loop.Outcome.MAX_DECISIONS:
+        retrieval.note("round_limit", limit=loop.max_decisions)
+    elif loop.outcome == Loop.Outcome.MAX_TOOL_CALLS:
+        retrieval.note("call_limit", limit=loop.max_tool_calls)
+    elif chosen and not finished:
+        retrieval.note("no_choice")
+    if loop.fitted:
+        retrieval.note("fitted")
+    if not chosen:
+        return _fall_back(run, retrieval, "nothing_usable")
+    retrieval.save()
+    return add_job(run, CHECK)
+
+
+SEARCH = loop_kind(
+    "search",
+    task=Task.SEARCH,
+    tools=lambda run: TOOLS,
+    after_round=number_results,
+    keep=_keep,
+    ended=_search_ended,
+)
+
+
+def _fall_back(run: Run, retrieval: Retrieval, code: str, **details: object) -> None:
+    retrieval.note(code, **details)
+    retrieval.save()
+    add_job(run, CLASSIC)
+
+
+def _model_failed(run: Run, code: str, reason: str) -> None:
+    if not has_own_search_model():
+        return _fall_back(run, retrieval_of(run), code, reason=reason)
+    message = _(
+        "The question stays unanswered. This tenant has a model of its own for the search loop, and the "
+        "search failed. Classic retrieval does not step in, because the question would go to another "
+        "provider unnoticed. The cause: %(reason)s"
+    )
+    return end_run(run, Run.State.FAILED, message % {"reason": reason})
+
+
+def _check_failed(run: Run, failed: Job, reason: str) -> None:
+    _model_failed(run, "check_failed", reason)
+
+
+def _ask_for_verdicts(work: Work, question: str, chosen: Sequence[tuple[Passage, Hit]]) -> list[Judgement]:
+    texts = "\n\n".join(f"[{passage.number}] {source_of(hit)}\n{hit.text}" for passage, hit in chosen)
+    settings = settings_of(work.run)
+    messages = [
+        {"role": "system", "content": with_instructions(prompt("check"), settings.instructions)},
+        *earlier_turns(work.run),
+        {"role": "user", "content": prompt("question", question=question, passages=texts)},
+    ]
+    with failing_the_job():
+        model = model_for(Task.SEARCH, work=work, endpoint_id=search_endpoint(settings.answer_model))
+        if model is None:
+            raise Refusal(_("No model is set. An admin can set one up."))
+        return model.structured(messages, Verdicts, step="check").verdicts
+
+
+def _judge(passage: Passage, judgement: Judgement | None, scope: Scope) -> None:
+    """A verdict whose sentence the passage does not hold is unclear."""
+    text = parsed(scope.document(passage.document_id)).text[passage.start : passage.end]
+    span = find_quote(text, judgement.sentence) if judgement else None
+    passage.verdict = judgement.verdict if judgement and span else Passage.Verdict.UNCLEAR
+    passage.mark(span)
+
+
+@job(CHECK, Queue.MODEL, failed=_check_failed)
+def check(work: Work) -> None:
+    retrieval = retrieval_of(work.run)
+    if not may_read_all_seen(work.run, scope_of(work.run)):
+        raise Refusal(_("A document that this answer used is no longer available to you. Ask again."))
+    scope = searched_scope(work.run, retrieval)
+    passages = list(retrieval.passages.exclude(number=None))
+    hits = {hit.chunk_id: hit for hit in chunks_with_ids(scope, [one.chunk_id for one in passages])}
+    chosen = [(passage, hits[passage.chunk_id]) for passage in passages if passage.chunk_id in hits]
+    judgements = _ask_for_verdicts(work, retrieval.question, chosen) if chosen else []
+    by_number = {judgement.passage: judgement for judgement in reversed(judgements)}
+    for passage, _hit in chosen:
+        _judge(passage, by_number.get(passage.number or 0), scope)
+    usable = [(passage, hit) for passage, hit in chosen if passage.verdict != Passage.Verdict.EXCLUDED]
+    with work.commit() as run:
+        Passage.objects.bulk_update(passages, ["verdict", "sentence_start", "sentence_end"])
+        emit(run, "checked", **{name: sum(p.verdict == name for p in passages) for name in Passage.Verdict})
+        if usable:
+            hand_over(run, retrieval, usable)
+        else:
+            _fall_back(run, retrieval, "nothing_usable")
+
+
+@describes("checked")
+def _describe_check(event: Event, document: Document | None, scope: Scope) -> str:
+    message = _("Suitability check: %(suitable)s suitable, %(excluded)s excluded, %(unclear)s unclear")
+    return message % event.data

@@ -1,0 +1,47 @@
+"""The REST routes of the search strategy, and of an answer's sources and search."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.own_answers import OwnAnswerApi
+from agents.retrieval.account import Account
+from agents.retrieval.rendering import as_json
+from agents.retrieval.strategy import is_agentic, set_search_strategy
+from knowledge.scope import Scope
+from tenants.api.frame import AdminApi
+from tenants.errors import NotAvailable
+
+
+class SearchStrategySerializer(serializers.Serializer[Any]):
+    agentic = serializers.BooleanField()
+
+
+class SearchStrategy(AdminApi):
+    """Whether retrieval agents search agentically, unless their profile says otherwise."""
+
+    serializer_class = SearchStrategySerializer
+
+    def get(self, request: Request) -> Response:
+        return self.shown({"agentic": is_agentic()})
+
+    def patch(self, request: Request) -> Response:
+        if changes := self.checked():
+            set_search_strategy(actor=self.actor, **changes)
+        return self.get(request)
+
+
+class Retrievals(OwnAnswerApi):
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(["get"], detail=True)
+    def retrieval(self, request: Request, pk: str) -> Response:
+        """A Document Assistant's sources, searches and verdicts, and the usage of each step."""
+        if account := Account.of(self.get_object(), Scope.for_member(self.actor)):
+            return Response(as_json(account))
+        raise NotAvailable(_("This answer has retrieved no passages."))

@@ -1,0 +1,45 @@
+"""Checks an answer's citations while it streams, so that a wrong one is never shown."""
+
+import re
+from collections.abc import Collection
+
+# "[2]", "[1, 3]", "[1-3]" and the brackets that some models use; a year in brackets is no citation.
+_CITATION = r" ?[\[【]\^?(\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20})[\]】]"
+_CODE_OR_CITATION = re.compile(rf"```.*?(?:```|\Z)|`[^`\n]*(?:`|$)|{_CITATION}", re.DOTALL | re.MULTILINE)
+_UNFINISHED = re.compile(r" ?[\[【]\^?[\d ,;–-]*\Z| \Z")
+
+
+def _numbers(listed: str) -> list[int]:
+    numbers: list[int] = []
+    for part in re.split("[,;]", listed):
+        ends = [int(digits) for digits in re.findall(r"\d+", part)]
+        numbers += range(ends[0], ends[-1] + 1) if ends[0] < ends[-1] else ends
+    return list(dict.fromkeys(numbers))
+
+
+def cited_in(text: str) -> list[int]:
+    cited = (match[1] for match in _CODE_OR_CITATION.finditer(text) if match[1])
+    return sorted({number for listed in cited for number in _numbers(listed)})
+
+
+def checked(text: str, allowed: Collection[int]) -> str:
+    """Each allowed citation as `[n]`, and no other."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
+        kept = "".join(f"[{number}]" for number in _numbers(match[1]) if number in allowed)
+        return kept and " " * match[0].startswith(" ") + kept
+
+    # Taking "[9]" out of "[7[9]]" leaves a new citation.
+    while (rewritten := _CODE_OR_CITATION.sub(rewrite, text)) != text:
+        text = rewritten
+    return text
+
+
+def checked_so_far(text: str, allowed: Collection[int]) -> str:
+    """For a text that goes on: without an end that may still turn into a citation."""
+    text = checked(text, allowed)
+    while unfinished := _UNFINISHED.search(text):
+        text = text[: unfinished.start()]
+    return text

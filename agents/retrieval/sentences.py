@@ -1,0 +1,82 @@
+"""Sentences in a passage: the one closest to a question, and the one that a model quotes."""
+
+import re
+from collections import Counter
+
+from agents.retrieval.questions import topic_words
+from knowledge.values.folding import words_of
+
+Span = tuple[int, int]
+
+# A line break ends a sentence only before a new paragraph, list item, heading or table row.
+_BOUNDARY = re.compile(r"""[.!?…]["'”“»)]*\s+|[。！？]|\n\s*\n|\n(?=\s*(?:[-*•#|]|\(?\d+[.)]\s))|(?<=\|)\n""")
+_SHORT_FORMS = "abs|art|bzw|ca|co|dr|etc|evtl|gem|ggf|inc|inkl|ltd|mio|mr|mrd|mrs|ms|no|nr|prof|sec|st|vgl|vs"
+_NO_END = re.compile(rf"(?<![^\W_])(?:[^\W\d_]|\d{{1,2}}|{_SHORT_FORMS})\.\s+$", re.IGNORECASE)
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_OMISSION = re.compile(r"\[?(?:…|\.\.\.)\]?")
+# Words count as the same if they share this many first letters, which covers most endings.
+_STEM = 5
+
+
+def sentences_of(text: str) -> list[Span]:
+    spans, start = [], 0
+    for boundary in _BOUNDARY.finditer(text):
+        end = boundary.end()
+        goes_on = text[end : end + 1].islower() or _NO_END.search(text, max(start, end - 12), end)
+        if not goes_on or boundary[0].count("\n") > 1 or boundary[0][0] == "\n":
+            spans.append((start, end))
+            start = end
+    trimmed = (_trimmed(text, *span) for span in (*spans, (start, len(text))))
+    return [(start, end) for start, end in trimmed if start < end]
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    return start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def closest_sentence(text: str, question: str) -> Span | None:
+    """The sentence that shares most of the question's rarer words. None if no sentence shares any."""
+    stems = {word[:_STEM] for word in topic_words(question)}
+    shared = {}
+    for start, end in sentences_of(text):
+        words = words_of(text[start:end])
+        # A long stem is also found inside a compound.
+        shared[start, end] = sorted(
+            stem for stem in stems if stem in words or (len(stem) == _STEM and any(stem in w for w in words))
+        )
+    sentences_with = Counter(stem for found in shared.values() for stem in found)
+    scores = {span: sum(sentences_with[stem] ** -0.5 for stem in found) for span, found in shared.items()}
+    # At the same score, a statement says more than the heading above it.
+    best = max(scores, key=lambda span: (scores[span], text[span[1] - 1] in ".!"), default=None)
+    return best if best and scores[best] else None
+
+
+def snippet(text: str, around: Span | None, length: int) -> str:
+    """About `length` characters on one line, cut between words, with the span in their middle."""
+    start, end = around or (0, 0)
+    first = max(0, min(start - max(0, length - (end - start)) // 2, len(text) - length))
+    words = text[first : first + length].split()
+    if first and len(words) > 1:
+        words = ["…", *words[first < start :]]
+    if first + length < len(text) and len(words) > 2:
+        words[-1] = "…"
+    return " ".join(words)
+
+
+def find_quote(text: str, quote: str) -> Span | None:
+    """The whole sentences that hold the quote's words in order. Case, spacing and punctuation may differ."""
+    places = [(word, match.span()) for match in _WORD.finditer(text) for word in words_of(match[0])]
+    words = [word for word, _span in places]
+    found: list[int] = []
+    for piece in filter(None, map(words_of, _OMISSION.split(quote))):
+        starts = range(found[-1] + 1 if found else 0, len(words))
+        at = next((at for at in starts if words[at : at + len(piece)] == piece), None)
+        if at is None:
+            return None
+        found += [at, at + len(piece) - 1]
+    if not found:
+        return None
+    first, last = places[found[0]][1][0], places[found[-1]][1][1]
+    touched = [(start, end) for start, end in sentences_of(text) if start < last and first < end]
+    return touched[0][0], touched[-1][1]

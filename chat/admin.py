@@ -1,0 +1,41 @@
+"""The tenant admin's pages of the conversation viewer."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy
+
+from agents.models import Profile
+from chat.answers import turns_of
+from chat.oversight import open_conversation, viewable_threads
+from knowledge.scope import Scope
+from tenants.adminsite.listing import page_of
+from tenants.adminsite.sites import Entry, tenant_site
+
+CONVERSATIONS = Entry(
+    "reports",
+    gettext_lazy("Conversations"),
+    "forum",
+    gettext_lazy("Threads of the profiles that have the conversation viewer on."),
+    50,
+)
+
+
+@tenant_site.page("conversations/", "conversations", CONVERSATIONS)
+def conversations_page(request: Any) -> HttpResponse:
+    threads, chosen = viewable_threads(request.member), request.GET.get("profile", "")
+    profiles = Profile.objects.filter(settings__conversation_viewer=True).order_by("name")
+    if profile := next((one for one in profiles if one.slug == chosen), None):
+        threads = threads.filter(profile=profile)
+    context = {"page": page_of(request, threads), "profiles": profiles, "chosen": profile}
+    return tenant_site.render(request, "conversations/list.html", CONVERSATIONS.title, **context)
+
+
+@tenant_site.page("conversations/<uuid:thread_id>/", "conversation")
+def conversation_page(request: Any, thread_id: UUID) -> HttpResponse:
+    """In the chat's frame, which has the side panel and the styles of every kind of answer."""
+    conversation = open_conversation(actor=request.member, thread_id=thread_id)
+    turns = turns_of(conversation.messages, Scope.for_member(request.member))
+    return render(request, "conversations/thread.html", {"conversation": conversation, "turns": turns})
