@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from urllib.parse import quote
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 # Also `$` (formulas), and whatever turns a bare address into a link. An underscore inside a word is harmless.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$@]|&(?=#?\w+;)|:(?=//)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])|#$", re.I)
@@ -32,6 +33,12 @@ def table(titles: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collec
     """Titles and cells are Markdown already. `right` has the indexes of the columns with figures."""
     rule = ["---:" if index in right else "---" for index in range(len(titles))]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (titles, rule, *rows))
+
+
+def offers(messages: Iterable[str]) -> str:
+    """In place of the buttons that our own chat has."""
+    items = [f"- {escaped(message)}" for message in messages]
+    return "\n".join([_("You can send next:"), *items]) if items else ""
 
 
 def blocks(*parts: str) -> str:

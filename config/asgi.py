@@ -13,6 +13,7 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
+from chat.openai_api.handover import with_handover  # noqa: E402
 from chat.sockets import NoSocket  # noqa: E402
 from chat.urls import sockets  # noqa: E402
 from config.body_limit import limit_body  # noqa: E402
@@ -21,7 +22,7 @@ from knowledge.formats.reading import MAX_BYTES  # noqa: E402
 application = ProtocolTypeRouter(
     {
         # The largest file, and room for the rest of its form.
-        "http": limit_body(pages, MAX_BYTES + 2**20 - 1),
+        "http": limit_body(with_handover(pages), MAX_BYTES + 2**20 - 1),
         "websocket": URLRouter([*sockets, re_path("", NoSocket.as_asgi())]),
     }
 )

@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "extraction",
     "extraction.results",
     "chat",
+    "chat.openai_api",
     "config",
 ]
 MIDDLEWARE = [
@@ -162,6 +163,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "tenants.api.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
 }
+# For each key, under /v1/. 0 is no limit.
+API_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_API_REQUESTS_PER_MINUTE") or "120")
 SPECTACULAR_SETTINGS = {"TITLE": "Auslese", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
 
 LANGUAGE_CODE = "en"

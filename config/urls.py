@@ -10,6 +10,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("language/", login_not_required(set_language), name="set_language"),
     path("api/", include("config.api")),
+    path("v1/", include("chat.openai_api.urls")),
     path("admin/", include("tenants.adminsite.urls")),
     path("accounts/", include("accounts.pages.urls")),
     path("knowledge/", include("knowledge.pages.urls")),

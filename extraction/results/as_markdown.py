@@ -60,12 +60,11 @@ def _list(lines: list[str]) -> str:
 
 
 def _summary(summary: Summary) -> str:
-    offers = _list([offer.message for offer in summary.offers])
     return blocks(
         summary.counts and f"**{escaped(summary.counts)}**",
         escaped(" ".join(summary.remarks)),
         *map(_listing, summary.lists),
-        offers and f"{_('You can send next:')}\n{offers}",
+        markdown.offers(offer.message for offer in summary.offers),
     )
 
 
