@@ -81,6 +81,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "base.created": _("Created the knowledge base “%(name)s” with: %(collections)s"),
         "base.changed": _("Changed the knowledge base “%(name)s” to: %(collections)s"),
         "base.deleted": _("Deleted the knowledge base “%(name)s”."),
+        "embedder.chosen": _("Chose the embedding model “%(name)s” for %(place)s."),
+        "embedder.reset": _("Chose the local embedding model for %(place)s."),
         "endpoint.created": _("Added the model “%(name)s” at %(address)s."),
         "endpoint.changed": _("Changed the model “%(name)s”: %(values)s"),
         "endpoint.tested": _("Tested the model “%(name)s”."),

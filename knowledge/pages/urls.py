@@ -4,6 +4,7 @@ from django.urls import path
 
 from knowledge.metadata import pages as metadata
 from knowledge.pages import panels, views
+from knowledge.search import embedder_page
 
 app_name = "knowledge"
 urlpatterns = [
@@ -17,6 +18,7 @@ urlpatterns = [
     path("documents/<int:document_id>/original/", views.original, name="original"),
     path("documents/<int:document_id>/delete/", views.delete_document, name="delete_document"),
     path("collections/<slug:name>/rename/", views.rename_collection, name="rename_collection"),
+    path("collections/<slug:name>/embedding/", embedder_page.panel, name="embedding"),
     path("documents/<int:document_id>/replace/", panels.replace, name="replace"),
     path("documents/<int:document_id>/metadata/", metadata.panel, name="metadata"),
     path("documents/<int:document_id>/retry/", panels.retry, name="retry"),

@@ -8,7 +8,11 @@ class SearchConfig(AppConfig):
     label = "search"
 
     def ready(self) -> None:
+        from jobs.registry import on_run_end, on_worker_start
         from knowledge.importing import on_content_ready
         from knowledge.search.indexing import index_new_content
+        from knowledge.search.upkeep import catch_up_everywhere, embed_after
 
         on_content_ready.append(index_new_content)
+        on_run_end.append(embed_after)
+        on_worker_start.append(catch_up_everywhere)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
+from knowledge.metadata.values import metadata_of
 from knowledge.models import Document
 from knowledge.scope import Scope, not_available
 from knowledge.search.hits import Hit
@@ -38,6 +39,7 @@ def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
     for content_id, *document in holding.values_list("content_id", "pk", "collection_id", "path"):
         holders[content_id].append(document)
     chunks = Chunk.objects.in_bulk([pk for pk in ids if pk >> NUMBER_BITS in holders])
+    metadata = metadata_of([found[0][0] for found in holders.values()])
     hits = []
     for chunk in (chunks[pk] for pk in ids if pk in chunks):
         (document_id, collection_id, path), *others = holders[chunk.content_id]
@@ -53,6 +55,7 @@ def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
                 end=chunk.end,
                 heading=chunk.heading,
                 text=chunk.text,
+                metadata=metadata.get(document_id, {}),
                 copies=[(pk, other_path) for pk, _, other_path in others],
             )
         )

@@ -1,17 +1,17 @@
 """Ranks the chunks of an extent by BM25, and checks phrases against their text."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from knowledge.search.extent import Extent, Ids, Scores, among, as_array
+from knowledge.search.extent import Extent, among, as_array
 from knowledge.search.models import NUMBER_BITS, Chunk
 from knowledge.search.postings import ENTRY
 from knowledge.search.queries import Query, Word
+from knowledge.search.ranking import NOTHING, Ranking, in_one
 from knowledge.search.terms import REST
 
 K1 = 1.2
@@ -28,34 +28,6 @@ _SELECT = """SELECT (
 WITH ORDINALITY AS wanted(low, high, shortest, place) ORDER BY place"""
 _FEW = f"AND first_chunk >> {NUMBER_BITS} = ANY(%(contents)s::bigint[])"
 _LAST_CHARACTER = "\U0010ffff"
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """Chunk ids in ascending order, and their scores."""
-
-    chunks: Ids
-    scores: Scores
-
-    def best(self, count: int) -> Ids:
-        """Ties go to the earlier chunk."""
-        places = np.arange(len(self.scores))
-        if 0 < count < len(places):
-            places = places[self.scores >= np.partition(self.scores, -count)[-count]]
-        return self.chunks[places[np.argsort(-self.scores[places], kind="stable")[:count]]]
-
-    def scores_of(self, chunks: Ids, otherwise: float = 0.0) -> Scores:
-        if not len(self.chunks):
-            return np.full(len(chunks), otherwise)
-        places = np.searchsorted(self.chunks, chunks).clip(max=len(self.chunks) - 1)
-        return np.where(self.chunks[places] == chunks, self.scores[places], otherwise)
-
-    def only(self, chunks: Ids) -> "Ranking":
-        chunks = np.sort(chunks)
-        return Ranking(chunks, self.scores_of(chunks))
-
-
-NOTHING = Ranking(np.empty(0, dtype=np.int64), np.empty(0))
 
 
 def _entries(words: tuple[Word, ...], extent: Extent) -> list[list[NDArray[Any]]]:
@@ -104,13 +76,8 @@ def rank_by_keywords(query: Query, extent: Extent) -> Ranking:
         return NOTHING
     found = zip(query.words, _entries(query.words, extent), strict=True)
     rankings, rarities = zip(*(_word_ranking(word, entries, extent) for word, entries in found), strict=True)
-    ids = np.concatenate([ranking.chunks for ranking in rankings])
-    if not len(ids):
-        return NOTHING
-    order = np.argsort(ids, kind="stable")
-    starts = np.flatnonzero(np.diff(ids[order], prepend=-1))
-    chunks = ids[order[starts]]
-    scores = np.add.reduceat(np.concatenate([ranking.scores for ranking in rankings])[order], starts)
+    summed = Ranking.of_sums(*in_one(rankings))
+    chunks, scores = summed.chunks, summed.scores
     for word, ranking in zip(query.words, rankings, strict=True):
         if word.required:
             holding = among(chunks, ranking.chunks)

@@ -1,8 +1,12 @@
 """The search index. All of it hangs on contents, so that moving or sharing a document changes nothing."""
 
+from typing import Any
+
 from django.db import models
 
-from knowledge.models import Content
+from jobs.models import Run
+from knowledge.models import Collection, Content
+from providers.models import Endpoint
 from tenants.isolation import current_tenant_id
 from tenants.models import Tenant, TenantModel
 
@@ -58,3 +62,79 @@ class Posting(TenantModel):
     first_chunk = models.BigIntegerField()
     term = models.TextField(db_collation="C")
     entries = models.BinaryField()
+
+
+class Space(TenantModel):
+    """The vectors of one embedding model. Collections with the same model share them."""
+
+    key = models.TextField()
+    dimensions = models.PositiveIntegerField()
+    # Rises when vectors are dropped although their content stays, which outdates cached sketches.
+    generation = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "key", "dimensions"], name="one_space_per_model")
+        ]
+
+
+class HalfVectorField(models.Field):  # type: ignore[type-arg]
+    """pgvector's 16-bit vector of any length, written and compared in plain SQL."""
+
+    def db_type(self, connection: Any) -> str:
+        return "halfvec"
+
+
+class Window(TenantModel):
+    """The vector of a stretch of a chunk. Its keys go unchecked for the same reason as a posting's."""
+
+    pk = models.CompositePrimaryKey("space", "chunk", "number")
+    tenant = models.ForeignKey(
+        Tenant,
+        models.CASCADE,
+        default=current_tenant_id,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+    )
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
+    content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_constraint=False)
+    chunk = models.BigIntegerField()
+    number = models.PositiveSmallIntegerField()
+    vector = HalfVectorField()
+
+
+class Sketch(TenantModel):
+    """One bit for each dimension of the windows of a run of one content's chunks."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+", db_index=False)
+    content = models.ForeignKey(Content, models.CASCADE, related_name="+")
+    # How many of the content's chunks are embedded with this run, and whether those are all.
+    reached = models.PositiveIntegerField()
+    complete = models.BooleanField()
+    packed = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["space", "content", "reached"], name="embedded_once")]
+
+
+def _endpoint() -> Any:
+    """The platform deletes its endpoints without seeing tenants' rows, so the link may dangle."""
+    return models.ForeignKey(
+        Endpoint, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+
+
+class CollectionIndex(TenantModel):
+    """A collection's embedding model, and how far the background work has got."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, primary_key=True, related_name="+")
+    # The owner's choice. None: the local model.
+    endpoint = _endpoint()
+    filling = models.ForeignKey(Space, models.SET_NULL, null=True, related_name="+")
+    # The last space that held the whole collection, and its model. It serves until the next one does.
+    filled = models.ForeignKey(Space, models.SET_NULL, null=True, related_name="+")
+    filled_by = _endpoint()
+    # The latest run of each kind.
+    indexing = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    embedding = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")

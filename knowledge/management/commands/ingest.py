@@ -8,6 +8,7 @@ from django.core.management.base import CommandError, CommandParser
 from knowledge.failures import failure_of
 from knowledge.models import Collection, Content
 from knowledge.scope import Scope
+from knowledge.search.terminal import wait_until_searchable
 from knowledge.sharing import create_collection
 from knowledge.terminal import import_and_wait
 from tenants.commands import TenantCommand
@@ -40,6 +41,8 @@ class Command(TenantCommand):
         ready = documents.filter(content__state=Content.State.READY).count()
         if not ready:
             raise CommandError(f"No file under {source} could be read.")
+        for note in wait_until_searchable(collection):
+            self.say(note)
         self.stdout.write(f"{ready} of {ready + len(problems)} files are ready in {name}.")
         self.say("Importing grants nobody access. To let someone read the collection:")
         self.say(f"  auslese grant EMAIL --tenant {tenant.slug} --collection {name}")

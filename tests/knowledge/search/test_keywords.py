@@ -98,7 +98,10 @@ def test_a_long_document_is_indexed_in_steps_and_read_in_order(member, monkeypat
     assert [hit.heading for hit in chunks_of(scope, document, offset=498)] == ["Teil 498", "Teil 499"]
 
 
-@pytest.mark.parametrize("wrong", [{"mode": "fuzzy"}])
+@pytest.mark.parametrize(
+    "wrong",
+    [{"mode": "fuzzy"}, {"query": " "}, {"query": "a" * 2001}, {"limit": 0}, {"filter": {"$xor": []}}],
+)
 def test_a_wrong_request_is_refused(member, wrong):
     with pytest.raises(Refusal):
         search(Scope.for_member(member), **{"query": "Frist", **wrong})

@@ -1,0 +1,50 @@
+"""A collection's embedding model and the progress of its embedding."""
+
+from dataclasses import asdict
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from knowledge.api.collections import listed_collection
+from knowledge.scope import Scope
+from knowledge.search.choosing import choices_for, choose_embedder, watch_progress
+from tenants.api.frame import MemberApi
+
+
+class EmbeddingChoiceSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class EmbeddingSerializer(serializers.Serializer[Any]):
+    endpoint = serializers.IntegerField(
+        source="endpoint_id", allow_null=True, help_text="An id from `choices`, or null for the local model."
+    )
+    choices = EmbeddingChoiceSerializer(many=True, read_only=True, help_text="Empty unless you are an owner.")
+    state = serializers.CharField(read_only=True, help_text="done, running, failed, or off without a model.")
+    reason = serializers.CharField(read_only=True)
+    chunks = serializers.IntegerField(read_only=True)
+    embedded_chunks = serializers.IntegerField(read_only=True)
+    unindexed_documents = serializers.IntegerField(read_only=True)
+
+
+class Embedding(MemberApi):
+    """A collection's embedding model, and how much of what you can read has been embedded with it."""
+
+    serializer_class = EmbeddingSerializer
+
+    def get(self, request: Request, name: str) -> Response:
+        scope = Scope.for_member(self.actor)
+        collection = listed_collection(scope, name)
+        choices = [{"id": pk, "name": label} for pk, label in choices_for(self.actor, collection)]
+        return self.shown({**asdict(watch_progress(scope, collection)), "choices": choices})
+
+    def patch(self, request: Request, name: str) -> Response:
+        """Choose the model. The collection is embedded again in the background while search goes on."""
+        collection = listed_collection(Scope.for_member(self.actor), name)
+        if "endpoint_id" not in (given := self.checked()):
+            raise serializers.ValidationError({"endpoint": [serializers.Field().error_messages["required"]]})
+        choose_embedder(actor=self.actor, collection=collection, **given)
+        return self.get(request, name)
