@@ -29,7 +29,8 @@ class Shown:
     help: StrOrPromise = ""
     group: str = "documents"
     # "endpoint": the value is the id of a model endpoint.
-    kind: Literal["", "endpoint"] = ""
+    # "tools": names from the tool library, or None for all that only read.
+    kind: Literal["", "endpoint", "tools"] = ""
     # The one of `tenants.ceilings.CEILINGS` that limits the value.
     ceiling: str = ""
     # What the values of a `Literal` are called.

@@ -10,11 +10,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.asking import ask_model
+from agents.children import copy_events
 from agents.loop_kinds import LoopKind, LoopOptions, kinds
 from agents.models import Loop
 from agents.progress import describes
 from agents.rounds import carry_out_round
-from agents.scopes import scope_of
+from agents.scopes import narrowed, scope_of
 from agents.streaming import show_text
 from agents.tools import Tool, ToolContext, ToolResult, carry_out, library, refused
 from jobs.events import emit
@@ -93,8 +94,7 @@ def continue_loop(
 
     `messages` are appended to the conversation, or to `earlier` in its place. The scope stays as narrow.
     """
-    before = LoopOptions(**loop.options)
-    narrowing = {"collections": before.collections, "folder": before.folder, "subfolders": before.subfolders}
+    narrowing = LoopOptions(**loop.options).narrowing
     return start_loop(
         run=run,
         kind=kind,
@@ -148,7 +148,7 @@ def decide(work: Work) -> None:
     if not may_read_all_seen(work.run, scope):
         raise Refusal(_("A document that this answer used is no longer available to you. Ask again."))
     tools = [t for t in kinds[loop.kind].tools(work.run) if options.tools is None or t.name in options.tools]
-    context = ToolContext(options.narrowed(scope), work.run, loop.state, work)
+    context = ToolContext(narrowed(scope, **options.narrowing), work.run, loop.state, work, options.narrowing)
     if loop.pending:
         _take_up_pending(work, loop, tools, context)
     else:
@@ -212,6 +212,8 @@ def _take_up_pending(work: Work, loop: Loop, tools: Sequence[Tool], context: Too
     loop.pending.pop(0)
     _take_results(loop, [(call, result)], context)
     with work.commit() as run:
+        if "child" in waiting:
+            copy_events(run, waiting["child"])
         _record(run, loop, [(call, result)])
         return _move_on(run, loop)
 
@@ -257,6 +259,9 @@ def _describe_call(event: Event, document: Document | None, scope: Scope) -> str
         return _("The model called a tool that does not exist, and was told so.")
     if event.data["failed"]:
         return _("A call to %(tool)s was refused, and the model was told why.") % {"tool": tool.name}
+    # A model may have taken the words of its query from a document that the viewer can no longer read.
+    if event.data.keys() & {"query", "sql"} and not may_read_all_seen(event.run, scope):
+        return _("Used the tool %(tool)s") % {"tool": tool.name}
     if event.data.get("declined"):
         return _("A call to %(tool)s was declined.") % {"tool": tool.name}
     return tool.describe(event.data, document.path if document else "")

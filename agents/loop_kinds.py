@@ -7,8 +7,6 @@ from typing import Any
 from agents.models import Loop
 from agents.tools import Tool, ToolContext, ToolResult
 from jobs.models import Run
-from knowledge.models import Folder
-from knowledge.scope import Scope, not_available
 from providers.types import Task
 
 
@@ -52,16 +50,7 @@ class LoopOptions:
         usual = asdict(LoopOptions())
         return {name: value for name, value in asdict(self).items() if value != usual[name]}
 
-    def narrowed(self, scope: Scope) -> Scope:
-        """Refuses if the folder is gone. One that has been locked leaves the scope empty."""
-        scope = scope.narrow(collections=self.collections)
-        if self.folder is None:
-            return scope
-        return scope.narrow(folder=_folder(scope, self.folder), subfolders=self.subfolders)
-
-
-def _folder(scope: Scope, folder_id: int) -> Folder:
-    # Not the scope's own list, which under a path filter lacks the folders that hold only subfolders.
-    if folder := Folder.objects.filter(pk=folder_id, collection__in=scope.collections()).first():
-        return folder
-    raise not_available(folder_id)
+    @property
+    def narrowing(self) -> dict[str, Any]:
+        """As `agents.scopes.narrowed` takes it."""
+        return {"collections": self.collections, "folder": self.folder, "subfolders": self.subfolders}

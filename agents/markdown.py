@@ -43,3 +43,9 @@ def offers(messages: Iterable[str]) -> str:
 
 def blocks(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def fenced(code: str, language: str) -> str:
+    """A block that nothing in the code can end."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"

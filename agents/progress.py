@@ -30,6 +30,15 @@ def describes(kind: str) -> Callable[[Describer], Describer]:
     return register
 
 
+def _as_emitted(event: Event) -> Event:
+    """An event that `agents.children` has copied from a child run is described as that run's."""
+    if "child_event" not in event.data:
+        return event
+    return Event(
+        run_id=event.data["child"], number=event.data["child_event"], kind=event.kind, data=event.data
+    )
+
+
 def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
     """An event about a document that the viewer may not read gives no line."""
     ids = {event.data["document"] for event in events if event.data.get("document")}
@@ -40,7 +49,7 @@ def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
         describer = _describers.get(event.kind)
         if describer is None or (event.data.get("document") and document is None):
             continue
-        if text := describer(event, document, scope):
+        if text := describer(_as_emitted(event), document, scope):
             lines.append(
                 Line(event.number, event.kind, text, event.data.get("done"), event.data.get("total"))
             )

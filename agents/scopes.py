@@ -11,7 +11,8 @@ from agents.blueprints import require_enabled
 from agents.models import EnabledBlueprint, Profile, Thread
 from agents.profiles import collection_ids, open_profiles
 from jobs.models import Run
-from knowledge.scope import Scope
+from knowledge.models import Folder
+from knowledge.scope import Scope, not_available
 from tenants.errors import Refusal
 from tenants.models import Member
 from tenants.prepared import prepared
@@ -19,10 +20,10 @@ from tenants.prepared import prepared
 
 def profile_scope(member: Member, profile: Profile, *, attachments: int | None = None) -> Scope:
     """What the member may read of the profile's knowledge, and of a thread's attachments."""
-    return _narrowed(member, profile, collection_ids(profile), [attachments] if attachments else [])
+    return _of_profile(member, profile, collection_ids(profile), [attachments] if attachments else [])
 
 
-def _narrowed(member: Member, profile: Profile, collections: Iterable[int], own: list[int]) -> Scope:
+def _of_profile(member: Member, profile: Profile, collections: Iterable[int], own: list[int]) -> Scope:
     return Scope.for_member(member).narrow(
         collections=[*collections, *own], path_filter=profile.settings.get("path_filter", ""), unfiltered=own
     )
@@ -50,7 +51,20 @@ def scope_of(run: Run) -> Scope:
     if not enabled:
         require_enabled(profile.blueprint)
     own = [thread.attachments_id] if thread.attachments_id else []
-    scope = _narrowed(thread.member, profile, collections, own)
+    scope = _of_profile(thread.member, profile, collections, own)
     if (path_filter := run.input["settings"]["path_filter"]) != profile.settings.get("path_filter", ""):
         scope = scope.narrow(path_filter=path_filter, unfiltered=own)
-    return scope
+    return narrowed(scope, **run.input.get("narrowing", {}))
+
+
+def narrowed(
+    scope: Scope, *, collections: list[int] | None = None, folder: int | None = None, subfolders: bool = True
+) -> Scope:
+    """By ids. Refuses if the folder is gone; one that has been locked leaves the scope empty."""
+    scope = scope.narrow(collections=collections)
+    if folder is None:
+        return scope
+    # Not the scope's own list, which under a path filter lacks the folders that hold only subfolders.
+    if found := Folder.objects.filter(pk=folder, collection__in=scope.collections()).first():
+        return scope.narrow(folder=found, subfolders=subfolders)
+    raise not_available(folder)

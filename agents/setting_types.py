@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 from pydantic.fields import FieldInfo
 
 from agents.blueprints import ProfileSettings, Shown
+from agents.tools import library
 from providers.endpoints import choosable_endpoints
 from tenants.ceilings import ceiling
 from tenants.errors import Refusal
@@ -95,8 +96,17 @@ def require_allowed(settings: ProfileSettings, given: set[str]) -> None:
             )
             raise Refusal(message % {"name": setting.shown.label, "limit": most})
     for setting in settings_of(type(settings)):
+        if setting.shown.kind == "tools" and setting.name in given:
+            _require_offered(getattr(settings, setting.name) or [])
         chosen = getattr(settings, setting.name) if setting.shown.kind == "endpoint" else None
         if chosen is not None and not choosable_endpoints().filter(pk=chosen).exists():
             raise Refusal(
                 _("“%(name)s”: this model is not available. Choose another.") % {"name": setting.shown.label}
             )
+
+
+def _require_offered(names: list[str]) -> None:
+    offered = [tool.name for tool in library.values() if tool.offered]
+    if unknown := [name for name in names if name not in offered]:
+        message = _("There is no tool “%(name)s”. Choose from: %(names)s.")
+        raise Refusal(message % {"name": unknown[0], "names": ", ".join(offered)})

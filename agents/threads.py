@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from agents.blueprints import blueprint_named
+from agents.blueprints import blueprint_named, blueprint_of_run
 from agents.models import Message, Profile, Thread
 from agents.profiles import checked_settings, usable_profile
 from agents.setting_types import within_ceilings
@@ -42,7 +42,17 @@ def own_message(member: Member, run_id: UUID | str) -> Message:
     messages = Message.objects.filter(thread__member=member).select_related("run", "thread")
     if message := messages.filter(run_id=run_id).first():
         return message
+    if message := messages.filter(run__children=run_id).first():
+        return child_message(message, message.run.children.get(pk=run_id))
     raise not_available(run_id)
+
+
+def child_message(message: Message, child: Run) -> Message:
+    """Another agent's run below an answer, as if it were an answer of its own. It is never saved."""
+    if blueprint_of_run(child.kind) is None:
+        raise not_available(child.pk)
+    request = child.input["request"]
+    return Message(thread=message.thread, run=child, request=request, created_at=child.created_at)
 
 
 def attachments_of(thread: Thread) -> Collection:
@@ -85,7 +95,8 @@ def ask(
     if thread.profile is None:
         raise Refusal(_("The profile of this thread was deleted. Start a new thread."))
     profile = usable_profile(thread.member, thread.profile.slug)
-    if thread.messages.filter(run__state=Run.State.RUNNING).exists():
+    through_child = Q(run__state=Run.State.WAITING, run__children__state=Run.State.RUNNING)
+    if thread.messages.filter(Q(run__state=Run.State.RUNNING) | through_child).exists():
         raise Refusal(_("The last answer is still running. Wait for it, or stop it."))
     blueprint = blueprint_named(profile.blueprint)
     chosen = within_ceilings(checked_settings(blueprint, {**profile.settings, **(settings or {})}))

@@ -22,6 +22,8 @@ class ToolContext:
     run: Run | None = None
     state: dict[str, Any] = field(default_factory=dict)
     work: Work | None = None
+    # How the loop has narrowed the run's scope. A child run takes this along, as its input's `narrowing`.
+    narrowing: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -66,6 +68,8 @@ class Tool:
     parallel: bool = True
     # For a tool that starts a child run: the call's result, once that run has ended.
     collect: Callable[[ToolContext, Run], ToolResult] | None = None
+    # The arguments of a call, if a run's request only steers this tool's last result, as "continue" does.
+    steered: Callable[[Run, Scope], dict[str, Any] | None] | None = None
 
     @property
     def spec(self) -> ToolSpec:

@@ -16,5 +16,6 @@ urlpatterns = [
     path("threads/<uuid:thread_id>/delete/", views.delete, name="delete"),
     path("answers/<uuid:run_id>/stop/", views.stop, name="stop"),
     path("answers/<uuid:run_id>/steps/", views.steps, name="steps"),
+    path("answers/<uuid:run_id>/searches/", views.searches, name="searches"),
 ]
 sockets = [path("answers/<uuid:run_id>/live/", AnswerSocket.as_asgi(), name="live")]

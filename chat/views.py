@@ -17,6 +17,7 @@ from agents.models import Profile, Thread
 from agents.profiles import usable_profile, usable_profiles
 from agents.scopes import profile_scope
 from agents.threads import LONGEST_REQUEST, delete_thread, own_message, own_thread
+from agents.universal.searches import searches_of
 from chat.answers import all_steps, turns_of
 from chat.sending import send_first_message, send_message
 from chat.thread_list import list_threads, rename_thread
@@ -152,3 +153,11 @@ def stop(request: MemberRequest, run_id: UUID) -> HttpResponse:
 def steps(request: MemberRequest, run_id: UUID) -> HttpResponse:
     lines = all_steps(own_message(request.member, run_id).run, Scope.for_member(request.member))
     return render(request, "chat/steps.html", {"lines": lines})
+
+
+@require_safe
+@never_cache
+@member_view
+def searches(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    found = searches_of(own_message(request.member, run_id).run, Scope.for_member(request.member))
+    return render(request, "universal/searches.html", {"searches": found})

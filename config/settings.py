@@ -53,6 +53,7 @@ INSTALLED_APPS = [
     "knowledge.search",
     "agents",
     "agents.retrieval",
+    "agents.universal",
     "extraction",
     "extraction.results",
     "chat",

@@ -10,7 +10,7 @@ class ExtractionConfig(AppConfig):
     name = "extraction"
 
     def ready(self) -> None:
-        for module in ("blueprint", "stages", "lines"):
+        for module in ("blueprint", "stages", "lines", "agent_tool"):
             import_module(f"extraction.{module}")
 
         from extraction.private import TENANT

@@ -1,8 +1,11 @@
 """The blueprint `knowledge-extraction`, and how another agent starts an extraction."""
 
+from typing import Any
+
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, ProfileSettings, Template, register, require_enabled
+from agents.children import SHOWN_IN_PARENT
 from extraction.results.as_markdown import as_markdown
 from extraction.results.rendering import render_result
 from extraction.settings import RUN_KIND, ExtractionSettings
@@ -37,7 +40,9 @@ register(
 )
 
 
-def start_extraction(*, parent: Run, request: str, columns: list[str] | None = None) -> Run:
+def start_extraction(
+    *, parent: Run, request: str, columns: list[str] | None = None, narrowing: dict[str, Any] | None = None
+) -> Run:
     """Start an extraction below a locked run, in that run's thread and scope and with its slots.
 
     Once it has ended, `extraction.findings` has its rows and `extraction.summary` its words.
@@ -48,6 +53,8 @@ def start_extraction(*, parent: Run, request: str, columns: list[str] | None = N
         "request": request,
         "settings": ExtractionSettings.model_validate(shared).model_dump(mode="json"),
         "options": {"columns": columns},
+        "narrowing": narrowing or {},
+        SHOWN_IN_PARENT: True,
     }
     with starting(
         RUN_KIND,

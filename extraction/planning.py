@@ -74,7 +74,7 @@ class Request:
         return Thread.objects.select_related("attachments").get(pk=self.run.input["thread"]).attachments
 
     def _has_files(self) -> bool:
-        return Message.objects.filter(run=self.run).exclude(attached=[]).exists()
+        return Message.objects.filter(run=self.run.parent_id or self.run.pk).exclude(attached=[]).exists()
 
     def messages(self, *more: str) -> tuple[list[dict[str, Any]], list[int]]:
         """The model's first messages, and the documents that they name."""

@@ -25,6 +25,8 @@ job_kinds: dict[str, JobKind] = {}
 run_kinds: dict[str, RunHook] = {}
 # Called under the lock of any run that ends, in whatever state.
 on_run_end: list[RunHook] = []
+# Called under the lock of a run that has a parent, after each of its events.
+on_child_event: list[RunHook] = []
 # The kinds of run that go on when their parent ends.
 outlive_their_parent: set[str] = set()
 # Called once in a new model worker, so that its threads do not all load the same things in their first job.

@@ -7,6 +7,7 @@ from django.utils.html import conditional_escape, format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from agents.admin.tool_library import ToolsField
 from agents.blueprints import Blueprint
 from agents.models import Profile
 from agents.setting_types import GROUPS, Setting, settings_of
@@ -128,6 +129,8 @@ def _usual(setting: Setting) -> Any:
 
 def _field(setting: Setting, value: Any) -> forms.Field:
     shared: dict[str, Any] = {"label": setting.shown.label, "help_text": conditional_escape(_help(setting))}
+    if setting.shown.kind == "tools":
+        return ToolsField(**shared)
     if setting.shown.kind == "endpoint":
         choices = [(endpoint.pk, endpoint_label(endpoint)) for endpoint in choosable_endpoints()]
         if value is not None and value not in dict(choices):

@@ -94,6 +94,17 @@ export class LiveAnswer {
     steps.hidden = !steps.querySelector("li");
     // A result that refreshes itself keeps its sorting and its scroll position.
     if (!this.result.firstElementChild || tell(this.result, "ended")) this.showResult(html);
+    else this.addMissingParts(html);
     this.onEnd();
+  }
+
+  /** An agent's answer can have further tables and lists beside the one that is kept. */
+  addMissingParts(html) {
+    const fresh = element("template", { innerHTML: html }).content;
+    const shown = new Set([...this.result.children].map((part) => part.dataset.sheet).filter(Boolean));
+    if (!shown.size) return;
+    this.result.append(...[...fresh.children].filter((part) => !shown.has(part.dataset.sheet)));
+    htmx.process(this.result);
+    tell(this.result, "shown");
   }
 }

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from pydantic import BaseModel
 
-from agents.loop import loop_kind, start_loop
+from agents.loop import LoopOptions, continue_loop, give_consent, loop_kind, start_loop
 from agents.models import EnabledBlueprint, Loop
 from agents.profiles import add_profile
 from agents.progress import lines_of
@@ -9,14 +11,18 @@ from agents.scopes import scope_of
 from agents.threads import ask, history, set_answer, start_thread
 from agents.tools import Tool, ToolResult, flat_schema, library
 from jobs.events import events_after
-from jobs.registry import advances
+from jobs.registry import advances, run_kinds
+from jobs.runs import locked
 from knowledge.contents import parsed
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import restrict
+from providers.models import Endpoint
 from providers.types import Task
 from tenants.errors import Refusal
-from tests.support.factories import as_files, document_at, drain, make_collection, step
-from tests.support.model_server import call, calls, unauthorized
+from tenants.isolation import in_tenant
+from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, step
+from tests.support.model_server import call, calls, hang, unauthorized
+from tests.support.universal import tool_replies
 
 
 class Path(BaseModel):
@@ -60,10 +66,6 @@ def answer(thread, **more):
     drain()
     message.refresh_from_db()
     return message
-
-
-def tool_replies(request):
-    return [message["content"].strip() for message in request.messages if message["role"] == "tool"]
 
 
 def test_results_and_errors_go_back_to_the_model_until_it_answers(thread, model_server):
@@ -135,3 +137,75 @@ def test_a_tools_schema_has_no_references_and_keeps_a_field_named_title():
 
     inner = {"properties": {"path": {"type": "string"}}, "required": ["path"], "type": "object"}
     assert flat_schema(Outer)["properties"] == {"title": {"items": inner, "type": "array"}}
+
+
+@pytest.fixture
+def begin(thread, monkeypatch):
+    """Starts loops in a run that does nothing else."""
+    monkeypatch.setitem(run_kinds, "test.answer", lambda run: setattr(run, "state", "waiting"))
+    run_id = ask(thread=thread, text="Go").run_id
+
+    def begun(kind=KIND, **options):
+        with locked(run_id) as run:
+            messages, limits = [{"role": "user", "content": "Go"}], {"max_decisions": 3, "max_tool_calls": 3}
+            return start_loop(run=run, kind=kind, messages=messages, options=LoopOptions(**options), **limits)
+
+    return begun
+
+
+def test_each_loop_of_a_run_has_its_own_scope_options_and_end(begin, collection, model_server):
+    ends = []
+    kind = loop_kind("step", task=Task.MAIN, tools=KIND.tools, ended=lambda run, loop: ends.append(loop.text))
+    model_server.respond = lambda request: "".join(tool_replies(request)) or call("peek", path="in/a.txt")
+    for folder in ("in", "out"):
+        begin(kind, folder=folder_at(collection, folder).pk, reasoning_effort="low", max_tokens=77)
+    begin(kind, collections=[])
+    drain()
+    assert sorted(text[:5] for text in ends) == ["Error", "Error", "alpha"]
+    assert (
+        model_server.requests[0].body["reasoning_effort"],
+        model_server.requests[0].body["max_tokens"],
+    ) == ("low", 77)
+
+    model_server.queue(hang())
+    begin(kind, timeout=0.05)
+    drain()
+    assert (len(ends), Loop.objects.latest("pk").outcome) == (4, "failed")
+
+
+def test_a_server_that_knows_no_reasoning_effort_is_asked_without(begin, model_server):
+    model_server.quirks.refused_parameters = ("reasoning_effort",)
+    model_server.queue("Done.")
+    begin(reasoning_effort="high")
+    drain()
+    assert Loop.objects.get().text == "Done."
+
+
+def test_another_model_goes_on_with_the_conversation(begin, model_server):
+    with in_tenant(None):
+        other = Endpoint.objects.create(tenant=None, name="Other", base_url=model_server.url, model="other")
+    begin()
+    model_server.queue(call("peek", path="in/a.txt"), "Found.", "It says alpha.")
+    drain()
+    first, kind = Loop.objects.get(), loop_kind("answer", task=Task.ANSWER, tools=lambda run: [])
+    with locked(first.run_id) as run:
+        more = [{"role": "user", "content": "Answer."}]
+        second = continue_loop(run=run, loop=first, kind=kind, messages=more, endpoint_id=other.pk)
+    drain()
+    second.refresh_from_db()
+    last = model_server.requests[-1]
+    assert (second.outcome, second.text, last.body["model"]) == ("answered", "It says alpha.", "other")
+    assert ("alpha" in last.text, last.tools, tool_replies(last)) == (True, [], [])
+
+
+@pytest.mark.parametrize(("agreed", "reply"), [(True, "alpha"), (False, "The user declined")])
+def test_a_loop_that_needs_consent_goes_on_once_it_is_given_or_refused(begin, model_server, agreed, reply):
+    model_server.queue(call("peek", path="in/a.txt"), "Done.")
+    loop = begin(loop_kind("writing", task=Task.MAIN, tools=lambda run: [replace(PEEK, writes=True)]))
+    drain()
+    loop.refresh_from_db()
+    assert loop.outcome == "needs_consent"
+    with locked(loop.run_id) as run:
+        give_consent(run=run, loop=loop, agreed=agreed)
+    drain()
+    assert tool_replies(model_server.requests[1])[0].startswith(reply)

@@ -26,4 +26,5 @@ ROUTES = [
     Route("chat:delete", {OWNER}, thread, "post"),
     Route("chat:stop", {OWNER}, answer, "post"),
     Route("chat:steps", {OWNER}, answer),
+    Route("chat:searches", {OWNER}, answer),
 ]

@@ -1,0 +1,39 @@
+"""Copies a child run's events into its parent's log, so that whoever follows an answer reads one log."""
+
+from contextlib import suppress
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+
+from jobs.events import emit
+from jobs.models import Event, Run
+from jobs.registry import on_child_event
+from jobs.runs import locked
+
+# The key in a child run's input that asks for this.
+SHOWN_IN_PARENT = "shown_in_parent"
+
+
+def copy_events(parent: Run, child_id: UUID | str) -> None:
+    """Into a locked run, from the last one copied. A copy that was missed is made up for by the next."""
+    copied = parent.events.filter(data__child=str(child_id), data__has_key="child_event")
+    last = copied.order_by("-number").first()
+    new = Event.objects.filter(run_id=child_id, number__gt=last.data["child_event"] if last else 0)
+    for event in new.exclude(kind__in=("ended", "text")).order_by("number"):
+        emit(parent, event.kind, **{**event.data, "child": str(child_id), "child_event": event.number})
+
+
+def _copy_now(parent_id: UUID, child_id: UUID) -> None:
+    with suppress(Run.DoesNotExist), locked(parent_id) as parent:
+        if not parent.ended:
+            copy_events(parent, child_id)
+
+
+def _copy_after_commit(child: Run) -> None:
+    # Taking the parent's lock while holding the child's would invert the order of locks.
+    if child.parent_id and child.input.get(SHOWN_IN_PARENT):
+        transaction.on_commit(partial(_copy_now, child.parent_id, child.pk), robust=True)
+
+
+on_child_event.append(_copy_after_commit)

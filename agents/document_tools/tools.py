@@ -1,0 +1,73 @@
+"""Declares the document tools: what a model is told about each, and the line that a person sees."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.document_tools import contents
+from agents.document_tools.arguments import ByMetadata, BySource, Nothing, Search
+from agents.tools import Tool, declare
+
+
+def _passages(event: dict[str, Any]) -> str:
+    count = len(event["chunks"])
+    return ngettext("%(count)s passage", "%(count)s passages", count) % {"count": count}
+
+
+def _describe_search(event: dict[str, Any], path: str) -> str:
+    return _("Searched for “%(query)s”: %(passages)s") % {**event, "passages": _passages(event)}
+
+
+def _describe_reading(event: dict[str, Any], path: str) -> str:
+    return _("Read %(path)s: %(passages)s") % {"path": path, "passages": _passages(event)}
+
+
+def _describe_filter(event: dict[str, Any], path: str) -> str:
+    return _("Looked up documents by their metadata: %(passages)s") % {"passages": _passages(event)}
+
+
+SEARCH_CONTENT = declare(
+    Tool(
+        "search_content",
+        "Search one collection and get the best passages, each with its source and page. It returns a "
+        "few good matches, never all: it cannot count documents or list every record.",
+        Search,
+        contents.search_content,
+        _describe_search,
+        offered=True,
+    )
+)
+FIND_BY_SOURCE = declare(
+    Tool(
+        "find_content_by_source",
+        "Read one document from its beginning, by its path or file name. If several have the name, the "
+        "reply lists their paths. While next_offset is not null, there is more.",
+        BySource,
+        contents.find_content_by_source,
+        _describe_reading,
+        offered=True,
+    )
+)
+FIND_BY_METADATA = declare(
+    Tool(
+        "find_content_by_metadata",
+        "Read the documents whose metadata match a filter, in the order of their paths. Every result of "
+        "a search shows which metadata there are. While next_offset is not null, there is more.",
+        ByMetadata,
+        contents.find_content_by_metadata,
+        _describe_filter,
+        offered=True,
+    )
+)
+LIST_COLLECTIONS = declare(
+    Tool(
+        "list_collections",
+        "List the collections that you can use, each with its technical name, its kind (documents "
+        "or datasets) and its number of files.",
+        Nothing,
+        contents.list_collections,
+        lambda event, path: _("Listed the collections"),
+        offered=True,
+    )
+)

@@ -1,0 +1,34 @@
+"""The blueprint `universal` and its templates."""
+
+from django.utils.translation import gettext_lazy
+
+from agents.blueprints import Blueprint, Template, register
+from agents.universal.answering import advance
+from agents.universal.prompting import prompt
+from agents.universal.settings import RUN_KIND, UniversalSettings
+from agents.universal.showing import as_markdown, render_result
+from jobs.registry import advances
+
+ANALYST_TOOLS = ["list_datasets", "get_schema", "describe_table", "get_sample", "execute_sql"]
+
+advances(RUN_KIND)(advance)
+register(
+    Blueprint(
+        name="universal",
+        title=gettext_lazy("Universal Agent"),
+        description=gettext_lazy("Works on a request step by step, with the tools of its profile."),
+        settings=UniversalSettings,
+        templates=(
+            Template("all-tools", gettext_lazy("All tools that read")),
+            Template(
+                "data-analyst",
+                gettext_lazy("Data analyst"),
+                {"tools": ANALYST_TOOLS, "instructions": prompt("data_analyst")},
+            ),
+        ),
+        run_kind=RUN_KIND,
+        examples=(gettext_lazy("Which collections and tables can you use, and what is in them?"),),
+        render_result=render_result,
+        as_markdown=as_markdown,
+    )
+)

@@ -1,0 +1,40 @@
+"""The results of the SQL queries that an answer shows."""
+
+from typing import Any
+
+from django.db import models
+
+from jobs.models import Run
+from knowledge.models import Content, Document
+from tenants.models import TenantModel
+
+
+class Query(TenantModel):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    collection = models.TextField()
+    sql = models.TextField()
+    # How many documents it read, so that one that has gone since is missed.
+    documents = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class QueryResult(TenantModel):
+    query = models.OneToOneField(Query, models.CASCADE, related_name="result")
+    columns = models.JSONField()
+    rows = models.JSONField()
+    # The query gave more rows than these.
+    truncated = models.BooleanField()
+
+
+def with_its_result(collector: Any, field: Any, sources: Any, using: str) -> None:
+    """A result mixes its documents, so it goes as soon as one of them does."""
+    collector.collect(QueryResult.objects.filter(query__in=[source.query_id for source in sources]))
+    models.CASCADE(collector, field, sources, using)
+
+
+class QuerySource(TenantModel):
+    query = models.ForeignKey(Query, models.CASCADE, related_name="sources")
+    document = models.ForeignKey(Document, with_its_result, related_name="+")
+    content = models.ForeignKey(Content, with_its_result, related_name="+")

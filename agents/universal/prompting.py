@@ -1,0 +1,50 @@
+"""The Universal Agent's instructions for a run."""
+
+import json
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from django.utils import timezone
+
+from agents.document_tools.contents import collections_in
+from agents.universal.settings import settings_of
+from jobs.models import Run
+from knowledge.models import Document
+from knowledge.scope import Scope
+
+MOST_NAMES = 50
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template(Path(__file__).with_name("prompts").joinpath(f"{name}.txt").read_text("utf-8").strip())
+
+
+def prompt(name: str, /, **values: object) -> str:
+    return _template(name).substitute(values)
+
+
+def _lines(values: list[object]) -> str:
+    """As JSON, so that no title or path can pass for a line of the instructions."""
+    return "\n".join(json.dumps(value, ensure_ascii=False) for value in values[:MOST_NAMES])
+
+
+def instructions_for(run: Run, scope: Scope, attached: list[Document]) -> str:
+    settings, collections = settings_of(run), collections_in(scope)
+    system = prompt(
+        "system",
+        today=timezone.localdate().isoformat(),
+        decisions=settings.max_decisions,
+        calls=settings.max_tool_calls,
+        collections=_lines([*collections]),
+    )
+    sections = [system]
+    if len(collections) > MOST_NAMES:
+        sections.append(prompt("more", count=len(collections)))
+    if attached:
+        paths = _lines([document.path for document in attached])
+        sections.append(prompt("attached", collection=attached[0].collection.name, paths=paths))
+    if settings.instructions.strip():
+        sections.append(prompt("instructions", instructions=settings.instructions.strip()))
+    return "\n\n".join(sections)

@@ -1,0 +1,89 @@
+"""Keeps the SQL queries of an answer with their results, and gives them to those who may read them today."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents.tools import ToolResult
+from agents.universal.models import Query, QueryResult, QuerySource
+from jobs.models import Run
+from knowledge.models import Document
+from knowledge.scope import Scope
+from knowledge.seen import may_read_all_seen
+from providers.replies import storable
+
+MOST_ROWS = 500
+_FIGURE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class ShownQuery:
+    collection: str
+    # Empty if the model may have taken its words from a document that the viewer cannot read.
+    sql: str
+    # None if a document that it read is gone, changed or closed to the viewer.
+    columns: list[str] | None = None
+    rows: list[list[Any]] = field(default_factory=list)
+    truncated: bool = False
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return [[_as_text(value) for value in row] for row in self.rows]
+
+    @property
+    def figures(self) -> set[int]:
+        """The indexes of the columns that hold only numbers."""
+        columns = enumerate(zip(*self.texts, strict=True))
+        return {at for at, texts in columns if all(_FIGURE.fullmatch(text) for text in texts if text)}
+
+
+def _as_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _as_json(value: Any) -> Any:
+    """Whatever a query can give, as what PostgreSQL can store."""
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, dict):
+        return {storable(str(key)): _as_json(item) for key, item in value.items()}
+    finite = isinstance(value, int) or (isinstance(value, float) and value - value == 0)
+    return value if value is None or finite else storable(str(value))
+
+
+def keep_query(run: Run, tool: str, result: ToolResult) -> None:
+    """Any tool's result counts that has rows, and whose event has `sql`."""
+    data, ids = result.data or {}, set(result.documents)
+    if "sql" not in result.event or "rows" not in data:
+        return
+    sql, collection = _as_json([result.event["sql"], result.event.get("collection", "")])
+    query = Query.objects.create(run=run, collection=collection, sql=sql, documents=len(ids))
+    # The loop has recorded them as seen, which keeps them from being deleted before this commit.
+    sources = list(Document.objects.filter(pk__in=ids).values_list("pk", "content_id"))
+    if len(sources) < len(ids):
+        return
+    QuerySource.objects.bulk_create(QuerySource(query=query, document_id=d, content_id=c) for d, c in sources)
+    QueryResult.objects.create(
+        query=query,
+        columns=_as_json(data["columns"]),
+        rows=_as_json(data["rows"][:MOST_ROWS]),
+        truncated=bool(data.get("truncated")) or len(data["rows"]) > MOST_ROWS,
+    )
+
+
+def queries_of(run: Run, scope: Scope) -> list[ShownQuery]:
+    queries = list(Query.objects.filter(run=run).select_related("result"))
+    with_sql = bool(queries) and may_read_all_seen(run, scope)
+    shown = []
+    for query in queries:
+        result: QueryResult | None = getattr(query, "result", None)
+        readable = query.sources.filter(document__in=scope.documents().values("pk")).count()
+        sql = query.sql if with_sql else ""
+        if result and readable == query.documents:
+            shown.append(ShownQuery(query.collection, sql, result.columns, result.rows, result.truncated))
+        else:
+            shown.append(ShownQuery(query.collection, sql))
+    return shown

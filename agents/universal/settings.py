@@ -1,0 +1,56 @@
+"""What a profile of the Universal Agent can set, and which tools that gives a run."""
+
+from typing import Annotated
+
+from django.utils.translation import gettext_lazy
+from pydantic import Field, field_validator
+
+from agents.blueprints import ProfileSettings, Shown
+from agents.tools import Tool, offered_tools
+from jobs.models import Run
+
+RUN_KIND = "universal"
+
+
+class UniversalSettings(ProfileSettings):
+    tools: Annotated[
+        list[str] | None,
+        Shown(
+            gettext_lazy("Tool library"),
+            gettext_lazy("The agent can use only the tools that are switched on here."),
+            "tools",
+            kind="tools",
+        ),
+    ] = Field(None, max_length=200)
+    answer_model: Annotated[
+        int | None,
+        Shown(
+            gettext_lazy("Model"),
+            gettext_lazy("It chooses the tools and writes the answer."),
+            "models",
+            kind="endpoint",
+        ),
+    ] = Field(None, ge=1, le=2_000_000_000)
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        """As `--set` gives it."""
+        if not isinstance(value, str):
+            return value
+        return None if value.strip() == "all" else value.replace(",", " ").split()
+
+    @field_validator("answer_model", mode="before")
+    @classmethod
+    def _empty_is_none(cls, value: object) -> object:
+        return value or None
+
+
+def settings_of(run: Run) -> UniversalSettings:
+    return UniversalSettings.model_validate(run.input["settings"])
+
+
+def tools_of(run: Run) -> list[Tool]:
+    """A tool that writes is only ever on by name."""
+    chosen = settings_of(run).tools
+    return [tool for tool in offered_tools() if (not tool.writes if chosen is None else tool.name in chosen)]

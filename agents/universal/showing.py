@@ -1,0 +1,89 @@
+"""What an answer has below its prose: child runs' tables, queries, sources, and the buttons for consent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+
+from agents import markdown
+from agents.blueprints import Appendix, Blueprint, blueprint_of_run
+from agents.markdown import blocks, escaped, fenced, link
+from agents.models import Message
+from agents.threads import child_message
+from agents.universal.consent import asking_loop
+from agents.universal.queries import ShownQuery, queries_of
+from agents.universal.searches import Passage, search_events, searches_of
+from knowledge.scope import Scope
+
+# A chat of another program cannot fold a list. The reply's JSON has them all.
+MOST_SOURCES = 10
+
+
+def _children(message: Message) -> Iterator[tuple[Blueprint, Message]]:
+    for child in message.run.children.order_by("created_at"):
+        if blueprint := blueprint_of_run(child.kind):
+            yield blueprint, child_message(message, child)
+
+
+def _remark(query: ShownQuery) -> str:
+    if query.columns is None:
+        return _("The result is no longer shown: a file behind it has changed or is not available to you.")
+    if query.truncated:
+        return _("The result was cut. Rows shown: %(count)s.") % {"count": len(query.rows)}
+    return "" if query.rows else _("The query gave no rows.")
+
+
+def render_result(message: Message, scope: Scope) -> str:
+    """While the answer runs, only the tables, which keep themselves up to date."""
+    run = message.run
+    tables = [kind.render_result(child, scope) for kind, child in _children(message) if kind.render_result]
+    context: dict[str, Any] = {"run": run, "tables": [mark_safe(table) for table in tables]}
+    if run.ended:
+        own = scope.member is not None and scope.member.pk == message.thread.member_id
+        context |= {
+            "queries": [(query, query.figures, _remark(query)) for query in queries_of(run, scope)],
+            "asks": own and asking_loop(run),
+            "searched": search_events(run).exists(),
+            # The route that loads them on demand is for the thread's own member.
+            "searches": None if own else searches_of(run, scope),
+        }
+    return render_to_string("universal/result.html", context).strip()
+
+
+def as_markdown(message: Message, scope: Scope) -> Appendix:
+    children = [kind.as_markdown(child, scope) for kind, child in _children(message) if kind.as_markdown]
+    extra = {key: value for child in children for key, value in child.extra.items()}
+    queries = queries_of(message.run, scope)
+    if queries:
+        extra["queries"] = [vars(query) for query in queries]
+    found = (passage for search in searches_of(message.run, scope) for passage in search.passages)
+    passages = list({passage.hit.chunk_id: passage for passage in found}.values())
+    if passages:
+        extra["sources"] = [
+            {"source": p.hit.path, "page": p.hit.page, "text": p.hit.text, "url": markdown.absolute(p.url)}
+            for p in passages
+        ]
+    parts = [*(child.markdown for child in children), *map(_query, queries[-1:]), _sources(passages)]
+    return Appendix(blocks(*parts), extra)
+
+
+def _query(query: ShownQuery) -> str:
+    rows = ([escaped(text) for text in row] for row in query.texts)
+    titles = [escaped(title) for title in query.columns or ()]
+    table = markdown.table(titles, rows, right=query.figures) if query.rows else ""
+    return blocks(query.sql and fenced(query.sql, "sql"), table, escaped(_remark(query)))
+
+
+def _sources(passages: list[Passage]) -> str:
+    first: dict[tuple[int, int], Passage] = {}
+    for passage in passages:
+        first.setdefault((passage.hit.document_id, passage.hit.page), passage)
+    lines = [
+        "- " + link(_("%(path)s, page %(page)s") % {"path": each.hit.path, "page": each.hit.page}, each.url)
+        for each in list(first.values())[:MOST_SOURCES]
+    ]
+    if len(first) > MOST_SOURCES:
+        lines.append(f"- … (+{len(first) - MOST_SOURCES})")
+    return "\n".join([_("Passages that the agent read:"), *lines]) if lines else ""

@@ -1,0 +1,34 @@
+import threading
+
+import pytest
+from django.db import connection
+from django.utils import translation
+from pydantic import BaseModel
+
+from agents.rounds import carry_out_round
+from agents.tools import Tool, ToolContext, ToolResult
+from providers.types import ToolCall
+from tenants.isolation import in_tenant
+
+
+class Number(BaseModel):
+    number: int
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_rounds_calls_run_at_once_in_the_tenant_and_give_their_connections_back():
+    together = threading.Barrier(3, timeout=20)
+
+    def meet(context, arguments):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT current_setting('auslese.tenant')")
+            together.wait()
+            return ToolResult(f"{arguments.number} {cursor.fetchone()[0]} {translation.get_language()}")
+
+    calls = [ToolCall(str(number), "meet", f'{{"number": {number}}}') for number in range(3)]
+    calls.insert(1, ToolCall("x", "missing", "{}"))
+    with in_tenant(7), translation.override("de"):
+        # More calls in all than the pool has connections.
+        for _ in range(5):
+            made = carry_out_round(calls, [Tool("meet", "", Number, meet, str)], ToolContext(None))
+    assert [result.text[:6] for _call, result in made.done] == ["0 7 de", "Error:", "1 7 de", "2 7 de"]
