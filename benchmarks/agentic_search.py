@@ -1,8 +1,8 @@
-"""Asks 25 questions with classic retrieval and with agentic search, all at once, of the model in AUSLESE_MODEL.
+"""Asks AUSLESE_MODEL 25 questions with classic retrieval and with agentic search, all at once.
 
-Loaded are the German articles of `retrieval`, the first 400,000 characters of the BGB, and invented documents.
+Loaded are the German articles of `retrieval`, the BGB's first 400,000 characters, and invented documents.
 Input tokens are those that the server reports, else a quarter of the request's characters. Passage tokens
-are a quarter of the characters of document text in the answer's prompt, excluded passages' sentences included.
+are a quarter of the characters of document text in the answer's prompt, with excluded passages' sentences.
 Patterns decide what is right, so read the answers in the output file too.
 """
 
@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from benchmarks.search_questions import Place, Question, documents, questions
+from benchmarks.search_questions import Place, Question, questions, write_documents
 from config.launch.platform import Platform
 
 Json = dict[str, Any]
@@ -48,9 +48,7 @@ def _load(member: Any, corpus: Path) -> None:
     if not Collection.objects.filter(name=COLLECTION).exists():
         create_collection(actor=member, title=COLLECTION, name=COLLECTION)
     with tempfile.TemporaryDirectory() as folder:
-        for path, text in documents(corpus).items():
-            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, path).write_text(text, encoding="utf-8")
+        write_documents(corpus, Path(folder))
         call_command("ingest", folder, "--tenant", TENANT, "--collection", COLLECTION)
     found = search(Scope.for_member(member), "Frist")
     print(f"Search mode: {found.mode}. {found.notice}".strip())
@@ -71,7 +69,9 @@ def _ask_all(member: Any, asked: list[Question]) -> dict[str, list[Any]]:
             all_collections=True,
             settings={"agentic_search": agentic, "concurrent_calls": len(asked)},
         )
-        messages[name] = [ask(thread=start_thread(member=member, profile=profile), text=q.text) for q in asked]
+        messages[name] = [
+            ask(thread=start_thread(member=member, profile=profile), text=q.text) for q in asked
+        ]
     runs = Run.objects.filter(pk__in=[message.run_id for some in messages.values() for message in some])
     last = 0
     while waiting := runs.filter(ended_at=None).count():
@@ -158,7 +158,8 @@ def _report(results: dict[str, list[Json]]) -> None:
     for title in classic:
         print(f"{title:36}{classic[title]:14}{agentic[title]}")
     tokens = {name: sum(row["passage_tokens"] for row in rows) for name, rows in results.items()}
-    print(f"Agentic search gives the answer {tokens['agentic'] / (tokens['classic'] or 1):.1%} of the passage tokens.")
+    share = tokens["agentic"] / (tokens["classic"] or 1)
+    print(f"Agentic search gives the answer {share:.1%} of the passage tokens.")
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -41,11 +41,12 @@ class Place:
     after: str = ""
 
     def offset(self, text: str) -> int:
-        pattern = r"\s+".join(map(re.escape, self.words.split()))
-        start = text.index(self.after)
-        found = re.compile(pattern).search(text, start)
-        assert found, self
-        return found.start()
+        at = 0
+        for words in (self.after, self.words):
+            found = re.compile(r"[\W_]+".join(re.findall(r"\w+", words))).search(text, at)
+            assert found, self
+            at = found.start()
+        return at
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,12 @@ def documents(corpus: Path) -> dict[str, str]:
     }
 
 
+def write_documents(corpus: Path, folder: Path) -> None:
+    for path, text in documents(corpus).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, encoding="utf-8")
+
+
 def _all_words(answer: str) -> str:
     """Each word of the gold answer, in any order and with any ending."""
     return "".join(rf"(?=.*\b{word if word.isdigit() else word[:6]})" for word in words_of(answer))
@@ -93,14 +100,16 @@ def _about_articles(corpus: Path, chance: random.Random) -> list[Question]:
             "article",
             pair[number % 2]["question"],
             tuple(_all_words(one["answer"]) for one in pair),
-            Place(f"articles/{Path(pair[0]['path']).name}", pair[0]["answer"], pair[0]["passage"][:40].strip()),
+            Place(
+                f"articles/{Path(pair[0]['path']).name}", pair[0]["answer"], pair[0]["passage"][:40].strip()
+            ),
         )
         for number, pair in enumerate(chance.sample(fit, 2 * ARTICLE_QUESTIONS))
     ]
 
 
 def _about_the_statute(corpus: Path, statute: str, chance: random.Random) -> list[Question]:
-    """The gold's own questions ask for complete lists, which is extraction's job. These are made of its rows."""
+    """The gold's questions ask for whole lists, which is extraction's job. These are made of its rows."""
     headings = Counter(re.findall(r"^#+ § \w+ (.+)$", statute, re.MULTILINE))
     fit = {
         row["section"]: Question(
