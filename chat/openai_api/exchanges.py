@@ -53,7 +53,9 @@ def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, at
     if not blueprint_named(profile.blueprint).small_talk:
         turns = [turn for turn in turns if not greeting_language(turn.request)]
     own = own.filter(message__thread=thread) if thread else own
-    previous, unknown = recognise(own, turns)
+    # In a named thread, only a reply can show that the user has gone back to an earlier point.
+    at_end = thread and not any(turn.reply for turn in turns)
+    previous, unknown = recognise(own, [] if at_end else turns)
     if thread and previous is None:
         previous = own.order_by("pk").last()
         unknown = [] if thread.messages.exists() else turns
@@ -150,7 +152,7 @@ def _import(thread: Thread, turn: Turn) -> None:
         kind=IMPORTED,
         member=thread.member,
         state=Run.State.DONE,
-        language=translation.get_language(),
+        language=translation.get_language() or "en",
         input={"thread": str(thread.pk), "request": request},
         ended_at=timezone.now(),
     )

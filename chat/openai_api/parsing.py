@@ -16,7 +16,7 @@ from chat.openai_api.errors import ApiError, invalid
 MOST_FILES = 200
 LONGEST_THREAD_ID = 512
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-_DATA_URL = re.compile(r"data:([^;,]*)([^,]*),", re.I)
+_DATA_URL = re.compile(r"data:([^;,]{0,200})([^,]{0,500}),", re.I)
 
 File = tuple[str, bytes]
 

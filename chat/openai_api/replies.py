@@ -97,8 +97,8 @@ def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> Reply:
     run, blueprint = message.run, blueprint_of_run(message.run.kind)
     appendix = blueprint.as_markdown(message, scope) if blueprint and blueprint.as_markdown else Appendix()
     page = reverse("chat:thread", args=[message.thread_id])
-    extra = {"thread_id": str(message.thread_id), "answer_id": str(run.pk), "state": run.state}
-    extra |= {"url": absolute(page), **appendix.extra}
+    extra: dict[str, Any] = {"thread_id": str(message.thread_id), "answer_id": str(run.pk)}
+    extra |= {"state": run.state, "url": absolute(page), **appendix.extra}
     notes, error = [], None
     if waiting:
         extra["waiting"] = {"text": waiting.text, "url": absolute(waiting.url)}

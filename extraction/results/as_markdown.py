@@ -7,14 +7,17 @@ from agents import markdown
 from agents.blueprints import Appendix
 from agents.markdown import blocks, escaped, link
 from agents.models import Message
+from extraction.findings import findings_of
 from extraction.listings import Item, Listing
 from extraction.results.as_json import as_json
 from extraction.results.loading import load_table
 from extraction.results.locales import browser_formats
 from extraction.results.markup import is_figure
+from extraction.results.sums import sums_of
 from extraction.results.table import ResultTable, Row, spans_of
 from extraction.results.terminal import footnotes, grid_of
 from extraction.summary import Summary, summarise
+from extraction.turns import waiting_entries
 from jobs.models import Run
 from knowledge.scope import Scope
 from knowledge.viewer.rendering import viewer_url
@@ -34,8 +37,18 @@ def appendix_of(run: Run, scope: Scope) -> Appendix:
     summary = summarise(run, scope, most=MOST_ITEMS) or Summary()
     if table is None:
         return Appendix(_summary(summary))
-    rows = (_rows(table), _list(footnotes(table, browser_formats()))) if table.kept_rows else ()
+    notes = footnotes(table, browser_formats())
+    if sums_of(table, table.rows).sums and _is_part(run, scope, table):
+        notes.append(_("The sums cover only the rows of this answer."))
+    rows = (_rows(table), _list(notes)) if table.kept_rows else ()
     return Appendix(blocks(*rows, _summary(summary), _downloads(run)), {"table": as_json(table)})
+
+
+def _is_part(run: Run, scope: Scope, table: ResultTable) -> bool:
+    whole = findings_of(run.pk, scope, so_far=True)
+    assert whole is not None
+    shown = sum(row.place.isdigit() for row in table.rows)
+    return whole.row_set().count() > shown or waiting_entries(whole.extraction).exists()
 
 
 def _rows(table: ResultTable) -> str:

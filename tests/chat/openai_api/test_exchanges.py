@@ -59,6 +59,7 @@ def test_earlier_messages_lead_to_the_next_part_however_the_client_has_kept_them
     assert part(first) == ["01", "02"]
     assert part(client.say(*start)) == ["01", "02"], "regenerating must skip nothing"
     text = first.text
+    assert "Die Summen" in text
     kept = {
         "as sent": [*start, text],
         "last turn only": ["weiter", text],

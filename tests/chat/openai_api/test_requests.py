@@ -10,7 +10,9 @@ from chat.openai_api.chores import chore_reply, greeting_language
 from chat.openai_api.errors import ApiError
 from chat.openai_api.parsing import parse
 from jobs.models import Run
+from knowledge.viewer.rendering import viewer_url
 from tests.support.asking import Chat
+from tests.support.factories import document_at
 
 ASKED = "List all invoices with total"
 HISTORY = f"### Chat History:\n<chat_history>\nUSER: {ASKED}\nASSISTANT: Here is the table.\n</chat_history>"
@@ -107,3 +109,9 @@ def test_a_browser_on_another_site_may_call_with_a_key_but_not_with_a_session(cl
     assert (asking.status_code, asking["Access-Control-Allow-Headers"]) == (204, "authorization")
     refused = client.get("/v1/models")
     assert (refused.status_code, refused["Access-Control-Allow-Origin"]) == (401, "*")
+
+
+def test_a_source_link_opens_as_a_whole_page_and_stays_a_fragment_for_the_side_panel(client, papers):
+    url, accept = viewer_url(document_at(papers, "a.txt").pk, [(4, 8)]), {"Accept": "text/html,*/*"}
+    page, fragment = (client.get(url, headers=accept | more).text for more in ({}, {"HX-Request": "true"}))
+    assert ("<html" in page, "same</mark>" in page, "<html" in fragment) == (True, True, False)
