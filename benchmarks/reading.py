@@ -1,10 +1,12 @@
-"""Speed and memory of reading, beside other libraries' bare reading of the same files.
+"""Speed and memory of importing and reading, beside other libraries' bare reading of the same files.
 
-python -m benchmarks.reading CORPUS_PATH. Peers that are not installed are left out.
+`--peers` names a Python that has pypdf and `markitdown[pdf]`. Peers that it lacks are left out.
 """
 
-import importlib
+import argparse
+import json
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,22 +18,49 @@ from typing import Any
 
 import pypdfium2
 
+from benchmarks.importing import measure_import
 from knowledge.formats.packing import unpack
 from knowledge.formats.reading import read_packed
 
 LONG_PAGES = 2000
-PEERS: dict[str, Callable[[Any, str], object]] = {
-    "pypdfium2": lambda lib, path: [page.get_textpage().get_text_range() for page in lib.PdfDocument(path)],
-    "liteparse": lambda lib, path: lib.LiteParse(ocr_enabled=False, quiet=True, emit_word_boxes=True).parse(
-        path
-    ),
-    "pypdf": lambda lib, path: [page.extract_text() for page in lib.PdfReader(path).pages],
-    "markitdown": lambda lib, path: lib.MarkItDown().convert(path),
+# How each reads `path`, and which share of the files: markitdown would take minutes over all.
+PEERS = {
+    "pypdfium2": ("[page.get_textpage().get_text_range() for page in lib.PdfDocument(path)]", 1),
+    "liteparse": ("lib.LiteParse(ocr_enabled=False, quiet=True, emit_word_boxes=True).parse(path)", 1),
+    "pypdf": ("[page.extract_text() for page in lib.PdfReader(path).pages]", 1),
+    "markitdown": ("lib.MarkItDown().convert(path)", 8),
 }
+PEER = """
+import json, sys, time
+try:
+    import {name} as lib
+except ImportError:
+    sys.exit()
+cpu, start = time.process_time(), time.perf_counter()
+for path in sys.argv[1:]:
+    {reading}
+print(json.dumps([time.process_time() - cpu, time.perf_counter() - start]))
+"""
 
 
-def main(corpus: Path) -> None:
-    files = [str(path) for path in sorted((corpus / "contracts" / "documents").rglob("*.pdf"))]
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="the folder that holds the corpus's sets")
+    parser.add_argument("--peers", metavar="PYTHON", default=sys.executable)
+    parser.add_argument("--only", choices=("import", "reading", "peers"))
+    options = parser.parse_args()
+    folder = options.corpus / "contracts" / "documents"
+    files = [str(path) for path in sorted(folder.rglob("*.pdf"))]
+    if options.only in (None, "import"):
+        measure_import(folder)
+    if options.only in (None, "reading"):
+        _measure_reading(options.corpus, files)
+    if options.only in (None, "peers"):
+        for name in PEERS:
+            _peer(options.peers, name, files)
+
+
+def _measure_reading(corpus: Path, files: list[str]) -> None:
     pages = sum(len(pypdfium2.PdfDocument(path)) for path in files)
     seconds, packed = _timed(lambda: [read_packed(path, path) for path in files])
     print(f"Auslese (words, layout, tables, packed): {pages / seconds:.0f} pages per CPU second")
@@ -45,17 +74,18 @@ def main(corpus: Path) -> None:
         _write_long(files, long)
         seconds, megabytes = child.submit(_read_alone, long).result()
         print(f"One PDF of {LONG_PAGES} pages: {seconds:.1f} CPU seconds, at most {megabytes:.0f} MB")
-    for name in PEERS:
-        _peer(name, files, pages)
 
 
-def _peer(name: str, files: list[str], pages: int) -> None:
-    try:
-        library = importlib.import_module(name)
-    except ImportError:
-        return
-    seconds, _ = _timed(lambda: [bool(PEERS[name](library, path)) for path in files])
-    print(f"{name}: {pages / seconds:.0f} pages per CPU second")
+def _peer(python: str, name: str, files: list[str]) -> None:
+    reading, step = PEERS[name]
+    command = [python, "-c", PEER.format(name=name, reading=reading), *files[::step]]
+    if output := subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout:
+        cpu, seconds = json.loads(output.splitlines()[-1])
+        pages = sum(len(pypdfium2.PdfDocument(path)) for path in files[::step])
+        print(
+            f"{name}, one process, {len(files[::step])} of {len(files)} files: "
+            f"{pages / seconds:.0f} pages/s, {pages / cpu:.0f} per CPU second"
+        )
 
 
 def _timed(work: Callable[[], list[Any]]) -> tuple[float, list[Any]]:
@@ -87,4 +117,4 @@ def _read_alone(path: str) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -33,6 +33,9 @@ NOTES = {
         "The document prints amounts without tax. “%(column)s” was worked out from them and the tax rate."
     ),
     "unread_pages": gettext_noop("These pages hold no readable text, so rows may be missing: %(pages)s."),
+    "hard_to_read": gettext_noop(
+        "The scan is hard to read here, so compare these values with the page: %(values)s"
+    ),
     "contradicts": gettext_noop("The request says “%(condition)s”, but the document says “%(found)s”."),
     "words_absent": gettext_noop("“%(condition)s” does not occur in the document."),
     "words_occur": gettext_noop("“%(condition)s” occurs in the document."),

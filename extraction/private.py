@@ -16,13 +16,14 @@ from extraction.blueprint import BLUEPRINT, TEMPLATE
 from extraction.models import KeptLayout
 from extraction.settings import NO_LIMITS
 from knowledge.documents import Opener, remove_collection, remove_documents
-from knowledge.formats.reading import MAX_BYTES, READER_VERSION
+from knowledge.formats.reading import MAX_BYTES
 from knowledge.importing import files_under
 from knowledge.models import Collection, Content
 from knowledge.paths import clean_path
+from knowledge.rereading import reread
 from knowledge.scope import Scope
 from knowledge.sharing import create_collection
-from knowledge.terminal import import_with_progress
+from knowledge.terminal import import_with_progress, reading_progress
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, Tenant
@@ -86,9 +87,7 @@ def _digest(opener: Opener) -> str | None:
 def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]]:
     """Make the collection hold what the path holds now. Returns path and reason of the files it refuses."""
     documents = Scope.for_system(collection).documents()
-    read = documents.filter(
-        content__state=Content.State.READY, content__reader_version=READER_VERSION, incoming=None
-    )
+    read = documents.filter(content__state=Content.State.READY, incoming=None)
     known = dict(read.values_list("path", "content__sha256"))
     present: set[str] = set()
     changed, refused = [], []
@@ -103,6 +102,8 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
             changed.append((name, opener))
     # Imported first, a renamed file finds its content still there.
     refused += import_with_progress(actor=None, collection=collection, files=changed).refused
+    with reading_progress() as runs:
+        runs += reread(collection=collection, used_too=True)
     if gone := [pk for pk, path in documents.values_list("pk", "path") if path not in present]:
         remove_documents(documents.filter(pk__in=gone))
     return refused

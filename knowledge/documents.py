@@ -71,7 +71,7 @@ def _folder_for(actor: Member | None, collection: Collection, path: str) -> Fold
     return folder
 
 
-def _content_of(opener: Opener) -> Content:
+def content_of(opener: Opener) -> Content:
     try:
         file = opener()
     except OSError as error:
@@ -94,10 +94,22 @@ def put_document(*, actor: Member | None, collection: Collection, path: str, ope
         raise Refusal(_("The file has no name."))
     folder = _folder_for(actor, collection, path)
     same_path = Document.objects.filter(collection=collection, path=path)
-    content = _content_of(opener)
+    content = content_of(opener)
     document, _created = same_path.select_for_update(no_key=True).get_or_create(
         collection=collection, path=path, defaults={"folder": folder, "content": content}
     )
+    current = document.content
+    if current.sha256 == content.sha256 and current.state == Content.State.READY:
+        # Tables and corrections hang on what an older reader made of the file. `auslese reread` renews it.
+        if content != current:
+            remove_unused([content.pk])
+        content = current
+    give_content(document=document, content=content)
+    return document
+
+
+def give_content(*, document: Document, content: Content) -> None:
+    """For a locked document."""
     earlier = {document.content_id, document.incoming_id}
     # A readable document stays in use until its replacement has been read.
     if content.state == Content.State.IMPORTING and document.content.state == Content.State.READY:
@@ -107,7 +119,6 @@ def put_document(*, actor: Member | None, collection: Collection, path: str, ope
     if earlier != {document.content_id, document.incoming_id}:
         document.save()
         remove_unused(earlier)
-    return document
 
 
 @transaction.atomic

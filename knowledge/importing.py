@@ -72,7 +72,7 @@ def import_files(
         with transaction.atomic():
             # Imports lock contents in the order of their files, so two at once could deadlock.
             Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
-            unread = {}
+            documents = []
             for path, opener in batch:
                 try:
                     document = put_document(actor=actor, collection=collection, path=path, opener=opener)
@@ -80,17 +80,29 @@ def import_files(
                     result.refused.append((path, str(refusal)))
                     result.first_refusal = result.first_refusal or refusal
                     continue
-                result.documents.append(document)
-                content = document.incoming or document.content
-                if content.state == Content.State.IMPORTING:
-                    unread[content.pk] = {"content": content.pk, "document": document.pk}
-            if unread:
-                with starting(
-                    IMPORT, member=actor, input={"collection": collection.pk}, parent=parent
-                ) as run:
-                    add_jobs(run, READ, unread.values())
-                result.runs.append(run)
+                documents.append(document)
+            result.documents += documents
+            result.runs += start_reading(
+                actor=actor, collection=collection, documents=documents, parent=parent
+            )
     return result
+
+
+def start_reading(
+    *, actor: Member | None, collection: Collection, documents: Iterable[Document], parent: Run | None = None
+) -> list[Run]:
+    """One run for those of the documents that wait to be read, or none."""
+    contents = ((document.incoming or document.content, document) for document in documents)
+    unread = {
+        content.pk: {"content": content.pk, "document": document.pk}
+        for content, document in contents
+        if content.state == Content.State.IMPORTING
+    }
+    if not unread:
+        return []
+    with starting(IMPORT, member=actor, input={"collection": collection.pk}, parent=parent) as run:
+        add_jobs(run, READ, unread.values())
+    return [run]
 
 
 def files_under(root: Path) -> Iterator[tuple[str, Opener]]:
@@ -159,7 +171,12 @@ def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
         content.state = Content.State.FAILED
         content.failure, content.failure_detail = outcome.code, outcome.detail.replace("\x00", "")
         content.save()
-    replacing = Document.objects.filter(incoming=content)
+    replacing = Document.objects.filter(incoming=content.pk)
+    if content.state == Content.State.FAILED:
+        # What an older reader made of the same file is better than nothing.
+        kept = replacing.filter(content__sha256=content.sha256).update(incoming=None)
+        if kept:
+            remove_unused([content.pk])
     if replaced := list(replacing.values_list("content_id", flat=True)):
         replacing.update(content=content, incoming=None)
         remove_unused(replaced)

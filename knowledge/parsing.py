@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from knowledge.formats.ocr.program import TesseractNeeded
 from knowledge.formats.packing import pack
+from knowledge.formats.pieces import pieces_of
 from knowledge.formats.reading import read_file
 from knowledge.values.folding import fold
 
@@ -26,6 +27,7 @@ def parse(path: str, name: str, tesseract: str | None = None) -> Parsed:
         return tesseract
 
     document = read_file(path, name, locate)
-    return Parsed(
-        pack(document), fold(document.text), document.media_type, len(document.pages), len(document.text)
-    )
+    packed, folded = pack(document), [fold(piece) for piece in pieces_of(document.text)]
+    facts = document.media_type, len(document.pages), len(document.text)
+    del document  # Joining takes as much memory again.
+    return Parsed(packed, " ".join(filter(None, folded)), *facts)

@@ -1,14 +1,15 @@
 """What the commands of the knowledge app share: finding their target, and importing with a progress bar."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.management.base import CommandParser
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from jobs.models import Job
+from jobs.models import Job, Run
 from knowledge.documents import Opener
 from knowledge.importing import Import, files_under, import_files
 from knowledge.models import Collection, Folder
@@ -42,14 +43,23 @@ def import_and_wait(*, actor: Member | None, collection: Collection, source: Pat
 def import_with_progress(
     *, actor: Member | None, collection: Collection, files: Iterable[tuple[str, Opener]]
 ) -> Import:
+    with reading_progress() as runs:
+        result = import_files(actor=actor, collection=collection, files=files)
+        runs += result.runs
+    return result
+
+
+@contextmanager
+def reading_progress() -> Iterator[list[Run]]:
+    """Waits at the end for the runs that were added to the list."""
+    runs: list[Run] = []
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Reading files", total=None)
-        result = import_files(actor=actor, collection=collection, files=files)
-        jobs = Job.objects.filter(run__in=result.runs)
+        yield runs
+        jobs = Job.objects.filter(run__in=runs)
         while waiting := jobs.filter(state__in=Job.OPEN).count():
             total = jobs.count()
             bar.update(task, total=total, completed=total - waiting)
             time.sleep(0.1)
-    return result

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from extraction.builtin.cells import Source, Span
+from extraction.builtin.spelling import respelled
 from extraction.builtin.vocabulary import keys_of, lexicon
 from extraction.roles import Basis, split_basis
 from knowledge.values.currencies import CURRENCY
@@ -14,6 +15,7 @@ from knowledge.values.dates import find_dates
 from knowledge.values.numbers import FoundNumber, find_numbers
 
 SUMS = ("subtotal", "total", "grand", "rounded", "due")
+COIN = Decimal("0.05")  # what tills round to
 _HAS_MONEY = re.compile(rf"\d[.,](?:\d|[-–])|[.,]\d\d|\d ?{CURRENCY}|{CURRENCY} ?\d")
 _LABEL_WEIGHTS = {"rounded": 5, "grand": 3, "due": 2, "total": 2, "subtotal": -1}
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -93,6 +95,8 @@ def _labelled(source: Source, line: int) -> list[tuple[str, list[FoundNumber]]]:
     groups: list[tuple[str, list[FoundNumber]]] = []
     for number in money_in(source, start, end):
         words = source.text[start : number.start]
+        if source.doc.doubts:
+            words = respelled(words)
         label, count = _nearest_label(words), len(_WORD.findall(_CURRENCY.sub("", words)))
         start = number.end
         if not groups and not count and (above := source.neighbour(number.start, -1)):
@@ -155,8 +159,19 @@ def find_amounts(source: Source, rows: Sequence[Span] = ()) -> list[Amount]:
         if end - start < 80 and _heads_breakdown(source.text[start:end]):
             breakdown_until = line + 5
         for label, numbers in _labelled(source, line):
-            amounts += _amounts_of(label, numbers, line <= breakdown_until)
+            if not label and _is_rounded_sum(source, line, numbers, amounts):
+                amounts.append(Amount("rounded", None, "", numbers[0]))
+            else:
+                amounts += _amounts_of(label, numbers, line <= breakdown_until)
     return amounts
+
+
+def _is_rounded_sum(source: Source, line: int, numbers: list[FoundNumber], before: list[Amount]) -> bool:
+    """A till prints the sum after rounding to five cents under the adjustment, and without a label."""
+    if len(numbers) != 1 or len(before) < 2 or before[-2].kind not in SUMS or before[-1].kind != "adjustment":
+        return False
+    value, follows = numbers[0].value, line - source.line_at(before[-1].number.start) <= 2
+    return follows and 0 < abs(value - before[-2].value) < COIN and not value % COIN
 
 
 def _heads_breakdown(line: str) -> bool:

@@ -7,6 +7,7 @@ from extraction.builtin.amounts import Amount, grand_total, net_total, tax_total
 from extraction.builtin.cells import Source, decimal_of, derived
 from extraction.builtin.fields import find_field
 from extraction.builtin.identity import Head
+from extraction.builtin.implied_total import implied_total
 from extraction.builtin.line_items import LineItems, find_line_items
 from extraction.builtin.parties import find_parties, labelled_party
 from extraction.builtin.sections import excerpt, under_heading
@@ -145,6 +146,8 @@ class DocumentValues:
         if role == "amount_due":
             return self.printed(next((amount for amount in reversed(amounts) if amount.kind == "due"), total))
         if role == "total":
+            if self.source.doc.doubts and (implied := implied_total(self.source, amounts, total)):
+                return implied
             tax_follows = (
                 total
                 and total.basis == "net"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from extraction.builtin.document_values import DocumentValues
 from extraction.conditions import Verdict, all_of, judge
+from extraction.misreading import misreading_notes
 from extraction.model.checks import Problem, problems
 from extraction.model.fit import check_totals_of_document, convert_withheld, is_withheld, withhold_other_basis
 from extraction.model.merging import merge_fields, merge_judgements, merge_rows
@@ -105,6 +106,8 @@ def reading_of(
             Record(cells=shown, match="yes" if verdict == "yes" else "uncertain", start=row.start)
         )
     reading.notes += _withheld(reading.records)
+    if not exact:
+        reading.notes += misreading_notes(doc, reading.records)
     return reading
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain
 from typing import Literal
 
-from knowledge.formats.model import Block, Box, Cell, Page, ParsedDocument, Row, Table
+from knowledge.formats.model import Attachment, Block, Box, Cell, Page, ParsedDocument, Row, Table
 from knowledge.formats.normalising import normalise
-from knowledge.formats.words import WordList
+from knowledge.formats.words import MOST_PAGES, WordList
 
 RowKind = Literal["data", "header", "section", "carry", "total"]
 
@@ -18,6 +18,7 @@ class Run:
 
     text: str
     words: list[tuple[int, int, int, Box]] = field(default_factory=list)
+    doubts: Sequence[tuple[int, int]] = ()
 
 
 class Builder:
@@ -71,31 +72,44 @@ class Builder:
             self._close_block(Block("table", start, self._length, len(self._doc.pages), table=index))
         return index
 
-    def append(self, doc: ParsedDocument, title: str) -> None:
-        """Adds another document's pages under a heading, without the boxes of its words."""
-        blocks = {page: list(group) for page, group in groupby(doc.blocks, key=lambda block: block.page)}
-        tables: dict[int, int] = {}
-        for page in doc.pages:
-            self.new_page(unread=page.number in doc.unread_pages)
-            if page.number == 1:
-                self.heading(title, 1)
-            for block in blocks.get(page.number, ()):
-                if block.table is None:
-                    kind: Literal["heading", "paragraph"] = "heading" if block.level else "paragraph"
-                    self._text_block(kind, Run(doc.text[block.start : block.end]), block.level)
-                    continue
-                table = doc.tables[block.table]
-                rows = [
-                    (row.kind, [cell.text for cell in row.cells])
-                    for row in table.rows
-                    if block.start <= row.start < block.end
-                ]
-                tables[block.table] = self.table(rows, sure=table.sure, continues=tables.get(block.table))
+    def append(self, doc: ParsedDocument, title: str, *, attachment: int | None = None) -> None:
+        """Adds another document's pages under a heading, and uses that document up.
+
+        The boxes of its words are kept if it is an `attachment`, whose pages can be shown.
+        """
+        own, before = self._doc, len(self._doc.pages)
+        self.new_page()
+        self.heading(title, 1)
+        shift = self._open_block() if doc.text else self._length
+        self._write(doc.text)
+        rows = (row for table in doc.tables for row in table.rows)
+        placed: Iterable[Block | Row] = chain(doc.blocks, rows)
+        for part in placed:
+            part.start, part.end, part.page = part.start + shift, part.end + shift, part.page + before
+            if isinstance(part, Row):
+                for cell in part.cells:
+                    cell.start, cell.end = cell.start + shift, cell.end + shift
+            elif part.table is not None:
+                part.table += len(own.tables)
+        if doc.pages[0].end:
+            own.pages[-1].end = doc.pages[0].end + shift
+        own.pages += [
+            Page(page.number + before, page.start + shift, page.end + shift) for page in doc.pages[1:]
+        ]
+        own.blocks += doc.blocks
+        own.tables += doc.tables
+        own.unread_pages += [number + before for number in doc.unread_pages]
+        own.doubts += [(start + shift, end + shift) for start, end in doc.doubts]
+        if attachment is not None and len(own.pages) <= MOST_PAGES:
+            own.attachments.append(Attachment(attachment, before + 1, len(own.pages)))
+            for word in doc.words:
+                self._words.extend([(word.start, word.end, word.page + before, word.box)], shift)
 
     def finish(self, *, invoice_xml: str | None = None) -> ParsedDocument:
         if not self._doc.pages:
             self.new_page()
         self._doc.text = "".join(self._parts)
+        self._parts.clear()
         self._doc.words = self._words
         self._doc.invoice_xml = invoice_xml
         self._doc.metadata = self.metadata
@@ -135,6 +149,8 @@ class Builder:
 
     def _write_run(self, run: Run) -> None:
         self._words.extend(run.words, self._length)
+        if run.doubts:
+            self._doc.doubts += [(self._length + start, self._length + end) for start, end in run.doubts]
         self._write(run.text)
 
     def _write(self, text: str) -> None:

@@ -1,19 +1,20 @@
 """CSV and its relatives. The separator is the one that gives most rows the same number of fields."""
 
 import csv
-import io
 import re
 from collections import Counter
 
 from knowledge.formats.builder import Builder
-from knowledge.formats.grid import check_cells, write_grid
+from knowledge.formats.grid import MAX_CELLS, check_cells, write_grid
 from knowledge.formats.model import ParsedDocument
+from knowledge.formats.pieces import pieces_of
 from knowledge.formats.source import MAX_TEXT_BYTES, Source
 
 # Commas also stand in numbers and names, so they must fit better than the others to win.
 _WEIGHTS = {"\t": 1.0, ";": 1.0, "|": 0.9, ",": 0.7}
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n', re.IGNORECASE)
 _AS_TEXT = re.compile(r'="([^"]*)"')  # How exports keep Excel from dropping leading zeros.
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE = 16_000
 
 
@@ -40,7 +41,7 @@ def read(source: Source) -> ParsedDocument:
     declared = _DECLARED.match(text)
     separator = declared[1] if declared and declared[1] in _WEIGHTS else _separator(text)
     text = text[declared.end() :] if declared else text
-    check_cells(text.count(separator))
+    check_cells(_fields(text, separator))
     csv.field_size_limit(MAX_TEXT_BYTES)
     try:
         rows, sure = _rows(text, separator, strict=True), True
@@ -48,6 +49,7 @@ def read(source: Source) -> ParsedDocument:
         lines = text.splitlines()
         rows = [(_rows(line, separator) or [[]])[0] for line in lines]
         sure = not any(line.count('"') % 2 for line in lines)
+    del text
     width, _ = _usual_width(rows)
     # A row with a field too many has an unquoted separator, and its values stand in the wrong columns.
     first = next((at for at, cells in enumerate(rows) if len(cells) == width), 0)
@@ -55,7 +57,20 @@ def read(source: Source) -> ParsedDocument:
     sure = sure and not any(any(cells[widest:]) for cells in rows[first:])
     builder = Builder("text/csv")
     write_grid(([_unwrapped(cell) for cell in cells] for cells in rows), builder, sure=sure)
+    rows.clear()
     return builder.finish()
+
+
+def _fields(text: str, separator: str) -> int:
+    """Without the separators inside quotes, and counted no further than the limit."""
+    count, inside = 0, False
+    for piece in pieces_of(text):
+        parts = piece.split('"')
+        count += sum(part.count(separator) for part in parts[inside::2])
+        inside ^= len(parts) % 2 == 0
+        if count > MAX_CELLS:
+            break
+    return count
 
 
 def _unwrapped(cell: str) -> str:
@@ -63,7 +78,7 @@ def _unwrapped(cell: str) -> str:
 
 
 def _rows(text: str, separator: str, *, strict: bool = False, skip: bool = True) -> list[list[str]]:
-    lines = io.StringIO(text, newline="")
+    lines = (line[0] for line in _LINE.finditer(text))
     return list(csv.reader(lines, delimiter=separator, skipinitialspace=skip, strict=strict))
 
 

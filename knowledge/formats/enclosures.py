@@ -9,7 +9,7 @@ from typing import IO
 
 from knowledge.formats.builder import Builder
 from knowledge.formats.errors import Unreadable
-from knowledge.formats.model import ParsedDocument
+from knowledge.formats.model import ParsedDocument, has_page_images
 from knowledge.formats.reading import read_source
 from knowledge.formats.source import Source
 from knowledge.formats.zipped import check_depth, copy_member, members, opened_zip
@@ -18,10 +18,15 @@ from knowledge.formats.zipped import check_depth, copy_member, members, opened_z
 Enclosure = tuple[str, Callable[[IO[bytes]], object]]
 
 
-def finish_with(enclosures: list[Enclosure], builder: Builder, source: Source) -> ParsedDocument:
-    """One that cannot be read keeps its name on a page that is marked unread, so it is not lost silently."""
+def finish_with(
+    enclosures: list[Enclosure], builder: Builder, source: Source, *, shown: bool = False
+) -> ParsedDocument:
+    """One that cannot be read keeps its name on a page that is marked unread, so it is not lost silently.
+
+    `shown` says that the viewer can take PDFs and pictures out of this kind of file again.
+    """
     with_records = []
-    for name, write in enclosures:
+    for index, (name, write) in enumerate(enclosures):
         try:
             check_depth(source.depth)
             with NamedTemporaryFile() as file:
@@ -32,7 +37,7 @@ def finish_with(enclosures: list[Enclosure], builder: Builder, source: Source) -
             builder.new_page(unread=error.code != "empty")
             builder.heading(name, 1)
             continue
-        builder.append(doc, name)
+        builder.append(doc, name, attachment=index if shown and has_page_images(doc.media_type) else None)
         if doc.tables or doc.invoice_xml:
             with_records.append(doc.invoice_xml)
     # An invoice's XML stands for the whole document, and would hide the rows of any other attachment.

@@ -9,6 +9,7 @@ from defusedxml.ElementTree import fromstring
 
 from knowledge.formats.builder import Builder
 from knowledge.formats.errors import Unreadable
+from knowledge.formats.grid import check_cells
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.source import Source
 
@@ -41,6 +42,7 @@ def read(source: Source) -> ParsedDocument:
 
 
 def write_values(xml: str, builder: Builder) -> None:
+    check_cells(xml.count("</"))
     try:
         root = fromstring(xml)
         sections = list(_sections(root))

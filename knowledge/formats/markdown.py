@@ -3,9 +3,11 @@
 import re
 
 from knowledge.formats.builder import Builder, RowKind
+from knowledge.formats.grid import check_cells
 from knowledge.formats.layout.kinds import row_kinds
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.normalising import mend_lines, normalise
+from knowledge.formats.pieces import pieces_of
 from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
 
@@ -30,12 +32,20 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> ParsedDocument:
-    lines = [line.rstrip() for line in normalise(source.text()).split("\n")]
+    lines = _lines(source.text())
     builder = Builder("text/markdown")
     at = _front_matter(lines, builder)
     while at < len(lines):
         at = _block(lines, at, builder) if lines[at] else at + 1
+    del lines
     return builder.finish()
+
+
+def _lines(text: str) -> list[str]:
+    lines = [""]
+    for piece in pieces_of(text):
+        lines += [line.rstrip() for line in (lines.pop() + normalise(piece)).split("\n")]
+    return lines
 
 
 def _front_matter(lines: list[str], builder: Builder) -> int:
@@ -65,6 +75,7 @@ def _block(lines: list[str], start: int, builder: Builder) -> int:
         end += 1
         while end < len(lines) and "|" in lines[end] and not _starts_table(lines, end):
             end += 1
+        check_cells(len(_cells(line)) * (end - start))
         _table(_cells(line), [_cells(row) for row in lines[start + 2 : end]], builder)
     elif end < len(lines) and _UNDERLINE.fullmatch(lines[end]):
         builder.heading(_plain(line), 1 if "=" in lines[end] else 2)

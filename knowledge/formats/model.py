@@ -4,11 +4,16 @@ Spans are `text[start:end]`. Pages count from 1. A box is (left, top, right, bot
 page as it is displayed. A format without pages has one page and no words.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 Box = tuple[float, float, float, float]
+
+
+def has_page_images(media_type: str) -> bool:
+    return media_type == "application/pdf" or media_type.startswith("image/")
 
 
 @dataclass(slots=True)
@@ -79,6 +84,15 @@ class Page:
 
 
 @dataclass(slots=True)
+class Attachment:
+    """A PDF or picture in a mail, whose pages can be shown. `index` counts the mail's attachments from 0."""
+
+    index: int
+    first_page: int
+    last_page: int
+
+
+@dataclass(slots=True)
 class ParsedDocument:
     """In `text`, a table row is one line, `| cell | cell |`, and blocks are apart by a blank line."""
 
@@ -95,6 +109,16 @@ class ParsedDocument:
     unread_pages: list[int] = field(default_factory=list)
     # The file's own: title, author, subject, keywords, created, modified; a mail's from, to, cc and date.
     metadata: dict[str, str] = field(default_factory=dict)
+    # The spans, in order, of the words of a scan that may be misread.
+    doubts: list[tuple[int, int]] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+
+    def is_doubtful(self, start: int, end: int) -> bool:
+        at = bisect_right(self.doubts, start, key=lambda span: span[1])
+        return at < len(self.doubts) and self.doubts[at][0] < end
+
+    def attachment_at(self, page: int) -> Attachment | None:
+        return next((one for one in self.attachments if one.first_page <= page <= one.last_page), None)
 
     def page_at(self, offset: int) -> int:
         return next((page.number for page in reversed(self.pages) if page.start <= offset), 1)

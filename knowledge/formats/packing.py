@@ -5,9 +5,11 @@ import struct
 import sys
 import zlib
 from array import array
+from collections.abc import Iterator
 from typing import Any
 
-from knowledge.formats.model import Block, Cell, Page, ParsedDocument, Row, Table
+from knowledge.formats.model import Attachment, Block, Cell, Page, ParsedDocument, Row, Table
+from knowledge.formats.pieces import pieces_of
 from knowledge.formats.words import WordList
 
 _HEAD = struct.Struct("<4sII")  # mark, size of the first part, number of words
@@ -17,18 +19,33 @@ _MARK = b"AUS2"
 def pack(doc: ParsedDocument) -> bytes:
     body = {
         "media_type": doc.media_type,
-        "text": doc.text,
         "pages": [(page.number, page.start, page.end) for page in doc.pages],
         "blocks": [(b.kind, b.start, b.end, b.page, b.level, b.table) for b in doc.blocks],
         "tables": [(t.header, t.sure, [_pack_row(row, doc.text) for row in t.rows]) for t in doc.tables],
-        "invoice_xml": doc.invoice_xml,
         "unread_pages": doc.unread_pages,
         "metadata": doc.metadata,
+        "doubts": doc.doubts,
+        "attachments": [(a.index, a.first_page, a.last_page) for a in doc.attachments],
     }
-    first = zlib.compress(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(), 3)
+    compressor = zlib.compressobj(3)
+    parts = _as_json(body, {"text": doc.text, "invoice_xml": doc.invoice_xml})
+    first = b"".join([*(compressor.compress(part.encode()) for part in parts), compressor.flush()])
     words = doc.words if isinstance(doc.words, WordList) else WordList(doc.words)
     second = zlib.compress(b"".join(_little_endian(values).tobytes() for values in words.arrays), 1)
     return _HEAD.pack(_MARK, len(first), len(words)) + first + second
+
+
+def _as_json(body: dict[str, Any], texts: dict[str, str | None]) -> Iterator[str]:
+    """One object with the keys of both. The texts may be too long to be copied whole."""
+    yield json.dumps(body, ensure_ascii=False, separators=(",", ":")).removesuffix("}")
+    for key, text in texts.items():
+        if text is None:
+            yield f',"{key}":null'
+        else:
+            yield f',"{key}":"'
+            yield from (json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces_of(text))
+            yield '"'
+    yield "}"
 
 
 def unpack(data: bytes | memoryview, *, words: bool = True) -> ParsedDocument:
@@ -50,7 +67,10 @@ def unpack(data: bytes | memoryview, *, words: bool = True) -> ParsedDocument:
         words=_unpack_words(view[_HEAD.size + size :], count) if words and count else [],
         invoice_xml=body["invoice_xml"],
         unread_pages=body["unread_pages"],
+        # Forms that older readers stored lack these.
         metadata=body.get("metadata", {}),
+        doubts=[(start, end) for start, end in body.get("doubts", ())],
+        attachments=[Attachment(*attachment) for attachment in body.get("attachments", ())],
     )
 
 

@@ -3,6 +3,7 @@
 import io
 from bisect import bisect_right
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING
 
 from knowledge.formats.model import Box, ParsedDocument
@@ -22,6 +23,24 @@ def page_image(path: str, number: int, width: int) -> bytes:
     png = io.BytesIO()
     draw(path, number, min(max(width, 16), MAX_SIDE)).save(png, "PNG", compress_level=3)
     return png.getvalue()
+
+
+def attachment_image(path: str, index: int, number: int, width: int) -> bytes:
+    """The same for a page of a mail's attachment, counted from that attachment's first."""
+    import olefile
+
+    from knowledge.formats.mail import eml, msg
+
+    if olefile.isOleFile(path):
+        with olefile.OleFileIO(path) as storage:
+            letters = msg.letters_in(storage)
+    else:
+        letters = [eml.letter_in(Path(path))]
+    _, write = [attachment for letter in letters for attachment in letter.attachments][index]
+    with NamedTemporaryFile() as file:
+        write(file)
+        file.flush()
+        return page_image(file.name, number, width)
 
 
 def _picture(path: str, number: int, width: int) -> "Image":

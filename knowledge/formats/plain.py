@@ -4,14 +4,19 @@ import re
 from itertools import groupby
 
 from knowledge.formats.builder import Builder
+from knowledge.formats.grid import write_grid
 from knowledge.formats.layout.composing import write_table
 from knowledge.formats.layout.geometry import Sheet, Token
 from knowledge.formats.layout.lines import set_lines
 from knowledge.formats.layout.tables import find_tables
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.normalising import mend_lines, normalise
+from knowledge.formats.pieces import pieces_of
+from knowledge.formats.separated import separated_tables
 from knowledge.formats.source import Source
 
+# Finding tables by their alignment is slow. This much is about 5,000 pages of them.
+MAX_ALIGNED_CHARACTERS = 20_000_000
 # The text is laid out as by a typewriter, in points.
 _SIZE, _PITCH, _LEADING = 10.0, 6.0, 12.0
 _WORD = re.compile(r"[^\s|]+|\|")
@@ -32,8 +37,30 @@ def read(source: Source) -> ParsedDocument:
 
 
 def write_text(text: str, builder: Builder) -> None:
-    lines = [line.rstrip() for line in normalise(text).split("\n")]
-    sheet = Sheet(1, _PITCH * 100, _LEADING * len(lines), _tokens(lines), printed=False)
+    allowed = MAX_ALIGNED_CHARACTERS
+    for piece in pieces_of(text):
+        lines = normalise(piece).split("\n")
+        done = 0
+        for start, rows in separated_tables(lines):
+            allowed -= _write_aligned(lines[done:start], builder, allowed)
+            write_grid(rows, builder, sure=not any(any(cells[len(rows[0]) :]) for cells in rows))
+            done = start + len(rows)
+        allowed -= _write_aligned(lines[done:], builder, allowed)
+
+
+def _write_aligned(lines: list[str], builder: Builder, allowed: int) -> int:
+    """Returns the number of characters that were searched for tables."""
+    lines = [line.rstrip() for line in lines]
+    near = _near_gaps(lines) if allowed > 0 else set()
+    if near:
+        _write_with_tables(lines, near, builder)
+    else:
+        _paragraphs(lines, builder)
+    return sum(len(lines[number]) for number in near if 0 <= number < len(lines))
+
+
+def _write_with_tables(lines: list[str], near: set[int], builder: Builder) -> None:
+    sheet = Sheet(1, _PITCH * 100, _LEADING * len(lines), _tokens(lines, near), printed=False)
     set_lines(sheet)
     done = 0
     for part in find_tables(sheet, None):
@@ -49,11 +76,15 @@ def _paragraphs(lines: list[str], builder: Builder) -> None:
         builder.paragraph(paragraph)
 
 
-def _tokens(lines: list[str]) -> list[Token]:
+def _near_gaps(lines: list[str]) -> set[int]:
     near: set[int] = set()
     for number, line in enumerate(lines):
         if _GAP.search(line):
             near.update(range(number - _REACH, number + _REACH + 1))
+    return near
+
+
+def _tokens(lines: list[str], near: set[int]) -> list[Token]:
     tokens = []
     for number, line in enumerate(_expand_tabs(lines)):
         if number in near:

@@ -53,7 +53,7 @@ def read_source(source: Source) -> ParsedDocument:
         damaged = source.suffix in _BINARY_SUFFIXES
         raise Unreadable("damaged") if damaged else Unreadable("unsupported", source.suffix)
     doc: ParsedDocument = reader.read(source)
-    if not doc.text.strip() and not doc.invoice_xml:
+    if (not doc.text or doc.text.isspace()) and not doc.invoice_xml:
         if not doc.unread_pages:
             raise Unreadable("empty")
         raise Unreadable("no_ocr" if source.scanner.unavailable else "no_text")

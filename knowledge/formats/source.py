@@ -9,8 +9,8 @@ from knowledge.formats.errors import Unreadable
 from knowledge.formats.ocr.scanner import Scanner
 from knowledge.formats.zipped import Allowance
 
-# Text is held in memory several times over. This much is about 15,000 printed pages.
-MAX_TEXT_BYTES = 50 * 1024 * 1024
+# A document's text is held in memory twice over while it is read. This much is about 60,000 printed pages.
+MAX_TEXT_BYTES = 200 * 1024 * 1024
 
 
 @dataclass

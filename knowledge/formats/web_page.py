@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 from knowledge.formats.blocks import Blocks, Grid, Text, repeated, span_of, write_blocks
 from knowledge.formats.builder import Builder
+from knowledge.formats.grid import check_cells
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
@@ -51,11 +52,13 @@ def read(source: Source) -> ParsedDocument:
 
 def write_html(html: str, builder: Builder) -> dict[str, str]:
     """Returns what the page says about itself."""
+    check_cells(html.count("<td") + html.count("<TD"))
     parser = _Parser()
     parser.feed(html)
     parser.close()
     parser.flush()
     write_blocks(parser.blocks, builder)
+    parser.blocks.clear()
     return parser.properties
 
 

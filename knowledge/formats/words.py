@@ -7,6 +7,8 @@ from typing import Any, overload
 
 from knowledge.formats.model import Box, Word
 
+MOST_PAGES = 2**16 - 1
+
 
 class WordList(Sequence[Word]):
     def __init__(self, words: Iterable[Word] = ()) -> None:

@@ -20,6 +20,7 @@ _THOUSANDS = r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![.,]?\d)"
 _WHOLE_MONEY = re.compile(rf"{_THOUSANDS} ?{CURRENCY}(?!/)|{CURRENCY} ?{_THOUSANDS}(?!/)")
 _SLASHED = re.compile(r"(?<![\d/-])(\d{1,2})([/-])(\d{1,2})\2(?:\d{4}|\d{2})(?![\d/-])")
 _US_ADDRESS = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b|\bU\.?S\.?A\b|United States")
+_DOLLARS = re.compile(r"\$[\s|]*-?[.\d]|\d ?\$|[(S]\$|(?i:usd|dollar)")
 _MONTH_THEN_DAY = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d{1,2}, \d{4}")
 
 
@@ -80,5 +81,7 @@ def _day_first(text: str, language: str, currency: str | None) -> bool:
     if language != "en" or currency not in (None, "USD"):
         return True
     signs = bool(_US_ADDRESS.search(text)) + bool(_MONTH_THEN_DAY.search(text))
+    # A scan's speck may pass for a lone "$".
+    dollars = currency == "USD" and bool(_DOLLARS.search(text))
     # Many countries print "$" and put the day first; they levy a GST or VAT, which the US does not.
-    return not (signs or currency == "USD") or (signs < 2 and bool(re.search(r"\b(?:GST|VAT|ABN)\b", text)))
+    return not (signs or dollars) or (signs < 2 and bool(re.search(r"\b(?:GST|VAT|ABN)\b", text)))

@@ -6,8 +6,9 @@ from django.utils.translation import gettext as _
 
 from host.limited import LimitError, run_limited
 from jobs.slots import release_connection
-from knowledge.contents import local_file
+from knowledge.contents import local_file, parsed
 from knowledge.formats.errors import Unreadable
+from knowledge.formats.model import Attachment
 from knowledge.models import Document
 from knowledge.scope import not_available
 from knowledge.viewer.rendering import has_images
@@ -20,20 +21,27 @@ MEMORY_BYTES = 1_000_000_000
 _at_once = threading.BoundedSemaphore(2)
 
 
-def check_page(document: Document, number: int) -> None:
-    if not (has_images(document.content) and 1 <= number <= document.content.pages):
-        raise not_available(number)
+def check_page(document: Document, number: int) -> Attachment | None:
+    """Gives the attachment of a mail that the page belongs to."""
+    if 1 <= number <= document.content.pages:
+        if has_images(document.content):
+            return None
+        if attachment := parsed(document).attachment_at(number):
+            return attachment
+    raise not_available(number)
 
 
 def draw_page(document: Document, number: int) -> bytes:
     """A PNG of a page of a document that came from a scope."""
-    check_page(document, number)
+    target, place = "knowledge.formats.pages:page_image", [number]
+    if attachment := check_page(document, number):
+        target = "knowledge.formats.pages:attachment_image"
+        place = [attachment.index, number - attachment.first_page + 1]
     release_connection()
     try:
         with _at_once, local_file(document.content) as path:
-            target = "knowledge.formats.pages:page_image"
             image: bytes = run_limited(
-                target, path, number, WIDTH, seconds=SECONDS, memory_bytes=MEMORY_BYTES
+                target, path, *place, WIDTH, seconds=SECONDS, memory_bytes=MEMORY_BYTES
             )
     except (LimitError, Unreadable, RuntimeError) as error:
         raise Refusal(_("This page cannot be drawn. Its text can still be shown.")) from error

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from knowledge.contents import parsed
-from knowledge.formats.model import ParsedDocument
+from knowledge.formats.model import ParsedDocument, has_page_images
 from knowledge.formats.pages import boxes
 from knowledge.models import Content, Document
 from knowledge.viewer.excerpts import Span, excerpt
@@ -20,7 +20,7 @@ _MARGIN = 0.25
 
 
 def has_images(content: Content) -> bool:
-    return content.media_type == "application/pdf" or content.media_type.startswith("image/")
+    return has_page_images(content.media_type)
 
 
 def viewer_url(document_id: int, spans: Sequence[Span] = (), **query: object) -> str:
@@ -46,6 +46,11 @@ def render_viewer(
         with_images = has_images(document.content)
         form = parsed(document, words=with_images and not as_text)
         at = min(at if at is not None else spans[0][0] if spans else 0, len(form.text))
+        if form.attachments:
+            if page is not None:
+                at = form.pages[min(max(page, 1), len(form.pages)) - 1].start
+            with_images = form.attachment_at(page or form.page_at(at)) is not None
+            form = parsed(document, words=with_images and not as_text)
         context["url"] = viewer_url(document.pk, spans)
         if with_images and not as_text:
             context |= _page(document, form, spans, at, page)

@@ -19,6 +19,7 @@ class Token:
     page: int = 1
     box: Box | None = None
     placed: bool = False  # put in its place by itself, with no space typed before it
+    doubtful: bool = False  # recognised in a picture, and perhaps wrongly
 
 
 class Rule(NamedTuple):

@@ -14,6 +14,7 @@ Stretch = tuple[str, list[Token]]
 def make_run(stretches: Iterable[Stretch], known: Container[str]) -> Run:
     parts: list[str] = []
     words: list[tuple[int, int, int, Box]] = []
+    doubts: list[tuple[int, int]] = []
     length = 0
     last: Token | None = None
     for separator, tokens in stretches:
@@ -37,9 +38,11 @@ def make_run(stretches: Iterable[Stretch], known: Container[str]) -> Run:
             length = start + len(token.text)
             if token.box:
                 words.append((start, length, token.page, token.box))
+            if token.doubtful:
+                doubts.append((start, length))
             start = length + 1
         last = tokens[-1]
-    return Run("".join(parts), words)
+    return Run("".join(parts), words, doubts)
 
 
 def _wraps(last: Token, following: Token) -> bool:

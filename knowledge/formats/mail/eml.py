@@ -8,6 +8,7 @@ from email.header import decode_header
 from email.message import Message
 from email.policy import Compat32
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 
 from knowledge.formats.encoding import decode
 from knowledge.formats.errors import Unreadable
@@ -39,7 +40,11 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> ParsedDocument:
-    message = message_from_bytes(source.path.read_bytes().removeprefix(b"\xef\xbb\xbf"), policy=_Lenient())
+    return as_document([letter_in(source.path)], "message/rfc822", source)
+
+
+def letter_in(path: Path) -> Letter:
+    message = message_from_bytes(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), policy=_Lenient())
     fields = {name: _decoded(message.get(name, "")) for name in ("From", "To", "Cc", "Date")}
     letter = Letter(_decoded(message.get("Subject", "")), fields)
     with suppress(ValueError, OverflowError):
@@ -49,7 +54,7 @@ def read(source: Source) -> ParsedDocument:
         _collect(message, letter)
     except (RecursionError, MessageError) as error:
         raise Unreadable("damaged") from error
-    return as_document([letter], "message/rfc822", source)
+    return letter
 
 
 def _decoded(header: str) -> str:

@@ -40,4 +40,4 @@ def as_document(letters: list[Letter], media_type: str, source: Source) -> Parse
             (write_html if is_html else write_text)(text, builder)
     attachments = [attachment for letter in letters for attachment in letter.attachments]
     source.allowance.take(0, len(attachments))
-    return finish_with(attachments, builder, source)
+    return finish_with(attachments, builder, source, shown=True)

@@ -19,9 +19,12 @@ _EMBEDDED = "__substg1.0_3701000D"
 
 
 def read(storage: Any, source: Source) -> ParsedDocument:
+    return as_document(letters_in(storage), "application/vnd.ms-outlook", source)
+
+
+def letters_in(storage: Any) -> list[Letter]:
     folders = sorted(map(tuple, storage.listdir(streams=False, storages=True)))
-    letters = list(_letters(_Item(storage, ()), folders))
-    return as_document(letters, "application/vnd.ms-outlook", source)
+    return list(_letters(_Item(storage, ()), folders))
 
 
 class _Item:

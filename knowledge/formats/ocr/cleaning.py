@@ -33,16 +33,16 @@ def _evenly_lit(image: Image) -> Image:
 def _without_rules(image: Image) -> Image:
     ink = image.point(lambda shade: 255 if shade < 190 else 0)
     reach, thick = max(40, min(image.size) // 55), max(3, min(image.size) // 400)
-    rules = ImageChops.lighter(_stretches(ink, reach, 0), _stretches(ink, 0, reach))
-    bands = _grown(_stretches(ink, thick, thick), thick * 4, thick * 4)
-    return ImageChops.lighter(image, _grown(ImageChops.subtract(rules, bands), 1, 1))
+    rules = ImageChops.lighter(unbroken(ink, reach, 0), unbroken(ink, 0, reach))
+    bands = grown(unbroken(ink, thick, thick), thick * 4, thick * 4)
+    return ImageChops.lighter(image, grown(ImageChops.subtract(rules, bands), 1, 1))
 
 
-def _stretches(ink: Image, across: int, down: int) -> Image:
+def unbroken(ink: Image, across: int, down: int) -> Image:
     """The ink that runs on unbroken for this far to both sides."""
     middles = ink.filter(ImageFilter.BoxBlur((across, down))).point(lambda shade: 255 if shade > 253 else 0)
-    return _grown(middles, across, down)
+    return grown(middles, across, down)
 
 
-def _grown(mask: Image, across: int, down: int) -> Image:
+def grown(mask: Image, across: int, down: int) -> Image:
     return mask.filter(ImageFilter.BoxBlur((across, down))).point(lambda shade: 255 if shade else 0)

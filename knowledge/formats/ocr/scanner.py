@@ -6,14 +6,24 @@ import re
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from knowledge.formats.layout.geometry import Sheet, Token
 from knowledge.formats.model import Box
 from knowledge.formats.normalising import normalise
 from knowledge.formats.ocr.program import LANGUAGES, find_tesseract
+from knowledge.formats.ocr.readings import (
+    Line,
+    Mode,
+    Word,
+    better_of,
+    mean_confidence,
+    middle_of,
+    with_whole_numbers,
+)
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -24,16 +34,6 @@ MAX_PIXELS = 12_000_000
 _SIZE = 10.0  # The usual line of a sheet is scaled to this many points.
 _DOUBTFUL, _CLEAR = 60, 88  # per cent of confidence
 _BEST_HEIGHT = 30  # of a word, in pixels
-_SPLIT_NUMBER = re.compile(r"\S*\d(?:[.,] | [.,])\d\d[^\d.,]{0,3}")
-
-
-class _Word(NamedTuple):
-    text: str
-    left: int
-    top: int
-    width: int
-    height: int
-    confidence: float
 
 
 class Scanner:
@@ -57,6 +57,7 @@ class Scanner:
             self.unavailable = True
             return None
         from knowledge.formats.ocr.cleaning import cleaned
+        from knowledge.formats.ocr.rereading import reread
 
         image = cleaned(image)
         lines, turn = self._lines(program, image), 0
@@ -65,23 +66,24 @@ class Scanner:
             if _confidence(again := self._lines(program, turned)) > _confidence(lines):
                 lines, image, turn = again, turned, angle
         if _confidence(lines) < _CLEAR:
-            lines = _better_of(lines, self._second_reading(program, image, lines))
+            lines = better_of(lines, self._second_reading(program, image, lines))
         # A photograph gives a few letters of no confidence.
         if _confidence(lines) < 40:
             return None
+        lines = reread(image, lines, partial(self._phrases, program))
         return _sheet(lines, image.size, turn, number)
 
-    def _second_reading(self, program: str, image: "Image", lines: list[list[_Word]]) -> list[list[_Word]]:
+    def _second_reading(self, program: str, image: "Image", lines: list[Line]) -> list[Line]:
         from knowledge.formats.ocr.cleaning import strengthened
+        from knowledge.formats.ocr.rereading import usual_height
 
-        heights = [word.height for line in lines for word in line if len(word.text) > 2]
-        scale = _BEST_HEIGHT / median(heights) if len(heights) > 5 else 1
+        scale = _BEST_HEIGHT / (usual_height(lines) or _BEST_HEIGHT)
         scale = min(max(scale, 0.3), 4, (MAX_PIXELS / image.width / image.height) ** 0.5)
         return self._lines(program, strengthened(image, scale), scale)
 
-    def _run(self, program: str, image: "Image", *options: str) -> str:
+    def _run(self, program: str, images: "list[Image]", *options: str) -> str:
         picture = io.BytesIO()
-        image.save(picture, "PPM")
+        images[0].save(picture, "TIFF", save_all=True, append_images=images[1:])
         # Its threads cost more than they save, and the workers use every core already.
         environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
         if (data := Path(program).parent.parent / "share" / "tessdata").joinpath("deu.traineddata").exists():
@@ -103,72 +105,38 @@ class Scanner:
         return done.stdout.decode(errors="replace")
 
     def _angle(self, program: str, image: "Image") -> int:
-        report = self._run(program, image, "--psm", "0", "-c", "min_characters_to_try=10")
+        report = self._run(program, [image], "--psm", "0", "-c", "min_characters_to_try=10")
         found = re.search(r"Rotate: (\d+)", report)
         return int(found[1]) if found else 0
 
-    def _lines(self, program: str, image: "Image", scale: float = 1) -> list[list[_Word]]:
+    def _lines(self, program: str, image: "Image", scale: float = 1) -> list[Line]:
         # Taken as one block, a row stays one line. Tesseract's own layout drops lone figures of tables.
-        options = "-l", "+".join(LANGUAGES), "--psm", "6", "-c", "tessedit_create_tsv=1"
-        lines: dict[tuple[str, ...], list[_Word]] = {}
-        for entry in self._run(program, image, *options).split("\n"):
+        return list(self._recognised(program, [image], Mode.BLOCK, scale).values())
+
+    def _phrases(self, program: str, images: "list[Image]", mode: Mode) -> list[Line]:
+        found = {place[0]: line for place, line in self._recognised(program, images, mode).items()}
+        return [found.get(str(number + 1), []) for number in range(len(images))]
+
+    def _recognised(
+        self, program: str, images: "list[Image]", mode: Mode, scale: float = 1
+    ) -> dict[tuple[str, ...], Line]:
+        """The lines by picture, block, paragraph and number."""
+        options = "-l", "+".join(LANGUAGES), "--psm", mode, "-c", "tessedit_create_tsv=1"
+        lines: dict[tuple[str, ...], Line] = {}
+        for entry in self._run(program, images, *options).split("\n"):
             fields = entry.split("\t")
             if len(fields) == 12 and fields[0] == "5" and (text := "".join(normalise(fields[11]).split())):
                 left, top, width, height = (round(int(field) / scale) for field in fields[6:10])
-                word = _Word(text, left, top, width, max(height, 1), float(fields[10]))
-                if word.confidence >= _DOUBTFUL or any(map(str.isalnum, text)):
-                    lines.setdefault(tuple(fields[2:5]), []).append(word)
-        return [_with_whole_numbers(line) for line in lines.values()]
+                word = Word(text, left, top, width, max(height, 1), float(fields[10]))
+                if not _is_noise(word):
+                    lines.setdefault(tuple(fields[1:5]), []).append(word)
+        return {place: with_whole_numbers(line) for place, line in lines.items()}
 
 
-def _with_whole_numbers(line: list[_Word]) -> list[_Word]:
-    """In a font of fixed width, the room beside a decimal mark passes for a space: "12. 50"."""
-    words = line[:1]
-    for word in line[1:]:
-        last = words[-1]
-        near = word.left - last.left - last.width < word.height
-        if near and _SPLIT_NUMBER.fullmatch(f"{last.text} {word.text}"):
-            words[-1] = last._replace(text=last.text + word.text, width=word.left + word.width - last.left)
-        else:
-            words.append(word)
-    return words
-
-
-def _middle(line: list[_Word]) -> float:
-    return median(word.top + word.height / 2 for word in line)
-
-
-def _shared(one: _Word, other: _Word) -> int:
-    """The width over which two words stand in the same place."""
-    across = min(one.left + one.width, other.left + other.width) - max(one.left, other.left)
-    down = min(one.top + one.height, other.top + other.height) - max(one.top, other.top)
-    return max(0, across) if 2 * down > min(one.height, other.height) else 0
-
-
-def _better_of(one: list[list[_Word]], other: list[list[_Word]]) -> list[list[_Word]]:
-    """Of two readings of a line the surer one, with those words of the other that are surer still."""
-
-    def worth(entry: tuple[int, list[_Word]]) -> float:
-        return sum((word.confidence - 30) * sum(map(str.isalnum, word.text)) for word in entry[1])
-
-    kept: list[tuple[int, float, list[_Word]]] = []
-    for reading, line in sorted([(0, line) for line in one] + [(1, line) for line in other], key=worth)[::-1]:
-        middle, reach = _middle(line), 2 * max(word.height for word in line)
-        near = [words for its, level, words in kept if its != reading and abs(level - middle) < reach]
-        rivals = [
-            (words, at, new)
-            for words in near
-            for at, old in enumerate(words)
-            for new in line
-            if _shared(old, new)
-        ]
-        if not rivals:
-            kept.append((reading, middle, list(line)))
-        for words, at, new in rivals:
-            old = words[at]
-            if _shared(old, new) > 0.7 * max(old.width, new.width) and new.confidence > old.confidence:
-                words[at] = new
-    return [line for _, _, line in sorted(kept, key=lambda entry: entry[1])]
+def _is_noise(word: Word) -> bool:
+    """Specks and handwriting come out as signs."""
+    letters = sum(map(str.isalnum, word.text))
+    return word.confidence < _DOUBTFUL and letters <= 2 and 2 * letters < len(word.text)
 
 
 def _is_blank(image: "Image") -> bool:
@@ -176,14 +144,14 @@ def _is_blank(image: "Image") -> bool:
     return shades[-1] - shades[0] < 30
 
 
-def _confidence(lines: list[list[_Word]]) -> float:
+def _confidence(lines: list[Line]) -> float:
     words = [word for line in lines for word in line]
     if not any(word.confidence >= _DOUBTFUL and len(word.text) > 2 for word in words):
         return 0
-    return sum(w.confidence * len(w.text) for w in words) / sum(len(w.text) for w in words)
+    return mean_confidence(words)
 
 
-def _sheet(lines: list[list[_Word]], size: tuple[int, int], turn: int, number: int) -> Sheet:
+def _sheet(lines: list[Line], size: tuple[int, int], turn: int, number: int) -> Sheet:
     """The words of a line get one height, so that a slanted scan still has level lines."""
     heights = [median(word.height for word in line) / 0.75 for line in lines]
     usual = median(height for height, line in zip(heights, lines, strict=True) for _ in line)
@@ -191,7 +159,7 @@ def _sheet(lines: list[list[_Word]], size: tuple[int, int], turn: int, number: i
     tokens: list[Token] = []
     for line, height in zip(lines, heights, strict=True):
         half = (height if height > 1.5 * usual else usual) * scale / 2
-        middle = _middle(line) * scale
+        middle = middle_of(line) * scale
         pitch = sum(word.width for word in line) / sum(len(word.text) for word in line) * scale
         for at, word in enumerate(line):
             left, right = word.left * scale, (word.left + word.width) * scale
@@ -200,10 +168,11 @@ def _sheet(lines: list[list[_Word]], size: tuple[int, int], turn: int, number: i
                 tokens[-1].right = left - 0.8 * half
             box = _box(word, size, turn)
             tokens.append(Token(word.text, left, middle - half, right, middle + half, page=number, box=box))
+            tokens[-1].doubtful = word.doubtful
     return Sheet(number, size[0] * scale, size[1] * scale, tokens)
 
 
-def _box(word: _Word, size: tuple[int, int], turn: int) -> Box:
+def _box(word: Word, size: tuple[int, int], turn: int) -> Box:
     """On the page as it is displayed, which was turned clockwise by `turn` degrees to be read."""
     left, right = word.left / size[0], (word.left + word.width) / size[0]
     top, bottom = word.top / size[1], (word.top + word.height) / size[1]

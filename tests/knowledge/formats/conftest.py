@@ -27,7 +27,7 @@ def check_spans(doc):
             assert len(row.cells) == len(table.header)
             assert doc.text[row.start : row.end] == "| " + " | ".join(cell.text for cell in row.cells) + " |"
             assert all(doc.text[cell.start : cell.end] == cell.text for cell in row.cells)
-    if words := list(doc.words):
+    if (words := list(doc.words)) and not doc.attachments:
         assert [word.start for word in words] == sorted(word.start for word in words)
         covered = "".join(doc.text[word.start : word.end] for word in words)
         assert covered.replace("|", "") == "".join(doc.text.split()).replace("|", "")

@@ -7,9 +7,11 @@ from reportlab.pdfgen.canvas import Canvas
 
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.ocr import images, program, scanner
+from knowledge.formats.ocr.readings import Word, voted, with_whole_numbers
 from knowledge.formats.pages import boxes, page_image
 from knowledge.formats.reading import read_file
 from tests.knowledge.formats.making import rows_of
+from tests.knowledge.formats.test_mail import mail
 
 ROWS = [
     ("header", "Description", "Quantity", "Amount"),
@@ -93,3 +95,33 @@ def test_an_image_that_cannot_be_read_gives_its_reason(read, monkeypatch, conten
     monkeypatch.setattr(images, "MAX_MEGAPIXELS", 1)
     with pytest.raises(Unreadable, match=code):
         read(content, "file")
+
+
+def test_a_line_that_the_reading_of_the_page_missed_is_found_by_its_ink(read, monkeypatch):
+    whole_page = scanner.Scanner._lines
+    monkeypatch.setattr(scanner.Scanner, "_lines", lambda *arguments: whole_page(*arguments)[:-1])
+    assert rows_of(read(saved(picture()), "file").tables[0]) == ROWS
+
+
+def test_readings_vote_on_a_figure_and_a_close_vote_leaves_it_in_doubt():
+    def vote(*texts):
+        first, *others = ([Word(text, 0, 0, 100, 30, 90)] for text in texts)
+        return [(word.text, word.doubtful) for word in voted(first, others)]
+
+    assert vote("28.48", "28.40", "28.40", "28.40") == [("28.40", True)]
+    assert vote("2840", "28.40", "2840", "26.40") == [("28.40", False)]
+
+
+def test_letters_in_an_amount_become_digits_that_are_in_doubt():
+    line = [Word(text, 200 * at, 0, 100, 30, 95) for at, text in enumerate(["1O.5C", "No.1o", "10.50"])]
+    assert [(word.text, word.doubtful) for word in with_whole_numbers(line)] == [
+        ("10.50", True),
+        ("No.1o", False),
+        ("10.50", False),
+    ]
+
+
+def test_unsure_words_keep_their_place_in_the_text_of_a_mail(read, monkeypatch):
+    monkeypatch.setattr(Word, "doubtful", property(lambda word: word.text == "19.50"))
+    doc = read(mail("Scan", scan=saved(picture())).as_bytes(), "a.eml")
+    assert [doc.text[start:end] for start, end in doc.doubts] == ["19.50"]

@@ -11,6 +11,7 @@ from knowledge.contents import parsed
 from knowledge.sharing import restrict
 from knowledge.viewer import images
 from knowledge.viewer.rendering import render_viewer, viewer_url
+from tests.knowledge.formats.test_mail import mail
 from tests.support.factories import document_at, make_collection
 
 
@@ -68,3 +69,17 @@ def test_a_long_text_shows_the_stretch_around_the_place_as_text(member):
     assert "first" not in html
     assert "Earlier text" in html
     assert "last" in render_viewer(document, at=10**9)
+
+
+def test_a_pdf_attached_to_a_mail_is_shown_as_pages_and_the_mail_as_text(member, client):
+    client.force_login(member.user)
+    sample = generate_invoice(lines=3, layout="grid")
+    message = mail("Anbei", notes=b"Notes", invoice=sample.data).as_bytes()
+    document = document_at(make_collection(member, {"a.eml": message}), "a.eml")
+    body, attached = (reverse("viewer:page_image", args=[document.pk, page]) for page in (1, 3))
+    html = render_viewer(document, [span_of(document, sample.rows[0]["description"].split()[0])])
+    assert attached in html
+    assert "viewer-mark" in html
+    assert Image.open(io.BytesIO(client.get(attached).content)).width == images.WIDTH
+    assert "Grüße" in render_viewer(document, page=1)
+    assert client.get(body).status_code == 404

@@ -1,0 +1,28 @@
+"""Warns of values that rest on words of a scan which the recognition was unsure of."""
+
+from extraction.records import Cell, Note, Record
+from knowledge.formats.model import ParsedDocument
+
+_MOST_NAMED = 8
+_LONGEST = 40
+
+
+def misreading_notes(doc: ParsedDocument, records: list[Record]) -> list[Note]:
+    if not doc.doubts:
+        return []
+    cells = (cell for record in records for cell in record.cells.values() if _is_doubtful(doc, cell))
+    texts = list(dict.fromkeys(_shortened(cell.text or str(cell.value)) for cell in cells))
+    named = "; ".join(texts[:_MOST_NAMED] + ["…"] * (len(texts) > _MOST_NAMED))
+    return [Note(code="hard_to_read", params={"values": named})] if texts else []
+
+
+def _is_doubtful(doc: ParsedDocument, cell: Cell) -> bool:
+    spans = [(cell.start, cell.end), *((quote.start, quote.end) for quote in cell.quotes)]
+    return cell.value is not None and any(
+        doc.is_doubtful(start, end) for start, end in spans if start is not None and end is not None
+    )
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
