@@ -13,6 +13,7 @@ from chat.api import answers, threads
 from extraction.results.api import Tables
 from knowledge.api import access, administration, collections, documents
 from knowledge.metadata.api import Metadata
+from knowledge.search.api import Search
 from knowledge.search.embedder_api import Embedding
 from providers.api import endpoints
 
@@ -56,6 +57,7 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("documents/<int:pk>/metadata/", Metadata.as_view(), name="documents-metadata"),
     path("collections/<slug:name>/embedding/", Embedding.as_view(), name="collections-embedding"),
+    path("search/", Search.as_view(), name="search"),
     path("admin/sso/", people.Provider.as_view(), name="admin-sso"),
     path("admin/budget/", reports.Budget.as_view(), name="admin-budget"),
     path("admin/search-strategy/", SearchStrategy.as_view(), name="admin-search-strategy"),

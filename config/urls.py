@@ -14,6 +14,7 @@ urlpatterns = [
     path("admin/", include("tenants.adminsite.urls")),
     path("accounts/", include("accounts.pages.urls")),
     path("knowledge/", include("knowledge.pages.urls")),
+    path("search/", include("knowledge.search.pages")),
     path("results/", include("extraction.results.urls")),
     path("documents/", include("knowledge.viewer.urls")),
     path("", include("chat.urls")),

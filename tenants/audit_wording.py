@@ -59,6 +59,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     },
     "documents": {
         "collection.created": _("Created the collection %(place)s."),
+        "collection.searched": _("Searched %(place)s."),
         "collection.deleted": _("Deleted the collection %(place)s."),
         "folder.deleted": _("Deleted %(place)s."),
         "document.deleted": _("Deleted %(place)s."),

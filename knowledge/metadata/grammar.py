@@ -36,6 +36,14 @@ class Group:
     parts: list["Group | Condition"]
 
 
+class WrongFilter(Refusal):
+    def __init__(self, place: str, problem: str) -> None:
+        super().__init__(
+            _("The filter is wrong at %(place)s: %(problem)s") % {"place": place, "problem": problem}
+        )
+        self.problem = problem
+
+
 def parse_filter(given: object) -> Group:
     """Takes an object or its JSON. An empty one holds for every document."""
     if isinstance(given, str):
@@ -53,9 +61,9 @@ def _from_json(text: str) -> Any:
         near = one_line(error.doc[max(error.pos - 10, 0) : error.pos + 20])
         raise Refusal(message % {"number": error.pos + 1, "text": near}) from None
     except RecursionError:
-        raise _wrong("filter", _too_deep()) from None
+        raise WrongFilter("filter", _too_deep()) from None
     except ValueError:
-        raise _wrong("filter", _no_value()) from None
+        raise WrongFilter("filter", _no_value()) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -63,17 +71,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = {}
     for name, value in pairs:
         if name in found:
-            raise _wrong(_at("…", name), _("This stands twice in one object. Join the two with $and."))
+            raise WrongFilter(_at("…", name), _("This stands twice in one object. Join the two with $and."))
         found[name] = value
     return found
 
 
 def _at(place: str, name: object) -> str:
     return f"{place}.{one_line(str(name))[:60]}"
-
-
-def _wrong(place: str, problem: str) -> Refusal:
-    return Refusal(_("The filter is wrong at %(place)s: %(problem)s") % {"place": place, "problem": problem})
 
 
 def _too_deep() -> str:
@@ -91,9 +95,9 @@ class _Reader:
 
     def filter(self, given: object, place: str, depth: int) -> Group:
         if depth > MOST_DEPTH:
-            raise _wrong(place, _too_deep())
+            raise WrongFilter(place, _too_deep())
         if not isinstance(given, Mapping) or not given:
-            raise _wrong(place, _('Expected an object with a condition, such as {"type": "pdf"}.'))
+            raise WrongFilter(place, _('Expected an object with a condition, such as {"type": "pdf"}.'))
         return Group(
             "all", [self._part(str(name), value, _at(place, name), depth) for name, value in given.items()]
         )
@@ -103,24 +107,26 @@ class _Reader:
             return Group("none", [self.filter(given, place, depth + 1)])
         if needs := {"$and": "all", "$or": "any", "$not": "none"}.get(name):
             if not isinstance(given, list) or not given:
-                raise _wrong(place, _('Expected a list of filters, such as [{"type": "pdf"}, {"pages": 1}].'))
+                raise WrongFilter(
+                    place, _('Expected a list of filters, such as [{"type": "pdf"}, {"pages": 1}].')
+                )
             return Group(
                 needs, [self.filter(one, f"{place}[{at}]", depth + 1) for at, one in enumerate(given)]
             )
         if name in COMPARISONS:
-            raise _wrong(place, _('A comparison stands under its key, as in {"pages": {"$gt": 2}}.'))
+            raise WrongFilter(place, _('A comparison stands under its key, as in {"pages": {"$gt": 2}}.'))
         if name.startswith("$") or not key_of(name):
-            raise _wrong(place, _("Expected a key, $and, $or or $not."))
+            raise WrongFilter(place, _("Expected a key, $and, $or or $not."))
         if isinstance(given, Mapping):
             return self._comparisons(key_of(name), given, place, depth)
         return self._condition(key_of(name), "$eq", given, place)
 
     def _comparisons(self, key: str, given: object, place: str, depth: int) -> Group:
         if depth > MOST_DEPTH:
-            raise _wrong(place, _too_deep())
-        expected = _("Expected one of %(operators)s.") % {"operators": ", ".join([*COMPARISONS, "$not"])}
+            raise WrongFilter(place, _too_deep())
+        expected = _("Expected one of %(names)s.") % {"names": ", ".join([*COMPARISONS, "$not"])}
         if not isinstance(given, Mapping) or not given:
-            raise _wrong(place, expected)
+            raise WrongFilter(place, expected)
         parts: list[Group | Condition] = []
         for name, value in given.items():
             if name == "$not":
@@ -129,17 +135,17 @@ class _Reader:
                 parts.append(self._condition(key, name, value, _at(place, name)))
             else:
                 hint = _("For one of several values, use $or.") if name in ("$in", "$nin") else ""
-                raise _wrong(_at(place, name), f"{expected} {hint}".strip())
+                raise WrongFilter(_at(place, name), f"{expected} {hint}".strip())
         return Group("all", parts)
 
     def _condition(self, key: str, operator: str, value: Any, place: str) -> Group | Condition:
         self.conditions += 1
         if self.conditions > MOST_CONDITIONS:
-            raise _wrong(
+            raise WrongFilter(
                 place, _("A filter may have at most %(most)d conditions.") % {"most": MOST_CONDITIONS}
             )
         if problem := _problem(key, value, ordered=operator not in ("$eq", "$ne")):
-            raise _wrong(place, problem)
+            raise WrongFilter(place, problem)
         if operator == "$ne":
             return Group("none", [Condition(key, "eq", value)])
         return Condition(key, operator[1:], value)

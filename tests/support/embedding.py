@@ -1,5 +1,6 @@
 """A quick embedder without a model: texts are alike as far as they share words."""
 
+import json
 import re
 import zlib
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import numpy as np
 
 from providers.embeddings import choice
 from providers.embeddings.types import normalised
+from tests.support.model_server import Answer
 
 
 class FakeEmbedder:
@@ -34,3 +36,14 @@ def use_embedder(monkeypatch, embedder=None):
     monkeypatch.setattr(choice, "default_name", lambda: embedder.key)
     monkeypatch.setattr(choice, "default_loader", lambda: SimpleNamespace(get=lambda wait: embedder))
     return embedder
+
+
+def vectors_from(embedder):
+    """For `ModelServer(respond=…)`: answers as an embedding endpoint, with the entries in reverse order."""
+
+    def respond(request):
+        vectors = embedder.embed(request.body["input"]).tolist()
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        return Answer(raw=json.dumps({"data": data[::-1], "usage": {"prompt_tokens": 10 * len(data)}}))
+
+    return respond

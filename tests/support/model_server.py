@@ -311,7 +311,8 @@ class _Handler(BaseHTTPRequestHandler):
         # The count ends before the reply leaves, so a client's next call never seems to overlap this one.
         with self.script._counted(request):
             number = len(self.script.requests)
-            answer = self.script._answer(request) if self.path == "/v1/chat/completions" else error(404)
+            known = self.path in ("/v1/chat/completions", "/v1/embeddings")
+            answer = self.script._answer(request) if known else error(404)
             self.script._stopped.wait(None if answer.fault == "hang" else self.script.delay + answer.delay)
         if answer.fault in ("hang", "drop"):
             self.close_connection = True
