@@ -15,12 +15,14 @@ from knowledge.api import access, administration, collections, documents
 from knowledge.metadata.api import Metadata
 from knowledge.search.api import Search
 from knowledge.search.embedder_api import Embedding
+from knowledge.sources import api as sources
 from providers.api import endpoints
 
 VIEW_SETS: dict[str, Any] = {
     "collections": collections.Collections,
     "folders": collections.Folders,
     "documents": documents.Documents,
+    "server-folders": sources.OwnRoots,
     "holders": access.Holders,
     "appointed-owners": access.AppointedOwners,
     "profiles": threads.UsableProfiles,
@@ -43,6 +45,7 @@ VIEW_SETS: dict[str, Any] = {
     "platform/failed-jobs": tenants.FailedJobs,
     "platform/models": endpoints.PlatformModels,
     "platform/allowed-addresses": endpoints.AllowedAddresses,
+    "platform/server-folders": sources.Roots,
     "platform/usage": reports.PlatformUsage,
     "platform/audit": reports.PlatformAuditLog,
 }
@@ -63,5 +66,7 @@ urlpatterns = [
     path("admin/search-strategy/", SearchStrategy.as_view(), name="admin-search-strategy"),
     path("admin/task-models/", endpoints.TaskModels.as_view(), name="admin-task-models"),
     path("platform/task-models/", endpoints.PlatformTaskModels.as_view(), name="platform-task-models"),
+    path("collections/<slug:name>/source/", sources.CollectionSource.as_view(), name="source"),
+    path("collections/<slug:name>/source/sync/", sources.SourceSync.as_view(), name="source-sync"),
     *router.urls,
 ]

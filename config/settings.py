@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "knowledge.metadata",
     "knowledge.datasets",
     "knowledge.search",
+    "knowledge.sources",
     "agents",
     "agents.retrieval",
     "agents.universal",
@@ -113,6 +114,10 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # A worker renews its leases while it lives, so this is how long a dead worker's jobs lie still.
 JOB_LEASE_SECONDS = float(os.environ.get("AUSLESE_LEASE_SECONDS", "15"))
+
+# Microsoft's servers, for collections that follow SharePoint. An empty address switches that off.
+GRAPH_URL = os.environ.get("AUSLESE_GRAPH_URL", "https://graph.microsoft.com/v1.0").rstrip("/")
+GRAPH_LOGIN_URL = os.environ.get("AUSLESE_GRAPH_LOGIN_URL", "https://login.microsoftonline.com").rstrip("/")
 
 AUTH_USER_MODEL = "tenants.User"
 # An address is unique only among verified users. Signing in tries each account that has it.

@@ -31,6 +31,8 @@ on_child_event: list[RunHook] = []
 outlive_their_parent: set[str] = set()
 # Called once in a new model worker, so that its threads do not all load the same things in their first job.
 on_worker_start: list[Callable[[], object]] = []
+# Called every few seconds by each worker, outside any tenant. Leases are renewed in between: be quick.
+on_sweep: list[Callable[[], object]] = []
 
 
 def job(kind: str, queue: Queue, *, failed: FailureHandler | None = None) -> Callable[[Handler], Handler]:

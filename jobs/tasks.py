@@ -16,7 +16,7 @@ from jobs.claiming import claim
 from jobs.leases import renew_leases, sweep
 from jobs.models import Queue
 from jobs.presence import report_presence
-from jobs.registry import on_worker_start
+from jobs.registry import on_sweep, on_worker_start
 from jobs.waking import TASK, wake
 from jobs.work import perform
 
@@ -37,7 +37,7 @@ def work(queue: str) -> None:
 
 def _keep_house(queues: list[str]) -> None:
     while True:
-        for chore in (renew_leases, sweep, lambda: report_presence(queues)):
+        for chore in (renew_leases, sweep, lambda: report_presence(queues), *on_sweep):
             try:
                 chore()
             except Exception as error:

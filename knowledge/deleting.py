@@ -4,6 +4,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from knowledge.documents import remove_collection, remove_documents
+from knowledge.following import SHAREPOINT, require_unfollowed, source_kind
 from knowledge.models import Collection, Folder, Role
 from knowledge.scope import Scope
 from knowledge.sharing import all_editable, lock_collections, require_role
@@ -22,6 +23,7 @@ def _require_all_editable(actor: Member, collection: Collection, doomed: Scope, 
 @transaction.atomic
 def delete_folder(*, actor: Member, folder: Folder) -> None:
     require_role(actor, folder, Role.EDITOR)
+    require_unfollowed(folder.collection_id)
     if not folder.path:
         raise Refusal(_("The top folder goes only with its collection. Delete the collection instead."))
     doomed = Scope.for_system(folder.collection).narrow(folder=folder)
@@ -34,6 +36,9 @@ def delete_folder(*, actor: Member, folder: Folder) -> None:
 @transaction.atomic
 def delete_collection(*, actor: Member, collection: Collection) -> None:
     require_role(actor, collection, Role.OWNER)
-    _require_all_editable(actor, collection, Scope.for_system(collection), collection.title)
+    lock_collections(collection.pk)
+    # Nobody may edit a library's documents, and they are only copies.
+    if source_kind(collection.pk) != SHAREPOINT:
+        _require_all_editable(actor, collection, Scope.for_system(collection), collection.title)
     audit(actor, "collection.deleted", collection=collection.name)
     remove_collection(collection)

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.contents import failed_content, remove_unused, store_content
 from knowledge.failures import WORTH_RETRYING
+from knowledge.following import require_unfollowed
 from knowledge.formats.errors import Unreadable
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.paths import clean_path
@@ -50,6 +51,7 @@ def create_folder(*, actor: Member, parent: Folder, name: str) -> Folder:
         raise Refusal(_("A folder needs a name."))
     lock_collections(parent.collection_id)
     reload(parent)
+    require_unfollowed(parent.collection_id)
     return ensure_folder(actor=actor, collection=parent.collection, path=f"{parent.path}/{name}")
 
 
@@ -93,6 +95,8 @@ def put_document(*, actor: Member | None, collection: Collection, path: str, ope
     if not path:
         raise Refusal(_("The file has no name."))
     folder = _folder_for(actor, collection, path)
+    if actor:
+        require_unfollowed(collection.pk)
     same_path = Document.objects.filter(collection=collection, path=path)
     content = content_of(opener)
     document, _created = same_path.select_for_update(no_key=True).get_or_create(
@@ -124,6 +128,7 @@ def give_content(*, document: Document, content: Content) -> None:
 @transaction.atomic
 def delete_document(*, actor: Member | None, document: Document) -> None:
     require_role(actor, document, Role.EDITOR)
+    require_unfollowed(document.collection_id)
     audit(actor, "document.deleted", collection=document.collection.name, document=document.pk)
     remove_documents(Document.objects.filter(pk=document.pk))
 

@@ -8,6 +8,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Concat, Substr
 from django.utils.translation import gettext as _
 
+from knowledge.following import require_unfollowed
 from knowledge.models import Collection, Document, Folder, Role
 from knowledge.paths import check_length, clean_path
 from knowledge.rights import granted, has_role, restrictions_on
@@ -27,7 +28,9 @@ def parent_of(target: Folder | Document) -> Folder:
 def destinations(member: Member, target: Folder | Document) -> list[Folder]:
     """The folders that the member may write to, except the target and those inside it."""
     scope = Scope.for_member(member)
-    listed = scope.folders().filter(collection__listed=True).select_related("collection")
+    listed = (
+        scope.folders().filter(collection__listed=True, collection__source=None).select_related("collection")
+    )
     folders = list(listed.order_by("collection__title", "collection_id", "path"))
     restricted = {folder.pk for folder in folders if folder.restricted}
     own_folders = set(listed.filter(granted(Folder, member, Role.EDITOR)).values_list("pk", flat=True))
@@ -96,6 +99,8 @@ def move(
     reload(into)
     require_role(actor, into, Role.EDITOR)
     require_listed(into)
+    require_unfollowed(target.collection_id)
+    require_unfollowed(into.collection_id)
     name = target.name if name is None else clean_path(name.strip())
     if not name or "/" in name:
         raise Refusal(_("Enter a name without slashes."))

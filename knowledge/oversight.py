@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from knowledge.following import SHAREPOINT
 from knowledge.models import GRANTS, Collection, Folder, Role
 from knowledge.readers import holder_name
 from knowledge.scope import not_available
@@ -28,7 +29,8 @@ class Holder:
 def places(admin: Member, search: str = "") -> QuerySet[Folder]:
     """Each listed collection, as its top folder, followed by its restricted folders."""
     require_admin(admin)
-    folders = Folder.objects.filter(Q(path="") | Q(restricted=True), collection__listed=True)
+    by_hand = Q(restricted=True) & ~Q(collection__source__kind=SHAREPOINT)
+    folders = Folder.objects.filter(Q(path="") | by_hand, collection__listed=True)
     if search := search.replace("\x00", "").strip():
         folders = folders.filter(Q(path__icontains=search) | Q(collection__title__icontains=search))
     return folders.select_related("collection").order_by("collection__title", "collection_id", "path")

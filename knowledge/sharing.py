@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from knowledge.following import require_own_permissions
 from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareable
 from knowledge.readers import access_to, holder_name, place_name
 from knowledge.rights import granted, has_role
@@ -59,6 +60,8 @@ def _hold_as_owner(actor: Member | None, target: Shareable) -> None:
     lock_collections(target.pk if isinstance(target, Collection) else target.collection_id)
     reload(target)
     require_role(actor, target, Role.OWNER)
+    if not isinstance(target, Collection):
+        require_own_permissions(target.collection_id)
 
 
 def _require_an_owner_left(actor: Member | None, target: Shareable) -> None:

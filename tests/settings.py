@@ -16,6 +16,8 @@ for name in (
 ):
     os.environ.pop(name, None)
 os.environ["AUSLESE_EMBEDDING_MODEL"] = "none"
+# No test may reach Microsoft; those of SharePoint name a local server.
+os.environ["AUSLESE_GRAPH_URL"] = os.environ["AUSLESE_GRAPH_LOGIN_URL"] = ""
 os.environ["AUSLESE_HOME"] = tempfile.mkdtemp(prefix="auslese-test-")
 atexit.register(shutil.rmtree, os.environ["AUSLESE_HOME"], ignore_errors=True)
 

@@ -21,6 +21,7 @@ OUR_APPS = (
     "workflows",
     "agents",
     "knowledge",
+    "knowledge.sources",
     "accounts",
     "providers",
     "jobs",

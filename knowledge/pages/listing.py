@@ -7,6 +7,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Count, Q, QuerySet
 
 from knowledge.failures import failure_of
+from knowledge.following import source_kind
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.rights import granted, has_role
 from knowledge.scope import Scope
@@ -75,6 +76,7 @@ class _Rights:
     """Which entries below a folder the member may edit, by the rule of `rights.nearest_restriction`."""
 
     def __init__(self, member: Member, folder: Folder, below: Scope, documents: list[Document]) -> None:
+        self.followed = bool(source_kind(folder.collection_id))
         self.inherited = has_role(member, folder, Role.EDITOR)
         restricted = below.folders().filter(restricted=True)
         self.restricted = set(restricted.values_list("pk", flat=True))
@@ -86,10 +88,12 @@ class _Rights:
 
     def for_folder(self, folder: Folder) -> bool:
         nearest = next((pk for pk in reversed(folder.lineage) if pk in self.restricted), None)
-        return self.inherited if nearest is None else nearest in self.folders
+        return not self.followed and (self.inherited if nearest is None else nearest in self.folders)
 
     def for_document(self, document: Document) -> bool:
-        return document.pk in self.documents if document.restricted else self.for_folder(document.folder)
+        if document.restricted:
+            return not self.followed and document.pk in self.documents
+        return self.for_folder(document.folder)
 
 
 def list_folder(

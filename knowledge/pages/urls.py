@@ -5,12 +5,14 @@ from django.urls import path
 from knowledge.metadata import pages as metadata
 from knowledge.pages import panels, views
 from knowledge.search import embedder_page
+from knowledge.sources.pages import source_page
 
 app_name = "knowledge"
 urlpatterns = [
     path("", views.collections, name="collections"),
     path("new/", views.add_collection, name="add_collection"),
     path("collections/<slug:name>/", views.folder_page, name="folder"),
+    path("collections/<slug:name>/source/", source_page, name="source"),
     path("collections/<slug:name>/upload/", views.upload, name="upload"),
     path("collections/<slug:name>/new-folder/", views.add_folder, name="add_folder"),
     path("collections/<slug:name>/delete-folder/", views.delete_folder, name="delete_folder"),

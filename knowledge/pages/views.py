@@ -70,6 +70,7 @@ def folder_page(request: MemberRequest, name: str) -> HttpResponse:
     member, folder = request.member, _folder(request, name)
     words, state = text_in(request.GET, "q"), text_in(request.GET, "state")
     parts = folder.path.split("/") if folder.path else []
+    source = getattr(folder.collection, "source", None)
     context = {
         "collection": folder.collection,
         "folder": folder,
@@ -77,7 +78,8 @@ def folder_page(request: MemberRequest, name: str) -> HttpResponse:
         "listing": list_folder(member, folder, page=number_in(request.GET, "page"), words=words, state=state),
         "words": words,
         "state": state,
-        "may_edit": has_role(member, folder, Role.EDITOR),
+        "source": source,
+        "may_edit": has_role(member, folder, Role.EDITOR) and not source,
         "owns": has_role(member, folder.collection, Role.OWNER),
         "most_bytes": MAX_BYTES,
         "most_megabytes": MAX_BYTES // 2**20,

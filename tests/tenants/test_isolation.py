@@ -19,6 +19,8 @@ PLATFORM_TABLES = {
     "jobs_job",
     "mfa_authenticator",
     "providers_modelcall",
+    "sources_nextsync",
+    "sources_root",
     "tenants_member",
     "tenants_tenant",
     "tenants_user",

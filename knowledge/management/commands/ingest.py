@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from knowledge.failures import failure_of
+from knowledge.following import require_unfollowed
 from knowledge.models import Collection, Content
 from knowledge.scope import Scope
 from knowledge.search.terminal import wait_until_searchable
@@ -30,6 +31,7 @@ class Command(TenantCommand):
             raise CommandError(f"There is no file or folder {source}.")
         collection = Collection.objects.filter(name=name, listed=True).first()
         collection = collection or create_collection(actor=None, title=name, name=name)
+        require_unfollowed(collection.pk)
         result = import_and_wait(actor=None, collection=collection, source=source)
 
         ids = [document.pk for document in result.documents]

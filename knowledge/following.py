@@ -1,0 +1,24 @@
+"""What may not be done by hand in a collection that follows a source. `knowledge.sources` does the sync."""
+
+from django.utils.translation import gettext as _
+
+from knowledge.models import Collection
+from tenants.errors import Refusal
+
+# The kind of source that brings its own permissions.
+SHAREPOINT = "sharepoint"
+
+
+def source_kind(collection_id: int) -> str | None:
+    return Collection.objects.filter(pk=collection_id).values_list("source__kind", flat=True).first()
+
+
+def require_unfollowed(collection_id: int) -> None:
+    """The next sync would undo the change, or would never know of it."""
+    if source_kind(collection_id):
+        raise Refusal(_("This collection follows a source. Add, move and delete its files there."))
+
+
+def require_own_permissions(collection_id: int) -> None:
+    if source_kind(collection_id) == SHAREPOINT:
+        raise Refusal(_("SharePoint decides who reads the files of this collection. Change it there."))

@@ -1,0 +1,136 @@
+"""The REST routes of a collection's source, and of the sysadmin's server folders."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from knowledge.api.collections import listed_collection
+from knowledge.scope import Scope
+from knowledge.sources import connecting
+from knowledge.sources.models import Root, Source
+from knowledge.sources.roots import allow_root, roots_for, withdraw_root
+from knowledge.sources.status import status_of
+from tenants.api.fields import ByName
+from tenants.api.frame import MemberApi, PlatformApi
+from tenants.models import Tenant
+
+
+class SourceChangeSerializer(serializers.Serializer[Any]):
+    interval_minutes = serializers.IntegerField(required=False, help_text="0: only on request.")
+    credential = serializers.CharField(
+        required=False, help_text="A client secret, or a certificate with its key as PEM. Never returned."
+    )
+
+
+class NewSourceSerializer(SourceChangeSerializer):
+    kind = serializers.CharField(help_text="`folder` or `sharepoint`.")
+    location = serializers.CharField(help_text="The folder's full path, or the site's address.")
+    library = serializers.CharField(required=False, allow_blank=True, help_text="Else the site's default.")
+    directory_id = serializers.CharField(required=False)
+    client_id = serializers.CharField(required=False)
+
+
+class SyncSerializer(serializers.Serializer[Any]):
+    full = serializers.BooleanField(default=False, help_text="Check all permissions and unreadable files.")
+    allow_empty = serializers.BooleanField(default=False, help_text="Delete even if the source is empty.")
+
+
+class SourceRemarkSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    reason = serializers.CharField()
+    count = serializers.IntegerField()
+    paths = serializers.ListField(child=serializers.CharField(), help_text="Some that you may read.")
+
+
+class SourceSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField(source="source.kind")
+    location = serializers.CharField(source="source.location")
+    library = serializers.CharField(source="source.library")
+    directory_id = serializers.CharField(source="source.directory_id")
+    client_id = serializers.CharField(source="source.client_id")
+    interval_minutes = serializers.IntegerField(source="source.interval_minutes")
+    running = serializers.BooleanField()
+    next_at = serializers.DateTimeField(allow_null=True)
+    ended_at = serializers.DateTimeField(source="source.ended_at", allow_null=True)
+    succeeded_at = serializers.DateTimeField(source="source.succeeded_at", allow_null=True)
+    error_code = serializers.CharField(source="source.problem")
+    error = serializers.CharField()
+    counts = serializers.DictField(child=serializers.IntegerField())
+    remarks = SourceRemarkSerializer(many=True)
+
+
+class _SourceApi(MemberApi):
+    serializer_class = SourceSerializer
+
+    @property
+    def target(self) -> dict[str, Any]:
+        collection = listed_collection(Scope.for_member(self.actor), self.kwargs["name"])
+        return {"actor": self.actor, "collection": collection}
+
+    def state(self, status: int = 200) -> Response:
+        source: Source = connecting.source_of(**self.target)
+        return self.shown(status_of(self.actor, source), status)
+
+
+class CollectionSource(_SourceApi):
+    def get(self, request: Request, name: str) -> Response:
+        """What the collection follows, and its last sync. For its owners."""
+        return self.state()
+
+    @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Let an empty collection follow a source."""
+        connecting.follow(**self.target, **self.checked(NewSourceSerializer))
+        return self.state(201)
+
+    @extend_schema(request=SourceChangeSerializer)
+    def patch(self, request: Request, name: str) -> Response:
+        connecting.change_source(**self.target, **self.checked(SourceChangeSerializer))
+        return self.state()
+
+    def delete(self, request: Request, name: str) -> Response:
+        """Stop following. A folder's documents stay, and a library's are deleted."""
+        connecting.unfollow(**self.target)
+        return Response(status=204)
+
+
+class SourceSync(_SourceApi):
+    @extend_schema(request=SyncSerializer, responses={202: SourceSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Sync now, unless a sync is running."""
+        connecting.sync_now(**self.target, **self.checked(SyncSerializer))
+        return self.state(202)
+
+
+class RootSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(read_only=True)
+    tenant = ByName("slug", queryset=Tenant.objects.all())
+    path = serializers.CharField()
+    admins_only = serializers.BooleanField(default=False)
+
+
+class OwnRoots(MemberApi, GenericViewSet[Any]):
+    """The server folders below which you may let a collection follow a folder."""
+
+    serializer_class = RootSerializer
+    queryset = Root.objects.none()
+
+    def list(self, request: Request) -> Response:
+        return self.paged(roots_for(self.actor).select_related("tenant"))
+
+
+class Roots(PlatformApi, mixins.ListModelMixin, mixins.DestroyModelMixin, GenericViewSet[Any]):
+    """The server folders that tenants' collections may follow."""
+
+    serializer_class = RootSerializer
+    queryset = Root.objects.select_related("tenant").order_by("path")
+
+    def create(self, request: Request) -> Response:
+        return self.shown(allow_root(actor=self.actor, **self.checked()), 201)
+
+    def perform_destroy(self, instance: Any) -> None:
+        withdraw_root(actor=self.actor, root=instance)

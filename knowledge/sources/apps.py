@@ -1,0 +1,13 @@
+"""Registers the sync's job and its schedule at start-up."""
+
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class SourcesConfig(AppConfig):
+    name = "knowledge.sources"
+    label = "sources"
+
+    def ready(self) -> None:
+        import_module("knowledge.sources.syncing")

@@ -1,0 +1,80 @@
+"""What a source says about its items, and how that is noted. No document changes here."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from knowledge.sources.models import Item, Source
+from knowledge.sources.problems import SourceProblem
+
+# Not every change of permissions shows among a library's changes, so each file is asked this often anyway.
+ASK_AGAIN_AFTER = timedelta(hours=24)
+_LISTED = ["parent_key", "name", "is_folder", "size", "version", "metadata", "marks", "problem"]
+
+
+@dataclass
+class Listing:
+    items: list[Item] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    # The keys of items whose permissions have changed.
+    reshared: set[str] = field(default_factory=set)
+    cursor: str = ""
+    is_last: bool = True
+    # Whether it is the first page of everything, so that what is never named has gone.
+    starts_over: bool = False
+
+
+def safe_text(text: object) -> str:
+    """PostgreSQL takes neither NUL nor half a surrogate pair."""
+    return re.sub(r"[\x00\ud800-\udfff]", "\ufffd", str(text))
+
+
+def files_of(source: Source) -> QuerySet[Item]:
+    return source.items.filter(is_folder=False, gone=False).exclude(version="")
+
+
+def _ask_again_below(source: Source, folders: set[str]) -> None:
+    done: set[str] = set()
+    while folders := folders - done:
+        done |= folders
+        children = source.items.filter(parent_key__in=folders)
+        children.update(asked_at=None)
+        folders = set(children.filter(is_folder=True).values_list("key", flat=True))
+
+
+def note_listing(source: Source, listing: Listing) -> None:
+    if listing.starts_over:
+        source.round += 1
+        source.listing_all_since = source.round
+    if source.has_permissions:
+        # A folder's children are not listed when it moves or is shared, though their permissions change.
+        folders = {item.key: item.parent_key for item in listing.items if item.is_folder}
+        before = source.items.filter(key__in=folders).values_list("key", "parent_key")
+        changed = {key for key, parent in before if parent != folders[key] or key in listing.reshared}
+        _ask_again_below(source, changed)
+    for item in listing.items:
+        item.source, item.listed_in = source, source.round
+    Item.objects.bulk_create(
+        listing.items,
+        batch_size=500,
+        update_conflicts=True,
+        unique_fields=["source", "key"],
+        update_fields=[*_LISTED, "listed_in", "gone", "asked_at"],
+    )
+    source.items.filter(key__in=listing.gone).update(gone=True)
+    source.cursor = listing.cursor
+    source.save(update_fields=["cursor", "round", "listing_all_since", "drive_id", "site_url"])
+
+
+def end_listing(source: Source, *, allow_empty: bool) -> None:
+    since, source.listing_all_since = source.listing_all_since, None
+    if since is not None:
+        files = files_of(source)
+        if not allow_empty and files.exists() and not files.filter(listed_in__gte=since).exists():
+            raise SourceProblem("empty")
+        source.items.filter(listed_in__lt=since).update(gone=True)
+        source.save(update_fields=["listing_all_since"])
+    source.items.filter(asked_at__lt=timezone.now() - ASK_AGAIN_AFTER).update(asked_at=None)

@@ -1,0 +1,145 @@
+"""Sources, what is known of their items, and the roots that a sysadmin allows."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from jobs.models import Run
+from knowledge.following import SHAREPOINT
+from knowledge.models import Collection, Document
+from tenants.models import Tenant, TenantModel
+
+
+class Root(models.Model):
+    """A server folder below which one tenant may follow folders. No policy: the sysadmin lists them all."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", verbose_name=_("Tenant"))
+    path = models.TextField(_("Folder"), unique=True)
+    admins_only = models.BooleanField(_("Only for tenant admins"), default=False)
+
+    class Meta:
+        verbose_name = _("Server folder")
+        verbose_name_plural = _("Server folders")
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Source(TenantModel):
+    class Kind(models.TextChoices):
+        FOLDER = "folder", _("Server folder")
+        LIBRARY = SHAREPOINT, _("SharePoint library")
+
+    collection = models.OneToOneField(Collection, models.CASCADE, related_name="source")
+    kind = models.CharField(max_length=20, choices=Kind)
+    # A folder's real path, or a site's address.
+    location = models.TextField()
+    # 0: only on request.
+    interval_minutes = models.PositiveIntegerField()
+
+    # SharePoint. No library's name means the site's default one.
+    library = models.TextField(blank=True)
+    directory_id = models.CharField(max_length=253, blank=True)
+    client_id = models.CharField(max_length=100, blank=True)
+    encrypted_credential = models.TextField(blank=True)
+    drive_id = models.TextField(blank=True)
+    # As Graph names it. Only this address is asked for site groups, never the one that was typed.
+    site_url = models.TextField(blank=True)
+    # Where the listing goes on: the next page, or the changes since the last one.
+    cursor = models.TextField(blank=True)
+
+    # Counts the listings. Rows note the round in which they were last dealt with, so that no clock matters.
+    round = models.PositiveIntegerField(default=0)
+    # The round in which a listing of everything began that has not ended yet.
+    listing_all_since = models.PositiveIntegerField(null=True)
+
+    # The latest sync, which may still be running, and the result of the last one that ended.
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+    succeeded_at = models.DateTimeField(null=True)
+    counts = models.JSONField(default=dict)
+    # A code and its detail, which `problems` words.
+    problem = models.CharField(max_length=30, blank=True)
+    problem_detail = models.TextField(blank=True)
+
+    @property
+    def has_permissions(self) -> bool:
+        return self.kind == SHAREPOINT
+
+
+class NextSync(models.Model):
+    """The sweeper looks across tenants, so this table has no policy and holds only a time."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
+    source = models.OneToOneField(Source, models.CASCADE, related_name="+")
+    at = models.DateTimeField(db_index=True)
+
+
+class Audience(TenantModel):
+    """A list of permissions, which the many items that have it share."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="audiences", db_index=False)
+    digest = models.CharField(max_length=64)
+    # Pairs of a principal's key and the time at which its permission ends, or "".
+    permissions = models.JSONField()
+    # The members who may read, and why there are none if a permission could not be resolved.
+    members = ArrayField(models.BigIntegerField(), default=list)
+    problem = models.CharField(max_length=30, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "digest"], name="one_audience_per_list")]
+
+
+class Principal(TenantModel):
+    """A person or group that a permission names, with the addresses that it stands for."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="principals", db_index=False)
+    key = models.TextField()
+    addresses = ArrayField(models.TextField(), default=list)
+    problem = models.CharField(max_length=30, blank=True)
+    asked_in = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_principal_per_key")]
+
+
+class Item(TenantModel):
+    """A file or folder of a source. Its key stays when it moves. The top folder has no parent."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="items", db_index=False)
+    key = models.TextField()
+    parent_key = models.TextField(blank=True)
+    name = models.TextField(blank=True)
+    is_folder = models.BooleanField(default=False)
+    size = models.BigIntegerField(default=0)
+    version = models.TextField(blank=True)
+    metadata = models.JSONField(default=dict)
+    # What the kind of source needs to find and recognise it again.
+    marks = models.JSONField(default=dict)
+    listed_in = models.PositiveIntegerField(default=0)
+    gone = models.BooleanField(default=False)
+
+    # Its place in the collection, if it has one, and the version that is stored there.
+    path = models.TextField(null=True)  # noqa: DJ001 - the top folder's path is empty
+    stored_version = models.TextField(blank=True)
+    fetched_in = models.PositiveIntegerField(default=0)
+    problem = models.CharField(max_length=30, blank=True)
+
+    # None: its permissions are not known, so nobody reads it.
+    audience = models.ForeignKey(Audience, models.SET_NULL, null=True, related_name="items")
+    # None: they have to be asked for.
+    asked_at = models.DateTimeField(null=True)
+    asked_in = models.PositiveIntegerField(default=0)
+    # Whether its documents' grants are those of its audience.
+    granted = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_item_per_key")]
+        indexes = [models.Index(fields=["source", "parent_key"], name="item_children")]
+
+
+class Copy(TenantModel):
+    """A document that came from an item. A ZIP file gives several."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="copies")
+    document = models.OneToOneField(Document, models.CASCADE, related_name="source_copy")

@@ -1,0 +1,75 @@
+"""The page on which a collection's owner sets up its source and sees how the syncs go."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from knowledge.models import Collection, Role
+from knowledge.pages.doors import text_in
+from knowledge.scope import Scope
+from knowledge.sharing import require_listed, require_role
+from knowledge.sources import connecting
+from knowledge.sources.models import Source
+from knowledge.sources.roots import roots_for
+from knowledge.sources.status import status_of
+from tenants.errors import Refusal
+from tenants.middleware import MemberRequest, member_view
+
+_FIELDS = ("kind", "location", "library", "directory_id", "client_id")
+
+
+def _act(request: MemberRequest, collection: Collection) -> None:
+    action, typed = text_in(request.POST, "action"), text_in(request.POST, "interval_minutes")
+    target: dict[str, Any] = {"actor": request.member, "collection": collection}
+    given: dict[str, Any] = {
+        "interval_minutes": int(typed) if typed.isdecimal() and len(typed) < 10 else -1,
+        "credential": text_in(request.POST, "credential"),
+    }
+    if action == "follow":
+        connecting.follow(**target, **given, **{name: text_in(request.POST, name) for name in _FIELDS})
+    elif action == "change":
+        connecting.change_source(**target, **given)
+    elif action in ("sync", "full", "allow_empty"):
+        connecting.sync_now(**target, full=action == "full", allow_empty=action == "allow_empty")
+    elif action == "unfollow":
+        connecting.unfollow(**target)
+    else:
+        raise Refusal(_("That did not work. Reload the page and try again."))
+
+
+@require_http_methods(["GET", "POST"])
+@sensitive_post_parameters("credential")
+@never_cache
+@member_view
+def source_page(request: MemberRequest, name: str) -> HttpResponse:
+    member, fault = request.member, ""
+    collection = Scope.for_member(member).collection(name)
+    require_role(member, collection, Role.OWNER)
+    require_listed(collection)
+    if request.method == "POST":
+        try:
+            _act(request, collection)
+        except Refusal as refusal:
+            fault = str(refusal)
+        else:
+            return redirect(request.path)
+    source = Source.objects.filter(collection=collection).first()
+    context = {
+        "collection": collection,
+        "source": source,
+        "status": source and status_of(member, source),
+        "fault": fault,
+        "typed": {field: text_in(request.POST, field) for field in _FIELDS},
+        "roots": roots_for(member),
+        "has_graph": bool(settings.GRAPH_URL and settings.GRAPH_LOGIN_URL),
+        "minutes": source.interval_minutes if source else connecting.USUAL_MINUTES,
+        "most_minutes": connecting.MOST_MINUTES,
+    }
+    template = "sources/status.html" if source and "HX-Request" in request.headers else "sources/source.html"
+    return render(request, template, context, status=400 if fault else 200)

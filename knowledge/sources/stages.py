@@ -1,0 +1,180 @@
+"""The stages of a sync. Each call does a short piece of one, and returns a function that writes it.
+
+What is left to do stands in the items, so a sync that ends early is taken up by the next. Permissions come
+before moves and contents, so that a lost right never waits for a download.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, TypeVar
+
+from django.db.models import F
+
+from jobs.models import Run
+from knowledge.formats.errors import Unreadable
+from knowledge.sources import access
+from knowledge.sources.arranging import arrange, remove_empty_folders
+from knowledge.sources.listings import end_listing, files_of, note_listing
+from knowledge.sources.models import Item, Principal, Source
+from knowledge.sources.problems import ItemProblem, SourceProblem, Wait
+from knowledge.sources.storing import Fetched, store
+
+BATCH = 25
+BATCH_SECONDS = 10
+GRANT_BATCH = 200
+MOST_FRESH_STARTS = 3
+# A library's first sync may fetch for hours. It looks for changed permissions in between.
+LIST_AGAIN_SECONDS = 900
+Row = TypeVar("Row")
+Answer = TypeVar("Answer")
+# Runs in the job's commit, and returns the next stage, or None at the end.
+Write = Callable[[Run], str | None]
+
+
+@dataclass
+class Step:
+    source: Source
+    # A `ServerFolder` or a `Library`.
+    remote: Any
+    options: dict[str, Any]
+    cleanup: ExitStack
+    counts: Counter[str] = field(default_factory=Counter)
+    # Set if the source asked for a pause after a part of the batch.
+    pause: Wait | None = None
+
+    def each(self, rows: Iterable[Row], ask: Callable[[Row], Answer]) -> list[tuple[Row, Answer]]:
+        answers, deadline = [], time.monotonic() + BATCH_SECONDS
+        for row in rows:
+            try:
+                answers.append((row, ask(row)))
+            except Wait as wait:
+                if not answers:
+                    raise
+                self.pause = wait
+            if self.pause or time.monotonic() > deadline:
+                break
+        return answers
+
+
+def _list(step: Step) -> Write:
+    source, allow_empty = step.source, step.options["allow_empty"]
+    listing = step.remote.listing(allow_empty=allow_empty)
+
+    def write(run: Run) -> str:
+        run.input["fresh_starts"] = run.input.get("fresh_starts", 0) + listing.starts_over
+        if run.input["fresh_starts"] > MOST_FRESH_STARTS:
+            raise SourceProblem("bad_reply", "HTTP 410")
+        source.round += 1
+        note_listing(source, listing)
+        if not listing.is_last:
+            return "list"
+        end_listing(source, allow_empty=allow_empty)
+        run.input["listed_at"] = time.time()
+        return "permissions" if source.has_permissions else "arrange"
+
+    return write
+
+
+def _permissions(step: Step) -> Write:
+    source = step.source
+    waiting = files_of(source).filter(asked_at=None, asked_in__lt=source.round).order_by("pk")
+    answers = step.each(waiting[:BATCH], step.remote.permissions)
+
+    def write(run: Run) -> str:
+        for item, permissions in answers:
+            access.note_permissions(source, item, permissions)
+        if waiting.exists():
+            return "permissions"
+        access.list_principals(source)
+        return "people"
+
+    return write
+
+
+def _people(step: Step) -> Write:
+    def ask(principal: Principal) -> tuple[list[str], str]:
+        try:
+            return sorted(step.remote.addresses(principal.key)), ""
+        except ItemProblem as problem:
+            return [], str(problem)
+
+    source = step.source
+    waiting = source.principals.filter(asked_in__lt=source.round).order_by("pk")
+    answers = step.each(waiting[:BATCH], ask)
+
+    def write(run: Run) -> str:
+        for principal, (addresses, problem) in answers:
+            principal.addresses, principal.problem, principal.asked_in = addresses, problem, source.round
+            principal.save()
+        if waiting.exists():
+            return "people"
+        access.match_members(source)
+        return "grants"
+
+    return write
+
+
+def _grants(step: Step) -> Write:
+    def write(run: Run) -> str:
+        waiting = step.source.items.filter(granted=False, copies__isnull=False).distinct()
+        access.grant_items(step.source, waiting.values_list("pk", flat=True)[:GRANT_BATCH])
+        return "grants" if waiting.exists() else "arrange"
+
+    return write
+
+
+def _arrange(step: Step) -> Write:
+    def write(run: Run) -> str:
+        step.counts.update(arrange(step.source))
+        if step.source.has_permissions:
+            access.grant_folders(step.source)
+        return "fetch"
+
+    return write
+
+
+def _fetch(step: Step) -> Write:
+    def ask(item: Item) -> Fetched:
+        file: IO[bytes] = step.cleanup.enter_context(SpooledTemporaryFile(2**20))  # noqa: SIM115
+        try:
+            step.remote.download(item, file)
+        except Unreadable as refusal:
+            return Fetched(item, refusal)
+        except ItemProblem:
+            return Fetched(item, None)
+        # These bytes may be newer than the permissions that were noted.
+        if item.audience and step.remote.permissions(item) != item.audience.permissions:
+            reshared.append(item)
+        return Fetched(item, file)
+
+    source = step.source
+    reshared: list[Item] = []
+    outdated = files_of(source).exclude(path=None).exclude(stored_version=F("version"))
+    waiting = outdated.filter(fetched_in__lte=step.options["after_round"]).order_by("pk")
+    answers = step.each(waiting.select_related("audience")[:BATCH], ask)
+
+    def write(run: Run) -> str | None:
+        for item in reshared:
+            access.note_permissions(source, item, None)
+        step.counts.update(store(run, source, [fetched for _item, fetched in answers]))
+        if not waiting.exists():
+            remove_empty_folders(source)
+            return None
+        is_stale = source.has_permissions and time.time() - run.input["listed_at"] > LIST_AGAIN_SECONDS
+        return "list" if is_stale else "fetch"
+
+    return write
+
+
+STAGES = {
+    "list": _list,
+    "permissions": _permissions,
+    "people": _people,
+    "grants": _grants,
+    "arrange": _arrange,
+    "fetch": _fetch,
+}

@@ -1,0 +1,142 @@
+"""A sync: a run whose jobs follow one another, started on request or by the sweeper."""
+
+from collections import Counter
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from jobs.models import Job, Queue, Run
+from jobs.registry import job, on_run_end, on_sweep
+from jobs.runs import add_job, end_run, starting
+from jobs.work import Work
+from knowledge.models import Content
+from knowledge.sharing import lock_collections
+from knowledge.sources.folders import ServerFolder
+from knowledge.sources.models import NextSync, Source
+from knowledge.sources.problems import SourceProblem, Wait
+from knowledge.sources.stages import STAGES, Step
+from tenants.isolation import in_tenant
+
+SYNC = "sources.sync"
+STEP = "sources.step"
+# Pauses in a row, without any progress, after which the sync gives up.
+MOST_WAITS = {"throttled": 10, "unreachable": 3}
+LONGEST_WAIT_SECONDS = 6 * 3600
+STARTS_PER_SWEEP = 10
+
+
+def schedule(source: Source) -> None:
+    if source.interval_minutes:
+        at = timezone.now() + timedelta(minutes=source.interval_minutes)
+        NextSync.objects.update_or_create(source=source, defaults={"at": at, "tenant_id": source.tenant_id})
+    else:
+        NextSync.objects.filter(source=source).delete()
+
+
+@transaction.atomic
+def start_sync(source: Source, *, full: bool = False, allow_empty: bool = False) -> Run:
+    """The sync that is running already, else a new one. It checks no right."""
+    source = Source.objects.select_for_update(no_key=True).get(pk=source.pk)
+    schedule(source)
+    if source.run and not source.run.ended:
+        return source.run
+    if full:
+        source.cursor = ""
+        source.items.filter(copies__document__content__state=Content.State.FAILED).update(stored_version="")
+    earlier = source.run_id
+    options = {"source": source.pk, "allow_empty": allow_empty, "after_round": source.round, "counts": {}}
+    with starting(SYNC, member=None, input=options) as run:
+        run.stage = "list"
+        add_job(run, STEP, waits=0)
+    source.run = run
+    source.save(update_fields=["run", "cursor"])
+    # Most syncs find nothing, and would pile up.
+    Run.objects.filter(pk=earlier, children=None).delete()
+    return run
+
+
+def start_due_syncs() -> None:
+    """Every worker calls this. It waits for no lock, because its thread also renews leases."""
+    due = NextSync.objects.filter(at__lte=timezone.now(), tenant__suspended=False)
+    for tenant_id, source_id in due.order_by("at").values_list("tenant", "source")[:STARTS_PER_SWEEP]:
+        with in_tenant(tenant_id), transaction.atomic():
+            free = Source.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=source_id)
+            if (source := free.first()) and due.filter(source=source).exists():
+                start_sync(source)
+
+
+def _remote(source: Source) -> Any:
+    if source.kind == Source.Kind.FOLDER:
+        return ServerFolder(source)
+    # Only a worker that syncs a library needs the HTTP client.
+    from knowledge.sources.graph.library import Library
+
+    return Library(source)
+
+
+def _go_on(run: Run, pause: Wait | None, waits: int) -> None:
+    """A new job rather than a new attempt, since being throttled is no failure."""
+    add_job(run, STEP, waits=waits)
+    if pause:
+        seconds = 2 ** (waits + 1) if pause.seconds is None else min(pause.seconds, LONGEST_WAIT_SECONDS)
+        run.jobs.filter(kind=STEP, state=Job.State.QUEUED).update(
+            not_before=Now() + timedelta(seconds=seconds)
+        )
+
+
+def _fail(run: Run, code: str, detail: str = "") -> None:
+    if code == "empty":
+        # Otherwise the next sync would ask only for what has changed since the empty listing.
+        Source.objects.filter(pk=run.input["source"]).update(cursor="")
+    run.input["problem"] = [code, detail]
+    end_run(run, Run.State.FAILED, code)
+
+
+def _perform(work: Work, source: Source) -> None:
+    with ExitStack() as cleanup:
+        step = Step(source, cleanup.enter_context(closing(_remote(source))), work.run.input, cleanup)
+        write = STAGES[work.run.stage](step)
+        with work.commit() as run:
+            lock_collections(source.collection_id)
+            if not Source.objects.filter(pk=source.pk).exists():
+                return
+            stage = write(run)
+            run.input["counts"] = dict(Counter(run.input["counts"]) + step.counts)
+            # After the last stage the run still waits for its files to be read.
+            run.stage = stage or "read"
+            if stage:
+                _go_on(run, step.pause, 0)
+
+
+@job(STEP, Queue.CPU, failed=lambda run, _job, _reason: _fail(run, "interrupted"))
+def take_step(work: Work) -> None:
+    source = Source.objects.select_related("collection").filter(pk=work.run.input["source"]).first()
+    if source is None:
+        return
+    try:
+        _perform(work, source)
+    except SourceProblem as problem:
+        with work.commit() as run:
+            if isinstance(problem, Wait) and work.args["waits"] < MOST_WAITS[problem.code]:
+                _go_on(run, problem, work.args["waits"] + 1)
+            else:
+                _fail(run, problem.code, problem.detail)
+
+
+def _note_result(run: Run) -> None:
+    if run.kind != SYNC:
+        return
+    result: dict[str, Any] = {"ended_at": run.ended_at, "counts": run.input["counts"]}
+    if run.state == Run.State.DONE:
+        result |= {"succeeded_at": run.ended_at, "problem": "", "problem_detail": ""}
+    else:
+        result["problem"], result["problem_detail"] = run.input.get("problem", ["interrupted", ""])
+    Source.objects.filter(pk=run.input["source"]).update(**result)
+
+
+on_run_end.append(_note_result)
+on_sweep.append(start_due_syncs)

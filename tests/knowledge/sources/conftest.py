@@ -1,0 +1,34 @@
+import pytest
+
+from knowledge import importing
+from knowledge.parsing import parse
+from knowledge.sources.roots import allow_root
+from tests.knowledge.sources.following import Followed
+
+
+@pytest.fixture(autouse=True)
+def _read_in_this_process(monkeypatch):
+    """A child for each file would take most of these tests' time."""
+    monkeypatch.setattr(importing, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
+
+
+@pytest.fixture
+def share(tenant, tmp_path):
+    (path := tmp_path / "share").mkdir()
+    allow_root(actor=None, tenant=tenant, path=str(path))
+    return path
+
+
+@pytest.fixture
+def on_disk(member, share):
+    """Takes `{path: text}` and returns the synced collection."""
+
+    def made(files):
+        for path, body in files.items():
+            (share / path).parent.mkdir(parents=True, exist_ok=True)
+            (share / path).write_bytes(body.encode() if isinstance(body, str) else body)
+        followed = Followed(member).follow(kind="folder", location=str(share))
+        followed.sync()
+        return followed
+
+    return made

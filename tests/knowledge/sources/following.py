@@ -1,0 +1,49 @@
+"""A followed collection, as its tests handle it."""
+
+from knowledge.models import Role
+from knowledge.scope import Scope
+from knowledge.sharing import grant
+from knowledge.sources.connecting import follow, source_of, sync_now
+from knowledge.sources.status import status_of
+from tests.support.factories import drain, make_collection, make_member
+
+
+class Followed:
+    def __init__(self, owner):
+        self.owner, self.collection = owner, make_collection(owner)
+        self.target = {"actor": owner, "collection": self.collection}
+
+    def follow(self, **options):
+        follow(**self.target, **options)
+        return self
+
+    def reader(self, email=None):
+        member = make_member(self.owner.tenant, email=email)
+        grant(actor=None, target=self.collection, holder=member, role=Role.READER)
+        return member
+
+    def sync(self, **options):
+        """Also finishes the first one. Returns the counts that are not zero."""
+        sync_now(**self.target, **options)
+        drain()
+        return {name: count for name, count in self.status.counts.items() if count}
+
+    @property
+    def status(self):
+        return status_of(self.owner, source_of(**self.target))
+
+    @property
+    def remarks(self):
+        return {remark.code: (remark.count, remark.paths) for remark in self.status.remarks}
+
+    def _scope(self, member):
+        return Scope.for_member(member) if member else Scope.for_system(self.collection)
+
+    def documents(self, member=None):
+        return dict(self._scope(member).documents().values_list("path", "pk"))
+
+    def paths(self, member=None):
+        return sorted(self.documents(member))
+
+    def folders(self, member=None):
+        return sorted(self._scope(member).folders().exclude(path="").values_list("path", flat=True))
