@@ -1,5 +1,6 @@
 """What the limited child process does with a file. It does not import Django."""
 
+import gc
 from dataclasses import dataclass
 
 from knowledge.formats.ocr.program import TesseractNeeded
@@ -26,6 +27,8 @@ def parse(path: str, name: str, tesseract: str | None = None) -> Parsed:
             raise TesseractNeeded
         return tesseract
 
+    # A page makes thousands of objects and hardly a cycle, so the collector's usual pace only costs time.
+    gc.set_threshold(50_000)
     document = read_file(path, name, locate)
     packed, folded = pack(document), [fold(piece) for piece in pieces_of(document.text)]
     facts = document.media_type, len(document.pages), len(document.text)

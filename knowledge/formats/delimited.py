@@ -98,7 +98,8 @@ def _separator(text: str) -> str:
         width, count = _usual_width(rows)
         split = [cells for cells in rows if len(cells) > 1]
         if separator == "," and all(re.fullmatch(r"[-\d. ]+,\d+\D{0,4}", ",".join(c)) for c in split):
-            return 0 if split and len(rows[0]) == 1 else count  # one column of decimal commas
-        return (count + len(split)) / 2 * _WEIGHTS[separator] * (1 + min(width, 10) / 50)
+            return 0 if split and len(rows[0]) == 1 else count / max(1, len(rows))  # decimal commas
+        # A share, since the wrong separator makes a row of each line of a quoted cell.
+        return (count + len(split)) / 2 / max(1, len(rows)) * _WEIGHTS[separator] * (1 + min(width, 10) / 50)
 
     return max(_WEIGHTS, key=fit)

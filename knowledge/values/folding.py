@@ -4,12 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_SPELLED_OUT = str.maketrans(
+_SPELLED_OUT = (
     {"ä": "ae", "ö": "oe", "ü": "ue", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "\u00ad": ""}
     | dict.fromkeys("‘’‚`´", "'")
     | dict.fromkeys("“”„«»", '"')
     | dict.fromkeys("‐‑‒–—−", "-")
 )
+_TO_SPELL_OUT = re.compile(f"[{''.join(_SPELLED_OUT)}]")
 _MARKS = re.compile("[\u0300-\u036f]")
 _VARIANTS = {
     "ae": "(?:a[eéèêë]|ä|æ)",
@@ -26,7 +27,9 @@ _VARIANTS = {
 def fold(text: str) -> str:
     """Lower case, "ü" as "ue", no accents, plain quotes and dashes, single spaces."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).casefold().translate(_SPELLED_OUT)
+        text = unicodedata.normalize("NFC", text).casefold()
+        # Over a whole document, this is many times as fast as `translate`.
+        text = _TO_SPELL_OUT.sub(lambda found: _SPELLED_OUT[found[0]], text)
         text = _MARKS.sub("", unicodedata.normalize("NFKD", text))
     return " ".join(text.lower().split())
 

@@ -55,3 +55,8 @@ def test_separated_rows_amid_prose_are_a_table(read, separator):
 )
 def test_lists_and_code_with_semicolons_stay_text(read, text):
     assert read(f"As follows\n\n{text}\n\nThe end", "a.txt").tables == []
+
+
+def test_commas_in_the_lines_of_long_quoted_cells_are_not_the_separator(read):
+    doc = read("Nr;Text;Betrag\n" + '1;"a, b\nc, d\ne, f\ng, h";2\n' * 9, "a.csv")
+    assert rows_of(doc.tables[0])[1:] == [("data", "1", "a, b c, d e, f g, h", "2")] * 9
