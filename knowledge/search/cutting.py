@@ -10,6 +10,8 @@ from knowledge.formats.model import Block, ParsedDocument
 # Characters. Paragraphs are joined while a chunk is shorter than ENOUGH, and split beyond MOST.
 ENOUGH = 400
 MOST = 1500
+# From this length on, a paragraph that ends with a sentence is a thought of its own, and ends its chunk.
+WHOLE_THOUGHT = 150
 # Even a table row is split beyond this, or a whole file in one cell would be one hit.
 LONGEST_ROW = 20_000
 LONGEST_HEADING = 300
@@ -37,7 +39,7 @@ def cut(document: ParsedDocument) -> list[Piece]:
     pieces: list[Piece] = []
     above: list[tuple[int, str]] = []
     heading = ""
-    only_headings = False
+    only_headings = closed = False
     row_starts = [[row.start for row in table.rows] for table in document.tables]
     for block in document.blocks:
         if block.kind == "heading":
@@ -50,12 +52,17 @@ def cut(document: ParsedDocument) -> list[Piece]:
             spans = list(_row_groups(document, block, block.table, row_starts[block.table]))
         for start, end, header in spans:
             last = pieces[-1] if pieces and pieces[-1].page == block.page and not header else None
-            if last and _joins(last, end, block, only_headings):
+            if last and not closed and _joins(last, end, block, only_headings):
                 last.end, last.heading = end, heading
             else:
                 pieces.append(Piece(block.page, start, end, heading, header))
             only_headings = block.kind == "heading"
+            closed = not only_headings and end - start >= WHOLE_THOUGHT and _ends_sentence(text, end)
     return pieces
+
+
+def _ends_sentence(text: str, end: int) -> bool:
+    return text[end - 4 : end].rstrip("\"'“”»«)]").endswith((".", "!", "?"))
 
 
 def _joins(last: Piece, end: int, block: Block, only_headings: bool) -> bool:

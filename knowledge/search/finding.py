@@ -12,7 +12,7 @@ from knowledge.search.queries import Query
 from knowledge.search.ranking import NOTHING, Ranking
 
 # What holding all of the query's words counts against a cosine of 1. `benchmarks.retrieval` chooses it.
-KEYWORD_WEIGHT = 0.8
+KEYWORD_WEIGHT = 0.6
 # With a phrase, meaning reorders this many of the chunks that hold it.
 PHRASE_CHUNKS = 200
 
