@@ -188,7 +188,8 @@ def _load_vectors(owner: psycopg.Connection, space: Space, chunks: Any, vectors:
     data = b"PGCOPY\n\xff\r\n\0" + bytes(8) + rows.tobytes() + b"\xff\xff"
     _copy(owner, f"search_window ({', '.join(columns)}, vector)", data)
     lines = [
-        f"{space.tenant_id}\t{space.pk}\t{own[0] >> NUMBER_BITS}\t{CHUNKS}\tt\t\\\\x{sketches.pack(own, theirs).hex()}\n"
+        f"{space.tenant_id}\t{space.pk}\t{own[0] >> NUMBER_BITS}\t{CHUNKS}\tt\t"
+        f"\\\\x{sketches.pack(own, theirs).hex()}\n"
         for own, theirs in zip(np.split(chunks, BLOCK), np.split(vectors, BLOCK), strict=True)
     ]
     _copy(owner, "search_sketch (tenant_id, space_id, content_id, reached, complete, packed)", "".join(lines))
