@@ -14,14 +14,16 @@ from extraction.blueprint import BLUEPRINT, start_extraction
 from extraction.commands import command_in
 from extraction.continuing import partly_read
 from extraction.facts import facts_of
-from extraction.models import Answer
+from extraction.findings import readable
+from extraction.models import Answer, Entry
 from extraction.planning import current_extraction, prompt
 from extraction.results.loading import load_table
 from extraction.results.locales import browser_formats
 from extraction.results.terminal import footnotes, grid_of
 from extraction.settings import RUN_KIND
 from extraction.summary import summarise
-from jobs.models import Run
+from jobs.models import Event, Run
+from knowledge.models import Document
 from knowledge.scope import Scope
 from tenants.errors import Refusal
 
@@ -74,8 +76,8 @@ def _collect(context: ToolContext, child: Run) -> ToolResult:
         parts.append("\n".join(" | ".join(line) for line in (titles, *shown)))
         parts += footnotes(table, browser_formats())
     # Also those that an earlier part has read, of which this one shows rows or sums.
-    entries = answer.extraction.entries.filter(answer__isnull=False) if answer.extraction else None
-    documents = list(entries.values_list("document_id", flat=True)) if entries is not None else []
+    entries = Entry.objects.filter(extraction__answers=answer, answer__isnull=False)
+    documents = list(readable(entries, context.scope).values_list("document_id", flat=True))
     event = {"rows": facts_of(answer).rows}
     return ToolResult("\n\n".join(filter(None, parts)), documents, event, data={"prose": prose})
 
@@ -94,7 +96,7 @@ def _steered(run: Run, scope: Scope) -> dict[str, Any] | None:
 
 
 @describes("child_started")
-def _describe_start(event: Any, document: Any, scope: Scope) -> str | None:
+def _describe_start(event: Event, document: Document | None, scope: Scope) -> str | None:
     return _("Starting a table extraction") if event.data["tool"] == NAME else None
 
 

@@ -8,6 +8,8 @@ from string import Template
 from django.utils import timezone
 
 from agents.document_tools.contents import collections_in
+from agents.threads import history
+from agents.universal.queries import queries_of
 from agents.universal.settings import settings_of
 from jobs.models import Run
 from knowledge.models import Document
@@ -45,6 +47,11 @@ def instructions_for(run: Run, scope: Scope, attached: list[Document]) -> str:
     if attached:
         paths = _lines([document.path for document in attached])
         sections.append(prompt("attached", collection=attached[0].collection.name, paths=paths))
+    earlier = [query for message in history(run, scope, most=2) for query in queries_of(message.run, scope)]
+    if earlier and earlier[-1].sql:
+        sections.append(
+            prompt("last_query", collection=earlier[-1].collection, sql=_lines([earlier[-1].sql]))
+        )
     if settings.instructions.strip():
         sections.append(prompt("instructions", instructions=settings.instructions.strip()))
     return "\n\n".join(sections)
