@@ -17,6 +17,7 @@ from knowledge.formats.model import ParsedDocument
 from knowledge.formats.source import Source
 
 _FIELD = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
+_PADDED_GAP = re.compile(rb"(?:[ \t]*+\S[^\n]*+\n)++[ \t]+\r?\n")
 _TECHNICAL = {"mime-version", "message-id", "received", "return-path", "content-type", "delivered-to"}
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 
@@ -44,7 +45,10 @@ def read(source: Source) -> ParsedDocument:
 
 
 def letter_in(path: Path) -> Letter:
-    message = message_from_bytes(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), policy=_Lenient())
+    data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    if _PADDED_GAP.match(data):  # An editor's spaces on the line after the headers would hide every part.
+        data = re.sub(rb"(?m)^[ \t]+(?=\r?$)", b"", data)
+    message = message_from_bytes(data, policy=_Lenient())
     fields = {name: _decoded(message.get(name, "")) for name in ("From", "To", "Cc", "Date")}
     letter = Letter(_decoded(message.get("Subject", "")), fields)
     with suppress(ValueError, OverflowError):

@@ -62,3 +62,8 @@ def test_an_outlook_mail_gives_its_body_its_files_and_the_mails_attached_to_it(t
     }
     doc = msg.read(Storage(streams), Source(tmp_path, "a.msg"))
     assert doc.text.split("\n\n") == ["Übersicht", "Grüße", "Earlier", "a.txt", "Attached"]
+
+
+def test_spaces_at_the_ends_of_all_lines_do_not_hide_an_attachment(read):
+    saved = mail("Liste", notes="Anhang für Sie".encode()).as_bytes().replace(b"\n", b"  \n")
+    assert read(saved, "a.eml").text.endswith("notes\n\nAnhang für Sie")
