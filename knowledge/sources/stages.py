@@ -42,16 +42,24 @@ class Step:
     remote: Any
     options: dict[str, Any]
     cleanup: ExitStack
+    # Set once the first row has gone unanswered so often that it must not hold up the others.
+    may_skip: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     # Set if the source asked for a pause after a part of the batch.
     pause: Wait | None = None
 
-    def each(self, rows: Iterable[Row], ask: Callable[[Row], Answer]) -> list[tuple[Row, Answer]]:
-        answers, deadline = [], time.monotonic() + BATCH_SECONDS
+    def each(
+        self, rows: Iterable[Row], ask: Callable[[Row], Answer], unanswered: Answer
+    ) -> list[tuple[Row, Answer]]:
+        answers: list[tuple[Row, Answer]] = []
+        deadline = time.monotonic() + BATCH_SECONDS
         for row in rows:
             try:
                 answers.append((row, ask(row)))
             except Wait as wait:
+                if not answers and self.may_skip and wait.code == "unreachable":
+                    self.counts["skipped"] += 1
+                    return [(row, unanswered)]
                 if not answers:
                     raise
                 self.pause = wait
@@ -82,7 +90,7 @@ def _list(step: Step) -> Write:
 def _permissions(step: Step) -> Write:
     source = step.source
     waiting = files_of(source).filter(asked_at=None, asked_in__lt=source.round).order_by("pk")
-    answers = step.each(waiting[:BATCH], step.remote.permissions)
+    answers = step.each(waiting[:BATCH], step.remote.permissions, None)
 
     def write(run: Run) -> str:
         for item, permissions in answers:
@@ -104,7 +112,7 @@ def _people(step: Step) -> Write:
 
     source = step.source
     waiting = source.principals.filter(asked_in__lt=source.round).order_by("pk")
-    answers = step.each(waiting[:BATCH], ask)
+    answers = step.each(waiting[:BATCH], ask, ([], "directory"))
 
     def write(run: Run) -> str:
         for principal, (addresses, problem) in answers:
@@ -138,29 +146,29 @@ def _arrange(step: Step) -> Write:
 
 
 def _fetch(step: Step) -> Write:
-    def ask(item: Item) -> Fetched:
+    def ask(item: Item) -> IO[bytes] | Unreadable | None:
         file: IO[bytes] = step.cleanup.enter_context(SpooledTemporaryFile(2**20))  # noqa: SIM115
         try:
             step.remote.download(item, file)
         except Unreadable as refusal:
-            return Fetched(item, refusal)
+            return refusal
         except ItemProblem:
-            return Fetched(item, None)
+            return None
         # These bytes may be newer than the permissions that were noted.
         if item.audience and step.remote.permissions(item) != item.audience.permissions:
             reshared.append(item)
-        return Fetched(item, file)
+        return file
 
     source = step.source
     reshared: list[Item] = []
     outdated = files_of(source).exclude(path=None).exclude(stored_version=F("version"))
     waiting = outdated.filter(fetched_in__lte=step.options["after_round"]).order_by("pk")
-    answers = step.each(waiting.select_related("audience")[:BATCH], ask)
+    answers = step.each(waiting.select_related("audience")[:BATCH], ask, None)
 
     def write(run: Run) -> str | None:
         for item in reshared:
             access.note_permissions(source, item, None)
-        step.counts.update(store(run, source, [fetched for _item, fetched in answers]))
+        step.counts.update(store(run, source, [Fetched(item, file) for item, file in answers]))
         if not waiting.exists():
             remove_empty_folders(source)
             return None

@@ -25,6 +25,8 @@ SYNC = "sources.sync"
 STEP = "sources.step"
 # Pauses in a row, without any progress, after which the sync gives up.
 MOST_WAITS = {"throttled": 10, "unreachable": 3}
+# Files or groups that one sync may pass over for lack of an answer. More mean that the source is down.
+MOST_SKIPPED = 5
 LONGEST_WAIT_SECONDS = 6 * 3600
 STARTS_PER_SWEEP = 10
 
@@ -99,6 +101,8 @@ def _fail(run: Run, code: str, detail: str = "") -> None:
 def _perform(work: Work, source: Source) -> None:
     with ExitStack() as cleanup:
         step = Step(source, cleanup.enter_context(closing(_remote(source))), work.run.input, cleanup)
+        skipped = work.run.input["counts"].get("skipped", 0)
+        step.may_skip = work.args["waits"] >= MOST_WAITS["unreachable"] and skipped < MOST_SKIPPED
         write = STAGES[work.run.stage](step)
         with work.commit() as run:
             lock_collections(source.collection_id)

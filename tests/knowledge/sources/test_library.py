@@ -212,6 +212,13 @@ def test_a_source_that_fails_deletes_nothing_and_the_next_sync_goes_on_from_ther
     assert (library.sync(), len(graph.asked("/delta"))) == ({"added": 4, "deleted": 1}, 1)
 
 
+def test_a_file_that_never_comes_does_not_hold_up_the_others(graph, library):
+    graph.put("one.txt", "one")
+    graph.put("two.txt", "two")
+    graph.fail(f"/download/{graph.id_of('two.txt')}", 504, times=99)
+    assert (library.sync(), library.remarks) == ({"added": 1}, {"not_fetched": (1, [])})
+
+
 def test_a_long_first_sync_takes_lost_rights_away_in_between(graph, library, monkeypatch):
     monkeypatch.setattr(stages, "BATCH", 1)
     monkeypatch.setattr(stages, "LIST_AGAIN_SECONDS", -1)
