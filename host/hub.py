@@ -80,9 +80,12 @@ def _download(address: str, path: Path, seconds: float) -> None:
         version.write_text(response.headers.get("ETag", ""))
         total = done + response.length if response.length is not None else None
         size = f", {total / 1e6:.0f} MB" if total else ""
-        print(f"Fetching {path.name}{size} (only this once) ...", file=sys.stderr)
+        # A model's settings are several tiny files.
+        quiet = path.suffix == ".json" and (total or 0) < 1e6
+        if not quiet:
+            print(f"Fetching {path.name}{size} (only this once) ...", file=sys.stderr)
         columns = (*Progress.get_default_columns(), DownloadColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        with Progress(*columns, console=Console(stderr=True), transient=True, disable=quiet) as progress:
             bar = progress.add_task("", total=total, completed=done)
             while chunk := response.read(1 << 20):
                 done += file.write(chunk)

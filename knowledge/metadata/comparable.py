@@ -3,7 +3,7 @@
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from django.utils import timezone
@@ -81,4 +81,5 @@ def _when(text: str) -> tuple[date, datetime | None] | None:
         moment = datetime.fromisoformat(f"{day}T{time[1]:0>2}:{time[2]}{time[3] or ''}")
     except ValueError:
         return None
-    return day, moment if moment.tzinfo else moment.replace(tzinfo=timezone.get_default_timezone())
+    # PostgreSQL takes fewer offsets than Python.
+    return day, moment.replace(tzinfo=moment.tzinfo or timezone.get_default_timezone()).astimezone(UTC)

@@ -1,7 +1,11 @@
 """Narrows documents by a metadata filter, in SQL."""
 
 import unicodedata
+from collections import defaultdict
 from datetime import date
+from functools import reduce
+from itertools import starmap
+from operator import or_
 from typing import Any
 
 from django.db.models import DecimalField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, lookups
@@ -28,16 +32,32 @@ def matching(documents: QuerySet[Document], filter: object) -> QuerySet[Document
 
 
 def _holds(part: Group | Condition) -> Q:
-    if isinstance(part, Group):
-        joined = Q(*map(_holds, part.parts), _connector=Q.AND if part.needs == "all" else Q.OR)
-        return ~joined if part.needs == "none" else joined
-    if part.key in FACTS:
-        return _fact_holds(part)
-    own = DocumentValue.objects.filter(document=OuterRef("pk"), key=part.key, overridden=False)
-    of_file = FileValue.objects.filter(content=OuterRef("content_id"), key=part.key)
-    if part.value is None:
-        return Q(~Exists(own), ~Exists(of_file))
-    fits = _value_fits(part.comparison, part.value)
+    if isinstance(part, Condition):
+        if part.key in FACTS:
+            return _fact_holds(part)
+        if part.value is None:
+            return ~_has_value(part.key, Q())
+        return _has_value(part.key, _value_fits(part.comparison, part.value))
+    if part.needs == "all":
+        return Q(*map(_holds, part.parts))
+    return _one_holds(part.parts) if part.needs == "any" else ~_one_holds(part.parts)
+
+
+def _one_holds(parts: list[Group | Condition]) -> Q:
+    """Alternatives for one key share their subqueries, since a long list of them is common."""
+    by_key: defaultdict[str, Q] = defaultdict(Q)
+    others = Q()
+    for part in parts:
+        if isinstance(part, Condition) and part.key not in FACTS and part.value is not None:
+            by_key[part.key] |= _value_fits(part.comparison, part.value)
+        else:
+            others |= _holds(part)
+    return reduce(or_, starmap(_has_value, by_key.items()), others)
+
+
+def _has_value(key: str, fits: Q) -> Q:
+    own = DocumentValue.objects.filter(document=OuterRef("pk"), key=key, overridden=False)
+    of_file = FileValue.objects.filter(content=OuterRef("content_id"), key=key)
     return Q(Exists(own.filter(fits))) | Q(Exists(of_file.filter(fits)), ~Exists(own))
 
 

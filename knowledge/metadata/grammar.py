@@ -44,7 +44,7 @@ class WrongFilter(Refusal):
         self.problem = problem
 
 
-def parse_filter(given: object) -> Group:
+def parse_filter(given: object) -> Group | Condition:
     """Takes an object or its JSON. An empty one holds for every document."""
     if isinstance(given, str):
         given = _from_json(given)
@@ -76,6 +76,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def _all_of(parts: list[Group | Condition]) -> Group | Condition:
+    return parts[0] if len(parts) == 1 else Group("all", parts)
+
+
 def _at(place: str, name: object) -> str:
     return f"{place}.{one_line(str(name))[:60]}"
 
@@ -93,13 +97,13 @@ class _Reader:
     def __init__(self) -> None:
         self.conditions = 0
 
-    def filter(self, given: object, place: str, depth: int) -> Group:
+    def filter(self, given: object, place: str, depth: int) -> Group | Condition:
         if depth > MOST_DEPTH:
             raise WrongFilter(place, _too_deep())
         if not isinstance(given, Mapping) or not given:
             raise WrongFilter(place, _('Expected an object with a condition, such as {"type": "pdf"}.'))
-        return Group(
-            "all", [self._part(str(name), value, _at(place, name), depth) for name, value in given.items()]
+        return _all_of(
+            [self._part(str(name), value, _at(place, name), depth) for name, value in given.items()]
         )
 
     def _part(self, name: str, given: object, place: str, depth: int) -> Group | Condition:
@@ -121,7 +125,7 @@ class _Reader:
             return self._comparisons(key_of(name), given, place, depth)
         return self._condition(key_of(name), "$eq", given, place)
 
-    def _comparisons(self, key: str, given: object, place: str, depth: int) -> Group:
+    def _comparisons(self, key: str, given: object, place: str, depth: int) -> Group | Condition:
         if depth > MOST_DEPTH:
             raise WrongFilter(place, _too_deep())
         expected = _("Expected one of %(names)s.") % {"names": ", ".join([*COMPARISONS, "$not"])}
@@ -136,7 +140,7 @@ class _Reader:
             else:
                 hint = _("For one of several values, use $or.") if name in ("$in", "$nin") else ""
                 raise WrongFilter(_at(place, name), f"{expected} {hint}".strip())
-        return Group("all", parts)
+        return _all_of(parts)
 
     def _condition(self, key: str, operator: str, value: Any, place: str) -> Group | Condition:
         self.conditions += 1

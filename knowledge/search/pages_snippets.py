@@ -1,14 +1,17 @@
 """Cuts the part of a hit that the search page shows."""
 
+import re
 from collections.abc import Sequence
 
 LENGTH = 420
 LEAD = 80
+# Paragraphs and table rows keep their lines; a line that only the page's width ended does not.
+_WRAP = re.compile(r"(?<!\n)\n(?![\n|])")
 
 
 def snippet(text: str, highlights: Sequence[tuple[int, int]]) -> list[tuple[str, bool]]:
     """The stretch with the most different highlighted words, in pieces that are marked or not."""
-    spans = sorted(highlights)
+    text, spans = _WRAP.sub(" ", text), sorted(highlights)
 
     def variety(first: int) -> int:
         return len({text[a:b].casefold() for a, b in spans if first <= a and b <= first + LENGTH - LEAD})
@@ -27,4 +30,4 @@ def snippet(text: str, highlights: Sequence[tuple[int, int]]) -> list[tuple[str,
             pieces += [(text[done:a], False), (text[a:b], True)]
             done = b
     pieces.append((text[done:end] + (" …" if end < len(text) else ""), False))
-    return [piece for piece in pieces if piece[0]]
+    return [(piece.replace("\n\n", "\n"), marked) for piece, marked in pieces if piece]

@@ -94,7 +94,7 @@ def read_card(folder: Path) -> Card | None:
 def prepare(source: Source) -> None:
     folder = source.prepared
     folder.mkdir(parents=True, exist_ok=True)
-    # Before the lock and with little patience: without a network, nobody should wait, let alone in turn.
+    # With little patience, so that a missing network is noticed soon.
     config = json.loads(source.required("config.json", FIRST_ANSWER_SECONDS).read_bytes())
     with locked(folder / "lock"):
         if read_card(folder):

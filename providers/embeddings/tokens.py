@@ -68,7 +68,7 @@ class _Unigram:
         )
         # With one token for each byte, the ids are the bytes of the normalised text.
         spelling = BPE({f"<0x{byte:02X}>": byte for byte in range(256)}, [], byte_fallback=True)
-        bare = {
+        bare: dict[str, Any] = {
             **description,
             "added_tokens": [],
             "post_processor": None,

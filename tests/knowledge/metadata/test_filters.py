@@ -129,6 +129,8 @@ def test_facts_years_months_and_times_are_compared_as_people_mean_them(member):
         ({"due": "31.12.2024"}, [early]),
         ({"due": {"$gt": "2024-12-31T22:45Z"}}, [late]),
         ({"due": {"$not": {"$gt": "31.12.2024, 22:15 Uhr"}}}, [bare]),
+        ({"due": {"$lt": "2025-01-02T00:00+23:00"}}, [early]),
+        ({"due": {"$gt": 5e-324}}, []),
         ({"paid": False}, [late]),
         ({"$not": [{"paid": "True"}, {"paid": None}]}, [late]),
     ]:
