@@ -14,7 +14,7 @@ class AgentsConfig(AppConfig):
         from agents.threads import delete_threads_of
         from tenants.people import on_new_tenant
 
-        for module in ("loop", "document_tools.tools"):
+        for module in ("loop", "document_tools.tools", "dataset_tools.tools"):
             import_module(f"agents.{module}")
         on_new_tenant.append(enable_defaults)
         on_removal.append(lambda actor, member, heir: delete_threads_of(member=member))

@@ -12,6 +12,7 @@ from agents.retrieval.api import Retrievals, SearchStrategy
 from chat.api import answers, threads
 from extraction.results.api import Tables
 from knowledge.api import access, administration, collections, documents
+from knowledge.datasets import api as datasets
 from knowledge.metadata.api import Metadata
 from knowledge.search.api import Search
 from knowledge.search.embedder_api import Embedding
@@ -68,5 +69,6 @@ urlpatterns = [
     path("platform/task-models/", endpoints.PlatformTaskModels.as_view(), name="platform-task-models"),
     path("collections/<slug:name>/source/", sources.CollectionSource.as_view(), name="source"),
     path("collections/<slug:name>/source/sync/", sources.SourceSync.as_view(), name="source-sync"),
+    *datasets.urlpatterns,
     *router.urls,
 ]

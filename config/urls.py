@@ -15,6 +15,7 @@ urlpatterns = [
     path("accounts/", include("accounts.pages.urls")),
     path("knowledge/", include("knowledge.pages.urls")),
     path("search/", include("knowledge.search.pages")),
+    path("datasets/", include("knowledge.datasets.pages")),
     path("results/", include("extraction.results.urls")),
     path("documents/", include("knowledge.viewer.urls")),
     path("", include("chat.urls")),

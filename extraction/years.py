@@ -29,7 +29,7 @@ def years_in_path(path: str) -> list[int]:
 
 def count_undated(scope: Scope) -> int:
     """How many documents `own_years` would have to open."""
-    ready = scope.documents().filter(content__state=Content.State.READY)
+    ready = scope.documents().filter(content__state=Content.State.READY, content__dataset=False)
     return ready.exclude(content__own_year__version=code_version()).count()
 
 

@@ -14,6 +14,8 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.packing import unpack
@@ -21,6 +23,7 @@ from knowledge.formats.reading import MAX_BYTES, READER_VERSION
 from knowledge.models import Content, Document, ParsedForm
 from knowledge.scope import not_available
 from knowledge.storage import require_room
+from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
 
 # The windows of one long document are read one after another, and each needs the whole of it.
@@ -30,8 +33,11 @@ _recent: OrderedDict[tuple[int, str, int], ParsedDocument] = OrderedDict()
 _recent_lock = threading.Lock()
 
 
-def store_content(file: IO[bytes]) -> Content:
-    """The tenant's content for these bytes, locked, and stored if it is new. Needs a transaction."""
+def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = None) -> Content:
+    """The tenant's content for these bytes, locked, and stored if it is new. Needs a transaction.
+
+    A dataset is loaded with its document's settings, so only that document's own contents are reused.
+    """
     size = file.seek(0, 2)
     file.seek(0)
     if size > MAX_BYTES:
@@ -40,8 +46,15 @@ def store_content(file: IO[bytes]) -> Content:
     while chunk := file.read(1 << 20):
         digest.update(chunk)
     require_room(digest.hexdigest(), size)
-    content, created = Content.objects.select_for_update(no_key=True).get_or_create(
-        sha256=digest.hexdigest(), reader_version=READER_VERSION, defaults={"size": size}
+    contents, is_dataset = Content.objects.select_for_update(no_key=True), dataset_of is not None
+    if dataset_of is not None:
+        own = Q(pk__in=dataset_of.values("content")) | Q(pk__in=dataset_of.values("incoming"))
+        contents = contents.filter(own)
+    content, created = contents.get_or_create(
+        sha256=digest.hexdigest(),
+        reader_version=0 if is_dataset else READER_VERSION,
+        dataset=is_dataset,
+        defaults={"size": size},
     )
     if created:
         file.seek(0)
@@ -76,6 +89,8 @@ def local_file(content: Content) -> Iterator[str]:
 
 def parsed(document: Document, *, words: bool = False) -> ParsedDocument:
     """The parsed form of a ready document that came from a scope. It is shared: do not change it."""
+    if document.content.dataset:
+        raise Refusal(_("This file is a dataset. Its tables are queried with SQL, and not read as text."))
     try:
         return parsed_content(document.content, words=words)
     except ParsedForm.DoesNotExist:

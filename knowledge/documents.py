@@ -73,7 +73,7 @@ def _folder_for(actor: Member | None, collection: Collection, path: str) -> Fold
     return folder
 
 
-def content_of(opener: Opener) -> Content:
+def content_of(opener: Opener, dataset_of: QuerySet[Document] | None = None) -> Content:
     try:
         file = opener()
     except OSError as error:
@@ -81,7 +81,7 @@ def content_of(opener: Opener) -> Content:
     except Unreadable as error:
         return failed_content(error.code, detail=error.detail)
     with file:
-        content = store_content(file)
+        content = store_content(file, dataset_of=dataset_of)
     if content.failure in WORTH_RETRYING:
         content.state, content.failure = Content.State.IMPORTING, ""
         content.save(update_fields=["state", "failure"])
@@ -98,7 +98,7 @@ def put_document(*, actor: Member | None, collection: Collection, path: str, ope
     if actor:
         require_unfollowed(collection.pk)
     same_path = Document.objects.filter(collection=collection, path=path)
-    content = content_of(opener)
+    content = content_of(opener, same_path if collection.datasets else None)
     document, _created = same_path.select_for_update(no_key=True).get_or_create(
         collection=collection, path=path, defaults={"folder": folder, "content": content}
     )

@@ -10,6 +10,7 @@ REASONS = {
     "damaged": gettext_noop("The file is damaged. Save or export it again."),
     "empty": gettext_noop("The file is empty."),
     "unsupported": gettext_noop("This type of file is not supported. Save it as PDF, DOCX, XLSX or text."),
+    "no_table": gettext_noop("A dataset collection takes tables. Save the file as CSV, XLSX, XLS or ODS."),
     "too_large": gettext_noop("The file is larger than %(detail)s. Split it."),
     "too_many_pages": gettext_noop("The file has too many pages (limit: %(detail)s). Split it."),
     "too_many_cells": gettext_noop("The file has too many cells (limit: %(detail)s). Split it."),

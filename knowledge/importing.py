@@ -27,6 +27,8 @@ from tenants.models import Member
 
 IMPORT = "knowledge.import"
 READ = "knowledge.read"
+# The job for the files of a dataset collection, in `knowledge.datasets.loading`.
+LOAD = "datasets.load"
 # Stopping an answer must not leave its attachments unread.
 outlive_their_parent.add(IMPORT)
 READ_SECONDS = 600
@@ -101,7 +103,7 @@ def start_reading(
     if not unread:
         return []
     with starting(IMPORT, member=actor, input={"collection": collection.pk}, parent=parent) as run:
-        add_jobs(run, READ, unread.values())
+        add_jobs(run, LOAD if collection.datasets else READ, unread.values())
     return [run]
 
 
@@ -167,9 +169,14 @@ def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
         content.save()
         for hook in on_content_ready:
             hook(run, content)
-    elif content.state == Content.State.IMPORTING and isinstance(outcome, Failure):
+    settle(run, read, content, outcome if isinstance(outcome, Failure) else None)
+
+
+def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
+    """Ends the reading of a locked content: it takes the place of those that it replaces."""
+    if content.state == Content.State.IMPORTING and failure:
         content.state = Content.State.FAILED
-        content.failure, content.failure_detail = outcome.code, outcome.detail.replace("\x00", "")
+        content.failure, content.failure_detail = failure.code, failure.detail.replace("\x00", "")
         content.save()
     replacing = Document.objects.filter(incoming=content.pk)
     if content.state == Content.State.FAILED:

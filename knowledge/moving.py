@@ -28,9 +28,8 @@ def parent_of(target: Folder | Document) -> Folder:
 def destinations(member: Member, target: Folder | Document) -> list[Folder]:
     """The folders that the member may write to, except the target and those inside it."""
     scope = Scope.for_member(member)
-    listed = (
-        scope.folders().filter(collection__listed=True, collection__source=None).select_related("collection")
-    )
+    listed = scope.folders().filter(collection__listed=True, collection__datasets=target.collection.datasets)
+    listed = listed.filter(collection__source=None).select_related("collection")
     folders = list(listed.order_by("collection__title", "collection_id", "path"))
     restricted = {folder.pk for folder in folders if folder.restricted}
     own_folders = set(listed.filter(granted(Folder, member, Role.EDITOR)).values_list("pk", flat=True))
@@ -101,6 +100,10 @@ def move(
     require_listed(into)
     require_unfollowed(target.collection_id)
     require_unfollowed(into.collection_id)
+    if into.collection.datasets != target.collection.datasets:
+        raise Refusal(
+            _("Nothing moves between a dataset collection and a document collection. Upload it there.")
+        )
     name = target.name if name is None else clean_path(name.strip())
     if not name or "/" in name:
         raise Refusal(_("Enter a name without slashes."))

@@ -43,6 +43,7 @@ def read_again(*, actor: Member, document: Document) -> None:
     if not content.file:
         raise Refusal(_("This file was never stored. Replace it with a new upload."))
     # What an older reader failed on becomes a new content instead.
-    current = Content.objects.filter(pk=content.pk, reader_version=READER_VERSION, state=Content.State.FAILED)
+    version = content.reader_version if content.dataset else READER_VERSION
+    current = Content.objects.filter(pk=content.pk, reader_version=version, state=Content.State.FAILED)
     current.update(state=Content.State.IMPORTING, failure="", failure_detail="")
     replace_file(actor=actor, document=document, opener=partial(default_storage.open, str(content.file)))

@@ -18,7 +18,9 @@ from knowledge.sharing import lock_collections
 def outdated(collection: Collection, *, used_too: bool = True) -> QuerySet[Document]:
     """A document counts as used once it has reached an answer or a table."""
     documents = Scope.for_system(collection).documents().exclude(content__file="")
-    documents = documents.filter(content__reader_version__lt=READER_VERSION, incoming=None)
+    documents = documents.filter(
+        content__reader_version__lt=READER_VERSION, content__dataset=False, incoming=None
+    )
     if used_too:
         return documents
     used = SeenDocument.objects.filter(document=OuterRef("pk"))

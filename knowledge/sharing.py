@@ -86,13 +86,15 @@ def _free_name(title: str) -> str:
 
 
 @transaction.atomic
-def create_collection(*, actor: Member | None, title: str, name: str = "", listed: bool = True) -> Collection:
+def create_collection(
+    *, actor: Member | None, title: str, name: str = "", listed: bool = True, datasets: bool = False
+) -> Collection:
     """The actor owns it. Without a technical name, it gets one from its title."""
     title = _checked_title(title)
     name = name or _free_name(title)
     check_technical_name(name)
     collection, created = Collection.objects.get_or_create(
-        name=name, defaults={"title": title, "listed": listed}
+        name=name, defaults={"title": title, "listed": listed, "datasets": datasets}
     )
     if not created:
         raise Refusal(_("The technical name “%(name)s” is taken.") % {"name": name})

@@ -1,5 +1,7 @@
 """How much a tenant stores, and its ceiling."""
 
+from collections.abc import Callable
+
 from django.db import connection
 from django.db.models import Sum
 from django.utils.translation import gettext as _
@@ -10,11 +12,14 @@ from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
 
 MB = 2**20
+# What other apps store for the current tenant that came from its people, and not as a file.
+further_bytes: list[Callable[[], int]] = []
 
 
 def stored_bytes() -> int:
     """The current tenant's original files. Identical ones are stored, and counted, once."""
-    return Content.objects.exclude(file="").aggregate(bytes=Sum("size"))["bytes"] or 0
+    files = Content.objects.exclude(file="").aggregate(bytes=Sum("size"))["bytes"] or 0
+    return files + sum(count() for count in further_bytes)
 
 
 def require_room(sha256: str, size: int) -> None:
@@ -27,7 +32,10 @@ def require_room(sha256: str, size: int) -> None:
         cursor.execute(
             "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"storage:{current_tenant_id()}"]
         )
-    if not Content.objects.filter(sha256=sha256).exists() and stored_bytes() + size > most * MB:
+    if (
+        not Content.objects.filter(sha256=sha256, dataset=False).exists()
+        and stored_bytes() + size > most * MB
+    ):
         message = _(
             "The file does not fit into this tenant's storage of %(limit)s MB. Delete documents, or ask a "
             "sysadmin for more."

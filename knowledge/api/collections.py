@@ -48,6 +48,9 @@ class CollectionTitleSerializer(serializers.Serializer[Any]):
 
 class CollectionSerializer(CollectionTitleSerializer):
     name = serializers.CharField(required=False, help_text="The technical name, which never changes.")
+    datasets = serializers.BooleanField(
+        required=False, help_text="Its files become tables. It never changes."
+    )
     created_at = serializers.DateTimeField(read_only=True)
 
 

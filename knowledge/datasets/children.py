@@ -14,10 +14,14 @@ WAIT_SECONDS = 30
 _turns = threading.BoundedSemaphore(MOST_AT_ONCE)
 
 
+class Busy(Refusal):
+    """No child was free in time."""
+
+
 @contextmanager
 def turn() -> Iterator[None]:
     if not _turns.acquire(timeout=WAIT_SECONDS):
-        raise Refusal(_("Too many queries are running. Try again in a moment."))
+        raise Busy(_("Too many queries are running. Try again in a moment."))
     try:
         yield
     finally:

@@ -1,1 +1,130 @@
-"""Loads the files of dataset collections."""
+"""Loads a dataset's file in a child process, and stores its tables."""
+
+import tempfile
+import uuid
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
+from jobs.models import Job, Queue, Run
+from jobs.registry import job
+from jobs.runs import add_jobs
+from jobs.slots import release_connection
+from jobs.work import Work
+from knowledge.contents import local_file
+from knowledge.datasets.models import Load, Sheet
+from knowledge.datasets.reading.outcome import LOADER_VERSION, Layout, Loaded, NoTable, counterpart
+from knowledge.datasets.transforms import check_transforms, transforms_reading
+from knowledge.formats.errors import Unreadable
+from knowledge.importing import LOAD, READ_MEMORY_BYTES, READ_SECONDS, Failure, settle
+from knowledge.models import Content, Document
+
+CHECK = "datasets.check_transforms"
+
+
+def layouts_of(document: Document) -> dict[str, Layout]:
+    return {sheet.name: Layout(sheet.header_row, sheet.types) for sheet in document.sheets.all()}
+
+
+def read_tables(
+    content: Content, name: str, layouts: dict[str, Layout], folder: str, *, seconds: int = READ_SECONDS
+) -> list[Loaded] | Failure:
+    target = "knowledge.datasets.reading.loader:load"
+    try:
+        with local_file(content) as path:
+            tables: list[Loaded] = run_limited(
+                target, path, name, folder, layouts, seconds=seconds, memory_bytes=READ_MEMORY_BYTES
+            )
+    except NoTable:
+        return Failure("no_table")
+    except Unreadable as unreadable:
+        return Failure(unreadable.code, unreadable.detail)
+    except (TimeLimit, MemoryLimit) as limit:
+        return Failure("time" if isinstance(limit, TimeLimit) else "memory")
+    return tables
+
+
+def store_tables(document: Document, content: Content, tables: list[Loaded]) -> None:
+    """Needs a transaction. A sheet that the file no longer has keeps its settings and its appended rows."""
+    sheets = {sheet.name: sheet for sheet in document.sheets.all()}
+    Load.objects.filter(sheet__document=document).delete()
+    for table in tables:
+        earlier = counterpart(table.sheet, [other.sheet for other in tables], list(sheets))
+        sheet = Sheet(document=document) if earlier is None else sheets[earlier]
+        sheet.name = table.sheet
+        sheet.save(update_fields=["name"] if sheet.pk else None)
+        with Path(table.path).open("rb") as file:
+            stored = default_storage.save(f"{document.tenant_id}/{uuid.uuid4().hex}", File(file))
+        Load.objects.create(
+            sheet=sheet,
+            content=content,
+            loader_version=LOADER_VERSION,
+            file=stored,
+            one_of_several=len(tables) > 1,
+            header_row=table.header_row,
+            rows=table.rows,
+            columns=table.columns,
+            notes=table.notes,
+            head=table.head,
+        )
+
+
+@receiver(post_delete, sender=Load)
+def _remove_file(instance: Load, **_others: Any) -> None:
+    """A signal, because a load mostly goes by cascade: with its content, document, folder or collection."""
+    transaction.on_commit(partial(default_storage.delete, instance.file))
+
+
+def _holder(content: Content) -> Document | None:
+    return content.documents.first() or content.incoming_documents.first()
+
+
+def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
+    content = Content.objects.select_for_update(no_key=True).filter(pk=task.args["content"]).first()
+    if content is None or (document := _holder(content)) is None:
+        return
+    if content.state == Content.State.IMPORTING and not isinstance(outcome, Failure):
+        store_tables(document, content, outcome)
+        content.state = Content.State.READY
+        content.save(update_fields=["state"])
+        if transforms_reading(document):
+            add_jobs(run, CHECK, [{"document": document.pk}])
+    settle(run, task, content, outcome if isinstance(outcome, Failure) else None)
+
+
+def _gave_up(run: Run, task: Job, reason: str) -> None:
+    _record(run, task, Failure("interrupted", reason))
+
+
+@job(LOAD, Queue.CPU, failed=_gave_up)
+def load(work: Work) -> None:
+    content = Content.objects.filter(pk=work.args["content"], state=Content.State.IMPORTING).first()
+    outcome: list[Loaded] | Failure = Failure("interrupted")
+    with tempfile.TemporaryDirectory(prefix="auslese-load-") as folder:
+        if content and (document := _holder(content)):
+            layouts = layouts_of(document)
+            release_connection()
+            try:
+                outcome = read_tables(content, document.name, layouts, folder)
+            except ChildDied:
+                if work.job.fault != ChildDied.__name__:  # It gets a second try, as a document does.
+                    raise
+                outcome = Failure("damaged")
+        with work.commit() as run:
+            _record(run, work.job, outcome)
+
+
+@job(CHECK, Queue.CPU)
+def check(work: Work) -> None:
+    document = Document.objects.filter(pk=work.args["document"]).first()
+    findings = check_transforms(document) if document else []
+    with work.commit():
+        for finding in findings:
+            finding.record()

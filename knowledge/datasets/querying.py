@@ -110,7 +110,7 @@ def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
 
 def sample_of(tables: dict[str, Table], name: str, *, rows: int, random: bool = False) -> QueryResult:
     order = " ORDER BY random()" if random else ""
-    return query_rows(tables, f"SELECT * FROM {quoted(name)}{order}", limit=rows)
+    return query_rows(tables, f"SELECT * FROM {quoted(name)}{order} LIMIT {rows}", limit=rows)
 
 
 def _in_child(function: str, argument: Any) -> Any:

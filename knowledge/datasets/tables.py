@@ -1,5 +1,6 @@
 """What a queryable table is, whoever supplies it."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,6 +8,13 @@ from typing import Any, Literal
 Type = Literal["text", "integer", "number", "float", "date", "timestamp", "boolean"]
 MOST_PLACES = 18
 _SQL_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "float": "DOUBLE"}
+_FAMILIES: dict[Type, str] = {
+    "integer": r"\w*INT(EGER)?",
+    "float": "DOUBLE|FLOAT",
+    "date": "DATE",
+    "timestamp": "TIMESTAMP.*",
+    "boolean": "BOOLEAN",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,15 @@ class Column:
         if self.type == "number":
             return f"DECIMAL(38,{self.places})"
         return _SQL_TYPES.get(self.type, self.type.upper())
+
+    @classmethod
+    def from_sql(cls, name: str, sql_type: str) -> "Column":
+        """The nearest type; lists and the like are described as text."""
+        if decimal := re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", sql_type):
+            return cls(name, "number", int(decimal[1]))
+        return cls(
+            name, next((type for type, form in _FAMILIES.items() if re.fullmatch(form, sql_type)), "text")
+        )
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,8 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> ParsedDocument:
     text = source.text().replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
-    declared = _DECLARED.match(text)
-    separator = declared[1] if declared and declared[1] in _WEIGHTS else _separator(text)
-    text = text[declared.end() :] if declared else text
+    separator, start = separator_of(text)
+    text = text[start:]
     check_cells(_fields(text, separator))
     csv.field_size_limit(MAX_TEXT_BYTES)
     try:
@@ -71,6 +70,13 @@ def _fields(text: str, separator: str) -> int:
         if count > MAX_CELLS:
             break
     return count
+
+
+def separator_of(text: str) -> tuple[str, int]:
+    """The separator, and where the rows start: Excel lets a first line name it."""
+    declared = _DECLARED.match(text)
+    separator = declared[1] if declared and declared[1] in _WEIGHTS else _separator(text)
+    return separator, declared.end() if declared else 0
 
 
 def _unwrapped(cell: str) -> str:

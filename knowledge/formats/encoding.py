@@ -57,11 +57,18 @@ def decode(data: bytes, *, partial: bool = False, declared: str | None = None) -
     if declared and not declared.lower().startswith("utf"):
         with suppress(LookupError, ValueError):
             return data.decode("cp1252" if codecs.lookup(declared).name == "iso8859-1" else declared)
+    return data.decode(encoding_of(data), "replace")
+
+
+def encoding_of(data: bytes) -> str:
+    """A few broken characters among many good ones leave a text UTF-8."""
+    if encoding := _wide_or_marked(data):
+        return encoding
     lenient = data.decode("utf-8", "replace")
     broken = lenient.count("\ufffd")
-    if len(lenient) - len(lenient.encode("ascii", "ignore")) > 3 * broken:
-        return lenient
-    return data.decode(_legacy_encoding(data), "replace")
+    if not broken or len(lenient) - len(lenient.encode("ascii", "ignore")) > 3 * broken:
+        return "utf-8"
+    return _legacy_encoding(data)
 
 
 def _wide_or_marked(data: bytes) -> str | None:

@@ -26,7 +26,7 @@ def check_cells(count: int) -> None:
 def write_grid(rows: Iterable[Sequence[str]], builder: Builder, *, sure: bool = True) -> None:
     for section in _sections(_squared(rows)):
         section = _squared(section)
-        start, has_header = _start(section)
+        start, has_header = table_start(section)
         _write_lines(section[:start], builder)
         end = _end(section, start)
         body = _squared(cells for cells in section[start:end] if any(cells))
@@ -64,13 +64,13 @@ def _opens_table(rows: list[Cells]) -> bool:
     header, below = rows[at], rows[at + 1]
     labels = [cell for cell in header if cell]
     return (
-        _is_labels(header, below)
+        is_labels(header, below)
         and 2 * sum(map(vocabulary.names_column, labels)) >= len(labels) - 1
         and any(label and cell and is_figure(cell) for label, cell in zip(header, below, strict=True))
     )
 
 
-def _is_labels(cells: Cells, below: Cells) -> bool:
+def is_labels(cells: Cells, below: Cells) -> bool:
     """Years and dates can be labels, unless the column holds more of them."""
     first = next(filter(None, cells), "")
     if not first or (first.endswith(":") and not all(cell.endswith(":") for cell in cells if cell)):
@@ -84,7 +84,7 @@ def _is_labels(cells: Cells, below: Cells) -> bool:
     )
 
 
-def _start(rows: list[Cells]) -> tuple[int, bool]:
+def table_start(rows: list[Cells]) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     counts = [_filled(cells) for cells in rows[:_HEADER_WITHIN]]
     widest = max(counts, default=0)
@@ -93,7 +93,7 @@ def _start(rows: list[Cells]) -> tuple[int, bool]:
     wide = [at for at, count in enumerate(counts) if 2 * count > widest]
     first_full = next((at for at in wide if counts[at] == widest and not _is_comment(rows[at])), wide[-1])
     labelled = [
-        at for at in wide if at <= first_full and at + 1 < len(rows) and _is_labels(rows[at], rows[at + 1])
+        at for at in wide if at <= first_full and at + 1 < len(rows) and is_labels(rows[at], rows[at + 1])
     ]
     labelled = [at for at in labelled if not _is_comment(rows[at])] or labelled
     if not labelled:
@@ -127,9 +127,9 @@ def _write_lines(rows: list[Cells], builder: Builder) -> None:
 def _write_table(body: list[Cells], has_header: bool, builder: Builder, sure: bool) -> None:
     header = body.pop(0) if has_header else [""] * len(body[0])
     if has_header and len(body) > 1 and _is_second_tier(header, body[0], body[1]):
-        header = _joined(header, body.pop(0))
+        header = joined_labels(header, body.pop(0))
     rows: list[tuple[RowKind, Cells]] = [("header", header)] if has_header else []
-    if has_header and len(body) > 1 and _is_units(body[0], body[1]):
+    if has_header and len(body) > 1 and is_units(body[0], body[1]):
         rows.append(("header", body.pop(0)))
     for kind, cells in zip(row_kinds(header, body), body, strict=True):
         rows.append(("total" if kind in ("data", "section") and _is_unworked_total(cells) else kind, cells))
@@ -139,16 +139,16 @@ def _write_table(body: list[Cells], has_header: bool, builder: Builder, sure: bo
 def _is_second_tier(header: Cells, cells: Cells, below: Cells) -> bool:
     """A cell that is merged over both rows shows its text in both."""
     shared = any(label and label == cell for label, cell in zip(header, cells, strict=True))
-    return shared and header != cells and _is_labels(cells, below) and not _is_labels(below, below)
+    return shared and header != cells and is_labels(cells, below) and not is_labels(below, below)
 
 
-def _is_units(cells: Cells, below: Cells) -> bool:
+def is_units(cells: Cells, below: Cells) -> bool:
     """Such as "kg" and "EUR" under the header, over columns of figures."""
     pairs = [(cell, under) for cell, under in zip(cells, below, strict=True) if cell]
     return all(_UNIT.fullmatch(cell) and (cell == "-" or is_figure(under)) for cell, under in pairs)
 
 
-def _joined(upper: Cells, lower: Cells) -> Cells:
+def joined_labels(upper: Cells, lower: Cells) -> Cells:
     labels, above = [], ""
     for label, cell in zip(upper, lower, strict=True):
         above = label or (above if cell else "")

@@ -59,7 +59,9 @@ def add_collection(request: MemberRequest) -> HttpResponse:
     if collection := readable.filter(listed=True, title=title).first():
         messages.info(request, _("The collection “%(name)s” exists already. Here it is.") % {"name": title})
     else:
-        collection = sharing.create_collection(actor=request.member, title=title)
+        collection = sharing.create_collection(
+            actor=request.member, title=title, datasets="datasets" in request.POST
+        )
     return go_to(request, folder_url(collection.name))
 
 

@@ -7,7 +7,7 @@ _CODES = (
     "EUR USD GBP CHF JPY CNY CAD AUD NZD SEK NOK DKK PLN CZK HUF RON BGN INR MYR SGD HKD ZAR BRL MXN AED "
     "ILS KRW THB IDR"
 )
-_SIGNS = {code: code for code in _CODES.split()} | {
+SIGNS = {code: code for code in _CODES.split()} | {
     **dict.fromkeys(["€", "Euro", "Euros", "euro", "euros", "EURO", "EUROS", "Eur", "eur"], "EUR"),
     **dict.fromkeys(["$", "US$", "Dollar", "Dollars", "dollar", "dollars", "usd"], "USD"),
     **dict.fromkeys(["Fr.", "SFr.", "SFr", "sFr.", "Franken", "chf"], "CHF"),
@@ -26,8 +26,8 @@ def _source(sign: str) -> str:
     return before + re.escape(sign) + after
 
 
-CURRENCY = "(?:" + "|".join(_source(sign) for sign in sorted(_SIGNS, key=len, reverse=True)) + ")"
-_FIRST = re.escape("".join(sorted({sign[0] for sign in _SIGNS})))
+CURRENCY = "(?:" + "|".join(_source(sign) for sign in sorted(SIGNS, key=len, reverse=True)) + ")"
+_FIRST = re.escape("".join(sorted({sign[0] for sign in SIGNS})))
 _CURRENCY = re.compile(f"(?=[{_FIRST}]){CURRENCY}")
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "MYR")
 
@@ -37,7 +37,7 @@ def currency_in(text: str, usual: str | None = None) -> str | None:
     match = _CURRENCY.search(text)
     if not match:
         return None
-    return usual if match[0] == "$" and usual in _DOLLARS else _SIGNS[match[0]]
+    return usual if match[0] == "$" and usual in _DOLLARS else SIGNS[match[0]]
 
 
 def main_currency(text: str) -> str | None:
@@ -49,12 +49,12 @@ def main_currency(text: str) -> str | None:
             counts[match[0]] += 3
         elif match[0] not in ("RM", "Fr.", "Rs", "Rs.", "Franken", "RON"):
             counts[match[0]] += 1
-    dollar = next((_SIGNS[sign] for sign, _ in counts.most_common() if _is_named_dollar(sign)), "USD")
+    dollar = next((SIGNS[sign] for sign, _ in counts.most_common() if _is_named_dollar(sign)), "USD")
     codes: Counter[str] = Counter()
     for sign, count in counts.items():
-        codes[dollar if sign == "$" else _SIGNS[sign]] += count
+        codes[dollar if sign == "$" else SIGNS[sign]] += count
     return codes.most_common(1)[0][0] if codes else None
 
 
 def _is_named_dollar(sign: str) -> bool:
-    return sign != "$" and _SIGNS[sign] in _DOLLARS
+    return sign != "$" and SIGNS[sign] in _DOLLARS

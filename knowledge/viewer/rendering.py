@@ -41,7 +41,7 @@ def render_viewer(
     It opens at `page`, else at the offset `at`, else at the first span.
     """
     context: dict[str, Any] = {"document": document}
-    if document.content.state == Content.State.READY:
+    if document.content.state == Content.State.READY and not document.content.dataset:
         spans = spans[:MOST_SPANS]
         with_images = has_images(document.content)
         form = parsed(document, words=with_images and not as_text)

@@ -33,10 +33,10 @@ def as_files(files):
     return [(path, partial(io.BytesIO, body)) for path, body in data.items()]
 
 
-def make_collection(owner, files=None, *, name=None):
+def make_collection(owner, files=None, *, name=None, datasets=False):
     """A collection of the owner's, with these files read."""
     name = name or f"collection-{next(_numbers)}"
-    collection = create_collection(actor=owner, title=name, name=name)
+    collection = create_collection(actor=owner, title=name, name=name, datasets=datasets)
     if files:
         import_files(actor=owner, collection=collection, files=as_files(files))
         drain()

@@ -21,7 +21,20 @@ _PIECE = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|.', re.IGNORECASE | r
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
-class Figure(str):
+class Stored(str):
+    """A number as its cell shows it, with the unrounded value that the cell holds."""
+
+    __slots__ = ("value",)
+    value: float
+
+    @classmethod
+    def of(cls, text: str, value: float) -> "Stored":
+        cell = cls(text)
+        cell.value = value
+        return cell
+
+
+class Figure(Stored):
     """A number that is written with a decimal point, whatever the sheet's language."""
 
     __slots__ = ()
@@ -52,7 +65,7 @@ def shown(value: float, code: str, *, from_1904: bool = False) -> str:
         right = right.rstrip("0").ljust(least, "0")
         text = left.zfill(whole.count("0")) + (f".{right}" if right else "")
     text = f"{'-' if number < 0 else ''}{form.before}{text}{'%' if '%' in form.digits else ''}{form.after}"
-    return Figure(text.strip())
+    return Figure.of(text.strip(), value)
 
 
 @lru_cache(maxsize=512)

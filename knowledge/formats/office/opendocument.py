@@ -1,5 +1,6 @@
 """OpenDocument texts, spreadsheets and presentations. Deleted text is kept apart there, and left out."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
@@ -7,6 +8,7 @@ from knowledge.formats.blocks import Blocks, Grid, Text, repeated, span_of, text
 from knowledge.formats.builder import Builder
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.model import ParsedDocument
+from knowledge.formats.office.number_formats import Stored
 from knowledge.formats.office.package import Package, attribute
 from knowledge.formats.office.workbook import Worksheet, as_document
 
@@ -20,7 +22,7 @@ def read(package: Package) -> ParsedDocument:
         raise Unreadable("password")
     media_type = package.head("mimetype", 100).decode("ascii").strip()
     if "spreadsheet" in media_type:
-        return as_document(media_type, list(_sheets(package)))
+        return as_document(media_type, list(worksheets(package)))
     reader, builder = _Reader(), Builder(media_type)
     content = package.tree("content.xml")
     if slides := content.findall("body/*/page"):
@@ -102,8 +104,8 @@ def _rows(element: Element) -> Iterator[Element]:
             yield from _rows(child)
 
 
-def _sheets(package: Package) -> Iterator[Worksheet]:
-    sheet, row = Worksheet(""), 0
+def worksheets(package: Package) -> Iterator[Worksheet]:
+    sheet, row = Worksheet(""), 1
     merges: list[tuple[int, int, int]] = []
     for element in package.elements("content.xml"):
         if element.tag == "table-row":
@@ -123,10 +125,12 @@ def _sheets(package: Package) -> Iterator[Worksheet]:
             for merge in merges:
                 sheet.merge(*merge)
             yield sheet
-            sheet, row, merges = Worksheet(""), 0, []
+            sheet, row, merges = Worksheet(""), 1, []
 
 
 def _shown(cell: Element) -> str:
     if moment := attribute(cell, "date-value"):
         return moment[:19].removesuffix("T00:00:00").replace("T", " ").removesuffix(":00")
-    return text_of(_Reader().blocks(cell)) or attribute(cell, "value").strip()
+    value = attribute(cell, "value").strip()
+    text = text_of(_Reader().blocks(cell)) or value
+    return Stored.of(text, float(value)) if re.fullmatch(r"-?\d+(\.\d+)?([eE][-+]?\d\d?)?", value) else text

@@ -11,6 +11,10 @@ from knowledge.formats.source import Source
 
 
 def read(source: Source) -> ParsedDocument:
+    return as_document("application/vnd.ms-excel", worksheets(source))
+
+
+def worksheets(source: Source) -> list[Worksheet]:
     import xlrd
 
     try:
@@ -38,8 +42,8 @@ def read(source: Source) -> ParsedDocument:
         sheet = Worksheet(stored.name)
         for row in range(stored.nrows):
             for column, cell in enumerate(stored.row(row)):
-                sheet.put(row, column, text(cell))
+                sheet.put(row + 1, column, text(cell))
         for top, below, left, _ in stored.merged_cells:
-            sheet.merge(top, below - 1, left)
+            sheet.merge(top + 1, below, left)
         sheets.append(sheet)
-    return as_document("application/vnd.ms-excel", sheets)
+    return sheets

@@ -38,6 +38,10 @@ class _Book:
 
 
 def read(package: Package, main: str) -> ParsedDocument:
+    return as_document(MEDIA_TYPE, worksheets(package, main))
+
+
+def worksheets(package: Package, main: str) -> list[Worksheet]:
     root, parts = package.tree(main), package.relations(main)
     from_1904 = any(found.get("date1904") in ("1", "true") for found in root.iter("workbookPr"))
     book = _Book(_strings(package, main), _formats(package, main), from_1904)
@@ -46,7 +50,7 @@ def read(package: Package, main: str) -> ParsedDocument:
         kind, part = parts.get(attribute(entry, "id"), ("", ""))
         if kind == "worksheet":
             sheets.append(_sheet(package, part, Worksheet(entry.get("name", "")), book))
-    return as_document(MEDIA_TYPE, sheets)
+    return sheets
 
 
 def _string(element: Element) -> str:

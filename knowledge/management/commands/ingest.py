@@ -24,13 +24,20 @@ class Command(TenantCommand):
         super().add_arguments(parser)
         parser.add_argument("path", type=Path)
         parser.add_argument("--collection", required=True, metavar="NAME")
+        parser.add_argument(
+            "--datasets", action="store_true", help="make a dataset collection: tables for SQL"
+        )
 
     def handle_in(self, tenant: Tenant, options: dict[str, Any]) -> None:
         name, source = options["collection"], options["path"]
         if not source.exists():
             raise CommandError(f"There is no file or folder {source}.")
         collection = Collection.objects.filter(name=name, listed=True).first()
-        collection = collection or create_collection(actor=None, title=name, name=name)
+        if collection and options["datasets"] and not collection.datasets:
+            raise CommandError(f"{name} is a document collection. Choose another name for the datasets.")
+        collection = collection or create_collection(
+            actor=None, title=name, name=name, datasets=options["datasets"]
+        )
         require_unfollowed(collection.pk)
         result = import_and_wait(actor=None, collection=collection, source=source)
 

@@ -1,0 +1,1 @@
+"""The SQL tools, for agents, workflows and MCP."""

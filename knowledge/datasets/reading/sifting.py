@@ -1,0 +1,178 @@
+"""Takes the rows that are no records out of `raw`, and leaves a note for each kind."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+import duckdb
+
+from knowledge.datasets.reading.headers import Header
+from knowledge.datasets.reading.outcome import EXACT, Note, note
+from knowledge.datasets.sql.quoting import literal
+from knowledge.formats.layout import vocabulary
+from knowledge.formats.layout.figures import is_figure, is_number
+from knowledge.values.convention import ENGLISH, GERMAN
+from knowledge.values.numbers import parse_number
+
+Row = tuple[int, list[str]]
+_TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b"
+_REMARK = re.compile(r"[#*©(]|//|[-=_ ]{3,}$|\d\)|.*:(?: |$)|(?:\S+ ){4}|.* .*\.$")
+# A label that is this frequent is a value.
+_MOST_SUSPECTS = 20_000
+_FOOTER_ROWS = 30
+_LABEL_COLUMNS = 30
+
+
+class Sieve:
+    def __init__(self, db: duckdb.DuckDBPyConnection, header: Header, width: int) -> None:
+        self.db, self.header = db, header
+        self.names = [f"c{at}" for at in range(width)]
+        self.notes: list[Note] = []
+
+    def sift(self) -> list[Note]:
+        self._delete("empty_rows", " AND ".join(f"({name} = '' OR {name} IS NULL)" for name in self.names))
+        for tier in self.header.tiers:
+            cells = (
+                f"coalesce({n}, '') IN ({literal(c)}, {literal(EXACT + c)})"
+                for n, c in zip(self.names, tier, strict=False)
+            )
+            if len(self.header.labels) > 1:
+                self._delete("repeated_headers", " AND ".join(cells))
+        self._learn_columns()
+        self._set_aside("remarks", self._remarks())
+        totals, kept = self._totals()
+        self._set_aside("totals", totals)
+        self._note("kept_totals", kept)
+        self._note_ragged()
+        return self.notes
+
+    def _delete(self, code: str, condition: str) -> None:
+        if count := self.db.execute(f"DELETE FROM raw WHERE {condition}").fetchall()[0][0]:
+            self.notes.append(note(code, count=count))
+
+    def _rows(self, clauses: str) -> list[Row]:
+        found = self.db.execute(f"SELECT rowid, * FROM raw {clauses}").fetchall()
+        return [(row[0], [(cell or "").replace(EXACT, "") for cell in row[1:]]) for row in found]
+
+    def _note(self, code: str, rows: list[Row], count: int = 0) -> None:
+        if rows:
+            example = " / ".join(" ".join(filter(None, cells))[:80] for _id, cells in rows[:3])
+            self.notes.append(note(code, count=count or len(rows), example=example))
+
+    def _set_aside(self, code: str, rows: list[Row]) -> None:
+        if rows:
+            self.db.execute("DELETE FROM raw WHERE rowid IN (SELECT unnest(?))", [[row[0] for row in rows]])
+        self._note(code, rows)
+
+    def _learn_columns(self) -> None:
+        """Which columns a record fills, and which hold figures. This only tells odd rows from usual ones."""
+        rows = [cells for _id, cells in self._rows("LIMIT 300") if sum(map(bool, cells)) > 1]
+        rows = [cells for cells in rows if not re.search(_TOTAL, " ".join(cells))]
+        columns = [[cells[at] for cells in rows if cells[at]] for at in range(len(self.names))]
+        self.always = {at for at, cells in enumerate(columns) if cells and len(cells) >= 0.9 * len(rows)}
+        self.figures = {at for at, c in enumerate(columns) if c and sum(map(is_figure, c)) >= 0.75 * len(c)}
+
+    def _remarks(self) -> list[Row]:
+        if len(self.always) < 2:
+            return []
+        lone = " AND ".join(f"({name} = '' OR {name} IS NULL)" for name in self.names[1:])
+        wordy = "regexp_matches(c0, '^\\pL{3}.*\\pL')" if 0 in self.figures else "false"
+        found = dict(
+            self._rows(f"WHERE {lone} AND (regexp_matches(c0, '^#( |$)') OR {wordy}) LIMIT {_MOST_SUSPECTS}")
+        )
+        for number, cells in self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}"):
+            if number not in found and not self._is_footer(cells):
+                break
+            found[number] = cells
+        return sorted(found.items())
+
+    def _is_footer(self, cells: list[str]) -> bool:
+        filled = [at for at, cell in enumerate(cells) if cell]
+        first = cells[filled[0]]
+        if is_figure(first) or all(cells[at] for at in self.always):
+            return False
+        if len(filled) == 1:
+            return filled[0] in self.figures or bool(_REMARK.match(first))
+        labelled = first.startswith(("# ", "©")) or ": " in first or first.endswith(":")
+        return labelled and len(filled) <= 3 and not vocabulary.mentions_total(first)
+
+    def _totals(self) -> tuple[list[Row], list[Row]]:
+        """A vendor may be called "Total", so the name alone removes no row."""
+        # What begins with a digit is no label, and that is quick to see.
+        tests = (
+            f"({name} >= 'A' AND regexp_matches({name}, {literal(_TOTAL)}))"
+            for name in self.names[:_LABEL_COLUMNS]
+        )
+        named = self._rows(f"WHERE {' OR '.join(tests)} LIMIT {_MOST_SUSPECTS}")
+        certain, suspects, doubtful = [], [], set()
+        for number, cells in sorted(dict(named + self._rows("ORDER BY rowid DESC LIMIT 1")).items()):
+            words = [cell for cell in cells if cell and not is_number(cell) and not cell.startswith("=")]
+            if len(words) == sum(map(bool, cells)):
+                continue
+            label = " ".join(words)
+            sparse = not all(
+                cells[at] and (at not in self.figures or cells[at] not in words) for at in self.always
+            )
+            numbered = is_figure(cells[0]) if cells[0] else False
+            if label and vocabulary.is_total(label) and re.search(_TOTAL, label):
+                (certain if sparse and not numbered else suspects).append((number, cells))
+                doubtful.add(number)
+            elif not numbered and len(words) < 3 and (re.search(_TOTAL, label) or (sparse and not label)):
+                suspects.append((number, cells))
+                if sparse and label:
+                    doubtful.add(number)
+        proven = self._adding_up(suspects, certain) if suspects else []
+        doubtful -= {number for number, _cells in proven}
+        return sorted(certain + proven), [row for row in suspects if row[0] in doubtful]
+
+    def _adding_up(self, suspects: list[Row], certain: list[Row]) -> list[Row]:
+        """Those whose last number is the sum of two or more rows: since the last total, or since the top."""
+        last = {
+            n: max((at for at, c in enumerate(cells) if c and is_number(c)), default=-1)
+            for n, cells in suspects
+        }
+        stops, proven = sorted(suspects + certain), {}
+        for at in set(last.values()) - {-1}:
+            for convention in (GERMAN, ENGLISH):
+                between = self._sums_between([number for number, _cells in stops], at, convention.decimal)
+                spans = [[Decimal(0), 0], [Decimal(0), 0]]
+                for number, cells in stops:
+                    _add(spans, between.get(number, (0, 0)))
+                    value = parse_number(cells[at], convention) or Decimal(0)
+                    fits = any(count > 1 and value and abs(total - value) < 0.006 for total, count in spans)
+                    if number in last and not (fits and last[number] == at):
+                        _add(spans, (value, 1))
+                        continue
+                    spans[0] = [Decimal(0), 0]
+                    if number in last:
+                        proven[number] = cells
+        return list(proven.items())
+
+    def _sums_between(self, stops: list[int], at: int, mark: str) -> dict[int, tuple[Decimal, int]]:
+        text = f"replace(regexp_replace(c{at}, '[^0-9{mark}-]', '', 'g'), ',', '.')"
+        value = f"TRY_CAST(if(starts_with(c{at}, '{EXACT}'), c{at}[2:], {text}) AS DECIMAL(18,4))"
+        found = self.db.execute(
+            f"SELECT stop, coalesce(sum(value), 0), count(value) FROM (SELECT rowid id, {value} AS value FROM raw) "
+            "ASOF JOIN (SELECT unnest(?) stop) ON id <= stop WHERE id < stop GROUP BY stop",
+            [stops],
+        ).fetchall()
+        return {stop: (total, count) for stop, total, count in found}
+
+    def _note_ragged(self) -> None:
+        width = len(self.header.labels)
+        if not width:
+            return
+        if short := self._count(f"c{width - 1} IS NULL"):
+            self.notes.append(note("short_rows", count=short))
+        if beyond := self.names[width:]:
+            condition = f"concat({', '.join(beyond)}) <> ''"
+            self._note("long_rows", self._rows(f"WHERE {condition} LIMIT 2"), self._count(condition))
+
+    def _count(self, condition: str) -> int:
+        return int(self.db.execute(f"SELECT count(*) FROM raw WHERE {condition}").fetchall()[0][0])
+
+
+def _add(spans: list[list], amount: Sequence) -> None:
+    for span in spans:
+        span[0] += amount[0]
+        span[1] += amount[1]

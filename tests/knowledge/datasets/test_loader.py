@@ -1,0 +1,175 @@
+"""Files as people save them, and the tables that they become."""
+
+import csv
+import io
+import tempfile
+import zipfile
+from datetime import date, datetime
+from decimal import Decimal as D
+from pathlib import Path
+
+import duckdb
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from knowledge.datasets.notes import worded
+from knowledge.datasets.reading.loader import load
+from knowledge.datasets.reading.outcome import Layout
+
+
+def loaded(data, name="t.csv", layout=None):
+    """The column names, the rows and the codes of the notes."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "file")
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        (table,) = load(str(path), name, folder, {"": layout} if layout else {})
+        rows = duckdb.read_parquet(table.path).fetchall()
+    assert all(map(worded, table.notes))
+    return [column["name"] for column in table.columns], rows, [note["code"] for note in table.notes]
+
+
+def columns_as_file(columns):
+    lines = zip(*([f"c{at}", *cells] for at, cells in enumerate(columns)), strict=True)
+    return "".join(f"row {';'.join(['x', *cells])}\n" for cells in lines)
+
+
+def check(cases, expected_notes, layout=None):
+    _names, rows, notes = loaded(columns_as_file([cells for cells, _ in cases]), layout=layout or Layout(1))
+    found = [list(column) for column in zip(*rows, strict=True)][1:]
+    assert found == [values or cells for cells, values in cases]
+    assert notes == expected_notes
+
+
+def test_numbers_and_dates_are_read_as_they_are_printed():
+    check(
+        [
+            (["1.234,56 €", "5,- €"], [D("1234.56"), 5]),
+            (["12,50-", "(3,00)"], [D("-12.5"), -3]),
+            (["1 200,5", "k.A."], [D("1200.5"), None]),
+            (["1.200", "15"], [1200, 15]),
+            (["1,5e-03", "2"], [0.0015, 2]),
+            (["31.12.24", "1. März 2025"], [date(2024, 12, 31), date(2025, 3, 1)]),
+            (["01.02.2025 9:05", "02.02.2025"], [datetime(2025, 2, 1, 9, 5), datetime(2025, 2, 2)]),
+            (
+                ["2025-01-01T00:30:00+01:00", "2025-01-01 12:10 AM"],
+                [datetime(2024, 12, 31, 23, 30), datetime(2025, 1, 1, 0, 10)],
+            ),
+            (["WAHR", "falsch"], [True, False]),
+        ],
+        ["unit", "placeholders", "settled", "utc"],
+    )
+
+
+def test_what_is_ambiguous_or_no_quantity_stays_text_with_its_cause():
+    cases = [
+        ["1.234", "5"],
+        ["01/02/2024", "03/04/2024"],
+        ["007", "12"],
+        ["12345678901234567", "1"],
+        ["5 €", "5 $"],
+        ["1,5", "1.5"],
+    ]
+    notes = ["ambiguous_number", "ambiguous_date", "leading_zeros", "long_ids", "mixed_units", "mixed"]
+    check([(cells, None) for cells in cases], notes)
+
+
+def test_an_editors_type_settles_it_and_counts_what_does_not_fit():
+    types = {"c0": "number_point", "c1": "date_month_first", "c2": "integer", "c3": "boolean", "c4": "text"}
+    cases = [(["1.234", "open"], [D("1.234"), None]), (["01/02/2024", ""], [date(2024, 1, 2), None])]
+    cases += [(["007", "1.200"], [7, 1200]), (["ja", "nein"], [True, False]), (["1", "2"], None)]
+    check(cases, ["unfit"], Layout(1, types))
+
+
+def test_the_last_row_has_its_say_about_type_places_and_encoding():
+    text = "a;b;c;d\n" + "1;1,5;01.02.2025;x\n" * 3000 + "Größe;0,125;30.02.2025;x\n"
+    _names, rows, notes = loaded(text.encode("cp1252"))
+    assert (rows[0], rows[-1][:2]) == (("1", D("1.5"), "01.02.2025", "x"), ("Größe", D("0.125")))
+    assert notes == ["mixed", "mixed"]
+
+
+def test_each_row_that_is_set_aside_has_a_note():
+    text = (
+        "Umsatz 2025\n\nKunde;Ort;Betrag\nAcme;Ulm;1,00\nTotal;Paris;7,00\n;;\nSumme Q1;;8,00\nKunde;Ort;Betrag\n"
+        "Bolt;Kiel\nCord;Jena;2,00;extra\nGesamt;;10,00\n\nStand: 01.02.2025\n"
+    )
+    names, rows, notes = loaded(text)
+    assert (names, [row[0] for row in rows]) == (
+        ["Kunde", "Ort", "Betrag", "column_4"],
+        ["Acme", "Total", "Bolt", "Cord"],
+    )
+    assert notes == [
+        "above_header",
+        "empty_rows",
+        "repeated_headers",
+        "remarks",
+        "totals",
+        "short_rows",
+        "long_rows",
+    ]
+
+
+@pytest.mark.parametrize(("last", "count", "code"), [("3,00", 2, "totals"), ("9,00", 3, "kept_totals")])
+def test_a_full_row_is_a_total_only_if_it_adds_up(last, count, code):
+    _names, rows, notes = loaded(f"Vendor;Amount\nAcme;1,00\nBolt;2,00\nTotal;{last}\n")
+    assert (len(rows), notes) == (count, [code])
+
+
+def test_an_open_quote_swallows_no_row():
+    _names, rows, notes = loaded('a,n\n"open,1\nx,2\ny,3\n')
+    assert (rows, notes) == ([('"open', 1), ("x", 2), ("y", 3)], ["open_quote"])
+
+
+def test_a_workbook_keeps_stored_values_and_joins_merged_headers():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    rows = [["Report"], [], ["Region", "Plan", None, "Actual"], [None, "Q1", "Q2", "Q1", "Q2"]]
+    for row in [*rows, ["North", 1.125, 7, "1,5", date(2025, 1, 31)], ["South", 2, 12, 0.25]]:
+        book.active.append(row)
+    book.active["B5"].number_format = "0.0"
+    book.active["C5"].number_format = "000"
+    book.active.merge_cells("B3:C3")
+    book.save(file)
+    names, rows, _notes = loaded(file.getvalue(), "t.xlsx")
+    assert names == ["Region", "Plan Q1", "Plan Q2", "Actual Q1", "Actual Q2"]
+    assert rows == [
+        ("North", D("1.125"), "007", D("1.5"), date(2025, 1, 31)),
+        ("South", 2, "12", D("0.25"), None),
+    ]
+
+
+def test_an_open_document_sheet_counts_with_its_stored_value():
+    cells = [
+        "<table-cell><p>Betrag</p></table-cell>",
+        '<table-cell o:value="1234.567"><p>1.234,57 €</p></table-cell>',
+    ]
+    rows, file = "".join(f"<table-row>{cell}</table-row>" for cell in cells), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("content.xml", f'<table xmlns:o="urn:o">{rows}</table>')
+    assert loaded(file.getvalue(), "t.ods") == (["Betrag"], [(D("1234.567"),)], [])
+
+
+RECORD = st.tuples(
+    st.sampled_from(["Müller; Söhne", 'Zoll 5"', "zwei\nZeilen", "a,b", "=1+1", "Groß €"]),
+    st.dates(date(1990, 1, 1), date(2060, 1, 1)),
+    st.decimals(-(10**9), 10**9, places=2),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(
+    st.lists(RECORD, min_size=1, max_size=6),
+    st.sampled_from(";,\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_records_come_back_however_they_were_saved(records, separator, encoding, german, titled):
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter=separator)
+    writer.writerows([["Export"], []] * titled + [["Name", "Datum", "Betrag"]])
+    for name, day, amount in records:
+        printed = f"{amount:,}".translate(str.maketrans(".,", ",.") if german else {})
+        writer.writerow([name, f"{day:%d.%m.%Y}" if german else day, printed])
+    assert loaded(file.getvalue().encode(encoding))[:2] == (["Name", "Datum", "Betrag"], records)
