@@ -15,7 +15,7 @@ from agents.loop_kinds import LoopKind, LoopOptions, kinds
 from agents.models import Loop
 from agents.progress import describes
 from agents.rounds import carry_out_round
-from agents.scopes import narrowed, scope_of
+from agents.scopes import scope_of
 from agents.streaming import show_text
 from agents.tools import Tool, ToolContext, ToolResult, carry_out, library, refused
 from jobs.events import emit
@@ -148,7 +148,7 @@ def decide(work: Work) -> None:
     if not may_read_all_seen(work.run, scope):
         raise Refusal(_("A document that this answer used is no longer available to you. Ask again."))
     tools = [t for t in kinds[loop.kind].tools(work.run) if options.tools is None or t.name in options.tools]
-    context = ToolContext(narrowed(scope, **options.narrowing), work.run, loop.state, work, options.narrowing)
+    context = ToolContext(options.narrowed(scope), work.run, loop.state, work, options.narrowing)
     if loop.pending:
         _take_up_pending(work, loop, tools, context)
     else:

@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from agents.models import Loop
+from agents.scopes import narrowed
 from agents.tools import Tool, ToolContext, ToolResult
 from jobs.models import Run
+from knowledge.scope import Scope
 from providers.types import Task
 
 
@@ -54,3 +56,6 @@ class LoopOptions:
     def narrowing(self) -> dict[str, Any]:
         """As `agents.scopes.narrowed` takes it."""
         return {"collections": self.collections, "folder": self.folder, "subfolders": self.subfolders}
+
+    def narrowed(self, scope: Scope) -> Scope:
+        return narrowed(scope, **self.narrowing)

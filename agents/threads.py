@@ -42,7 +42,7 @@ def own_message(member: Member, run_id: UUID | str) -> Message:
     messages = Message.objects.filter(thread__member=member).select_related("run", "thread")
     if message := messages.filter(run_id=run_id).first():
         return message
-    if message := messages.filter(run__children=run_id).first():
+    if message := messages.filter(run__children__pk=run_id).first():
         return child_message(message, message.run.children.get(pk=run_id))
     raise not_available(run_id)
 

@@ -10,7 +10,7 @@ from agents.loop import LoopOptions, fitting_notice, loop_kind, start_loop
 from agents.markdown import blocks
 from agents.models import Loop, Message
 from agents.references import references_in
-from agents.scopes import narrowed, scope_of
+from agents.scopes import scope_of
 from agents.streaming import show_text
 from agents.threads import conversation, history, inherit_seen
 from agents.tools import ToolContext, ToolResult
@@ -112,7 +112,7 @@ def _begin(run: Run, scope: Scope) -> str | None:
         return " ".join(str(not_available(name)) for name in referred.outside)
     if attached and options.collections is not None:
         options = replace(options, collections=[*options.collections, attached[0].collection_id])
-    within = narrowed(scope, **options.narrowing)
+    within = options.narrowed(scope)
     if not within.documents().exists():
         return _("There are no documents here that you can read. Upload some, or ask an owner for access.")
     steering = None if asking else _steering_call(run, scope)
