@@ -138,6 +138,7 @@ def _measure(scope: Any, questions: list[Question], embedder: Any, *, tune: bool
     from knowledge.search.models import Chunk
     from knowledge.search.queries import read_query
     from knowledge.search.searching import search
+    from knowledge.search.selection import selection_of
     from knowledge.search.windows import windows_of
 
     chunks = list(Chunk.objects.order_by("pk"))
@@ -146,7 +147,7 @@ def _measure(scope: Any, questions: list[Question], embedder: Any, *, tune: bool
     _row("stemmed BM25", questions, [peer(question.text) for question in questions])
 
     # Exact search, which compares every window.
-    ids, extent = np.array([chunk.pk for chunk in chunks]), extent_of(scope.documents())
+    ids, extent = np.array([chunk.pk for chunk in chunks]), extent_of(selection_of(scope))
     windows = [embedder.embed(windows_of(one.heading, one.text, embedder.window_words)) for one in chunks]
     starts, vectors = np.cumsum([0, *map(len, windows[:-1])]), np.concatenate(windows)
     asked = np.concatenate([embedder.embed([one.text.strip()], query=True) for one in questions])

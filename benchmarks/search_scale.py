@@ -110,6 +110,7 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
     from knowledge.search.models import NUMBER_BITS
     from knowledge.search.queries import read_query
     from knowledge.search.searching import search
+    from knowledge.search.selection import selection_of
 
     def found(text: str, mode: str) -> set[int]:
         result = search(Scope.for_member(member), text, mode=mode)
@@ -122,7 +123,7 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
         hybrid.append(found(text, "hybrid"))
         times.append(1000 * (time.perf_counter() - start))
         cpu.append(1000 * (time.process_time() - used))
-    extent = extent_of(Scope.for_member(member).documents())
+    extent = extent_of(selection_of(Scope.for_member(member)))
     readable = np.isin(chunks >> NUMBER_BITS, extent.contents)
     chunks = chunks[readable]
 

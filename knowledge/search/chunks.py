@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
-
 from knowledge.metadata.values import metadata_of
 from knowledge.models import Document
 from knowledge.scope import Scope, not_available
 from knowledge.search.hits import Hit
 from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
+from knowledge.search.selection import Selection, selection_of
 
 _LARGEST_ID = 2**63 - 1
+_HOLDERS = """SELECT content_id, id, collection_id, path FROM selected
+WHERE content_id = ANY(%s::bigint[]) AND id = coalesce(%s::bigint, id) ORDER BY id"""
 
 
 def chunks_of(scope: Scope, document: Document, *, offset: int = 0, limit: int = 50) -> list[Hit]:
     """In the order of the text."""
     numbers = range(max(offset, 0), min(max(offset, 0) + limit, chunk_count(scope, document)))
     ids = [first_chunk_id(document.content_id) + number for number in numbers]
-    return hits_in(scope.documents().filter(pk=document.pk), ids)
+    return hits_in(selection_of(scope), ids, document_id=document.pk)
 
 
 def chunk_count(scope: Scope, document: Document) -> int:
@@ -29,24 +30,23 @@ def chunk_count(scope: Scope, document: Document) -> int:
 
 def chunks_with_ids(scope: Scope, ids: Iterable[int]) -> list[Hit]:
     """In the order given. Those that are gone or outside the scope are left out."""
-    return hits_in(scope.documents(), [pk for pk in dict.fromkeys(ids) if 0 < pk <= _LARGEST_ID])
+    return hits_in(selection_of(scope), [pk for pk in dict.fromkeys(ids) if 0 < pk <= _LARGEST_ID])
 
 
-def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
-    """A chunk of identical files is one hit, in the oldest of these documents."""
+def hits_in(selection: Selection, ids: list[int], *, document_id: int | None = None) -> list[Hit]:
+    """A chunk of identical files is one hit, in the oldest of the documents unless one is named."""
     holders = defaultdict(list)
-    holding = documents.filter(content_id__in={pk >> NUMBER_BITS for pk in ids}).order_by("pk")
-    for content_id, *document in holding.values_list("content_id", "pk", "collection_id", "path"):
+    for content_id, *document in selection.rows(_HOLDERS, [pk >> NUMBER_BITS for pk in ids], document_id):
         holders[content_id].append(document)
     chunks = Chunk.objects.in_bulk([pk for pk in ids if pk >> NUMBER_BITS in holders])
     metadata = metadata_of([found[0][0] for found in holders.values()])
     hits = []
     for chunk in (chunks[pk] for pk in ids if pk in chunks):
-        (document_id, collection_id, path), *others = holders[chunk.content_id]
+        (holder_id, collection_id, path), *others = holders[chunk.content_id]
         hits.append(
             Hit(
                 chunk_id=chunk.pk,
-                document_id=document_id,
+                document_id=holder_id,
                 content_id=chunk.content_id,
                 collection_id=collection_id,
                 path=path,
@@ -55,7 +55,7 @@ def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
                 end=chunk.end,
                 heading=chunk.heading,
                 text=chunk.text,
-                metadata=metadata.get(document_id, {}),
+                metadata=metadata.get(holder_id, {}),
                 copies=[(pk, other_path) for pk, _, other_path in others],
             )
         )

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.core.exceptions import EmptyResultSet
-from django.db import connection
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from knowledge.models import Document
+from knowledge.search.selection import Selection
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float64]
@@ -17,7 +14,7 @@ _ROW = [("content", ">i8"), ("chunks", ">i4"), ("posted", ">i4"), ("words", ">i4
 _SELECT = """SELECT d.collection_id,
     string_agg(int8send(i.content_id) || int4send(i.chunks) || int4send(i.posted) || int4send(i.words), ''),
     array_agg(d.content_id) FILTER (WHERE i.content_id IS NULL)
-FROM ({documents}) d LEFT JOIN search_indexedcontent i ON i.content_id = d.content_id GROUP BY 1"""
+FROM selected d LEFT JOIN search_indexedcontent i ON i.content_id = d.content_id GROUP BY 1"""
 
 
 @dataclass(frozen=True)
@@ -46,18 +43,10 @@ def as_array(ids: Ids) -> str:
     return "{" + ",".join(map(str, ids.tolist())) + "}"
 
 
-def extent_of(documents: QuerySet[Document]) -> Extent:
-    try:
-        sql, params = documents.order_by().values("collection_id", "content_id").query.sql_with_params()
-    except EmptyResultSet:
-        found = []
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute(_SELECT.format(documents=sql), params)
-            found = cursor.fetchall()
+def extent_of(selection: Selection) -> Extent:
     by_collection, unindexed = {}, {}
     tables = [np.empty(0, dtype=_ROW)]
-    for collection_id, packed, missing in found:
+    for collection_id, packed, missing in selection.rows(_SELECT):
         rows = np.frombuffer(packed or b"", dtype=_ROW)
         if behind := [*(missing or []), *rows["content"][rows["posted"] < rows["chunks"]].tolist()]:
             unindexed[collection_id] = behind

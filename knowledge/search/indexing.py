@@ -1,6 +1,10 @@
 """Makes a content searchable by keywords: a short one at once, a long one in jobs."""
 
+import json
+from collections.abc import Iterator
 from itertools import islice
+
+from django.db import connection
 
 from jobs.models import Job, Queue, Run
 from jobs.registry import job
@@ -19,6 +23,10 @@ VERSION = 1
 # Up to here a content is indexed in the commit that makes it ready, which holds its import's lock.
 AT_ONCE_CHARACTERS = 300_000
 CHUNKS_PER_JOB = 1000
+# `bulk_create` takes as long to build its statement as all the rest of indexing.
+_INSERT = """INSERT INTO search_chunk (tenant_id, content_id, id, page, start, "end", heading, text)
+SELECT %s, %s, (c->>0)::bigint, (c->>1)::int, (c->>2)::int, (c->>3)::int, c->>4, c->>5
+FROM jsonb_array_elements(%s::jsonb) c"""
 
 
 def index_new_content(run: Run, content: Content) -> None:
@@ -27,33 +35,35 @@ def index_new_content(run: Run, content: Content) -> None:
     if content.characters > AT_ONCE_CHARACTERS:
         add_job(run, INDEX, content=content.pk)
     else:
-        entry, chunks = _cut_up(content)
-        _write_chunks(entry, chunks)
+        entry, pieces = _cut_up(content)
+        _write_chunks(entry, iter(chunks := list(pieces)))
         _post(entry, len(chunks), postings_of(chunks, entry.language))
 
 
-def _cut_up(content: Content) -> tuple[IndexedContent, list[Chunk]]:
-    form, content_id = parsed_content(content), content.pk
-    chunks = [
+def _cut_up(content: Content) -> tuple[IndexedContent, Iterator[Chunk]]:
+    form, first = parsed_content(content), first_chunk_id(content.pk)
+    pieces = cut(form)[: 1 << NUMBER_BITS]
+    chunks = (
         Chunk(
-            id=first_chunk_id(content_id) + number,
-            content_id=content_id,
+            id=first + number,
             page=piece.page,
             start=piece.start,
             end=piece.end,
             heading=piece.heading,
             text=piece.text_in(form.text),
         )
-        for number, piece in enumerate(islice(cut(form), 1 << NUMBER_BITS))
-    ]
+        for number, piece in enumerate(pieces)
+    )
     language = language_of(form.text[:20_000].split())
-    entry = IndexedContent(content_id=content_id, version=VERSION, language=language, chunks=len(chunks))
+    entry = IndexedContent(content_id=content.pk, version=VERSION, language=language, chunks=len(pieces))
     return entry, chunks
 
 
-def _write_chunks(entry: IndexedContent, chunks: list[Chunk]) -> None:
+def _write_chunks(entry: IndexedContent, chunks: Iterator[Chunk]) -> None:
     entry.save(force_insert=True)
-    Chunk.objects.bulk_create(chunks, batch_size=500)
+    with connection.cursor() as cursor:
+        while batch := [(c.id, c.page, c.start, c.end, c.heading, c.text) for c in islice(chunks, 1000)]:
+            cursor.execute(_INSERT, [entry.tenant_id, entry.pk, json.dumps(batch, ensure_ascii=False)])
 
 
 def _post(entry: IndexedContent, chunks: int, runs: list[Postings]) -> None:

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from knowledge.metadata.filters import matching
 from knowledge.models import Content
 from knowledge.scope import Scope
 from knowledge.search.chunks import hits_in
-from knowledge.search.coverage import searched_documents
 from knowledge.search.hits import MODES, Found
 from knowledge.search.queries import highlights, read_query
+from knowledge.search.selection import selection_of
 from knowledge.search.upkeep import catch_up
 from tenants.errors import Refusal
 
@@ -41,14 +40,12 @@ def search(
         raise Refusal(_("A search may have up to %(most)s characters. Shorten it.") % {"most": LONGEST_QUERY})
     if not 1 <= limit <= MOST_HITS:
         raise Refusal(_("Ask for between 1 and %(most)s hits.") % {"most": MOST_HITS})
-    documents = searched_documents(scope)
-    if filter is not None:
-        documents = matching(documents, filter)
-    asked, extent = read_query(text), extent_of(documents)
+    selection = selection_of(scope, filter)
+    asked, extent = read_query(text), extent_of(selection)
     best = best_chunks(text, asked, extent, mode, limit)
     hits = [
         replace(hit, score=best.scores[hit.chunk_id], highlights=highlights(asked, hit.text))
-        for hit in hits_in(documents, list(best.scores))
+        for hit in hits_in(selection, list(best.scores))
     ]
     unindexed = _unindexed(extent)
     behind = {pk for pk, contents in extent.unindexed.items() if not unindexed.isdisjoint(contents)}
@@ -59,6 +56,8 @@ def search(
 
 def _unindexed(extent: "Extent") -> set[int]:
     ids = [pk for contents in extent.unindexed.values() for pk in contents]
+    if not ids:
+        return set()
     return set(Content.objects.filter(pk__in=ids, state=Content.State.READY).values_list("pk", flat=True))
 
 

@@ -23,6 +23,12 @@ def test_chunks_follow_headings(tmp_path):
     ]
 
 
+def test_a_whole_thought_is_not_joined_with_the_next(tmp_path):
+    thought = "The tenant pays the rent on time. " * 5 + "That is all."
+    pieces = pieces_of(tmp_path, "a.md", f"Note\n\n{thought}\n\n{thought}")
+    assert [text for _, text in pieces] == [f"Note\n\n{thought}", thought]
+
+
 def test_table_rows_stay_whole_under_their_header(tmp_path):
     rows = [f"Cable {n} {'x' * (2000 if n == 70 else 20)};{n}" for n in range(150)]
     tables = [text.split("\n") for _, text in pieces_of(tmp_path, "a.csv", "\n".join(["Item;Price", *rows]))]

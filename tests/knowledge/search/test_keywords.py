@@ -2,6 +2,7 @@ import unicodedata
 
 import pytest
 
+from extraction.private import private_tenant
 from knowledge.documents import delete_document
 from knowledge.importing import import_files
 from knowledge.moving import move
@@ -105,3 +106,10 @@ def test_a_long_document_is_indexed_in_steps_and_read_in_order(member, monkeypat
 def test_a_wrong_request_is_refused(member, wrong):
     with pytest.raises(Refusal):
         search(Scope.for_member(member), **{"query": "Frist", **wrong})
+
+
+def test_the_files_of_the_extract_command_are_not_indexed(db):
+    with private_tenant() as member:
+        collection = make_collection(member, FILES)
+        assert document_at(collection, "a.txt").content.state == "ready"
+        assert not Chunk.objects.exists()

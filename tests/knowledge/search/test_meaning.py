@@ -18,7 +18,7 @@ from providers.types import Refused, Unavailable
 from tenants.errors import Forbidden, Refusal
 from tenants.isolation import in_tenant
 from tests.support.asking import Chat
-from tests.support.embedding import FakeEmbedder, use_embedder
+from tests.support.embedding import FakeEmbedder, use_embedder, vectors_from
 from tests.support.factories import (
     as_files,
     document_at,
@@ -29,6 +29,7 @@ from tests.support.factories import (
     make_tenant,
     step,
 )
+from tests.support.model_server import ModelServer
 
 FILES = {"a.txt": "Die Frist endet im Mai", "b.txt": "Die Miete steigt im Juni", "c.txt": "Der Hund bellt"}
 
@@ -156,6 +157,25 @@ def test_a_refused_document_holds_up_no_other_and_is_tried_again(member, remote)
     choose_embedder(actor=member, collection=collection, endpoint_id=remote.endpoint.pk)
     drain()
     assert progress(member, collection) == ("done", 3, 3)
+
+
+def test_an_owner_chooses_an_endpoint_by_rest_and_sees_the_progress(member, client):
+    fake = FakeEmbedder(synonyms={"rent": "miete"})
+    url = f"/api/collections/{make_collection(member, FILES).name}/embedding/"
+    client.force_login(member.user)
+    with ModelServer(respond=vectors_from(fake)) as server:
+        with in_tenant(None):
+            endpoint = Endpoint.objects.create(kind="embedding", name="E", base_url=server.url, model="e")
+        assert client.patch(url, {}, content_type="application/json").status_code == 400
+        shown = client.patch(url, {"endpoint": endpoint.pk}, content_type="application/json").json()
+        assert (shown["endpoint"], shown["state"], shown["embedded_chunks"]) == (endpoint.pk, "running", 0)
+        assert [choice["id"] for choice in shown["choices"]] == [endpoint.pk]
+        drain()
+        assert first(member, "rent") == ("b.txt", "hybrid", "")
+    assert "Embedded chunks: 3 of 3" in client.get(url.replace("/api/", "/knowledge/")).text
+    with in_tenant(None):
+        endpoint.delete()
+    assert first(member, "Miete")[:2] == ("b.txt", "keyword")
 
 
 def test_embedding_waits_while_files_are_to_be_read(member, local):
