@@ -60,6 +60,8 @@ def match_members(source: Source) -> None:
 
 def _set_readers(source: Source, model: Any, readers: dict[int, set[int]], *, only_add: bool = False) -> None:
     """Restrict these folders or documents to these members."""
+    if not readers:
+        return
     users = dict(Member.objects.filter(tenant=source.tenant_id).values_list("pk", "user_id"))
     wanted = {(pk, users[member]) for pk, members in readers.items() for member in members if member in users}
     model.objects.filter(pk__in=readers, restricted=False).update(restricted=True)

@@ -106,13 +106,15 @@ def arrange(source: Source) -> Counter[str]:
     items = list(source.items.only("source", "key", "parent_key", "name", "gone", "path", "is_folder"))
     paths, gone = _places(items)
     placeless = [item.pk for item in items if item.pk not in paths]
+    changed = [item for item in items if item.pk in paths and item.path != paths[item.pk]]
+    if not (placeless or changed):
+        return Counter()
     doomed = Document.objects.filter(source_copy__item__in=placeless)
     counts = Counter(deleted=doomed.count())
     remove_documents(doomed)
     source.items.filter(pk__in=gone).delete()
     source.items.filter(pk__in=placeless).update(path=None, stored_version="", problem="no_place")
 
-    changed = [item for item in items if item.pk in paths and item.path != paths[item.pk]]
     moves = {item.path: paths[item.pk] for item in changed if item.path is not None}
     if moves and not source.has_permissions:
         _carry_restrictions(source, moves, set(paths.values()))

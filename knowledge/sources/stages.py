@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, TypeVar
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from jobs.models import Run
 from knowledge.formats.errors import Unreadable
@@ -68,6 +68,26 @@ class Step:
         return answers
 
 
+def _unasked(source: Source) -> QuerySet[Item]:
+    return files_of(source).filter(asked_at=None, asked_in__lt=source.round).order_by("pk")
+
+
+def _ungranted(source: Source) -> QuerySet[Item]:
+    return source.items.filter(granted=False, copies__isnull=False).distinct()
+
+
+def _unfetched(step: Step) -> QuerySet[Item]:
+    outdated = files_of(step.source).exclude(path=None).exclude(stored_version=F("version"))
+    return outdated.filter(fetched_in__lte=step.options["after_round"]).order_by("pk")
+
+
+def _after_permissions(source: Source) -> str:
+    if _unasked(source).exists():
+        return "permissions"
+    access.list_principals(source)
+    return "people"
+
+
 def _list(step: Step) -> Write:
     source, allow_empty = step.source, step.options["allow_empty"]
     listing = step.remote.listing(allow_empty=allow_empty)
@@ -82,23 +102,19 @@ def _list(step: Step) -> Write:
             return "list"
         end_listing(source, allow_empty=allow_empty)
         run.input["listed_at"] = time.time()
-        return "permissions" if source.has_permissions else "arrange"
+        return _after_permissions(source) if source.has_permissions else "arrange"
 
     return write
 
 
 def _permissions(step: Step) -> Write:
     source = step.source
-    waiting = files_of(source).filter(asked_at=None, asked_in__lt=source.round).order_by("pk")
-    answers = step.each(waiting[:BATCH], step.remote.permissions, None)
+    answers = step.each(_unasked(source)[:BATCH], step.remote.permissions, None)
 
     def write(run: Run) -> str:
         for item, permissions in answers:
             access.note_permissions(source, item, permissions)
-        if waiting.exists():
-            return "permissions"
-        access.list_principals(source)
-        return "people"
+        return _after_permissions(source)
 
     return write
 
@@ -121,14 +137,14 @@ def _people(step: Step) -> Write:
         if waiting.exists():
             return "people"
         access.match_members(source)
-        return "grants"
+        return "grants" if _ungranted(source).exists() else "arrange"
 
     return write
 
 
 def _grants(step: Step) -> Write:
     def write(run: Run) -> str:
-        waiting = step.source.items.filter(granted=False, copies__isnull=False).distinct()
+        waiting = _ungranted(step.source)
         access.grant_items(step.source, waiting.values_list("pk", flat=True)[:GRANT_BATCH])
         return "grants" if waiting.exists() else "arrange"
 
@@ -140,7 +156,7 @@ def _arrange(step: Step) -> Write:
         step.counts.update(arrange(step.source))
         if step.source.has_permissions:
             access.grant_folders(step.source)
-        return "fetch"
+        return "fetch" if _unfetched(step).exists() else None
 
     return write
 
@@ -161,16 +177,16 @@ def _fetch(step: Step) -> Write:
 
     source = step.source
     reshared: list[Item] = []
-    outdated = files_of(source).exclude(path=None).exclude(stored_version=F("version"))
-    waiting = outdated.filter(fetched_in__lte=step.options["after_round"]).order_by("pk")
+    waiting = _unfetched(step)
     answers = step.each(waiting.select_related("audience")[:BATCH], ask, None)
 
     def write(run: Run) -> str | None:
         for item in reshared:
             access.note_permissions(source, item, None)
         step.counts.update(store(run, source, [Fetched(item, file) for item, file in answers]))
-        if not waiting.exists():
+        if step.counts["deleted"]:
             remove_empty_folders(source)
+        if not waiting.exists():
             return None
         is_stale = source.has_permissions and time.time() - run.input["listed_at"] > LIST_AGAIN_SECONDS
         return "list" if is_stale else "fetch"

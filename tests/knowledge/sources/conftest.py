@@ -8,8 +8,9 @@ from tests.knowledge.sources.following import Followed
 
 @pytest.fixture(autouse=True)
 def _read_in_this_process(monkeypatch):
-    """A child for each file would take most of these tests' time."""
+    """A child process and a search index for each file would take most of these tests' time."""
     monkeypatch.setattr(importing, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
+    monkeypatch.setattr(importing, "on_content_ready", [])
 
 
 @pytest.fixture

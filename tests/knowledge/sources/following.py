@@ -3,8 +3,10 @@
 from knowledge.models import Role
 from knowledge.scope import Scope
 from knowledge.sharing import grant
-from knowledge.sources.connecting import follow, source_of, sync_now
-from knowledge.sources.status import status_of
+from knowledge.sources.connecting import follow
+from knowledge.sources.models import Source
+from knowledge.sources.status import COUNTS, status_of
+from knowledge.sources.syncing import start_sync
 from tests.support.factories import drain, make_collection, make_member
 
 
@@ -24,13 +26,17 @@ class Followed:
 
     def sync(self, **options):
         """Also finishes the first one. Returns the counts that are not zero."""
-        sync_now(**self.target, **options)
+        start_sync(self.source, **options)
         drain()
-        return {name: count for name, count in self.status.counts.items() if count}
+        return {name: count for name, count in self.source.counts.items() if name in COUNTS}
+
+    @property
+    def source(self):
+        return Source.objects.get(collection=self.collection)
 
     @property
     def status(self):
-        return status_of(self.owner, source_of(**self.target))
+        return status_of(self.owner, self.source)
 
     @property
     def remarks(self):

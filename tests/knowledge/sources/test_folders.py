@@ -7,6 +7,7 @@ import pytest
 
 from knowledge.contents import parsed
 from knowledge.metadata.values import metadata_of
+from knowledge.models import Content, ParsedForm
 from knowledge.sharing import restrict
 from knowledge.sources.connecting import sync_now
 from knowledge.sources.models import Root
@@ -80,16 +81,16 @@ def test_odd_names_and_empty_files_are_accounted_for(on_disk):
 def test_a_missing_or_emptied_folder_deletes_nothing_until_the_owner_says_so(on_disk, share):
     followed = on_disk({"a/one.txt": "one"})
     shutil.rmtree(share)
-    assert (followed.sync(), followed.status.source.problem) == ({}, "no_folder")
+    assert (followed.sync(), followed.source.problem) == ({}, "no_folder")
     (share / "a").mkdir(parents=True)
-    assert (followed.sync(), followed.status.source.problem) == ({}, "empty")
+    assert (followed.sync(), followed.source.problem) == ({}, "empty")
     assert followed.paths() == ["a/one.txt"]
     assert (followed.sync(allow_empty=True), followed.status.error) == ({"deleted": 1}, "")
 
 
 def test_a_subfolder_that_is_no_longer_mounted_keeps_its_documents(on_disk, share):
     followed = on_disk({"nas/one.txt": "one", "two.txt": "two"})
-    nas = followed.status.source.items.get(name="nas")
+    nas = followed.source.items.get(name="nas")
     nas.marks["mount"] = True
     nas.save()
     (share / "nas/one.txt").unlink()
@@ -138,7 +139,7 @@ def test_a_withdrawn_root_stops_the_sync_and_keeps_the_documents(on_disk, share)
     withdraw_root(actor=None, root=Root.objects.get())
     (share / "two.txt").write_text("two")
     followed.sync()
-    assert (followed.paths(), followed.status.source.problem) == (["one.txt"], "not_allowed")
+    assert (followed.paths(), followed.source.problem) == (["one.txt"], "not_allowed")
 
 
 def test_a_full_storage_is_named_without_naming_a_locked_file_and_tried_again(on_disk, share, tenant):
@@ -152,3 +153,11 @@ def test_a_full_storage_is_named_without_naming_a_locked_file_and_tried_again(on
     tenant.max_storage_mb = None
     tenant.save()
     assert (followed.sync(), followed.remarks) == ({"added": 2}, {})
+
+
+def test_checking_everything_reads_again_what_failed_for_the_machines_sake(on_disk):
+    followed = on_disk({"one.txt": "one"})
+    ParsedForm.objects.all().delete()
+    Content.objects.update(state=Content.State.FAILED, failure="time")
+    followed.sync(full=True)
+    assert Content.objects.get().state == Content.State.READY

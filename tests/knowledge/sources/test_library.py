@@ -93,7 +93,7 @@ def test_a_change_that_delta_keeps_quiet_about_is_found_within_a_day(graph, libr
     graph.put("one.txt", "one")
     library.sync()
     graph.items["root"]["permissions"] = []
-    library.status.source.items.update(asked_at=timezone.now() - timedelta(hours=25))
+    library.source.items.update(asked_at=timezone.now() - timedelta(hours=25))
     library.sync()
     assert library.paths(library.ada) == []
 
@@ -175,7 +175,7 @@ def test_an_expired_delta_link_lists_everything_and_finds_the_deletions(graph, l
     graph.delete("one.txt")
     graph.expire_delta_links()
     for _ in range(2):
-        assert (library.sync(), library.status.source.problem) == ({}, "empty")
+        assert (library.sync(), library.source.problem) == ({}, "empty")
     assert library.sync(allow_empty=True) == {"deleted": 1}
 
 
@@ -205,7 +205,7 @@ def test_a_source_that_fails_deletes_nothing_and_the_next_sync_goes_on_from_ther
         (200, "bad_reply"),
     ]:
         graph.fail("/delta", status, times=99, after=status == 503)
-        assert (library.sync(), library.status.source.problem) == ({}, problem)
+        assert (library.sync(), library.source.problem) == ({}, problem)
         assert library.paths(library.ada) == ["one.txt"]
         graph.recover()
     graph.requests.clear()
@@ -240,7 +240,7 @@ def test_a_wrong_secret_is_named_and_a_link_to_another_server_gets_no_token(grap
     with microsoft.GraphServer() as other:
         graph.fail("/delta", 410, Location=f"{other.url}/v1.0/drives/b!drive/root/delta")
         library.sync()
-    assert (other.requests, library.status.source.problem) == ([], "bad_reply")
+    assert (other.requests, library.source.problem) == ([], "bad_reply")
 
 
 @pytest.mark.parametrize("end", [unfollow, delete_collection])

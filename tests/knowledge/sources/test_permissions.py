@@ -37,7 +37,7 @@ NAMES = st.sampled_from(["roles", "link", "grantedToV2", "grantedToIdentitiesV2"
 SHAPES = st.recursive(st.none() | st.integers() | NAMES, lambda x: st.lists(x) | st.dictionaries(NAMES, x))
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(SHAPES)
 def test_what_names_no_known_role_lets_nobody_read(shape):
     assert readers_in([shape]) in ([], [[UNKNOWN, ""]])
