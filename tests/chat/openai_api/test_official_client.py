@@ -14,8 +14,9 @@ import pytest
 from django.db import connection
 
 from accounts.keys import add_key
-from agents.blueprints import Waiting, blueprints
+from agents.blueprints import Waiting, blueprints, enable_blueprint
 from agents.models import Message
+from agents.profiles import add_profile
 from agents.streaming import show_text
 from chat.openai_api import following
 from chat.openai_api.models import Exchange
@@ -25,7 +26,8 @@ from jobs.registry import run_kinds
 from jobs.runs import locked
 from tests.chat.conftest import KIND, LOOKING
 from tests.support.asking import LINES, invoice, scripted
-from tests.support.factories import drain, step
+from tests.support.factories import drain, make_collection, step
+from tests.support.model_server import Answer, call
 
 
 @pytest.fixture
@@ -171,3 +173,23 @@ def test_text_is_streamed_as_it_is_written_and_a_review_ends_the_reply(api, prof
         "Check \\*this\\*. [Open in Auslese](http://127.0.0.1:8000/reviews/1/)"
     )
     assert rest[-1].auslese["state"] == "waiting"
+
+
+def test_the_assistant_and_the_universal_agent_answer_with_sources_and_tables(api, member, model_server):
+    make_collection(member, {"leave.md": "Everyone has 30 days of holiday.", "01.md": invoice("Toner")})
+    enable_blueprint(actor=None, name="knowledge-extraction")
+    assistant, universal = (
+        add_profile(actor=None, slug=name, template=name, all_collections=True)
+        for name in ("document-answers", "all-tools")
+    )
+    words, extracting = "It is 30 days of holiday [1].", scripted()
+    model_server.queue(Answer(words, pause=0.1), call("extract_table", request=LINES))
+    model_server.respond = lambda asked: "Done." if "extract_table" in asked.tools else extracting(asked)
+    elsewhere = [{"role": "user", "content": "Who?"}, {"role": "assistant", "content": "Zebra Ltd."}]
+    with working():
+        chunks = list(say(api, assistant, "How many days of holiday?", stream=True))
+        table = say(api, universal, LINES, *elsewhere)
+    assert (text_of(chunks).startswith(words), text_of(chunks).count(words)) == (True, 1)
+    assert chunks[-1].auslese["sources"][0]["url"] in text_of(chunks)
+    assert "Zebra Ltd." in model_server.requests[1].text
+    assert (paths(table), "| Toner |" in table.choices[0].message.content) == (["01.md"], True)
