@@ -61,7 +61,6 @@ def test_earlier_messages_lead_to_the_next_part_however_the_client_has_kept_them
     text = first.text
     assert "Die Summen" in text
     kept = {
-        "as sent": [*start, text],
         "last turn only": ["weiter", text],
         "last reply only": [text],
         "cut": [*start, f"{text[:60]}…"],
@@ -70,8 +69,10 @@ def test_earlier_messages_lead_to_the_next_part_however_the_client_has_kept_them
         "with thoughts": [*start, f'<details type="reasoning">1 of 2 read</details>\n{text}'],
         "beyond recognition": [*start, "Here were some rows, in other words."],
     }
+    second = client.say(*start, text, "weiter")
+    assert part(second) == ["03", "04"]
     for way, messages in kept.items():
-        assert part(client.say(*messages, "weiter")) == ["03", "04"], way
+        assert str(client.begin(*messages, "weiter").message.run_id) == second.extra["answer_id"], way
     assert Message.objects.count() == 3
 
 

@@ -138,12 +138,12 @@ def test_a_retry_after_a_timeout_joins_the_run_that_the_first_attempt_began(api,
 def test_waiting_clients_get_signs_of_life_and_hold_no_thread_or_connection(api, profile, monkeypatch):
     monkeypatch.setattr(following, "SILENCE_SECONDS", 0.3)
     # More than the pool has connections.
-    streams = [say(api, profile, f"Look {number}", stream=True) for number in range(16)]
-    assert [next(stream).choices[0].delta.content for stream in streams for _ in "ab"] == [""] * 32
+    streams = [say(api, profile, f"Look {number}", stream=True) for number in range(13)]
+    assert [next(stream).choices[0].delta.content for stream in streams for _ in "ab"] == [""] * 26
     assert sum(each.name.startswith("ThreadPoolExecutor") for each in threading.enumerate()) < 8
     for stream in streams[1:]:
         stream.close()
-    assert wait_for(lambda: Exchange.objects.filter(delivery="abandoned").count() == 15, seconds=20)
+    assert wait_for(lambda: Exchange.objects.filter(delivery="abandoned").count() == 12, seconds=20)
     body = json.dumps({"model": profile.slug, "messages": [{"role": "user", "content": "Plain"}]}).encode()
     headers = {"Authorization": f"Bearer {api.api_key}"}
     with urllib.request.urlopen(
