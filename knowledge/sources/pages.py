@@ -32,7 +32,8 @@ def _act(request: MemberRequest, collection: Collection) -> None:
         "credential": text_in(request.POST, "credential"),
     }
     if action == "follow":
-        connecting.follow(**target, **given, **{name: text_in(request.POST, name) for name in _FIELDS})
+        given |= {name: text_in(request.POST, name) for name in _FIELDS}
+        connecting.follow(**target, **given)
     elif action == "change":
         connecting.change_source(**target, **given)
     elif action in ("sync", "full", "allow_empty"):

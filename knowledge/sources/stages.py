@@ -128,7 +128,7 @@ def _people(step: Step) -> Write:
 
     source = step.source
     waiting = source.principals.filter(asked_in__lt=source.round).order_by("pk")
-    answers = step.each(waiting[:BATCH], ask, ([], "directory"))
+    answers = step.each(waiting[:BATCH], ask, (list[str](), "directory"))
 
     def write(run: Run) -> str:
         for principal, (addresses, problem) in answers:
@@ -152,7 +152,7 @@ def _grants(step: Step) -> Write:
 
 
 def _arrange(step: Step) -> Write:
-    def write(run: Run) -> str:
+    def write(run: Run) -> str | None:
         step.counts.update(arrange(step.source))
         if step.source.has_permissions:
             access.grant_folders(step.source)

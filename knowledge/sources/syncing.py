@@ -57,7 +57,8 @@ def start_sync(source: Source, *, full: bool = False, allow_empty: bool = False)
     source.run = run
     source.save(update_fields=["run", "cursor"])
     # Most syncs find nothing, and would pile up.
-    Run.objects.filter(pk=earlier, children=None).delete()
+    if earlier:
+        Run.objects.filter(pk=earlier, children=None).delete()
     return run
 
 
