@@ -26,7 +26,7 @@ class _Lenient(Compat32):
     """Gives headers as text. The strict parsers raise on addresses that mail programs accept."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return re.sub(r"\r?\n[ \t]*", " ", decode(value.encode("utf-8", "surrogateescape")))
+        return re.sub(r"\r?\n[ \t]*", " ", decode(value.encode("utf-8", "surrogateescape"))).strip()
 
 
 def recognises(source: Source) -> bool:
