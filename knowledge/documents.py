@@ -55,7 +55,9 @@ def create_folder(*, actor: Member, parent: Folder, name: str) -> Folder:
     return ensure_folder(actor=actor, collection=parent.collection, path=f"{parent.path}/{name}")
 
 
-def _folder_for(actor: Member | None, collection: Collection, path: str) -> Folder:
+def _folder_for(
+    actor: Member | None, collection: Collection, path: str, writable: dict[str, Folder]
+) -> Folder:
     """Where the actor may put a file at this path. A restricted document's own roles decide about it."""
     restricted = Document.objects.filter(collection=collection, path=path, restricted=True).first()
     if restricted:
@@ -63,7 +65,8 @@ def _folder_for(actor: Member | None, collection: Collection, path: str) -> Fold
             require_role(actor, restricted, Role.EDITOR)
             return restricted.folder
     # The folder refuses first, so that its answer tells nothing about what is in it.
-    folder = ensure_folder(actor=actor, collection=collection, path=path.rpartition("/")[0])
+    parent = path.rpartition("/")[0]
+    folder = writable.get(parent) or ensure_folder(actor=actor, collection=collection, path=parent)
     if restricted:
         require_role(actor, restricted, Role.EDITOR)
     # A ZIP file that takes the place of a restricted one would put its members outside the restriction.
@@ -89,12 +92,22 @@ def content_of(opener: Opener, dataset_of: QuerySet[Document] | None = None) -> 
 
 
 @transaction.atomic
-def put_document(*, actor: Member | None, collection: Collection, path: str, opener: Opener) -> Document:
-    """Add or replace a document. `knowledge.importing` then reads it."""
+def put_document(
+    *,
+    actor: Member | None,
+    collection: Collection,
+    path: str,
+    opener: Opener,
+    writable: dict[str, Folder] | None = None,
+) -> Document:
+    """Add or replace a document. `knowledge.importing` then reads it.
+
+    `writable` has folders by path in which this actor's right was checked, under a lock that is still held.
+    """
     path = clean_path(path)
     if not path:
         raise Refusal(_("The file has no name."))
-    folder = _folder_for(actor, collection, path)
+    folder = _folder_for(actor, collection, path, writable or {})
     if actor:
         require_unfollowed(collection.pk)
     same_path = Document.objects.filter(collection=collection, path=path)

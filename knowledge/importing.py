@@ -20,7 +20,7 @@ from knowledge.contents import local_file, remove_unused
 from knowledge.documents import Opener, put_document
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.ocr.program import TesseractNeeded, find_tesseract, known_tesseract
-from knowledge.models import Collection, Content, Document, ParsedForm
+from knowledge.models import Collection, Content, Document, Folder, ParsedForm
 from knowledge.parsing import Parsed
 from tenants.errors import Refusal
 from tenants.models import Member
@@ -75,14 +75,23 @@ def import_files(
             # Imports lock contents in the order of their files, so two at once could deadlock.
             Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
             documents = []
+            writable: dict[str, Folder] = {}
             for path, opener in batch:
                 try:
-                    document = put_document(actor=actor, collection=collection, path=path, opener=opener)
+                    document = put_document(
+                        actor=actor, collection=collection, path=path, opener=opener, writable=writable
+                    )
                 except Refusal as refusal:
                     result.refused.append((path, str(refusal)))
                     result.first_refusal = result.first_refusal or refusal
                     continue
                 documents.append(document)
+                # A restricted document's own roles say nothing about its folder.
+                if (
+                    not document.restricted
+                    and (parent_path := document.path.rpartition("/")[0]) not in writable
+                ):
+                    writable[parent_path] = document.folder
             result.documents += documents
             result.runs += start_reading(
                 actor=actor, collection=collection, documents=documents, parent=parent

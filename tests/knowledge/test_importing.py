@@ -5,8 +5,9 @@ from knowledge.contents import parsed
 from knowledge.documents import delete_document
 from knowledge.failures import failure_of
 from knowledge.importing import files_under, import_files
-from knowledge.models import Content, ParsedForm
-from tests.support.factories import as_files, document_at, drain, make_collection
+from knowledge.models import Content, ParsedForm, Role
+from knowledge.sharing import grant, restrict
+from tests.support.factories import as_files, document_at, drain, make_collection, make_member
 
 
 def put(member, collection, files):
@@ -68,3 +69,16 @@ def test_a_folder_is_walked_without_hidden_files_or_circles_and_names_broken_lin
         "broken.txt": "not_opened",
         "sub/a.txt": "",
     }
+
+
+def test_the_right_to_one_restricted_document_does_not_open_its_folder_to_the_same_upload(member):
+    collection = make_collection(member, {"a.txt": "old"})
+    guest = make_member(member.tenant)
+    grant(actor=None, target=collection, holder=guest, role=Role.READER)
+    restrict(actor=None, target=(document := document_at(collection, "a.txt")))
+    grant(actor=None, target=document, holder=guest, role=Role.EDITOR)
+    result = put(guest, collection, {"a.txt": "new", "b.txt": "new"})
+    assert ([one.path for one in result.documents], [path for path, _ in result.refused]) == (
+        ["a.txt"],
+        ["b.txt"],
+    )
