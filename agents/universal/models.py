@@ -26,6 +26,8 @@ class QueryResult(TenantModel):
     rows = models.JSONField()
     # The query gave more rows than these.
     truncated = models.BooleanField()
+    # What the query engine said about it, such as files that could not be read.
+    notes = models.JSONField(default=list)
 
 
 def with_its_result(collector: Any, field: Any, sources: Any, using: str) -> None:

@@ -26,6 +26,7 @@ class ShownQuery:
     columns: list[str] | None = None
     rows: list[list[Any]] = field(default_factory=list)
     truncated: bool = False
+    notes: list[str] = field(default_factory=list)
 
     @property
     def texts(self) -> list[list[str]]:
@@ -71,6 +72,7 @@ def keep_query(run: Run, tool: str, result: ToolResult) -> None:
         columns=_as_json(data["columns"]),
         rows=_as_json(data["rows"][:MOST_ROWS]),
         truncated=bool(data.get("truncated")) or len(data["rows"]) > MOST_ROWS,
+        notes=_as_json(data.get("notes", [])),
     )
 
 
@@ -83,7 +85,8 @@ def queries_of(run: Run, scope: Scope) -> list[ShownQuery]:
         readable = query.sources.filter(document__in=scope.documents().values("pk")).count()
         sql = query.sql if with_sql else ""
         if result and readable == query.documents:
-            shown.append(ShownQuery(query.collection, sql, result.columns, result.rows, result.truncated))
+            table = (result.columns, result.rows, result.truncated, result.notes)
+            shown.append(ShownQuery(query.collection, sql, *table))
         else:
             shown.append(ShownQuery(query.collection, sql))
     return shown

@@ -13,7 +13,7 @@ from agents.markdown import blocks, escaped, fenced, link
 from agents.models import Message
 from agents.threads import child_message
 from agents.universal.consent import asking_loop
-from agents.universal.queries import ShownQuery, queries_of
+from agents.universal.queries import MOST_ROWS, ShownQuery, queries_of
 from agents.universal.searches import Passage, search_events, searches_of
 from knowledge.scope import Scope
 
@@ -30,9 +30,11 @@ def _children(message: Message) -> Iterator[tuple[Blueprint, Message]]:
 def _remark(query: ShownQuery) -> str:
     if query.columns is None:
         return _("The result is no longer shown: a file behind it has changed or is not available to you.")
-    if query.truncated:
-        return _("The result was cut. Rows shown: %(count)s.") % {"count": len(query.rows)}
-    return "" if query.rows else _("The query gave no rows.")
+    remarks = list(query.notes)
+    # A cut by the query's own limit is among its notes.
+    if query.truncated and (len(query.rows) == MOST_ROWS or not remarks):
+        remarks.append(_("The result was cut. Rows shown: %(count)s.") % {"count": len(query.rows)})
+    return " ".join(remarks if query.rows else [_("The query gave no rows."), *remarks])
 
 
 def render_result(message: Message, scope: Scope) -> str:

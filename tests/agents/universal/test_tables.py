@@ -7,6 +7,7 @@ from extraction.settings import ExtractionSettings
 from jobs.models import Job
 from jobs.runs import stop_run
 from tenants.errors import Refusal
+from tests.chat.openai_api.test_exchanges import Client
 from tests.support.asking import LINES, invoice, invoices, scripted
 from tests.support.factories import drain, make_collection, make_member, step
 from tests.support.model_server import call, calls
@@ -80,6 +81,12 @@ def test_weiter_gives_the_next_rows_without_a_model_and_a_model_cannot_say_it(
     second = chat.ask("weiter")
     assert (items(second), len(model_server.requests)) == (["Part 2a"], asked)
     assert "Zeilen" in second.prose
+
+
+def test_an_api_client_gets_the_table_below_the_prose(chat):
+    reply = Client(chat.thread.member, chat.thread.profile).say(LINES)
+    assert reply.text.startswith("Here they are.")
+    assert ("| Part 2a |" in reply.text, len(reply.extra["table"]["rows"])) == (True, 2)
 
 
 def test_stopping_the_answer_stops_its_extraction(chat):
