@@ -3,23 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
+
 from knowledge.metadata.values import metadata_of
 from knowledge.models import Document
 from knowledge.scope import Scope, not_available
 from knowledge.search.hits import Hit
 from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
-from knowledge.search.selection import Selection, selection_of
+from knowledge.search.selection import Selection, compiled, selection_of
 
 _LARGEST_ID = 2**63 - 1
 _HOLDERS = """SELECT content_id, id, collection_id, path FROM selected
-WHERE content_id = ANY(%s::bigint[]) AND id = coalesce(%s::bigint, id) ORDER BY id"""
+WHERE content_id = ANY(%s::bigint[]) ORDER BY id"""
 
 
 def chunks_of(scope: Scope, document: Document, *, offset: int = 0, limit: int = 50) -> list[Hit]:
     """In the order of the text."""
     numbers = range(max(offset, 0), min(max(offset, 0) + limit, chunk_count(scope, document)))
     ids = [first_chunk_id(document.content_id) + number for number in numbers]
-    return hits_in(selection_of(scope), ids, document_id=document.pk)
+    return hits_in(scope.documents().filter(pk=document.pk), ids)
 
 
 def chunk_count(scope: Scope, document: Document) -> int:
@@ -30,13 +32,18 @@ def chunk_count(scope: Scope, document: Document) -> int:
 
 def chunks_with_ids(scope: Scope, ids: Iterable[int]) -> list[Hit]:
     """In the order given. Those that are gone or outside the scope are left out."""
-    return hits_in(selection_of(scope), [pk for pk in dict.fromkeys(ids) if 0 < pk <= _LARGEST_ID])
+    return hits_of(selection_of(scope), [pk for pk in dict.fromkeys(ids) if 0 < pk <= _LARGEST_ID])
 
 
-def hits_in(selection: Selection, ids: list[int], *, document_id: int | None = None) -> list[Hit]:
-    """A chunk of identical files is one hit, in the oldest of the documents unless one is named."""
+def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
+    """The chunks as they stand in these documents, which come from a scope."""
+    return hits_of(compiled(documents), ids)
+
+
+def hits_of(selection: Selection, ids: list[int]) -> list[Hit]:
+    """A chunk of identical files is one hit, in the oldest of the documents."""
     holders = defaultdict(list)
-    for content_id, *document in selection.rows(_HOLDERS, [pk >> NUMBER_BITS for pk in ids], document_id):
+    for content_id, *document in selection.rows(_HOLDERS, [pk >> NUMBER_BITS for pk in ids]):
         holders[content_id].append(document)
     chunks = Chunk.objects.in_bulk([pk for pk in ids if pk >> NUMBER_BITS in holders])
     metadata = metadata_of([found[0][0] for found in holders.values()])

@@ -14,9 +14,11 @@ welchem welchen welcher welches wem wen wenn wer werden wie wir wird wo wodurch 
 wurden zu zum zur"""
 _ENGLISH = """a an and any are as at be been being but by did do does for from had has have he her his how i
 if in into is it its not of on or our s she so such than that the their them then there these they this those
-to was we were what when where which who whom whose why will with would you your"""
+to was we were what when where which who whom whose why with would you your"""
 FILLERS = {"de": frozenset(_GERMAN.split()), "en": frozenset(_ENGLISH.split())}
 ANY_FILLER = FILLERS["de"] | FILLERS["en"]
+# Filler words of one language that mean something in the other.
+AMBIGUOUS = frozenset({"war", "hat", "man", "not"})
 _ALGORITHMS = {"de": "german", "en": "english"}
 # A stemmer must not be shared between threads.
 _stemmers = threading.local()

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from knowledge.search.languages import ANY_FILLER, FILLERS, language_of, stem
+from knowledge.search.languages import AMBIGUOUS, ANY_FILLER, FILLERS, language_of, stem
 from knowledge.search.terms import BACKWARDS, INNER, LONGEST_TERM, REST, TOKEN, parts_of, stems_of, terms_of
 from knowledge.values.folding import term_source, words_of
 
@@ -54,7 +54,7 @@ def _phrase(text: str) -> str:
 def read_query(text: str) -> Query:
     quoted = [phrase for phrase in _QUOTED.findall(text) if words_of(phrase)]
     required = {part for phrase in quoted for part in parts_of(phrase)} - ANY_FILLER
-    fillers = FILLERS.get(language_of(words_of(text), lead=1), ANY_FILLER)
+    fillers = FILLERS.get(language_of(set(words_of(text)) - AMBIGUOUS, lead=1), ANY_FILLER - AMBIGUOUS)
     words = []
     for token in TOKEN.findall(text):
         parts = parts_of(token)

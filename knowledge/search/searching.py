@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 
 from knowledge.models import Content
 from knowledge.scope import Scope
-from knowledge.search.chunks import hits_in
+from knowledge.search.chunks import hits_of
 from knowledge.search.hits import MODES, Found
 from knowledge.search.queries import highlights, read_query
 from knowledge.search.selection import selection_of
@@ -24,7 +24,12 @@ MOST_HITS = 1000
 
 
 def search(
-    scope: Scope, query: str, *, mode: str = "hybrid", limit: int = 10, filter: dict[str, Any] | None = None
+    scope: Scope,
+    query: str,
+    *,
+    mode: str = "hybrid",
+    limit: int = 10,
+    filter: dict[str, Any] | str | None = None,
 ) -> Found:
     """Whatever it finds missing from the index is added in the background."""
     # These load numpy, which most commands do not need.
@@ -45,7 +50,7 @@ def search(
     best = best_chunks(text, asked, extent, mode, limit)
     hits = [
         replace(hit, score=best.scores[hit.chunk_id], highlights=highlights(asked, hit.text))
-        for hit in hits_in(selection, list(best.scores))
+        for hit in hits_of(selection, list(best.scores))
     ]
     unindexed = _unindexed(extent)
     behind = {pk for pk, contents in extent.unindexed.items() if not unindexed.isdisjoint(contents)}

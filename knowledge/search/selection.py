@@ -30,7 +30,7 @@ class Selection:
             return list(cursor.fetchall())
 
 
-def _compiled(documents: QuerySet[Document]) -> Selection:
+def compiled(documents: QuerySet[Document]) -> Selection:
     try:
         columns = documents.order_by().values("id", "collection_id", "content_id", "path")
         return Selection(*columns.query.sql_with_params())
@@ -40,8 +40,8 @@ def _compiled(documents: QuerySet[Document]) -> Selection:
 
 @lru_cache(maxsize=256)
 def _whole(scope: Scope) -> Selection:
-    return _compiled(searched_documents(scope))
+    return compiled(searched_documents(scope))
 
 
-def selection_of(scope: Scope, filter: dict[str, Any] | None = None) -> Selection:
-    return _whole(scope) if filter is None else _compiled(matching(searched_documents(scope), filter))
+def selection_of(scope: Scope, filter: dict[str, Any] | str | None = None) -> Selection:
+    return _whole(scope) if filter is None else compiled(matching(searched_documents(scope), filter))

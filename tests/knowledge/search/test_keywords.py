@@ -17,7 +17,7 @@ from tests.support.factories import as_files, document_at, drain, folder_at, mak
 FILES = {
     "miete.txt": "Die Kündigungsfrist für die Wohnung von Frau Müller ist in der Mietvertragsanlage genannt.",
     "frist.txt": "Herr Mueller hat eine Frist von drei Wochen, und die Schlussrechnung ist offen.",
-    "a.txt": "Invoice RE-2025-0042 was paid by the companies that are terminating their leases.",
+    "a.txt": "Invoice RE-2025-0042 was paid by the companies that are terminating their leases in war.",
     "b.txt": "Invoice RE-2025-0043 is open. It lists 0042 items for IT, and the leases paid.",
 }
 EXPECTED = {
@@ -37,6 +37,7 @@ EXPECTED = {
     '"Wochen drei"': [],
     '"by the"': ["a.txt"],
     "IT": ["b.txt"],
+    "cold war": ["a.txt"],
     "giraffe": [],
     "%_\\ ' \x00 (": [],
 }
