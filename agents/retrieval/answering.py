@@ -11,7 +11,7 @@ from agents.retrieval.citations import checked, checked_so_far, cited_in
 from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.prompting import prompt, with_instructions
 from agents.retrieval.recording import earlier_turns, retrieval_of, source_of
-from agents.retrieval.sentences import closest_sentence, sentences_of, snippet
+from agents.retrieval.sentences import snippet
 from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.scopes import scope_of
 from agents.streaming import show_text
@@ -28,26 +28,24 @@ LONGEST_REASON = 240
 Given = Sequence[tuple[Passage, Hit]]
 
 
-def hand_over(run: Run, retrieval: Retrieval, given: Given, *, query: str = "") -> None:
+def has_answer_model(run: Run) -> bool:
+    return has_model(Task.ANSWER, settings_of(run).answer_model)
+
+
+def hand_over(run: Run, retrieval: Retrieval, given: Given) -> None:
     """Retrieval has ended, in a locked run. One that another agent has started ends with it."""
     if run.kind == RUN_KIND:
         if not given:
             show_text(run, _("The documents that you can read do not hold an answer to this question."))
-        elif has_model(Task.ANSWER, settings_of(run).answer_model):
+        elif has_answer_model(run):
             _start_answer(run, retrieval, given)
         else:
-            _show_passages(run, retrieval, given, query or retrieval.question)
+            _show_passages(run, retrieval)
     retrieval.save()
 
 
-def _show_passages(run: Run, retrieval: Retrieval, given: Given, query: str) -> None:
+def _show_passages(run: Run, retrieval: Retrieval) -> None:
     retrieval.shows_passages = True
-    for passage, hit in given:
-        if passage.sentence is None:
-            # Without the header that a part of a table is given.
-            text = hit.text[hit.start - hit.end :]
-            passage.mark(closest_sentence(text, query) or next(iter(sentences_of(text)), None))
-    Passage.objects.bulk_update([passage for passage, _hit in given], ["sentence_start", "sentence_end"])
     message = _(
         "No model is set, so this is no written answer. These are the best passages, each with its closest "
         "sentence marked. They may not answer the question."

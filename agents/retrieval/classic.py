@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.utils.translation import gettext as _
 
 from agents.progress import describes
-from agents.retrieval.answering import hand_over
+from agents.retrieval.answering import hand_over, has_answer_model
 from agents.retrieval.models import Passage
 from agents.retrieval.prompting import prompt
 from agents.retrieval.questions import standing_alone
@@ -16,20 +16,24 @@ from agents.retrieval.recording import (
     retrieval_of,
     searched_scope,
 )
-from agents.retrieval.settings import settings_of
+from agents.retrieval.sentences import Span, closest_sentence, sentences_of
+from agents.retrieval.settings import RUN_KIND, settings_of
 from jobs.events import emit
 from jobs.models import Event, Queue
 from jobs.registry import job
 from jobs.work import Work
 from knowledge.models import Document
 from knowledge.scope import Scope
+from knowledge.search.hits import Hit
 from knowledge.search.searching import LONGEST_QUERY, search
 from providers.choice import model_for
+from providers.embeddings.choice import embedder_for
 from providers.types import ModelError, Task
 
 CLASSIC = "retrieval.classic"
 LONGEST_REWRITE = 500
 REWRITE_TOKENS = 200
+MOST_SENTENCES = 20
 
 
 def _query(work: Work, question: str) -> str:
@@ -46,6 +50,19 @@ def _query(work: Work, question: str) -> str:
     return standing_alone(question, [turn["content"] for turn in earlier if turn["role"] == "user"])
 
 
+def _closest(hit: Hit, query: str) -> Span | None:
+    """By meaning where no word is shared, as with a question in another language."""
+    # Without the header that a part of a table is given.
+    text = hit.text[hit.start - hit.end :]
+    if span := closest_sentence(text, query):
+        return span
+    spans = sentences_of(text)[:MOST_SENTENCES]
+    if len(spans) > 1 and (embedder := embedder_for(None)):
+        vectors = embedder.embed([text[start:end] for start, end in spans])
+        return spans[int((vectors @ embedder.embed([query], query=True)[0]).argmax())]
+    return next(iter(spans), None)
+
+
 @job(CLASSIC, Queue.MODEL)
 def retrieve(work: Work) -> None:
     retrieval = retrieval_of(work.run)
@@ -53,6 +70,8 @@ def retrieve(work: Work) -> None:
     limit = settings_of(work.run).chunks_per_answer
     found = search(searched_scope(work.run, retrieval), query, limit=limit)
     hits = {hit.chunk_id: hit for hit in found.hits}
+    shows_passages = work.run.kind == RUN_KIND and not has_answer_model(work.run)
+    closest = {hit.chunk_id: _closest(hit, query) for hit in found.hits} if shows_passages else {}
     with work.commit() as run:
         keep_search(run=run, retrieval=retrieval, round=0, tool="classic", query=query, hits=found.hits)
         if found.notice:
@@ -61,7 +80,11 @@ def retrieve(work: Work) -> None:
         passages = [
             one for one in number_passages(retrieval, hits) if one.verdict != Passage.Verdict.EXCLUDED
         ]
-        hand_over(run, retrieval, [(passage, hits[passage.chunk_id]) for passage in passages], query=query)
+        marked = [passage for passage in passages if passage.chunk_id in closest and not passage.verdict]
+        for passage in marked:
+            passage.mark(closest[passage.chunk_id])
+        Passage.objects.bulk_update(marked, ["sentence_start", "sentence_end"])
+        hand_over(run, retrieval, [(passage, hits[passage.chunk_id]) for passage in passages])
 
 
 @describes("retrieved")

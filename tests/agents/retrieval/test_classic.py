@@ -2,6 +2,7 @@ from agents.models import Message
 from agents.retrieval import rendering
 from knowledge.sharing import restrict
 from tests.support.assistant import APPRENTICES, MANAGERS, QUESTION, Assistant, citing, numbers_in
+from tests.support.embedding import FakeEmbedder, use_embedder
 from tests.support.factories import document_at, make_collection, make_member
 from tests.support.model_server import unauthorized
 
@@ -40,6 +41,12 @@ def test_without_a_model_the_passages_answer_and_a_follow_up_keeps_the_topic(mem
     assert f"<mark>{MANAGERS}</mark>" in first.html
     assert f"<mark>{APPRENTICES}</mark>" in chat.ask("And apprentices?").html
     assert chat.ask("What does the soup cost?").paths[0] == "canteen.md"
+
+
+def test_a_question_in_another_language_marks_the_sentence_by_meaning(member, monkeypatch):
+    use_embedder(monkeypatch, FakeEmbedder(synonyms={"suppe": "soup", "kostet": "costs"}))
+    make_collection(member, {"canteen.md": "Lunch is at noon. The soup costs 3 EUR. Bring a tray."})
+    assert "<mark>The soup costs 3 EUR.</mark>" in Assistant.of(member).ask("Was kostet Suppe?").html
 
 
 def test_a_model_turns_a_follow_up_into_a_query_and_rules_do_if_it_fails(member, rules, model_server):
