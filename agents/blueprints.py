@@ -119,6 +119,8 @@ class Blueprint:
     run_kind: str
     examples: tuple[StrOrPromise, ...] = ()
     for_new_tenants: bool = True
+    # What a new thread's page says that the agent does while no model is set.
+    without_model: StrOrPromise = ""
     # If not, the OpenAI-compatible API answers a mere greeting itself, and starts no run.
     small_talk: bool = True
     # The HTML of what an answer has beside its prose, such as a table, as the scope's member may see it now.

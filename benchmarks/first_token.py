@@ -110,8 +110,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder that holds the corpus's sets")
     parser.add_argument("--home", type=Path, help="a home that benchmarks.agentic_search has asked in")
+    parser.add_argument("--count", type=int, default=25, choices=range(WARM_UP + 1, 26), metavar="N")
     options = parser.parse_args()
-    asked = [question.text for question in questions(options.corpus, seed=1)]
+    asked = [question.text for question in questions(options.corpus, seed=1)][: options.count]
     with tempfile.TemporaryDirectory() as folder, ModelServer(respond=_reply) as server:
         env = {"AUSLESE_MODEL": "scripted", "OPENAI_BASE_URL": server.url}
         # The product's defaults, in place of those for tests.

@@ -24,6 +24,9 @@ register(
             gettext_lazy("How long must confidential information be kept secret?"),
             gettext_lazy("Who is liable for a late delivery?"),
         ),
+        without_model=gettext_lazy(
+            "You get the best passages for your question. For a written answer, an admin can set up a model."
+        ),
         small_talk=False,
         render_result=render_result,
         as_markdown=as_markdown,

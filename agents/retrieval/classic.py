@@ -8,7 +8,7 @@ from agents.progress import describes
 from agents.retrieval.answering import hand_over, has_answer_model
 from agents.retrieval.models import Passage
 from agents.retrieval.prompting import prompt
-from agents.retrieval.questions import standing_alone
+from agents.retrieval.questions import standing_alone, unquoted
 from agents.retrieval.recording import (
     earlier_turns,
     keep_search,
@@ -68,7 +68,7 @@ def retrieve(work: Work) -> None:
     retrieval = retrieval_of(work.run)
     query = _query(work, retrieval.question)[:LONGEST_QUERY]
     limit = settings_of(work.run).chunks_per_answer
-    found = search(searched_scope(work.run, retrieval), query, limit=limit)
+    found = search(searched_scope(work.run, retrieval), unquoted(query), limit=limit)
     hits = {hit.chunk_id: hit for hit in found.hits}
     shows_passages = work.run.kind == RUN_KIND and not has_answer_model(work.run)
     closest = {hit.chunk_id: _closest(hit, query) for hit in found.hits} if shows_passages else {}

@@ -38,6 +38,11 @@ _POINTING_BACK = _words(
 _FEW_WORDS = 3
 
 
+def unquoted(question: str) -> str:
+    """A search requires a quoted phrase to the letter, which a person's quotes seldom mean."""
+    return question.translate(str.maketrans("", "", '"„“”«»')).strip() or question
+
+
 def topic_words(question: str) -> list[str]:
     ignored = _POINTING_BACK.union(*_FUNCTION_WORDS.values())
     return [word for word in words_of(question) if word not in ignored]

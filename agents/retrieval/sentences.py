@@ -23,7 +23,8 @@ def sentences_of(text: str) -> list[Span]:
     for boundary in _BOUNDARY.finditer(text):
         end = boundary.end()
         goes_on = text[end : end + 1].islower() or _NO_END.search(text, max(start, end - 12), end)
-        if not goes_on or boundary[0].count("\n") > 1 or boundary[0][0] == "\n":
+        in_row = text.startswith("|", text.rfind("\n", 0, end) + 1) and "\n" not in boundary[0]
+        if not (goes_on or in_row) or boundary[0].count("\n") > 1 or boundary[0][0] == "\n":
             spans.append((start, end))
             start = end
     trimmed = (_trimmed(text, *span) for span in (*spans, (start, len(text))))
@@ -37,13 +38,14 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 def closest_sentence(text: str, question: str) -> Span | None:
     """The sentence that shares most of the question's rarer words. None if no sentence shares any."""
-    stems = {word[:_STEM] for word in topic_words(question)}
+    # A whole word counts beside its stem, so "Gesamtbetrag" is closer to itself than to "Gesamtpreis".
+    stems = {stem for word in topic_words(question) for stem in (word, word[:_STEM])}
     shared = {}
     for start, end in sentences_of(text):
         words = words_of(text[start:end])
         # A long stem is also found inside a compound.
         shared[start, end] = sorted(
-            stem for stem in stems if stem in words or (len(stem) == _STEM and any(stem in w for w in words))
+            stem for stem in stems if stem in words or (len(stem) >= _STEM and any(stem in w for w in words))
         )
     sentences_with = Counter(stem for found in shared.values() for stem in found)
     scores = {span: sum(sentences_with[stem] ** -0.5 for stem in found) for span, found in shared.items()}

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import BaseModel, Field
 
+from agents.retrieval.questions import unquoted
 from agents.retrieval.recording import source_of
 from agents.retrieval.sentences import closest_sentence, snippet
 from agents.tools import Tool, ToolContext, ToolResult, declare
@@ -21,7 +22,7 @@ from tenants.errors import Refusal
 
 # Each round sends all earlier results again, so these decide what a question costs.
 HITS_PER_SEARCH = 6
-SNIPPET_CHARACTERS = 400
+SNIPPET_CHARACTERS = 500
 PAGE_CHARACTERS = 4000
 LISTED_PATHS = 40
 MOST_CHOSEN = 8
@@ -171,7 +172,7 @@ SEARCH_MEANING = Tool(
     "search_meaning",
     "Search by meaning, with a question or a statement.",
     Query,
-    lambda context, wanted: _search(context, wanted.query, "hybrid"),
+    lambda context, wanted: _search(context, unquoted(wanted.query), "hybrid"),
     lambda event, path: _searched(_("Searched by meaning for “%(query)s”"), event),
 )
 SEARCH_WORDS = Tool(

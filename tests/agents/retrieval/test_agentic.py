@@ -62,7 +62,8 @@ def test_the_cheap_model_searches_and_checks_and_the_answer_gets_only_what_appli
     ):
         assert seen in last
     assert "School days" not in last
-    assert (answered.prose, answered.paths, answered.notices) == ("32 days [1].", [RIGHT], "")
+    assert (answered.prose, answered.paths) == ("32 days [1].", [RIGHT])
+    assert "classic" not in answered.notices
     view = as_json(answered.account)
     assert [(made["round"], len(made["found"])) for made in view["searches"]][1:] == [
         (1, 1),

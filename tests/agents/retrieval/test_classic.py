@@ -40,7 +40,7 @@ def test_without_a_model_the_passages_answer_and_a_follow_up_keeps_the_topic(mem
     assert first.paths[0] == "hr/managers.md"
     assert f"<mark>{MANAGERS}</mark>" in first.html
     assert f"<mark>{APPRENTICES}</mark>" in chat.ask("And apprentices?").html
-    assert chat.ask("What does the soup cost?").paths[0] == "canteen.md"
+    assert chat.ask('What is the "soup price"?').paths[0] == "canteen.md"
 
 
 def test_a_question_in_another_language_marks_the_sentence_by_meaning(member, monkeypatch):

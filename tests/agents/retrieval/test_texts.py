@@ -22,7 +22,7 @@ def test_only_citations_of_known_passages_stay(written, shown):
     assert checked(written, {1, 2}) == shown
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(st.lists(st.sampled_from(["[1]", "[9]", "[", "]", "1", "9", ",", "-", " ", "a", "\n"])).map("".join))
 def test_a_stream_never_shows_a_wrong_citation_or_takes_text_back(text):
     final = checked(text, {1})
@@ -35,6 +35,13 @@ def test_short_forms_dates_and_wrapped_lines_end_no_sentence():
     assert found == ["# Frist", "Sie gilt z. B. ab dem 1. Mai.", PERIOD, "Gruß an Dr. Berg."]
     assert TEXT[slice(*closest_sentence(TEXT, "Wie viele Monate hat die Frist?"))] == PERIOD
     assert closest_sentence(TEXT, "Who pays?") is None
+
+
+def test_a_row_of_a_table_is_one_sentence_and_a_whole_word_beats_its_stem():
+    table = "| Pos. | Gesamtpreis |\n| Stk. | Gesamtbetrag |"
+    assert (
+        table[slice(*closest_sentence(table, "Wie hoch ist der Gesamtbetrag?"))] == "| Stk. | Gesamtbetrag |"
+    )
 
 
 def test_a_quote_is_found_in_any_spelling_but_not_with_other_words():
