@@ -56,9 +56,7 @@ def _passages(hits: Sequence[Hit], event: dict[str, Any], **more: Any) -> ToolRe
 
 def search_content(context: ToolContext, wanted: Search) -> ToolResult:
     scope, event = _scope_of(context, wanted)
-    # `search` reads a filter's JSON text too.
-    given: Any = wanted.filter
-    found = search(scope, wanted.query, mode=wanted.search_mode, limit=wanted.top_k, filter=given)
+    found = search(scope, wanted.query, mode=wanted.search_mode, limit=wanted.top_k, filter=wanted.filter)
     notice = {"notice": found.notice} if found.notice else {}
     event |= {"query": wanted.query, "filter": wanted.filter}
     return _passages(found.hits, event, searchMode=found.mode, **notice)
