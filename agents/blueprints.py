@@ -30,7 +30,8 @@ class Shown:
     group: str = "documents"
     # "endpoint": the value is the id of a model endpoint.
     # "tools": names from the tool library, or None for all that only read.
-    kind: Literal["", "endpoint", "tools"] = ""
+    # "own": not on the profile's form, because the blueprint has a page for it.
+    kind: Literal["", "endpoint", "tools", "own"] = ""
     # The one of `tenants.ceilings.CEILINGS` that limits the value.
     ceiling: str = ""
     # What the values of a `Literal` are called.
@@ -80,6 +81,17 @@ class ProfileSettings(BaseModel):
             "oversight",
         ),
     ] = False
+
+    @property
+    def slots(self) -> int:
+        """How many model calls the profile's runs may make at once."""
+        return self.concurrent_calls
+
+    def require_valid(self, given: set[str]) -> None:
+        """Refuse what the types cannot tell, when a profile is saved with the `given` settings."""
+
+    def require_runnable(self) -> None:
+        """Refuse a message that could not be answered in the current tenant, before any run starts."""
 
 
 @dataclass(frozen=True)

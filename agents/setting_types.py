@@ -89,6 +89,7 @@ def within_ceilings(settings: ProfileSettings) -> ProfileSettings:
 
 def require_allowed(settings: ProfileSettings, given: set[str]) -> None:
     """Refuse a given value over the tenant's ceiling, and a model that the tenant does not have."""
+    settings.require_valid(given)
     for name, (setting, most) in _exceeded(settings).items():
         if name in given:
             message = _(

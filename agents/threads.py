@@ -100,6 +100,7 @@ def ask(
         raise Refusal(_("The last answer is still running. Wait for it, or stop it."))
     blueprint = blueprint_named(profile.blueprint)
     chosen = within_ceilings(checked_settings(blueprint, {**profile.settings, **(settings or {})}))
+    chosen.require_runnable()
     with starting(
         blueprint.run_kind,
         member=thread.member,
@@ -111,7 +112,7 @@ def ask(
             "options": dict(options or {}),
         },
         slot_key=f"profile:{profile.pk}",
-        slot_limit=chosen.concurrent_calls,
+        slot_limit=chosen.slots,
     ) as run:
         message = Message(thread=thread, run=run, request=text)
         if files := list(files):

@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "agents.universal",
     "extraction",
     "extraction.results",
+    "workflows",
     "chat",
     "chat.openai_api",
     "config",

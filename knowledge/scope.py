@@ -74,6 +74,11 @@ class Scope:
             )
         return scope
 
+    def within(self, *, collections: Iterable[int], folders: Iterable[int]) -> "Scope":
+        """The part of this scope that lies in any of the collections, or in or below any of the folders."""
+        inside = Q(collection_id__in=list(collections)) | Q(lineage__overlap=list(folders))
+        return replace(self, _folders=self._folders & inside)
+
     def collections(self) -> QuerySet[Collection]:
         """Includes the unlisted collections of the member's threads."""
         return Collection.objects.filter(self._collections)

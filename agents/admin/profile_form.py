@@ -75,7 +75,7 @@ class ProfileForm(forms.Form):
         initial: dict[str, Any],
         profile: Profile | None,
     ) -> None:
-        self.settings = settings_of(blueprint.settings)
+        self.settings = [one for one in settings_of(blueprint.settings) if one.shown.kind != "own"]
         defaults = {setting.name: _usual(setting) for setting in self.settings}
         super().__init__(data, initial={"open_to_all": True, **defaults, **initial})
         self.fields["slug"].disabled = profile is not None

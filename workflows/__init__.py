@@ -1,0 +1,1 @@
+"""Workflows: assistants that are a sequence of steps."""

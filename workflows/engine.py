@@ -1,0 +1,145 @@
+"""Takes a run from step to step. Everything here is called with the run locked."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.utils import timezone
+
+from agents.threads import set_answer
+from jobs.events import emit
+from jobs.models import Run
+from jobs.runs import end_run
+from knowledge.models import Document
+from knowledge.seen import record_seen
+from tenants.errors import Refusal
+from workflows.definition import AiStep, Link, Step
+from workflows.kinds import step_kinds
+from workflows.models import Copy, Item, Result, State
+from workflows.outputs import Output, Section, storable
+from workflows.reading import linked, no_longer_available
+from workflows.settings import definition_of
+
+# Called when an inner step has ended; `workflows.steps.loop` moves its item on.
+on_inner_end: list[Callable[[Run, Result], None]] = []
+
+
+def advance(run: Run) -> None:
+    """Starts the first step that has not run, and so on until one has work to do or waits."""
+    steps = definition_of(run).steps
+    rows = Result.objects.filter(run=run, item=None, aside__isnull=True).defer("output")
+    results = {result.step: result for result in rows} or _prepared(run)
+    for step in steps:
+        result = results[step.id]
+        if result.state == State.PENDING:
+            start(run, step, result)
+        if result.state == State.WAITING and result.details.pop("stale", False):
+            result.save(update_fields=["details"])
+            if refresh := step_kinds[step.kind].refresh:
+                refresh(run, step, result)
+        if run.ended or result.state == State.RUNNING:
+            return
+        if result.state == State.WAITING:
+            run.state = Run.State.WAITING
+            return
+        if result.state == State.FAILED:
+            end_run(run, Run.State.FAILED, f"{step.title}: {result.error}")
+            return
+        if result.details.get("ends_run"):
+            return
+    _answer(run, steps[-1])
+
+
+def _prepared(run: Run) -> dict[str, Result]:
+    results = {}
+    for step in definition_of(run).steps:
+        result = results[step.id] = Result.objects.create(run=run, step=step.id)
+        if prepare := step_kinds[step.kind].prepare:
+            try:
+                prepare(run, step, result)
+            except Refusal as refusal:
+                result.state, result.error = State.FAILED, str(refusal)
+            result.save()
+    return results
+
+
+def _answer(run: Run, last: Step) -> None:
+    """An answer's prose is kept for good, so an output with a document's own words is only shown."""
+    try:
+        output = linked(run, Link(step=last.id))
+    except Refusal as refusal:
+        return end_run(run, Run.State.FAILED, str(refusal))
+    return set_answer(run, "" if output.copied else output.text)
+
+
+def start(run: Run, step: Step, result: Result) -> None:
+    result.state, result.started_at, result.error = State.RUNNING, timezone.now(), ""
+    result.save()
+    _announce(run, result)
+    try:
+        step_kinds[step.kind].start(run, step, result)
+    except Refusal as refusal:
+        fail(run, result, str(refusal))
+
+
+def finish(run: Run, result: Result, output: Output) -> None:
+    """The next step starts when the lock is given up."""
+    record_seen(run, output.documents)
+    if output.copied:
+        documents = Document.objects.filter(pk__in=output.copied).values_list("pk", "content_id")
+        copies = [Copy(result=result, document_id=pk, content_id=content) for pk, content in documents]
+        if len(copies) < len(output.copied):
+            return fail(run, result, no_longer_available())
+        Copy.objects.bulk_create(copies)
+    result.state, result.output = State.DONE, storable(output.stored())
+    return _ended(run, result)
+
+
+def fail(run: Run, result: Result, reason: str) -> None:
+    """Fails the run or, for an inner step, only its item."""
+    result.state, result.error = State.FAILED, storable(reason)
+    _ended(run, result)
+
+
+def wait(run: Run, result: Result) -> None:
+    """Holds the run, without a worker, until someone locks it and calls `finish` or `fail`."""
+    result.state = State.WAITING
+    result.save()
+    _announce(run, result)
+
+
+def _ended(run: Run, result: Result) -> None:
+    result.ended_at = timezone.now()
+    result.save()
+    if result.aside is not None:
+        owner = definition_of(run).step(result.step)
+        if owner and (aside_ended := step_kinds[owner.kind].aside_ended):
+            aside_ended(run, owner, result)
+    elif result.item_id:
+        for hook in on_inner_end:
+            hook(run, result)
+    _announce(run, result)
+
+
+def _announce(run: Run, result: Result) -> None:
+    if result.item_id is None and result.aside is None:
+        emit(run, "workflow_step", step=result.step, state=result.state)
+
+
+def start_aside(
+    run: Run, owner: Result, step: AiStep, *, given: list[Section], item: Item | None = None, **kept: Any
+) -> Result:
+    """Run an AI step that is not in the definition, on behalf of a step that waits.
+
+    The model is `given` labelled texts, whose sources it may cite, and the prompt is taken as it is. With
+    an `item` it can bind that item's folder. The new row's `aside` holds whatever else is `kept`.
+    """
+    aside = {**kept, "step": step.model_dump(mode="json"), "given": Output(sections=given).stored()}
+    result = Result(run=run, step=owner.step, item=item, aside=storable(aside))
+    start(run, step, result)
+    return result
+
+
+def step_of(run: Run, result: Result) -> Any:
+    if result.aside is not None:
+        return AiStep.model_validate(result.aside["step"])
+    return definition_of(run).step(result.step)

@@ -1,0 +1,112 @@
+"""Reads the outputs of a run's steps: for later steps, and for a person under today's rights."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from jobs.models import Run
+from knowledge.scope import Scope
+from knowledge.viewer.rendering import viewer_url
+from tenants.errors import Refusal
+from workflows.definition import Link
+from workflows.kinds import step_kinds
+from workflows.models import Item, Result, State
+from workflows.outputs import Output, Source
+from workflows.placeholders import NoSuchPath, as_text, at_path, filled
+from workflows.settings import definition_of
+from workflows.validation import no_field
+
+
+def no_longer_available() -> str:
+    return _("A document that this result used is no longer available to you.")
+
+
+def result_of(run: Run, step_id: str, item: Item | None = None) -> Result:
+    return Result.objects.get(run=run, step=step_id, item=item, aside__isnull=True)
+
+
+def stored_output(result: Result) -> Output:
+    """Refuses if it was removed with a document that it had copied from."""
+    if result.output is None and result.state == State.DONE:
+        raise Refusal(no_longer_available())
+    return Output.load(result.output) if result.output else Output()
+
+
+def linked(run: Run, link: Link, item: Item | None = None) -> Output:
+    """An earlier step's output, with no check of rights. `item` is that of the step which asks."""
+    definition = definition_of(run)
+    step = definition.step(link.step)
+    assert step is not None
+    result = result_of(run, step.id, item if definition.loop_around(step.id) else None)
+    own = step_kinds[step.kind].output
+    return own(run, step, result, link.inner) if own else stored_output(result)
+
+
+def link_before(run: Run, step_id: str) -> Link:
+    """For a step that links nothing and works on the one before it."""
+    return Link(step=definition_of(run).before(step_id)[-1].id)
+
+
+def fill(run: Run, text: str, item: Item | None = None) -> Output:
+    """A text with its placeholders replaced, and the documents behind what replaced them."""
+    used = []
+
+    def value_of(name: str, path: str) -> str:
+        if name == "request":
+            return str(run.input["request"])
+        if name == "item" and item:
+            output = Output(item.label, item.value, documents=item.documents)
+        else:
+            output = linked(run, Link(step=name), item)
+        used.append(output)
+        try:
+            return as_text(at_path(output.data, path)) if path else output.text
+        except NoSuchPath:
+            raise Refusal(no_field(path)) from None
+
+    return Output(
+        filled(text, value_of),
+        documents=sorted({pk for output in used for pk in output.documents}),
+        copied=sorted({pk for output in used for pk in output.copied}),
+    )
+
+
+def readable(scope: Scope, document_ids: Iterable[int]) -> set[int]:
+    wanted = set(document_ids)
+    return set(scope.documents().filter(pk__in=wanted).values_list("pk", flat=True)) if wanted else set()
+
+
+def may_read(scope: Scope, document_ids: Iterable[int]) -> bool:
+    wanted = set(document_ids)
+    return readable(scope, wanted) == wanted
+
+
+@dataclass(frozen=True)
+class ShownSource:
+    number: int
+    # A document's path, or a web page's title.
+    name: str
+    page: int | None
+    url: str
+    document: int | None
+
+    @property
+    def label(self) -> str:
+        return _("%(name)s, page %(page)s") % vars(self) if self.page else self.name
+
+
+def shown_sources(sources: Sequence[Source], scope: Scope) -> list[ShownSource]:
+    """Without those that the scope's member may not read. The others keep their numbers."""
+    ids = {source.document for source in sources if source.document}
+    documents = scope.documents().in_bulk(ids) if ids else {}
+    shown = []
+    for number, source in enumerate(sources, 1):
+        if source.url:
+            shown.append(ShownSource(number, source.title or source.url, None, source.url, None))
+        elif document := documents.get(source.document):
+            # The span is one of the content that was read, which a new version has replaced.
+            spans = [(source.start, source.end)] if source.content == document.content_id else []
+            url = viewer_url(document.pk, spans)
+            shown.append(ShownSource(number, document.path, source.page, url, document.pk))
+    return shown

@@ -1,0 +1,34 @@
+"""What a workflow's profile sets. The definition is one of its settings, so each run keeps a copy."""
+
+from typing import Annotated
+
+from django.utils.translation import gettext_lazy
+
+from agents.blueprints import ProfileSettings, Shown
+from agents.models import Profile
+from jobs.models import Run
+from workflows.definition import Definition, LoopStep
+from workflows.validation import check
+
+BLUEPRINT = "workflow"
+RUN_KIND = "workflow"
+
+
+class WorkflowSettings(ProfileSettings):
+    definition: Annotated[Definition, Shown(gettext_lazy("Steps"), kind="own")] = Definition()
+
+    @property
+    def slots(self) -> int:
+        loops = [step.parallelism for step in self.definition.steps if isinstance(step, LoopStep)]
+        return max([self.concurrent_calls, *loops])
+
+    def require_valid(self, given: set[str]) -> None:
+        if "definition" in given:
+            check(self.definition).raise_errors()
+
+
+def definition_of(holder: Profile | Run) -> Definition:
+    """A profile's as it stands now, or the one that a run started with."""
+    if isinstance(holder, Profile):
+        return Definition.model_validate(holder.settings.get("definition", {}))
+    return Definition.model_validate(holder.input["settings"]["definition"])
