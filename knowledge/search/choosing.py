@@ -1,9 +1,10 @@
 """An owner chooses a collection's embedding model; its readers see how far the embedding has got."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from jobs.models import Run
@@ -42,7 +43,7 @@ def choose_embedder(*, actor: Member | None, collection: Collection, endpoint_id
     require_listed(collection)
     if not searched(Collection.objects.filter(pk=collection.pk)).exists():
         raise Refusal(_("This collection is not searched by text, so it needs no embedding model."))
-    endpoint = choosable_endpoints(Endpoint.Kind.EMBEDDING).filter(pk=endpoint_id).first()
+    endpoint = choosable_endpoints(Endpoint.Kind.EMBEDDING).filter(pk=endpoint_id or 0).first()
     if endpoint_id is not None and endpoint is None:
         raise Refusal(_("There is no such embedding model. Choose one from the list."))
     index = locked_index(collection.pk)
@@ -79,7 +80,7 @@ def progress_of(scope: Scope, collection: Collection) -> Progress:
     documents = documents.filter(collection__in=searched(Collection.objects.all()))
     waiting = unembedded(documents, index.filling_id).values("content_id")
 
-    def chunks_in(contents: object) -> int:
+    def chunks_in(contents: QuerySet[Any, Any]) -> int:
         return IndexedContent.objects.filter(pk__in=contents).aggregate(all=Sum("chunks"))["all"] or 0
 
     begun = Sketch.objects.filter(space_id=index.filling_id or 0, content_id__in=waiting).order_by("reached")

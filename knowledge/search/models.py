@@ -78,7 +78,7 @@ class Space(TenantModel):
         ]
 
 
-class HalfVectorField(models.Field):  # type: ignore[type-arg]
+class HalfVectorField(models.Field):
     """pgvector's 16-bit vector of any length, written and compared in plain SQL."""
 
     def db_type(self, connection: Any) -> str:

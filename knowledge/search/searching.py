@@ -67,7 +67,8 @@ def _unindexed(extent: "Extent") -> set[int]:
 
 
 def _notices(best: "Best", unindexed: int) -> list[str]:
-    likeness, notices = best.likeness, []
+    likeness = best.likeness
+    notices: list[str] = []
     if likeness.faults or likeness.incomplete:
         notices += dict.fromkeys(likeness.faults)
         if likeness.incomplete:

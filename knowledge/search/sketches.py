@@ -64,8 +64,8 @@ class Sketches:
     def estimate(self, vector: Vectors, contents: Ids, count: int, also: Ids) -> Ranking:
         """Rough cosines for the chunks of the contents' `count` nearest windows, and for those in `also`."""
         wanted = among(self.contents, contents)
-        first, last = (np.searchsorted(self.chunks, also, side) for side in ("left", "right"))  # type: ignore[call-overload]
-        sizes = last - first
+        first = np.searchsorted(self.chunks, also)
+        sizes = np.searchsorted(self.chunks, also, "right") - first
         theirs = np.repeat(first - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
         theirs = theirs[among(self.chunks[theirs] >> NUMBER_BITS, contents)]
         places = np.concatenate([self._nearest(vector, wanted, count), theirs])
