@@ -14,6 +14,7 @@ from providers import endpoints
 from providers.addresses import permission
 from providers.choice import choose
 from providers.connection import environment_model
+from providers.mode_fields import entered_modes, mode_fields, mode_fieldsets
 from providers.models import TASKS, AllowedAddress, Endpoint, allowed_patterns
 from providers.probing import probe_endpoint
 from providers.types import Task
@@ -55,6 +56,9 @@ class EndpointForm(forms.Form):
             disabled=bool(endpoint),
             help_text=HELP["kind"],
         )
+        self.has_modes = endpoint is None or endpoint.kind == Endpoint.Kind.CHAT
+        if self.has_modes:
+            self.fields.update(mode_fields(endpoint.modes if endpoint else {}))
         if endpoint and endpoint.encrypted_key:
             self.fields["key"].help_text = _(
                 "A key is stored. Leave this empty to keep it, unless you change the address."
@@ -78,6 +82,7 @@ class EndpointForm(forms.Form):
         return [
             (None, {"fields": [name for name in first if name in self.fields]}),
             (_("Prices"), {"fields": ["input_price", "output_price", "currency"]}),
+            *(mode_fieldsets() if self.has_modes else ()),
         ]
 
 
@@ -119,7 +124,7 @@ class EndpointPages(WithFormPage):
 
         def save(data: dict[str, Any]) -> str:
             key = data["key"] or ("" if data.get("remove_key") else None)
-            values = {name: data[name] for name in endpoints.FIELDS}
+            values = {name: data[name] for name in endpoints.FIELDS} | {"modes": entered_modes(data)}
             saved = endpoints.save_endpoint(actor=actor, endpoint=row, key=key, **values)
             if "test" not in request.POST:
                 return self.url("changelist")

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from providers.addresses import parse_address, permission
 from providers.connection import is_key
 from providers.models import TASKS, AllowedAddress, Endpoint, TaskModel, allowed_patterns
+from providers.modes import checked_modes
 from providers.wording import word_error
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
@@ -57,7 +58,7 @@ def require_own(actor: Member | User, endpoint: Endpoint) -> None:
 def save_endpoint(
     *, actor: Member | User, endpoint: Endpoint | None = None, key: str | None = None, **values: Any
 ) -> Endpoint:
-    """Takes any of `FIELDS`. A key of None keeps the stored one, and an empty key removes it."""
+    """Takes any of `FIELDS`, and `modes`. A key of None keeps the stored one, an empty key removes it."""
     new = endpoint is None
     endpoint = endpoint or Endpoint()
     require_own(actor, endpoint)
@@ -65,6 +66,8 @@ def save_endpoint(
         endpoint.refresh_from_db()
     values["kind"] = values.get("kind") or endpoint.kind
     changed = assign(endpoint, {name: values.get(name, getattr(endpoint, name)) for name in FIELDS})
+    if "modes" in values:
+        changed += assign(endpoint, {"modes": checked_modes(values["modes"])})
     if "kind" in changed and not new:
         raise Refusal(_("A model's kind cannot be changed. Add another model instead."))
     if endpoint.tenant_id and not permission(endpoint.base_url, allowed_patterns(endpoint.tenant_id)):

@@ -78,6 +78,8 @@ class Endpoint(PlatformOrTenantModel):
     # None: not known, so it is tried.
     supports_tools = models.BooleanField(_("Tool calls"), null=True, blank=True)
     supports_json_schema = models.BooleanField(_("Structured output"), null=True, blank=True)
+    # See `providers.modes`.
+    modes = models.JSONField(_("Modes"), default=dict, db_default={}, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

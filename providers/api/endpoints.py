@@ -12,6 +12,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from providers import endpoints
 from providers.models import TASKS, AllowedAddress, Endpoint
+from providers.modes import modes_of
 from providers.probing import probe_endpoint
 from tenants.api.fields import ByName
 from tenants.api.frame import AdminApi, PlatformApi
@@ -22,21 +23,31 @@ class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
     key = serializers.CharField(
         write_only=True, required=False, allow_blank=True, help_text="Empty removes it."
     )
+    modes = serializers.DictField(
+        required=False,
+        help_text="Replaces all modes. Its keys are `fast`, `thorough` and `deep`, each with any of "
+        "`reasoning_effort`, `max_tokens` and `timeout` (seconds).",
+    )
     has_key = serializers.SerializerMethodField()
 
     class Meta:
         model = Endpoint
         read_only_fields = ["supports_tools", "supports_json_schema"]
-        fields = ["id", *endpoints.FIELDS, "key", "has_key", *read_only_fields]
+        fields = ["id", *endpoints.FIELDS, "modes", "key", "has_key", *read_only_fields]
 
     def get_has_key(self, endpoint: Endpoint) -> bool:
         return bool(endpoint.encrypted_key)
 
 
 class ModelChoiceSerializer(serializers.ModelSerializer[Endpoint]):
+    modes = serializers.SerializerMethodField()
+
     class Meta:
         model = Endpoint
-        fields = ["id", "name", "location"]
+        fields = ["id", "name", "location", "modes"]
+
+    def get_modes(self, endpoint: Endpoint) -> list[str]:
+        return modes_of(endpoint)
 
 
 class FindingSerializer(serializers.Serializer[Any]):
