@@ -109,7 +109,7 @@ def find_content_by_source(context: ToolContext, wanted: BySource) -> ToolResult
 
 def find_content_by_metadata(context: ToolContext, wanted: ByMetadata) -> ToolResult:
     scope, event = _scope_of(context, wanted)
-    if not parse_filter(wanted.filter).parts:
+    if parse_filter(wanted.filter) == parse_filter(None):
         raise Refusal(_("The filter is empty. Name at least one field."))
     documents = matching(scope.documents(), wanted.filter)
     hits, position = _page(scope, documents, wanted)
