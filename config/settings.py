@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "extraction",
     "extraction.results",
     "workflows",
+    "workflows.editor",
     "chat",
     "chat.openai_api",
     "config",

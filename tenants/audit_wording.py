@@ -102,6 +102,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "task_model.removed": _("Took back the choice of a model for the task “%(task)s”."),
         "address.allowed": _("Allowed the address %(address)s for tenants' models."),
         "address.disallowed": _("Took %(address)s off the allowed addresses."),
+        "web_search.set": _("Set the web search to %(address)s."),
+        "web_search.removed": _("Switched the web search off."),
         "search.agentic_on": _("Switched agentic search on."),
         "search.agentic_off": _("Switched agentic search off."),
         "root.allowed": _("Allowed the server folder %(path)s for “%(tenant)s”."),

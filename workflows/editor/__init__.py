@@ -1,0 +1,1 @@
+"""What admins set up for workflows: their steps, and the web search."""
