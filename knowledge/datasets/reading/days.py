@@ -47,9 +47,8 @@ class _Days:
             return Reading("date", "NULL::DATE")
         # An enum finds each text's place in the list without a join, which would shuffle the rows.
         name, db = f"{self.column.sql}_{order}", self.column.db
-        db.execute(
-            f"CREATE OR REPLACE TYPE {name} AS ENUM (SELECT unnest(string_split({literal('|'.join(days))}, '|')))"
-        )
+        texts = f"SELECT unnest(string_split({literal('|'.join(days))}, '|'))"
+        db.execute(f"CREATE OR REPLACE TYPE {name} AS ENUM ({texts})")
         listed = f"string_split('{'|'.join(map(str, days.values()))}', '|')::DATE[]"
         day = f"({listed})[enum_code(TRY_CAST({self.sql} AS {name}))::INTEGER + 1]"
         return self._with_time(day) if self.timed else Reading("date", day)
@@ -60,7 +59,8 @@ class _Days:
         time = f"coalesce(TRY_CAST({clock} AS TIME), TIME '00:00')"
         moment, notes = f"({day} + {time})", []
         if column.first(column.matches(".*[AaPp][Mm]")):
-            hours = f"CASE upper({rest}) WHEN 'PM' THEN 12 * (hour({time}) < 12)::INT WHEN 'AM' THEN -12 * (hour({time}) = 12)::INT ELSE 0 END"
+            hours = f"if(upper({rest}) IN ('AM', 'PM'), hour({time}) % 12 - hour({time}), 0)"
+            hours += f" + if(upper({rest}) = 'PM', 12, 0)"
             moment = f"({moment} + to_hours({hours}))"
         if column.first(column.matches(".*:[0-9.]+ ?[-+][0-9:]+")):
             digits = f"rpad(replace({rest}, ':', ''), 5, '0')"

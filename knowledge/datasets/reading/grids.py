@@ -101,7 +101,7 @@ def _from_sheet(sheet: Worksheet, path: Path) -> Grid:
 
 
 def _cell(text: str) -> str:
-    """A number counts with its stored value, as in the workbook's own sums, unless it is padded with zeros."""
+    """A number counts with its stored value, as in the workbook's sums, unless it is padded with zeros."""
     if isinstance(text, Stored) and not _PADDED.fullmatch(text):
         return EXACT + format(Decimal(f"{text.value:.15g}"), "f")
     return _tidy(text.replace("\r\n", "\n").replace("\r", "\n"))

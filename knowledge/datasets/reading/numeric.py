@@ -40,7 +40,7 @@ _ANY = re.compile("|".join(_pattern(mark, padded=True) for mark in ",."))
 
 
 def _as_in_the_sample(column: RawColumn) -> Finding | None:
-    """One pass over all rows settles the usual column, whose plain numbers are written like its first ones."""
+    """One pass over all rows settles the usual column, whose numbers are written like its first ones."""
     if all(re.fullmatch(_WHOLE, value) for value in column.sample):
         pattern, assumed, reading = _WHOLE, "", Reading("integer", f"nullif({column.sql}, '')::BIGINT")
     else:

@@ -1,4 +1,4 @@
-"""Reads a grid's records into the DuckDB table `raw`, as text. A missing field is NULL, an empty one is ''."""
+"""Reads a grid's records into the table `raw`, as text. A missing field is NULL, an empty one is ''."""
 
 import csv
 from collections.abc import Iterable, Iterator

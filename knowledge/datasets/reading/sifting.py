@@ -152,7 +152,8 @@ class Sieve:
         text = f"replace(regexp_replace(c{at}, '[^0-9{mark}-]', '', 'g'), ',', '.')"
         value = f"TRY_CAST(if(starts_with(c{at}, '{EXACT}'), c{at}[2:], {text}) AS DECIMAL(18,4))"
         found = self.db.execute(
-            f"SELECT stop, coalesce(sum(value), 0), count(value) FROM (SELECT rowid id, {value} AS value FROM raw) "
+            "SELECT stop, coalesce(sum(value), 0), count(value) "
+            f"FROM (SELECT rowid id, {value} AS value FROM raw) "
             "ASOF JOIN (SELECT unnest(?) stop) ON id <= stop WHERE id < stop GROUP BY stop",
             [stops],
         ).fetchall()

@@ -8,7 +8,7 @@ from knowledge.formats.source import Source
 
 
 def workbook_in(source: Source) -> list[Worksheet] | None:
-    """None for any other file. The readers are imported on need, so that a CSV file does not wait for them."""
+    """None for any other file. The readers are imported on need, so that a CSV file need not wait."""
     if source.head.startswith(b"PK"):
         return _zipped(source)
     return _compound(source) if source.head.startswith(b"\xd0\xcf\x11\xe0") else None

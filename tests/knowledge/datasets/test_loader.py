@@ -91,7 +91,8 @@ def test_the_last_row_has_its_say_about_type_places_and_encoding():
 
 def test_each_row_that_is_set_aside_has_a_note():
     text = (
-        "Umsatz 2025\n\nKunde;Ort;Betrag\nAcme;Ulm;1,00\nTotal;Paris;7,00\n;;\nSumme Q1;;8,00\nKunde;Ort;Betrag\n"
+        "Umsatz 2025\n\nKunde;Ort;Betrag\nAcme;Ulm;1,00\nTotal;Paris;7,00\n;;\nSumme Q1;;8,00\n"
+        "Kunde;Ort;Betrag\n"
         "Bolt;Kiel\nCord;Jena;2,00;extra\nGesamt;;10,00\n\nStand: 01.02.2025\n"
     )
     names, rows, notes = loaded(text)

@@ -148,5 +148,5 @@ def test_a_query_is_refused_while_all_children_are_busy(monkeypatch):
 
 
 def test_the_child_imports_neither_django_nor_sqlglot():
-    code = "import sys, knowledge.datasets.reading.loader; sys.exit('django' in sys.modules or 'sqlglot' in sys.modules)"
+    code = "import sys, knowledge.datasets.reading.loader; assert not {'django', 'sqlglot'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,83 @@
+"""Whether each query of the `tables` set gives its gold answer from the unchanged files.
+
+The files are imported into one dataset collection, and the queries go through the tool `execute_sql`.
+Only SQLite's dialect is adapted: its LIKE ignores case, and it lets a query select what it does not group by.
+"""
+
+import argparse
+import json
+import math
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from benchmarks.installation import installation
+
+
+def adapted(sql: str) -> str:
+    sql = sql.replace(" LIKE ", " ILIKE ")
+    if " GROUP BY " not in sql:
+        return sql
+    selected = sql.removeprefix("SELECT ").partition(" FROM ")[0]
+    bare = [item for item in map(str.strip, selected.split(",")) if re.fullmatch(r"\w+\.\w+", item)]
+    return re.sub(r"GROUP BY \S+", lambda found: ", ".join([found[0], *bare]), sql)
+
+
+def same_value(found: Any, gold: Any) -> bool:
+    """The gold has at most six decimal places."""
+    if isinstance(gold, int | float) and found is not None:
+        return math.isclose(float(found), gold, rel_tol=0, abs_tol=1e-6)
+    return bool(found == gold)
+
+
+def same_rows(found: list[list[Any]], gold: list[list[Any]], *, ordered: bool) -> bool:
+    left = list(found)
+    for wanted in gold:
+        for row in left[:1] if ordered else left:
+            if len(row) == len(wanted) and all(map(same_value, row, wanted)):
+                left.remove(row)
+                break
+        else:
+            return False
+    return not left
+
+
+def score(folder: Path) -> bool:
+    from agents.tools import ToolContext, call_tool, library
+    from knowledge.importing import files_under, import_files
+    from knowledge.scope import Scope
+    from tenants.isolation import in_tenant
+    from tests.support.factories import drain, make_collection, make_member, make_tenant
+
+    questions = [json.loads(line) for line in (folder / "gold.jsonl").read_text().splitlines()]
+    member, right = make_member(make_tenant()), 0
+    with in_tenant(member.tenant_id):
+        collection = make_collection(member, datasets=True)
+        import_files(actor=member, collection=collection, files=files_under(folder / "documents"))
+        drain()
+        for question in questions:
+            arguments = {"collection": collection.name, "sql": adapted(question["sql"]), "limit": 10_000}
+            result = call_tool(library["execute_sql"], arguments, ToolContext(Scope.for_member(member)))
+            if result.data and same_rows(result.data["rows"], question["rows"], ordered=question["ordered"]):
+                right += 1
+            else:
+                print(f"WRONG {arguments['sql']}\n  got {result.text[:300]}\n  gold {question['rows'][:5]}")
+    changed = sum(adapted(question["sql"]) != question["sql"] for question in questions)
+    print(
+        f"{right} of {len(questions)} queries give their gold answer; the dialect of {changed} was adapted."
+    )
+    return right == len(questions)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    corpus = parser.parse_args().corpus
+    with installation():
+        passed = score(corpus / "tables")
+    sys.exit(0 if passed else 1)
+
+
+if __name__ == "__main__":
+    main()
