@@ -25,6 +25,10 @@ NOTES = {
     "open_quote": gettext_noop("A quotation mark is out of place, so each line was read as one row."),
     "leading_zeros": gettext_noop("“%(column)s” is text, to keep leading zeros as in %(example)s."),
     "long_ids": gettext_noop("“%(column)s” is text, because %(example)s is an identifier."),
+    "rounded": gettext_noop(
+        "“%(column)s” stays text: %(example)s looks like a long number that a spreadsheet has rounded. "
+        "Export the column as text."
+    ),
     "ambiguous_number": gettext_noop(
         "“%(column)s” stays text: the mark in %(example)s may be a decimal or a thousands mark. "
         "An editor can set the type."

@@ -84,7 +84,8 @@ def _from_text(source: Source, path: Path) -> Grid:
 def _tidy(text: str) -> str:
     for character in ("\0", "\x1a", "\ufeff", EXACT):
         text = text.replace(character, "")
-    return unicodedata.normalize("NFC", text)
+    # Nobody who types a query can tell these from a space.
+    return unicodedata.normalize("NFC", text.replace("\u00a0", " ").replace("\u202f", " "))
 
 
 def _from_sheet(sheet: Worksheet, path: Path) -> Grid:

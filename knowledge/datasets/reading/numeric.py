@@ -8,13 +8,15 @@ from knowledge.datasets.sql.quoting import literal
 from knowledge.datasets.tables import MOST_PLACES
 from knowledge.values.currencies import SIGNS
 
-_GAP = "[ \u00a0\u202f\u2009]"
+_GAP = "[ \u2009]"
 _MINUS = "[-−–]"
 _UNIT = "(?:%|" + "|".join(map(re.escape, sorted(SIGNS, key=len, reverse=True))) + ")"
 _WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
 _OWN = rf"{EXACT}-?[0-9]+(?:\.[0-9]+)?"
 # Card, account and phone numbers: nobody adds them up, and a spreadsheet would round them.
 _IDENTIFIER = r"[0-9]{16,}|\+[0-9 ]{8,}"
+# What a spreadsheet leaves of such a number: 4,00638E+12.
+_ROUNDED = r"[0-9][.,][0-9]{1,5}E\+1[1-9]"
 
 
 def _pattern(mark: str, *, padded: bool = False) -> str:
@@ -79,6 +81,8 @@ def _from_all_forms(column: RawColumn) -> Finding:
     )
     if identifier:
         return Finding(doubt=column.note("long_ids", identifier))
+    if rounded := column.first(column.matches(_ROUNDED)):
+        return Finding(doubt=column.note("rounded", rounded))
     if min(unfit):
         if padded := column.first(column.matches("0[0-9]+")):
             return Finding(doubt=column.note("leading_zeros", padded))
@@ -140,14 +144,20 @@ def _reading(column: RawColumn, mark: str, dressed: bool, units: list[str], only
         text = f"if(starts_with({cell}, '{EXACT}'), {cell}[2:], {text})"
     if only:
         text = f"if({only}, {text}, NULL)"
-    point = "instr(number || '.', '.')"
-    places, whole, exponent = column.db.execute(
-        f"SELECT greatest(max(strlen(number) - {point}), 0), coalesce(max({point} - 1), 0), "
-        f"bool_or(contains(number, 'e') OR contains(number, 'E')) "
+    digits, power = "number", "0"
+    if dressed:
+        digits, power = (
+            "split_part(upper(number), 'E', 1)",
+            "coalesce(TRY_CAST(split_part(upper(number), 'E', 2) AS INT), 0)",
+        )
+    point = f"instr({digits} || '.', '.')"
+    places, whole = column.db.execute(
+        f"SELECT greatest(max(greatest(strlen({digits}) - {point}, 0) - {power}), 0), "
+        f"greatest(max({point} - 1 + {power}), 1) "
         f"FROM (SELECT {text} AS number FROM raw WHERE {column.has_value})"
     ).fetchall()[0]
     notes = [column.note("unit", ", ".join(units))] if units else []
-    if exponent or places > MOST_PLACES or whole > 38 - MOST_PLACES:
+    if places > MOST_PLACES or whole > 38 - MOST_PLACES:
         return Reading("float", f"TRY_CAST({text} AS DOUBLE)", notes=notes)
     text = f"if({column.has_value}, {text}, NULL)"
     if not places and whole <= 18:

@@ -49,7 +49,7 @@ def test_numbers_and_dates_are_read_as_they_are_printed():
             (["12,50-", "(3,00)"], [D("-12.5"), -3]),
             (["1 200,5", "k.A."], [D("1200.5"), None]),
             (["1.200", "15"], [1200, 15]),
-            (["1,5e-03", "2"], [0.0015, 2]),
+            (["1,5e-03", "2"], [D("0.0015"), 2]),
             (["31.12.24", "1. März 2025"], [date(2024, 12, 31), date(2025, 3, 1)]),
             (["01.02.2025 9:05", "02.02.2025"], [datetime(2025, 2, 1, 9, 5), datetime(2025, 2, 2)]),
             (
@@ -68,10 +68,19 @@ def test_what_is_ambiguous_or_no_quantity_stays_text_with_its_cause():
         ["01/02/2024", "03/04/2024"],
         ["007", "12"],
         ["12345678901234567", "1"],
+        ["4,00638E+12", "1"],
         ["5 €", "5 $"],
         ["1,5", "1.5"],
     ]
-    notes = ["ambiguous_number", "ambiguous_date", "leading_zeros", "long_ids", "mixed_units", "mixed"]
+    notes = [
+        "ambiguous_number",
+        "ambiguous_date",
+        "leading_zeros",
+        "long_ids",
+        "rounded",
+        "mixed_units",
+        "mixed",
+    ]
     check([(cells, None) for cells in cases], notes)
 
 
