@@ -24,7 +24,8 @@ def canonical(value: Any, type: Type) -> str | None:
         return "; ".join(canonical(item, type) or "" for item in value)
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if type == "text":
-        return _UNWRITABLE.sub("\ufffd", format(value, "f") if isinstance(value, Decimal) else text)
+        plain = isinstance(value, Decimal) and abs(value.adjusted()) < 40
+        return _UNWRITABLE.sub("\ufffd", format(value, "f") if plain else text)
     if type == "boolean":
         if text.lower() not in ("true", "false"):
             raise ValueError(text)
@@ -34,7 +35,7 @@ def canonical(value: Any, type: Type) -> str | None:
     if not _NUMBER.fullmatch(text):
         raise ValueError(text)
     number = Decimal(text)
-    if type == "float":
+    if type == "float" and math.isfinite(float(text)):
         return text
     if number.adjusted() >= 38 - MOST_PLACES or (type == "integer" and (number % 1 or abs(number) >= 2**63)):
         raise ValueError(text)

@@ -30,6 +30,8 @@ from tenants.errors import Refusal
 from tenants.models import Member
 
 MOST_ROWS = 100_000
+MOST_CELLS = 5_000_000
+LONGEST_ROW = 1_000_000
 # Every query of the table copies these rows out of PostgreSQL.
 MOST_MB_PER_TABLE = 100
 Row = dict[str, Any]
@@ -130,6 +132,10 @@ def _new_sheet(actor: Member, collection: Collection, table: str, columns: list[
 
 def _store(sheet: Sheet, columns: list[Column], rows: list[Row]) -> None:
     positions = {column.name.lower(): at for at, column in enumerate(columns)}
+    if len(rows) * len(columns) > MOST_CELLS:
+        raise Refusal(
+            _("One call takes at most %(limit)s rows. Split it.") % {"limit": MOST_CELLS // len(columns)}
+        )
     places, lines = [column.places for column in columns], []
     for number, row in enumerate(rows, 1):
         texts: list[str | None] = [None] * len(columns)
@@ -143,6 +149,10 @@ def _store(sheet: Sheet, columns: list[Column], rows: list[Row]) -> None:
         lines.append(as_line(texts))
     text = "".join(lines)
     size = len(text.encode())
+    if max(map(len, lines), default=0) > LONGEST_ROW:
+        raise Refusal(
+            _("A row may have at most %(limit)s characters. Nothing was written.") % {"limit": LONGEST_ROW}
+        )
     if size + (sheet.batches.aggregate(size=Sum("size"))["size"] or 0) > MOST_MB_PER_TABLE * MB:
         message = _("A table takes at most %(limit)s MB of rows this way. Upload them as a file.")
         raise Refusal(message % {"limit": MOST_MB_PER_TABLE})

@@ -45,9 +45,9 @@ def _found(rows: list[Cells]) -> Header:
     filled = [rows[at] for at in numbers]
     start, labelled = table_start(filled) if len(filled) > 1 else (0, True)
     if not labelled:
-        # Numbers in it, such as the months 1 to 12, do not make a row a record if it has words above figures.
         start = min(start, len(filled) - 1)
-        labelled = _has_words_above_figures(filled[start], filled[start + 1 : start + 20])
+        first, below = filled[start], filled[start + 1 : start + 20]
+        labelled = _counts_up(first) or _has_words_above_figures(first, below)
     if not labelled:
         return Header(0, numbers[start], [], notes=[note("no_header")])
     if start and numbers[start - 1] == numbers[start] - 1 and _are_tiers(filled[start - 1 : start + 2]):
@@ -55,7 +55,7 @@ def _found(rows: list[Cells]) -> Header:
     tiers = filled[start : start + 1 + _are_tiers(filled[start : start + 3])]
     labels = joined_labels(*tiers) if len(tiers) == 2 else tiers[0]
     notes, below = [], filled[start + len(tiers) : start + len(tiers) + 2]
-    if len(below) == 2 and _is_units_row(*below):
+    if len(below) == 2 and is_units(*below):
         tiers.append(below[0])
         notes.append(note("units_row", example=", ".join(filter(None, below[0]))))
     return Header(numbers[start] + 1, numbers[start + len(tiers) - 1] + 1, labels, tiers, notes)
@@ -71,8 +71,11 @@ def _has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
     )
 
 
-def _is_units_row(cells: Cells, below: Cells) -> bool:
-    return is_units(cells, below) and any(cell not in ("", "-") for cell in cells)
+def _counts_up(cells: Cells) -> bool:
+    """Such as the months 1 to 12 after a label."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
+    rising = len(numbers) > 2 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+    return rising and not cells[0].isdecimal()
 
 
 def _are_tiers(rows: list[Cells]) -> bool:
@@ -80,7 +83,7 @@ def _are_tiers(rows: list[Cells]) -> bool:
     if len(rows) < 3:
         return False
     upper, lower, below = rows
-    if not is_labels(lower, below) or is_labels(below, below) or _is_units_row(lower, below):
+    if not is_labels(lower, below) or is_labels(below, below) or is_units(lower, below):
         return False
     names = list(filter(None, lower))
     spanning = any(

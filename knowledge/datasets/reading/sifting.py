@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import takewhile
 
 import duckdb
 
@@ -16,7 +17,7 @@ from knowledge.values.numbers import parse_number
 
 Row = tuple[int, list[str]]
 _TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b"
-_REMARK = re.compile(r"[#*©(]|//|[-=_ ]{3,}$|\d\)|.*:(?: |$)|(?:\S+ ){4}|.* .*\.$")
+_REMARK = re.compile(r"[#*©(]|//|[-=_ ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$")
 # A label that is this frequent is a value.
 _MOST_SUSPECTS = 20_000
 _FOOTER_ROWS = 30
@@ -104,26 +105,33 @@ class Sieve:
             for name in self.names[:_LABEL_COLUMNS]
         )
         named = self._rows(f"WHERE {' OR '.join(tests)} LIMIT {_MOST_SUSPECTS}")
-        certain, suspects, doubtful = [], [], set()
-        for number, cells in sorted(dict(named + self._rows("ORDER BY rowid DESC LIMIT 1")).items()):
-            words = [cell for cell in cells if cell and not is_number(cell) and not cell.startswith("=")]
-            if len(words) == sum(map(bool, cells)):
+        tail = self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}")
+        # At the end, a block of net, tax and gross lines.
+        certain = list(takewhile(lambda row: self._gaps(row[1]) and self._is_named_total(row[1]), tail))
+        suspects, doubtful = [], set()
+        for number, cells in sorted(dict(named + tail[:1]).items()):
+            label, gaps = _label(cells), self._gaps(cells)
+            if (number, cells) in certain[:_FOOTER_ROWS] or not any(map(is_number, filter(None, cells))):
                 continue
-            label = " ".join(words)
-            sparse = not all(
-                cells[at] and (at not in self.figures or cells[at] not in words) for at in self.always
-            )
-            numbered = is_figure(cells[0]) if cells[0] else False
-            if label and vocabulary.is_total(label) and re.search(_TOTAL, label):
-                (certain if sparse and not numbered else suspects).append((number, cells))
-                doubtful.add(number)
-            elif not numbered and len(words) < 3 and (re.search(_TOTAL, label) or (sparse and not label)):
+            mentioned = re.search(_TOTAL, label)
+            if mentioned and self._is_named_total(cells) and gaps > (label.lower() == "total"):
+                certain.append((number, cells))
+            elif (mentioned and (gaps or vocabulary.opens_with_total(label))) or (gaps and not label):
                 suspects.append((number, cells))
-                if sparse and label:
+                if label and (vocabulary.is_total(label) or (gaps and not is_figure(cells[0] or "-"))):
                     doubtful.add(number)
         proven = self._adding_up(suspects, certain) if suspects else []
         doubtful -= {number for number, _cells in proven}
         return sorted(certain + proven), [row for row in suspects if row[0] in doubtful]
+
+    def _gaps(self, cells: list[str]) -> int:
+        """How much the row lacks of what records have. A word in the place of a figure is a gap too."""
+        return sum(not cells[at] or (at in self.figures and not is_figure(cells[at])) for at in self.always)
+
+    def _is_named_total(self, cells: list[str]) -> bool:
+        numbered = bool(cells[0]) and is_figure(cells[0])
+        has_figure = any(is_number(cell) or cell.startswith("=") for cell in cells if cell)
+        return has_figure and not numbered and vocabulary.is_total(_label(cells))
 
     def _adding_up(self, suspects: list[Row], certain: list[Row]) -> list[Row]:
         """Those whose last number is the sum of two or more rows: since the last total, or since the top."""
@@ -171,6 +179,10 @@ class Sieve:
 
     def _count(self, condition: str) -> int:
         return int(self.db.execute(f"SELECT count(*) FROM raw WHERE {condition}").fetchall()[0][0])
+
+
+def _label(cells: list[str]) -> str:
+    return " ".join(cell for cell in cells if cell and not is_number(cell) and not cell.startswith("="))
 
 
 def _add(spans: list[list], amount: Sequence) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -24,26 +25,33 @@ SEALED: dict[str, Any] = {
 
 
 @contextmanager
-def _sealed(folder: str = "", memory_bytes: int = 2**28) -> Iterator[duckdb.DuckDBPyConnection]:
+def _sealed(folder: str, memory_bytes: int) -> Iterator[duckdb.DuckDBPyConnection]:
     config = SEALED | {"memory_limit": f"{memory_bytes}B", "temp_directory": ""}
     try:
         with duckdb.connect(config=config) as connection:
-            if folder:
-                connection.execute(f"SET allowed_directories = [{literal(folder)}]; SET TimeZone = 'UTC'")
+            connection.execute(f"SET allowed_directories = [{literal(folder)}]; SET TimeZone = 'UTC'")
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
             yield connection
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
     except (duckdb.Error, OverflowError) as error:
-        message = str(error).replace(folder or "\0", "")
+        message = str(error).replace(folder, "")
         # The line that DuckDB quotes would be the wrapper's, not the caller's.
         message = re.split(r"\n+LINE \d+:", message)[0]
         raise Rejected("sql", message[:_LONGEST_ERROR]) from None
 
 
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    """It only parses and never holds data, so one serves all of a child's queries."""
+    return duckdb.connect(config=SEALED | {"threads": 1, "enable_external_access": False})
+
+
 def check(sql: str) -> list[str]:
-    with _sealed() as connection:
-        return tables_named(connection, sql)
+    try:
+        return tables_named(_parser(), sql)
+    except duckdb.Error as error:
+        raise Rejected("sql", str(error)[:_LONGEST_ERROR]) from None
 
 
 def run(request: Request) -> Reply:

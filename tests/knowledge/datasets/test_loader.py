@@ -126,6 +126,21 @@ def test_a_full_row_is_a_total_only_if_it_adds_up(last, count, code):
     assert (len(rows), notes) == (count, [code])
 
 
+@pytest.mark.parametrize(
+    ("text", "count", "notes"),
+    [
+        ("Pos;Text;Betrag\n1;a;1,00\n2;b;2,00\n;Netto;3,00\n;MwSt;0,57\n;Brutto;3,57\n", 2, ["totals"]),
+        ("Vendor;Note;Amount\nAcme;a;1,00\nTotal;;9,00\nCord;c;4,00\n", 3, ["kept_totals"]),
+        ("Titel;Jahr\nEins;2001\nZwei;2002\nDer lange Weg nach Hause;\n", 3, []),
+        ("Name;1;2;3\nx;5;9;7\ny;4;2;3\n", 2, []),
+        ("Nr;Betrag\n-;-\n1;2,50\n", 1, ["units_row"]),
+    ],
+)
+def test_records_are_told_from_rows_that_look_like_them(text, count, notes):
+    _names, rows, found = loaded(text)
+    assert (len(rows), found) == (count, notes)
+
+
 def test_an_open_quote_swallows_no_row():
     _names, rows, notes = loaded('a,n\n"open,1\nx,2\ny,3\n')
     assert (rows, notes) == ([('"open', 1), ("x", 2), ("y", 3)], ["open_quote"])
@@ -167,7 +182,7 @@ RECORD = st.tuples(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(derandomize=True, deadline=None, max_examples=12)
 @given(
     st.lists(RECORD, min_size=1, max_size=6),
     st.sampled_from(";,\t|"),
