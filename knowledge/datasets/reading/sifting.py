@@ -68,7 +68,7 @@ class Sieve:
     def _learn_columns(self) -> None:
         """Which columns a record fills, and which hold figures. This only tells odd rows from usual ones."""
         rows = [cells for _id, cells in self._rows("LIMIT 300") if sum(map(bool, cells)) > 1]
-        rows = [cells for cells in rows if not re.search(_TOTAL, " ".join(cells))]
+        rows = [cells for cells in rows if not vocabulary.mentions_total(_label(cells))] or rows
         columns = [[cells[at] for cells in rows if cells[at]] for at in range(len(self.names))]
         self.always = {at for at, cells in enumerate(columns) if cells and len(cells) >= 0.9 * len(rows)}
         self.figures = {at for at, c in enumerate(columns) if c and sum(map(is_figure, c)) >= 0.75 * len(c)}
