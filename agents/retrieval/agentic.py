@@ -24,14 +24,14 @@ from agents.retrieval.recording import (
     source_of,
 )
 from agents.retrieval.sentences import find_quote
-from agents.retrieval.settings import settings_of
+from agents.retrieval.settings import CHILD_KIND, RUN_KIND, settings_of
 from agents.retrieval.strategy import has_own_search_model, search_endpoint
 from agents.retrieval.tools import MOST_CHOSEN, TOOLS, number_results
 from agents.scopes import scope_of
 from agents.tools import ToolResult
 from jobs.events import emit
 from jobs.models import Event, Job, Queue, Run
-from jobs.registry import job
+from jobs.registry import job, on_run_end
 from jobs.runs import add_job, end_run
 from jobs.work import Work
 from knowledge.contents import parsed
@@ -41,7 +41,7 @@ from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
 from knowledge.seen import may_read_all_seen
 from providers.choice import failing_the_job, model_for
-from providers.types import Task
+from providers.types import Task, Unavailable
 from tenants.errors import Refusal
 
 CHECK = "retrieval.check"
@@ -98,8 +98,6 @@ def _best_so_far(retrieval: Retrieval) -> list[int]:
 def _search_ended(run: Run, loop: Loop) -> None:
     if loop.outcome == Loop.Outcome.FAILED:
         return _model_failed(run, "search_failed", loop.text)
-    # Nobody is shown the search model's own words, which may repeat a document's.
-    Loop.objects.filter(pk=loop.pk).update(text="")
     retrieval = retrieval_of(run)
     finished = loop.outcome == Loop.Outcome.FINISHED
     chosen = number_passages(retrieval, loop.state["chosen"] if finished else _best_so_far(retrieval))
@@ -125,6 +123,15 @@ SEARCH = loop_kind(
     keep=_keep,
     ended=_search_ended,
 )
+
+
+def _forget_words(run: Run) -> None:
+    """Nobody is shown the search model's own words, which may repeat a document's."""
+    if run.kind in (RUN_KIND, CHILD_KIND):
+        run.loops.filter(kind=SEARCH.name).update(text="")
+
+
+on_run_end.append(_forget_words)
 
 
 def _fall_back(run: Run, retrieval: Retrieval, code: str, **details: object) -> None:
@@ -160,7 +167,13 @@ def _ask_for_verdicts(work: Work, question: str, chosen: Sequence[tuple[Passage,
         model = model_for(Task.SEARCH, work=work, endpoint_id=search_endpoint(settings.answer_model))
         if model is None:
             raise Refusal(_("No model is set. An admin can set one up."))
-        return model.structured(messages, Verdicts, step="check").verdicts
+        try:
+            return model.structured(messages, Verdicts, step="check").verdicts
+        except Unavailable as error:
+            # The client has tried several times in each attempt, and a person is waiting.
+            if work.job.attempts > 1:
+                raise Refusal(str(error)) from None
+            raise
 
 
 def _judge(passage: Passage, judgement: Judgement | None, scope: Scope) -> None:

@@ -9,6 +9,8 @@ from agents.blueprints import ProfileSettings, Shown
 from jobs.models import Run
 
 RUN_KIND = "assistant"
+# A retrieval for another agent, which writes no answer.
+CHILD_KIND = "retrieval"
 MOST_ROUNDS = 6
 
 

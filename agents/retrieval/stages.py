@@ -14,7 +14,7 @@ from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.notices import worded
 from agents.retrieval.questions import language_of
 from agents.retrieval.recording import EARLIER_TURNS, narrowing, retrieval_of
-from agents.retrieval.settings import RUN_KIND, AssistantSettings, settings_of
+from agents.retrieval.settings import CHILD_KIND, RUN_KIND, AssistantSettings, settings_of
 from agents.retrieval.strategy import is_agentic, search_endpoint
 from agents.scopes import scope_of
 from agents.streaming import show_text
@@ -28,8 +28,6 @@ from knowledge.search.hits import Hit
 from providers.choice import has_model
 from providers.types import Task
 from tenants.errors import Refusal
-
-CHILD_KIND = "retrieval"
 
 
 @advances(RUN_KIND)

@@ -20,7 +20,7 @@ from tests.support.assistant import (
     verdicts,
 )
 from tests.support.factories import document_at, drain, folder_at, make_collection, make_member, make_tenant
-from tests.support.model_server import call, calls, unauthorized
+from tests.support.model_server import call, calls, rate_limited, unauthorized
 
 RIGHT, NEAR = "hr/managers.md", "hr/apprentices.md"
 SEARCH = call("search_meaning", query="days of leave")
@@ -105,6 +105,7 @@ def test_at_the_limit_of_rounds_the_best_passages_so_far_are_used(chat, model_se
     [
         ([SEARCH, unauthorized()], "Agentic search failed"),
         ([SEARCH, finish(RIGHT), unauthorized()], "The suitability check failed"),
+        ([SEARCH, finish(RIGHT), *[rate_limited(60)] * 2], "The suitability check failed"),
         ([SEARCH, call("finish", passages=[])], "found no suitable passage"),
         (["I would rather chat."], "found no suitable passage"),
     ],
