@@ -100,7 +100,8 @@ def get_schema(context: ToolContext, given: inputs.GetSchema) -> ToolResult:
 def describe_table(context: ToolContext, given: inputs.DescribeTable) -> ToolResult:
     tables = _tables(context, given)
     name = name_of(tables, given.table)
-    data, documents = schema_of(name, tables[name]) | {"rows": []}, list(tables[name].documents)
+    data: dict[str, Any] = {**schema_of(name, tables[name]), "rows": []}
+    documents = list(tables[name].documents)
     if given.sample_rows and not tables[name].problem:
         sample = sample_of(tables, name, rows=given.sample_rows)
         data["rows"], documents = sample.as_json()["rows"], sample.documents

@@ -84,7 +84,7 @@ def _cell(value: Any) -> dict[str, Any]:
 
 
 def _sheet_context(request: MemberRequest, table: Table) -> dict[str, Any]:
-    sheet = Sheet.objects.select_related("document", "load").filter(pk=table.sheet_id).first()
+    sheet = Sheet.objects.select_related("document", "load").filter(pk=table.sheet_id or 0).first()
     load = getattr(sheet, "load", None)
     chosen = sheet.types if sheet else {}
     return {

@@ -143,7 +143,7 @@ class Sieve:
         for at in set(last.values()) - {-1}:
             for convention in (GERMAN, ENGLISH):
                 between = self._sums_between([number for number, _cells in stops], at, convention.decimal)
-                spans = [[Decimal(0), 0], [Decimal(0), 0]]
+                spans = [[Decimal(0), Decimal(0)], [Decimal(0), Decimal(0)]]
                 for number, cells in stops:
                     _add(spans, between.get(number, (0, 0)))
                     value = parse_number(cells[at], convention) or Decimal(0)
@@ -151,7 +151,7 @@ class Sieve:
                     if number in last and not (fits and last[number] == at):
                         _add(spans, (value, 1))
                         continue
-                    spans[0] = [Decimal(0), 0]
+                    spans[0] = [Decimal(0), Decimal(0)]
                     if number in last:
                         proven[number] = cells
         return list(proven.items())
@@ -185,7 +185,7 @@ def _label(cells: list[str]) -> str:
     return " ".join(cell for cell in cells if cell and not is_number(cell) and not cell.startswith("="))
 
 
-def _add(spans: list[list], amount: Sequence) -> None:
+def _add(spans: list[list[Decimal]], amount: Sequence[Decimal | int]) -> None:
     for span in spans:
         span[0] += amount[0]
         span[1] += amount[1]
