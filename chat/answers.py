@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from agents.blueprints import blueprint_of_run
 from agents.models import Message
 from agents.progress import Line, lines_of
-from chat.prose import as_html
+from agents.prose import as_html
 from jobs.events import events_after
 from jobs.models import Run
 from knowledge.models import Document

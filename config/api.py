@@ -18,6 +18,7 @@ from knowledge.search.api import Search
 from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
+from workflows.api import WorkflowRuns
 
 VIEW_SETS: dict[str, Any] = {
     "collections": collections.Collections,
@@ -53,6 +54,7 @@ VIEW_SETS: dict[str, Any] = {
 router = SimpleRouter()
 for prefix, view_set in VIEW_SETS.items():
     router.register(prefix, view_set, prefix.replace("/", "-"))
+router.register("answers", WorkflowRuns, "workflow-runs")
 router.register("answers", Tables, "tables")
 router.register("answers", Retrievals, "retrievals")
 

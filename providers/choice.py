@@ -61,10 +61,14 @@ def model_for(
     endpoint_id: int | None = None,
     reasoning_effort: str = "",
     timeout: float | None = None,
+    choice: Choice | None = None,
 ) -> Model | None:
-    """The task's model, or None if none is set. Its calls take the run's slots and count as its usage."""
+    """The task's model, or None if none is set. Its calls take the run's slots and count as its usage.
+
+    `choice` is what `choose` gave, if the caller has asked it already.
+    """
     with in_tenant(work.run.tenant_id):
-        choice = choose(task, endpoint_id)
+        choice = choice or choose(task, endpoint_id)
     if choice is None:
         return None
     connection = choice.connection()

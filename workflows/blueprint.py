@@ -1,11 +1,18 @@
 """The blueprint `workflow`."""
 
+from importlib import import_module
+
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, register
 from jobs.registry import advances
 from workflows.engine import advance
 from workflows.settings import BLUEPRINT, RUN_KIND, WorkflowSettings
+from workflows.showing import as_markdown, render_result, waits_for_person
+from workflows.templates import TEMPLATES
+
+for kinds in ("ai", "searching", "calculation", "loop"):
+    import_module(f"workflows.steps.{kinds}")
 
 advances(RUN_KIND)(advance)
 register(
@@ -16,8 +23,11 @@ register(
             "Works through fixed steps, which can loop over many items and be reviewed."
         ),
         settings=WorkflowSettings,
-        templates=(),
+        templates=TEMPLATES,
         run_kind=RUN_KIND,
         small_talk=False,
+        render_result=render_result,
+        as_markdown=as_markdown,
+        waits_for_person=waits_for_person,
     )
 )

@@ -23,11 +23,16 @@ from workflows.settings import definition_of
 on_inner_end: list[Callable[[Run, Result], None]] = []
 
 
+def results_of(run: Run) -> dict[str, Result]:
+    """Of the steps outside loops, by their ids. Empty until the attached files have been read."""
+    rows = Result.objects.filter(run=run, item=None, aside__isnull=True).defer("output")
+    return {result.step: result for result in rows}
+
+
 def advance(run: Run) -> None:
     """Starts the first step that has not run, and so on until one has work to do or waits."""
     steps = definition_of(run).steps
-    rows = Result.objects.filter(run=run, item=None, aside__isnull=True).defer("output")
-    results = {result.step: result for result in rows} or _prepared(run)
+    results = results_of(run) or _prepared(run)
     for step in steps:
         result = results[step.id]
         if result.state == State.PENDING:
@@ -81,16 +86,26 @@ def start(run: Run, step: Step, result: Result) -> None:
         fail(run, result, str(refusal))
 
 
-def finish(run: Run, result: Result, output: Output) -> None:
-    """The next step starts when the lock is given up."""
+def keep(run: Run, result: Result, output: Output) -> None:
+    """Give the row its output, to be saved by the caller. Refuses if a document that it copies has gone."""
     record_seen(run, output.documents)
     if output.copied:
         documents = Document.objects.filter(pk__in=output.copied).values_list("pk", "content_id")
         copies = [Copy(result=result, document_id=pk, content_id=content) for pk, content in documents]
         if len(copies) < len(output.copied):
-            return fail(run, result, no_longer_available())
+            raise Refusal(no_longer_available())
         Copy.objects.bulk_create(copies)
-    result.state, result.output = State.DONE, storable(output.stored())
+    result.output = storable(output.stored())
+
+
+def finish(run: Run, result: Result, output: Output | None) -> None:
+    """With None, the output is the one that was kept. The next step starts when the lock is given up."""
+    try:
+        if output is not None:
+            keep(run, result, output)
+    except Refusal as refusal:
+        return fail(run, result, str(refusal))
+    result.state = State.DONE
     return _ended(run, result)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Run
@@ -71,7 +71,12 @@ class Result(TenantModel):
 def with_the_output(collector: Any, field: Any, copies: Any, using: str) -> None:
     """An output mixes its documents, so it goes as soon as one of them does."""
     results = Result.objects.filter(pk__in=[copy.result_id for copy in copies])
-    collector.add_field_update(Result._meta.get_field("output"), models.Value(None), results)
+    collector.add_field_update(Result._meta.get_field("output"), None, results)
+    of_their_loops = Item.objects.filter(
+        Exists(results.filter(run=OuterRef("run"), step=OuterRef("step"), item=None))
+    )
+    collector.add_field_update(Item._meta.get_field("value"), None, of_their_loops)
+    collector.add_field_update(Item._meta.get_field("label"), "", of_their_loops)
     models.CASCADE(collector, field, copies, using)
 
 

@@ -1,6 +1,7 @@
-"""What a step gives, and how outputs are put together. No database is needed here."""
+"""What a step gives, and how outputs are put together."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -9,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.markdown import escaped
 from providers import replies
+from tenants.errors import Refusal
 
 _CODE_OR_CITATION = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\\.|\[(\d{1,6})\]", re.DOTALL)
 
@@ -41,6 +43,15 @@ class Output:
     notices: list[str] = field(default_factory=list)
     # For a loop and what is made from one: the parts of `text`.
     sections: list["Section"] = field(default_factory=list)
+    # `data` holds only the first rows of a longer result.
+    cut: bool = False
+
+    @property
+    def whole_data(self) -> Any:
+        """For a step that goes through all of it."""
+        if self.cut:
+            raise Refusal(_("The linked list is too long and was cut. Narrow its query."))
+        return self.data
 
     def stored(self) -> dict[str, Any]:
         return {"version": 1, **asdict(self)}
@@ -111,10 +122,14 @@ def joined(outputs: Iterable[Output]) -> Output:
 def of_sections(sections: Sequence[Section], *, notices: Iterable[str] = ()) -> Output:
     """One heading for each section that has a label. A failed one gives its reason."""
     parts = [Output(notices=list(notices))]
+    counts = Counter(text for section in sections for text in set(section.output.notices))
     for section in sections:
         heading = f"## {escaped(section.label)}" if section.label else ""
         failure = escaped(_("No answer: %(reason)s") % {"reason": section.error}) if section.error else ""
-        remarks = [f"{section.label}: {text}" if section.label else text for text in section.output.notices]
+        remarks = [
+            f"{section.label}: {text}" if section.label and counts[text] < len(sections) else text
+            for text in section.output.notices
+        ]
         parts += [Output(heading), replace(section.output, notices=remarks), Output(failure)]
     data = [
         {"label": one.label, "text": one.output.text, "error": one.error, **_fields(one.output.data)}

@@ -2,24 +2,35 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from agents.models import Message
+from agents.threads import own_message
 from jobs.models import Run
-from knowledge.scope import Scope
+from knowledge.scope import Scope, not_available
 from knowledge.viewer.rendering import viewer_url
 from tenants.errors import Refusal
+from tenants.models import Member
 from workflows.definition import Link
 from workflows.kinds import step_kinds
 from workflows.models import Item, Result, State
 from workflows.outputs import Output, Source
 from workflows.placeholders import NoSuchPath, as_text, at_path, filled
-from workflows.settings import definition_of
+from workflows.settings import RUN_KIND, definition_of
 from workflows.validation import no_field
 
 
 def no_longer_available() -> str:
     return _("A document that this result used is no longer available to you.")
+
+
+def own_workflow(member: Member, run_id: UUID | str) -> Message:
+    message = own_message(member, run_id)
+    if message.run.kind != RUN_KIND:
+        raise not_available(run_id)
+    return message
 
 
 def result_of(run: Run, step_id: str, item: Item | None = None) -> Result:

@@ -2,12 +2,15 @@
 
 from typing import Annotated
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import ProfileSettings, Shown
 from agents.models import Profile
 from jobs.models import Run
+from tenants.errors import Refusal
 from workflows.definition import Definition, LoopStep
+from workflows.kinds import step_kinds
 from workflows.validation import check
 
 BLUEPRINT = "workflow"
@@ -25,6 +28,15 @@ class WorkflowSettings(ProfileSettings):
     def require_valid(self, given: set[str]) -> None:
         if "definition" in given:
             check(self.definition).raise_errors()
+
+    def require_runnable(self) -> None:
+        if not self.definition.steps:
+            raise Refusal(_("This workflow has no steps yet. An admin can add them."))
+        for step, _loop in self.definition.walk():
+            lacks = step_kinds[step.kind].lacks
+            if lacks and (reason := lacks(step)):
+                raise Refusal(reason)
+        check(self.definition, ceilings=False).raise_errors()
 
 
 def definition_of(holder: Profile | Run) -> Definition:

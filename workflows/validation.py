@@ -64,12 +64,12 @@ def check(definition: d.Definition, *, ceilings: bool = True) -> Checked:
 
 
 def example_of(step: d.Step) -> Any:
-    """Data of the shape that a step gives, or None where only a run can tell."""
+    """The shape of a step's data, with each value's type in its place. None where only a run can tell."""
 
     def value(one: d.OutputField | d.RecordField) -> Any:
         if isinstance(one, d.OutputField) and one.type == "records":
             return [{inner.name: value(inner) for inner in one.fields}]
-        return [""] if one.type == "texts" else ""
+        return ["text"] if one.type == "texts" else one.type
 
     if isinstance(step, d.AiStep) and step.output == "structured":
         return {one.name: value(one) for one in step.fields}

@@ -1,6 +1,6 @@
 import pytest
 
-from chat.prose import as_html
+from agents.prose import as_html
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,85 @@
+"""A workflow's run over REST: its steps and items with their answers, and retrying an item."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.api.own_answers import OwnAnswerApi
+from jobs.models import Run
+from knowledge.scope import Scope
+from workflows.account import Answer, StepLine, item_answers, step_answer, step_lines
+from workflows.definition import LoopStep
+from workflows.models import State
+from workflows.reading import own_workflow
+from workflows.retrying import retry_item
+from workflows.showing import source_as_json
+
+
+class WorkflowOutputSerializer(serializers.Serializer[Any]):
+    state = serializers.CharField(help_text="pending, running, waiting, done, failed or stopped.")
+    activity = serializers.CharField(help_text="What it does now, or why it failed.")
+    text = serializers.CharField(help_text="Markdown, in which [n] cites the source of that number.")
+    data: Any = serializers.JSONField(allow_null=True, help_text="The fields or rows, if it has any.")
+    sources = serializers.ListField(child=serializers.DictField())
+    notices = serializers.ListField(child=serializers.CharField())
+    withheld = serializers.CharField(help_text="Why you are not shown its text, or empty.")
+
+
+class WorkflowItemSerializer(WorkflowOutputSerializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    queries = serializers.ListField(child=serializers.CharField())
+
+
+class WorkflowStepSerializer(WorkflowOutputSerializer):
+    id = serializers.CharField()
+    kind = serializers.CharField()
+    name = serializers.CharField()
+    items = WorkflowItemSerializer(many=True)
+
+
+class WorkflowRunSerializer(serializers.Serializer[Any]):
+    state = serializers.CharField()
+    steps = WorkflowStepSerializer(many=True)
+
+
+def _answer(answer: Answer, line: Any) -> dict[str, Any]:
+    sources = [source_as_json(source) for source in answer.sources]
+    return {**vars(answer), "sources": sources, "state": line.state, "activity": line.activity}
+
+
+def _step(run: Run, line: StepLine, scope: Scope) -> dict[str, Any]:
+    """A loop has no text of its own: that of its items says it all."""
+    step, answer, items = line.step, Answer(notices=line.notices), []
+    if isinstance(step, LoopStep):
+        answers = item_answers(run, step, [one.item for one in line.items], scope)
+        items = [
+            {"id": one.item.pk, "name": one.label, **_answer(its, one)}
+            for one, its in zip(line.items, answers, strict=True)
+        ]
+    elif line.state == State.DONE:
+        answer = step_answer(run, step.id, scope)
+    return {"id": step.id, "kind": step.kind, "name": step.title, "items": items, **_answer(answer, line)}
+
+
+class WorkflowRuns(OwnAnswerApi):
+    serializer_class = WorkflowRunSerializer
+
+    @action(["get"], detail=True)
+    def workflow(self, request: Request, pk: str) -> Response:
+        """The steps of a workflow's answer and the items of its loops, under your rights of today."""
+        run, scope = own_workflow(self.actor, pk).run, Scope.for_member(self.actor)
+        return self.shown(
+            {"state": run.state, "steps": [_step(run, s, scope) for s in step_lines(run, scope)]}
+        )
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True, url_path=r"items/(?P<item>[0-9]{1,18})/retry")
+    def retry(self, request: Request, pk: str, item: str) -> Response:
+        """Run a failed item again. The steps after its loop follow."""
+        retry_item(member=self.actor, run_id=pk, item_id=int(item))
+        return self.workflow(request, pk)

@@ -1,0 +1,133 @@
+"""The step Calculation: one SELECT over datasets and earlier steps' lists."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agents import markdown
+from jobs.models import Queue
+from knowledge.datasets.catalogue import tables_of
+from knowledge.datasets.querying import MOST_ROWS, query_rows
+from knowledge.datasets.switch import require_queries
+from knowledge.datasets.tables import Column, Table, Type, distinct_names
+from tenants.errors import Refusal
+from workflows.definition import CalculationStep, Link, ListTable
+from workflows.kinds import StepKind, register
+from workflows.outputs import Output
+from workflows.placeholders import NoSuchPath, as_text, list_at
+from workflows.reading import result_of
+from workflows.settings import definition_of
+from workflows.steps.working import Assignment, step_job
+from workflows.validation import example_of, no_list
+
+# The column of a list whose entries have no fields.
+VALUE = "value"
+
+
+def _calculate(task: Assignment) -> Output:
+    require_queries()
+    own = {table.name.strip(): _list_table(task, table) for table in task.step.tables}
+    own["request"] = _table([{"text": task.run.input["request"]}], {})
+    if task.item:
+        loop = definition_of(task.run).loop_around(task.step.id)
+        assert loop is not None
+        types = _declared_types(task, loop.list_step, loop.path) if loop.source == "list" else {}
+        own["item"] = _table([{"label": task.item.label, **_fields(task.item.value)}], types)
+    tables = [*own.items(), *_stored_tables(task)]
+    names = distinct_names(name for name, _table in tables)
+    result = query_rows(
+        dict(zip(names, (t for _name, t in tables), strict=True)), task.step.sql, limit=MOST_ROWS
+    )
+    columns = distinct_names(result.columns)
+    types = {name: Column.from_sql(name, sql).type for name, sql in zip(columns, result.types, strict=True)}
+    task.result.details["types"] = types
+    rows = result.as_json()["rows"]
+    text = markdown.table(
+        [markdown.escaped(name) for name in columns],
+        ([markdown.escaped(as_text(value)) for value in row] for row in rows),
+        right=[at for at, name in enumerate(columns) if types[name] in ("integer", "number", "float")],
+    )
+    return Output(
+        text=text if rows else _("The query gave no rows."),
+        data=[dict(zip(columns, row, strict=True)) for row in rows],
+        documents=sorted(task.documents.union(result.documents)),
+        copied=sorted(task.copied.union(result.documents)),
+        notices=result.notes,
+        cut=result.truncated,
+    )
+
+
+def _stored_tables(task: Assignment) -> list[tuple[str, Table]]:
+    collections = task.scope.collections().order_by("pk")
+    if task.step.collection:
+        collections = collections.filter(pk=task.step.collection)
+        if not collections:
+            raise Refusal(
+                _("This step's collection is not among the profile's, or you have no access to it.")
+            )
+    else:
+        collections = collections.none() if task.step.tables else collections.filter(datasets=True)
+    return [pair for collection in collections for pair in tables_of(task.scope, collection).items()]
+
+
+def _list_table(task: Assignment, table: ListTable) -> Table:
+    output = task.linked(Link(step=table.step))
+    try:
+        entries = list_at(output.whole_data, table.path)
+    except NoSuchPath:
+        source = definition_of(task.run).step(table.step)
+        assert source is not None
+        raise Refusal(no_list(source, table.path)) from None
+    return _table([_fields(entry) for entry in entries], _declared_types(task, table.step, table.path))
+
+
+def _fields(entry: Any) -> dict[str, Any]:
+    return entry if isinstance(entry, dict) else {VALUE: entry}
+
+
+def _declared_types(task: Assignment, step_id: str | None, path: str) -> dict[str, Any]:
+    """JSON has neither dates nor exact numbers, and an empty list shows no fields."""
+    definition = definition_of(task.run)
+    source = definition.step(step_id)
+    assert source is not None
+    example = example_of(source)
+    if source.kind == "calculation":
+        item = task.item if definition.loop_around(source.id) else None
+        example = [result_of(task.run, source.id, item).details["types"]]
+    try:
+        types = _fields(list_at(example, path)[0])
+    except NoSuchPath:
+        return {}
+    return {name: kind if isinstance(kind, str) else "text" for name, kind in types.items()}
+
+
+def _table(entries: list[dict[str, Any]], types: dict[str, Any]) -> Table:
+    names = list(dict.fromkeys([*types, *(name for entry in entries for name in entry)])) or [VALUE]
+    kinds = [types.get(name) or _type_of([entry.get(name) for entry in entries]) for name in names]
+    rows = [[_cell(e.get(name), kind) for name, kind in zip(names, kinds, strict=True)] for e in entries]
+    return Table.of([Column(*pair) for pair in zip(distinct_names(names), kinds, strict=True)], rows)
+
+
+def _type_of(values: list[Any]) -> Type:
+    found = {type(value) for value in values if value is not None}
+    return "boolean" if found == {bool} else "number" if found and found <= {int, float} else "text"
+
+
+def _cell(value: Any, kind: str) -> Any:
+    if value is not None and kind == "text":
+        return as_text(value)
+    return Decimal(as_text(value)) if isinstance(value, float) and kind == "number" else value
+
+
+def _lacks_queries(step: CalculationStep) -> str:
+    try:
+        require_queries()
+    except Refusal as refusal:
+        return str(refusal)
+    return ""
+
+
+register(
+    StepKind("calculation", step_job("workflows.calculate", Queue.CPU, _calculate), lacks=_lacks_queries)
+)

@@ -1,0 +1,91 @@
+"""What the job of a step is given: its row, its definition, and the starter's rights as they are now."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from agents.scopes import scope_of
+from jobs.models import Job, Queue, Run
+from jobs.registry import job
+from jobs.runs import add_job
+from jobs.work import Work
+from knowledge.scope import Scope
+from tenants.errors import Refusal
+from workflows.definition import Binding, Link
+from workflows.engine import fail, finish, step_of
+from workflows.models import Item, Result
+from workflows.outputs import Output
+from workflows.reading import fill, linked, may_read, no_longer_available
+
+
+@dataclass
+class Assignment:
+    work: Work
+    result: Result
+    step: Any
+    scope: Scope
+    # Every document that has reached the step, and those among them whose own words did.
+    documents: set[int]
+    copied: set[int]
+
+    @property
+    def run(self) -> Run:
+        return self.work.run
+
+    @property
+    def item(self) -> Item | None:
+        return self.result.item
+
+    def admit(self, documents: Iterable[int]) -> None:
+        """Refuses what an earlier step took from a document that can no longer be read."""
+        new = set(documents) - self.documents
+        if not may_read(self.scope, new):
+            raise Refusal(no_longer_available())
+        self.documents |= new
+
+    def taken(self, output: Output) -> Output:
+        self.admit(output.documents)
+        self.copied.update(output.copied)
+        return output
+
+    def linked(self, link: Link) -> Output:
+        return self.taken(linked(self.run, link, self.item))
+
+    def filled(self, text: str) -> str:
+        return self.taken(fill(self.run, text, self.item)).text
+
+
+def _gave_up(run: Run, failed: Job, reason: str) -> None:
+    fail(run, Result.objects.get(pk=failed.args["result"]), reason)
+
+
+def step_job(
+    kind: str, queue: Queue, function: Callable[[Assignment], Output | None]
+) -> Callable[[Run, Any, Result], None]:
+    """Declare a step's job, and get what starts it. A `function` that gives None has committed by itself."""
+
+    @job(kind, queue, failed=_gave_up)
+    def handle(work: Work) -> None:
+        result = Result.objects.select_related("item").get(pk=work.args["result"])
+        assignment = Assignment(work, result, step_of(work.run, result), scope_of(work.run), set(), set())
+        assignment.admit(result.item.documents if result.item else ())
+        if (output := function(assignment)) is not None:
+            with work.commit() as run:
+                finish(run, result, output)
+
+    return lambda run, step, result: add_job(run, kind, result=result.pk)
+
+
+def bound_scope(scope: Scope, binding: Binding, folder_id: int | None) -> Scope:
+    """Never the attached files: a questionnaire would be the best hit for each of its own questions."""
+    if binding.current_folder:
+        assert scope.member is not None
+        folders = Scope.for_member(scope.member).folders().filter(collection__in=scope.collections())
+        if folder := folders.filter(pk=folder_id or 0).first():
+            return scope.narrow(folder=folder, subfolders=binding.subfolders)
+        raise Refusal(_("This folder no longer exists, or you no longer have access to it."))
+    if binding.profile:
+        return scope.narrow(collections=scope.collections().filter(listed=True).values_list("pk", flat=True))
+    return scope.within(collections=binding.collections, folders=binding.folders)
