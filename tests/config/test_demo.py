@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from config.demo.samples import all_samples
+from config.demo.workflows import SAMPLES
 from tests.support.stack import Stack
 
 
@@ -41,7 +42,7 @@ def test_the_demo_prints_the_known_rows_and_a_way_in_and_a_second_start_adds_not
         assert re.sub(r"http\S+", "", second) == re.sub(r"http\S+", "", first)
         assert len(re.findall(r"@demo\.example +[0-9a-f]{16}\n", second)) == 3
         assert stack.python("print(Job.objects.filter(kind='knowledge.read').count())") == str(
-            len(all_samples())
+            len(all_samples()) + len(list(SAMPLES.rglob("*.md")))
         )
 
         cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
