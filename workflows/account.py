@@ -17,7 +17,7 @@ from workflows.outputs import Output
 from workflows.reading import ShownSource, linked, no_longer_available, readable, shown_sources
 from workflows.retrying import why_no_retry
 from workflows.settings import definition_of
-from workflows.steps.loop import items_of, section_of
+from workflows.steps.loop import items_of, parallelism_of, section_of
 
 STOPPED = "stopped"
 
@@ -93,6 +93,8 @@ def step_lines(run: Run, scope: Scope) -> list[StepLine]:
             said.update(line.notices)
         if isinstance(step, LoopStep):
             line.items = _item_lines(run, list(items_of(run, step).defer("value")), scope, activities)
+            for ahead in [one for one in line.items if one.state == State.RUNNING][parallelism_of(step) :]:
+                ahead.state, ahead.activity = State.PENDING, ""
             line.may_retry = not why_no_retry(run, step.id, results)
         lines.append(line)
     return lines

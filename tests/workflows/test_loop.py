@@ -65,6 +65,15 @@ def test_parallelism_1_and_8_give_the_same_text_whichever_item_ends_first(member
     )
 
 
+@pytest.mark.parametrize(("calls", "opened"), [(2, 6), (8, 4)])
+def test_items_wait_ready_only_where_the_slots_keep_to_the_parallelism(member, model_server, calls, opened):
+    model_server.queue({"entries": list("abcdefgh")})
+    answered = workflow_chat(member, listing(), list_loop(parallelism=4), concurrent_calls=calls).send("Go")
+    step()
+    assert (Job.objects.filter(state="queued").count(), answered.run.slot_limit) == (opened, max(calls, 4))
+    assert [line.state for line in items_in(answered).values()] == ["running"] * 4 + ["pending"] * 4
+
+
 def test_a_worker_that_dies_in_mid_loop_repeats_no_finished_item(member, model_server):
     model_server.queue({"entries": ["a", "b", "c", "d"]})
     model_server.respond = echo

@@ -12,7 +12,7 @@ from jobs.events import emit
 from jobs.models import Run
 from tenants.errors import Refusal
 from workflows import engine
-from workflows.definition import LoopStep
+from workflows.definition import AiStep, LoopStep
 from workflows.kinds import StepKind, register
 from workflows.models import Item, Result, State
 from workflows.outputs import Output, Section, joined, of_sections
@@ -59,9 +59,21 @@ def _start(run: Run, loop: LoopStep, result: Result) -> None:
     return open_items(run, loop)
 
 
+def parallelism_of(loop: LoopStep) -> int:
+    return min(loop.parallelism, most_parallel())
+
+
+def _ready_ahead(run: Run, loop: LoopStep, parallelism: int) -> int:
+    """Where an item is one call and the run's slots keep to the parallelism, some wait ready for a slot."""
+    only, *others = loop.steps
+    if others or not isinstance(only, AiStep) or run.slot_limit > parallelism:
+        return 0
+    return parallelism // 2 if (only.controller or definition_of(run).controller) == "single" else 0
+
+
 def open_items(run: Run, loop: LoopStep) -> None:
-    items = items_of(run, loop)
-    free = min(loop.parallelism, most_parallel()) - items.filter(state=State.RUNNING).count()
+    items, parallelism = items_of(run, loop), parallelism_of(loop)
+    free = parallelism + _ready_ahead(run, loop, parallelism) - items.filter(state=State.RUNNING).count()
     for item in items.filter(state=State.PENDING)[: max(free, 0)]:
         _open(run, loop, item)
     emit(run, "workflow_activity")
