@@ -35,7 +35,9 @@ def _entries(words: tuple[Word, ...], extent: Extent) -> list[list[NDArray[Any]]
     ranges = []
     for word in words:
         ranges += [(term, term, 0) for term in word.terms]
-        ranges += [(start, start + _LAST_CHARACTER, len(start.encode()) + REST) for start in word.beginnings]
+        # From just after the beginning itself, whose own rows would be most of the range.
+        for start in word.beginnings:
+            ranges.append((f"{start} ", start + _LAST_CHARACTER, len(start.encode()) + REST))
     few = len(extent.contents) <= FEW_CONTENTS
     low, high, shortest = map(list, zip(*ranges, strict=True))
     params = {"low": low, "high": high, "shortest": shortest, "contents": few and as_array(extent.contents)}

@@ -15,6 +15,7 @@ from providers.embeddings.types import Vectors
 
 # Windows at a time, so that the intermediate arrays stay in the processor's cache.
 _BLOCK = 1 << 15
+_SAMPLE = 17
 _BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
 
 
@@ -101,6 +102,10 @@ def _distances(bits: NDArray[np.uint64], vector: Vectors) -> NDArray[np.uint16]:
 
 
 def _smallest(distances: NDArray[np.uint16], count: int) -> Ids:
-    bound = int(np.searchsorted(np.cumsum(np.bincount(distances)), count))
-    places = np.flatnonzero(distances <= bound)
+    """A sample tells the bound sooner than counting all, which is left for when it misleads."""
+    for step in (_SAMPLE, 1):
+        expected = np.cumsum(np.bincount(distances[::step])) * step
+        places = np.flatnonzero(distances <= int(np.searchsorted(expected, count * 1.25)))
+        if len(places) >= count:
+            break
     return places[np.argsort(distances[places], kind="stable")[:count]]
