@@ -19,6 +19,7 @@ from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
 from workflows.api import WorkflowRuns
+from workflows.editor import api as workflow_editor
 
 VIEW_SETS: dict[str, Any] = {
     "collections": collections.Collections,
@@ -72,5 +73,6 @@ urlpatterns = [
     path("collections/<slug:name>/source/", sources.CollectionSource.as_view(), name="source"),
     path("collections/<slug:name>/source/sync/", sources.SourceSync.as_view(), name="source-sync"),
     *datasets.urlpatterns,
+    *workflow_editor.urlpatterns,
     *router.urls,
 ]

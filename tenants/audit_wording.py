@@ -102,6 +102,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "task_model.removed": _("Took back the choice of a model for the task “%(task)s”."),
         "address.allowed": _("Allowed the address %(address)s for tenants' models."),
         "address.disallowed": _("Took %(address)s off the allowed addresses."),
+        "workflow.tried": _("Tried a draft of the steps of the profile “%(profile)s”."),
         "web_search.set": _("Set the web search to %(address)s."),
         "web_search.removed": _("Switched the web search off."),
         "search.agentic_on": _("Switched agentic search on."),

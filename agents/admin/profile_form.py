@@ -76,6 +76,9 @@ class ProfileForm(forms.Form):
         profile: Profile | None,
     ) -> None:
         self.settings = [one for one in settings_of(blueprint.settings) if one.shown.kind != "own"]
+        # A template or a copied profile also brings the settings that are not on this form.
+        own = {one.name for one in settings_of(blueprint.settings) if one.shown.kind == "own"}
+        self.brought = {} if profile else {name: initial[name] for name in own & initial.keys()}
         defaults = {setting.name: _usual(setting) for setting in self.settings}
         super().__init__(data, initial={"open_to_all": True, **defaults, **initial})
         self.fields["slug"].disabled = profile is not None
@@ -110,7 +113,7 @@ class ProfileForm(forms.Form):
     def values(self) -> dict[str, Any]:
         """As `agents.profiles` takes them."""
         data = self.cleaned_data
-        settings = {setting.name: data[setting.name] for setting in self.settings}
+        settings = self.brought | {setting.name: data[setting.name] for setting in self.settings}
         return {"name": data["name"], "settings": settings, **{name: data[name] for name in CHOICES}}
 
 

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from django.utils.html import escape, format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
+from django_stubs_ext import StrOrPromise
 
 from agents.admin.profile_form import ProfileForm, initial_of
 from agents.blueprints import (
@@ -36,6 +37,8 @@ BLUEPRINTS = Entry(
     gettext_lazy("The kinds of agent that you can make a profile from."),
     10,
 )
+# For a blueprint that has a page of its own for some settings: that page's name, and the text of its link.
+own_pages: dict[str, tuple[str, StrOrPromise]] = {}
 
 
 @tenant_site.page("blueprints/", "blueprints", BLUEPRINTS)
@@ -133,7 +136,11 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
         if not profile.enabled:
             return ""
         links = '<a class="link" href="{}">{}</a> · <a class="link" href="{}?copy={}">{}</a>'
-        return format_html(links, _chat_with(profile), _("Try"), self.url("add"), profile.pk, _("Copy"))
+        usual = format_html(links, _chat_with(profile), _("Try"), self.url("add"), profile.pk, _("Copy"))
+        if own := own_pages.get(profile.blueprint):
+            page = tenant_site.url(own[0], profile.pk)
+            return format_html('<a class="link" href="{}">{}</a> · {}', page, own[1], usual)
+        return usual
 
     def _start_of_new(self, request: HttpRequest) -> tuple[Blueprint, dict[str, Any]] | None:
         if source := request.GET.get("copy"):
@@ -150,7 +157,7 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
         if start is None:
             return redirect(tenant_site.url("blueprints"))
         blueprint, initial = start
-        actor = request.member
+        actor, own = request.member, own_pages.get(blueprint.name)
         form = ProfileForm(posted(request), member=actor, blueprint=blueprint, initial=initial, profile=row)
 
         def save(data: dict[str, Any]) -> str:
@@ -159,6 +166,8 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
             else:
                 slug = data["slug"] or free_slug(data["name"])
                 profile = add_profile(actor=actor, slug=slug, blueprint=blueprint.name, **form.values())
+            if own and ("own" in request.POST or not (row or "try" in request.POST)):
+                return tenant_site.url(own[0], profile.pk)
             return _chat_with(profile) if "try" in request.POST else self.url("changelist")
 
         return self.form_page(
@@ -170,6 +179,7 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
             fieldsets=form.fieldsets(),
             template="admin/profile.html",
             blueprint=blueprint,
+            own_page=own and own[1],
             withdrawn=row and not row.enabled,
         )
 
