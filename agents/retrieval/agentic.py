@@ -100,7 +100,8 @@ def _search_ended(run: Run, loop: Loop) -> None:
         return _model_failed(run, "search_failed", loop.text)
     retrieval = retrieval_of(run)
     finished = loop.outcome == Loop.Outcome.FINISHED
-    chosen = number_passages(retrieval, loop.state["chosen"] if finished else _best_so_far(retrieval))
+    # If the model chose nothing, the best are checked anyway, or the fallback would pass on the near misses.
+    chosen = number_passages(retrieval, (finished and loop.state["chosen"]) or _best_so_far(retrieval))
     if loop.outcome == Loop.Outcome.MAX_DECISIONS:
         retrieval.note("round_limit", limit=loop.max_decisions)
     elif loop.outcome == Loop.Outcome.MAX_TOOL_CALLS:

@@ -106,7 +106,6 @@ def test_at_the_limit_of_rounds_the_best_passages_so_far_are_used(chat, model_se
         ([SEARCH, unauthorized()], "Agentic search failed"),
         ([SEARCH, finish(RIGHT), unauthorized()], "The suitability check failed"),
         ([SEARCH, finish(RIGHT), *[rate_limited(60)] * 2], "The suitability check failed"),
-        ([SEARCH, call("finish", passages=[])], "found no suitable passage"),
         (["I would rather chat."], "found no suitable passage"),
     ],
 )
@@ -119,6 +118,13 @@ def test_classic_retrieval_answers_when_the_search_fails_or_yields_nothing(
     assert (answered.run.state, answered.paths) == ("done", [RIGHT])
     assert notice in answered.html
     assert "classic retrieval answered" in answered.notices
+
+
+def test_near_misses_are_checked_even_if_the_model_chooses_nothing(chat, model_server):
+    model_server.queue(SEARCH, call("finish", passages=[]), verdicts(JUDGED), citing(RIGHT))
+    answered = chat.ask()
+    assert answered.verdicts[NEAR] == JUDGED[NEAR]
+    assert "School days" not in model_server.requests[-1].text
 
 
 def test_the_fallback_keeps_the_verdicts_even_with_a_search_model_of_the_tenant(tenant, chat, model_server):
