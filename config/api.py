@@ -20,6 +20,7 @@ from knowledge.sources import api as sources
 from providers.api import endpoints
 from workflows.api import WorkflowRuns
 from workflows.editor import api as workflow_editor
+from workflows.review.api import Reports, Reviews
 
 VIEW_SETS: dict[str, Any] = {
     "collections": collections.Collections,
@@ -31,6 +32,7 @@ VIEW_SETS: dict[str, Any] = {
     "profiles": threads.UsableProfiles,
     "threads": threads.Threads,
     "answers": answers.Answers,
+    "reviews": Reviews,
     "keys": keys.Keys,
     "admin/members": people.Members,
     "admin/invitations": people.Invitations,
@@ -56,6 +58,7 @@ router = SimpleRouter()
 for prefix, view_set in VIEW_SETS.items():
     router.register(prefix, view_set, prefix.replace("/", "-"))
 router.register("answers", WorkflowRuns, "workflow-runs")
+router.register("answers", Reports, "reports")
 router.register("answers", Tables, "tables")
 router.register("answers", Retrievals, "retrievals")
 

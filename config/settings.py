@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "extraction.results",
     "workflows",
     "workflows.editor",
+    "workflows.review",
     "chat",
     "chat.openai_api",
     "config",

@@ -79,6 +79,16 @@ class Scope:
         inside = Q(collection_id__in=list(collections)) | Q(lineage__overlap=list(folders))
         return replace(self, _folders=self._folders & inside)
 
+    def shared_with(self, member: Member) -> "Scope":
+        """The part of this scope that another member may read too."""
+        other = Scope.for_member(member)
+        return replace(
+            self,
+            _collections=self._collections & other._collections,
+            _folders=self._folders & other._folders,
+            _documents=self._documents & other._documents,
+        )
+
     def collections(self) -> QuerySet[Collection]:
         """Includes the unlisted collections of the member's threads."""
         return Collection.objects.filter(self._collections)

@@ -118,9 +118,13 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "conversation.viewed": _("Opened a thread of %(member)s with the profile “%(profile)s”."),
     },
     "exports": {
+        "report.downloaded": _("Downloaded a workflow's report (%(format)s)."),
+        "review.exported": _("Exported the record of the review %(review)s of “%(profile)s” (%(format)s)."),
         "table.exported": _("Exported a table (%(format)s). Rows: %(rows)s."),
     },
     "reviews": {
+        "review.confirmed": _("Confirmed the review %(review)s of “%(profile)s”."),
+        "review.ended": _("Ended a run of “%(profile)s” in the review %(review)s."),
         "table.changed": _("Reviewed a row of a table: %(kind)s."),
         "table.undone": _("Undid the review of a row: %(kind)s."),
     },

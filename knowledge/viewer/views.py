@@ -1,16 +1,33 @@
 """The viewer's routes. Each asks for today's rights."""
 
 import re
+from collections.abc import Callable
 
 from django.http import HttpResponse, HttpResponseNotModified
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
+from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.viewer.images import check_page, draw_page
 from knowledge.viewer.rendering import render_viewer
+from tenants.errors import NotAvailable
 from tenants.middleware import MemberRequest, member_view
+from tenants.models import Member
+
+# Upper apps' ways of letting a member look at a document without a grant, as at a reviewed run's attachment.
+shared_otherwise: list[Callable[[Member, int], Document | None]] = []
+
+
+def _document(member: Member, document_id: int) -> Document:
+    try:
+        return Scope.for_member(member).document(document_id)
+    except NotAvailable:
+        for find in shared_otherwise:
+            if document := find(member, document_id):
+                return document
+        raise
 
 
 def _number(request: MemberRequest, name: str) -> int | None:
@@ -22,7 +39,7 @@ def _number(request: MemberRequest, name: str) -> int | None:
 @require_GET
 @member_view
 def show(request: MemberRequest, document_id: int) -> HttpResponse:
-    document = Scope.for_member(request.member).document(document_id)
+    document = _document(request.member, document_id)
     matches = (re.fullmatch(r"([0-9]{1,12})-([0-9]{1,12})", text) for text in request.GET.getlist("span"))
     spans = [(int(match[1]), int(match[2])) for match in matches if match]
     at, page = _number(request, "at"), _number(request, "page")
@@ -37,7 +54,7 @@ def show(request: MemberRequest, document_id: int) -> HttpResponse:
 @member_view
 def page_image(request: MemberRequest, document_id: int, number: int) -> HttpResponse:
     """A browser may keep the image, but must ask again each time, so that a revoked right holds."""
-    document = Scope.for_member(request.member).document(document_id)
+    document = _document(request.member, document_id)
     check_page(document, number)
     headers = {"ETag": f'"{document.content_id}-{number}"', "Cache-Control": "private, no-cache"}
     if request.headers.get("If-None-Match") == headers["ETag"]:

@@ -19,7 +19,7 @@ from workflows.settings import definition_of
 from workflows.steps import research
 from workflows.steps.material import Material, Piece, add_knowledge, gather, prompt
 from workflows.steps.structure import LISTS, as_markdown, schema_of
-from workflows.steps.working import Assignment, bound_scope, step_job
+from workflows.steps.working import Assignment, bound_scope, for_reader, step_job
 
 USAGE_STEP = "workflow.ai"
 # Material that would fill the model's context more often than this is not read in parts.
@@ -58,6 +58,7 @@ def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
         material.notices += found.notices
     elif step.binding.binds:
         scope = bound_scope(task.scope, step.binding, task.item and task.item.folder_id)
+        scope = for_reader(scope, task.reader)
         if not scope.documents().exists():
             material.notices.append(nothing := _("There are no documents here that you can read."))
             if not material.pieces and step.output == "text":

@@ -25,7 +25,7 @@ from workflows.models import Result
 from workflows.outputs import Output, Source
 from workflows.steps.material import Material, prompt
 from workflows.steps.passages import Citable, source_of
-from workflows.steps.working import Assignment, bound_scope
+from workflows.steps.working import Assignment, bound_scope, for_reader
 
 ASK = "workflows.ask"
 # The key in a result's details for what the loop found, from which one more call fills the fields.
@@ -44,6 +44,7 @@ def begin(task: Assignment, material: Material, scope: Scope, preset: Preset) ->
         "result": task.result.pk,
         "binding": task.step.binding.model_dump(),
         "folder": task.item and task.item.folder_id,
+        "reader": task.reader,
         "sources": [asdict(source) for source in material.citable.known],
         "documents": documents,
         "notices": material.notices,
@@ -66,7 +67,8 @@ def begin(task: Assignment, material: Material, scope: Scope, preset: Preset) ->
 
 
 def _bound(context: ToolContext) -> Scope:
-    return bound_scope(context.scope, Binding(**context.state["binding"]), context.state["folder"])
+    scope = bound_scope(context.scope, Binding(**context.state["binding"]), context.state["folder"])
+    return for_reader(scope, context.state["reader"])
 
 
 @cache

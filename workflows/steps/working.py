@@ -13,6 +13,7 @@ from jobs.runs import add_job
 from jobs.work import Work
 from knowledge.scope import Scope
 from tenants.errors import Refusal
+from tenants.models import Member
 from workflows.definition import Binding, Link
 from workflows.engine import fail, finish, step_of
 from workflows.models import Item, Result
@@ -37,6 +38,11 @@ class Assignment:
     @property
     def item(self) -> Item | None:
         return self.result.item
+
+    @property
+    def reader(self) -> int | None:
+        """The id of the member on whose instruction an aside runs."""
+        return self.result.aside.get("reader") if self.result.aside else None
 
     def admit(self, documents: Iterable[int]) -> None:
         """Refuses what an earlier step took from a document that can no longer be read."""
@@ -76,6 +82,14 @@ def step_job(
                 finish(run, result, output)
 
     return lambda run, step, result: add_job(run, kind, result=result.pk)
+
+
+def for_reader(scope: Scope, reader: int | None) -> Scope:
+    """Work that another member has asked for finds only what they may read too."""
+    if reader is None:
+        return scope
+    member = Member.objects.filter(pk=reader).first()
+    return scope.shared_with(member) if member else scope.narrow(collections=[])
 
 
 def bound_scope(scope: Scope, binding: Binding, folder_id: int | None) -> Scope:

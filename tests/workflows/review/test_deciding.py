@@ -1,0 +1,139 @@
+from datetime import timedelta
+
+import pytest
+from django.db.models.functions import Now
+
+from jobs.leases import sweep
+from jobs.models import Job, Run
+from jobs.runs import stop_run
+from tenants.errors import Forbidden, Refusal
+from tests.support.factories import drain
+from tests.support.model_server import unauthorized
+from tests.support.reviews import reviewing
+from tests.support.web import signed_in
+from tests.support.workflows import ai, html_of, item_in, quoting
+from workflows import definition as d
+from workflows.retrying import retry_item
+from workflows.review import deciding
+from workflows.review.deciding import Conflict
+
+PERCH, STEW = "On Friday there is pike perch. [1]", "On Friday there is lentil stew. [1]"
+
+
+def test_the_run_waits_without_a_job_and_later_steps_run_once_on_the_reviewed_text(
+    member, canteens, model_server
+):
+    run = reviewing(member, after=[ai("letter", "Write the letter.", context=[d.Link(step="review")])])
+    Run.objects.update(created_at=Now() - timedelta(days=40))
+    sweep()
+    drain()
+    assert (run.answered.run.state, Job.objects.filter(state__in=Job.OPEN).count()) == ("waiting", 0)
+    assert (run.texts, [one.sources[0].name for one in run.answers]) == (
+        [PERCH, STEW],
+        ["North/menu.md", "South/menu.md"],
+    )
+    assert "Open the review" in html_of(run.answered)
+    run.do(deciding.edit, text="Trout, see [1] and [2].")
+    assert len(model_server.requests) == 2
+    run.confirm()
+    with pytest.raises(Conflict, match="closed"):
+        run.confirm()
+    (letter,) = model_server.requests[2:]
+    assert ("Trout" in letter.text, "perch" in letter.text) == (True, False)
+    assert run.answered.prose == (
+        "## North\n\nTrout, see [1] and \\[2].\n\n## South\n\nOn Friday there is lentil stew. [2]"
+    )
+
+
+def test_a_revision_shows_its_difference_and_can_be_undone(member, canteens, model_server):
+    run = reviewing(member)
+    model_server.queue("On Saturday there is pike perch. [1]")
+    deciding.revise(actor=member, seen=run.seen(), instruction="Say Saturday {{request}} $x.")
+    with pytest.raises(Conflict, match="still being worked on"):
+        run.confirm()
+    with pytest.raises(Conflict, match="is revising"):
+        run.do(deciding.edit, text="Mine.")
+    drain()
+    assert "Say Saturday {{request}} $x." in model_server.requests[-1].text
+    assert [piece for piece in run.answers[0].difference if piece[0] != "same"] == [
+        ("removed", "Friday "),
+        ("added", "Saturday "),
+    ]
+    assert run.answered.run.state == "waiting"
+    run.do(deciding.undo)
+    assert run.texts == [PERCH, STEW]
+
+    model_server.queue(unauthorized())
+    run.do(deciding.revise, instruction="Shorter.")
+    assert (run.texts[0], run.answers[0].instruction, run.answered.run.state) == (
+        PERCH,
+        "Shorter.",
+        "waiting",
+    )
+
+
+def test_the_admin_can_allow_confirming_only(member, canteens):
+    run = reviewing(member, may_edit=False, may_revise=False)
+    with pytest.raises(Forbidden):
+        run.do(deciding.edit, text="Trout.")
+    with pytest.raises(Forbidden):
+        run.do(deciding.revise, instruction="Shorter.")
+    page = signed_in(member).get(f"/reviews/{run.review.pk}/").text
+    assert ("form=edit" in page, "form=revise" in page, "form=reject" in page) == (False, False, True)
+    run.do(deciding.set_rejected, rejected=True, reason="Out of date.")
+    run.confirm()
+    assert run.answered.prose == f"## North\n\nNo answer: Rejected in the review.\n\n## South\n\n{STEW}"
+
+
+def test_two_reviewers_cannot_overwrite_each_other_or_confirm_an_unseen_change(member, group, reviewer):
+    run = reviewing(member, group=group.pk).by(reviewer)
+    stale, version, client = run.seen(), run.version, signed_in(reviewer)
+    run.do(deciding.edit, text="Trout.")
+    url = f"/reviews/{run.review.pk}/answers/1/"
+    card = client.post(url, {"action": "edit", "version": stale.version, "text": "Carp <b>"}).text
+    assert all(
+        text in card for text in ("has changed this answer", "<p>Trout.</p>", "Carp &lt;b&gt;</textarea>")
+    )
+    assert run.texts[0] == "Trout."
+    confirm = f"/api/reviews/{run.review.pk}/confirm/"
+    assert client.post(confirm, {"version": version}, "application/json").status_code == 409
+    assert (
+        client.post(
+            confirm,
+            {"version": client.get(f"/api/reviews/{run.review.pk}/").json()["version"]},
+            "application/json",
+        ).status_code
+        == 204
+    )
+    assert "Trout." in run.answered.prose
+
+
+def test_ending_or_stopping_the_run_closes_the_review_and_runs_nothing_more(member, canteens):
+    ended, stopped = reviewing(member), reviewing(member)
+    deciding.end(actor=member, review_id=ended.review.pk, reason="Wrong week.")
+    deciding.revise(actor=member, seen=stopped.seen(), instruction="Shorter.")
+    stop_run(stopped.answered.run)
+    drain()
+    for run, action in ((ended, "ended"), (stopped, "closed")):
+        assert (run.answered.run.state, run.review.state, run.review.entries.last().action) == (
+            "stopped",
+            "ended",
+            action,
+        )
+        assert "Download" not in html_of(run.answered)
+        assert run.answers[0].state == "unchanged"
+
+
+def test_a_retried_item_joins_the_review_and_leaves_the_other_edits(member, canteens, model_server):
+    model_server.respond = lambda request: unauthorized() if item_in(request) == "South" else quoting(request)
+    run = reviewing(member)
+    run.do(deciding.edit, text="Trout.")
+    assert [one.state for one in run.answers] == ["changed", "failed"]
+    model_server.respond = quoting
+    retry_item(member=member, run_id=run.answered.run.pk, item_id=run.answers[1].answer.item_id)
+    with pytest.raises(Conflict):
+        run.confirm()
+    drain()
+    assert run.texts == ["Trout.", STEW]
+    with pytest.raises(Refusal, match="empty"):
+        run.do(deciding.edit, text=" \n")

@@ -1,0 +1,78 @@
+"""A report as a file, with what its reader may read today."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.utils import translation
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from agents.markdown import blocks, link
+from agents.threads import own_message
+from knowledge.scope import Scope, not_available
+from tenants.audit import audit
+from tenants.errors import NotAvailable
+from tenants.models import Member
+from workflows.definition import ReportStep
+from workflows.models import Result, State
+from workflows.outputs import Output, Section, of_sections
+from workflows.reading import no_longer_available, readable, shown_sources, stored_output
+from workflows.review.markup import as_plain, inert
+from workflows.settings import RUN_KIND, definition_of
+
+FORMS = {
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "md": "text/markdown; charset=utf-8",
+}
+
+
+def attachment(data: bytes, media_type: str, name: str) -> HttpResponse:
+    disposition = content_disposition_header(True, name) or ""
+    headers = {"Content-Disposition": disposition, "Cache-Control": "private, no-store"}
+    return HttpResponse(data, media_type, headers=headers)
+
+
+def readable_report(result: Result, scope: Scope) -> Output:
+    """A part that used a document which is closed now gives way to a notice."""
+    output = stored_output(result)
+    open_now = readable(scope, output.documents)
+    notice = Section(
+        "", Output("*" + as_plain(_("A part is left out here.") + " " + no_longer_available()) + "*")
+    )
+    sections = [one if open_now.issuperset(one.output.documents) else notice for one in output.sections]
+    if sections and all(one is notice for one in sections):
+        raise NotAvailable(no_longer_available())
+    return of_sections(sections)
+
+
+def _source_list(output: Output, scope: Scope) -> str:
+    lines = [f"[{one.number}] {link(one.label, one.url)}" for one in shown_sources(output.sources, scope)]
+    return blocks(f"## {_('Sources')}", *lines) if lines else ""
+
+
+def download_report(*, member: Member, run_id: UUID | str, step_id: str | None, form: str) -> HttpResponse:
+    """Without a step, the run's last report."""
+    message, scope = own_message(member, run_id), Scope.for_member(member)
+    run = message.run
+    if form not in FORMS:
+        raise not_available(form)
+    steps = definition_of(run).steps if run.kind == RUN_KIND else []
+    reports = {step.id: step for step in steps if isinstance(step, ReportStep) and step_id in (None, step.id)}
+    result = Result.objects.filter(run=run, step__in=reports, state=State.DONE).last()
+    if result is None:
+        raise NotAvailable(_("This answer has no report, or none yet."))
+    step = reports[result.step]
+    with translation.override(run.language):
+        output = readable_report(result, scope)
+        text = blocks(output.text, _source_list(output, scope) if step.list_sources else "")
+        title = step.title
+    if form == "docx":
+        from workflows.review.word import as_docx
+
+        data = as_docx(text, title=title, language=run.language)
+    else:
+        data = (inert(text) + "\n").encode()
+    audit(member, "report.downloaded", run=str(run.pk), format=form)
+    name = f"{slugify(title, allow_unicode=True)[:60] or 'report'}-{run.created_at:%Y-%m-%d}.{form}"
+    return attachment(data, FORMS[form], name)

@@ -1,0 +1,124 @@
+"""A review, its answers with every version of their texts, and the record of who did what."""
+
+import uuid
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from jobs.models import Run
+from knowledge.models import Content, Document
+from tenants.models import Group, TenantModel
+from workflows.models import Item, Result
+
+
+class Review(TenantModel):
+    """It outlives its run, as the head of the record. Answers and texts go with the run."""
+
+    class State(models.TextChoices):
+        OPEN = "open", pgettext_lazy("review", "Open")
+        CONFIRMED = "confirmed", pgettext_lazy("review", "Confirmed")
+        ENDED = "ended", pgettext_lazy("review", "Ended")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    step = models.CharField(max_length=40)
+    # Names and addresses as they were, so that the record needs neither the profile nor the member.
+    profile = models.CharField(max_length=200)
+    started_by = models.CharField(max_length=254)
+    # A flag of its own, so that deleting the group does not make the starter the reviewer.
+    by_group = models.BooleanField()
+    group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    opened_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-opened_at"]
+        constraints = [models.UniqueConstraint(fields=["run", "step"], name="one_review_per_step")]
+
+
+class Answer(TenantModel):
+    review = models.ForeignKey(Review, models.CASCADE, related_name="answers")
+    # The review step's row, with which the answer goes.
+    result = models.ForeignKey(Result, models.CASCADE, related_name="+")
+    item = models.ForeignKey(Item, models.SET_NULL, null=True, related_name="+")
+    number = models.PositiveIntegerField()
+    current = models.ForeignKey("Text", models.SET_NULL, null=True, related_name="+")
+    # Grows with every change. Whoever changes or confirms names the one that they saw.
+    version = models.PositiveIntegerField(default=0)
+    # Of what the earlier step gave, to notice when a retry gives something else.
+    given_sha256 = models.CharField(max_length=64)
+    rejected = models.BooleanField(default=False)
+    # Who waits for a revision, and why the last one failed.
+    revising_for = models.CharField(max_length=254, blank=True)
+    revision_error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["review", "number"], name="one_answer_per_number")]
+
+
+class Text(TenantModel):
+    """What an answer said at one time. It never changes."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="texts")
+    # What undoing it leads back to.
+    before = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # A `workflows.outputs.Section`. None once a document whose own words it held has gone.
+    section = models.JSONField(null=True)
+
+
+def with_the_texts(collector: Any, field: Any, copies: Any, using: str) -> None:
+    texts = Text.objects.filter(answer__in=[copy.answer_id for copy in copies])
+    collector.add_field_update(Text._meta.get_field("section"), None, texts)
+    models.CASCADE(collector, field, copies, using)
+
+
+class Quoted(TenantModel):
+    """As `workflows.models.Copy`: the answer holds this document's own words or rows."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    document = models.ForeignKey(Document, with_the_texts, related_name="+")
+    content = models.ForeignKey(Content, with_the_texts, related_name="+")
+
+
+class Entry(TenantModel):
+    """A line of the record. Entries are only ever added."""
+
+    class Action(models.TextChoices):
+        GIVEN = "given", _("Given by the workflow")
+        EDITED = "edited", pgettext_lazy("review", "Edited")
+        INSTRUCTED = "instructed", _("Asked for a revision")
+        REVISED = "revised", _("Revised by a model")
+        REVISION_FAILED = "revision_failed", _("The revision failed")
+        UNDONE = "undone", _("Undid a change")
+        REJECTED = "rejected", pgettext_lazy("review", "Rejected")
+        RESTORED = "restored", _("Took the rejection back")
+        ACCEPTED = "accepted", _("Confirmed this text")
+        CONFIRMED = "confirmed", _("Confirmed the review")
+        ENDED = "ended", _("Ended the run")
+        CLOSED = "closed", _("The run was stopped or failed")
+
+    review = models.ForeignKey(Review, models.CASCADE, related_name="entries")
+    at = models.DateTimeField(auto_now_add=True)
+    # An address and no link, so that an entry outlives its person. Empty for the workflow itself.
+    by = models.CharField(max_length=254, blank=True)
+    action = models.CharField(max_length=20, choices=Action)
+    number = models.PositiveIntegerField(null=True)
+    # The answer's text afterwards. Its hash stays when it goes.
+    text = models.ForeignKey(Text, models.SET_NULL, null=True, related_name="+")
+    sha256 = models.CharField(max_length=64, blank=True)
+    model = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Note(TenantModel):
+    """An entry's instruction or reason, which goes with the run as the texts do."""
+
+    entry = models.OneToOneField(Entry, models.CASCADE, related_name="note")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    text = models.TextField()

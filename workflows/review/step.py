@@ -1,0 +1,128 @@
+"""The step Review: takes the answers over, holds the run, and tells the starter where it stands."""
+
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.blueprints import Appendix, Waiting
+from agents.markdown import absolute
+from agents.models import Profile
+from jobs.models import Run
+from jobs.registry import on_run_end
+from knowledge.scope import Scope
+from knowledge.viewer.views import shared_otherwise
+from tenants.models import Group
+from workflows import engine
+from workflows.definition import ReviewStep
+from workflows.kinds import StepKind, register
+from workflows.models import Result
+from workflows.outputs import Section, storable
+from workflows.reading import link_before, linked
+from workflows.review import access, revising
+from workflows.review.models import Answer, Entry, Review
+from workflows.review.texts import changed, digest, record, set_text
+from workflows.settings import RUN_KIND
+
+
+def _start(run: Run, step: ReviewStep, result: Result) -> None:
+    profile = Profile.objects.filter(pk=run.input["profile"]).first()
+    facts = {
+        "profile": profile.name if profile else "",
+        "started_by": run.member.user.email if run.member else "",
+        "by_group": step.group is not None,
+        "group": Group.objects.filter(pk=step.group or 0).first(),
+    }
+    given = linked(run, step.answers or link_before(run, step.id))
+    # It is there already if an item was retried.
+    again = {"state": Review.State.OPEN, "closed_at": None}
+    review, _new = Review.objects.update_or_create(
+        run=run, step=step.id, defaults=again, create_defaults=facts
+    )
+    sections = given.sections or [Section("", given)]
+    known = {answer.number: answer for answer in review.answers.select_related("current")}
+    for number, section in enumerate(sections, 1):
+        _take_over(known.get(number) or Answer(review=review, result=result, number=number), section)
+    review.answers.filter(number__gt=len(sections)).delete()
+    # Those about the answers as a whole, such as skipped folders.
+    own = {text for section in given.sections for text in section.output.notices}
+    general = [text for text in given.notices if not any(text.endswith(one) for one in own)]
+    result.details["notices"] = storable(general if given.sections else [])
+    engine.wait(run, result)
+
+
+def _take_over(answer: Answer, section: Section) -> None:
+    """What a person wrote in place of a failed answer is one undo away from the retry's."""
+    given = digest(repr((section.label, section.output.text, section.output.sources, section.error)))
+    if answer.given_sha256 == given:
+        return
+    answer.given_sha256, answer.item_id = given, section.item
+    answer.save()
+    set_text(answer, section, undoable=bool(answer.current and answer.current.before_id))
+    changed(answer, Entry.Action.GIVEN, "")
+
+
+def _review_of(run: Run, step: ReviewStep) -> Review | None:
+    return Review.objects.filter(run=run, step=step.id).select_related("group", "run").first()
+
+
+def _standing(review: Review) -> str:
+    if review.group:
+        return _("The answers wait for a review by the group “%(group)s”.") % {"group": review.group.name}
+    return _("The answers wait for your review.")
+
+
+def _render(run: Run, step: ReviewStep, result: Result, scope: Scope) -> str:
+    review = _review_of(run, step)
+    if review is None or scope.member is None:
+        return ""
+    context = {
+        "review": review,
+        "standing": _standing(review),
+        "stuck": access.why_nobody_may(review),
+        "last": review.entries.filter(number=None).last(),
+        "opens": access.openable(scope.member).filter(pk=review.pk).exists(),
+    }
+    return render_to_string("review/step.html", context)
+
+
+def _waiting(run: Run, step: ReviewStep, result: Result, scope: Scope) -> Waiting | None:
+    if review := _review_of(run, step):
+        return Waiting(
+            access.why_nobody_may(review) or _standing(review), reverse("review:page", args=[review.pk])
+        )
+    return None
+
+
+def _as_markdown(run: Run, step: ReviewStep, result: Result, scope: Scope) -> Appendix:
+    if review := _review_of(run, step):
+        url = absolute(reverse("review:page", args=[review.pk]))
+        return Appendix(extra={"review": {"id": str(review.pk), "url": url}})
+    return Appendix()
+
+
+def _close(run: Run) -> None:
+    if run.kind != RUN_KIND:
+        return
+    for review in Review.objects.filter(run=run):
+        revising.drop_unfinished(review)
+        if review.state == Review.State.OPEN:
+            review.state, review.closed_at = Review.State.ENDED, timezone.now()
+            review.save()
+            record(review, Entry(action=Entry.Action.CLOSED))
+
+
+on_run_end.append(_close)
+shared_otherwise.append(access.shared_attachment)
+register(
+    StepKind(
+        "review",
+        _start,
+        render=_render,
+        as_markdown=_as_markdown,
+        waiting=_waiting,
+        refresh=_start,
+        repeatable=False,
+        aside_ended=revising.revision_ended,
+    )
+)
