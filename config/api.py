@@ -11,6 +11,7 @@ from agents.api import profiles, reports, tenants
 from agents.retrieval.api import Retrievals, SearchStrategy
 from chat.api import answers, threads
 from extraction.results.api import Tables
+from extraction.standing import api as standing
 from knowledge.api import access, administration, collections, documents
 from knowledge.datasets import api as datasets
 from knowledge.metadata.api import Metadata
@@ -77,5 +78,6 @@ urlpatterns = [
     path("collections/<slug:name>/source/sync/", sources.SourceSync.as_view(), name="source-sync"),
     *datasets.urlpatterns,
     *workflow_editor.urlpatterns,
+    *standing.urlpatterns,
     *router.urls,
 ]

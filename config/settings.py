@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "agents.universal",
     "extraction",
     "extraction.results",
+    "extraction.standing",
     "workflows",
     "workflows.editor",
     "workflows.review",

@@ -16,6 +16,7 @@ urlpatterns = [
     path("knowledge/", include("knowledge.pages.urls")),
     path("search/", include("knowledge.search.pages")),
     path("datasets/", include("knowledge.datasets.pages")),
+    path("standing/", include("extraction.standing.pages")),
     path("results/", include("extraction.results.urls")),
     path("reviews/", include("workflows.review.urls")),
     path("workflows/runs/", include("workflows.pages")),

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Annotated, Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +11,8 @@ from agents.document_tools.access import collection_named
 from agents.models import EnabledBlueprint
 from agents.progress import describes
 from agents.tools import Tool, ToolContext, ToolResult, declare
+from agents.universal.models import QuerySource
+from agents.universal.queries import queries_of
 from extraction.blueprint import BLUEPRINT, start_extraction
 from extraction.commands import command_in
 from extraction.continuing import partly_read
@@ -75,11 +78,20 @@ def _collect(context: ToolContext, child: Run) -> ToolResult:
         parts.append(prompt("table_shown", shown=str(len(shown)), all=str(len(rows))))
         parts.append("\n".join(" | ".join(line) for line in (titles, *shown)))
         parts += footnotes(table, browser_formats())
+    for query in queries_of(child, context.scope):
+        shown = query.texts[:ROWS_FOR_MODEL]
+        parts.append(prompt("table_shown", shown=str(len(shown)), all=str(len(query.rows))))
+        parts += ["\n".join(" | ".join(line) for line in (query.columns or [], *shown)), *query.notes]
     # Also those that an earlier part has read, of which this one shows rows or sums.
     entries = Entry.objects.filter(extraction__answers=answer, answer__isnull=False)
     documents = list(readable(entries, context.scope).values_list("document_id", flat=True))
+    documents += context.scope.documents().filter(pk__in=_queried(child)).values_list("pk", flat=True)
     event = {"rows": facts_of(answer).rows}
     return ToolResult("\n\n".join(filter(None, parts)), documents, event, data={"prose": prose})
+
+
+def _queried(child: Run) -> QuerySet[QuerySource, Any]:
+    return QuerySource.objects.filter(query__run=child).values("document_id")
 
 
 def _steered(run: Run, scope: Scope) -> dict[str, Any] | None:
@@ -106,7 +118,8 @@ EXTRACT_TABLE = declare(
         "Read every matching document and make a complete table of the records asked for, each cell with "
         "its source. Use it whenever all, every, a list, a count or a sum over documents is wanted, since a "
         "search finds only a few. The user is shown the table, with its sums and downloads. To change the "
-        "last table (another column, only one year), or for its next part, pass on the user's words.",
+        "last table (another column, only one year), or for its next part, pass on the user's words. Do "
+        "the same to sum, count, group, rank or sort the last table: that is answered exactly, by SQL.",
         TableRequest,
         _start,
         lambda event, path: _("The table extraction has ended"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -54,6 +54,8 @@ class Facts(BaseModel):
     lost_rows: int = 0
     # Documents that were to be read again and are over the limit of files.
     put_off: int = 0
+    # The `extraction.queries.questions.Question` that was answered, which the next request may refine.
+    question: dict[str, Any] | None = None
 
 
 def facts_of(answer: Answer) -> Facts:

@@ -12,11 +12,13 @@ from agents.models import Message, Thread
 from agents.references import Referred, references_in
 from agents.threads import history
 from agents.tools import Tool
+from agents.universal.queries import keep_query
 from extraction.builtin.planner import plan_request
 from extraction.deciding import FOLLOW_UP, REPLY, SELECT
 from extraction.models import Extraction
 from extraction.overview import overview_of
 from extraction.plan import Column, Condition, Plan
+from extraction.queries.answering import QUERY_TABLE, prompt_values
 from extraction.sellers import is_seller
 from extraction.settings import settings_of
 from extraction.tools import FINDING_TOOLS
@@ -36,10 +38,11 @@ def current_extraction(run: Run) -> Extraction | None:
 
 
 def _tools(run: Run) -> list[Tool]:
-    return [*FINDING_TOOLS, SELECT, REPLY, *([FOLLOW_UP] if current_extraction(run) else [])]
+    on_the_table = (FOLLOW_UP, QUERY_TABLE) if current_extraction(run) else ()
+    return [*FINDING_TOOLS, SELECT, REPLY, *(tool for tool in on_the_table if tool.available())]
 
 
-SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools)
+SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query)
 
 
 @cache
@@ -103,6 +106,10 @@ class Request:
                 plan = self.previous.plan.model_dump(exclude_defaults=True, exclude={"language"})
                 flat = {**plan.pop("selection", {}), **plan}
                 sections.append(prompt("previous", plan=json.dumps(flat, ensure_ascii=False)))
+                if QUERY_TABLE.available():
+                    values = prompt_values(self.run, self.previous, Scope.for_member(self.run.member))
+                    language = _LANGUAGES.get(self.run.language, "English")
+                    sections.append(prompt("querying", language=language, **values))
         return sections
 
     def builtin_plan(self) -> Plan | None:

@@ -15,6 +15,7 @@ from extraction.models import Answer, Extraction
 from extraction.opening import SAMPLING, after_sample, open_extraction
 from extraction.plan import Plan
 from extraction.planning import SEARCH, Request, current_extraction, prompt
+from extraction.queries.answering import QUERIED, answer_by_rules, result_prose
 from extraction.readers import Reader
 from extraction.selection import as_conditions, resolve
 from extraction.settings import RUN_KIND, settings_of
@@ -81,6 +82,8 @@ def begin(work: Work) -> None:
             work, " ".join(missing if missing and not request.referred.collections else [*missing, empty])
         )
     if not has_model():
+        if answer_by_rules(work, request.referred.text, request.previous, scope):
+            return None
         return _plan_without_model(work, request)
     messages, named = request.messages()
     settings = settings_of(work.run)
@@ -93,7 +96,10 @@ def begin(work: Work) -> None:
             messages=messages,
             max_decisions=settings.max_decisions,
             max_tool_calls=settings.max_tool_calls,
-            state={"references": request.referred.ids},
+            state={
+                "references": request.referred.ids,
+                "extraction": request.previous and request.previous.pk,
+            },
         )
 
 
@@ -123,7 +129,9 @@ def after_search(work: Work) -> None:
     scope = scope_of(work.run)
     request, state = Request.of(work.run, scope), loop.state
     at_limit = loop.outcome in (Loop.Outcome.MAX_DECISIONS, Loop.Outcome.MAX_TOOL_CALLS)
-    if "action" in state:
+    if QUERIED in state:
+        _say(work, result_prose())
+    elif "action" in state:
         _follow_up(work, request.previous, scope, Command(state["action"]))
     elif "words" in state:
         _say(work, state["words"]["text"], state["words"]["suggestions"])
@@ -136,6 +144,8 @@ def after_search(work: Work) -> None:
             "cut_short" if at_limit else "model",
             wanted.outside,
         )
+    elif answer_by_rules(work, request.referred.text, request.previous, scope):
+        return
     elif not at_limit and (asks_to_reconcile(request.referred.text) or not request.builtin_plan()):
         _say(work, loop.text)
     else:

@@ -17,7 +17,7 @@ from jobs.slots import release_connection
 from jobs.work import Work
 from knowledge.archives import with_archives_unpacked
 from knowledge.contents import local_file, remove_unused
-from knowledge.documents import Opener, put_document
+from knowledge.documents import Opener, on_arrival, put_document
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.ocr.program import TesseractNeeded, find_tesseract, known_tesseract
 from knowledge.models import Collection, Content, Document, Folder, ParsedForm
@@ -110,6 +110,8 @@ def start_reading(
         if content.state == Content.State.IMPORTING
     }
     if not unread:
+        for hook in on_arrival:
+            hook()
         return []
     with starting(IMPORT, member=actor, input={"collection": collection.pk}, parent=parent) as run:
         add_jobs(run, LOAD if collection.datasets else READ, unread.values())

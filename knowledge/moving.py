@@ -8,6 +8,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Concat, Substr
 from django.utils.translation import gettext as _
 
+from knowledge.documents import on_arrival
 from knowledge.following import require_unfollowed
 from knowledge.models import Collection, Document, Folder, Role
 from knowledge.paths import check_length, clean_path
@@ -120,4 +121,7 @@ def move(
         target.collection, target.folder, target.path = into.collection, into, path
         target.save(update_fields=["collection", "folder", "path"])
         audit(actor, "document.moved", document=target.pk, **details)
+    if details["collection"] != details["to"]:
+        for hook in on_arrival:
+            hook()
     reload(target)

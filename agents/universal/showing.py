@@ -15,6 +15,7 @@ from agents.threads import child_message
 from agents.universal.consent import asking_loop
 from agents.universal.queries import MOST_ROWS, ShownQuery, queries_of
 from agents.universal.searches import Passage, search_events, searches_of
+from jobs.models import Run
 from knowledge.scope import Scope
 
 # A chat of another program cannot fold a list. The reply's JSON has them all.
@@ -37,6 +38,11 @@ def _remark(query: ShownQuery) -> str:
     return " ".join(remarks if query.rows else [_("The query gave no rows."), *remarks])
 
 
+def render_queries(run: Run, scope: Scope) -> str:
+    queries = [(query, query.figures, _remark(query)) for query in queries_of(run, scope)]
+    return mark_safe(render_to_string("universal/queries.html", {"queries": queries}).strip())
+
+
 def render_result(message: Message, scope: Scope) -> str:
     """While the answer runs, only the tables, which keep themselves up to date."""
     run = message.run
@@ -45,7 +51,7 @@ def render_result(message: Message, scope: Scope) -> str:
     if run.ended:
         own = scope.member is not None and scope.member.pk == message.thread.member_id
         context |= {
-            "queries": [(query, query.figures, _remark(query)) for query in queries_of(run, scope)],
+            "queries": render_queries(run, scope),
             "asks": own and asking_loop(run),
             "searched": search_events(run).exists(),
             # The route that loads them on demand is for the thread's own member.
@@ -67,11 +73,11 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
             {"source": p.hit.path, "page": p.hit.page, "text": p.hit.text, "url": markdown.absolute(p.url)}
             for p in passages
         ]
-    parts = [*(child.markdown for child in children), *map(_query, queries[-1:]), _sources(passages)]
+    parts = [*(child.markdown for child in children), *map(query_markdown, queries[-1:]), _sources(passages)]
     return Appendix(blocks(*parts), extra)
 
 
-def _query(query: ShownQuery) -> str:
+def query_markdown(query: ShownQuery) -> str:
     rows = ([escaped(text) for text in row] for row in query.texts)
     titles = [escaped(title) for title in query.columns or ()]
     table = markdown.table(titles, rows, right=query.figures) if query.rows else ""

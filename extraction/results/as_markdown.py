@@ -7,6 +7,8 @@ from agents import markdown
 from agents.blueprints import Appendix
 from agents.markdown import blocks, escaped, link
 from agents.models import Message
+from agents.universal.queries import queries_of
+from agents.universal.showing import query_markdown
 from extraction.findings import findings_of
 from extraction.listings import Item, Listing
 from extraction.results.as_json import as_json
@@ -33,6 +35,8 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
 
 def appendix_of(run: Run, scope: Scope) -> Appendix:
     """For any run of an extraction, also one below another agent's."""
+    if queries := queries_of(run, scope):
+        return Appendix(blocks(*map(query_markdown, queries)), {"queries": [vars(each) for each in queries]})
     table = load_table(run, scope, so_far=False)
     summary = summarise(run, scope, most=MOST_ITEMS) or Summary()
     if table is None:

@@ -31,7 +31,7 @@ def fields_of(table: ResultTable, formats: Formats) -> list[Field]:
     added += [
         Field(_("Path"), lambda row: row.document.path),
         Field(_("File"), lambda row: file_text(row.document)),
-        Field(_("Page"), lambda row: _page(row, table.columns)),
+        Field(_("Page"), lambda row: page_of(row, table.columns)),
         Field(pgettext("table", "Remarks"), lambda row: " ".join(row_remarks(row, table.columns, formats))),
     ]
     for extra in added:
@@ -64,7 +64,7 @@ def _currency_fields(table: ResultTable) -> list[Field]:
     return [field(_("Currency"), money)] if money else []
 
 
-def _page(row: Row, columns: list[Column]) -> Decimal | None:
+def page_of(row: Row, columns: list[Column]) -> Decimal | None:
     """The page of the row itself, not that of the document's date or number."""
     cells = (row.cell(column) for column in sorted(columns, key=lambda column: column.per_document))
     pages = (page for cell in cells for page in (cell.page, *(quote.page for quote in cell.quotes)))

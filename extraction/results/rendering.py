@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.models import Message
+from agents.universal.showing import render_queries
 from extraction.findings import Findings, findings_of
 from extraction.results import wording
 from extraction.results.arranging import Arrangement, arranged
@@ -27,7 +28,8 @@ MOST_STICKY_LINES = 4
 
 def render_result(message: Message, scope: Scope) -> str:
     """Empty while there is nothing to show. Only the thread's own member gets the controls."""
-    return render_arranged(message, scope, Arrangement(), browser_formats())
+    queries = render_queries(message.run, scope) if message.run.ended else ""
+    return queries or render_arranged(message, scope, Arrangement(), browser_formats())
 
 
 def render_arranged(

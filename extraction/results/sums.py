@@ -1,7 +1,7 @@
 """Exact sums of the additive columns, per currency."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal, localcontext
 
@@ -47,19 +47,26 @@ def additive_columns(table: ResultTable) -> list[Column]:
 def sums_of(table: ResultTable, rows: Iterable[Row]) -> Sums:
     """The sums over some of the table's rows. Rejected rows never count."""
     result = Sums()
+    counted = counted_rows(result, rows)
+    with localcontext(prec=_PRECISION):
+        for column in additive_columns(table):
+            _add_column(result, column, counted)
+    return result
+
+
+def counted_rows(result: Sums, rows: Iterable[Row]) -> list[Row]:
+    """Without rejected rows and those of identical files."""
     counted: dict[tuple[Outcome, str], Row] = {}
     for row in rows:
         if not row.rejected:
             key = (row.document.copy_of or row.document, row.place)
             result.copies += key in counted
             counted.setdefault(key, row)
-    with localcontext(prec=_PRECISION):
-        for column in additive_columns(table):
-            _add_column(result, column, list(counted.values()))
-    return result
+    return list(counted.values())
 
 
-def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
+def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row, Decimal]]:
+    """What each row adds to the column's sum. What a reader must know about it goes into `result`."""
     if column.per_document:
         # A document's value is certain as soon as one of its rows is.
         one_each: dict[Outcome, Row] = {}
@@ -68,7 +75,6 @@ def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
         if len(one_each) < len(rows):
             result.once_per_document.append(column.name)
         rows = list(one_each.values())
-    sums: dict[str | None, Sum] = {}
     signs: dict[Outcome, int] = defaultdict(int)
     for row in rows:
         cell = row.cell(column)
@@ -81,7 +87,14 @@ def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
             signs[row.document] = signs[row.document] or _credit_sign(row.document, column)
             value = _credited(value, row, column, signs[row.document])
         result.doubtful += not row.entered(column) and (unverified(cell) or bool(cell.conflicts))
-        total = sums.setdefault(cell.currency, Sum(column, cell.currency))
+        yield row, value
+
+
+def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
+    sums: dict[str | None, Sum] = {}
+    for row, value in addends(result, column, rows):
+        currency = row.cell(column).currency
+        total = sums.setdefault(currency, Sum(column, currency))
         if row.uncertain:
             total.uncertain = (total.uncertain or 0) + value
         else:

@@ -1,0 +1,1 @@
+"""SQL over the result table of a thread."""

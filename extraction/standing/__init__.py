@@ -1,0 +1,1 @@
+"""The tables that a document collection keeps beside its content."""

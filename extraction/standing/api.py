@@ -1,0 +1,148 @@
+"""The REST routes for "tables as datasets" and for standing tables. All are an owner's."""
+
+from typing import Any, get_args
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from extraction.plan import ColumnType, Operator, Plan
+from extraction.standing import defining
+from extraction.standing.coverage import coverage_of
+from extraction.standing.models import Definition
+from knowledge.api.collections import listed_collection
+from knowledge.models import Collection
+from knowledge.scope import Scope
+from tenants.api.frame import MemberApi
+
+
+class StandingColumnSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    type = serializers.ChoiceField(get_args(ColumnType), default="text")
+    description = serializers.CharField(default="", allow_blank=True)
+    per_document = serializers.BooleanField(default=False)
+
+
+class StandingConditionSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField(help_text="The condition in words, which a model judges.")
+    operator = serializers.ChoiceField(get_args(Operator), default="about")
+    subject = serializers.CharField(default="", allow_blank=True)
+    values = serializers.ListField(child=serializers.CharField(), default=list)
+    currency = serializers.CharField(default="", allow_blank=True, max_length=3)
+    whole_words = serializers.BooleanField(default=False)
+    negated = serializers.BooleanField(default=False)
+
+
+class ProgressSerializer(serializers.Serializer[Any]):
+    read = serializers.IntegerField(read_only=True)
+    waiting = serializers.IntegerField(read_only=True)
+    failed = serializers.ListField(
+        child=serializers.DictField(), read_only=True, help_text="Each with `path` and `reason`."
+    )
+
+
+class StandingTableSerializer(ProgressSerializer):
+    name = serializers.CharField(read_only=True)
+    unit = serializers.ChoiceField(("document", "record"))
+    record = serializers.CharField(help_text="What one row is, such as “invoice line”.")
+    columns = StandingColumnSerializer(many=True)
+    row_conditions = StandingConditionSerializer(many=True, required=False)
+    document_conditions = StandingConditionSerializer(many=True, required=False)
+    language = serializers.ChoiceField(("de", "en"), default="en")
+
+
+class TablesAsDatasetsSerializer(ProgressSerializer):
+    enabled = serializers.BooleanField()
+
+
+class OwnersApi(MemberApi):
+    pagination_class = None
+
+    def owned(self) -> Collection:
+        collection = listed_collection(Scope.for_member(self.actor), self.kwargs["name"])
+        defining.require_owner(self.actor, collection)
+        return collection
+
+    def sent(self) -> dict[str, Any]:
+        serializer = self.get_serializer(data=self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def progress(self, definition: Definition) -> dict[str, Any]:
+        coverage = coverage_of(definition, Scope.for_member(self.actor))
+        failed = [{"path": source.path, "reason": source.reason} for source in coverage.failed]
+        return {
+            "read": len(coverage.done + coverage.copies),
+            "waiting": len(coverage.waiting),
+            "failed": failed,
+        }
+
+    def described(self, table: Definition) -> dict[str, Any]:
+        return {"name": table.name, **table.plan.model_dump(exclude={"selection"}), **self.progress(table)}
+
+
+class TablesAsDatasets(OwnersApi):
+    serializer_class = TablesAsDatasetsSerializer
+
+    def get(self, request: Request, name: str) -> Response:
+        """Whether the tables in the collection's documents can be queried, and how far that has come."""
+        option = defining.printed_tables(self.owned())
+        progress = self.progress(option) if option else {"read": 0, "waiting": 0, "failed": []}
+        return Response({"enabled": bool(option), **progress})
+
+    def put(self, request: Request, name: str) -> Response:
+        """Switch the option on or off."""
+        defining.set_tables_as_datasets(actor=self.actor, collection=self.owned(), **self.sent())
+        return self.get(request, name)
+
+
+class StandingTables(OwnersApi):
+    @extend_schema(operation_id="standing_tables_list", responses=StandingTableSerializer(many=True))
+    def get(self, request: Request, name: str) -> Response:
+        """The collection's standing tables. Their rows come from its `query` route."""
+        return Response([self.described(table) for table in defining.standing_tables(self.owned())])
+
+
+class StandingTable(OwnersApi):
+    serializer_class = StandingTableSerializer
+
+    def get(self, request: Request, name: str, table: str) -> Response:
+        """Its definition, and how far the reading has come."""
+        return Response(self.described(defining.standing_table(self.owned(), table)))
+
+    def put(self, request: Request, name: str, table: str) -> Response:
+        """Create or change it. After a change, every document is read again."""
+        collection, plan = self.owned(), Plan.model_validate(self.sent())
+        saved = defining.save_standing_table(
+            actor=self.actor, collection=collection, name=table, plan=plan, replace=True
+        )
+        return Response(self.described(saved))
+
+    def delete(self, request: Request, name: str, table: str) -> Response:
+        """Delete it with its rows."""
+        defining.delete_standing_table(actor=self.actor, collection=self.owned(), name=table)
+        return Response(status=204)
+
+
+class Retry(OwnersApi):
+    @extend_schema(request=None, responses={202: None})
+    def post(self, request: Request, name: str) -> Response:
+        """Read the failed documents again, for all of the collection's tables."""
+        defining.retry_failed(actor=self.actor, collection=self.owned())
+        return Response(status=202)
+
+
+urlpatterns = [
+    path(
+        "collections/<slug:name>/tables-as-datasets/", TablesAsDatasets.as_view(), name="tables-as-datasets"
+    ),
+    path("collections/<slug:name>/standing-tables/", StandingTables.as_view(), name="standing-tables"),
+    path(
+        "collections/<slug:name>/standing-tables/<slug:table>/",
+        StandingTable.as_view(),
+        name="standing-table",
+    ),
+    path("collections/<slug:name>/retry-tables/", Retry.as_view(), name="retry-tables"),
+]
