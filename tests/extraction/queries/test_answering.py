@@ -70,7 +70,7 @@ def test_a_total_counts_once_per_document_and_unread_parts_are_named(member):
     query = result(chat.ask("sum of subtotal"))
     assert query.rows == [["EUR", "60.00"]]
     assert "Documents that have not been read yet (2): 04.md; 05.md." in query.notes
-    chat.ask("everything")
+    chat.ask("run everything")
     assert result(chat.ask("sum of subtotal")).rows == [["EUR", "100.00"]]
 
 
