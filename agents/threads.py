@@ -84,11 +84,12 @@ def ask(
     files: Iterable[tuple[str, Opener]] = (),
     settings: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
+    narrowing: Mapping[str, Any] | None = None,
 ) -> Message:
     """Start the answer to a request. Its first stage begins once the attached files have been read.
 
     `settings` override the profile's for this run and are for the operator alone. `options` are the
-    blueprint's own, such as fixed columns.
+    blueprint's own, such as fixed columns. `narrowing` holds the arguments of `agents.scopes.narrowed`.
     """
     text = _checked_request(text)
     thread.refresh_from_db(from_queryset=Thread.objects.select_for_update(no_key=True))
@@ -110,6 +111,7 @@ def ask(
             "profile": profile.pk,
             "settings": chosen.model_dump(mode="json"),
             "options": dict(options or {}),
+            "narrowing": dict(narrowing or {}),
         },
         slot_key=f"profile:{profile.pk}",
         slot_limit=chosen.slots,

@@ -1,7 +1,8 @@
 """Load time and peak memory for a generated German CSV file, and the time of a grouped sum over it.
 
-The load runs from the upload to the stored table, with the child's start. The sum goes through the tool
-`execute_sql`, and is checked against whole cents that were added up while the file was written.
+The load runs from the upload to the stored table, with the child's start. The official MCP client asks for
+the sum over HTTP, from a web server in this process. It is checked against whole cents that were added up
+while the file was written.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -73,11 +75,11 @@ def watched() -> Iterator[dict[str, float]]:
 
 
 def measure(path: Path, rows: int) -> None:
-    from agents.tools import ToolContext, call_tool, library
     from knowledge.importing import files_under, import_files
-    from knowledge.scope import Scope
     from tenants.isolation import in_tenant
     from tests.support.factories import drain, make_collection, make_member, make_tenant
+    from tests.support.mcp_client import McpUser, data_of
+    from tests.support.web import served
 
     cents, member = write_file(path, rows), make_member(make_tenant())
     with in_tenant(member.tenant_id):
@@ -92,14 +94,20 @@ def measure(path: Path, rows: int) -> None:
             f"({seen['child seconds']:.1f} s of the child's CPU); peak {seen['bytes'] / 1e6:.0f} MB, "
             f"of which {seen['child bytes'] / 1e6:.0f} MB in the child"
         )
-        arguments, times = {"collection": collection.name, "sql": QUERY}, []
+    arguments, times = {"collection": collection.name, "sql": QUERY}, []
+
+    async def add_up(client: Any) -> None:
         for _ in range(RUNS):
             start = time.perf_counter()
-            result = call_tool(library["execute_sql"], arguments, ToolContext(Scope.for_member(member)))
+            result = await client.call_tool("execute_sql", arguments)
             times.append(1000 * (time.perf_counter() - start))
-            assert result.data, result.text
-            assert {region: Decimal(total) * 100 for region, total in result.data["rows"]} == cents
-    print(f"Grouped sum, exact: first {times[0]:.0f} ms, median {statistics.median(times):.0f} ms")
+            assert {region: Decimal(total) * 100 for region, total in data_of(result)["rows"]} == cents
+
+    with served() as url:
+        McpUser(url, member).session(add_up)
+    print(
+        f"Grouped sum through MCP, exact: first {times[0]:.0f} ms, median {statistics.median(times):.0f} ms"
+    )
 
 
 def main() -> None:

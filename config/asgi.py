@@ -1,4 +1,4 @@
-"""The web server's entry point: pages over HTTP, progress over websockets."""
+"""The web server's entry point: pages and MCP over HTTP, progress over websockets."""
 
 import os
 import warnings
@@ -13,16 +13,18 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
+from chat.mcp.door import with_mcp  # noqa: E402
 from chat.openai_api.handover import with_handover  # noqa: E402
 from chat.sockets import NoSocket  # noqa: E402
 from chat.urls import sockets  # noqa: E402
 from config.body_limit import limit_body  # noqa: E402
+from config.cli import product_version  # noqa: E402
 from knowledge.formats.reading import MAX_BYTES  # noqa: E402
 
 application = ProtocolTypeRouter(
     {
         # The largest file, and room for the rest of its form.
-        "http": limit_body(with_handover(pages), MAX_BYTES + 2**20 - 1),
+        "http": with_mcp(limit_body(with_handover(pages), MAX_BYTES + 2**20 - 1), version=product_version()),
         "websocket": URLRouter([*sockets, re_path("", NoSocket.as_asgi())]),
     }
 )

@@ -45,7 +45,7 @@ def _dispatch(name: str, arguments: list[str]) -> int:
         module, _, function = OWN_COMMANDS[name][0].partition(":")
         return getattr(import_module(module), function)(arguments) or 0
     if name == "--version":
-        print(_version())
+        print(product_version())
         return 0
     if name == "help" and arguments:
         return _dispatch(arguments[0], ["--help"])
@@ -61,7 +61,7 @@ def _dispatch(name: str, arguments: list[str]) -> int:
     return commands.run(name, arguments, other_names=OWN_COMMANDS)
 
 
-def _version() -> str:
+def product_version() -> str:
     import tomllib
     from importlib.metadata import version
 

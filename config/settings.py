@@ -175,6 +175,7 @@ REST_FRAMEWORK = {
 }
 # For each key, under /v1/. 0 is no limit.
 API_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_API_REQUESTS_PER_MINUTE") or "120")
+MCP_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_MCP_REQUESTS_PER_MINUTE") or "3000")
 SPECTACULAR_SETTINGS = {"TITLE": "Auslese", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
 
 LANGUAGE_CODE = "en"

@@ -17,6 +17,7 @@ urlpatterns = [
     path("search/", include("knowledge.search.pages")),
     path("datasets/", include("knowledge.datasets.pages")),
     path("standing/", include("extraction.standing.pages")),
+    path("connect/", include("chat.mcp.pages")),
     path("results/", include("extraction.results.urls")),
     path("reviews/", include("workflows.review.urls")),
     path("workflows/runs/", include("workflows.pages")),

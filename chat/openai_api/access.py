@@ -23,15 +23,15 @@ def key_of(authorization: str) -> ApiKey:
     raise ApiError(401, wrong_key_message() if authorization else missing, code="invalid_api_key")
 
 
-def count_request(key: ApiKey) -> dict[str, str]:
+def count_request(key: ApiKey, *, door: str = "v1", limit: int | None = None) -> dict[str, str]:
     """Refuses one too many, and else gives the headers that say how many remain."""
-    limit, now = settings.API_REQUESTS_PER_MINUTE, int(time.time())
+    limit, now = settings.API_REQUESTS_PER_MINUTE if limit is None else limit, int(time.time())
     if not limit:
         return {}
     try:
         # A key's minute begins with its first request.
-        began = cache.get_or_set(f"v1:minute:{key.pk}", now, WINDOW_SECONDS) or now
-        counter = f"v1:requests:{key.pk}:{began}"
+        began = cache.get_or_set(f"{door}:minute:{key.pk}", now, WINDOW_SECONDS) or now
+        counter = f"{door}:requests:{key.pk}:{began}"
         cache.add(counter, 0, 2 * WINDOW_SECONDS)
         count = cache.incr(counter)
     except RedisError as error:

@@ -35,6 +35,7 @@ MOST_IMPORTED = 20
 LONGEST_INSTRUCTIONS = 20_000
 # OpenAI's clients wait ten minutes before they try again.
 RETRY_WINDOW = timedelta(minutes=15)
+THREAD_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _THREADS = UUID("0b0e6f0c-6f5d-4f0a-9a55-3c1d6d1f7a42")
 _SYSTEM = Path(__file__).parent / "prompts" / "system.txt"
 
@@ -46,7 +47,7 @@ def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, at
     own = Exchange.objects.filter(message__thread__member=member, message__thread__profile=profile)
     own = own.select_related("message__run")
     fingerprint = digests.fingerprint_of(request, attempt.idempotency_key)
-    thread = _named_thread(member, profile, request.thread_id) if request.thread_id else None
+    thread = named_thread(member, profile, request.thread_id) if request.thread_id else None
     if retried := _retried(own.filter(fingerprint=fingerprint), attempt, named=thread is not None):
         return _again(retried)
     turns = request.earlier
@@ -73,11 +74,10 @@ def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, at
     )
 
 
-def _named_thread(member: Member, profile: Profile, name: str) -> Thread:
+def named_thread(member: Member, profile: Profile, name: str) -> Thread:
     """A thread's own id leads to it. Any other name leads to a thread that only this member can reach."""
     threads = Thread.objects.filter(member=member, profile=profile)
-    is_uuid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name)
-    if is_uuid and (thread := threads.filter(pk=name).first()):
+    if re.fullmatch(THREAD_ID, name) and (thread := threads.filter(pk=name).first()):
         return thread
     key = uuid5(_THREADS, json.dumps([member.pk, profile.pk, name]))
     return Thread.objects.get_or_create(pk=key, member=member, profile=profile)[0]

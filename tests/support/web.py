@@ -16,6 +16,7 @@ from django.test import Client
 def served():
     """Gives the server's address. The test must commit: `django_db(transaction=True)`."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server = uvicorn.Server(uvicorn.Config("config.asgi:application", lifespan="off", log_config=None))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()

@@ -1,0 +1,4 @@
+"""The MCP server `ai-search`."""
+
+SERVER_NAME = "ai-search"
+PATH = "/mcp"
