@@ -5,11 +5,14 @@ from typing import Any
 
 from django.utils import timezone
 
+from agents.references import references_in
+from agents.scopes import scope_of
 from agents.threads import set_answer
 from jobs.events import emit
 from jobs.models import Run
 from jobs.runs import end_run
 from knowledge.models import Document
+from knowledge.scope import not_available
 from knowledge.seen import record_seen
 from tenants.errors import Refusal
 from workflows.definition import AiStep, Link, Step
@@ -32,15 +35,17 @@ def results_of(run: Run) -> dict[str, Result]:
 def advance(run: Run) -> None:
     """Starts the first step that has not run, and so on until one has work to do or waits."""
     steps = definition_of(run).steps
-    results = results_of(run) or _prepared(run)
+    try:
+        results = results_of(run) or _prepared(run)
+    except Refusal as refusal:
+        end_run(run, Run.State.FAILED, str(refusal))
+        return
     for step in steps:
         result = results[step.id]
         if result.state == State.PENDING:
             start(run, step, result)
         if result.state == State.WAITING and result.details.pop("stale", False):
-            result.save(update_fields=["details"])
-            if refresh := step_kinds[step.kind].refresh:
-                refresh(run, step, result)
+            _refresh(run, step, result)
         if run.ended or result.state == State.RUNNING:
             return
         if result.state == State.WAITING:
@@ -54,7 +59,28 @@ def advance(run: Run) -> None:
     _answer(run, steps[-1])
 
 
+def _refresh(run: Run, step: Step, result: Result) -> None:
+    result.save(update_fields=["details"])
+    try:
+        if refresh := step_kinds[step.kind].refresh:
+            refresh(run, step, result)
+    except Refusal as refusal:
+        fail(run, result, str(refusal))
+
+
+def _narrow_to_references(run: Run) -> None:
+    scope = scope_of(run)
+    referred = references_in(run.input["request"], scope)
+    if referred.outside:
+        raise not_available(referred.outside[0])
+    if referred.ids:
+        attachments = scope.collections().filter(listed=False).values_list("pk", flat=True)
+        run.input["narrowing"] = {"collections": [*referred.ids, *attachments]}
+
+
 def _prepared(run: Run) -> dict[str, Result]:
+    if "#" in run.input["request"]:
+        _narrow_to_references(run)
     results = {}
     for step in definition_of(run).steps:
         result = results[step.id] = Result.objects.create(run=run, step=step.id)

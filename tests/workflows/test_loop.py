@@ -181,6 +181,17 @@ def test_an_earlier_step_names_the_folders_that_were_there_when_the_run_started(
     assert "These names matched no folder: “West”, “Moon”." in html_of(answered)
 
 
+def test_a_reference_narrows_the_folders_of_several_collections_to_one(member, model_server):
+    make_collection(member, CANTEENS, name="ours")
+    make_collection(member, {"West/menu.md": "Rice."}, name="theirs")
+    model_server.respond = quoting
+    chat = workflow_chat(member, folder_loop())
+    assert list(items_in(chat.send("Friday?"))) == ["ours / North", "ours / South", "theirs / West"]
+    drain()
+    assert list(items_in(chat.ask("Friday in #theirs?"))) == ["West"]
+    assert "“#other” does not exist" in chat.ask("Friday in #other?").run.error
+
+
 def test_a_folder_locked_in_mid_run_fails_its_item_and_reaches_no_model(member, model_server):
     collection = make_collection(member, CANTEENS)
     model_server.respond = quoting

@@ -55,7 +55,7 @@ def _search_web(task: Assignment) -> Output:
 
 
 def _lacks_endpoint(step: WebStep) -> str:
-    return "" if web_search_is_set() else _("No web search is set up. A sysadmin can set one up.")
+    return "" if web_search_is_set() else _("No web search is set up. A sysadmin can set one.")
 
 
 register(StepKind("search", step_job("workflows.search", Queue.CPU, _search_knowledge)))
