@@ -73,6 +73,11 @@ def example_of(step: d.Step) -> Any:
 
     if isinstance(step, d.AiStep) and step.output == "structured":
         return {one.name: value(one) for one in step.fields}
+    if step.kind in MOST_HITS:
+        where = (
+            {"path": "text", "page": "number"} if step.kind == "search" else {"title": "text", "url": "text"}
+        )
+        return {"query": "text", "results": [{**where, "text": "text"}]}
     return None
 
 

@@ -74,6 +74,7 @@ def _number(text: str) -> int:
 class Note:
     text: str
     link: Option | None = None
+    heading: str = ""
     template = "workflows/editor/note.html"
 
 

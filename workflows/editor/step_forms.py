@@ -61,7 +61,7 @@ def _model(panel: Panel, step: d.AiStep) -> list[Part]:
         help = _("The mode applies to each item. Deep analysis is not offered inside a loop.")
     mode = step.mode if step.mode in modes else FAST
     return [
-        panel.model("endpoint", _("Model"), _("Main model"), panel.offers.main_model),
+        panel.model("endpoint"),
         Control("mode", "select", _("Mode"), mode, help, [Option(one, MODES[one]) for one in modes]),
         panel.controller("controller"),
         *_time(panel, panel.around),
@@ -70,7 +70,7 @@ def _model(panel: Panel, step: d.AiStep) -> list[Part]:
 
 def _time(panel: Panel, loop: d.LoopStep | None) -> list[Part]:
     text = expected_time(panel.draft, loop, panel.offers) if loop else ""
-    return [Note(text)] if text else []
+    return [Note(text, heading=_("Expected total time"))] if text else []
 
 
 def _fields(panel: Panel, path: str, fields: Sequence[d.OutputField | d.RecordField], label: str) -> Group:
@@ -131,7 +131,7 @@ def _calculation(panel: Panel, step: d.CalculationStep) -> list[Part]:
     for table in step.tables:
         columns = ", ".join(entry_fields(panel.draft.step(table.step), table.path) or ())
         names.append(Option(table.name, f"{table.name} ({columns})" if columns else table.name))
-    usual = Option(None, _("None") if step.tables else _("The profile's datasets"))
+    usual = Option(None, _("No collection") if step.tables else _("The profile's datasets"))
     collections = [usual, *panel.offers.collections([step.collection])]
     help = _("One SELECT. The table “request” holds the message and, inside a loop, “item” the item.")
     no_lists = "" if lists else _("No earlier step gives a list.")
@@ -235,9 +235,7 @@ def _review(panel: Panel, step: d.ReviewStep) -> list[Part]:
         Group(_("Who reviews"), rights),
     ]
     if step.may_revise:
-        model = panel.model(
-            "revision_endpoint", _("Model"), _("The platform's model"), panel.offers.platform_model
-        )
+        model = panel.model("revision_endpoint")
         parts.append(Group(_("Revision by a model"), [model, panel.controller("revision_controller")]))
     return parts
 

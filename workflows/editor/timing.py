@@ -40,7 +40,7 @@ def expected_time(draft: d.Definition, loop: d.LoopStep, offers: Offers) -> str:
         "Assumed: %(time)s per item, with %(fast)s s for a Fast and %(thorough)s s for a Thorough call."
     )
     sentences.append(assumed % {"time": _duration(seconds), **SECONDS_OF_CALL})
-    return " ".join([_("Expected total time:"), *sentences])
+    return "\n".join(sentences)
 
 
 def _seconds(draft: d.Definition, step: d.Step, offers: Offers) -> float:

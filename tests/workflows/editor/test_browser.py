@@ -63,4 +63,8 @@ def test_an_admin_builds_a_loop_tries_it_and_saves_it(admin, as_admin, editor, m
         expect(page.get_by_text("Unsaved changes")).to_be_hidden()
 
     loop, report = editor.stored().steps
-    assert (loop.parallelism, loop.steps[0].prompt, report.heading) == (2, "What is served in {{item}}?", "Menus")
+    assert (loop.parallelism, loop.steps[0].prompt, report.heading) == (
+        2,
+        "What is served in {{item}}?",
+        "Menus",
+    )

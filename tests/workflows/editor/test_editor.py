@@ -151,6 +151,12 @@ def test_the_inner_step_field_appears_only_for_a_loop_and_clears_when_the_link_m
     assert looping.saved(context__0__step="web_1").steps[2].context == [d.Link(step="web_1")]
 
 
+def test_a_loop_over_search_results_offers_their_path_and_fields(editor):
+    editor.add("web").add("loop")
+    assert editor.options("path") == ["The only list: results", "results"]
+    assert editor.options("label_field") == ["The whole entry", "title", "url", "text"]
+
+
 def test_a_loop_takes_five_inner_steps_of_four_kinds(looping):
     kinds = [button.split(":")[3] for button in looping.buttons if button.startswith("add:loop_1:steps:")]
     assert kinds == ["ai", "search", "web", "calculation"]
