@@ -92,10 +92,10 @@ def _system(task: Assignment) -> str:
 def _question(task: Assignment) -> str:
     parts = [prompt("request", request=task.run.input["request"])] if task.step.request else []
     if item := task.item:
-        value = as_text(item.value)
-        parts.append(
-            prompt("item", item=item.label if value in ("", item.label) else f"{item.label}\n{value}")
-        )
+        values = list(item.value.values()) if isinstance(item.value, dict) else item.value
+        only_the_label = as_text(values) in ("", item.label)
+        shown = item.label if only_the_label else f"{item.label}\n{as_text(item.value)}"
+        parts.append(prompt("item", item=shown))
     asked = task.step.prompt if task.result.aside else task.filled(task.step.prompt)
     return "\n\n".join([*parts, prompt("task", task=asked)])
 
