@@ -28,6 +28,7 @@ from knowledge.datasets.querying import query_rows
 from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Table
 from knowledge.scope import Scope
+from knowledge.values.folding import holds_term
 from tenants.errors import Refusal
 
 CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
@@ -87,7 +88,9 @@ class Whole:
     def _check_currencies(self, sql: str) -> None:
         """Catches the plain mistake. Whatever slips through still carries the note on currencies."""
         name, added = added_names(self.table.columns)["currency"], " ".join(_ADDING.findall(sql)).lower()
-        mixes = len(self.currencies) > 1 and any(column.name.lower() in added for column in self.money)
+        mixes = len(self.currencies) > 1 and any(
+            holds_term(added, column.name, whole=True) for column in self.money
+        )
         if mixes and not re.search(rf"\b{name}\b", sql, re.IGNORECASE):
             message = _("The query would add different currencies. Group or filter by “%(column)s”.")
             raise Refusal(message % {"column": name})

@@ -29,14 +29,21 @@ def _title(name: str) -> str:
         "avg": pgettext("query", "Average"),
         "min": pgettext("query", "Minimum"),
         "max": pgettext("query", "Maximum"),
-    }[name]
+        "currency": _("Currency"),
+        "match": _("Match"),
+        "source": _("Path"),
+        "page": _("Page"),
+        "document_seller": pgettext("query", "Seller"),
+        "document_number": pgettext("query", "Document number"),
+        "document_date": pgettext("query", "Document date"),
+    }.get(name, name)
 
 
 def _figure(function: str, column: str) -> tuple[str, str]:
     if not column:
         return "count(*)", _title(function)
     form = _FUNCTIONS.get(function, function + "({0})")
-    return form.format(quoted(column)), f"{_title(function)} ({column})"
+    return form.format(quoted(column)), f"{_title(function)} ({_title(column)})"
 
 
 def sql_for(question: Question, whole: Whole) -> str:
@@ -75,7 +82,8 @@ def sql_for(question: Question, whole: Whole) -> str:
         names = list(dict.fromkeys(names))
         picks, at = [(quoted(name), name) for name in names], names.index(question.order)
         by_money, ties = question.order in money, range(len(names) - 2, len(names))
-    titles = [quoted(title) for title in distinct_names(title for _sql, title in picks)]
+    worded = {name: _title(key) for key, name in added.items()}
+    titles = [quoted(title) for title in distinct_names(worded.get(title, title) for _sql, title in picks)]
     selected = (
         sql if sql == title else f"{sql} AS {title}" for (sql, _t), title in zip(picks, titles, strict=True)
     )

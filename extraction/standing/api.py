@@ -59,6 +59,8 @@ class TablesAsDatasetsSerializer(ProgressSerializer):
 
 class OwnersApi(MemberApi):
     pagination_class = None
+    # A definition is sent whole.
+    http_method_names = [*MemberApi.http_method_names, "put"]
 
     def owned(self) -> Collection:
         collection = listed_collection(Scope.for_member(self.actor), self.kwargs["name"])

@@ -36,6 +36,11 @@ class Coverage:
         return [source for source in self.done if source.outline["partial"]]
 
     @property
+    def can_retry(self) -> bool:
+        """A file that could not even be imported has to be replaced instead."""
+        return any(source.harvest_id for source in self.failed)
+
+    @property
     def named(self) -> list[int]:
         """The documents that the notes name."""
         lists = (self.failed, self.waiting, self.partial, self.copies)

@@ -29,7 +29,7 @@ def test_sums_per_vendor_and_month_keep_currencies_apart_and_count_a_copy_once(m
     chat = Chat.of(member, rows_per_answer=2)
     chat.ask()
     answered = chat.ask("Summe pro Lieferant und Monat")
-    assert result(answered).columns == ["document_seller", "Monat", "currency", "Summe (Amount)"]
+    assert result(answered).columns == ["Verkäufer", "Monat", "Währung", "Summe (Amount)"]
     assert result(answered).rows == [
         ["Acme GmbH", "2025-01", "EUR", "20.00"],
         ["Acme GmbH", "2025-02", "EUR", "10.00"],

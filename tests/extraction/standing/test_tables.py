@@ -128,3 +128,16 @@ def test_a_bad_definition_is_refused(member):
         with pytest.raises(Refusal):
             save(member, collection, PLAN.model_copy(update={"columns": columns}), name)
     assert defining.standing_tables(collection) == []
+
+
+def test_a_table_that_is_saved_by_rest_is_queried_by_rest(member, client):
+    collection = make_collection(member, {"a.md": invoice("Cable", "Desk")})
+    client.force_login(member.user)
+    base, as_json = f"/api/collections/{collection.name}/", {"content_type": "application/json"}
+    only = {"text": "desks", "operator": "contains", "values": ["Desk"]}
+    definition = {"unit": "record", "record": "invoice line", "columns": COLUMNS, "row_conditions": [only]}
+    assert client.put(f"{base}standing-tables/lines/", definition, **as_json).json()["waiting"] == 1
+    drain()
+    assert client.post(f"{base}query/", {"sql": ITEMS}, **as_json).json()["rows"] == [["a.md", "Desk"]]
+    shown = client.get(f"{base}standing-tables/lines/").json()
+    assert client.put(f"{base}standing-tables/lines/", shown, **as_json).json()["read"] == 1
