@@ -10,6 +10,7 @@ from django.db import connection
 
 from agents.models import Message
 from agents.profiles import usable_profile
+from config.demo.datasets import add_datasets
 from config.demo.tenant import ACCOUNTS, ADMIN, PROFILE, Account, member_of, set_up_demo
 from config.demo.workflows import add_workflows
 from extraction.terminal import answer_in_terminal, print_answer
@@ -35,6 +36,7 @@ def show_demo() -> None:
             except Refusal as refusal:  # The demo's users may have changed their rights since.
                 print(refusal, file=sys.stderr)
         add_workflows(tenant)
+        add_datasets(tenant)
     print(f"\nSign in: {sign_in_link(admin.user) if admin else settings.PUBLIC_URL}")
     print(f"The link works once, as the tenant admin. The invented accounts at {settings.PUBLIC_URL} are:")
     with ThreadPoolExecutor() as pool:  # Checking a password is slow on purpose.
