@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from jobs.models import Run
-from providers.choice import Choice, choose
+from providers.choice import choose
 from providers.connection import environment_model
+from providers.models import TaskModel
 from providers.types import Task
 from tenants.errors import Refusal
 from tenants.models import Member
@@ -24,14 +25,21 @@ from workflows.review.texts import changed, section_in, set_text
 from workflows.settings import definition_of
 
 
+def _endpoint(step: ReviewStep) -> int | None:
+    """The step's, else the platform's main model. None leaves it to the tenant's, or the environment's."""
+    platforms = TaskModel.objects.filter(tenant=None, task=Task.MAIN).values_list("endpoint", flat=True)
+    return step.revision_endpoint or platforms.first()
+
+
 def revision_model(step: ReviewStep) -> str:
     """Its name and where it processes data, or "" if there is none to revise with."""
-    choice: Choice | None = choose(Task.MAIN, step.revision_endpoint) if step.may_revise else None
+    choice = choose(Task.MAIN, _endpoint(step)) if step.may_revise else None
     if choice is None:
         return ""
     if choice.endpoint is None:
         return environment_model() if choice.source == "environment" else ""
-    return f"{choice.endpoint.name} ({choice.endpoint.location or _('place of processing not stated')})"
+    place = choice.endpoint.location or _("not stated")
+    return _("%(name)s, place of processing: %(place)s") % {"name": choice.endpoint.name, "place": place}
 
 
 def _binding(run: Run, step: ReviewStep) -> Binding:
@@ -54,7 +62,7 @@ def start_revision(
     ai = AiStep(
         id=step.id,
         prompt=template.substitute(instruction=instruction).strip(),
-        endpoint=step.revision_endpoint,
+        endpoint=_endpoint(step),
         controller=step.revision_controller,
         binding=_binding(run, step),
         query=f"{section.label[:250]} {instruction}".strip()[:500],
