@@ -10,7 +10,6 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.models import Profile, Thread
-from knowledge.pages.doors import uploaded_files
 from providers.modes import FAST, MODES
 from tenants.errors import Refusal
 from workflows import definition as d
@@ -151,10 +150,10 @@ class Editing:
             save_workflow(**who, revision=replacing or self.revision)
             self.revision, self.strict, self.notice = revision_of(self.draft), False, _("Saved.")
             return
+        # Not `uploaded_files`, which would take a loop's `path` for the file's.
+        files = [(upload.name, upload.open) for upload in request.FILES.getlist("file")]
         try:
-            self.trial = try_workflow(
-                **who, text=request.POST.get("trial_text", ""), files=uploaded_files(request)
-            )
+            self.trial = try_workflow(**who, text=request.POST.get("trial_text", ""), files=files)
             self.focus = "trial-link"
         except Refusal as refusal:
             self.trial_problem = str(refusal)

@@ -59,7 +59,7 @@ def test_an_admin_builds_a_loop_tries_it_and_saves_it(admin, as_admin, editor, m
         expect(page.get_by_text("What you entered is still here")).to_be_visible()
         page.context.set_offline(False)
         button("Save").click()
-        expect(page.get_by_text("Saved.")).to_be_visible()
+        expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
         expect(page.get_by_text("Unsaved changes")).to_be_hidden()
 
     loop, report = editor.stored().steps

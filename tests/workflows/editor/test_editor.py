@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from agents.models import Message, Profile, Thread
-from knowledge.models import Role
+from knowledge.models import Document, Role
 from knowledge.sharing import grant, restrict
 from providers.endpoints import save_endpoint
 from tenants.isolation import in_tenant
@@ -225,9 +225,11 @@ def test_trying_without_a_model_says_so_and_starts_nothing(editor):
 
 
 def test_trying_runs_the_draft_with_its_files_and_saves_nothing(editor, model_server):
-    editor.add("ai").press("try", prompt="Draft", trial_text="Go", file=SimpleUploadedFile("q.md", b"Why?"))
+    editor.add("search", query="Draft").add("loop").add("ai", "loop_1", prompt="a").press("open:loop_1")
+    editor.press("try", path="results", trial_text="Go", file=SimpleUploadedFile("q.md", b"Why?"))
     message = Message.objects.get()
-    assert (definition_of(message.run).steps[0].prompt, len(message.attached)) == ("Draft", 1)
+    assert definition_of(message.run).steps[0].query == "Draft"
+    assert Document.objects.get(pk__in=message.attached).path == "q.md"
     assert (editor.stored().steps, editor.unsaved) == ([], True)
 
 
