@@ -41,6 +41,7 @@ def on_coverage(facts: Facts, selection: Selection, *, at_least: bool) -> Iterat
             [n for n in selection.collections if not n.startswith("thread-")],
         ),
         "folder": (_("%(count)s by folder"), selection.folders),
+        "dataset": (_("%(count)s as datasets, which are queried with SQL"), []),
         "term": (_("%(count)s for lack of a term"), selection.terms),
         "year": (_("%(count)s by year"), [str(year) for year in selection.years]),
     }

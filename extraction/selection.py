@@ -27,6 +27,7 @@ class Candidate:
     collection: int
     path: str
     state: str
+    dataset: bool = False
     # Selected without proof that it meets the years and names.
     recheck: bool = False
 
@@ -70,13 +71,16 @@ class Resolved:
 
 def resolve(scope: Scope, selection: Selection) -> Resolved:
     documents = scope.documents().order_by("path", "pk")
-    rows = documents.values_list("pk", "content_id", "collection_id", "path", "content__state")
+    rows = documents.values_list(
+        "pk", "content_id", "collection_id", "path", "content__state", "content__dataset"
+    )
     everything = [Candidate(*row) for row in rows]
     resolved = Resolved(everything, everything)
     if selection.collections:
         _keep_collections(resolved, scope, selection.collections)
     if selection.folders:
         _keep_folders(resolved, selection.folders)
+    resolved.keep("dataset", lambda candidate: not candidate.dataset)
     # Neither the words nor the date of these are known, so no later test may drop them.
     resolved.unreadable = [candidate for candidate in resolved.selected if not candidate.ready]
     resolved.selected = [candidate for candidate in resolved.selected if candidate.ready]

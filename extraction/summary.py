@@ -167,7 +167,7 @@ def _add_offers(summary: Summary, findings: Findings, facts: Facts) -> None:
         offers.append(_offer(_("Retry the failed files")))
     if live.filter(partial=True).exists():
         offers.append(_offer(_("Read the partly read documents in full")))
-    if facts.coverage.left_out:
+    if facts.coverage.left_out.keys() - {"dataset"}:
         offers.append(_offer(_("Read the left-out documents too")))
 
 

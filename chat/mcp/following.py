@@ -96,7 +96,7 @@ async def extract(
 ) -> ToolResult:
     """If the client goes away, this is cancelled and the run goes on, so that the same call finds it."""
     exchange, offset = await caller.run(partial(_begin, arguments=arguments, request_id=request_id))
-    look, reported, line = Look([], 0), 0, None
+    look, reported, line = Look([], 0), 0, ""
     looked_at = reported_at = time.monotonic()
     with listener_of(asyncio.get_running_loop()).watch(exchange.message.run_id) as noticed:
         while look.result is None:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from agents.markdown import absolute
 from agents.tools import ToolResult, refused
+from agents.universal.queries import queries_of
 from chat.openai_api.models import Exchange
 from extraction.facts import facts_of
 from extraction.models import Answer
@@ -47,6 +48,8 @@ def reply_of(exchange: Exchange, scope: Scope, *, offset: int) -> ToolResult:
         "url": absolute(reverse("chat:thread", args=[message.thread_id])),
         **(as_json(table) if table else _NO_TABLE),
     }
+    if queries := queries_of(run, scope):
+        data["queries"] = [vars(query) for query in queries]
     return ToolResult.of(_fitted(data, offset))
 
 

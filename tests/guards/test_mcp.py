@@ -8,6 +8,7 @@ from tests.guards.world import (
     LOCKED_FOLDER,
     OTHER_TENANT,
     OWNER,
+    READER,
     READERS,
     REQUEST,
     SHARED,
@@ -43,7 +44,7 @@ def test_no_tool_shows_a_hidden_word_and_a_deleted_document_leaves_no_trace(worl
 
     with served() as url:
         for role, member in world.members.items():
-            seen = seen_by(McpUser(url, member), READING + (WORKING if role != "reader" else []))
+            seen = seen_by(McpUser(url, member), READING + (WORKING if role != READER else []))
             assert [word for word in hidden_from(role) if word in seen] == [], role
             assert (SHARED in seen) == (role in READERS), role
         assert "extraction_row" in tables_holding(SHARED)

@@ -10,6 +10,9 @@ from accounts.keys import add_key
 from tenants.isolation import in_tenant
 from tests.support.factories import step
 
+# The server has no TLS, and loading the certificates costs more than a request.
+PLAIN = {"trust_env": False, "verify": False}
+
 
 class McpUser:
     """Each call has a client of its own, while the test's thread does the jobs."""
@@ -28,7 +31,7 @@ class McpUser:
 
         async def talk():
             async with (
-                httpx2.AsyncClient(headers=self.headers, timeout=120, trust_env=False) as http,
+                httpx2.AsyncClient(headers=self.headers, timeout=120, **PLAIN) as http,
                 Client(streamable_http_client(self.url, http_client=http), mode=self.mode) as client,
             ):
                 return await use(client)
@@ -37,7 +40,7 @@ class McpUser:
             talking = thread.submit(asyncio.run, talk())
             while works and not talking.done():
                 if not step():
-                    wait([talking], 0.05)
+                    wait([talking], 0.15)
             return talking.result()
 
     def tools(self):
@@ -63,7 +66,7 @@ class McpUser:
     def post(self, method, params=None, *, headers=None, slash="", id=1):
         body = {"jsonrpc": "2.0", "method": method, "params": params or {}} | ({"id": id} if id else {})
         headers = self.headers | {"Accept": "application/json, text/event-stream"} | (headers or {})
-        return httpx2.post(self.url + slash, json=body, headers=headers, timeout=60, trust_env=False)
+        return httpx2.post(self.url + slash, json=body, headers=headers, timeout=60, **PLAIN)
 
 
 def data_of(result):

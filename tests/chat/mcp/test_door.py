@@ -7,7 +7,7 @@ import pytest
 import chat
 from accounts.keys import revoke_key
 from chat.mcp.door import MOST_BYTES
-from tests.support.mcp_client import McpUser
+from tests.support.mcp_client import PLAIN, McpUser
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -35,19 +35,19 @@ def test_each_refusal_has_its_status_and_says_why(url, member, settings):
     def refusal(response):
         return f"{response.status_code} {response.json()['error']['message']}"
 
-    anonymous = httpx2.post(user.url, json={}, trust_env=False)
+    anonymous = httpx2.post(user.url, json={}, **PLAIN)
     assert refusal(anonymous).startswith("401 Send your API key")
     assert anonymous.headers["WWW-Authenticate"] == "Bearer"
     assert refusal(user.post("ping", headers={"Host": "other.example"})).startswith("421 ")
     assert refusal(user.post("ping", headers={"Origin": "https://other.example"})).startswith("403 ")
     assert user.post("ping", headers={"Origin": url}).status_code == 200
-    assert refusal(httpx2.get(user.url, headers=user.headers, trust_env=False)).startswith("405 ")
+    assert refusal(httpx2.get(user.url, headers=user.headers, **PLAIN)).startswith("405 ")
     assert refusal(user.post("ping", {"x": "x" * MOST_BYTES})).startswith(
         "413 A request may have at most 1 MB"
     )
     headers = user.headers | {"Content-Type": "application/json"}
     for body in (b"{", b"[]", b"\xff", b"[" * 100_000):
-        assert httpx2.post(user.url, content=body, headers=headers, trust_env=False).status_code == 400
+        assert httpx2.post(user.url, content=body, headers=headers, **PLAIN).status_code == 400
     settings.MCP_REQUESTS_PER_MINUTE = 2
     assert refusal(user.post("ping")).startswith("429 A key may send 2 requests")
     revoke_key(actor=member, key_id=user.key.pk)

@@ -10,7 +10,8 @@ from chat.mcp import replies
 from host.daemons import wait_for
 from tests.support.asking import LINES, Chat, invoice, invoices, scripted
 from tests.support.factories import drain, make_collection, make_member
-from tests.support.mcp_client import McpUser, error_of
+from tests.support.mcp_client import PLAIN, McpUser, error_of
+from tests.support.model_server import call
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -32,7 +33,7 @@ def items(*parts):
     return [row["cells"]["Description"]["value"] for part in parts for row in part["rows"]]
 
 
-def test_parts_come_through_weiter_with_progress_and_large_ones_by_offset(user, monkeypatch):
+def test_parts_come_through_weiter_with_progress_and_large_ones_by_offset(user, model_server, monkeypatch):
     first = extract(user, columns=["Amount", "Description"])
     assert [column["name"] for column in first["columns"]] == ["Amount", "Description"]
     assert first.keys() >= {"columns", "rows", "documents", "usage"}
@@ -51,12 +52,14 @@ def test_parts_come_through_weiter_with_progress_and_large_ones_by_offset(user, 
     assert items(second, rest, *later) == [f"Part {number}a" for number in range(1, 6)]
     assert [part["more"] for part in (first, second, *later)] == [True, True, True, False]
     assert (first["sample"], second["sample"]) == (True, False)
+    model_server.queue(call("query_table", sql='SELECT currency, sum("Amount") FROM result GROUP BY 1'))
+    assert extract(user, "And the sum?", **thread)["queries"][0]["rows"] == [["EUR", "50.00"]]
 
 
 def test_a_part_that_the_client_gave_up_on_comes_again_and_is_read_once(user):
     params = {"name": "extract_table", "arguments": {"collection": "papers", "request": LINES}}
     body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    with httpx2.stream("POST", user.url, json=body, headers=user.headers, trust_env=False):
+    with httpx2.stream("POST", user.url, json=body, headers=user.headers, **PLAIN):
         assert wait_for(Message.objects.exists, seconds=20)
     first = extract(user)
     assert Message.objects.count() == 1
