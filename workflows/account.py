@@ -109,11 +109,9 @@ def _activities(run: Run, scope: Scope) -> dict[int | None, str]:
     calls = Event.objects.filter(run=run, kind="tool_call", data__loop__in=[row[2] for row in rows if row[2]])
     latest = {event.data["loop"]: event for event in calls.order_by("number")}
     texts = {line.number: line.text for line in lines_of(list(latest.values()), scope)}
+    doing = {loop: texts.get(event.number) for loop, event in latest.items()}
     titles = {step.id: step.title for step, loop in definition_of(run).walk() if loop}
-    return {
-        item: " · ".join(filter(None, [titles.get(step), loop in latest and texts.get(latest[loop].number)]))
-        for item, step, loop in rows
-    }
+    return {item: " · ".join(filter(None, [titles.get(step), doing.get(loop)])) for item, step, loop in rows}
 
 
 def _item_lines(

@@ -54,9 +54,9 @@ class Binding(Part):
 
     # All of the profile's knowledge, whatever else is set.
     profile: bool = False
-    collections: list[RowId] = Field([], max_length=100)
+    collections: list[RowId] = Field(default=[], max_length=100)
     # Each with all that is below it.
-    folders: list[RowId] = Field([], max_length=100)
+    folders: list[RowId] = Field(default=[], max_length=100)
     # Inside a loop over folders: that folder and nothing else, whatever else is set.
     current_folder: bool = False
     subfolders: bool = False
@@ -78,7 +78,7 @@ class OutputField(Part):
     name: Line = ""
     type: Literal["text", "number", "boolean", "date", "texts", "records"] = "text"
     description: Line = ""
-    fields: list[RecordField] = Field([], max_length=30)
+    fields: list[RecordField] = Field(default=[], max_length=30)
 
 
 class BaseStep(Part):
@@ -104,8 +104,8 @@ class AiStep(BaseStep):
     # None: the assistant's.
     controller: Controller | None = None
     output: Literal["text", "structured"] = "text"
-    fields: list[OutputField] = Field([], max_length=30)
-    context: list[Link] = Field([], max_length=MOST_STEPS)
+    fields: list[OutputField] = Field(default=[], max_length=30)
+    context: list[Link] = Field(default=[], max_length=MOST_STEPS)
     # Whether the model is given the user's message, and the whole text of the attached files.
     request: bool = True
     files: bool = False
@@ -144,7 +144,7 @@ class CalculationStep(BaseStep):
     sql: Text = ""
     # Whose tables the SQL reads. With neither this nor `tables`: those of the profile's datasets.
     collection: RowId | None = None
-    tables: list[ListTable] = Field([], max_length=10)
+    tables: list[ListTable] = Field(default=[], max_length=10)
 
 
 InnerStep = Annotated[AiStep | SearchStep | WebStep | CalculationStep, Field(discriminator="kind")]
@@ -166,11 +166,11 @@ class LoopStep(BaseStep):
     # The step whose output names the folders to run, and the path to the names in a structured output.
     names_step: StepId | None = None
     names_path: Line = ""
-    steps: list[InnerStep] = Field([], max_length=MOST_STEPS)
+    steps: list[InnerStep] = Field(default=[], max_length=MOST_STEPS)
     parallelism: int = 3
     max_items: int = 100
     # "Result per item": ids of inner steps. That of a removed step stays, as a missing entry.
-    result: list[StepId] = Field([], max_length=MOST_STEPS)
+    result: list[StepId] = Field(default=[], max_length=MOST_STEPS)
 
     @property
     def missing(self) -> list[str]:
@@ -197,7 +197,7 @@ class ReportStep(BaseStep):
     introduction: Text = ""
     closing: Text = ""
     # In the order of the document. Empty: the step before.
-    parts: list[Link] = Field([], max_length=MOST_STEPS)
+    parts: list[Link] = Field(default=[], max_length=MOST_STEPS)
     list_sources: bool = True
 
 
@@ -211,7 +211,7 @@ class Definition(Part):
     version: Literal[1] = 1
     # The assistant's controller, for the steps that choose none.
     controller: Controller = "single"
-    steps: list[Step] = Field([], max_length=MOST_STEPS)
+    steps: list[Step] = Field(default=[], max_length=MOST_STEPS)
 
     def walk(self) -> Iterator[tuple[Step, LoopStep | None]]:
         """Every step, with the loop that it is in."""

@@ -112,8 +112,9 @@ class _StepCheck:
         if step.controller == "tools" and not step.binding.binds:
             self.warn("controller", _("Nothing is bound that a tool loop could search, so one call is made."))
         if step.output == "structured":
-            for fields in [step.fields, *(one.fields for one in step.fields if one.type == "records")]:
-                self.field_names([one.name for one in fields])
+            self.field_names([one.name for one in step.fields])
+            for records in (one for one in step.fields if one.type == "records"):
+                self.field_names([one.name for one in records.fields])
 
     def search(self, step: d.SearchStep) -> None:
         self.web(step)

@@ -1,6 +1,7 @@
 """Adds the demo's two workflows with their invented documents. The workers read those in the background."""
 
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 from django.db import transaction
@@ -47,6 +48,8 @@ def _collection(tenant: Tenant, name: str) -> Collection:
         if member := member_of(tenant, account):
             grant(actor=None, target=collection, holder=member, role=account.role)
     paths = sorted((SAMPLES / name).rglob("*.md"))
-    files = [(path.relative_to(SAMPLES / name).as_posix(), partial(path.open, "rb")) for path in paths]
+    files = [
+        (path.relative_to(SAMPLES / name).as_posix(), partial(BytesIO, path.read_bytes())) for path in paths
+    ]
     import_files(actor=None, collection=collection, files=files)
     return collection

@@ -57,7 +57,7 @@ def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
         material.add("Your research", found.text)
         material.notices += found.notices
     elif step.binding.binds:
-        scope = bound_scope(task.scope, step.binding, task.item and task.item.folder_id)
+        scope = bound_scope(task.scope, step.binding, task.folder_id)
         scope = for_reader(scope, task.reader)
         if not scope.documents().exists():
             material.notices.append(nothing := _("There are no documents here that you can read."))

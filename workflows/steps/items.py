@@ -55,7 +55,7 @@ def _label(entry: Any, label_field: str, number: int) -> str:
 
 
 def from_folders(run: Run, loop: LoopStep, places: list[Place]) -> Found:
-    found, named, unmatched = Found([]), places, []
+    found, named, unmatched = Found([]), places, list[str]()
     if loop.names_step:
         found.origin = linked(run, Link(step=loop.names_step))
         named, unmatched = pick(places, _names(found.origin, loop.names_path))

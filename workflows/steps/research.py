@@ -43,7 +43,7 @@ def begin(task: Assignment, material: Material, scope: Scope, preset: Preset) ->
     state = {
         "result": task.result.pk,
         "binding": task.step.binding.model_dump(),
-        "folder": task.item and task.item.folder_id,
+        "folder": task.folder_id,
         "reader": task.reader,
         "sources": [asdict(source) for source in material.citable.known],
         "documents": documents,

@@ -18,7 +18,7 @@ from workflows.steps.working import Assignment, bound_scope, step_job
 
 def _search_knowledge(task: Assignment) -> Output:
     step, query = task.step, task.filled(task.step.query)
-    scope = bound_scope(task.scope, step.binding, task.item and task.item.folder_id)
+    scope = bound_scope(task.scope, step.binding, task.folder_id)
     found = search(scope, query, mode=step.mode, limit=step.limit)
     texts = [
         blocks(f"**{escaped(hit.path)}** [{number}]", fenced(hit.text, "text"))

@@ -44,6 +44,10 @@ class Assignment:
         """The id of the member on whose instruction an aside runs."""
         return self.result.aside.get("reader") if self.result.aside else None
 
+    @property
+    def folder_id(self) -> int | None:
+        return self.item.folder_id if self.item else None
+
     def admit(self, documents: Iterable[int]) -> None:
         """Refuses what an earlier step took from a document that can no longer be read."""
         new = set(documents) - self.documents

@@ -5,20 +5,21 @@ from tests.guards.routes.administration import api
 from tests.guards.world import OWNER
 from tests.support.workflows import folder_loop, workflow_chat
 from workflows import definition as d
-from workflows.models import Item, Result
+from workflows.models import Item
+
+
+def _run_and_item(world, *steps):
+    run = workflow_chat(world.owner, *steps, collections=[world.collection]).ask("Cable").run
+    return [run.pk, Item.objects.get(run=run, folder_id=world.folder.pk).pk]
 
 
 def searched(world):
-    """Needs no model. Gives the run's id and that of its one item."""
     inner = d.SearchStep(id="inner", binding=d.Binding(current_folder=True))
-    run = workflow_chat(world.owner, d.SearchStep(id="find"), folder_loop(inner)).ask("Cable").run
-    return [run.pk, Item.objects.get(run=run).pk]
+    return _run_and_item(world, d.SearchStep(id="find"), folder_loop(inner))
 
 
 def failed(world):
-    inner = d.SearchStep(id="inner", query="{{item.nothing}}")
-    run = workflow_chat(world.owner, folder_loop(inner)).ask("Cable").run
-    return [run.pk, Result.objects.get(run=run, step="inner", state="failed").item_id]
+    return _run_and_item(world, folder_loop(d.SearchStep(id="inner", query="{{item.nothing}}")))
 
 
 ROUTES = [
