@@ -130,7 +130,12 @@ def get_sample(context: ToolContext, given: inputs.GetSample) -> ToolResult:
 def execute_sql(context: ToolContext, given: inputs.ExecuteSql) -> ToolResult:
     collection = collection_named(context.scope, given.collection)
     result = run_query(context.scope, collection, given.sql, limit=given.limit)
-    event = {"collection": collection.name, "sql": given.sql, "rows": len(result.rows)}
+    event = {
+        "collection": collection.name,
+        "sql": given.sql,
+        "rows": len(result.rows),
+        "decimals": result.decimals,
+    }
     return ToolResult.of(result.as_json(), documents=result.documents, event=event)
 
 

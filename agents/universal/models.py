@@ -28,6 +28,8 @@ class QueryResult(TenantModel):
     truncated = models.BooleanField()
     # What the query engine said about it, such as files that could not be read.
     notes = models.JSONField(default=list)
+    # The indexes of the columns of exact decimals. As stored text they look like a clause number, "1.10".
+    decimals = models.JSONField(default=list)
 
 
 def with_its_result(collector: Any, field: Any, sources: Any, using: str) -> None:

@@ -3,7 +3,10 @@
 import json
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
+
+from django.utils.formats import number_format
 
 from agents.tools import ToolResult
 from agents.universal.models import Query, QueryResult, QuerySource
@@ -27,6 +30,21 @@ class ShownQuery:
     rows: list[list[Any]] = field(default_factory=list)
     truncated: bool = False
     notes: list[str] = field(default_factory=list)
+    decimals: list[int] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "decimals"}
+
+    @property
+    def localised(self) -> list[list[str]]:
+        """The texts as a person reads them."""
+        return [
+            [
+                number_format(Decimal(text), force_grouping=True) if text and at in self.decimals else text
+                for at, text in enumerate(row)
+            ]
+            for row in self.texts
+        ]
 
     @property
     def texts(self) -> list[list[str]]:
@@ -73,6 +91,7 @@ def keep_query(run: Run, tool: str, result: ToolResult) -> None:
         rows=_as_json(data["rows"][:MOST_ROWS]),
         truncated=bool(data.get("truncated")) or len(data["rows"]) > MOST_ROWS,
         notes=_as_json(data.get("notes", [])),
+        decimals=result.event.get("decimals", []),
     )
 
 
@@ -85,7 +104,7 @@ def queries_of(run: Run, scope: Scope) -> list[ShownQuery]:
         readable = query.sources.filter(document__in=scope.documents().values("pk")).count()
         sql = query.sql if with_sql else ""
         if result and readable == query.documents:
-            table = (result.columns, result.rows, result.truncated, result.notes)
+            table = (result.columns, result.rows, result.truncated, result.notes, result.decimals)
             shown.append(ShownQuery(query.collection, sql, *table))
         else:
             shown.append(ShownQuery(query.collection, sql))

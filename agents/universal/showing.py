@@ -65,7 +65,7 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
     extra = {key: value for child in children for key, value in child.extra.items()}
     queries = queries_of(message.run, scope)
     if queries:
-        extra["queries"] = [vars(query) for query in queries]
+        extra["queries"] = [query.as_json() for query in queries]
     found = (passage for search in searches_of(message.run, scope) for passage in search.passages)
     passages = list({passage.hit.chunk_id: passage for passage in found}.values())
     if passages:

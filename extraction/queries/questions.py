@@ -194,6 +194,10 @@ class _Parser:
             return False
         return True
 
+    def _fits(self, function: str, column: str) -> bool:
+        type = self.columns.types.get(column)
+        return function == "count" or type == "number" or (type == "date" and function in ("min", "max"))
+
     def finish(self, earlier: Question | None) -> Question | None:
         question, cues, functions = self.question, self.cues, list(dict.fromkeys(self.functions))
         ranks = bool(question.top) and bool({"top", "min", "max", "latest", "earliest"} & cues)
@@ -222,7 +226,7 @@ class _Parser:
         question.descending = "descending" in cues or (falls and "ascending" not in cues)
         if question.order is None and {"sorted", "descending", "ascending"} & cues:
             question.order = ""
-        has_columns = all(column or function == "count" for function, column in question.figures)
+        has_columns = all(self._fits(*figure) for figure in question.figures)
         return question if has_columns and (question.figures or question.order) else None
 
 

@@ -117,5 +117,7 @@ class Whole:
         result = replace(result, notes=[extent, *own, *self._notes()])
         documents = [*(each.document_id for each in self.table.documents), *self._waiting]
         return ToolResult.of(
-            result.as_json(), documents=documents, event={"sql": sql, "rows": len(result.rows)}
+            result.as_json(),
+            documents=documents,
+            event={"sql": sql, "rows": len(result.rows), "decimals": result.decimals},
         )

@@ -95,14 +95,16 @@ def sql_for(question: Question, whole: Whole) -> str:
     order = [titles[index] for index in ties]
     if question.order is None:
         return "\n".join(lines + [f"ORDER BY {', '.join(order)}"] * bool(order))
-    order = [titles[at] + " DESC" * question.descending, *(title for title in order if title != titles[at])]
+
+    def ordered(keys: list[str]) -> str:
+        return ", ".join([keys[at] + " DESC" * question.descending, *(keys[i] for i in ties if i != at)])
+
     if not (by_money and len(whole.currencies) > 1):
-        return "\n".join(
-            [*lines, f"ORDER BY {', '.join(order)}", *[f"LIMIT {question.top}"] * bool(question.top)]
-        )
-    currency, listed = quoted(added["currency"]), ", ".join(order)
+        limit = [f"LIMIT {question.top}"] if question.top else []
+        return "\n".join([*lines, f"ORDER BY {ordered(titles)}", *limit])
+    currency = quoted(added["currency"])
     if question.top:
-        lines.append(
-            f"QUALIFY row_number() OVER (PARTITION BY {currency} ORDER BY {listed}) <= {question.top}"
-        )
-    return "\n".join([*lines, f"ORDER BY {currency}, {listed}"])
+        # Within a window, a title could be taken for one of the table's columns.
+        window = f"PARTITION BY {currency} ORDER BY {ordered([sql for sql, _title in picks])}"
+        lines.append(f"QUALIFY row_number() OVER ({window}) <= {question.top}")
+    return "\n".join([*lines, f"ORDER BY {currency}, {ordered(titles)}"])

@@ -36,7 +36,9 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
 def appendix_of(run: Run, scope: Scope) -> Appendix:
     """For any run of an extraction, also one below another agent's."""
     if queries := queries_of(run, scope):
-        return Appendix(blocks(*map(query_markdown, queries)), {"queries": [vars(each) for each in queries]})
+        return Appendix(
+            blocks(*map(query_markdown, queries)), {"queries": [each.as_json() for each in queries]}
+        )
     table = load_table(run, scope, so_far=False)
     summary = summarise(run, scope, most=MOST_ITEMS) or Summary()
     if table is None:

@@ -55,6 +55,11 @@ class QueryResult:
     # DuckDB's name of each column's type.
     types: list[str] = field(default_factory=list)
 
+    @property
+    def decimals(self) -> list[int]:
+        """The indexes of the columns of exact decimals."""
+        return [at for at, type in enumerate(self.types) if type.startswith("DECIMAL") and type.endswith(")")]
+
     def as_json(self) -> dict[str, Any]:
         rows = for_json(self.rows)
         return {"columns": self.columns, "rows": rows, "truncated": self.truncated, "notes": self.notes}

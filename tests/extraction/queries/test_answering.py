@@ -1,3 +1,5 @@
+from django.utils import translation
+
 from agents.blueprints import enable_blueprint
 from agents.universal.queries import queries_of
 from extraction.results import editing
@@ -27,7 +29,7 @@ def result(answered):
 def test_sums_per_vendor_and_month_keep_currencies_apart_and_count_a_copy_once(member):
     collection = make_collection(member, FILES | {"copy.md": FILES["a.md"]})
     chat = Chat.of(member, rows_per_answer=2)
-    chat.ask()
+    chat.ask(f"{LINES} and Currency")
     answered = chat.ask("Summe pro Lieferant und Monat")
     assert result(answered).columns == ["Verkäufer", "Monat", "Währung", "Summe (Amount)"]
     assert result(answered).rows == [
@@ -38,6 +40,8 @@ def test_sums_per_vendor_and_month_keep_currencies_apart_and_count_a_copy_once(m
     ]
     assert "```sql\nSELECT" in as_markdown(answered.message, answered.scope).markdown
     assert [row[2:] for row in result(chat.ask("top 1")).rows] == [["EUR", "20.00"], ["USD", "10.00"]]
+    with translation.override("de"):
+        assert ">20,00<" in render_result(answered.run.message, answered.scope)
     assert "Beta AG" in render_result(answered.run.message, answered.scope)
 
     restrict(actor=None, target=document_at(collection, "d.md"))

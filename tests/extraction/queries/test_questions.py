@@ -58,6 +58,7 @@ def test_a_question_to_the_table_is_understood(text, expected):
             "thanks",
             "5",
             "top 0",
+            "sum and max date",
             "only max 500",
             "also the total",
             "sum of hardware per vendor",
