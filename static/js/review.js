@@ -47,6 +47,7 @@ function count() {
   if (counts.textContent !== text) counts.textContent = text;
   // What is confirmed is what this page shows.
   confirmation.elements.version.value = all.reduce((sum, card) => sum + Number(card.dataset.version), 0);
+  confirmation.elements.versions.value = all.map((card) => card.dataset.version).join(" ");
 }
 
 function filter() {

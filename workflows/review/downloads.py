@@ -66,7 +66,7 @@ def download_report(*, member: Member, run_id: UUID | str, step_id: str | None, 
     with translation.override(run.language):
         output = readable_report(result, scope)
         text = blocks(output.text, _source_list(output, scope) if step.list_sources else "")
-        title = step.title
+        title = message.thread.profile.name if message.thread.profile else step.title
     if form == "docx":
         from workflows.review.word import as_docx
 

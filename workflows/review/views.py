@@ -124,6 +124,16 @@ def _leave(request: MemberRequest, review_id: UUID) -> HttpResponse:
     return redirect("chat:thread", thread) if thread else redirect("review:inbox")
 
 
+def _changed_since(request: MemberRequest, review_id: UUID) -> str:
+    """Among a hundred answers, the reviewer needs to know which to read again."""
+    shown = request.POST.get("versions", "").split()
+    now = access.open_review(request.member, review_id).answers.values_list("number", "version")
+    changed = [
+        str(number) for (number, version), seen in zip(now, shown, strict=False) if str(version) != seen
+    ]
+    return _("Changed: %(numbers)s.") % {"numbers": ", ".join(changed)} if changed else ""
+
+
 @require_POST
 @member_view
 def confirm(request: MemberRequest, review_id: UUID) -> HttpResponse:
@@ -132,7 +142,7 @@ def confirm(request: MemberRequest, review_id: UUID) -> HttpResponse:
     except Refusal as refusal:
         if type(refusal) not in (Refusal, deciding.Conflict):
             raise
-        messages.error(request, str(refusal))
+        messages.error(request, f"{refusal} {_changed_since(request, review_id)}".strip())
         return redirect("review:page", review_id)
     messages.success(request, _("Confirmed. The workflow continues."))
     return _leave(request, review_id)

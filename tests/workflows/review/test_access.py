@@ -6,6 +6,7 @@ import pytest
 from accounts.groups import delete_group
 from accounts.members import remove_member
 from agents.threads import delete_thread
+from jobs.tenancy import delete_tenant
 from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.scope import Scope
@@ -144,3 +145,12 @@ def test_the_record_outlives_reviewer_starter_and_thread_and_their_texts_do_not(
     accepted = signed_in(admin).get(url + "json").json()["entries"][-2]
     assert (accepted["by"], accepted["action"], accepted["sha256"]) == (email, "accepted", digest("=Trout"))
     assert str(Review.objects.get().pk) in signed_in(admin).get("/reviews/").text
+
+
+def test_a_deleted_tenant_takes_its_reviews_along(member, canteens):
+    reviewing(member).do(deciding.edit, text="Trout.")
+    sysadmin = add_user(email="sysadmin@example.com", password=PASSWORD, sysadmin=True)
+    assert "review_entry" in tables_holding(member.user.email)
+    delete_tenant(actor=sysadmin, tenant=member.tenant, confirmation=member.tenant.slug)
+    drain()
+    assert tables_holding("Trout") + tables_holding(member.user.email) == []

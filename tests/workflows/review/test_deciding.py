@@ -95,6 +95,8 @@ def test_two_reviewers_cannot_overwrite_each_other_or_confirm_an_unseen_change(m
         text in card for text in ("has changed this answer", "<p>Trout.</p>", "Carp &lt;b&gt;</textarea>")
     )
     assert run.texts[0] == "Trout."
+    sent = {"version": version, "versions": "1 1"}
+    assert "Changed: 1." in client.post(f"/reviews/{run.review.pk}/confirm/", sent, follow=True).text
     confirm = f"/api/reviews/{run.review.pk}/confirm/"
     assert client.post(confirm, {"version": version}, "application/json").status_code == 409
     assert (
