@@ -7,6 +7,7 @@ worker is killed in mid-loop, and the items whose model was asked twice are coun
 import argparse
 import json
 import os
+import re
 import signal
 import tempfile
 import time
@@ -32,7 +33,8 @@ member = make_member(make_tenant())
 with in_tenant(member.tenant_id):
     answer = workflow_chat(member, listing(), list_loop(parallelism={PARALLELISM}, max_items=500)).send("Go")
     list(follow(answer.run, pause=0.5))
-    print(json.dumps([answer.run.ended_at.timestamp(), answer.prose.count("Answered.")]))
+    ends = [(e.data["number"], e.at.timestamp()) for e in answer.run.events.filter(kind="workflow_item")]
+    print(json.dumps([answer.run.ended_at.timestamp(), answer.prose.count("Answered."), ends]))
 """
 
 
@@ -40,8 +42,8 @@ class Endpoint:
     def __init__(self, count: int, kill_at: int | None) -> None:
         self.count, self.kill_at = count, kill_at
         self.workers: list[psutil.Process] = []
-        self.items: list[str] = []
-        self.listed_at = self.cpu_before = 0.0
+        self.items: list[int] = []
+        self.listed_at = self.killed_at = self.cpu_before = 0.0
 
     def cpu_seconds(self) -> float:
         return sum(sum(worker.cpu_times()[:2]) for worker in self.workers)
@@ -49,11 +51,12 @@ class Endpoint:
     def __call__(self, request: Any) -> Any:
         if request.schema_name:
             self.listed_at, self.cpu_before = time.time(), self.cpu_seconds()
-            return {"entries": [f"Item {number}" for number in range(self.count)]}
-        self.items.append(request.text)
+            return {"entries": [f"Item {number}" for number in range(1, self.count + 1)]}
+        self.items.append(int(re.findall(r"Item (\d+)", request.text)[0]))
         if len(self.items) == self.kill_at:
             for worker in self.workers:
                 os.kill(worker.pid, signal.SIGKILL)
+            self.killed_at = time.time()
         return slow("Answered.", WAIT)
 
 
@@ -72,15 +75,19 @@ def main() -> None:
             children = psutil.Process(stack.serve().server.pid).children()
             endpoint.workers = [child for child in children if "-Q model" in " ".join(child.cmdline())]
             output = stack.run("manage", "shell", "--verbosity", "0", "--command", ASK, timeout=900).stdout
-            ended, answers = json.loads(output.splitlines()[-1])
+            ended, answers, ends = json.loads(output.splitlines()[-1])
             seconds, ideal = ended - endpoint.listed_at, -(-options.count // PARALLELISM) * WAIT
             print(
                 f"{seconds:.2f} s, {seconds / ideal:.3f} times the ideal {ideal:g} s "
                 f"({len(endpoint.items)} calls, at most {server.peak} at once, {answers} answers)"
             )
             if options.kill:
-                twice = sum(calls > 1 for calls in Counter(endpoint.items).values())
-                print(f"Asked twice: {twice} items. Up to {PARALLELISM} were open when the worker died.")
+                twice = {item for item, calls in Counter(endpoint.items).items() if calls > 1}
+                finished = {item for item, at in ends if at < endpoint.killed_at}
+                print(
+                    f"Finished before the kill: {len(finished)}, of which repeated: {len(finished & twice)}"
+                )
+                print(f"Open at the kill and asked again: {len(twice - finished)}")
             else:
                 spent = endpoint.cpu_seconds() - endpoint.cpu_before
                 print(f"CPU of the model workers: {1000 * spent / options.count:.1f} ms an item")
