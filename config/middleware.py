@@ -1,4 +1,4 @@
-"""Response headers that hold for every page."""
+"""Headers that hold for every request and page."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,18 @@ POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "frame-ancestors 'none'; form-action 'self'"
 )
+
+
+def https_unless_told_otherwise(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """With an https address, a health check or a proxy that names no protocol would be redirected forever."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        return get_response(request)
+
+    return middleware
 
 
 def content_security_policy(

@@ -8,6 +8,7 @@ import django_stubs_ext
 
 from config.connections import celery_broker, channel_layer, database
 from config.mail import mail_server
+from config.s3 import file_store
 from config.translations import compiled_catalogs
 from host.home import Home
 
@@ -24,7 +25,10 @@ PUBLIC_URL = os.environ.get("AUSLESE_URL", "http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(PUBLIC_URL).hostname or "localhost"]
 ALLOWED_HOSTS += os.environ.get("AUSLESE_ALLOWED_HOSTS", "").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https://")
+if SECURE_SSL_REDIRECT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = int(os.environ.get("AUSLESE_HSTS_SECONDS") or 365 * 86400)
 
 INSTALLED_APPS = [
     "unfold.apps.BasicAppConfig",
@@ -66,6 +70,7 @@ INSTALLED_APPS = [
     "config",
 ]
 MIDDLEWARE = [
+    "config.middleware.https_unless_told_otherwise",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "config.middleware.content_security_policy",
@@ -126,6 +131,8 @@ GRAPH_LOGIN_URL = os.environ.get("AUSLESE_GRAPH_LOGIN_URL", "https://login.micro
 AUTH_USER_MODEL = "tenants.User"
 # An address is unique only among verified users. Signing in tries each account that has it.
 SILENCED_SYSTEM_CHECKS = ["auth.W004"]
+# HSTS for subdomains and browsers' preload lists binds other sites too, so it is left to the domain's owner.
+SILENCED_SYSTEM_CHECKS += ["security.W005", "security.W021"]
 AUTHENTICATION_BACKENDS = [
     "allauth.account.auth_backends.AuthenticationBackend",
     "guardian.backends.ObjectPermissionBackend",
@@ -176,7 +183,12 @@ REST_FRAMEWORK = {
 # For each key, under /v1/. 0 is no limit.
 API_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_API_REQUESTS_PER_MINUTE") or "120")
 MCP_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_MCP_REQUESTS_PER_MINUTE") or "3000")
-SPECTACULAR_SETTINGS = {"TITLE": "Auslese", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Auslese",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {"SearchModeEnum": "knowledge.search.hits.MODES"},
+}
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
@@ -187,6 +199,10 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME.files
+STORAGES = {
+    "default": file_store(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 # Each is an open file while its request lasts, and macOS allows a process 256.
 DATA_UPLOAD_MAX_NUMBER_FILES = 200
 FILE_UPLOAD_PERMISSIONS = 0o600

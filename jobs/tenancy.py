@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from django.apps import apps
@@ -106,17 +107,22 @@ def _tenant_tables() -> list[type[models.Model]]:
 
 
 def _remove_files(tenant: Tenant) -> None:
-    for model in _tenant_tables():
-        for field in model._meta.fields:
-            if isinstance(field, models.FileField):
-                names = model._base_manager.filter(tenant=tenant).values_list(field.name, flat=True)
-                for name in filter(None, names.iterator()):
-                    field.storage.delete(name)
-    if isinstance(default_storage, FileSystemStorage):
-        # With it go the files that an interrupted upload left without a row.
-        folder = Path(default_storage.path(str(tenant.pk)))
-        if folder.exists():
-            shutil.rmtree(folder)
+    """The whole folder, with the files that an interrupted upload left without a row."""
+    if not isinstance(default_storage, FileSystemStorage):
+        _remove_from_bucket(str(tenant.pk))
+    elif (folder := Path(default_storage.path(str(tenant.pk)))).exists():
+        shutil.rmtree(folder)
+
+
+def _remove_from_bucket(folder: str) -> None:
+    folders, files = default_storage.listdir(folder)
+    with ThreadPoolExecutor(8) as pool:
+        for start in range(0, len(files), 1000):
+            list(
+                pool.map(default_storage.delete, [f"{folder}/{name}" for name in files[start : start + 1000]])
+            )
+    for below in folders:
+        _remove_from_bucket(f"{folder}/{below}")
 
 
 def _remove_rows(tenant: Tenant) -> None:

@@ -10,6 +10,7 @@ for name in (
     "REDIS_URL",
     "AUSLESE_MODEL",
     "AUSLESE_URL",
+    "AUSLESE_S3_URL",
     "AUSLESE_SMTP_URL",
     "OPENAI_BASE_URL",
     "OPENAI_API_KEY",

@@ -9,6 +9,7 @@ from pathlib import Path
 import django
 from django.db import connection
 
+from config.launch import sharing
 from config.launch.schema import migrate_if_needed, owner_connection
 from host.errors import HostError
 from host.home import Home
@@ -45,7 +46,11 @@ class Platform:
         gc.enable()
 
     @contextmanager
-    def running(self, *, migrate: bool = True) -> Iterator[None]:
+    def running(self, *, migrate: bool = True, any_secret: bool = False) -> Iterator[None]:
+        shared = "DATABASE_URL" in self.given and not any_secret
+        if shared:
+            sharing.require_shared_secret()
+        sharing.reach_file_store()
         try:
             self.services.join()
             if "REDIS_URL" in self.given:
@@ -53,6 +58,10 @@ class Platform:
             with owner_connection() as owner:
                 if migrate:
                     migrate_if_needed(owner)
+                if shared:
+                    sharing.require_same_secret(owner, may_mark=migrate)
+                if shared and migrate:
+                    sharing.warn_of_other_files(owner)
             yield
         finally:
             connection.close()

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -34,27 +36,34 @@ def migrate_if_needed(owner: psycopg.Connection) -> None:
     wanted = _fingerprint()
     if owner.execute(_STAMP).fetchone() == (wanted,):
         return
-    owner.execute(_LOCK)  # In the database, since the other starter may be on another machine.
+    lock_schema(owner)
     if owner.execute(_STAMP).fetchone() == (wanted,):
         return
     print("Preparing the database ...", file=sys.stderr)
+    with as_owner():
+        call_command("migrate", interactive=False, verbosity=0)
+    owner.execute(sql.SQL("COMMENT ON TABLE django_migrations IS {}").format(wanted))
+
+
+def lock_schema(owner: psycopg.Connection) -> None:
+    """Until the connection closes. In the database, since the other starter may be on another machine."""
+    owner.execute(_LOCK)
+
+
+@contextmanager
+def as_owner() -> Iterator[None]:
+    """Lets Django's connection migrate during the block."""
+    restricted = connection.settings_dict["OPTIONS"]
+    unrestricted = database(os.environ["DATABASE_URL"], role=None)["OPTIONS"]
+    del unrestricted["pool"]
+    connection.settings_dict["OPTIONS"] = unrestricted
     try:
-        _migrate_as_owner()
+        yield
     except DatabaseError as error:
         raise HostError(
             f"Could not migrate the database: {str(error).strip()}\n"
             "An external database needs the extension `vector`, and a user who owns it and may create roles."
         ) from error
-    owner.execute(sql.SQL("COMMENT ON TABLE django_migrations IS {}").format(wanted))
-
-
-def _migrate_as_owner() -> None:
-    restricted = connection.settings_dict["OPTIONS"]
-    as_owner = database(os.environ["DATABASE_URL"], role=None)["OPTIONS"]
-    del as_owner["pool"]
-    connection.settings_dict["OPTIONS"] = as_owner
-    try:
-        call_command("migrate", interactive=False, verbosity=0)
     finally:
         connection.close()
         connection.settings_dict["OPTIONS"] = restricted
