@@ -15,6 +15,8 @@ OWN_COMMANDS = {
     "serve": ("config.launch.serving:serve", "Run everything: database, Redis, workers and web server."),
     "web": ("config.launch.serving:web", "Run only a web server."),
     "worker": ("config.launch.serving:worker", "Run only workers."),
+    "backup": ("config.backup.commands:backup", "Save the database, files and secrets, while running."),
+    "restore": ("config.backup.commands:restore", "Fill an empty installation from a backup."),
     "manage": ("config.launch.commands:manage", "Run one of Django's management commands."),
     "test": ("config.launch.checks:test", "Run every check of a checkout; with arguments, only pytest."),
 }

@@ -1,0 +1,1 @@
+"""`auslese backup` and `auslese restore`."""
