@@ -6,6 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from psycopg.conninfo import conninfo_to_dict
 
+from jobs.sessions import Session
+
 
 def database(url: str, *, role: str | None) -> dict[str, Any]:
     if not url:
@@ -24,6 +26,9 @@ def database(url: str, *, role: str | None) -> dict[str, Any]:
         # Django's own `assume_role` deadlocks with the pool.
         options["options"] += f" -c role={role}"
     options["pool"] = {"min_size": 1, "max_size": int(os.environ.get("AUSLESE_POOL_SIZE", "12"))}
+    # The pool doubles its pause between tries until it gives up; the next request then starts afresh.
+    options["pool"]["reconnect_timeout"] = 8
+    options["pool"]["connection_class"] = Session
     return {
         "ENGINE": "django.db.backends.postgresql",
         "OPTIONS": options,

@@ -1,8 +1,11 @@
-"""Loads the job machinery's own job at start-up."""
+"""Loads the job machinery's own jobs at start-up, and has the database sessions watched."""
 
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+from jobs.sessions import watch_session
 
 
 class JobsConfig(AppConfig):
@@ -11,3 +14,4 @@ class JobsConfig(AppConfig):
     def ready(self) -> None:
         import_module("jobs.tenancy")
         import_module("jobs.work")
+        connection_created.connect(watch_session)

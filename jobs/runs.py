@@ -1,11 +1,13 @@
 """Starts, advances and ends runs. All that changes a run happens under its row lock."""
 
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from uuid import UUID
+from weakref import WeakValueDictionary
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone, translation
 
 from jobs.events import emit
@@ -17,13 +19,40 @@ from tenants.models import Member
 OPEN_STATES = (Run.State.RUNNING, Run.State.WAITING)
 CHILD_ENDED = "jobs.child_ended"
 
+_lines: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
+_joining = threading.Lock()
+
+
+@contextmanager
+def _first_in_line(run_id: UUID) -> Iterator[None]:
+    """Only one thread of a process waits in the database for a run's lock.
+
+    Otherwise a run that is held up would take all of the process's connections, and a frozen process would
+    be handed the lock once for each of its threads.
+    """
+    if connection.in_atomic_block:
+        # It may hold other locks, and the database could not see a deadlock with a wait in here.
+        yield
+        return
+    with _joining:
+        line = _lines.setdefault(run_id, threading.Lock())
+    if not line.acquire(timeout=0.5):
+        connection.close()
+        line.acquire()
+    try:
+        yield
+    finally:
+        line.release()
+
 
 @contextmanager
 def locked(run_id: UUID) -> Iterator[Run]:
     """The run under its lock and in its language. On leaving, it moves on if it can, and is saved."""
-    with transaction.atomic():
-        # `no_key` lets other transactions still insert rows that point to this run.
-        run = Run.objects.select_for_update(no_key=True).get(pk=run_id)
+    with ExitStack() as block:
+        with _first_in_line(run_id):
+            block.enter_context(transaction.atomic())
+            # `no_key` lets other transactions still insert rows that point to this run.
+            run = Run.objects.select_for_update(no_key=True).get(pk=run_id)
         with translation.override(run.language):
             yield run
             _settle(run)
