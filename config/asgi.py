@@ -19,12 +19,16 @@ from chat.sockets import NoSocket  # noqa: E402
 from chat.urls import sockets  # noqa: E402
 from config.body_limit import limit_body  # noqa: E402
 from config.cli import product_version  # noqa: E402
+from config.full_disk import refuse_when_full  # noqa: E402
 from knowledge.formats.reading import MAX_BYTES  # noqa: E402
 
 application = ProtocolTypeRouter(
     {
         # The largest file, and room for the rest of its form.
-        "http": with_mcp(limit_body(with_handover(pages), MAX_BYTES + 2**20 - 1), version=product_version()),
+        "http": with_mcp(
+            limit_body(refuse_when_full(with_handover(pages)), MAX_BYTES + 2**20 - 1),
+            version=product_version(),
+        ),
         "websocket": URLRouter([*sockets, re_path("", NoSocket.as_asgi())]),
     }
 )

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
-from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -22,9 +21,8 @@ from knowledge.formats.packing import unpack
 from knowledge.formats.reading import MAX_BYTES, READER_VERSION
 from knowledge.models import Content, Document, ParsedForm
 from knowledge.scope import not_available
-from knowledge.storage import require_room
+from knowledge.storage import require_room, store_file
 from tenants.errors import Refusal
-from tenants.isolation import current_tenant_id
 
 # The windows of one long document are read one after another, and each needs the whole of it.
 CACHED_CHARACTERS = 8_000_000
@@ -57,8 +55,7 @@ def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = No
         defaults={"size": size},
     )
     if created:
-        file.seek(0)
-        content.file = default_storage.save(f"{current_tenant_id()}/{uuid.uuid4().hex}", File(file))
+        content.file = store_file(file)
         content.save(update_fields=["file"])
     return content
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from host.disk import means_full
 from knowledge.contents import failed_content, remove_unused, store_content
 from knowledge.failures import WORTH_RETRYING
 from knowledge.following import require_unfollowed
@@ -16,6 +17,7 @@ from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, reload, require_role
+from knowledge.storage import disk_is_full
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
 from tenants.models import Member
@@ -82,6 +84,8 @@ def content_of(opener: Opener, dataset_of: QuerySet[Document] | None = None) -> 
     try:
         file = opener()
     except OSError as error:
+        if means_full(error):
+            raise disk_is_full() from None
         return failed_content("not_opened", detail=error.strerror or "")
     except Unreadable as error:
         return failed_content(error.code, detail=error.detail)

@@ -1,12 +1,10 @@
 """Loads a dataset's file in a child process, and stores its tables."""
 
 import tempfile
-import uuid
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models.signals import post_delete
@@ -25,6 +23,7 @@ from knowledge.datasets.transforms import check_transforms, transforms_reading
 from knowledge.formats.errors import Unreadable
 from knowledge.importing import LOAD, READ_MEMORY_BYTES, READ_SECONDS, Failure, settle
 from knowledge.models import Content, Document
+from knowledge.storage import store_file
 
 CHECK = "datasets.check_transforms"
 
@@ -61,7 +60,7 @@ def store_tables(document: Document, content: Content, tables: list[Loaded]) -> 
         sheet.name = table.sheet
         sheet.save(update_fields=["name"] if sheet.pk else None)
         with Path(table.path).open("rb") as file:
-            stored = default_storage.save(f"{document.tenant_id}/{uuid.uuid4().hex}", File(file))
+            stored = store_file(file)
         Load.objects.create(
             sheet=sheet,
             content=content,
