@@ -141,6 +141,8 @@ class Blueprint:
     as_markdown: Callable[[Message, Scope], Appendix] | None = None
     # Asked while the run is `waiting`. Unless it returns None, the API's reply ends with that.
     waits_for_person: Callable[[Message, Scope], Waiting | None] | None = None
+    # Carries a failed answer on without repeating finished work. See `agents.resuming`.
+    resume: Callable[[Message], Message] | None = None
 
 
 blueprints: dict[str, Blueprint] = {}

@@ -11,6 +11,7 @@ from agents.blueprints import blueprint_of_run
 from agents.models import Message
 from agents.progress import Line, lines_of
 from agents.prose import as_html
+from agents.resuming import is_resumable
 from jobs.events import events_after
 from jobs.models import Run
 from knowledge.models import Document
@@ -25,6 +26,10 @@ class Turn:
     attachments: list[Document]
     prose: SafeString
     result: SafeString
+
+    @property
+    def resumable(self) -> bool:
+        return is_resumable(self.message.run)
 
 
 def _result(message: Message, scope: Scope) -> SafeString:
@@ -68,7 +73,8 @@ def update_after(message: Message, scope: Scope, *, number: int, with_result: bo
             {"text": line.text, "done": line.done, "total": line.total} for line in lines_of(events, scope)
         ],
         "outcome": render_to_string(
-            "chat/outcome.html", {"message": message, "prose": as_html(message.answer)}
+            "chat/outcome.html",
+            {"message": message, "prose": as_html(message.answer), "resumable": is_resumable(run)},
         ).strip(),
         "result": _result(message, scope) if with_result or ended else None,
     }

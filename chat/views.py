@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from agents import resuming
 from agents.blueprints import blueprints
 from agents.models import Profile, Thread
 from agents.profiles import usable_profile, usable_profiles
@@ -145,6 +146,13 @@ def delete(request: MemberRequest, thread_id: UUID) -> HttpResponse:
 def stop(request: MemberRequest, run_id: UUID) -> HttpResponse:
     stop_run(own_message(request.member, run_id).run)
     return JsonResponse({})
+
+
+@require_POST
+@member_view
+def resume(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    message = resuming.resume(member=request.member, run_id=run_id)
+    return go_to(request, reverse("chat:thread", args=[message.thread_id]))
 
 
 @require_safe

@@ -8,6 +8,7 @@ from agents.blueprints import Blueprint, ProfileSettings, Template, register, re
 from agents.children import SHOWN_IN_PARENT
 from extraction.results.as_markdown import as_markdown
 from extraction.results.rendering import render_result
+from extraction.resuming import resume
 from extraction.settings import RUN_KIND, ExtractionSettings
 from jobs.models import Run
 from jobs.runs import starting
@@ -36,6 +37,7 @@ register(
         render_result=render_result,
         as_markdown=as_markdown,
         small_talk=False,
+        resume=resume,
     )
 )
 

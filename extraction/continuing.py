@@ -45,19 +45,33 @@ def _read(run: Run, answer: Answer, facts: Facts, workload: Workload, *, until: 
     give_turn(run=run, answer=answer, workload=workload)
 
 
+def _unread_copy(entry: Entry) -> Entry:
+    kept = ("extraction_id", "document_id", "content_id", "position", "in_full", "recheck")
+    return Entry(**{name: getattr(entry, name) for name in kept})
+
+
 def _take_back_sample(answer: Answer, extraction: Extraction) -> None:
     """The first part starts at document 1. The sample's readings are kept, so they cost nothing."""
     finished = extraction.entries.filter(superseded=False).exclude(state=Entry.State.WAITING)
-    kept = ("extraction_id", "document_id", "content_id", "position", "in_full", "recheck")
     copies = []
     for entry in finished:
-        copy = Entry(**{name: getattr(entry, name) for name in kept})
+        copy = _unread_copy(entry)
         if not entry.position and entry.reading_data is None:
             copy.state, copy.reason, copy.answer = entry.state, entry.reason, answer
             answer.documents += 1
         copies.append(copy)
     finished.update(superseded=True)
     Entry.objects.bulk_create(copies, batch_size=1000)
+
+
+def _put_back_failures(extraction: Extraction) -> None:
+    """What ended the last answer has probably failed some of its documents first, so they wait again."""
+    last = extraction.answers.select_related("run").latest("pk")
+    if last.run.state == Run.State.FAILED:
+        failed = last.entries.filter(state=Entry.State.FAILED, superseded=False, position__gt=0)
+        copies = [_unread_copy(entry) for entry in failed]
+        failed.update(superseded=True)
+        Entry.objects.bulk_create(copies, batch_size=1000)
 
 
 def go_on(
@@ -71,6 +85,7 @@ def go_on(
     everything: bool,
 ) -> None:
     """Show the rows that were held back and, if they leave room, read the next part."""
+    _put_back_failures(extraction)
     waiting = waiting_entries(extraction)
     if not (waiting.exists() or held_rows(extraction).exists() or extraction.reached < extraction.total):
         facts.prose = _("There is nothing left to continue: the last table is complete.")

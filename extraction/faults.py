@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from jobs.models import Run
 from jobs.runs import end_run, locked
-from jobs.work import RetryLater, Work
+from jobs.work import MOST_ATTEMPTS, RetryLater, Work
 from providers.types import ModelError, Refused, Unavailable
 from tenants.errors import Refusal
 
@@ -39,7 +39,7 @@ def _consequence(work: Work, error: ModelError) -> Exception:
         return RunOver(str(error))
     if not isinstance(error, Unavailable):
         return Refusal(str(error))
-    if error.code == "rate_limited":
+    if error.code == "rate_limited" and work.job.attempts < MOST_ATTEMPTS:
         return RetryLater(str(error), error.retry_after)
     with locked(work.run.pk) as run:
         progress = run.input["progress"]
@@ -47,5 +47,9 @@ def _consequence(work: Work, error: ModelError) -> Exception:
     if work.job.attempts > 1 and (error.code == "unreachable" or len(progress["strikes"]) == STRIKES):
         return RunOver(str(error))
     if work.job.attempts >= ATTEMPTS:
-        return Refusal(str(error))
+        # An answer with fewer documents than strikes, of which the server has not taken a single one.
+        none_read = (
+            progress["done"] == progress["failed"] and len(progress["strikes"]) == progress["total"] > 1
+        )
+        return RunOver(str(error)) if none_read else Refusal(str(error))
     return RetryLater(str(error), min(error.retry_after, LONGEST_PAUSE))

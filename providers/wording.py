@@ -75,6 +75,11 @@ MESSAGES = {
 }
 
 
+def code_of(reason: str) -> str:
+    """The code of an error that was worded in the current language, or "" for any other text."""
+    return next((code for code in MESSAGES if reason.startswith(word_error(code))), "")
+
+
 def word_error(code: str, detail: str = "") -> str:
     message = MESSAGES.get(code, MESSAGES["failed"])
     if apps.ready:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy
 from agents.blueprints import Blueprint, register
 from jobs.registry import advances
 from workflows.engine import advance
+from workflows.resuming import resume
 from workflows.settings import BLUEPRINT, RUN_KIND, WorkflowSettings
 from workflows.showing import as_markdown, render_result, waits_for_person
 from workflows.templates import TEMPLATES
@@ -29,5 +30,6 @@ register(
         render_result=render_result,
         as_markdown=as_markdown,
         waits_for_person=waits_for_person,
+        resume=resume,
     )
 )

@@ -1,4 +1,4 @@
-"""An answer's state and prose, its events, and stopping it."""
+"""An answer's state and prose, its events, and stopping and resuming it."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents import resuming
 from agents.api.own_answers import OwnAnswerApi
 from agents.progress import lines_of
 from jobs.events import events_after
@@ -58,6 +59,12 @@ class Answers(OwnAnswerApi):
         """Stop it. What it has found stays."""
         stop_run(self.get_object().run)
         return self.shown(self.get_object())
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def resume(self, request: Request, pk: str) -> Response:
+        """Carry on a failed extraction or workflow. Follow the answer that is returned, which may be new."""
+        return self.shown(resuming.resume(member=self.actor, run_id=pk))
 
     @extend_schema(parameters=[EventQuery])
     @action(["get"], detail=True, serializer_class=EventBatchSerializer)

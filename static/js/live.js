@@ -62,6 +62,7 @@ export class LiveAnswer {
     this.addSteps(update.steps);
     if (update.outcome !== this.outcome) {
       this.turn.querySelector("[data-outcome]").innerHTML = this.outcome = update.outcome;
+      htmx.process(this.turn.querySelector("[data-outcome]"));
     }
     if (update.ended) this.end(update.result);
     else if (this.result.firstElementChild) tell(this.result, "progress");

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from providers import client
+from providers import choice, client
 from tests.support.asking import scripted
 
 
@@ -12,5 +12,5 @@ from tests.support.asking import scripted
 def model(model_server, monkeypatch):
     """It plans a table of invoice lines and reads such tables, until a test scripts something else."""
     model_server.respond = scripted()
-    monkeypatch.setattr(client, "Patience", partial(client.Patience, first_wait=0, attempts=2))
+    monkeypatch.setattr(choice, "Patience", partial(client.Patience, first_wait=0, attempts=2))
     return model_server

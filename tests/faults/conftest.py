@@ -1,0 +1,1 @@
+from tests.support.with_model import model  # noqa: F401
