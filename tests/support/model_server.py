@@ -23,6 +23,8 @@ class Request:
     path: str
     headers: dict
     body: dict
+    # The caller's port, which tells the process that it is.
+    port: int = 0
 
     @property
     def messages(self):
@@ -307,7 +309,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(self.path, headers, body, self.client_address[1])
         # The count ends before the reply leaves, so a client's next call never seems to overlap this one.
         with self.script._counted(request):
             number = len(self.script.requests)
