@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from jobs.models import Run
 from providers.choice import choose
 from providers.connection import environment_model
-from providers.models import TaskModel
 from providers.types import Task
 from tenants.errors import Refusal
 from tenants.models import Member
@@ -25,15 +24,9 @@ from workflows.review.texts import changed, section_in, set_text
 from workflows.settings import definition_of
 
 
-def _endpoint(step: ReviewStep) -> int | None:
-    """The step's, else the platform's main model. None leaves it to the tenant's, or the environment's."""
-    platforms = TaskModel.objects.filter(tenant=None, task=Task.MAIN).values_list("endpoint", flat=True)
-    return step.revision_endpoint or platforms.first()
-
-
 def revision_model(step: ReviewStep) -> str:
     """Its name and where it processes data, or "" if there is none to revise with."""
-    choice = choose(Task.MAIN, _endpoint(step)) if step.may_revise else None
+    choice = choose(Task.MAIN, step.revision_endpoint) if step.may_revise else None
     if choice is None:
         return ""
     if choice.endpoint is None:
@@ -62,7 +55,7 @@ def start_revision(
     ai = AiStep(
         id=step.id,
         prompt=template.substitute(instruction=instruction).strip(),
-        endpoint=_endpoint(step),
+        endpoint=step.revision_endpoint,
         controller=step.revision_controller,
         binding=_binding(run, step),
         query=f"{section.label[:250]} {instruction}".strip()[:500],
