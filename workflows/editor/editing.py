@@ -10,7 +10,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.models import Profile, Thread
-from providers.modes import FAST, MODES
+from providers.modes import MODES
 from tenants.errors import Refusal
 from workflows import definition as d
 from workflows.editor import draft as changes
@@ -86,7 +86,7 @@ class Editing:
             step.name = before.name
         if isinstance(step, d.AiStep) and step.mode not in self.offers.modes(step, in_loop=False):
             message = _("This model has no mode “%(name)s”, so the step runs Fast.")
-            self.notice, step.mode = message % {"name": MODES[step.mode]}, FAST
+            self.notice, step.mode = message % {"name": MODES[step.mode]}, "fast"
         return True
 
     def _act(self, request: Any, verb: str, *arguments: str) -> None:
