@@ -15,7 +15,7 @@ from knowledge.scope import Scope
 from providers.choice import choose
 from providers.connection import environment_model
 from providers.endpoints import choosable_endpoints, endpoint_label
-from providers.models import Endpoint, TaskModel
+from providers.models import Endpoint
 from providers.modes import modes_of
 from providers.types import Task
 from tenants.models import Member
@@ -43,19 +43,14 @@ class Offers:
         choice = choose(Task.MAIN)
         return choice.endpoint if choice else None
 
-    @cached_property
-    def platform_model(self) -> Endpoint | None:
-        row = TaskModel.objects.filter(tenant=None, task=Task.MAIN).first()
-        return self.endpoints.get(row.endpoint_id or 0) if row else None
-
     def model_of(self, step: d.AiStep) -> Endpoint | None:
         return self.endpoints.get(step.endpoint) if step.endpoint else self.main_model
 
     def modes(self, step: d.AiStep, *, in_loop: bool) -> list[str]:
         return [mode for mode in modes_of(self.model_of(step)) if not (in_loop and mode == "deep")]
 
-    def models(self, endpoint: Endpoint | None) -> list[Option]:
-        """`endpoint` is the one that is used while none is chosen."""
+    def models(self) -> list[Option]:
+        endpoint = self.main_model
         name = endpoint_label(endpoint) if endpoint else environment_model() or _("none is set")
         return [
             Option(None, f"{_('Main model')}: {name}"),

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from providers.models import Endpoint
 from tenants.adminsite.sites import tenant_site
 from workflows import definition as d
 from workflows.editor.controls import Control, Group, Note, Option, Part, Row, value_at
@@ -51,13 +50,12 @@ class Panel:
         gone = [Option(pk, _("No longer exists")) for pk in value_at(self.values, path) if pk not in offered]
         return [self.control(path, "checks", label, options=[*gone, *options])] if gone or options else []
 
-    def model(self, path: str, preferred: Endpoint | None = None) -> Control:
-        usual = preferred or self.offers.main_model
+    def model(self, path: str) -> Control:
         chosen = value_at(self.values, path)
-        endpoint = self.offers.endpoints.get(chosen) if chosen else usual
+        endpoint = self.offers.endpoints.get(chosen) if chosen else self.offers.main_model
         place = endpoint.location if endpoint and endpoint.location else _("not stated")
         help = f"{_('Where it processes data')}: {place}"
-        return self.choice(path, _("Model"), self.offers.models(usual), help, gone=_("A deleted model"))
+        return self.choice(path, _("Model"), self.offers.models(), help, gone=_("A deleted model"))
 
     def controller(self, path: str) -> Control:
         usual = _("The assistant's: %(name)s") % {"name": d.CONTROLLERS[self.draft.controller]}

@@ -235,7 +235,7 @@ def _review(panel: Panel, step: d.ReviewStep) -> list[Part]:
         Group(_("Who reviews"), rights),
     ]
     if step.may_revise:
-        model = panel.model("revision_endpoint", panel.offers.platform_model)
+        model = panel.model("revision_endpoint")
         parts.append(Group(_("Revision by a model"), [model, panel.controller("revision_controller")]))
     return parts
 

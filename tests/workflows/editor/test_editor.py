@@ -6,7 +6,6 @@ from agents.models import Message, Profile, Thread
 from knowledge.models import Document, Role
 from knowledge.sharing import grant, restrict
 from providers.endpoints import save_endpoint
-from providers.models import TaskModel
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 from tenants.people import add_group
@@ -156,14 +155,6 @@ def test_a_loop_over_search_results_offers_their_path_and_fields(editor):
     editor.add("web").add("loop")
     assert editor.options("path") == ["The only list: results", "results"]
     assert editor.options("label_field") == ["The whole entry", "title", "url", "text"]
-
-
-def test_a_revision_shows_the_platforms_model_and_an_ai_step_the_tenants(editor, models):
-    TaskModel.objects.create(task="main", endpoint_id=models[1])
-    with in_tenant(None):
-        TaskModel.objects.create(task="main", endpoint_id=models[0])
-    assert "Small" in editor.add("ai").options("endpoint")[0]
-    assert "Large (Platform, EU, Frankfurt)" in editor.add("review").options("revision_endpoint")[0]
 
 
 def test_a_loop_takes_five_inner_steps_of_four_kinds(looping):
