@@ -145,9 +145,9 @@ def read(work: Work) -> None:
             raise Refusal(_("No model is set. An admin can set one up."))
         if task := _task(work):
             definition, document = task
-            options = Reader(ExtractionSettings(), model.fingerprint, model.context_tokens).options(
-                in_full=True
-            )
+            options = Reader(
+                ExtractionSettings.model_validate({}), model.fingerprint, model.context_tokens
+            ).options(in_full=True)
             reading = read_with_model(document, definition.plan, model, options, StoredLayouts())
             _store_reading(work, definition, reading)
 
