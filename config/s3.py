@@ -29,7 +29,11 @@ class Bucket:
     secret_key: str = field(repr=False)
 
 
-class NoBucket(OSError):
+class StoreFault(OSError):
+    """The server cannot be reached, or refuses."""
+
+
+class NoBucket(StoreFault):
     pass
 
 
@@ -75,10 +79,10 @@ def _as_os_errors(name: str) -> Iterator[None]:
         code = error.response.get("Error", {}).get("Code", "")
         if code in ("NoSuchKey", "404"):
             raise FileNotFoundError(errno.ENOENT, "The bucket has no such file", name) from None
-        kind = NoBucket if code == "NoSuchBucket" else OSError
+        kind = NoBucket if code == "NoSuchBucket" else StoreFault
         raise kind(errno.ENOSPC if code in _FULL else errno.EIO, f"The S3 server answered {code}") from None
     except (BotoCoreError, HTTPError) as error:
-        raise OSError(errno.EIO, " ".join(str(error).split())) from None
+        raise StoreFault(errno.EIO, " ".join(str(error).split())) from None
 
 
 class S3Storage(Storage):

@@ -9,6 +9,9 @@ from django.core.files.storage import default_storage
 from config.launch import sharing
 from config.s3 import file_store
 from host.errors import HostError
+from knowledge.models import Document
+from tests.support.factories import make_collection
+from tests.support.processes import free_port
 from tests.support.s3_server import KEYS
 
 
@@ -67,3 +70,13 @@ def test_a_bucket_behaves_like_a_disk(s3_url, use):
     assert not default_storage.exists("1/large")
     with pytest.raises(FileNotFoundError):
         default_storage.open("1/large")
+
+
+def test_while_the_server_is_away_an_upload_is_refused_and_leaves_nothing(member, client, use, monkeypatch):
+    monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
+    make_collection(member, name="notes")
+    use(f"http://127.0.0.1:{free_port()}/files")
+    client.force_login(member.user)
+    response = client.post("/api/documents/", {"collection": "notes", "file": ContentFile(b"Note", "a.txt")})
+    assert (response.status_code, "file store" in response.json()["detail"]) == (503, True)
+    assert not Document.objects.exists()
