@@ -8,6 +8,8 @@ import pytest
 import requests
 from django.conf import settings
 
+from config.backup.archive import verified
+from config.backup.restoring import restore
 from config.launch import sharing
 from config.s3 import S3Storage, file_store
 from host.daemons import wait_for
@@ -167,10 +169,11 @@ def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_
             assert sorted(path.name for path in (restored.home.files / kept).iterdir()) == sorted(stored)
             assert Client([restored.serve().url], key).answers() == expected
             assert {request.headers["authorization"] for request in model.requests} == {"Bearer hush"}
-            refused = restored.run("restore", archive, check=False)
-            assert (refused.returncode, "is not empty" in refused.stderr) == (1, True)
 
             with psycopg.connect(Services(restored.home).database_url) as owner:
+                with pytest.raises(HostError, match="installation is not empty"):
+                    restore(owner=owner, backup=verified(archive))
+                owner.rollback()
                 count = "SELECT count(*) FROM knowledge_document"
                 owner.execute(f"SET ROLE {settings.DATABASE_APP_ROLE}")
                 assert owner.execute(count).fetchone() == (0,)
