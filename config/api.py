@@ -10,6 +10,7 @@ from accounts.api import keys, people
 from agents.api import profiles, reports, tenants
 from agents.retrieval.api import Retrievals, SearchStrategy
 from chat.api import answers, threads
+from chat.expiry.api import Expiry
 from extraction.results.api import Tables
 from extraction.standing import api as standing
 from knowledge.api import access, administration, collections, documents
@@ -71,6 +72,7 @@ urlpatterns = [
     path("search/", Search.as_view(), name="search"),
     path("admin/sso/", people.Provider.as_view(), name="admin-sso"),
     path("admin/budget/", reports.Budget.as_view(), name="admin-budget"),
+    path("admin/expiry/", Expiry.as_view(), name="admin-expiry"),
     path("admin/search-strategy/", SearchStrategy.as_view(), name="admin-search-strategy"),
     path("admin/task-models/", endpoints.TaskModels.as_view(), name="admin-task-models"),
     path("platform/task-models/", endpoints.PlatformTaskModels.as_view(), name="platform-task-models"),

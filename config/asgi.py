@@ -20,6 +20,7 @@ from chat.urls import sockets  # noqa: E402
 from config.body_limit import limit_body  # noqa: E402
 from config.cli import product_version  # noqa: E402
 from config.full_disk import refuse_when_full  # noqa: E402
+from config.monitoring.access import with_access_log  # noqa: E402
 from knowledge.formats.reading import MAX_BYTES  # noqa: E402
 
 application = ProtocolTypeRouter(
@@ -32,3 +33,4 @@ application = ProtocolTypeRouter(
         "websocket": URLRouter([*sockets, re_path("", NoSocket.as_asgi())]),
     }
 )
+application = with_access_log(application)

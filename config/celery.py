@@ -3,6 +3,7 @@
 import os
 
 from celery import Celery
+from celery.signals import setup_logging
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 # The checks import every page, which a worker never serves.
@@ -10,3 +11,5 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("auslese", include=["jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+# With a receiver, Celery leaves logging as Django has set it up.
+setup_logging.connect(lambda **_: None, weak=False)

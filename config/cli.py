@@ -18,6 +18,7 @@ OWN_COMMANDS = {
     "backup": ("config.backup.commands:backup", "Save the database, files and secrets, while running."),
     "restore": ("config.backup.commands:restore", "Fill an empty installation from a backup."),
     "manage": ("config.launch.commands:manage", "Run one of Django's management commands."),
+    "doctor": ("config.doctor.command:doctor", "Check the installation, and name the mend for each fault."),
     "test": ("config.launch.checks:test", "Run every check of a checkout; with arguments, only pytest."),
 }
 # For these, a signal is the ordinary way to end.

@@ -9,6 +9,7 @@ import django_stubs_ext
 from config.connections import celery_broker, channel_layer, database
 from config.mail import mail_server
 from config.s3 import file_store
+from config.monitoring.logs import logging_settings
 from config.translations import compiled_catalogs
 from host.home import Home
 
@@ -66,8 +67,10 @@ INSTALLED_APPS = [
     "workflows.editor",
     "workflows.review",
     "chat",
+    "chat.expiry",
     "chat.openai_api",
     "config",
+    "config.monitoring",
 ]
 MIDDLEWARE = [
     "config.middleware.https_unless_told_otherwise",
@@ -209,10 +212,4 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 200
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-}
+LOGGING = logging_settings()

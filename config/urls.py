@@ -5,9 +5,11 @@ from django.urls import include, path
 from django.views.i18n import set_language
 
 from config.health import healthz
+from config.monitoring.metrics import metrics
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
+    path("metrics", metrics, name="metrics"),
     path("language/", login_not_required(set_language), name="set_language"),
     path("api/", include("config.api")),
     path("v1/", include("chat.openai_api.urls")),

@@ -116,10 +116,13 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "standing_table.retried": _("Had the failed documents of the tables in %(place)s read again."),
         "dataset_queries.on": _("Switched dataset queries on."),
         "dataset_queries.off": _("Switched dataset queries off."),
+        "expiry.set": _("Set the expiry of threads and runs. Days: %(days)s."),
+        "expiry.off": _("Switched the expiry off."),
         "budget.set": _("Set the budget to %(tokens)s tokens per month."),
         "budget.removed": _("Removed the budget."),
     },
     "conversations": {
+        "expiry.deleted": _("Deleted expired threads: %(threads)s. Days: %(days)s."),
         "conversation.viewed": _("Opened a thread of %(member)s with the profile “%(profile)s”."),
     },
     "exports": {

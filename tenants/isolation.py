@@ -10,6 +10,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
+from tenants.log_context import note_tenant
+
 _current: ContextVar[int | None] = ContextVar("tenant", default=None)
 _QUERY = re.compile(r"\s*(SELECT|INSERT|UPDATE|DELETE|WITH)\b")
 
@@ -21,6 +23,8 @@ def current_tenant_id() -> int | None:
 @contextmanager
 def in_tenant(tenant_id: int | None) -> Iterator[None]:
     """Inside, queries see this tenant's rows and new rows belong to it. With None they see none."""
+    if tenant_id:
+        note_tenant(tenant_id)
     token = _current.set(tenant_id)
     try:
         yield

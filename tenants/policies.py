@@ -36,7 +36,7 @@ def secure_database(**_: Any) -> None:
             _set_policies(cursor, table, {"closed": "USING (false)"})
         for model in apps.get_models():
             if model._meta.db_table in tables and not model._meta.proxy:
-                if policies := _policies(model):
+                if policies := policies_of(model):
                     _set_policies(cursor, model._meta.db_table, policies)
                 _keep_links_inside_tenant(cursor, model)
 
@@ -52,7 +52,7 @@ def _grant_to_application(cursor: CursorWrapper) -> None:
     cursor.execute(f"GRANT USAGE, SELECT ON ALL SEQUENCES IN SCHEMA public TO {role}")
 
 
-def _policies(model: type[models.Model]) -> dict[str, str]:
+def policies_of(model: type[models.Model]) -> dict[str, str]:
     if issubclass(model, TenantModel):
         return {"own_rows": f"USING (tenant_id = (SELECT {CURRENT_TENANT}))"}
     if issubclass(model, PlatformOrTenantModel):

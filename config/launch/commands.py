@@ -107,8 +107,10 @@ def _provided(platform: Platform, command: BaseCommand, name: str, local_model: 
             provide_model(stack.enter_context(Supervisor(platform.home)), local_model)
         if needs == "workers":
             from config.launch.serving import THREADS
+            from config.monitoring.counters import storing
             from jobs.crew import crew
 
+            stack.enter_context(storing())
             stack.enter_context(crew(THREADS, private=name in WITH_OWN_MODEL))
         yield
 

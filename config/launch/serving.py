@@ -14,6 +14,7 @@ from django.contrib.auth import get_user_model
 
 from config.launch.model import add_model_option, provide_model
 from config.launch.platform import Platform, address_file
+from config.monitoring.logs import SERVER_VARIABLE
 from host import ports
 from host.errors import HostError
 from host.home import Home
@@ -81,12 +82,13 @@ def serving(
         supervisor = stack.enter_context(Supervisor(platform.home, log_to_files=bool(address and threads)))
         if threads:
             provide_model(supervisor, local_model)
+        os.environ[SERVER_VARIABLE] = "1"
         if listener:
             address_file(platform.home).write_text(os.environ["AUSLESE_URL"])
             descriptor = listener.fileno()
             supervisor.start(Child("web", ["config.launch.webserver", str(descriptor)], None, [descriptor]))
         for queue, count in threads.items():
-            celery = ["celery", "-A", "config.celery", "worker", "-Q", queue, "--pool", "threads"]
+            celery = ["celery", "--quiet", "-A", "config.celery", "worker", "-Q", queue, "--pool", "threads"]
             celery += ["-c", str(count), "--without-mingle", "--without-gossip", "--without-heartbeat"]
             supervisor.start(Child(f"worker-{queue}", celery))
             if address and queue == "model":

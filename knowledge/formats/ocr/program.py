@@ -35,14 +35,14 @@ def find_tesseract() -> str:
         if _failed_at is None or time.monotonic() - _failed_at > _RETRY_SECONDS:
             try:
                 program = find("tesseract")
-                _found = str(program if _knows_languages(program) else fetch(["tesseract"]) / "tesseract")
+                _found = str(program if knows_languages(program) else fetch(["tesseract"]) / "tesseract")
             except HostError as error:
                 _failed_at = time.monotonic()
                 logging.getLogger(__name__).warning("%s", error)
         return _found
 
 
-def _knows_languages(program: Path) -> bool:
+def knows_languages(program: Path) -> bool:
     try:
         listing = subprocess.run([program, "--list-langs"], capture_output=True, timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired):

@@ -1,0 +1,1 @@
+"""Deletes the old threads and runs of a tenant that asks for it."""

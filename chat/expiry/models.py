@@ -1,0 +1,13 @@
+"""How long a tenant keeps its threads and runs."""
+
+from django.db import models
+
+from tenants.models import Tenant
+
+
+class Retention(models.Model):
+    """Without a row, nothing expires. The sweeper looks across tenants, so this table has no policy."""
+
+    tenant = models.OneToOneField(Tenant, models.CASCADE, related_name="+")
+    days = models.PositiveIntegerField()
+    due_at = models.DateTimeField()

@@ -1,0 +1,1 @@
+"""Logs and metrics. Neither holds anything that a tenant wrote."""
