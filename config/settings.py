@@ -8,8 +8,8 @@ import django_stubs_ext
 
 from config.connections import celery_broker, channel_layer, database
 from config.mail import mail_server
-from config.s3 import file_store
 from config.monitoring.logs import logging_settings
+from config.s3 import file_store
 from config.translations import compiled_catalogs
 from host.home import Home
 

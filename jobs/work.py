@@ -1,7 +1,6 @@
 """One attempt at one job: what a handler is given, and what happens when it fails."""
 
 import logging
-import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
@@ -16,8 +15,10 @@ from jobs.registry import job, job_kinds
 from jobs.runs import CHILD_ENDED, end_run, locked
 from jobs.slots import slot
 from jobs.waking import wake
+from tenants import tally
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
+from tenants.log_context import logged_as
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 5
@@ -56,7 +57,8 @@ class Work:
 
 
 def perform(claimed: Job) -> None:
-    with in_tenant(claimed.tenant_id), renewing(claimed), suppress(LeaseLost, Run.DoesNotExist):
+    ids = logged_as(run=str(claimed.run_id), job=claimed.pk)
+    with ids, in_tenant(claimed.tenant_id), renewing(claimed), suppress(LeaseLost, Run.DoesNotExist):
         run = Run.objects.select_related("member").get(pk=claimed.run_id)
         if run.ended:
             held(claimed).update(state=Job.State.CANCELLED)
@@ -86,12 +88,14 @@ def _attempt(work: Work) -> None:
 def _retry(work: Work, reason: str, fault: str, seconds: float | None) -> None:
     if work.job.attempts >= MOST_ATTEMPTS:
         return _fail(work, reason, fault)
+    _note(work, fault, "retried")
     delay = 2.0**work.job.attempts if seconds is None else seconds
     held(work.job).update(state=Job.State.QUEUED, fault=fault, not_before=Now() + timedelta(seconds=delay))
     wake(work.job.queue, delay=delay)
 
 
 def _fail(work: Work, reason: str, fault: str) -> None:
+    _note(work, fault, "failed")
     kind = job_kinds.get(work.job.kind)
     if kind and kind.failed:
         try:
@@ -103,15 +107,19 @@ def _fail(work: Work, reason: str, fault: str) -> None:
         end_run(run, Run.State.FAILED, reason)
 
 
+def _note(work: Work, fault: str, outcome: str) -> None:
+    logger.info("Job %s (%s) met %s: %s", work.job.pk, work.job.kind, fault, outcome)
+    tally.count("job_faults", kind=work.job.kind, fault=fault, outcome=outcome)
+
+
 def _internal_error(error: Exception) -> str:
     message = _("An internal error occurred (%(name)s). The worker's log has the details.")
     return message % {"name": type(error).__name__}
 
 
 def _log(work: Work, error: Exception) -> None:
-    # The exception's own message may quote a document.
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logger.error("Job %s (%s) raised %s\n%s", work.job.pk, work.job.kind, type(error).__name__, frames)
+    # The exception's own message may quote a document. The log's formatter adds the frames.
+    logger.error("Job %s (%s) raised %s", work.job.pk, work.job.kind, type(error).__name__)
 
 
 @job(CHILD_ENDED, Queue.CPU)

@@ -9,9 +9,11 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
+import psycopg
 from django.db import connection
 
 from config.doctor.findings import Finding, one_line
+from config.launch import sharing
 from config.launch.platform import Platform
 from config.launch.schema import owner_connection
 from host.errors import HostError
@@ -88,7 +90,7 @@ def _findings(options: Namespace) -> Iterator[Finding]:
             else:
                 yield _skipped("Workers", "Mend Redis first.")
             if not stored:
-                yield _skipped("The models that are set up in the admin", "Mend the database first.")
+                yield _skipped("The models that are set up in the admin", "Mend the failures above first.")
         yield from _guarded("file store", services.file_store())
         folders = {"AUSLESE_HOME": platform.home.path, "AUSLESE_CACHE": cache_folder()}
         yield from _guarded("disk", services.disks(folders | {"TMPDIR": Path(tempfile.gettempdir())}))
@@ -119,3 +121,11 @@ def _database(platform: Platform) -> Iterator[Finding]:
         if (yield from _guarded(database.SECURITY, database.row_level_security(owner))):
             yield from _guarded(database.SECURITY, database.application_role())
         yield from _guarded("file store", services.stored_files(owner))
+        if "DATABASE_URL" in platform.given:
+            yield from _guarded("secret key", _secret(owner))
+
+
+def _secret(owner: psycopg.Connection) -> Iterator[Finding]:
+    sharing.require_shared_secret()
+    sharing.require_same_secret(owner, may_mark=False)
+    yield Finding("secret key", "ok", "The database is not used with another.")

@@ -59,7 +59,7 @@ def row_level_security(owner: psycopg.Connection) -> Iterator[Finding]:
         problems.append(Finding(SECURITY, "failed", text, mend))
     text = (
         f"{len(tables)} tables have their policies, and the role is restricted. "
-        f"In the {probed} that hold a tenant's rows, a query without that tenant did not see a row it asked for."
+        f"In the {probed} that hold a tenant's rows, a query without that tenant saw nothing."
     )
     yield from problems or [Finding(SECURITY, "ok", text)]
 

@@ -9,9 +9,9 @@ import psycopg
 import redis
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from host.disk import has_room
 
 from config.doctor.findings import Finding, one_line
+from host.disk import has_room
 from jobs.presence import unattended_queues
 
 LITTLE_BYTES = 2 * 2**30

@@ -1,6 +1,7 @@
 """Adds each process's tally to the shared counters, away from the work that is counted."""
 
 import json
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +11,12 @@ from django.db import Error, connection, transaction
 from jobs.models import Run
 from tenants import tally
 
+logger = logging.getLogger(__name__)
 STORE_SECONDS = 5
 _ADD = """
     INSERT INTO monitoring_counter (name, labels, value)
-    SELECT name, labels::jsonb, value FROM unnest(%s::text[], %s::text[], %s::float8[]) AS t(name, labels, value)
+    SELECT name, labels::jsonb, value
+    FROM unnest(%s::text[], %s::text[], %s::float8[]) AS t(name, labels, value)
     ON CONFLICT (name, labels) DO UPDATE SET value = monitoring_counter.value + excluded.value
 """
 
@@ -23,6 +26,8 @@ def count_run(run: Run) -> None:
     seconds = ((run.ended_at or run.created_at) - run.created_at).total_seconds()
 
     def count() -> None:
+        ids = {"tenant": run.tenant_id, "run": str(run.pk)}
+        logger.info("A run (%s) has ended: %s", kind, state, extra={"fields": ids})
         tally.count("runs", kind=kind, state=state)
         tally.observe("run_seconds", seconds, kind=kind)
 

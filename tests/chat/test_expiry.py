@@ -103,7 +103,7 @@ def test_runs_go_in_batches_except_those_that_hold_a_state(member, monkeypatch):
     collection = make_collection(member)
     runs = old_runs(8)
     sync, embedding, parent = runs[:3]
-    Source.objects.create(collection=collection, run=sync)
+    Source.objects.create(collection=collection, run=sync, interval_minutes=60)
     CollectionIndex.objects.update_or_create(pk=collection.pk, defaults={"embedding": embedding})
     Run.objects.create(kind="child", parent=parent)
     set_expiry(actor=None, days=30)

@@ -9,8 +9,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 
-from config.doctor import database, models
+from config.doctor import command, database, models
 from config.doctor import services as checks
+from config.launch.sharing import mark_secret
 from host.daemons import PROJECT_FOLDER, python_command
 from jobs.presence import report_presence
 from knowledge.models import Content
@@ -162,6 +163,11 @@ def test_with_no_server_to_reach_it_still_checks_the_rest(tmp_path):
         tmp_path, DATABASE_URL=f"postgresql:///x?host={tmp_path}", REDIS_URL=f"unix://{tmp_path}/r"
     )
     assert (found["database"], found["redis"], found["file store"]) == ("failed", "failed", "ok")
+
+
+def test_another_secret_key_than_the_databases_fails(owner):
+    mark_secret(owner, "another")
+    assert states(command._guarded("secret key", command._secret(owner))) == ["failed"]
 
 
 def test_pending_migrations_are_named_and_not_applied(services, tmp_path):

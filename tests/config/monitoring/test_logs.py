@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from asgiref.sync import async_to_sync
-from channels.testing import HttpCommunicator
+from asgiref.testing import ApplicationCommunicator
 from django.db import connection, transaction
 from django.urls import path
 
@@ -63,9 +63,16 @@ def lines(caplog):
         logging.root.removeHandler(handler)
 
 
-def get(address, host="localhost"):
+@async_to_sync
+async def get(address, host="localhost"):
+    where, _, query = address.partition("?")
     headers = [(b"host", host.encode()), (b"authorization", f"Bearer {MARKER}".encode())]
-    return async_to_sync(HttpCommunicator(application, "GET", address, headers=headers).get_response)(30)
+    scope = {"type": "http", "method": "GET", "path": where, "query_string": query.encode()}
+    server = ApplicationCommunicator(application, {**scope, "headers": headers})
+    await server.send_input({"type": "http.request"})
+    start = await server.receive_output(30)
+    await server.wait(30)
+    return start
 
 
 def test_a_failing_job_is_logged_with_its_ids_and_without_its_words(tenant, lines, monkeypatch):
