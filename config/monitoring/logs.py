@@ -9,6 +9,7 @@ import logging
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from traceback import walk_stack, walk_tb
@@ -62,10 +63,13 @@ def log_uncaught() -> None:
         if not isinstance(error, SystemExit | KeyboardInterrupt):
             logger.error("An exception was not caught", exc_info=error)
 
+    def warned(message: object, category: type, filename: str, lineno: int, *_: Any, **__: Any) -> None:
+        logger.warning("%s at %s:%s", category.__name__, filename, lineno)
+
     sys.excepthook = lambda _kind, error, _frames: uncaught(error)
     threading.excepthook = lambda event: uncaught(event.exc_value)
     sys.unraisablehook = lambda event: uncaught(event.exc_value)
-    logging.captureWarnings(True)
+    warnings.showwarning = warned
 
 
 class CountingHandler(logging.StreamHandler):  # type: ignore[type-arg]
