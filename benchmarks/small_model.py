@@ -92,7 +92,7 @@ def _extract(folder: Path, request: str, columns: list[str], model: Path, minute
         return None
     print(done.stderr, file=sys.stderr)
     print(f"  ended with status {done.returncode} after {time.monotonic() - started:.0f} s")
-    signs = ("Traceback", "An internal error", " raised ", "is restarted")
+    signs = ("Traceback", '"frames":', "An internal error", " raised ", "is restarted")
     if done.returncode not in (0, 1) or any(sign in done.stderr for sign in signs):
         print("  CRASHED")
         return None

@@ -65,6 +65,7 @@ def test_a_user_uploads_asks_reloads_in_mid_run_and_gets_the_whole_table(tmp_pat
         parts = [f"Part {number}{letter}" for number in range(1, 7) for letter in "ab"]
         expect(rows).to_have_text([re.compile(part) for part in parts])
         assert "Traceback" not in stack.logs()
+        assert '"frames":' not in stack.logs()
 
 
 def upload(page, folder):
