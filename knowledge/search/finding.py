@@ -8,7 +8,7 @@ from knowledge.search.extent import Extent
 from knowledge.search.hits import Mode
 from knowledge.search.keywords import rank_by_keywords, with_phrases
 from knowledge.search.meaning import Likeness, rank_by_meaning
-from knowledge.search.queries import Query
+from knowledge.search.queries import Query, read_query, without_quotes
 from knowledge.search.ranking import NOTHING, Ranking
 
 # What holding all of the query's words counts against a cosine of 1. `benchmarks.retrieval` chooses it.
@@ -23,6 +23,8 @@ class Best:
     scores: dict[int, float]
     mode: Mode
     likeness: Likeness
+    # What the chunks were ranked by, which is not what was asked if they had to do without its phrases.
+    query: Query
 
 
 def _fused(bonus: Ranking, cosines: Ranking, count: int) -> Ranking:
@@ -41,8 +43,11 @@ def best_chunks(text: str, query: Query, extent: Extent, mode: Mode, count: int)
     ranking, likeness = NOTHING, Likeness()
     if mode != "similarity":
         ranking = _by_keywords(query, extent, max(count, PHRASE_CHUNKS) if mode == "hybrid" else count)
-    bound = mode == "hybrid" and bool(query.phrases)
-    if mode != "keyword" and extent.by_collection and not (bound and not len(ranking.chunks)):
+    bound = mode == "hybrid" and query.quoted
+    if bound and not len(ranking.chunks):
+        # Quotes in a question are often loose, or in another language than the documents.
+        return best_chunks(text, read_query(without_quotes(text)), extent, mode, count)
+    if mode != "keyword" and extent.by_collection:
         bonus = Ranking(ranking.chunks, ranking.scores * KEYWORD_WEIGHT)
         likeness = rank_by_meaning(text, extent, bonus, count, only_bonus=bound)
         if len((cosines := likeness.ranking).chunks):
@@ -51,4 +56,5 @@ def best_chunks(text: str, query: Query, extent: Extent, mode: Mode, count: int)
             ranking = _by_keywords(query, extent, count) if mode == "similarity" else ranking
             mode = "keyword"
     best = ranking.best(count)
-    return Best(dict(zip(best.tolist(), ranking.scores_of(best).tolist(), strict=True)), mode, likeness)
+    scores = dict(zip(best.tolist(), ranking.scores_of(best).tolist(), strict=True))
+    return Best(scores, mode, likeness, query)

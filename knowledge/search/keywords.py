@@ -16,7 +16,7 @@ from knowledge.search.terms import REST
 
 K1 = 1.2
 B = 0.75
-# What a word counts inside a compound, against standing alone.
+# What a word counts inside a compound, or a compound in its parts, against standing alone.
 INSIDE = 0.4
 # Up to this many contents, the database leaves out the others' postings instead of sending them.
 FEW_CONTENTS = 1000
@@ -31,20 +31,32 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 def _entries(words: tuple[Word, ...], extent: Extent) -> list[list[NDArray[Any]]]:
-    """For each word, the entries of each of its terms and then of each of its beginnings."""
+    """For each word, the entries of each of its terms, then of its beginnings, then of its splits."""
     ranges = []
     for word in words:
         ranges += [(term, term, 0) for term in word.terms]
         # From just after the beginning itself, whose own rows would be most of the range.
         for start in word.beginnings:
             ranges.append((f"{start} ", start + _LAST_CHARACTER, len(start.encode()) + REST))
+        ranges += [(half, half, 0) for pair in word.splits for half in pair]
     few = len(extent.contents) <= FEW_CONTENTS
     low, high, shortest = map(list, zip(*ranges, strict=True))
     params = {"low": low, "high": high, "shortest": shortest, "contents": few and as_array(extent.contents)}
     with connection.cursor() as cursor:
         cursor.execute(_SELECT.format(few=_FEW if few else ""), params)
         found = (np.frombuffer(packed or b"", dtype=ENTRY) for (packed,) in cursor.fetchall())
-    return [[next(found) for _ in (*word.terms, *word.beginnings)] for word in words]
+    return [
+        [next(found) for _ in (*word.terms, *word.beginnings)]
+        + [_in_both(next(found), next(found)) for _ in word.splits]
+        for word in words
+    ]
+
+
+def _in_both(heads: NDArray[Any], tails: NDArray[Any]) -> NDArray[Any]:
+    """The entries of the chunks that hold both halves of a compound, as if they held it once."""
+    both: NDArray[Any] = heads[np.isin(heads["chunk"], tails["chunk"])]
+    both["count"] = 1
+    return both
 
 
 def _rarity(holding: int, extent: Extent) -> float:

@@ -19,6 +19,8 @@ class Word:
     beginnings: tuple[str, ...] = ()
     # Part of a phrase, so that a chunk without it need not be looked at.
     required: bool = False
+    # The pairs of terms that it may be a compound of.
+    splits: tuple[tuple[str, str], ...] = ()
 
     def matches(self, term: str) -> bool:
         return term in self.terms or any(
@@ -31,9 +33,19 @@ class Query:
     words: tuple[Word, ...]
     # Regular expressions that Python and PostgreSQL read alike. A hit matches each, regardless of case.
     phrases: tuple[str, ...]
+    # False if the phrase is the whole query, for lack of other words.
+    quoted: bool = False
 
 
-def _word(text: str, required: bool) -> Word:
+def _splits(text: str) -> tuple[tuple[str, str], ...]:
+    """Every cut is tried, since no text holds both halves of a wrong one. Stemming drops a joining "s"."""
+    cuts = range(_SHORTEST_START, len(text) - _SHORTEST_START + 1)
+    halves = ((text[:cut], text[cut:]) for cut in cuts)
+    pairs = ((stem(head, "de"), stem(tail, "de")) for head, tail in halves)
+    return tuple(dict.fromkeys(pair for pair in pairs if pair[0] != pair[1]))
+
+
+def _word(text: str, required: bool, language: str) -> Word:
     terms = tuple(stems_of(text, ""))
     if not text.isalpha() or not REST <= len(text) <= LONGEST_TERM:
         return Word(terms, (), required)
@@ -44,17 +56,22 @@ def _word(text: str, required: bool) -> Word:
     beginnings = [BACKWARDS + ending[::-1] for ending in sorted(endings) if len(ending) >= REST]
     if len(root) >= _SHORTEST_START:
         beginnings += [root, INNER + root]
-    return Word(terms, tuple(beginnings), required)
+    return Word(terms, tuple(beginnings), required, () if required or language == "en" else _splits(text))
 
 
 def _phrase(text: str) -> str:
     return r"(?<![^\W_])" + r"[\W_]+".join(map(term_source, words_of(text))) + r"(?![^\W_])"
 
 
+def without_quotes(text: str) -> str:
+    return _QUOTED.sub(r" \1 ", text)
+
+
 def read_query(text: str) -> Query:
     quoted = [phrase for phrase in _QUOTED.findall(text) if words_of(phrase)]
     required = {part for phrase in quoted for part in parts_of(phrase)} - ANY_FILLER
-    fillers = FILLERS.get(language_of(set(words_of(text)) - AMBIGUOUS, lead=1), ANY_FILLER - AMBIGUOUS)
+    language = language_of(set(words_of(text)) - AMBIGUOUS, lead=1)
+    fillers = FILLERS.get(language, ANY_FILLER - AMBIGUOUS)
     words = []
     for token in TOKEN.findall(text):
         parts = parts_of(token)
@@ -62,11 +79,10 @@ def read_query(text: str) -> Query:
         words += [part for part in parts if is_name or part not in fillers]
         if len(parts) > 1:
             words.append("".join(parts))
-    if not quoted and not words and words_of(text):
-        # Filler words are not in the index, so the text itself has to be searched.
-        quoted = [text]
-    distinct = dict.fromkeys(_word(word, word in required) for word in words)
-    return Query(tuple(distinct), tuple(map(_phrase, quoted)))
+    # Filler words are not in the index, so the text itself has to be searched.
+    phrases = [text] if not quoted and not words and words_of(text) else quoted
+    distinct = dict.fromkeys(_word(word, word in required, language) for word in words)
+    return Query(tuple(distinct), tuple(map(_phrase, phrases)), bool(quoted))
 
 
 def highlights(query: Query, text: str) -> list[tuple[int, int]]:
@@ -77,8 +93,11 @@ def highlights(query: Query, text: str) -> list[tuple[int, int]]:
     beginnings = tuple(start for word in loose for start in word.beginnings)
     anything = Word(tuple(exact), beginnings)
     language = language_of(text.split())
-    for found in TOKEN.finditer(text):
-        for term in terms_of(found[0][: 4 * LONGEST_TERM], language):
+    tokens = [(one, terms_of(one[0][: 4 * LONGEST_TERM], language)) for one in TOKEN.finditer(text)]
+    held = {term for _found, terms in tokens for term in terms}
+    exact.update(half for word in loose for pair in word.splits if held.issuperset(pair) for half in pair)
+    for found, terms in tokens:
+        for term in terms:
             if term in exact or (term.startswith(beginnings) and anything.matches(term)):
                 spans.append(found.span())
                 break

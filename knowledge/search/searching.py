@@ -49,21 +49,36 @@ def search(
     asked, extent = read_query(text), extent_of(selection)
     best = best_chunks(text, asked, extent, mode, limit)
     hits = [
-        replace(hit, score=best.scores[hit.chunk_id], highlights=highlights(asked, hit.text))
+        replace(hit, score=best.scores[hit.chunk_id], highlights=highlights(best.query, hit.text))
         for hit in hits_of(selection, list(best.scores))
     ]
-    unindexed = _unindexed(extent)
+    lacking = _lacking(extent)
+    unindexed = {pk for pk, state in lacking.items() if state == Content.State.READY}
     behind = {pk for pk, contents in extent.unindexed.items() if not unindexed.isdisjoint(contents)}
     for collection_id in sorted(behind | best.likeness.behind):
         catch_up(collection_id, patiently=True)
-    return Found(hits, best.mode, " ".join(_notices(best, len(unindexed))))
+    notices = _notices(best, len(unindexed)) + _unread(list(lacking.values()))
+    if filter and not (extent.by_collection or lacking):
+        notices.append(_("No document that you can read matches the filter. Check its keys and values."))
+    elif hits and best.query != asked:
+        notices.append(_("No passage holds the quoted words exactly. These are the closest ones."))
+    elif asked.quoted and not hits and best.mode != "similarity":
+        notices.append(_("No passage holds the quoted words exactly."))
+    return Found(hits, best.mode, " ".join(notices))
 
 
-def _unindexed(extent: "Extent") -> set[int]:
+def _lacking(extent: "Extent") -> dict[int, str]:
+    """The state of each content that the index does not wholly have."""
     ids = [pk for contents in extent.unindexed.values() for pk in contents]
-    if not ids:
-        return set()
-    return set(Content.objects.filter(pk__in=ids, state=Content.State.READY).values_list("pk", flat=True))
+    return dict(Content.objects.filter(pk__in=ids).values_list("pk", "state")) if ids else {}
+
+
+def _unread(states: list[str]) -> list[str]:
+    sentences = {
+        Content.State.IMPORTING: _("Files left out because they are still being imported: %(count)s."),
+        Content.State.FAILED: _("Files left out because they could not be read: %(count)s."),
+    }
+    return [text % {"count": count} for state, text in sentences.items() if (count := states.count(state))]
 
 
 def _notices(best: "Best", unindexed: int) -> list[str]:

@@ -61,6 +61,37 @@ def test_words_are_found_by_stem_part_spelling_and_phrase(member):
     assert [hit.text[start:end] for start, end in hit.highlights] == ["Kündigungsfrist", "Frau Müller"]
 
 
+def test_a_compound_finds_both_its_parts_but_ranks_itself_higher(member):
+    texts = [
+        "Die Kündigungsfrist ist kurz.",
+        "Die Frist für die Kündigung.",
+        "Die Frist.",
+        "Miete im Vertrag",
+    ]
+    make_collection(member, {f"{n}.txt": text for n, text in enumerate(texts)})
+    whole, parts = keywords(member, "Kündigungsfristen")
+    assert (whole.path, parts.path) == ("0.txt", "1.txt")
+    assert [parts.text[start:end] for start, end in parts.highlights] == ["Frist", "Kündigung"]
+    assert paths(member, "Mietvertrag") == ["3.txt"]
+
+
+def test_a_search_says_what_it_left_out_and_why_it_found_nothing(tenant, member):
+    pasted = " ".join(f"Größe{'n' * (n % 5)} über" for n in range(140))
+    collection, scope = (
+        make_collection(member, {**FILES, "long.txt": pasted[:1400]}),
+        Scope.for_member(member),
+    )
+    make_collection(make_member(tenant), {"theirs.pdf": b"%PDF-1.4 broken too"})
+    assert search(scope, "Frist", mode="keyword").notice == ""
+    assert paths(member, f'"{pasted[:1300].rpartition(" ")[0]}"') == ["long.txt"]
+    assert "No passage holds the quoted" in search(scope, f'Frist "{pasted}"').notice
+    assert "matches the filter" in search(scope, "Frist", filter={"tpye": "txt"}).notice
+    import_files(actor=member, collection=collection, files=as_files({"bad.pdf": b"%PDF-1.4 broken"}))
+    assert "still being imported: 1." in search(scope, "Frist").notice
+    drain()
+    assert "could not be read: 1." in search(scope, "Frist").notice
+
+
 def test_scores_and_counts_do_not_depend_on_what_the_member_cannot_read(tenant, member):
     make_collection(member, {f"{n}.txt": f"Frist Nummer {n} " + "Wort " * n for n in range(4)})
     before = keywords(member, "Frist Wort", limit=3)

@@ -199,3 +199,12 @@ def test_attachments_are_found_by_their_owner_alone_and_go_with_the_thread(tenan
     chat.thread.refresh_from_db()
     delete_thread(thread=chat.thread)
     assert [model.objects.count() for model in (Chunk, Posting, Window, Sketch)] == [0, 0, 0, 0]
+
+
+def test_a_hybrid_search_keeps_to_a_quoted_phrase_or_says_that_it_occurs_nowhere(member, local):
+    make_collection(member, FILES)
+    quoted, plain = (search(Scope.for_member(member), query) for query in ('"Was ist das"', "Was ist das?"))
+    assert (len(quoted.hits), len(plain.hits), plain.notice) == (3, 3, "")
+    assert "No passage holds the quoted words exactly. These are the closest" in quoted.notice
+    held = search(Scope.for_member(member), '"im Mai"')
+    assert ([hit.path for hit in held.hits], held.notice) == (["a.txt"], "")
