@@ -110,7 +110,7 @@ class RootSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(read_only=True)
     tenant = ByName("slug", queryset=Tenant.objects.all())
     path = serializers.CharField()
-    admins_only = serializers.BooleanField(default=False)
+    admins_only = serializers.BooleanField(default=True)
 
 
 class OwnRoots(MemberApi, GenericViewSet[Any]):

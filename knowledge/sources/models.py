@@ -15,7 +15,7 @@ class Root(models.Model):
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", verbose_name=_("Tenant"))
     path = models.TextField(_("Folder"), unique=True)
-    admins_only = models.BooleanField(_("Only for tenant admins"), default=False)
+    admins_only = models.BooleanField(_("Only for tenant admins"), default=True)
 
     class Meta:
         verbose_name = _("Server folder")

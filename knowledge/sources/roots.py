@@ -28,7 +28,7 @@ def _overlap(one: Path, other: Path) -> bool:
 
 
 @transaction.atomic
-def allow_root(*, actor: User | None, tenant: Tenant, path: str, admins_only: bool = False) -> Root:
+def allow_root(*, actor: User | None, tenant: Tenant, path: str, admins_only: bool = True) -> Root:
     require_sysadmin(actor)
     real = _real(path)
     if real is None or not os.path.isdir(real):  # noqa: PTH112 - false, too, where it may not look

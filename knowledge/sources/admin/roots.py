@@ -25,6 +25,7 @@ class RootForm(forms.Form):
     admins_only = forms.BooleanField(
         label=_("Only for tenant admins"),
         required=False,
+        initial=True,
         help_text=_("Otherwise every member of the tenant may follow it."),
     )
 

@@ -17,7 +17,7 @@ from tests.support.factories import make_collection
 def root(world):
     path = tempfile.mkdtemp(prefix="auslese-root-")
     atexit.register(shutil.rmtree, path, ignore_errors=True)
-    return allow_root(actor=None, tenant=world.tenant, path=path)
+    return allow_root(actor=None, tenant=world.tenant, path=path, admins_only=False)
 
 
 def _empty(world):

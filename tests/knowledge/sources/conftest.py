@@ -16,7 +16,7 @@ def _read_in_this_process(monkeypatch):
 @pytest.fixture
 def share(tenant, tmp_path):
     (path := tmp_path / "share").mkdir()
-    allow_root(actor=None, tenant=tenant, path=str(path))
+    allow_root(actor=None, tenant=tenant, path=str(path), admins_only=False)
     return path
 
 

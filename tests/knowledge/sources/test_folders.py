@@ -122,7 +122,7 @@ def test_only_folders_under_the_tenants_own_roots_can_be_followed(member, share,
     for path in (theirs, f"{share}/../{theirs.name}", share / "link", share / "missing", "share", "/\0"):
         with pytest.raises(Refusal, match="not a folder that a sysadmin has allowed"):
             followed.follow(kind="folder", location=str(path))
-    allow_root(actor=None, tenant=member.tenant, path=str(share), admins_only=True)
+    allow_root(actor=None, tenant=member.tenant, path=str(share))
     with pytest.raises(Refusal, match="not a folder that a sysadmin has allowed"):
         followed.follow(kind="folder", location=str(share))
 

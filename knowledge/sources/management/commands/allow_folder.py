@@ -17,14 +17,14 @@ class Command(TenantCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("path", type=Path)
-        parser.add_argument("--admins-only", action="store_true", help="only tenant admins may follow it")
+        parser.add_argument("--all-members", action="store_true", help="not only tenant admins may follow it")
         parser.add_argument("--withdraw", action="store_true", help="take the permission back")
 
     def handle_in(self, tenant: Tenant, options: dict[str, Any]) -> None:
         path = os.path.realpath(options["path"])
         if not options["withdraw"]:
-            allow_root(actor=None, tenant=tenant, path=path, admins_only=options["admins_only"])
-            who = "The admins" if options["admins_only"] else "All members"
+            allow_root(actor=None, tenant=tenant, path=path, admins_only=not options["all_members"])
+            who = "All members" if options["all_members"] else "The admins"
             self.stdout.write(f"{who} of {tenant.slug} may follow {path} and the folders below it.")
         elif root := roots_for(None).filter(path=path).first():
             withdraw_root(actor=None, root=root)
