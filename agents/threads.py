@@ -130,6 +130,11 @@ def ask(
     return message
 
 
+def is_disclosed(run: Run) -> bool:
+    """Whether the conversation viewer was on when its message was sent."""
+    return bool(run.input.get("settings", {}).get("conversation_viewer"))
+
+
 def set_answer(run: Run, text: str) -> None:
     """Write the prose of a locked run's answer."""
     Message.objects.filter(run=run).update(answer=text.replace("\x00", ""))

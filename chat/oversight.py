@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Count, Max, QuerySet
+from django.utils.translation import gettext as _
 
 from agents.models import Message, Thread
+from agents.threads import is_disclosed
 from knowledge.scope import Scope, not_available
 from knowledge.seen import may_read_all_seen
 from tenants.audit import audit
@@ -20,6 +22,13 @@ class Conversation:
     # How many turns are left out: those asked without the disclosure, and those closed by a document.
     undisclosed: int
     closed: int
+
+
+def disclosure() -> str:
+    return _(
+        "The tenant's admins can read your messages to this profile and its answers, "
+        "if they may read the documents used."
+    )
 
 
 def viewable_threads(actor: Member) -> QuerySet[Thread]:
@@ -46,7 +55,7 @@ def open_conversation(*, actor: Member, thread_id: UUID) -> Conversation:
     scope = Scope.for_member(actor)
     messages = list(thread.messages.select_related("run", "thread"))
     readable = next((at for at, one in enumerate(messages) if not _is_readable(one, scope)), len(messages))
-    disclosed = [one for one in messages if one.run.input.get("settings", {}).get("conversation_viewer")]
+    disclosed = [one for one in messages if is_disclosed(one.run)]
     # A running answer has not yet met all its documents.
     shown = [one for one in messages[:readable] if one in disclosed and one.run.ended]
     audit(

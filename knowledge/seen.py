@@ -26,6 +26,12 @@ def record_seen(run: Run, document_ids: Iterable[int]) -> None:
             cursor.execute(RECORD, params)
 
 
+def copy_seen(run: Run, *, to: Run) -> None:
+    """A deleted document stays one that nobody may read."""
+    seen = SeenDocument.objects.filter(Q(run=run) | Q(run__parent=run))
+    record_seen(to, (pk or 0 for pk in seen.values_list("document_id", flat=True)))
+
+
 def unreadable_seen(scope: Scope) -> QuerySet[SeenDocument]:
     return SeenDocument.objects.filter(~Exists(scope.documents().filter(pk=OuterRef("document_id"))))
 

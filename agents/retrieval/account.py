@@ -10,6 +10,8 @@ from agents.models import Message
 from agents.retrieval.citations import cited_in
 from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.notices import worded
+from agents.retrieval.recording import EARLIER_TURNS
+from agents.threads import is_disclosed
 from knowledge.contents import parsed
 from knowledge.models import Document
 from knowledge.scope import Scope
@@ -75,7 +77,7 @@ class Source:
 class Search:
     round: int
     tool: str
-    # None if it may repeat words of a document that the viewer cannot read.
+    # None if it may repeat words of a document or message that the viewer cannot read.
     query: str | None
     found: list[Source]
 
@@ -123,9 +125,17 @@ class Account:
     def judged(self) -> list[Source]:
         return [source for source in self._sources.values() if source.passage.verdict]
 
+    def _may_know_earlier_turns(self) -> bool:
+        """The query for a follow-up repeats them, and the conversation viewer may have been off then."""
+        member, thread = self._scope.member, self.message.thread
+        if member is None or member.pk == thread.member_id:
+            return True
+        earlier = thread.messages.filter(created_at__lt=self.message.created_at).select_related("run")
+        return all(is_disclosed(one.run) for one in earlier.order_by("-pk")[:EARLIER_TURNS])
+
     @cached_property
     def searches(self) -> list[Search]:
-        with_queries = may_read_all_seen(self.message.run, self._scope)
+        with_queries = may_read_all_seen(self.message.run, self._scope) and self._may_know_earlier_turns()
         return [
             Search(
                 made["round"],

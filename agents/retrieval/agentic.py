@@ -1,5 +1,6 @@
 """Agentic search: the loop's start and end, the suitability check, and when classic retrieval takes over."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
@@ -15,6 +16,7 @@ from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.prompting import prompt, with_instructions
 from agents.retrieval.recording import (
+    attached_to,
     earlier_turns,
     keep_search,
     narrowing,
@@ -26,7 +28,7 @@ from agents.retrieval.recording import (
 from agents.retrieval.sentences import find_quote
 from agents.retrieval.settings import CHILD_KIND, RUN_KIND, settings_of
 from agents.retrieval.strategy import has_own_search_model, search_endpoint
-from agents.retrieval.tools import MOST_CHOSEN, TOOLS, number_results
+from agents.retrieval.tools import LISTED_PATHS, MOST_CHOSEN, TOOLS, number_results
 from agents.scopes import scope_of
 from agents.tools import ToolResult
 from jobs.events import emit
@@ -39,7 +41,7 @@ from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
-from knowledge.seen import may_read_all_seen
+from knowledge.seen import may_read_all_seen, record_seen
 from providers.choice import failing_the_job, model_for
 from providers.types import Task, Unavailable
 from tenants.errors import Refusal
@@ -60,6 +62,10 @@ class Verdicts(BaseModel):
 def start_search(run: Run, retrieval: Retrieval) -> None:
     settings = settings_of(run)
     system = with_instructions(prompt("search", rounds=settings.max_decisions), settings.instructions)
+    if attached := attached_to(run, searched_scope(run, retrieval))[:LISTED_PATHS]:
+        record_seen(run, (document.pk for document in attached))
+        paths = json.dumps([document.path for document in attached], ensure_ascii=False)
+        system += "\n\n" + prompt("attached", paths=paths)
     start_loop(
         run=run,
         kind=SEARCH,

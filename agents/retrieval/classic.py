@@ -1,6 +1,7 @@
 """Classic retrieval: one search, whose best chunks go to the answer."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -10,6 +11,7 @@ from agents.retrieval.models import Passage
 from agents.retrieval.prompting import prompt
 from agents.retrieval.questions import standing_alone, unquoted
 from agents.retrieval.recording import (
+    attached_to,
     earlier_turns,
     keep_search,
     number_passages,
@@ -19,12 +21,13 @@ from agents.retrieval.recording import (
 from agents.retrieval.sentences import Span, closest_sentence, sentences_of
 from agents.retrieval.settings import RUN_KIND, settings_of
 from jobs.events import emit
-from jobs.models import Event, Queue
+from jobs.models import Event, Queue, Run
 from jobs.registry import job
 from jobs.work import Work
 from knowledge.models import Document
 from knowledge.scope import Scope
-from knowledge.search.hits import Hit
+from knowledge.search.chunks import chunks_of
+from knowledge.search.hits import Found, Hit
 from knowledge.search.searching import LONGEST_QUERY, search
 from providers.choice import model_for
 from providers.embeddings.choice import embedder_for
@@ -63,12 +66,24 @@ def _closest(hit: Hit, query: str) -> Span | None:
     return next(iter(spans), None)
 
 
+def _search(run: Run, scope: Scope, query: str, limit: int) -> Found:
+    """Attached files get up to half of the places, since "What does this say?" would not find them."""
+    found = search(scope, query, limit=limit)
+    if not (attached := attached_to(run, scope)):
+        return found
+    half = (limit + 1) // 2
+    own = search(scope.narrow(collections=[attached[0].collection_id]), query, limit=4 * limit).hits
+    first = [hit for hit in own if hit.document_id in {document.pk for document in attached}][:half]
+    first = first or [hit for one in attached[:half] for hit in chunks_of(scope, one, limit=half)][:half]
+    return replace(found, hits=list({hit.chunk_id: hit for hit in (*first, *found.hits)}.values())[:limit])
+
+
 @job(CLASSIC, Queue.MODEL)
 def retrieve(work: Work) -> None:
     retrieval = retrieval_of(work.run)
     query = _query(work, retrieval.question)[:LONGEST_QUERY]
     limit = settings_of(work.run).chunks_per_answer
-    found = search(searched_scope(work.run, retrieval), unquoted(query), limit=limit)
+    found = _search(work.run, searched_scope(work.run, retrieval), unquoted(query), limit)
     hits = {hit.chunk_id: hit for hit in found.hits}
     shows_passages = work.run.kind == RUN_KIND and not has_answer_model(work.run)
     closest = {hit.chunk_id: _closest(hit, query) for hit in found.hits} if shows_passages else {}

@@ -10,6 +10,7 @@ from agents.retrieval.settings import RUN_KIND
 from agents.scopes import scope_of
 from agents.threads import conversation
 from jobs.models import Run
+from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.hits import Hit
 from knowledge.seen import record_seen
@@ -29,6 +30,12 @@ def narrowing(run: Run, retrieval: Retrieval) -> LoopOptions:
 
 def searched_scope(run: Run, retrieval: Retrieval) -> Scope:
     return narrowing(run, retrieval).narrowed(scope_of(run))
+
+
+def attached_to(run: Run, scope: Scope) -> list[Document]:
+    """The files that came with the question, which it is most likely about."""
+    ids = run.message.attached if run.kind == RUN_KIND else []
+    return list(scope.documents().filter(pk__in=ids).order_by("path")) if ids else []
 
 
 def earlier_turns(run: Run) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.notices import worded
 from agents.retrieval.questions import language_of
-from agents.retrieval.recording import EARLIER_TURNS, narrowing, retrieval_of
+from agents.retrieval.recording import EARLIER_TURNS, attached_to, narrowing, retrieval_of
 from agents.retrieval.settings import CHILD_KIND, RUN_KIND, AssistantSettings, settings_of
 from agents.retrieval.strategy import is_agentic, search_endpoint
 from agents.scopes import scope_of
@@ -53,6 +53,8 @@ def _open(run: Run) -> None:
     if run.kind == RUN_KIND and "#" in request:
         referred = references_in(request, scope)
         retrieval.question, retrieval.collections = referred.text or request, referred.ids
+        if referred.ids and (attached := attached_to(run, scope)):
+            retrieval.collections = [*referred.ids, attached[0].collection_id]
         if referred.outside:
             retrieval.note("outside", names=", ".join(referred.outside))
     if not narrowing(run, retrieval).narrowed(scope).documents().exists():

@@ -105,10 +105,17 @@ def _read(context: ToolContext, wanted: Reading) -> ToolResult:
     return _found(pages[number - 1], event, heading, query=str(number), in_full=True)
 
 
-def _folder_lines(documents: QuerySet[Document]) -> list[str]:
-    paths = documents.values_list("path", flat=True).iterator()
-    folders = Counter("/".join(path.split("/")[:-1][:2]) for path in paths)
-    return [f"{folder}/: {count} documents" for folder, count in folders.most_common(LISTED_PATHS) if folder]
+def _folder_lines(documents: QuerySet[Document]) -> dict[int, str]:
+    """Each under one of its documents, which stands for the folder's name among what the run has seen."""
+    folders: Counter[str] = Counter()
+    examples = {}
+    for pk, path in documents.values_list("pk", "path").iterator():
+        if folder := "/".join(path.split("/")[:-1][:2]):
+            folders[folder] += 1
+            examples[folder] = pk
+    return {
+        examples[name]: f"{name}/: {count} documents" for name, count in folders.most_common(LISTED_PATHS)
+    }
 
 
 def _explore(context: ToolContext, wanted: Exploring) -> ToolResult:
@@ -119,10 +126,12 @@ def _explore(context: ToolContext, wanted: Exploring) -> ToolResult:
     total = sum(count for _name, count in counts)
     listed = dict(documents.order_by("path", "pk").values_list("pk", "path")[:LISTED_PATHS])
     lines = [f"Collection #{name}: {count} documents" for name, count in counts[:LISTED_PATHS]]
+    folders = _folder_lines(documents) if total > LISTED_PATHS else {}
     if total > LISTED_PATHS:
-        lines += [*_folder_lines(documents), f"The first {LISTED_PATHS} paths:"]
+        lines += [*folders.values(), f"The first {LISTED_PATHS} paths:"]
     text = "\n".join([*lines, *listed.values()]) or "No document matches."
-    return ToolResult(text, list(listed), {"count": total}, data={"hits": [], "query": wanted.path_contains})
+    data = {"hits": [], "query": wanted.path_contains}
+    return ToolResult(text, [*listed, *folders], {"count": total}, data=data)
 
 
 def _finish(context: ToolContext, choice: Choice) -> ToolResult:

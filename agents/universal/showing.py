@@ -70,7 +70,7 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
     passages = list({passage.hit.chunk_id: passage for passage in found}.values())
     if passages:
         extra["sources"] = [
-            {"source": p.hit.path, "page": p.hit.page, "text": p.hit.text, "url": markdown.absolute(p.url)}
+            {"path": p.hit.path, "page": p.hit.page, "text": p.hit.text, "url": markdown.absolute(p.url)}
             for p in passages
         ]
     parts = [*(child.markdown for child in children), *map(query_markdown, queries[-1:]), _sources(passages)]

@@ -25,6 +25,11 @@ class UsableProfileSerializer(serializers.Serializer[Any]):
     slug = serializers.CharField()
     name = serializers.CharField()
     blueprint = serializers.CharField()
+    conversation_viewer = serializers.BooleanField(
+        source="settings.conversation_viewer",
+        default=False,
+        help_text="The tenant's admins can read the threads, if they may read the documents used.",
+    )
 
 
 class UsableProfiles(MemberApi, GenericViewSet[Any]):

@@ -23,10 +23,11 @@ from chat.openai_api.chores import greeting_language
 from chat.openai_api.errors import ApiError, invalid
 from chat.openai_api.models import Exchange
 from chat.openai_api.parsing import ChatRequest, Turn
-from chat.openai_api.recognition import recognise
+from chat.openai_api.recognition import origin_of, recognise
 from chat.openai_api.replies import waiting_of
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, stop_run
+from knowledge.seen import copy_seen
 from tenants.models import Member
 
 # The kind of run of a message that was answered elsewhere.
@@ -157,6 +158,9 @@ def _import(thread: Thread, turn: Turn) -> None:
         ended_at=timezone.now(),
     )
     Message.objects.create(thread=thread, run=run, request=request, answer=turn.reply[:LONGEST_REQUEST])
+    # After an edit or a change of profile, the reply is one of ours, and its documents come along with it.
+    if origin := origin_of(Exchange.objects.filter(message__thread__member=thread.member), turn):
+        copy_seen(origin.message.run, to=run)
 
 
 def _with_system(profile: Profile, system: str) -> dict[str, str]:

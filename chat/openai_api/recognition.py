@@ -27,6 +27,11 @@ def recognise(exchanges: QuerySet[Exchange], turns: list[Turn]) -> tuple[Exchang
     return None, turns
 
 
+def origin_of(exchanges: QuerySet[Exchange], turn: Turn) -> Exchange | None:
+    """The exchange whose reply this is, in whichever thread."""
+    return _exchange_of(exchanges, turn, []) if turn.reply else None
+
+
 def _follower(exchange: Exchange, turn: Turn) -> Exchange | None:
     return exchange.followers.filter(opening=digests.opening_of(turn.request)).last()
 

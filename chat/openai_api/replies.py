@@ -13,9 +13,11 @@ from agents.blueprints import Appendix, Waiting, blueprint_named, blueprint_of_r
 from agents.markdown import absolute, blocks, escaped, link, offers
 from agents.models import Message, Profile
 from agents.progress import lines_of
+from agents.threads import is_disclosed
 from chat.openai_api import digests
 from chat.openai_api.errors import ApiError
 from chat.openai_api.models import Exchange
+from chat.oversight import disclosure
 from jobs.events import events_after
 from jobs.models import Run
 from knowledge.scope import Scope
@@ -112,8 +114,19 @@ def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> Reply:
     if exchange.follows and exchange.follows.delivery != Exchange.Delivery.DELIVERED:
         missed = _("The answer before this one did not reach you in full.")
         notes.append(f"{missed} {link(_('Open in Auslese'), page)}")
-    below = blocks(*notes, appendix.markdown)
+    if is_disclosed(run):
+        extra["disclosure"] = disclosure()
+    below = blocks(
+        *notes, appendix.markdown, f"*{escaped(disclosure())}*" if _must_disclose(exchange) else ""
+    )
     return Reply(inert(message.answer), below, usage_of(run), extra, "error" not in extra, error)
+
+
+def _must_disclose(exchange: Exchange) -> bool:
+    """A chat program shows only the text. Once in a thread is enough, if that reply has arrived."""
+    before = exchange.follows
+    told = before and before.delivery == Exchange.Delivery.DELIVERED and is_disclosed(before.message.run)
+    return is_disclosed(exchange.message.run) and not told
 
 
 def record_delivery(*, exchange_id: int, reply: Reply) -> None:

@@ -24,6 +24,7 @@ from chat.openai_api.handover import hand_over
 from chat.openai_api.parsing import ChatRequest, parse
 from chat.openai_api.replies import Reply, greeting, look_at, record_delivery
 from chat.openai_api.wire import wire_for
+from chat.oversight import disclosure
 from tenants.errors import Forbidden, NotAvailable, Refusal
 from tenants.isolation import in_tenant
 
@@ -100,13 +101,14 @@ def _profile(key: ApiKey, slug: str) -> Profile:
 
 
 def _as_model(profile: Profile) -> dict[str, Any]:
+    told = {"disclosure": disclosure()} if profile.settings.get("conversation_viewer") else {}
     return {
         "id": profile.slug,
         "object": "model",
         "created": int(profile.created_at.timestamp()),
         "owned_by": "auslese",
         "name": profile.name,
-        "auslese": {"blueprint": profile.blueprint},
+        "auslese": {"blueprint": profile.blueprint, **told},
     }
 
 

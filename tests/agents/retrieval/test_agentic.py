@@ -197,3 +197,17 @@ def test_another_agent_retrieves_within_a_folder_and_gets_no_answer(rules, chat,
     found = retrieved(child, chat.send().scope)
     assert [(hit.path, verdict) for hit, verdict in found.hits] == [(RIGHT, "suitable")]
     assert len(model_server.requests) == 3
+
+
+def test_a_folder_that_only_exploring_named_hides_the_queries_once_locked(
+    chat, rules, model_server, monkeypatch
+):
+    monkeypatch.setattr("agents.retrieval.tools.LISTED_PATHS", 1)
+    model_server.queue(
+        call("explore"), call("search_words", query="hr soup"), "Nothing.", verdicts({}), "No."
+    )
+    answered = chat.ask("soup")
+    assert "hr/: 2 documents" in model_server.requests[1].text
+    assert answered.account.searches[1].query == "hr soup"
+    restrict(actor=None, target=folder_at(rules, "hr"))
+    assert answered.account.searches[1].query is None

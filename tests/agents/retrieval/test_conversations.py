@@ -41,3 +41,14 @@ def test_an_admin_sees_only_disclosed_turns_whose_documents_they_may_read(member
     assert QUESTION not in as_admin.read("admin:conversation", thread.pk)
     switch(False)
     assert status() == 404
+
+
+def test_the_query_of_a_follow_up_does_not_give_away_an_undisclosed_question(member, admin, as_admin, rules):
+    chat = Assistant.of(member)
+    grant(actor=None, target=rules, holder=admin, role=Role.READER)
+    chat.ask("Is there soup for my secret diet?")
+    change_profile(actor=admin, profile=chat.thread.profile, settings={"conversation_viewer": True})
+    assert "secret diet" in chat.ask("And when?").html
+    page = as_admin.read("admin:conversation", chat.thread.pk)
+    assert "And when?" in page
+    assert "secret diet" not in page

@@ -39,7 +39,7 @@ def test_it_searches_answers_and_shows_the_passages_under_todays_rights(chat, ru
     assert ("six" in found, "no tool 'poke'" in unknown, "collection: Field required" in incomplete) == (
         True,
     ) * 3
-    assert [source["source"] for source in appendix_of(answered).extra["sources"]] == ["in/leave.txt"]
+    assert [source["path"] for source in appendix_of(answered).extra["sources"]] == ["in/leave.txt"]
     client.force_login(chat.thread.member.user)
     url = f"/answers/{answered.run.pk}/searches/"
     assert url in html_of(answered)

@@ -8,16 +8,20 @@ import pytest
 
 from accounts.keys import add_key
 from agents.models import Message, Profile, Thread
+from agents.profiles import change_profile
 from agents.threads import history
 from chat.openai_api.attempts import Attempt, attempting
 from chat.openai_api.errors import ApiError
 from chat.openai_api.exchanges import begin_exchange
 from chat.openai_api.parsing import parse
 from chat.openai_api.replies import look_at, record_abandonment, record_delivery
+from chat.oversight import open_conversation
+from knowledge.documents import delete_document
 from knowledge.scope import Scope
 from tenants.models import Member
 from tests.support.asking import LINES
-from tests.support.factories import drain, make_member
+from tests.support.assistant import QUESTION, RULES, Assistant, citing
+from tests.support.factories import document_at, drain, make_collection, make_member
 
 FIRST_ATTEMPT = Attempt(is_retry=False)
 
@@ -142,3 +146,30 @@ def test_the_retry_of_a_refused_attempt_counts_as_a_first_one(member):
         with attempting(key, {"X-Stainless-Retry-Count": count}, b"weiter") as attempt:
             seen.append(attempt.is_retry)
     assert seen == [False, True]
+
+
+def test_a_client_is_told_of_the_conversation_viewer_once_in_a_thread(member, tables, client):
+    program, told = Client(member, tables), "admins can read your messages"
+    assert told not in program.say(LINES, thread_id="t").text
+    change_profile(actor=None, profile=tables, settings={"conversation_viewer": True})
+    first, second = (program.say("continue", thread_id="t") for _ in range(2))
+    assert told in first.text
+    assert told not in second.text
+    assert told in second.extra["disclosure"]
+    headers = {"Authorization": f"Bearer {add_key(actor=None, member=member, name='k')[1]}"}
+    assert told in client.get(f"/v1/models/{tables.slug}", headers=headers).json()["auslese"]["disclosure"]
+    assert client.get("/api/profiles/", headers=headers).json()["results"][0]["conversation_viewer"]
+
+
+def test_a_reply_that_a_client_brings_to_another_thread_keeps_its_documents(member, model_server):
+    rules = make_collection(member, RULES)
+    first, second = (Assistant.of(member, conversation_viewer=True).thread.profile for _ in range(2))
+    model_server.queue(citing("hr/managers.md", "Secretly 32 days"), "zebra")
+    said = Client(member, first).say(QUESTION).text
+    moved = Client(member, second).begin(QUESTION, said, "Repeat that").message
+    admin = make_member(member.tenant, admin=True)
+    drain()
+    assert open_conversation(actor=admin, thread_id=moved.thread_id).messages == []
+    assert "Secretly" in history(moved.run, Scope.for_member(member))[0].answer
+    delete_document(actor=member, document=document_at(rules, "hr/managers.md"))
+    assert history(moved.run, Scope.for_member(member))[0].answer == ""
