@@ -72,7 +72,7 @@ def log_uncaught() -> None:
     warnings.showwarning = warned
 
 
-class CountingHandler(logging.StreamHandler):  # type: ignore[type-arg]
+class CountingHandler(logging.StreamHandler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.ERROR:
             tally.count("logged_errors", package=record.name.partition(".")[0])
