@@ -17,6 +17,14 @@ NOTES = {
         "Rows that are named like totals but are not the sum of the rows above, and stay in the table: "
         "%(count)s (%(example)s). Exclude them from a sum if they are totals."
     ),
+    "records_like_totals": gettext_noop(
+        "Rows that are the sum of the rows above but are filled in like records, and stay in the table: "
+        "%(count)s (%(example)s). Exclude them from a sum if they are totals."
+    ),
+    "further_tables": gettext_noop(
+        "Further tables or sections that seem to begin after an empty row: %(count)s (%(example)s). "
+        "Their rows count as rows of this table. Give each table a sheet of its own."
+    ),
     "short_rows": gettext_noop("Rows with fewer fields than the header, filled up with NULL: %(count)s."),
     "long_rows": gettext_noop(
         "Rows with values beyond the last header: %(count)s (%(example)s). These stand in numbered columns. "

@@ -21,6 +21,8 @@ from knowledge.formats.source import Source
 _CHUNK = 2**22
 _TEXT_SUFFIXES = ("", ".csv", ".tsv", ".tab", ".txt", ".dat", ".xls", ".xlsx")
 _PADDED = re.compile(r"0\d+")
+# Between these, a number is an identifier, as it is in a CSV file.
+_SIXTEEN_DIGITS, _LONGEST_ID = 1e15, 1e24
 
 
 @dataclass(frozen=True)
@@ -104,5 +106,10 @@ def _from_sheet(sheet: Worksheet, path: Path) -> Grid:
 def _cell(text: str) -> str:
     """A number counts with its stored value, as in the workbook's sums, unless it is padded with zeros."""
     if isinstance(text, Stored) and not _PADDED.fullmatch(text):
-        return EXACT + format(Decimal(f"{text.value:.15g}"), "f")
+        size = abs(text.value)
+        if _SIXTEEN_DIGITS <= text.value < _LONGEST_ID:
+            return format(Decimal(repr(float(size))), ".0f")
+        # What a subtraction leaves in place of zero would make the whole column approximate.
+        residue = size < 1e-9 and not re.search("[1-9]", text)
+        return EXACT + format(Decimal(f"{0 if residue else text.value:.15g}"), "f")
     return _tidy(text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -47,7 +47,7 @@ def _found(rows: list[Cells]) -> Header:
     if not labelled:
         start = min(start, len(filled) - 1)
         first, below = filled[start], filled[start + 1 : start + 20]
-        labelled = _counts_up(first) or _has_words_above_figures(first, below)
+        labelled = _counts_up(first) or has_words_above_figures(first, below)
     if not labelled:
         return Header(0, numbers[start], [], notes=[note("no_header")])
     if start and numbers[start - 1] == numbers[start] - 1 and _are_tiers(filled[start - 1 : start + 2]):
@@ -61,7 +61,7 @@ def _found(rows: list[Cells]) -> Header:
     return Header(numbers[start] + 1, numbers[start + len(tiers) - 1] + 1, labels, tiers, notes)
 
 
-def _has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
+def has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
     if not below:
         return not any(map(is_figure, filter(None, cells)))
     columns = [[row[at] for row in below if row[at]] for at in range(len(cells))]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import duckdb
 
+from knowledge.datasets.reading.blocks import further_tables
 from knowledge.datasets.reading.columns import RawColumn
 from knowledge.datasets.reading.deciding import decide
 from knowledge.datasets.reading.grids import Grid, grids_of
@@ -52,6 +53,7 @@ def _load_grid(grid: Grid, layout: Layout) -> Loaded | None:
     with duckdb.connect(config=config) as db:
         width, notes = read_records(db, grid, offsets[header.skipped], width)
         notes = [*header.notes, *notes, *Sieve(db, header, width).sift()]
+        notes += further_tables(grid, header, offsets[header.skipped])
         labels = header.labels + [""] * (width - len(header.labels))
         named = [
             RawColumn(db, at, name, marked=grid.marked) for at, name in enumerate(distinct_names(labels))

@@ -80,6 +80,9 @@ def _from_all_forms(column: RawColumn) -> Finding:
         f"{', '.join(counts)}, min({column.sql}) FILTER ({column.matches(_IDENTIFIER)})"
     )
     if identifier:
+        # A workbook's number has lost the digits beyond a float's.
+        if column.marked and (cut := column.first(column.matches("[0-9]{16,}0"))):
+            return Finding(doubt=column.note("rounded", cut))
         return Finding(doubt=column.note("long_ids", identifier))
     if rounded := column.first(column.matches(_ROUNDED)):
         return Finding(doubt=column.note("rounded", rounded))

@@ -16,8 +16,10 @@ from knowledge.values.convention import ENGLISH, GERMAN
 from knowledge.values.numbers import parse_number
 
 Row = tuple[int, list[str]]
-_TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b"
-_REMARK = re.compile(r"[#*©(]|//|[-=_ ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$")
+_TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b|ergebnis\b|bertrag\b"
+_REMARK = re.compile(
+    r"#(?!\w*\d\w*$)|[*©(]|//|[-=_ ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$"
+)
 # A label that is this frequent is a value.
 _MOST_SUSPECTS = 20_000
 _FOOTER_ROWS = 30
@@ -42,7 +44,8 @@ class Sieve:
         self._learn_columns()
         self._set_aside("remarks", self._remarks())
         totals, kept = self._totals()
-        self._set_aside("totals", totals)
+        self._set_aside("totals", [row for row in totals if not self._is_record(row[1])])
+        self._note("records_like_totals", [row for row in totals if self._is_record(row[1])])
         self._note("kept_totals", kept)
         self._note_ragged()
         return self.notes
@@ -68,7 +71,10 @@ class Sieve:
     def _learn_columns(self) -> None:
         """Which columns a record fills, and which hold figures. This only tells odd rows from usual ones."""
         rows = [cells for _id, cells in self._rows("LIMIT 300") if sum(map(bool, cells)) > 1]
-        rows = [cells for cells in rows if not vocabulary.mentions_total(_label(cells))] or rows
+        rows = [cells for cells in rows if not _sounds_like_total(_label(cells))] or rows
+        # Subtotals without a label are at most every second row.
+        if 2 * len(labelled := [cells for cells in rows if cells[0] or _label(cells)]) >= len(rows):
+            rows = labelled
         columns = [[cells[at] for cells in rows if cells[at]] for at in range(len(self.names))]
         self.always = {at for at, cells in enumerate(columns) if cells and len(cells) >= 0.9 * len(rows)}
         self.figures = {at for at, c in enumerate(columns) if c and sum(map(is_figure, c)) >= 0.75 * len(c)}
@@ -105,6 +111,9 @@ class Sieve:
             for name in self.names[:_LABEL_COLUMNS]
         )
         named = self._rows(f"WHERE {' OR '.join(tests)} LIMIT {_MOST_SUSPECTS}")
+        if self.always - self.figures:
+            bare = (f"coalesce(c{at}, '') = ''" for at in {0, *(self.always - self.figures)})
+            named += self._rows(f"WHERE {' AND '.join(bare)} LIMIT {_MOST_SUSPECTS}")
         tail = self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}")
         # At the end, a block of net, tax and gross lines.
         certain = list(takewhile(lambda row: self._gaps(row[1]) and self._is_named_total(row[1]), tail))
@@ -128,18 +137,25 @@ class Sieve:
         """How much the row lacks of what records have. A word in the place of a figure is a gap too."""
         return sum(not cells[at] or (at in self.figures and not is_figure(cells[at])) for at in self.always)
 
+    def _is_record(self, cells: list[str]) -> bool:
+        """A whole row, with a name such as "Total Energies" and further words, may add up by chance."""
+        words = [cell for cell in cells if cell and not is_number(cell)]
+        return len(words) > 1 and not self._gaps(cells) and not vocabulary.is_total(_label(cells))
+
     def _is_named_total(self, cells: list[str]) -> bool:
         numbered = bool(cells[0]) and is_figure(cells[0])
         has_figure = any(is_number(cell) or cell.startswith("=") for cell in cells if cell)
         return has_figure and not numbered and vocabulary.is_total(_label(cells))
 
     def _adding_up(self, suspects: list[Row], certain: list[Row]) -> list[Row]:
-        """Those whose last number is the sum of two or more rows: since the last total, or since the top."""
+        """Those whose last number is the sum of the rows since the last total, or since the top."""
         last = {
             n: max((at for at, c in enumerate(cells) if c and is_number(c)), default=-1)
             for n, cells in suspects
         }
         stops, proven = sorted(suspects + certain), {}
+        # A group of one row has its subtotal too, but that shows only beside the sum of a larger group.
+        has_sums = False
         for at in set(last.values()) - {-1}:
             for convention in (GERMAN, ENGLISH):
                 between = self._sums_between([number for number, _cells in stops], at, convention.decimal)
@@ -147,14 +163,15 @@ class Sieve:
                 for number, cells in stops:
                     _add(spans, between.get(number, (0, 0)))
                     value = parse_number(cells[at], convention) or Decimal(0)
-                    fits = any(count > 1 and value and abs(total - value) < 0.006 for total, count in spans)
+                    summed = max((n for total, n in spans if value and abs(total - value) < 0.006), default=0)
+                    fits = summed > (0 if self._gaps(cells) else 1)
                     if number in last and not (fits and last[number] == at):
                         _add(spans, (value, 1))
                         continue
-                    spans[0] = [Decimal(0), Decimal(0)]
+                    spans[0], has_sums = [Decimal(0), Decimal(0)], has_sums or summed > 1
                     if number in last:
                         proven[number] = cells
-        return list(proven.items())
+        return list(proven.items()) if has_sums else []
 
     def _sums_between(self, stops: list[int], at: int, mark: str) -> dict[int, tuple[Decimal, int]]:
         text = f"replace(regexp_replace(c{at}, '[^0-9{mark}-]', '', 'g'), ',', '.')"
@@ -179,6 +196,10 @@ class Sieve:
 
     def _count(self, condition: str) -> int:
         return int(self.db.execute(f"SELECT count(*) FROM raw WHERE {condition}").fetchall()[0][0])
+
+
+def _sounds_like_total(label: str) -> bool:
+    return vocabulary.mentions_total(label) or bool(re.search(_TOTAL, label))
 
 
 def _label(cells: list[str]) -> str:

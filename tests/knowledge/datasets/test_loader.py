@@ -132,6 +132,24 @@ def test_a_full_row_is_a_total_only_if_it_adds_up(last, count, code):
         ("Pos;Text;Betrag\n1;a;1,00\n2;b;2,00\n;Netto;3,00\n;MwSt;0,57\n;Brutto;3,57\n", 2, ["totals"]),
         ("Vendor;Note;Amount\nAcme;a;1,00\nTotal;;9,00\nCord;c;4,00\n", 3, ["kept_totals"]),
         ("Titel;Jahr\nEins;2001\nZwei;2002\nDer lange Weg nach Hause;\n", 3, []),
+        (
+            "Ort;Wer;Betrag\nKiel;c;4,00\nKiel Ergebnis;;4,00\nUlm;a;1,00\nUlm;b;2,00\nUlm Ergebnis;;3,00\n"
+            "Gesamtergebnis;;7,00\n",
+            3,
+            ["totals"],
+        ),
+        (
+            "Ort;Zahl;Betrag\nUlm;1;1,00\nUlm;1;2,00\n;2;3,00\nKiel;1;4,00\nKiel;1;5,00\n;2;9,00\n",
+            4,
+            ["totals"],
+        ),
+        ("Text;Konto;Betrag\na;x;1,00\nb;x;2,00\nÜbertrag;;3,00\nc;x;4,00\n", 3, ["totals"]),
+        ("Ort;Wer;Betrag\nUlm;a;4,00\n;;4,00\nKiel;b;1,00\n", 3, []),
+        ("Wer;Ort;Betrag\na;U;1,00\nb;U;2,00\nTotal Energies;U;3,00\nc;K;5,00\n", 4, ["records_like_totals"]),
+        ("Id;Name;Betrag\n#1;a;1,00\n#2;b;2,00\n#3;;\n", 3, []),
+        ("Kunde;Betrag\na;1\nb;2\n\nLieferant;Kosten\nc;4\nd;5\n", 5, ["further_tables", "mixed"]),
+        ("Name;Betrag\na;1\nb;2\n\nAusgaben;\nName;Betrag\nc;4\n", 4, ["repeated_headers", "further_tables"]),
+        ('Name;Betrag\na;1\n\nb;2\n"c\n\nd\ne";3\nf;4\n', 4, []),
         ("Name;1;2;3\nx;5;9;7\ny;4;2;3\n", 2, []),
         ("Nr;Betrag\n-;-\n1;2,50\n", 1, ["units_row"]),
     ],
@@ -161,6 +179,21 @@ def test_a_workbook_keeps_stored_values_and_joins_merged_headers():
         ("North", D("1.125"), "007", D("1.5"), date(2025, 1, 31)),
         ("South", 2, "12", D("0.25"), None),
     ]
+
+
+def test_a_workbooks_long_ids_keep_their_digits_and_a_residue_leaves_money_exact():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [
+        ["Card", "Parcel", "Due"],
+        [4111111111111111, 340434161094015902, 0.1 + 0.2 - 0.3],
+        [7, 8, 2.25],
+    ]:
+        book.active.append(row)
+    book.active["C2"].number_format = "0.00"
+    book.save(file)
+    _names, rows, notes = loaded(file.getvalue(), "t.xlsx")
+    assert [(row[0], row[2]) for row in rows] == [("4111111111111111", D(0)), ("7", D("2.25"))]
+    assert notes == ["long_ids", "rounded"]
 
 
 def test_an_open_document_sheet_counts_with_its_stored_value():

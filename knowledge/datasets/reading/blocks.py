@@ -1,0 +1,48 @@
+"""Notices where, after an empty row, another table or a titled section begins in a sheet."""
+
+import csv
+import mmap
+import re
+from itertools import islice
+
+from knowledge.datasets.reading.grids import Grid
+from knowledge.datasets.reading.headers import Cells, Header, has_words_above_figures
+from knowledge.datasets.reading.outcome import EXACT, Note, note
+from knowledge.formats.layout.figures import is_figure
+
+_MOST_GAPS, _LOOKED_AT_BYTES, _LOOKED_AT_ROWS = 500, 2**14, 5
+
+
+def further_tables(grid: Grid, header: Header, offset: int) -> list[Note]:
+    """`offset` is that of the first record."""
+    gap = re.compile(rb"\n(?:[ %b]*\n)+" % re.escape(grid.separator.encode()))
+    starts, quotes, counted = [], 0, offset
+    with grid.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        for end in [found.end() for found in islice(gap.finditer(text, offset + 1), _MOST_GAPS)]:
+            quotes, counted = quotes + text[counted:end].count(b'"'), end
+            # Within quotes, the empty line is a part of a cell.
+            if not quotes % 2 and _opens_table(
+                rows := _rows(text[end : end + _LOOKED_AT_BYTES], grid), header
+            ):
+                starts.append(" ".join(filter(None, rows[0]))[:80])
+    return [note("further_tables", count=len(starts), example=" / ".join(starts[:3]))] if starts else []
+
+
+def _rows(text: bytes, grid: Grid) -> list[Cells]:
+    lines = text.decode(errors="ignore").replace(EXACT, "").split("\n")
+    parsed = ([cell.strip() for cell in cells] for cells in csv.reader(lines, delimiter=grid.separator))
+    rows = list(islice(filter(any, parsed), _LOOKED_AT_ROWS))
+    width = max(map(len, rows), default=0)
+    return [cells + [""] * (width - len(cells)) for cells in rows]
+
+
+def _opens_table(rows: list[Cells], header: Header) -> bool:
+    if len(rows) < 2:
+        return False
+    first, second = (list(filter(None, cells)) for cells in rows[:2])
+    if any(map(is_figure, first)):
+        return False
+    if len(first) == 1:
+        return len(second) > 1
+    repeated = any(first == list(filter(None, tier)) for tier in header.tiers)
+    return not repeated and has_words_above_figures(rows[0], rows[1:])
