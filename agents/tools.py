@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from jobs.models import Run
 from jobs.work import Work
 from knowledge.scope import Scope
+from knowledge.seen import Revealing
 from providers.types import ToolCall, ToolSpec
 from tenants.errors import Refusal
 
@@ -135,4 +136,5 @@ def call_tool(tool: Tool, arguments: str | dict[str, Any], context: ToolContext)
 
 
 def refused(reason: object) -> ToolResult:
-    return ToolResult(f"Error: {reason}", failed=True)
+    documents = reason.documents if isinstance(reason, Revealing) else []
+    return ToolResult(f"Error: {reason}", documents=documents, failed=True)

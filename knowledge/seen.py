@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from jobs.models import Run
 from knowledge.models import SeenDocument
 from knowledge.scope import Scope
+from tenants.errors import Refusal
 
 # The shared lock keeps a document from being deleted before the commit, and holds up no other run.
 RECORD = """
@@ -17,6 +18,14 @@ SELECT %(tenant)s, %(run)s, (SELECT id FROM knowledge_document WHERE id = wanted
 FROM unnest(%(documents)s::bigint[]) wanted
 ON CONFLICT DO NOTHING
 """
+
+
+class Revealing(Refusal):
+    """A refusal whose message may quote from documents, as an SQL error quotes a cell."""
+
+    def __init__(self, message: str, documents: Iterable[int]) -> None:
+        super().__init__(message)
+        self.documents = sorted(documents)
 
 
 def record_seen(run: Run, document_ids: Iterable[int]) -> None:

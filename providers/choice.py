@@ -49,6 +49,13 @@ def choose(task: Task, endpoint_id: int | None = None) -> Choice | None:
     return Choice("platform" if best.tenant_id is None else "tenant", best.endpoint)
 
 
+def choose_platforms(endpoint_id: int | None = None) -> Choice | None:
+    """As `choose` for the main model, but the platform's comes before the tenant's own."""
+    rows = TaskModel.objects.filter(task=Task.MAIN, tenant=None).select_related("endpoint")
+    row = rows.first() if endpoint_id is None else None
+    return Choice("platform", row.endpoint) if row else choose(Task.MAIN, endpoint_id)
+
+
 def has_model(task: Task = Task.MAIN, endpoint_id: int | None = None) -> bool:
     """Whether a model is set in the current tenant. It does not ask the model's server."""
     return choose(task, endpoint_id) is not None

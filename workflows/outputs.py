@@ -131,8 +131,12 @@ def of_sections(sections: Sequence[Section], *, notices: Iterable[str] = ()) -> 
             for text in section.output.notices
         ]
         parts += [Output(heading), replace(section.output, notices=remarks), Output(failure)]
+    # A failed item has the others' fields too, so that a path through all items still finds its way.
+    empty = dict.fromkeys(name for one in sections for name in _fields(one.output.data))
     data = [
-        {"label": one.label, "text": one.output.text, "error": one.error, **_fields(one.output.data)}
+        {"label": one.label, "text": one.output.text, "error": one.error}
+        | {name: None for name in empty if name not in ("label", "text", "error")}
+        | _fields(one.output.data)
         for one in sections
     ]
     return replace(joined(parts), data=data, sections=list(sections))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -189,7 +190,18 @@ class _StepCheck:
             self.error(name, _("A linked step is missing, or does not come before this one. Link another."))
         elif link.inner and all(inner.id != link.inner for inner in getattr(target, "steps", ())):
             self.error(name, _("“%(name)s” has no such inner step. Choose again.") % {"name": target.title})
+        else:
+            self.reviewed(name, target)
         return target
+
+    def reviewed(self, name: str, target: d.Step) -> None:
+        for before, review in pairwise(self.definition.before(self.step.id)):
+            if (
+                isinstance(review, d.ReviewStep)
+                and (review.answers or d.Link(step=before.id)).step == target.id
+            ):
+                message = _("“%(name)s” gives the text from before the review. Link “%(review)s” instead.")
+                self.warn(name, message % {"name": target.title, "review": review.title})
 
     def list_in(self, name: str, path_name: str, step_id: str, path: str) -> list[Any]:
         source = self.link(name, d.Link(step=step_id))
@@ -221,6 +233,7 @@ class _StepCheck:
         for key, path in placeholders_in(text):
             if key in earlier:
                 self.path_in(name, earlier[key], path)
+                self.reviewed(name, earlier[key])
             elif key != "request" and not (key == "item" and self.around):
                 known = ["request", *(["item"] if self.around else []), *earlier]
                 message = _("There is no placeholder “%(name)s” here. Choose from: %(names)s.")

@@ -28,6 +28,7 @@ from knowledge.datasets.querying import query_rows
 from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Table
 from knowledge.scope import Scope
+from knowledge.seen import Revealing
 from knowledge.values.folding import holds_term
 from tenants.errors import Refusal
 
@@ -110,12 +111,15 @@ class Whole:
             CERTAIN: Table.of(columns, certain, notes=left_out),
             WITH_UNCERTAIN: Table.of(columns, (values for _row, values in rows), notes=marked),
         }
-        result = query_rows(tables, sql, limit=MOST_ROWS)
+        documents = [*(each.document_id for each in self.table.documents), *self._waiting]
+        try:
+            result = query_rows(tables, sql, limit=MOST_ROWS)
+        except Revealing as refusal:
+            raise Revealing(str(refusal), documents) from None
         own = [re.sub(rf"^(?:{'|'.join(tables)}): ", "", note) for note in result.notes]
         extent = _("Rows in the whole extraction: %(rows)s, from documents: %(documents)s.")
         extent %= {"rows": len(rows), "documents": len({row.document for row, _values in rows})}
         result = replace(result, notes=[extent, *own, *self._notes()])
-        documents = [*(each.document_id for each in self.table.documents), *self._waiting]
         return ToolResult.of(
             result.as_json(),
             documents=documents,

@@ -19,6 +19,7 @@ from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Table
 from knowledge.models import Collection
 from knowledge.scope import Scope
+from knowledge.seen import Revealing
 from tenants.errors import Refusal
 
 MOST_ROWS = 10_000
@@ -86,7 +87,10 @@ def query_rows(
         selects = {name: stage.select_for(name, tables[name]) for name in dict.fromkeys(named.values())}
         views = {spelling: selects[name] for spelling, name in named.items()}
         request = Request(sql, views, str(stage.folder), limit, MOST_BYTES, MEMORY_BYTES * 2 // 3, thorough)
-        reply: Reply = _in_child("run", request)
+        try:
+            reply: Reply = _in_child("run", request)
+        except Refusal as refusal:
+            raise Revealing(str(refusal), stage.documents) from None
     notes = list(dict.fromkeys(stage.notes))
     if reply.cut == "rows":
         notes.append(_("The result was cut after row %(count)s.") % {"count": len(reply.rows)})
@@ -109,7 +113,7 @@ def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
     named = {spelling: name_of(tables, spelling) for spelling in spellings}
     for name in named.values():
         if tables[name].problem:
-            raise Refusal(f"{name}: {tables[name].problem}")
+            raise Revealing(f"{name}: {tables[name].problem}", tables[name].documents)
     return named
 
 

@@ -2,7 +2,7 @@
 
 import { completeCollections } from "./completion.js";
 import { addToForm, bytesOf, freePath, onFiles } from "./files.js";
-import { element, fill, post, toast } from "./page.js";
+import { confirmed, element, fill, post, toast } from "./page.js";
 
 const hasKeyboard = matchMedia("(hover: hover)").matches;
 
@@ -31,10 +31,13 @@ export class Composer {
       event.preventDefault();
       this.sendDraft();
     });
-    this.form.querySelector("[data-stop]").addEventListener("click", (event) => {
+    this.form.querySelector("[data-stop]").addEventListener("click", async (event) => {
       // The button appears where "Send" was, and must not take the second half of a double click.
       if (event.detail > 1) return;
-      post(this.thread.running().dataset.stopUrl).catch((error) => toast(error.message));
+      const turn = this.thread.running();
+      const question = turn.querySelector("[data-stop-question]")?.dataset.stopQuestion;
+      if (question && !(await confirmed(question, event.currentTarget.textContent))) return;
+      post(turn.dataset.stopUrl).catch((error) => toast(error.message));
     });
     document.addEventListener("click", ({ target, detail }) => {
       const { send, prefill } = target.closest("[data-send], [data-prefill]")?.dataset ?? {};

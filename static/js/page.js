@@ -68,7 +68,7 @@ export function closePanel() {
   panelOpener?.focus({ preventScroll: true });
 }
 
-function confirmed(question, answer) {
+export function confirmed(question, answer) {
   const dialog = document.getElementById("confirm");
   const button = dialog.querySelector("[value=yes]");
   dialog.querySelector("p").textContent = question;

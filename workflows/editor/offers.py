@@ -12,7 +12,7 @@ from agents.models import Profile
 from agents.profiles import collection_ids
 from knowledge.models import Collection, Folder
 from knowledge.scope import Scope
-from providers.choice import choose
+from providers.choice import choose, choose_platforms
 from providers.connection import environment_model
 from providers.endpoints import choosable_endpoints, endpoint_label
 from providers.models import Endpoint
@@ -43,15 +43,19 @@ class Offers:
         choice = choose(Task.MAIN)
         return choice.endpoint if choice else None
 
+    @cached_property
+    def revision_model(self) -> Endpoint | None:
+        choice = choose_platforms()
+        return choice.endpoint if choice else None
+
     def model_of(self, step: d.AiStep) -> Endpoint | None:
         return self.endpoints.get(step.endpoint) if step.endpoint else self.main_model
 
     def modes(self, step: d.AiStep, *, in_loop: bool) -> list[str]:
         return [mode for mode in modes_of(self.model_of(step)) if not (in_loop and mode == "deep")]
 
-    def models(self) -> list[Option]:
-        endpoint = self.main_model
-        name = endpoint_label(endpoint) if endpoint else environment_model() or _("none is set")
+    def models(self, usual: Endpoint | None) -> list[Option]:
+        name = endpoint_label(usual) if usual else environment_model() or _("none is set")
         return [
             Option(None, f"{_('Main model')}: {name}"),
             *(Option(pk, endpoint_label(one)) for pk, one in self.endpoints.items()),

@@ -52,10 +52,11 @@ class Panel:
 
     def model(self, path: str) -> Control:
         chosen = value_at(self.values, path)
-        endpoint = self.offers.endpoints.get(chosen) if chosen else self.offers.main_model
+        usual = self.offers.revision_model if self.step.kind == "review" else self.offers.main_model
+        endpoint = self.offers.endpoints.get(chosen) if chosen else usual
         place = endpoint.location if endpoint and endpoint.location else _("not stated")
         help = f"{_('Where it processes data')}: {place}"
-        return self.choice(path, _("Model"), self.offers.models(), help, gone=_("A deleted model"))
+        return self.choice(path, _("Model"), self.offers.models(usual), help, gone=_("A deleted model"))
 
     def controller(self, path: str) -> Control:
         usual = _("The assistant's: %(name)s") % {"name": d.CONTROLLERS[self.draft.controller]}

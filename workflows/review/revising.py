@@ -8,9 +8,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from jobs.models import Run
-from providers.choice import choose
+from providers.choice import choose_platforms
 from providers.connection import environment_model
-from providers.types import Task
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows import engine
@@ -26,7 +25,7 @@ from workflows.settings import definition_of
 
 def revision_model(step: ReviewStep) -> str:
     """Its name and where it processes data, or "" if there is none to revise with."""
-    choice = choose(Task.MAIN, step.revision_endpoint) if step.may_revise else None
+    choice = choose_platforms(step.revision_endpoint) if step.may_revise else None
     if choice is None:
         return ""
     if choice.endpoint is None:
@@ -52,10 +51,11 @@ def start_revision(
     *, run: Run, step: ReviewStep, answer: Answer, section: Section, actor: Member, instruction: str
 ) -> None:
     template = Template((Path(__file__).parent / "prompts" / "revise.txt").read_text(encoding="utf-8"))
+    choice = choose_platforms(step.revision_endpoint)
     ai = AiStep(
         id=step.id,
         prompt=template.substitute(instruction=instruction).strip(),
-        endpoint=step.revision_endpoint,
+        endpoint=choice.endpoint.pk if choice and choice.endpoint else step.revision_endpoint,
         controller=step.revision_controller,
         binding=_binding(run, step),
         query=f"{section.label[:250]} {instruction}".strip()[:500],

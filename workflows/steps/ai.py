@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from agents.fitting import room_for, size_of
 from jobs.models import Queue
 from jobs.work import RetryLater
+from knowledge.scope import Scope
 from providers.choice import choose, failing_the_job, has_model, model_for
 from providers.modes import Preset, preset_for
 from providers.structured import schema_prompt
@@ -59,8 +60,8 @@ def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
     elif step.binding.binds:
         scope = bound_scope(task.scope, step.binding, task.folder_id)
         scope = for_reader(scope, task.reader)
-        if not scope.documents().exists():
-            material.notices.append(nothing := _("There are no documents here that you can read."))
+        if nothing := _why_nothing_to_read(scope):
+            material.notices.append(nothing)
             if not material.pieces and step.output == "text":
                 return Output(nothing, documents=sorted(task.documents))
         elif (step.controller or definition_of(task.run).controller) == "tools":
@@ -80,6 +81,14 @@ def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
         raise RetryLater(_("The model's reply was empty or cut off."), 0)
     ending = "\n\n" + _("(The answer breaks off here, at the model's output limit.)") if reply.cut_off else ""
     return material.citable.answer(reply.text + ending, output)
+
+
+def _why_nothing_to_read(scope: Scope) -> str:
+    if scope.documents().filter(content__dataset=False).exists():
+        return ""
+    if scope.documents().exists():
+        return _("There are only datasets here, which a calculation can read, but no AI step.")
+    return _("There are no documents here that you can read.")
 
 
 def _require_fit(material: Material, room: int, pieces: list[Piece] | None = None) -> None:

@@ -1,5 +1,6 @@
 """The step Calculation: one SELECT over datasets and earlier steps' lists."""
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,7 +15,7 @@ from knowledge.datasets.tables import Column, Table, Type, distinct_names
 from tenants.errors import Refusal
 from workflows.definition import CalculationStep, Link, ListTable
 from workflows.kinds import StepKind, register
-from workflows.outputs import Output
+from workflows.outputs import Output, Section
 from workflows.placeholders import NoSuchPath, as_text, list_at
 from workflows.reading import result_of
 from workflows.settings import definition_of
@@ -79,7 +80,18 @@ def _list_table(task: Assignment, table: ListTable) -> Table:
         source = definition_of(task.run).step(table.step)
         assert source is not None
         raise Refusal(no_list(source, table.path)) from None
-    return _table([_fields(entry) for entry in entries], _declared_types(task, table.step, table.path))
+    made = _table([_fields(entry) for entry in entries], _declared_types(task, table.step, table.path))
+    return replace(made, notes=[*output.notices, *_without_values(output.sections)])
+
+
+def _without_values(sections: list[Section]) -> list[str]:
+    """A sum passes over NULL without a word."""
+    has_values = any(one.output.data for one in sections)
+    lacking = [one.label for one in sections if one.error or (has_values and not one.output.data)]
+    note = _(
+        "Items that failed, or were changed or rejected in a review, have no values (%(count)s): %(names)s."
+    )
+    return [note % {"count": len(lacking), "names": "; ".join(lacking)}] if lacking else []
 
 
 def _fields(entry: Any) -> dict[str, Any]:

@@ -96,8 +96,7 @@ def _question(task: Assignment) -> str:
         only_the_label = as_text(values) in ("", item.label)
         shown = item.label if only_the_label else f"{item.label}\n{as_text(item.value)}"
         parts.append(prompt("item", item=shown))
-    asked = task.step.prompt if task.result.aside else task.filled(task.step.prompt)
-    return "\n\n".join([*parts, prompt("task", task=asked)])
+    return "\n\n".join([*parts, prompt("task", task=task.filled(task.step.prompt))])
 
 
 def _attached(task: Assignment) -> list[Document]:

@@ -12,6 +12,7 @@ from jobs.registry import job
 from jobs.runs import add_job
 from jobs.work import Work
 from knowledge.scope import Scope
+from knowledge.seen import Revealing, record_seen
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import Binding, Link
@@ -64,11 +65,22 @@ class Assignment:
         return self.taken(linked(self.run, link, self.item))
 
     def filled(self, text: str) -> str:
-        return self.taken(fill(self.run, text, self.item)).text
+        """An aside's texts hold what a reviewer typed, in which braces are only braces."""
+        return text if self.result.aside else self.taken(fill(self.run, text, self.item)).text
 
 
 def _gave_up(run: Run, failed: Job, reason: str) -> None:
     fail(run, Result.objects.get(pk=failed.args["result"]), reason)
+
+
+def _fail_for_readers(task: Assignment, refusal: Revealing) -> None:
+    """The reason becomes the item's answer, so its documents count as those of an output do."""
+    with task.work.commit() as run:
+        record_seen(run, refusal.documents)
+        if item := task.item:
+            item.documents = sorted({*item.documents, *task.documents, *refusal.documents})
+            item.save(update_fields=["documents"])
+        fail(run, task.result, str(refusal))
 
 
 def step_job(
@@ -81,9 +93,14 @@ def step_job(
         result = Result.objects.select_related("item").get(pk=work.args["result"])
         assignment = Assignment(work, result, step_of(work.run, result), scope_of(work.run), set(), set())
         assignment.admit(result.item.documents if result.item else ())
-        if (output := function(assignment)) is not None:
+        try:
+            output = function(assignment)
+        except Revealing as refusal:
+            return _fail_for_readers(assignment, refusal)
+        if output is not None:
             with work.commit() as run:
                 finish(run, result, output)
+        return None
 
     return lambda run, step, result: add_job(run, kind, result=result.pk)
 

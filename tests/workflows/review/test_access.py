@@ -92,6 +92,8 @@ def test_a_revision_uses_the_steps_model_or_else_the_platforms(member, canteens,
             for name in ("main", "own")
         )
         set_task_models(actor=sysadmin, endpoints={"main": main})
+    admin = make_member(member.tenant, admin=True)
+    set_task_models(actor=admin, endpoints={"main": own})
     for chosen, name in ((None, "main"), (own.pk, "own")):
         run = reviewing(member, revision_endpoint=chosen)
         url, sent = (
