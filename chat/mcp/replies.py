@@ -49,7 +49,7 @@ def reply_of(exchange: Exchange, scope: Scope, *, offset: int) -> ToolResult:
         **(as_json(table) if table else _NO_TABLE),
     }
     if queries := queries_of(run, scope):
-        data["queries"] = [vars(query) for query in queries]
+        data["queries"] = [query.as_json() for query in queries]
     return ToolResult.of(_fitted(data, offset))
 
 
