@@ -127,7 +127,7 @@ def check_prompts(person: Person) -> None:
     sys.path.insert(0, str(CHECKOUT))
     from tests.support.model_server import Answer, ModelServer
 
-    # Only the prompt matters here, so the server refuses it.
+    # Only the prompt matters here, so the server gives no usable reply.
     with ModelServer(respond=lambda _: Answer(status=401)) as server:
         model = {"AUSLESE_MODEL": "none", "OPENAI_BASE_URL": server.url}
         command = ["env/bin/auslese", "extract", "documents", "Alle Rechnungspositionen"]

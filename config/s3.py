@@ -132,7 +132,7 @@ class S3Storage(Storage):
             region = self.bucket.region
             place = {"CreateBucketConfiguration": {"LocationConstraint": region}}
             try:
-                self.call("create_bucket", **({} if region == "us-east-1" else place))
+                self.call("create_bucket", None, **({} if region == "us-east-1" else place))
             except OSError as refusal:
                 try:
                     self.is_empty()  # Another process may have been quicker.

@@ -46,7 +46,7 @@ class _Counted:
 
 class Writer:
     def __init__(self, target: IO[bytes], *, release: str) -> None:
-        self._tar = tarfile.open(fileobj=target, mode="w|", copybufsize=1 << 16)  # noqa: SIM115
+        self._tar = tarfile.open(fileobj=target, mode="w|", bufsize=1 << 16)  # noqa: SIM115
         self._checksum = _Checksum()
         self.add_bytes(OPENING, json.dumps({"format": FORMAT, "release": release}).encode())
 

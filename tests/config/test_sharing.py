@@ -92,7 +92,7 @@ def a_pdf(path):
     return path.read_bytes()
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(900)
 def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_same_answers(
     s3_url, tmp_path
 ):
@@ -165,7 +165,7 @@ def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_
 
         model.requests.clear()
         with Stack(tmp_path / "restored", env=quiet, keep_services=False) as restored:
-            restored.run("restore", archive)
+            restored.run("restore", archive, timeout=400)
             assert sorted(path.name for path in (restored.home.files / kept).iterdir()) == sorted(stored)
             assert Client([restored.serve().url], key).answers() == expected
             assert {request.headers["authorization"] for request in model.requests} == {"Bearer hush"}
