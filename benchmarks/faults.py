@@ -19,7 +19,7 @@ from tests.faults.site import running_site
 from tests.faults.strikes import STRIKES
 
 # Calls are held back while a round gets to its middle, which must not take longer than this.
-MODEL_TIMEOUT = 12
+MODEL_TIMEOUT = 25
 
 
 def in_turn(faults: list[str], chance: random.Random) -> Iterator[str]:

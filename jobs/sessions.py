@@ -5,6 +5,7 @@ silent for as long as a lease, and a thread keeps speaking for the transactions 
 """
 
 import logging
+import os
 import threading
 import time
 from contextlib import suppress
@@ -44,6 +45,9 @@ def watch_session(connection: Any, **_: Any) -> None:
         return
     with connection.wrap_database_errors:
         session.execute(f"SET idle_in_transaction_session_timeout = {int(settings.JOB_LEASE_SECONDS * 1000)}")
+        if not session.info.parameter_status("application_name"):
+            # So that `pg_stat_activity` tells which process holds a lock.
+            session.execute(f"SET application_name = 'auslese {os.getpid()}'")
     with _changing:
         _sessions[session] = connection.pool
         if _watcher is None:

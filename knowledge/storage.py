@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO
 
 from django.conf import settings
@@ -44,7 +45,7 @@ def store_file(file: IO[bytes]) -> str:
     file.seek(0)
     # The embedded database needs room for what is read from the file, wherever the file itself goes.
     folders = [settings.HOME.path / "postgres"]
-    folders += [default_storage.location] if isinstance(default_storage, FileSystemStorage) else []
+    folders += [Path(default_storage.location)] if isinstance(default_storage, FileSystemStorage) else []
     if not all(has_room(folder, size) for folder in folders):
         raise disk_is_full()
     try:

@@ -17,6 +17,14 @@ from tests.support.processes import is_gone
 
 _IS_READING = "SELECT count(*) FROM jobs_job WHERE kind = 'knowledge.read' AND state = 'running'"
 _WAITING_FOR = "SELECT pid FROM pg_stat_activity WHERE %s = ANY(pg_blocking_pids(pid))"
+_IS_BLOCKED = """SELECT pid FROM pg_stat_activity WHERE application_name = %s AND wait_event_type = 'Lock'
+                 AND wait_event <> 'advisory'"""
+_HOLDS_THE_LOCK = """
+SELECT pid FROM pg_stat_activity JOIN pg_locks USING (pid)
+WHERE application_name = %s AND state = 'idle in transaction' AND backend_xid IS NOT NULL
+  AND relation = 'jobs_run'::regclass AND mode = 'RowShareLock'
+  AND NOT EXISTS (SELECT FROM jobs_run WHERE id = %s FOR NO KEY UPDATE SKIP LOCKED)
+"""
 _EXPIRED = "SELECT count(*) FROM jobs_job WHERE run_id = %s AND (fault = 'LeaseExpired' OR attempts > 1)"
 
 
@@ -59,7 +67,6 @@ def _at_its_commit(round_, name):
     with site.connect() as blocker, blocker.transaction():
         blocker.execute("SELECT FROM jobs_run WHERE id = %s FOR NO KEY UPDATE", [round_.runs[name]])
         round_.assert_midway()
-        waiting = partial(site.sql, _WAITING_FOR, blocker.info.backend_pid)
         if name == "import":
             worker = _own(site, "worker-cpu")
             site.let_read(2)
@@ -68,7 +75,9 @@ def _at_its_commit(round_, name):
             calls = site.endpoint.waiting(name)
             worker = site.worker_of(calls[0])
             release([call for call in calls if site.worker_of(call) == worker])
-        site.until(waiting, "a worker waits for the run's lock")
+        site.until(
+            partial(site.sql, _IS_BLOCKED, f"auslese {worker.pid}"), "that worker waits for the run's lock"
+        )
         yield worker
 
 
@@ -176,16 +185,14 @@ def freeze_worker(round_):
 
 def freeze_with_lock(round_, name):
     site = round_.site
-    holder = """SELECT pid FROM pg_stat_activity a JOIN jobs_run r ON r.xmax::text = a.backend_xid::text
-                WHERE r.id = %s AND a.state = 'idle in transaction'
-                AND a.state_change < now() - interval '1 s'"""
     with contextlib.ExitStack() as frozen:
         with _at_its_commit(round_, name) as worker:
             frozen.enter_context(_woken_afterwards(worker))
             worker.suspend()
-        site.until(lambda: site.sql(holder, round_.runs[name]), "the frozen worker holds the run's lock")
+        holding = partial(site.sql, _HOLDS_THE_LOCK, f"auslese {worker.pid}", round_.runs[name])
+        site.until(holding, "the frozen worker holds the run's lock")
         _wait_for_takeover(round_, name)
-        site.until(lambda: not site.sql(holder, round_.runs[name]), "the frozen worker has lost the lock")
+        site.until(lambda: not holding(), "the frozen worker has lost the lock")
 
 
 def deliver_twice(round_):

@@ -116,3 +116,12 @@ def test_a_workflow_goes_on_at_the_step_that_failed(member, model):
     answered = workflow_chat(member, ai("one"), ai("two")).ask("Go")
     assert answered.run.state == "failed"
     assert (resumed(member, answered).prose, answered.run.error, len(model.requests)) == ("Two.", "", 3)
+
+
+def test_an_extraction_that_fails_in_its_sample_is_resumed_with_every_document(member, model):
+    make_collection(member, invoices(5))
+    model.respond = lambda request: scripted()(request) if request.tools else server_error()
+    answered = Chat.of(member).ask()
+    assert answered.run.state == "failed"
+    model.respond = scripted()
+    assert resumed(member, answered).values(so_far=True) == [f"Part {number}a" for number in range(1, 6)]
