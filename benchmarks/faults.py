@@ -32,13 +32,15 @@ def main() -> None:
     parser.add_argument("corpus", nargs="?", help="not needed")
     parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--first", type=int, default=1, help="start at this round, to play it again")
     parser.add_argument("--only", nargs="+", choices=STRIKES, default=list(STRIKES), metavar="FAULT")
     options = parser.parse_args()
     chance, began = random.Random(options.seed), time.monotonic()
     passed: Counter[str] = Counter()
+    rounds = list(islice(enumerate(in_turn(options.only, chance), 1), options.first - 1, options.rounds))
     site = None
     with contextlib.ExitStack() as running:
-        for number, fault in enumerate(list(islice(in_turn(options.only, chance), options.rounds)), 1):
+        for number, fault in rounds:
             if site is None:
                 home = Path(running.enter_context(tempfile.TemporaryDirectory()), "home")
                 site = running.enter_context(running_site(home, model_timeout=MODEL_TIMEOUT))
@@ -61,8 +63,8 @@ def main() -> None:
                     f"{number:3} {fault:22} ok {seconds:5.1f} s, {played.repeated} jobs repeated", flush=True
                 )
     minutes = (time.monotonic() - began) / 60
-    print(f"{passed.total()} of {options.rounds} rounds passed in {minutes:.1f} min (seed {options.seed}).")
-    sys.exit(passed.total() < options.rounds)
+    print(f"{passed.total()} of {len(rounds)} rounds passed in {minutes:.1f} min (seed {options.seed}).")
+    sys.exit(passed.total() < len(rounds))
 
 
 if __name__ == "__main__":
