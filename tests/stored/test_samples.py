@@ -1,0 +1,119 @@
+"""samples/ holds invented data as a release stored it. When a form changes, add a sample and replace none."""
+
+import json
+from dataclasses import asdict
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from config.backup import archive
+from extraction.plan import Plan
+from extraction.records import Reading
+from extraction.standing.models import Definition as TableDefinition
+from extraction.standing.models import Harvest
+from knowledge.datasets.models import Batch, Load
+from knowledge.datasets.querying import run_query
+from knowledge.scope import Scope
+from knowledge.search import sketches
+from knowledge.search.models import Chunk
+from knowledge.search.postings import ENTRY, postings_of
+from knowledge.storage import store_file
+from providers.keys import decrypt_key
+from tests.support.factories import document_at, make_collection
+from workflows.definition import Definition
+from workflows.outputs import Output, Source
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def sample(name):
+    return json.loads((SAMPLES / name).read_text(encoding="utf-8"))
+
+
+def without_new_keys(opened, stored):
+    """A later release may add keys, but must keep each stored one with its value."""
+    if isinstance(stored, dict):
+        return {key: without_new_keys(opened[key], value) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [without_new_keys(*pair) for pair in zip(opened, stored, strict=True)]
+    return opened
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [("definition-1.json", Definition), ("plan-1.json", Plan), ("reading-1.json", Reading)]
+)
+def test_a_stored_workflow_plan_or_reading_keeps_every_value(name, form):
+    stored = sample(name)
+    assert without_new_keys(form.model_validate(stored).model_dump(), stored) == stored
+
+
+def test_a_stored_output_of_a_loop_keeps_its_sections_and_sources():
+    output = Output.load(sample("output-1.json"))
+    answered, failed = output.sections
+    assert (answered.label, answered.output.text) == ("Frist", "Drei Monate [1].")
+    assert (answered.output.data, failed.error) == ({"months": 3}, "No model")
+    assert output.sources == answered.output.sources == [Source(4, 5, page=2, start=10, end=40)]
+    assert output.documents == output.copied == [4]
+
+
+def test_a_stored_dataset_answers_with_the_rows_of_its_file_and_those_sent_by_rest(member):
+    collection = make_collection(member, {"sales.csv": "a;b\n1;2\n"}, datasets=True)
+    stored = sample("dataset-1.json")
+    with (SAMPLES / "dataset-1.parquet").open("rb") as file:
+        Load.objects.update(file=store_file(file), **stored["load"])
+    Batch.objects.create(sheet=Load.objects.get().sheet, **stored["batch"])
+
+    found = run_query(Scope.for_member(member), collection, "FROM sales ORDER BY Tag")
+
+    assert found.columns == ["Kunde", "Tag", "Betrag", "Menge", "Bezahlt"]
+    assert found.rows == [
+        ["Müller", date(2025, 3, 4), Decimal("1000.10"), 2, True],
+        ["Bolt", date(2025, 12, 31), None, 3, False],
+        ["Acme", date(2026, 1, 2), Decimal("0.20"), 1, True],
+    ]
+
+
+def test_stored_standing_and_printed_tables_answer_with_their_rows(member):
+    collection = make_collection(member, {"a.md": "Not what the sample was read from."})
+    content = document_at(collection, "a.md").content
+    for stored in sample("harvests-1.json"):
+        table = TableDefinition.objects.create(
+            collection=collection, name=stored["name"], plan_data=stored["plan"]
+        )
+        Harvest.objects.create(
+            definition=table, content=content, state=Harvest.State.DONE, **stored["harvest"]
+        )
+
+    for name in ("lines", "description_quantity_amount"):
+        found = run_query(
+            Scope.for_member(member), collection, f"SELECT Description, Amount, currency FROM {name}"
+        )
+        assert found.rows == [["Chair", Decimal(240), "EUR"], ["Lamp", Decimal("19.5"), "EUR"]]
+
+
+def test_words_get_the_terms_and_entries_that_a_stored_index_has():
+    stored = sample("postings-1.json")
+    chunk = Chunk(pk=5 << 20, heading="", text="Müllers Kündigungsfristen für RE-2025-0042")
+    assert asdict(postings_of([chunk], "de")[0]) == stored
+    first = bytes.fromhex(stored["entries"].split()[0])
+    assert np.frombuffer(first, dtype=ENTRY).tolist() == [(chunk.pk, stored["words"], 1)]
+
+
+def test_a_stored_sketch_has_its_content_and_the_signs_of_its_vector():
+    stored = bytes.fromhex("0100500000000000a000000000000000")
+    assert sketches.Sketches.unpack([stored], 3).contents.tolist() == [5]
+    assert sketches.pack([(5 << 20) + 1], np.array([[0.6, -0.6, 0.5]], dtype=np.float32)) == stored
+
+
+def test_a_stored_key_can_be_decrypted(settings):
+    settings.SECRET_KEY = "invented"
+    assert decrypt_key(sample("encrypted-key-1.json"), "https://models.example/v1") == "an invented key"
+
+
+def test_a_stored_backup_archive_passes_its_checksum_and_gives_its_members():
+    path = SAMPLES / "backup-1.tar.gz"
+    assert archive.verified(path).secrets == {"django": b"invented"}
+    assert {name: source.read() for name, source in archive.members(path)}["files/1/a"] == b"A letter"
