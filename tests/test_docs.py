@@ -1,0 +1,65 @@
+"""The manual's links lead somewhere, and the commands and variables that it names are those of the code."""
+
+import re
+from pathlib import Path
+
+from django.core.management import get_commands
+
+from config.cli import OWN_COMMANDS
+from config.launch.commands import OUR_APPS
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+MANUAL = "\n".join(PAGES.values())
+VARIABLE = re.compile(r"\bAUSLESE_[A-Z0-9_]+")
+# Auslese sets these for its own child processes.
+INTERNAL = {"AUSLESE_DATABASE_ROLE", "AUSLESE_SERVER_PROCESS"}
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", PAGES[page], flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        name, _, anchor = link.partition("#")
+        yield (page.parent / name).resolve() if name else page, anchor
+
+
+def variables_in(*patterns):
+    files = (path for pattern in patterns for path in ROOT.glob(pattern))
+    return {name for path in files for name in VARIABLE.findall(path.read_text(encoding="utf-8"))}
+
+
+def test_every_link_leads_to_a_file_and_its_heading():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    assert set(ROOT.glob("docs/*.md")) - {index} <= {target for target, _ in links(index)}
+
+
+def test_the_manual_names_every_command_and_no_other():
+    ours = {name.replace("_", "-") for name, app in get_commands().items() if app in OUR_APPS}
+    named = set(re.findall(r"(?:^|[` ])(?:auslese|\./run) ([a-z][a-z-]+)", MANUAL, flags=re.MULTILINE))
+    assert named == ours | set(OWN_COMMANDS)
+
+
+def test_the_manual_names_every_environment_variable_and_no_other():
+    packages = {"host", *(app.partition(".")[0] for app in OUR_APPS)}
+    product = variables_in("run", *(f"{package}/**/*.py" for package in packages))
+    named = set(VARIABLE.findall(MANUAL))
+    assert product - INTERNAL - named == set()
+    assert named - product - variables_in("tests/support/*.py", "benchmarks/*.py") == set()
