@@ -16,7 +16,7 @@ from tenants.api.frame import MemberApi
 
 
 class SearchSerializer(serializers.Serializer[Any]):
-    q = serializers.CharField(help_text="Words or a question. A phrase in quotes must occur.")
+    q = serializers.CharField(help_text="Words or a question. Put a phrase in quotes.")
     collection = serializers.ListField(
         child=serializers.CharField(),
         default=list,

@@ -58,7 +58,7 @@ def search(
     for collection_id in sorted(behind | best.likeness.behind):
         catch_up(collection_id, patiently=True)
     notices = _notices(best, len(unindexed)) + _unread(list(lacking.values()))
-    if filter and not (extent.by_collection or lacking):
+    if filter and not hits and not selection.rows("SELECT 1 FROM selected LIMIT 1"):
         notices.append(_("No document that you can read matches the filter. Check its keys and values."))
     elif hits and best.query != asked:
         notices.append(_("No passage holds the quoted words exactly. These are the closest ones."))
