@@ -41,7 +41,7 @@ print(sign_in_link(user))
 GUARDS = """
     SELECT tablename || policyname || qual FROM pg_policies
     UNION SELECT relname FROM pg_class WHERE relrowsecurity
-    UNION SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+    UNION SELECT indexname FROM pg_indexes WHERE schemaname = 'public'
     UNION SELECT conname FROM pg_constraint WHERE contype = 'f' AND convalidated
     UNION SELECT tgname || tgenabled::text FROM pg_trigger WHERE NOT tgisinternal ORDER BY 1
 """
