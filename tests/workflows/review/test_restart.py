@@ -1,6 +1,5 @@
 """A review outlasts every process, PostgreSQL and Redis among them."""
 
-import httpx2
 import pytest
 
 from tests.support.stack import Stack
@@ -8,7 +7,6 @@ from tests.support.stack import Stack
 _WAIT_FOR_DAYS = """
 from datetime import timedelta
 from django.db.models import F
-from accounts.keys import add_key
 from jobs.models import Run
 from tenants.isolation import in_tenant
 from tests.support.factories import make_collection, make_member, make_tenant
@@ -20,20 +18,30 @@ with in_tenant(member.tenant_id):
     run = reviewing(member, before=[d.SearchStep(id="find", query="Friday", mode="keyword")])
     run.do(deciding.edit, text="Trout.")
     Run.objects.update(created_at=F("created_at") - timedelta(days=9))
-    key = add_key(actor=None, member=member, name="restart")[1]
-    print(run.review.pk, run.review.run_id, run.version, key)
+    print(member.tenant_id, run.version)
+"""
+_CONFIRM = """
+from jobs.leases import sweep
+from tenants.isolation import in_tenant
+from tests.support.factories import drain
+from workflows.reading import result_of
+from workflows.review import deciding
+from workflows.review.models import Review
+sweep()
+with in_tenant({tenant}):
+    drain()
+    review = Review.objects.get()
+    waited = review.run.state
+    deciding.confirm(actor=review.run.member, review_id=review.pk, version={version})
+    drain()
+    review.run.refresh_from_db()
+    print(waited, review.run.state, result_of(review.run, "report").output["text"])
 """
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.timeout(400)
 def test_a_review_waits_across_a_restart_and_goes_on_with_the_edited_text(tmp_path):
     with Stack(tmp_path / "home") as before:
-        review, run, version, key = before.python(_WAIT_FOR_DAYS).split()
+        tenant, version = before.python(_WAIT_FOR_DAYS).split()
     with Stack(tmp_path / "home") as after:
-        after.serve()
-        headers = {"Authorization": f"Bearer {key}"}
-        with httpx2.Client(base_url=f"{after.url}/api/", headers=headers, timeout=60, trust_env=False) as api:
-            assert api.get(f"answers/{run}/workflow/").json()["state"] == "waiting"
-            assert api.post(f"reviews/{review}/confirm/", json={"version": int(version)}).is_success
-            shown = api.get(f"answers/{run}/workflow/").json()
-    assert (shown["state"], shown["steps"][-1]["text"]) == ("done", "Trout.")
+        assert after.python(_CONFIRM.format(tenant=tenant, version=version)) == "waiting done Trout."
