@@ -174,5 +174,6 @@ def test_a_calculation_joins_a_list_and_a_dataset_exactly_and_a_loop_takes_its_r
 def test_a_step_that_binds_only_datasets_says_so_and_asks_no_model(member, model_server):
     make_collection(member, {"North/prices.csv": "dish,price\nsoup,1\n"}, datasets=True)
     answered = workflow_chat(member, folder_loop()).ask("What does soup cost?")
-    assert "only datasets here" in html_of(answered)
+    answered.message.refresh_from_db()
+    assert "only datasets here" in answered.message.answer
     assert not model_server.requests
