@@ -23,7 +23,7 @@ from config.full_disk import refuse_when_full  # noqa: E402
 from config.monitoring.access import with_access_log  # noqa: E402
 from knowledge.formats.reading import MAX_BYTES  # noqa: E402
 
-application = ProtocolTypeRouter(
+protocols = ProtocolTypeRouter(
     {
         # The largest file, and room for the rest of its form.
         "http": with_mcp(
@@ -33,4 +33,4 @@ application = ProtocolTypeRouter(
         "websocket": URLRouter([*sockets, re_path("", NoSocket.as_asgi())]),
     }
 )
-application = with_access_log(application)
+application = with_access_log(protocols)

@@ -7,12 +7,12 @@ from django.conf import settings
 from django.urls import URLResolver
 from django.urls.resolvers import RegexPattern
 
-from config.asgi import application
+from config.asgi import application, protocols
 from tests.guards.routes.sockets import SOCKETS
 from tests.guards.world import EVERYONE, SHARED, hidden_from
 
 # Without the last route, which refuses every other address.
-PATTERNS = application.application_mapping["websocket"].routes[:-1]
+PATTERNS = protocols.application_mapping["websocket"].routes[:-1]
 
 
 @async_to_sync
