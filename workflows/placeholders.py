@@ -35,7 +35,7 @@ def at_path(data: Any, path: str) -> Any:
     for key in keys_of(path):
         if isinstance(data, dict) and key in data:
             data = data[key]
-        elif isinstance(data, list) and key.isdecimal() and int(key) < len(data):
+        elif isinstance(data, list) and key.isdecimal() and len(key) < 19 and int(key) < len(data):
             data = data[int(key)]
         elif isinstance(data, list) and not key.isdecimal():
             data = [at_path(entry, key) for entry in data]

@@ -6,7 +6,7 @@ from django.db import transaction
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
@@ -67,7 +67,7 @@ class Threads(MemberApi, GenericViewSet[Any]):
     serializer_class = ThreadSerializer
     queryset = Thread.objects.none()
     lookup_value_regex = UUID_PATTERN
-    parser_classes = [JSONParser, MultiPartParser]
+    parser_classes = [*MemberApi.parser_classes, MultiPartParser]
 
     def get_object(self) -> Thread:
         return own_thread(self.actor, self.kwargs["pk"])

@@ -19,3 +19,18 @@ def test_a_nul_character_in_a_name_or_an_address_is_refused(client, tenant):
         assert (response.status_code, field in response.json()) == (400, True), route
     for route in ("admin/profiles", "platform/tenants"):
         assert client.get(f"/api/{route}/a%00/").status_code == 404
+
+
+def test_json_that_could_not_be_stored_is_refused_before_any_route_sees_it(client, tenant):
+    client.force_login(make_member(tenant, admin=True).user)
+    for value, word in [
+        ('{"instructions": "a\\ud800"}', "surrogate"),
+        ('{"a\\u0000": 1}', "NUL"),
+        ('{"rows_per_answer": [1e999]}', "too large"),
+        ("[" * 200 + "]" * 200, "nested"),
+        ("[" * 100_000 + "]" * 100_000, "nested"),
+    ]:
+        for route in ("admin/profiles", "threads"):
+            body = f'{{"slug": "a", "template": "document-tables", "settings": {value}}}'
+            response = client.post(f"/api/{route}/", body, content_type="application/json")
+            assert (response.status_code, word in response.text) == (400, True), (route, value[:30])

@@ -6,7 +6,7 @@ from tenants.errors import Refusal
 from tests.support.workflows import ai, folder_loop, list_loop, listing, workflow_profile
 from workflows import definition as d
 from workflows.outputs import Output, Source, joined
-from workflows.placeholders import filled, list_at
+from workflows.placeholders import NoSuchPath, filled, list_at
 from workflows.steps.folders import Place, pick
 from workflows.steps.passages import spans
 from workflows.templates import PER_FOLDER, QUESTIONNAIRE
@@ -89,3 +89,8 @@ def test_passages_lose_no_character_and_keep_to_their_length(text, longest):
     pieces = [text[start:end] for start, end in spans(text, 0, len(text), longest)]
     assert "".join(pieces) == text
     assert all(0 < len(piece) <= longest for piece in pieces)
+
+
+def test_a_position_with_thousands_of_digits_is_no_such_path():
+    with pytest.raises(NoSuchPath):
+        list_at({"rows": [[1]]}, "rows." + "1" * 5000)

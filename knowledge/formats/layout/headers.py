@@ -11,6 +11,8 @@ from knowledge.formats.layout.lines import rule_between
 
 LIST_MARK = re.compile(r"\W|\(?\w{1,4}[.)]|\d+(?:\.\d+)+\.?")
 _MAX_LINES = 7
+# Twice the columns that a table may have. Pairing labels with columns takes cubic time.
+_MAX_LABELS = 120
 _YEAR_OR_RATE = re.compile(r"(?:19|20)\d\d|\d{1,2} ?%")
 _LABEL_AND_VALUE = re.compile(r": *\S|\d{5}|@|^[\d/-]{6,}$")
 
@@ -28,6 +30,8 @@ class Header:
 
 
 def could_head(line: Line) -> bool:
+    if len(line.phrases) > _MAX_LABELS:
+        return False
     return not vocabulary.PAGE_MARK.search(line.text) and not any(
         (is_figure(phrase.text) and not _YEAR_OR_RATE.fullmatch(phrase.text))
         or len(phrase.tokens) > 8

@@ -66,3 +66,10 @@ def test_words_from_any_source_and_in_any_disorder_are_all_kept(start):
             word for word in printed if word[0].isalnum() and doc.text.count(word) < printed.count(word)
         }
         assert not missing, seed
+
+
+def test_a_line_of_a_thousand_labels_heads_no_table_and_keeps_its_words(read):
+    rows = [["Pos", "Amount", *["Unit"] * 1000], ["1", "10,00"], ["2", "5,00"], ["3", "7,00"]]
+    doc = read("\n".join("".join(cell.ljust(12) for cell in row) for row in rows), "wide.txt")
+    assert all(len(table.header) <= 2 for table in doc.tables)
+    assert doc.text.count("Unit") == 1000
