@@ -118,7 +118,7 @@ def kill_everything(round_):
         *(_own(site, n) for n in ("janitor", "postgres", "redis")),
     ]
     _kill(site, *roots, *(child for root in roots for child in root.children(recursive=True)))
-    site.stack.server.communicate()
+    site.stack.server.wait()
     round_.site.endpoint.open()
     site.stack.serve()
     _expect_repeats(round_)
