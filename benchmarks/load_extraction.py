@@ -1,0 +1,122 @@
+"""An extraction over some invoices and over ten times as many, with its page open in a browser.
+
+python -m benchmarks.load_extraction [DOCUMENTS ...] [--model] [--home FOLDER]
+
+No limit on files or rows is set, so the one table has every row. Each size gets fresh processes.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from playwright.sync_api import Page, expect
+
+from benchmarks.load_site import Site, arguments, report, site
+from tests.support.browser import browsing
+from tests.support.web import aside
+
+WATCH_STALLS = """
+window.longestStall = 0;
+new PerformanceObserver((tasks) => {
+  for (const { duration } of tasks.getEntries()) longestStall = Math.max(longestStall, duration);
+}).observe({ type: "longtask" });
+"""
+
+
+@contextmanager
+def _peak_memory(running: Site) -> Iterator[dict[str, float]]:
+    peak, over = running.megabytes(), threading.Event()
+
+    def watch() -> None:
+        while not over.wait(0.25):
+            peak.update({name: max(peak[name], now) for name, now in running.megabytes().items()})
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        over.set()
+
+
+def _listed(values: dict[str, float], form: str) -> str:
+    return ", ".join(f"{name} {form.format(value)}" for name, value in values.items())
+
+
+def _use_table(page: Page) -> dict[str, float]:
+    """The seconds that each action on the finished table takes."""
+    rows = page.locator(".sheet tbody tr")
+
+    def reopen() -> None:
+        page.reload()
+        page.wait_for_selector(".sheet tbody tr")
+
+    def open_source() -> None:
+        rows.first.locator("td").first.click()
+        page.wait_for_selector("#panel-body .evidence")
+
+    def sort() -> None:
+        page.click("[data-sort='1']")
+        page.wait_for_selector("th[aria-sort]")
+
+    def narrow() -> None:
+        page.fill(".sheet [name=q]", "00007.md")
+        page.wait_for_selector(".sheet tbody tr:nth-child(4)", state="detached")
+
+    def list_steps() -> None:
+        page.click(".steps summary")
+        page.wait_for_selector(".steps li")
+
+    def timed(action: Callable[[], None]) -> float:
+        began = time.perf_counter()
+        action()
+        return time.perf_counter() - began
+
+    actions = {"open": reopen, "sort": sort, "filter": narrow, "source": open_source, "steps": list_steps}
+    return {name: timed(action) for name, action in actions.items()}
+
+
+def _measure(running: Site, member: Any, documents: int) -> tuple[float, float, float]:
+    """Seconds, CPU seconds, and the most megabytes of web server and workers."""
+    warm, cookie = running.member("warm", 20), running.cookie(member)
+    running.finish(running.ask(warm), 20)
+    with browsing(running.stack.url) as page, _peak_memory(running) as peak:
+        page.context.add_cookies([cookie | {"url": running.stack.url}])
+        page.add_init_script(WATCH_STALLS)
+        page.goto("/")
+        before = running.cpu()
+        message = aside(running.ask, member, concurrent_calls=16)
+        page.goto(f"/threads/{message.thread_id}/")
+        while aside(running.is_running, message):
+            page.wait_for_timeout(500)
+        seconds = aside(running.finish, message, documents)
+        spent = {name: now - before[name] for name, now in running.cpu().items()}
+        each = {name: 1000 * cpu / documents for name, cpu in spent.items()}
+        report(f"{documents} documents: {seconds:.1f} s; CPU for each: {_listed(each, '{:.1f} ms')}")
+        report(f"  Most memory while it runs: {_listed(peak, '{:.0f} MB')}")
+        expect(page.locator(".turn[data-live]")).to_have_count(0)
+        stall = page.evaluate("window.longestStall")
+        report(f"  Page: longest stall {stall:.0f} ms; then {_listed(_use_table(page), '{:.1f} s')}")
+        report(f"  Most memory with the finished table in use: {_listed(peak, '{:.0f} MB')}")
+    return seconds, sum(spent.values()), sum(peak.values())
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("documents", type=int, nargs="*", default=[1000, 10_000])
+    parser.add_argument("--model", action="store_true", help="read with a scripted model that does not wait")
+    options = parser.parse_args()
+    results = []
+    with site(options.home, model_wait=0 if options.model else None) as running:
+        for documents in options.documents:
+            running.stack.serve()
+            results.append(_measure(running, running.member("large", documents), documents))
+            running.stack.stop()
+    if len(results) > 1:
+        wall, cpu, memory = (many / few for few, many in zip(results[0], results[-1], strict=True))
+        print(f"{wall:.1f} times the time, {cpu:.1f} times the CPU time, {memory:.2f} times the memory")
+
+
+if __name__ == "__main__":
+    main()

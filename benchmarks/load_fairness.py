@@ -1,0 +1,85 @@
+"""A request over three invoices, alone and while another tenant extracts from many and imports more.
+
+python -m benchmarks.load_fairness [DOCUMENTS] [--model] [--home FOLDER]
+
+A request's time is from its start to its end in the database. The other tenant's run is stopped afterwards.
+"""
+
+import statistics
+import threading
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from benchmarks.load_site import WAIT, Site, arguments, invoices, report, site
+from tests.support.web import aside
+
+SMALL = 3
+REQUESTS = 11
+# The import keeps at least this many files waiting to be read.
+BACKLOG = 200
+
+
+def _keep_importing(running: Site, member: Any, name: str, over: threading.Event) -> None:
+    from knowledge.models import Content
+
+    with running.inside(member):
+        while not over.wait(0.1):
+            if Content.objects.filter(state=Content.State.IMPORTING).count() < BACKLOG:
+                series = uuid.uuid4().hex[:8]
+                files = {f"{series}/{path}": text for path, text in invoices(BACKLOG, series).items()}
+                running.upload(member, files, name)
+
+
+def _time_requests(running: Site, member: Any, title: str) -> float:
+    times = [running.finish(running.ask(member), SMALL) for _ in range(REQUESTS)]
+    median = statistics.median(times)
+    report(f"{title}: median {median:.2f} s of {REQUESTS} requests, longest {max(times):.2f} s")
+    return median
+
+
+def _remove(running: Site, member: Any, name: str) -> int:
+    """Leaves a kept home as it was, and gives the number of files that had been read."""
+    from knowledge.documents import remove_collection
+    from knowledge.models import Collection, Document
+
+    running.stop_runs()
+    with running.inside(member):
+        collection = Collection.objects.get(name=name)
+        count = Document.objects.filter(collection=collection, content__state="ready").count()
+        remove_collection(collection)
+    return count
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("documents", type=int, nargs="?", default=10_000)
+    parser.add_argument("--model", action="store_true", help="with a scripted model that waits half a second")
+    options = parser.parse_args()
+    with site(options.home, model_wait=WAIT if options.model else None) as running:
+        running.stack.serve()
+        small, large = running.member("small", SMALL), running.member("large", options.documents)
+        for _ in range(4):
+            running.finish(running.ask(small), SMALL)
+        alone = _time_requests(running, small, "Alone")
+        message, over = running.ask(large, concurrent_calls=16), threading.Event()
+        while not running.progress(message)[1]:
+            time.sleep(0.2)
+        name = f"more-{uuid.uuid4().hex[:8]}"
+        with ThreadPoolExecutor(1) as thread:
+            importing = thread.submit(aside, _keep_importing, running, large, name, over)
+            try:
+                time.sleep(3)
+                beside = _time_requests(running, small, "Beside the other tenant")
+                state, done = running.progress(message)
+            finally:
+                over.set()
+            importing.result()
+        print(f"{beside / alone:.2f} times its time alone", flush=True)
+        imported = _remove(running, large, name)
+        print(f"The other tenant was still {state}, after {done} documents and {imported} imported files.")
+
+
+if __name__ == "__main__":
+    main()
