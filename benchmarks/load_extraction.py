@@ -2,7 +2,8 @@
 
 python -m benchmarks.load_extraction [DOCUMENTS ...] [--model] [--home FOLDER]
 
-No limit on files or rows is set, so the one table has every row. Each size gets fresh processes.
+Every document is read in one answer. Its table has the usual 500 rows, until all rows are asked for.
+Each size gets fresh processes.
 """
 
 import threading
@@ -44,37 +45,31 @@ def _listed(values: dict[str, float], form: str) -> str:
     return ", ".join(f"{name} {form.format(value)}" for name, value in values.items())
 
 
+def _timed(page: Page, action: Callable[[], object], then: str) -> float:
+    began = time.perf_counter()
+    action()
+    page.wait_for_selector(then)
+    return time.perf_counter() - began
+
+
+def _sort(page: Page) -> float:
+    return _timed(page, lambda: page.click("[data-sort='1']"), "th[aria-sort]")
+
+
 def _use_table(page: Page) -> dict[str, float]:
     """The seconds that each action on the finished table takes."""
-    rows = page.locator(".sheet tbody tr")
+    few_rows = ".sheet tbody:not(:has(tr:nth-child(4))) td"
+    return {
+        "open": _timed(page, page.reload, ".sheet tbody tr"),
+        "sort": _sort(page),
+        "filter": _timed(page, lambda: page.fill(".sheet [name=q]", "00007.md"), few_rows),
+        "source": _timed(page, lambda: page.click(few_rows), "#panel-body .evidence"),
+        "steps": _timed(page, lambda: page.click(".steps summary"), ".steps li"),
+    }
 
-    def reopen() -> None:
-        page.reload()
-        page.wait_for_selector(".sheet tbody tr")
 
-    def open_source() -> None:
-        rows.first.locator("td").first.click()
-        page.wait_for_selector("#panel-body .evidence")
-
-    def sort() -> None:
-        page.click("[data-sort='1']")
-        page.wait_for_selector("th[aria-sort]")
-
-    def narrow() -> None:
-        page.fill(".sheet [name=q]", "00007.md")
-        page.wait_for_selector(".sheet tbody tr:nth-child(4)", state="detached")
-
-    def list_steps() -> None:
-        page.click(".steps summary")
-        page.wait_for_selector(".steps li")
-
-    def timed(action: Callable[[], None]) -> float:
-        began = time.perf_counter()
-        action()
-        return time.perf_counter() - began
-
-    actions = {"open": reopen, "sort": sort, "filter": narrow, "source": open_source, "steps": list_steps}
-    return {name: timed(action) for name, action in actions.items()}
+def _use_all_rows(page: Page) -> dict[str, float]:
+    return {"show": _timed(page, lambda: page.click("[data-all]"), "[data-more]"), "sort": _sort(page)}
 
 
 def _measure(running: Site, member: Any, documents: int) -> tuple[float, float, float]:
@@ -86,7 +81,7 @@ def _measure(running: Site, member: Any, documents: int) -> tuple[float, float, 
         page.add_init_script(WATCH_STALLS)
         page.goto("/")
         before = running.cpu()
-        message = aside(running.ask, member, concurrent_calls=16)
+        message = aside(running.ask, member, concurrent_calls=16, rows_per_answer=500)
         page.goto(f"/threads/{message.thread_id}/")
         while aside(running.is_running, message):
             page.wait_for_timeout(500)
@@ -99,7 +94,11 @@ def _measure(running: Site, member: Any, documents: int) -> tuple[float, float, 
         stall = page.evaluate("window.longestStall")
         report(f"  Page: longest stall {stall:.0f} ms; then {_listed(_use_table(page), '{:.1f} s')}")
         report(f"  Most memory with the finished table in use: {_listed(peak, '{:.0f} MB')}")
-    return seconds, sum(spent.values()), sum(peak.values())
+        memory = sum(peak.values())
+        page.reload()
+        if page.locator("[data-all]").count():
+            report(f"  With all rows: {_listed(_use_all_rows(page), '{:.1f} s')}; web {peak['web']:.0f} MB")
+    return seconds, sum(spent.values()), memory
 
 
 def main() -> None:

@@ -124,7 +124,7 @@ class Site:
             time.sleep(0.1)
         with self.inside(message):
             run = message.run
-            rows = run.extraction_answer.rows.count()
+            rows = sum(run.extraction_answer.entries.values_list("row_count", flat=True))
         expected = documents * (1 if self.model else len(ITEMS))
         assert (run.state, rows) == ("done", expected), (run.state, rows, run.error)
         return float((run.ended_at - run.created_at).total_seconds())

@@ -20,6 +20,7 @@ from django.utils import translation
 from agents.threads import own_message
 from chat.answers import update_after
 from chat.listening import listener_of
+from jobs.models import Run
 from knowledge.pages.doors import number_in
 from knowledge.scope import Scope
 from tenants.errors import NotAvailable
@@ -27,8 +28,10 @@ from tenants.isolation import in_tenant
 from tenants.middleware import session_member
 
 logger = logging.getLogger(__name__)
-# Without a notice, the log and the session are still looked at this often.
+# Without a notice, the log is still looked at this often.
 POLL_SECONDS = 3.0
+# The session is checked before anything is sent, and after so many looks that found nothing.
+QUIET_LOOKS = 10
 # Events that come faster than this go out together.
 BATCH_SECONDS = 0.15
 # Closing codes. After any but the first two, the page connects again.
@@ -43,16 +46,21 @@ def is_own_origin(origin: str, host: str) -> bool:
     return known and origin in (f"{urlsplit(settings.PUBLIC_URL).scheme}://{host}", f"https://{host}")
 
 
-def _read(session_key: str, run_id: UUID, language: str, number: int, with_result: bool) -> Any:
-    """Checks the session and the membership anew each time, since either may end while the socket is open."""
+def _is_quiet(tenant_id: int, run_id: UUID, number: int) -> bool:
+    with in_tenant(tenant_id):
+        return Run.objects.filter(pk=run_id, last_event__lte=number).exists()
+
+
+def _read(session_key: str, run_id: UUID, language: str, number: int, with_result: bool) -> tuple[int, Any]:
+    """The tenant and the update. Session and membership are checked anew, since either may have ended."""
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     member = session_member(get_user(request), request.session)
     if member is None:
         raise NotAvailable
     with in_tenant(member.tenant_id), translation.override(language):
-        message = own_message(member, run_id)
-        return update_after(message, Scope.for_member(member), number=number, with_result=with_result)
+        message, scope = own_message(member, run_id), Scope.for_member(member)
+        return member.tenant_id, update_after(message, scope, number=number, with_result=with_result)
 
 
 class AnswerSocket(AsyncJsonWebsocketConsumer):
@@ -108,17 +116,29 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
         with listener_of(asyncio.get_running_loop()).watch(self.run_id) as noticed:
             while not update.get("ended"):
                 await asyncio.sleep(BATCH_SECONDS)
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(0 if update.get("behind") else POLL_SECONDS):
-                        await noticed.wait()
+                if not update.get("behind"):
+                    await self.wait_for_news(noticed)
                 noticed.clear()
                 update = await self.send_news()
+
+    async def wait_for_news(self, noticed: asyncio.Event) -> None:
+        is_quiet = database_sync_to_async(_is_quiet, thread_sensitive=False)
+        for _ in range(QUIET_LOOKS):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await noticed.wait()
+                return
+            if not await is_quiet(self.tenant_id, self.run_id, self.number):
+                return
+            await self.send_json({})
 
     async def send_news(self) -> dict[str, Any]:
         """Sends an empty update where there is none, which tells the page that the connection is alive."""
         # Gives its database connection back, and does not queue behind other sockets.
         read = database_sync_to_async(_read, thread_sensitive=False)
-        update = await read(self.session_key, self.run_id, self.language, self.number, not self.has_result)
+        self.tenant_id, update = await read(
+            self.session_key, self.run_id, self.language, self.number, not self.has_result
+        )
         update = update or {}
         await self.send_json(update)
         self.number = update.get("number", self.number)

@@ -13,17 +13,18 @@ from extraction.deciding import Wanted
 from extraction.facts import Planner, changing, facts_of
 from extraction.models import Answer, Extraction
 from extraction.opening import SAMPLING, after_sample, open_extraction
+from extraction.outcomes import storable
 from extraction.plan import Plan
 from extraction.planning import SEARCH, Request, current_extraction, prompt
 from extraction.queries.answering import QUERIED, answer_by_rules, result_prose
 from extraction.readers import Reader
 from extraction.selection import as_conditions, resolve
 from extraction.settings import RUN_KIND, settings_of
-from extraction.years import QUICKLY_DATED, count_undated
+from extraction.years import QUICKLY_DATED, own_years, undated
 from jobs.events import emit
 from jobs.models import Queue, Run
 from jobs.registry import advances, job, on_run_end
-from jobs.runs import add_job, locked
+from jobs.runs import add_job, add_jobs
 from jobs.work import Work
 from knowledge.scope import Scope, not_available
 from knowledge.seen import record_seen
@@ -35,7 +36,10 @@ BEGIN = "extraction.begin"
 AFTER_SEARCH = "extraction.after_search"
 PLAN_AT_ONCE = "extraction.plan_at_once"
 AFTER_SAMPLE = "extraction.after_sample"
+DATE = "extraction.date"
+AFTER_DATING = "extraction.after_dating"
 SEARCHING = "searching"
+DATING = "dating"
 WORKING = "working"
 
 on_run_end.append(close_answer)
@@ -47,7 +51,8 @@ def advance(run: Run) -> None:
     if not run.stage:
         Answer.objects.create(run=run)
         run.language = _language(run)
-    if following := {"": BEGIN, SEARCHING: AFTER_SEARCH, SAMPLING: AFTER_SAMPLE}.get(run.stage):
+    next_jobs = {"": BEGIN, SEARCHING: AFTER_SEARCH, DATING: AFTER_DATING, SAMPLING: AFTER_SAMPLE}
+    if following := next_jobs.get(run.stage):
         run.stage = WORKING
         add_job(run, following)
 
@@ -176,15 +181,39 @@ def _extract(
     work: Work, request: Request, plan: Plan, planner: Planner, outside: list[str] | None = None
 ) -> None:
     plan = request.completed(plan)
-    if plan.selection.years and count_undated(request.scope) > QUICKLY_DATED:
-        with locked(work.run.pk) as run:
-            if not run.ended:
-                emit(run, "dating_documents")
+    candidates = []
+    if plan.selection.years:
+        candidates = resolve(request.scope, plan.selection.model_copy(update={"years": []})).selected
+    missing = undated((candidate.document, candidate.content) for candidate in candidates)
+    if len(missing) <= QUICKLY_DATED:
+        return _select(work, request, plan, planner, outside)
+    with work.commit() as run:
+        run.stage = DATING
+        run.input[DATING] = {"plan": storable(plan), "planner": planner, "outside": outside}
+        emit(run, "dating_documents")
+        starts = range(0, len(missing), QUICKLY_DATED)
+        add_jobs(run, DATE, ({"documents": missing[first : first + QUICKLY_DATED]} for first in starts))
+    return None
+
+
+@job(DATE, Queue.CPU)
+def date_documents(work: Work) -> None:
+    own_years(scope_of(work.run), work.args["documents"])
+
+
+@job(AFTER_DATING, Queue.CPU)
+def after_dating(work: Work) -> None:
+    request, kept = Request.of(work.run, scope_of(work.run)), work.run.input[DATING]
+    _select(work, request, Plan.model_validate(kept["plan"]), kept["planner"], kept["outside"])
+
+
+def _select(work: Work, request: Request, plan: Plan, planner: Planner, outside: list[str] | None) -> None:
     resolved = resolve(request.scope, plan.selection)
     if with_left_out := _keeps_left_out(plan, request.previous):
         resolved = resolved.with_left_out()
     reader = Reader.chosen(settings_of(work.run))
     with work.commit() as run, changing(run) as (answer, facts):
+        run.input.pop(DATING, None)
         facts.with_left_out = with_left_out
         facts.planner, facts.outside = planner, [*request.referred.outside, *(outside or [])]
         open_extraction(

@@ -7,11 +7,10 @@ from extraction.builtin.identity import identify
 from extraction.models import OwnYear
 from extraction.versions import code_version
 from knowledge.contents import parsed
-from knowledge.models import Content
 from knowledge.scope import Scope
 
 BATCH = 200
-# More than these take long enough to say so.
+# So many are dated by one job. More take long enough to say so, and to share them among the workers.
 QUICKLY_DATED = 50
 # Alone, or at the start of a date such as 20250317. Not inside a longer number or a hash.
 _YEAR = re.compile(r"(?<![0-9])(19[5-9]\d|20[0-6]\d)(?:(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01]))?(?![0-9])")
@@ -27,17 +26,22 @@ def years_in_path(path: str) -> list[int]:
     return []
 
 
-def count_undated(scope: Scope) -> int:
-    """How many documents `own_years` would have to open."""
-    ready = scope.documents().filter(content__state=Content.State.READY, content__dataset=False)
-    return ready.exclude(content__own_year__version=code_version()).count()
+def undated(documents: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Those pairs of a document and its content that `own_years` would have to open."""
+    document_of = {content: document for document, content in documents}
+    known = _kept_years(document_of)
+    return [(document, content) for content, document in document_of.items() if content not in known]
+
+
+def _kept_years(contents: Iterable[int]) -> dict[int, int | None]:
+    kept = OwnYear.objects.filter(content_id__in=contents, version=code_version())
+    return dict(kept.values_list("content_id", "year"))
 
 
 def own_years(scope: Scope, documents: Iterable[tuple[int, int]]) -> dict[int, int | None]:
     """For pairs of a ready document and its content: the year by content, worked out once and kept."""
     document_of = {content: document for document, content in documents}
-    kept = OwnYear.objects.filter(content_id__in=document_of, version=code_version())
-    years = dict(kept.values_list("content_id", "year"))
+    years = _kept_years(document_of)
     missing = [document for content, document in document_of.items() if content not in years]
     for first in range(0, len(missing), BATCH):
         found: dict[int, OwnYear] = {}

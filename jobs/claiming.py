@@ -5,16 +5,19 @@ from django.conf import settings
 from jobs.models import Job
 
 # `waiting` skips from run to run in the index, so that a run's 10,000 queued jobs cost one look-up.
+# `ANY` keeps the queue in the order, which only the indexes of open jobs can give. The statistics on
+# states are always out of date, and would else send the planner through all the jobs that are done.
 # Twice the slots' number of jobs may run, so that one is ready to call when another's call ends.
 # A suspended tenant's jobs wait; the only one that is left to a deleted tenant is its removal.
 CLAIM = """
 WITH RECURSIVE waiting AS (
     (SELECT run_id, tenant_id, slot_key, slot_limit FROM jobs_job
-     WHERE state = 'queued' AND queue = %(queue)s ORDER BY run_id LIMIT 1)
+     WHERE state = 'queued' AND queue = ANY(ARRAY[%(queue)s]) ORDER BY queue, run_id LIMIT 1)
     UNION ALL
     SELECT following.* FROM waiting, LATERAL (
         SELECT run_id, tenant_id, slot_key, slot_limit FROM jobs_job
-        WHERE state = 'queued' AND queue = %(queue)s AND run_id > waiting.run_id ORDER BY run_id LIMIT 1
+        WHERE state = 'queued' AND queue = ANY(ARRAY[%(queue)s]) AND run_id > waiting.run_id
+        ORDER BY queue, run_id LIMIT 1
     ) following
 ), running AS MATERIALIZED (
     SELECT run_id, tenant_id, slot_key FROM jobs_job WHERE state = 'running' AND queue = %(queue)s
@@ -33,9 +36,9 @@ WITH RECURSIVE waiting AS (
 ), chosen AS MATERIALIZED (
     SELECT next.id FROM ranked, LATERAL (
         SELECT id FROM jobs_job
-        WHERE state = 'queued' AND queue = %(queue)s AND run_id = ranked.run_id
+        WHERE state = 'queued' AND queue = ANY(ARRAY[%(queue)s]) AND run_id = ranked.run_id
           AND not_before <= clock_timestamp()
-        ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
+        ORDER BY queue, id LIMIT 1 FOR UPDATE SKIP LOCKED
     ) next LIMIT 1
 )
 UPDATE jobs_job

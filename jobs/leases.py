@@ -56,4 +56,4 @@ def sweep() -> None:
         )
     for queue in Queue:
         due = Job.objects.filter(state=Job.State.QUEUED, queue=queue, not_before__lte=Now())
-        wake(queue, due[:2].count())
+        wake(queue, due.order_by("run_id", "id")[:2].count())

@@ -77,7 +77,11 @@ class Job(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["queue", "run", "id"], condition=Q(state="queued"), name="job_queued"),
-            models.Index(fields=["run"], condition=Q(state__in=["queued", "running"]), name="job_open"),
+            models.Index(
+                fields=["state", "run", "queue", "id"],
+                condition=Q(state__in=["queued", "running"]),
+                name="job_open",
+            ),
             models.Index(fields=["slot_key"], condition=Q(state="running"), name="job_running"),
             models.Index(fields=["run", "started_at"], name="job_run_served"),
             models.Index(fields=["tenant", "started_at"], name="job_tenant_served"),

@@ -119,7 +119,8 @@ def stop_run(run: Run) -> None:
 
 
 def _is_busy(run: Run) -> bool:
-    if run.jobs.filter(state__in=Job.OPEN).exists():
+    # Ordered, since `exists()` lets the planner search the whole table in the hope of an early hit.
+    if run.jobs.filter(state__in=Job.OPEN).order_by("state", "queue", "id").values_list("id").first():
         run.state = Run.State.RUNNING
         return True
     if run.children.filter(state__in=OPEN_STATES).exists():

@@ -8,6 +8,7 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
 from knowledge import rights
@@ -114,6 +115,15 @@ class Scope:
             test = f"SELECT 1 FROM ({sql}) readable WHERE id = %s AND content_id = %s"
             cursor.execute(test, [*params, document_id, content_id])
             return cursor.fetchone() is not None
+
+    def documents_among(self, ids: Iterable[int]) -> QuerySet[Document]:
+        """Those of these documents that can be read now. Quick enough to ask for every event."""
+        try:
+            sql, params = _documents_sql(self)
+        except EmptyResultSet:
+            return Document.objects.none()
+        readable = RawSQL(f"SELECT id FROM ({sql}) readable WHERE id = ANY(%s)", [*params, list(ids)])
+        return Document.objects.filter(pk__in=readable)
 
     def collection(self, name: str) -> Collection:
         if found := self.collections().filter(name=name.replace("\x00", "")).first():

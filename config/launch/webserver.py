@@ -1,5 +1,6 @@
 """The web server's process: uvicorn on the socket that its supervisor has opened."""
 
+import gc
 import socket
 import sys
 
@@ -17,6 +18,11 @@ def main(descriptor: int) -> None:
         timeout_graceful_shutdown=2,
         ws_max_size=1 << 20,
     )
+    config.load()
+    # What is loaded by now lives for good; a full collection over it would stall every socket.
+    gc.freeze()
+    # After each query a thread waits this long for the interpreter, while another renders a table.
+    sys.setswitchinterval(0.001)
     uvicorn.Server(config).run(sockets=[listener])
 
 

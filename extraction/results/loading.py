@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db.models import QuerySet, TextField
+from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.utils.translation import ngettext
 
@@ -13,10 +14,13 @@ from extraction.notes import word_note
 from extraction.records import Reading, Record
 from extraction.results.applying import apply_edits
 from extraction.results.models import Edit
-from extraction.results.table import Outcome, ResultTable, Row
+from extraction.results.table import Outcome, ResultTable, Row, letters
 from extraction.summary import summarise
 from jobs.models import Run
 from knowledge.scope import Scope, not_available
+
+# A page asks for a growing table again and again, so all its rows would cost the square of their number.
+MOST_LIVE_ROWS = 1000
 
 
 def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | None:
@@ -33,15 +37,19 @@ def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | 
     return table
 
 
-def table_of(findings: Findings) -> ResultTable:
+def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
+    """`for_page` leaves out the documents that give this answer no row, which may be thousands."""
     if findings.so_far:
         return _table(findings, set(findings.entries().values_list("pk", flat=True)))
-    run = findings.answer.run
-    # The limit on rows is applied when the run ends; until then it holds for the page alone.
-    most = None if run.ended else run.input["settings"].get("rows_per_answer") or None
+    run, entries, most = findings.answer.run, findings.entries(), None
+    if not run.ended:
+        # The limit on rows is applied when the run ends; until then it holds for the page alone.
+        most = run.input["settings"].get("rows_per_answer") or (MOST_LIVE_ROWS if for_page else None)
+        entries = entries.filter(row_count=0)
+    if for_page:
+        entries = entries.filter(content__in=_edits(findings).values("content_id"))
     places = findings.row_set().order_by("pk").values_list("entry_id", "number")[:most]
     shown = {(entry_id, str(number)) for entry_id, number in places}
-    entries = findings.entries() if run.ended else findings.entries().filter(row_count=0)
     table = _table(findings, {entry_id for entry_id, _ in shown} | set(entries.values_list("pk", flat=True)))
     table.rows[:] = [
         row for row in table.rows if (row.document.entry_id, row.place) in shown or not row.place.isdigit()
@@ -64,9 +72,12 @@ def find_row(findings: Findings, entry_id: int, place: str) -> Row:
     raise not_available(f"{entry_id}-{place}")
 
 
+def _edits(findings: Findings) -> QuerySet[Edit]:
+    return Edit.objects.filter(chain_id=findings.extraction.chain_id)
+
+
 def readable_edits(findings: Findings) -> QuerySet[Edit]:
-    edits = Edit.objects.filter(chain_id=findings.extraction.chain_id)
-    return edits.filter(document__in=findings.scope.documents().values("pk")).order_by("pk")
+    return _edits(findings).filter(document__in=findings.scope.documents().values("pk")).order_by("pk")
 
 
 def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
@@ -75,7 +86,8 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
     others = []
     fields = ["pk", "document_id", "content_id", "state", "reason", "partial", "reading_data", "superseded"]
     fields += ["document__path", "document__collection__title"]
-    for entry in entries.order_by("document__path", "pk").values(*fields):
+    needed = entries.filter(pk__in=_with_possible_repeats(entries, entry_ids))
+    for entry in needed.order_by("document__path", "pk").values(*fields):
         if entry["pk"] in entry_ids:
             wanted[entry["pk"]] = _outcome(entry)
         elif not entry["superseded"]:
@@ -100,6 +112,18 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
         )
         table.remarks.append(text % {"count": lost})
     return table
+
+
+def _with_possible_repeats(entries: QuerySet[models.Entry], entry_ids: Collection[int]) -> list[int]:
+    """Also those with the same file or number. One cell's source must not load a whole extraction."""
+    number = KT("reading_data__identity__number")
+    marks = [
+        (pk, content, letters(text)) for pk, content, text in entries.values_list("pk", "content_id", number)
+    ]
+    contents = {content for pk, content, _ in marks if pk in entry_ids}
+    numbers = {text for _, content, text in marks if text and content in contents}
+    contents |= {content for _, content, text in marks if text in numbers}
+    return [pk for pk, content, _ in marks if content in contents]
 
 
 def _outcome(entry: dict[str, Any]) -> Outcome:

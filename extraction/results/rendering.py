@@ -52,7 +52,7 @@ def render_arranged(
     context: dict[str, Any] = {"run": run, "summary": summary, "own": own, "formats": formats}
     context["with_summary"] = with_summary
     if findings:
-        table = table_of(findings)
+        table = table_of(findings, for_page=True)
         try:
             rows = arranged(table, arrangement, formats)
         except Refusal as refusal:
@@ -61,7 +61,7 @@ def render_arranged(
         sums = sums_of(table, rows)
         footer = _footer(table, sums, formats)
         states = {wording.cell_state(row, column) for row in table.rows for column in table.columns}
-        in_all = replace(findings, so_far=True).row_set().count()
+        in_all = replace(findings, so_far=True).row_set().count() if run.ended else 0
         is_part = run.ended and (so_far or in_all > sum(row.place.isdigit() for row in table.rows))
         context |= {
             "table": table,

@@ -147,7 +147,7 @@ def _mark_repeats(documents: list[Outcome]) -> None:
             continue
         if document.content_id:
             first_of[document.content_id] = document
-        seller, number = _letters(document.identity.seller), _letters(document.identity.number)
+        seller, number = letters(document.identity.seller), letters(document.identity.number)
         if seller and number:
             by_number[seller, number].append(document)
     for group in by_number.values():
@@ -156,7 +156,7 @@ def _mark_repeats(documents: list[Outcome]) -> None:
             document.namesakes = [other for other in group[:4] if other is not document][:3]
 
 
-def _letters(text: str | None) -> str:
+def letters(text: str | None) -> str:
     return "".join(filter(str.isalnum, fold(text or "")))
 
 

@@ -5,6 +5,8 @@ import { element } from "./page.js";
 const REFUSED = 4403;
 // The server says something every few seconds, so a socket this silent is dead.
 const SILENCE_MS = 20000;
+// A longer list would be laid out anew with each update. The ended answer fetches all of it.
+const MOST_LIVE_STEPS = 300;
 
 function tell(result, name) {
   return result.dispatchEvent(new CustomEvent(`result:${name}`, { bubbles: true, cancelable: true }));
@@ -73,6 +75,10 @@ export class LiveAnswer {
     const list = this.turn.querySelector(".steps ol");
     const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 8;
     list.append(...steps.map(({ text }) => element("li", { textContent: text })));
+    for (const old of [...list.children].slice(0, -MOST_LIVE_STEPS)) {
+      old.remove();
+      this.shortened = true;
+    }
     if (atEnd) list.scrollTop = list.scrollHeight;
     const counted = steps.findLast(({ total }) => total);
     const bar = this.turn.querySelector(":scope > progress");
@@ -93,6 +99,11 @@ export class LiveAnswer {
     const steps = this.turn.querySelector(".steps");
     steps.open = false;
     steps.hidden = !steps.querySelector("li");
+    steps.ontoggle = () => {
+      if (!steps.open || !this.shortened) return;
+      this.shortened = false;
+      htmx.ajax("GET", steps.dataset.stepsUrl, { source: steps, target: steps.querySelector("ol") });
+    };
     // A result that refreshes itself keeps its sorting and its scroll position.
     if (!this.result.firstElementChild || tell(this.result, "ended")) this.showResult(html);
     else this.addMissingParts(html);

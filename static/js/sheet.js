@@ -63,7 +63,7 @@ class Sheet {
       if (fromTop) this.find(".table-frame")?.scrollTo({ top: 0 });
       if (!this.waiting) this.section.removeAttribute("aria-busy");
       // A large table that is still growing must leave the server time for its work.
-      this.restUntil = performance.now() + Math.min(3000, Math.max(300, 3 * (performance.now() - began)));
+      this.restUntil = performance.now() + Math.min(10000, Math.max(1000, 10 * (performance.now() - began)));
     });
   }
 

@@ -3,6 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from jobs.events import emit
+from jobs.models import Event
+from jobs.runs import locked
 from tests.support.browser import ask, browsing, drop, wait_for_answer
 from tests.support.factories import drain, step
 from tests.support.web import aside, session_cookie
@@ -53,6 +56,26 @@ def test_an_answer_is_followed_across_a_dropped_socket_and_a_reload_then_continu
     page.get_by_role("button", name="Delete").click()
     page.locator("#confirm").get_by_role("button", name="Delete").click()
     expect(page.get_by_text("Your threads will appear here.")).to_be_visible()
+
+
+def test_a_long_list_of_steps_keeps_its_end_while_it_grows_and_is_whole_afterwards(page):
+    turn = ask(page, "look")
+    steps = turn.locator(".steps li")
+    aside(step)
+    expect(steps).to_have_text(["a.txt"])
+
+    def repeat_the_first_step():
+        first = Event.objects.filter(data__has_key="document").latest("pk")
+        with locked(first.run_id) as run:
+            for _ in range(300):
+                emit(run, first.kind, **first.data)
+
+    aside(repeat_the_first_step)
+    expect(steps).to_have_count(300)
+    aside(drain)
+    wait_for_answer(page)
+    turn.locator(".steps summary").click()
+    expect(steps).to_have_count(303)
 
 
 def test_a_message_is_composed_from_an_example_a_completion_and_a_dropped_folder(page, tmp_path):

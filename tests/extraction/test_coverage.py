@@ -224,6 +224,18 @@ def test_a_search_that_ends_with_a_selection_warns_that_documents_may_be_missing
     assert "documents may be missing" in answer.text
 
 
+def test_many_documents_are_dated_by_several_jobs(member, monkeypatch):
+    monkeypatch.setattr("extraction.stages.QUICKLY_DATED", 2)
+    files = {f"{year}.md": invoice(f"Desk {year}", date=f"{year + 1}-03-17") for year in range(2020, 2025)}
+    make_collection(member, files)
+
+    answer = Chat.of(member).ask("List every line item of 2025 with Description")
+
+    assert answer.values() == ["Desk 2024"]
+    dating = answer.run.jobs.filter(kind="extraction.date").order_by("pk")
+    assert [len(job.args["documents"]) for job in dating] == [2, 2, 1]
+
+
 def test_dating_many_documents_is_announced_the_first_time_only(member, monkeypatch):
     monkeypatch.setattr("extraction.stages.QUICKLY_DATED", 1)
     make_collection(member, {"a.md": invoice("Desk"), "b.md": invoice("Lamp")})

@@ -186,3 +186,22 @@ def test_runs_share_their_keys_and_their_tenants_slots_and_hold_no_connection_in
         thread.join()
     assert calls == {"now": 0, "peak": 3, "connected": 0}
     assert Run.objects.filter(state=Run.State.DONE).count() == 2
+
+
+def test_claiming_and_ending_a_job_read_few_rows_however_many_are_done_or_queued(tenant):
+    def rows_read():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'jobs_job'"
+            )
+            return cursor.fetchone()[0]
+
+    with starting("test", member=None) as run:
+        add_jobs(run, "test.note", [{}] * 2000)
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE jobs_job SET state = 'done' WHERE id < (SELECT min(id) + 1000 FROM jobs_job)")
+    before = rows_read()
+
+    perform(claim(Queue.CPU))
+
+    assert 0 < rows_read() - before < 100

@@ -11,13 +11,15 @@ from django.urls import reverse
 from agents.blueprints import enable_blueprint
 from agents.profiles import add_profile
 from agents.threads import ask, start_thread
+from extraction.findings import findings_of
+from extraction.results.loading import table_of
 from extraction.results.models import Edit
 from extraction.results.rendering import render_result
 from knowledge.documents import delete_document
 from knowledge.scope import Scope
 from knowledge.sharing import restrict
 from tenants.models import AuditEntry
-from tests.support.factories import document_at, drain, make_collection, make_member
+from tests.support.factories import document_at, drain, make_collection, make_member, step
 
 REQUEST = "List every line item with description, quantity and amount"
 GERMAN = {"Accept-Language": "de-DE"}
@@ -152,6 +154,22 @@ def test_downloads_hold_the_rows_beyond_the_limit_and_are_audited(member, client
         ("csv", 4),
         ("clipboard", 1),
     ]
+
+
+def test_a_page_loads_only_the_documents_of_its_rows_and_those_that_they_repeat(member, client):
+    twin = invoice("A-1", ("Cable", "9.00 EUR"))
+    chat = Chat(member, client, FILES | {"c.md": FILES["a.md"], "d.md": twin}, rows_per_answer=2).ask()
+    table = table_of(findings_of(chat.message.run_id, Scope.for_member(member)), for_page=True)
+    assert [each.path for each in table.documents] == ["a.md"]
+    assert [each.path for each in table.elsewhere] == ["c.md", "d.md"]
+
+
+def test_a_table_without_a_limit_shows_its_first_rows_until_it_has_ended(member, client, monkeypatch):
+    monkeypatch.setattr("extraction.results.loading.MOST_LIVE_ROWS", 2)
+    chat = Chat(member, client, rows_per_answer=0)
+    url = reverse("results:table", args=[ask(thread=chat.thread, text=REQUEST).run_id])
+    shown = [client.get(url).text.count("data-row=") for _ in iter(step, False)]
+    assert shown[-2:] == [2, 4]
 
 
 def test_rows_sources_edits_and_exports_follow_todays_rights(chat):
