@@ -1,5 +1,6 @@
 """Django's settings, from the environment and the home folder."""
 
+import gc
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +13,9 @@ from config.monitoring.logs import logging_settings
 from config.s3 import file_store
 from config.translations import compiled_catalogs
 from host.home import Home
+
+# Python's default looks for garbage after every 700 new objects, which slows imports and large queries.
+gc.set_threshold(20_000)
 
 django_stubs_ext.monkeypatch()
 

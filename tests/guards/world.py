@@ -1,5 +1,6 @@
 """Two tenants with people in every role, and marker words where most of them must never look."""
 
+from copy import deepcopy
 from functools import cached_property
 
 from django.test import Client
@@ -66,7 +67,7 @@ class World:
 
     def __init__(self, tenant):
         self.tenant, self.other_tenant = tenant, make_tenant()
-        self._made = {}
+        self._made, self._sessions, self._handler = {}, {}, Client().handler
         self.members = {
             role: make_member(tenant, admin=role == ADMIN) for role in sorted(MEMBERS - {OUTSIDER})
         }
@@ -116,8 +117,16 @@ class World:
             self._made[make] = make(self)
         return self._made[make]
 
+    def session(self, role):
+        """The role's cookies. Signing in for each of thousands of requests took a fifth of their time."""
+        if role not in self._sessions:
+            client = Client()
+            if role != ANONYMOUS:
+                client.force_login(self.users[role])
+            self._sessions[role] = client.cookies
+        return self._sessions[role]
+
     def client(self, role):
         client = Client()
-        if role != ANONYMOUS:
-            client.force_login(self.users[role])
+        client.handler, client.cookies = self._handler, deepcopy(self.session(role))
         return client

@@ -31,6 +31,7 @@ class Route:
         """A function that sends the request, undoes what it wrote, and returns the response and its text."""
         url, data = reverse(self.name, args=self.args(world)), self.data(world)
         options = self.options(world, role)
+        world.session(role)  # Before the transaction that is taken back.
 
         def send():
             with transaction.atomic():
