@@ -131,7 +131,7 @@ class Blueprint:
     run_kind: str
     examples: tuple[StrOrPromise, ...] = ()
     for_new_tenants: bool = True
-    # What a new thread's page says that the agent does while no model is set.
+    # What a new thread's page says that the agent does while no model is set. Empty: it needs one.
     without_model: StrOrPromise = ""
     # If not, the OpenAI-compatible API answers a mere greeting itself, and starts no run.
     small_talk: bool = True

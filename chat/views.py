@@ -56,11 +56,17 @@ def home(request: MemberRequest) -> HttpResponse:
     context: dict[str, Any] = {"thread_list": thread_list, "profiles": profiles}
     if profiles:
         last_used = thread_list.threads[0].profile_id if thread_list.threads else None
-        profile = max(profiles, key=lambda one: (one.slug == request.GET.get("profile"), one.pk == last_used))
+        model_is_set = any(has_model(task) for task in Task)
+
+        def preference(one: Profile) -> tuple[bool, ...]:
+            can_answer = model_is_set or bool(blueprints[one.blueprint].without_model)
+            return one.slug == request.GET.get("profile"), one.pk == last_used, can_answer
+
+        profile = max(profiles, key=preference)
         context |= _composer(member, profile) | {
             "blueprint": blueprints[profile.blueprint],
             "documents": profile_scope(member, profile).documents().count(),
-            "has_model": any(has_model(task) for task in Task),
+            "has_model": model_is_set,
             "draft": uuid4(),
             "text": text_in(request.GET, "text"),
         }

@@ -6,7 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.urls import reverse
 
+from agents.blueprints import enable_blueprint
 from agents.models import EnabledBlueprint, Message, Thread
+from agents.profiles import add_profile
 from agents.threads import ask, start_thread
 from chat import thread_list, views
 from knowledge.scope import Scope
@@ -36,6 +38,17 @@ def test_the_empty_chat_has_examples_and_says_whether_a_model_is_set(client, pro
     assert "No model is set" in page
     monkeypatch.setenv("AUSLESE_MODEL", "some-model")
     assert "No model is set" not in client.get("/").text
+
+
+def test_without_a_model_the_chat_opens_a_profile_that_can_answer(client, profile, monkeypatch):
+    assert "This agent needs a model" in client.get("/").text
+    enable_blueprint(actor=None, name="knowledge-extraction")
+    add_profile(actor=None, slug="tables", name="tables", template="document-tables", all_collections=True)
+    page = client.get("/").text
+    assert '<option value="tables" selected>' in page
+    assert "The built-in reader copies" in page
+    monkeypatch.setenv("AUSLESE_MODEL", "some-model")
+    assert '<option value="looking" selected>' in client.get("/").text
 
 
 def test_counts_and_completions_hold_only_what_the_member_can_read(tenant, profile):
