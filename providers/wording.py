@@ -31,7 +31,7 @@ MESSAGES = {
         "concurrent model calls."
     ),
     "timeout": gettext_noop(
-        "The model did not answer in time. Try again; for a slow model, an administrator can raise "
+        "The model did not answer in time. Try again; for a slow model, an admin can raise "
         "AUSLESE_MODEL_TIMEOUT."
     ),
     "unreachable": gettext_noop(
@@ -39,14 +39,14 @@ MESSAGES = {
     ),
     "dropped": gettext_noop("The connection to the model server broke off. Try again."),
     "refused": gettext_noop("The model server refused the request. Its log may say why."),
-    "bad_key": gettext_noop("The model server did not accept the API key. An administrator must check it."),
+    "bad_key": gettext_noop("The model server did not accept the API key. An admin must check it."),
     "not_found": gettext_noop(
-        "The model server does not know this model or address. An administrator must check both; most "
+        "The model server does not know this model or address. An admin must check both; most "
         "addresses end in /v1."
     ),
     "quota": gettext_noop("The account at the model's provider has no credit left. Top it up there."),
     "redirect": gettext_noop(
-        "The model server redirects to another address, and redirects are not followed. An administrator "
+        "The model server redirects to another address, and redirects are not followed. An admin "
         "must enter the final address."
     ),
     "filtered": gettext_noop("The model declined to answer for this content. Choose another model."),
@@ -62,15 +62,15 @@ MESSAGES = {
         "The model's address is not among those allowed for this tenant. A sysadmin can allow it."
     ),
     "bad_setting": gettext_noop(
-        "An environment variable must be a number above zero. An administrator must correct it."
+        "An environment variable must be a number above zero. An admin must correct it."
     ),
     "endpoint_gone": gettext_noop(
-        "The chosen model is no longer available. An administrator must choose another one."
+        "The chosen model is no longer available. An admin must choose another one."
     ),
-    "budget_spent": gettext_noop("This month's tokens are spent. An administrator can raise the limit."),
+    "budget_spent": gettext_noop("This month's tokens are spent. An admin can raise the limit."),
     "key_unreadable": gettext_noop(
         "The model's stored API key cannot be used, because the model's address or this installation's "
-        "secret has changed. An administrator must enter it again."
+        "secret has changed. An admin must enter it again."
     ),
 }
 
