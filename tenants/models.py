@@ -79,6 +79,10 @@ class User(AbstractBaseUser, auth.PermissionsMixin):
     def __str__(self) -> str:
         return self.name or self.email
 
+    def get_full_name(self) -> str:
+        """What the admin shows above the address."""
+        return self.name
+
 
 class MemberQuerySet(models.QuerySet["Member"]):
     def active(self) -> "MemberQuerySet":

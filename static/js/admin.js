@@ -3,3 +3,6 @@
 document.addEventListener("submit", ({ submitter }) => {
   if (submitter?.dataset.busy) submitter.textContent = submitter.dataset.busy;
 });
+
+// Unfold's frame has no landmark by which a screen reader could jump past the navigation.
+document.addEventListener("DOMContentLoaded", () => document.getElementById("main")?.setAttribute("role", "main"));
