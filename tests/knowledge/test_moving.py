@@ -7,6 +7,7 @@ from knowledge.models import Content, ParsedForm, Role
 from knowledge.moving import destinations, move
 from knowledge.replacing import read_again, replace_file
 from knowledge.scope import Scope
+from knowledge.search.models import Chunk, IndexedContent, Posting
 from knowledge.sharing import grant, restrict
 from tenants.errors import Forbidden, NotAvailable, Refusal
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
@@ -113,7 +114,8 @@ def test_a_failed_file_is_read_again_from_what_was_stored(member, papers):
     document = document_at(papers, "a/one.txt")
     with pytest.raises(Refusal, match="Only an unreadable"):
         read_again(actor=member, document=document)
-    ParsedForm.objects.all().delete()
+    for made_by_reading in (ParsedForm, IndexedContent, Chunk, Posting):
+        made_by_reading.objects.all().delete()
     Content.objects.update(state=Content.State.FAILED, failure="damaged")
     read_again(actor=member, document=document)
     drain()
