@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.cache import cache
 from django.db import connection
 from django.test import override_settings
+from django.utils import translation
 
 from config.connections import celery_broker, channel_layer, database
 from host.home import Home
@@ -50,6 +51,12 @@ def django_db_setup(services, django_db_blocker):
         _connect(services.database_url, settings.DATABASE_APP_ROLE)
     yield
     connection.close_pool()
+
+
+@pytest.fixture(autouse=True)
+def _english():
+    """A request leaves its language active in the thread, and so for the next test."""
+    translation.deactivate()
 
 
 @pytest.fixture

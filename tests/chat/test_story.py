@@ -149,7 +149,7 @@ def admin_becomes_an_owner_and_creates_a_profile(page):
 
 def admin_restricts_a_folder(page):
     page.goto("/knowledge/")
-    page.get_by_role("link", name="papers").click()
+    page.get_by_role("link", name="#papers").click()
     page.wait_for_url("**/papers/")
     panel = choose(page, "board", "Access")
     expect(panel.locator("#readers li")).to_have_count(4)

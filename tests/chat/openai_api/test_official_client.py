@@ -189,7 +189,7 @@ def test_the_assistant_and_the_universal_agent_answer_with_sources_and_tables(ap
     with working():
         chunks = list(say(api, assistant, "How many days of holiday?", stream=True))
         table = say(api, universal, LINES, *elsewhere)
-    assert (text_of(chunks).startswith(words), text_of(chunks).count(words)) == (True, 1)
+    assert (text_of(chunks).startswith(words), text_of(chunks).count(words)) == (True, 1), text_of(chunks)
     assert chunks[-1].auslese["sources"][0]["url"] in text_of(chunks)
     assert "Zebra Ltd." in model_server.requests[1].text
     assert (paths(table), "| Toner |" in table.choices[0].message.content) == (["01.md"], True)

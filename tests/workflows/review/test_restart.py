@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.migrated import copy_migrated_database
 from tests.support.stack import Stack
 
 _WAIT_FOR_DAYS = """
@@ -41,7 +42,8 @@ with in_tenant({tenant}):
 
 @pytest.mark.timeout(400)
 def test_a_review_waits_across_a_restart_and_goes_on_with_the_edited_text(tmp_path):
-    with Stack(tmp_path / "home") as before:
-        tenant, version = before.python(_WAIT_FOR_DAYS).split()
-    with Stack(tmp_path / "home") as after:
-        assert after.python(_CONFIRM.format(tenant=tenant, version=version)) == "waiting done Trout."
+    # Each command then starts and stops the servers, with the settings that lose no commit.
+    with Stack(tmp_path / "home", keep_services=False) as stack:
+        copy_migrated_database(stack.home)
+        tenant, version = stack.python(_WAIT_FOR_DAYS).split()
+        assert stack.python(_CONFIRM.format(tenant=tenant, version=version)) == "waiting done Trout."
