@@ -19,7 +19,7 @@ OWN_COMMANDS = {
     "restore": ("config.backup.commands:restore", "Fill an empty installation from a backup."),
     "manage": ("config.launch.commands:manage", "Run one of Django's management commands."),
     "doctor": ("config.doctor.command:doctor", "Check the installation, and name the mend for each fault."),
-    "test": ("config.launch.checks:test", "Run every check of a checkout; with arguments, only pytest."),
+    "test": ("config.launch.checks:test", "Run a checkout's checks (--all: slow tests too), or only pytest."),
 }
 # For these, a signal is the ordinary way to end.
 SERVERS = ("demo", "serve", "web", "worker")

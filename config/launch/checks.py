@@ -44,14 +44,17 @@ def test(arguments: list[str]) -> int:
         def run(command: list[str], folder: Path) -> int:
             return subprocess.call([sys.executable, *command], cwd=folder, env=environment)
 
-        if arguments:  # Paths are meant from the caller's folder, if that is in the checkout.
+        checks = dict(CHECKS)
+        if not arguments:
+            checks["pytest"] = [*CHECKS["pytest"], "-m", "not slow"]
+        elif arguments != ["--all"]:  # Paths are meant from the caller's folder, if that is in the checkout.
             inside = Path.cwd().is_relative_to(PROJECT_FOLDER)
             return run([*PYTEST, *arguments], Path.cwd() if inside else PROJECT_FOLDER)
 
         def check(name: str, *, quietly: bool) -> Verdict:
             started = time.monotonic()
             done = subprocess.run(
-                [sys.executable, *CHECKS[name]],
+                [sys.executable, *checks[name]],
                 cwd=PROJECT_FOLDER,
                 env=environment,
                 stdout=subprocess.PIPE if quietly else None,

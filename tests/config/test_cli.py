@@ -73,6 +73,7 @@ def test_a_wrong_server_address_gets_a_plain_message_without_its_password(untouc
     assert "hush" not in done.stderr
 
 
+@pytest.mark.slow
 def test_two_first_commands_at_once_migrate_once_and_leave_nothing_running(stack):
     both = [stack.start("add-tenant", slug) for slug in ("one", "two")]
     messages = "".join(process.communicate(timeout=120)[1] for process in both)
@@ -81,6 +82,7 @@ def test_two_first_commands_at_once_migrate_once_and_leave_nothing_running(stack
     assert (stack.pid("postgres"), stack.pid("redis")) == (None, None)
 
 
+@pytest.mark.slow
 def test_serve_restarts_what_dies_recovers_from_kill_and_stops_on_ctrl_c(stack):
     stack.serve(env={"OPENAI_API_KEY": "unused"})
     assert "AUSLESE_MODEL is not" in stack.logs()
@@ -100,6 +102,7 @@ def test_serve_restarts_what_dies_recovers_from_kill_and_stops_on_ctrl_c(stack):
     assert wait_for(lambda: all(map(is_gone, family)), seconds=15)
 
 
+@pytest.mark.slow
 def test_extract_keeps_its_own_model_and_its_services_while_serve_comes_and_goes(stack, tmp_path):
     (tmp_path / "invoice.md").write_text(invoice("Lamp", "Desk"))
     asked, serving, reading, stopped = (threading.Event() for _ in range(4))
@@ -133,6 +136,7 @@ def test_extract_keeps_its_own_model_and_its_services_while_serve_comes_and_goes
     assert stack.pid("postgres") is None
 
 
+@pytest.mark.slow
 def test_given_servers_replace_the_embedded_ones(stack, untouched, tmp_path):
     (tmp_path / "documents").mkdir()
     (tmp_path / "documents" / "note.txt").write_text("A note that is long enough to be read.")

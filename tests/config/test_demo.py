@@ -23,6 +23,7 @@ def run_until_serving(stack):
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_the_demo_prints_the_known_rows_and_a_way_in_and_a_second_start_adds_nothing(tmp_path):
     expected = [
         Decimal(row["amount"])

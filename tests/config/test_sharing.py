@@ -93,6 +93,7 @@ def a_pdf(path):
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_same_answers(
     s3_url, tmp_path
 ):

@@ -159,6 +159,7 @@ with in_tenant(member.tenant_id):
 """
 
 
+@pytest.mark.slow
 def test_killing_the_worker_in_mid_run_changes_nothing(tmp_path):
     folder = _write(tmp_path / "bills", invoices(8, rows=2))
     killed, usual = threading.Event(), scripted()
