@@ -28,6 +28,7 @@ from knowledge.scope import Scope
 from knowledge.seen import may_read_all_seen, record_seen
 from providers.types import Reply, Task, ToolCall
 from tenants.errors import Refusal
+from tenants.storable import storable_json
 
 __all__ = ["LoopKind", "LoopOptions", "continue_loop", "give_consent", "loop_kind", "start_loop"]
 
@@ -66,7 +67,7 @@ def start_loop(
     loop = Loop.objects.create(
         run=run,
         kind=kind.name,
-        messages=_storable(messages),
+        messages=storable_json(messages),
         state=state or {},
         endpoint_id=endpoint_id,
         options=options.stored() if options else {},
@@ -114,15 +115,6 @@ def give_consent(*, run: Run, loop: Loop, agreed: bool) -> None:
     add_job(run, DECIDE, loop=loop.pk)
 
 
-def _storable(value: Any) -> Any:
-    """PostgreSQL stores no NUL character, which a model may send."""
-    if isinstance(value, str):
-        return value.replace("\x00", "").encode(errors="replace").decode()
-    if isinstance(value, dict):
-        return {_storable(key): _storable(item) for key, item in value.items()}
-    return [_storable(item) for item in value] if isinstance(value, list) else value
-
-
 def _answer(call: ToolCall, text: str) -> dict[str, Any]:
     return {"role": "tool", "tool_call_id": call.id, "content": text}
 
@@ -165,7 +157,7 @@ def _make_decision(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolC
     loop.pending = [asdict(call) for call in made.deferred]
     loop.decisions += 0 if limit else 1
     loop.tool_calls += len(calls)
-    loop.text = _storable(reply.text)
+    loop.text = storable_json(reply.text)
     if not reply.tool_calls:
         loop.outcome = limit or Loop.Outcome.ANSWERED
         if reply.cut_off:
@@ -238,13 +230,13 @@ def _record(run: Run, loop: Loop, done: Done) -> None:
     for call, result in done:
         name = call.name if call.name in library else ""
         about = {"tool": name, "failed": result.failed, "loop": loop.pk, "round": loop.decisions}
-        emit(run, "tool_call", **{**_storable(result.event), **about})
+        emit(run, "tool_call", **{**storable_json(result.event), **about})
         if keep and not result.failed:
             keep(run, name, result)
 
 
 def _move_on(run: Run, loop: Loop) -> None:
-    loop.messages, loop.state, loop.pending = _storable([loop.messages, loop.state, loop.pending])
+    loop.messages, loop.state, loop.pending = storable_json([loop.messages, loop.state, loop.pending])
     loop.save()
     if not loop.outcome:
         add_job(run, DECIDE, loop=loop.pk)

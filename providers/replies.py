@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from providers.types import ToolCall
+from tenants.storable import storable
 
 Json = dict[str, Any]
 OPEN, CLOSE = "<think>", "</think>"
@@ -125,11 +126,6 @@ def is_json_object(text: str) -> bool:
         return isinstance(json.loads(text), dict)
     except (ValueError, RecursionError):
         return False
-
-
-def storable(text: str) -> str:
-    """PostgreSQL stores neither NUL nor half of a surrogate pair, and models write both."""
-    return text.replace("\x00", "").encode("utf-8", "replace").decode()
 
 
 def _text(content: Any) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from providers.replies import storable
 from providers.types import Schema
+from tenants.storable import storable
 
 # Not strict: models put raw line breaks into strings.
 DECODER = json.JSONDecoder(strict=False)

@@ -15,10 +15,11 @@ from knowledge.models import Document
 from knowledge.scope import not_available
 from knowledge.seen import record_seen
 from tenants.errors import Refusal
+from tenants.storable import storable_json
 from workflows.definition import AiStep, Link, Step
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
-from workflows.outputs import Output, Section, storable
+from workflows.outputs import Output, Section
 from workflows.reading import linked, no_longer_available
 from workflows.settings import definition_of
 
@@ -121,7 +122,7 @@ def keep(run: Run, result: Result, output: Output) -> None:
         if len(copies) < len(output.copied):
             raise Refusal(no_longer_available())
         Copy.objects.bulk_create(copies)
-    result.output = storable(output.stored())
+    result.output = storable_json(output.stored())
 
 
 def finish(run: Run, result: Result, output: Output | None) -> None:
@@ -137,7 +138,7 @@ def finish(run: Run, result: Result, output: Output | None) -> None:
 
 def fail(run: Run, result: Result, reason: str) -> None:
     """Fails the run or, for an inner step, only its item."""
-    result.state, result.error = State.FAILED, storable(reason)
+    result.state, result.error = State.FAILED, storable_json(reason)
     _ended(run, result)
 
 
@@ -175,7 +176,7 @@ def start_aside(
     an `item` it can bind that item's folder. The new row's `aside` holds whatever else is `kept`.
     """
     aside = {**kept, "step": step.model_dump(mode="json"), "given": Output(sections=given).stored()}
-    result = Result(run=run, step=owner.step, item=item, aside=storable(aside))
+    result = Result(run=run, step=owner.step, item=item, aside=storable_json(aside))
     start(run, step, result)
     return result
 

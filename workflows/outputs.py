@@ -9,7 +9,6 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.markdown import escaped
-from providers import replies
 from tenants.errors import Refusal
 
 _CODE_OR_CITATION = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\\.|\[(\d{1,6})\]", re.DOTALL)
@@ -74,15 +73,6 @@ class Section:
     item: int | None = None
     # Why there is no answer.
     error: str = ""
-
-
-def storable(value: Any) -> Any:
-    """Of JSON values: without what PostgreSQL cannot store."""
-    if isinstance(value, dict):
-        return {storable(key): storable(entry) for key, entry in value.items()}
-    if isinstance(value, list):
-        return [storable(entry) for entry in value]
-    return replies.storable(value) if isinstance(value, str) else value
 
 
 def renumbered(text: str, numbers: Mapping[int, int]) -> str:

@@ -14,7 +14,7 @@ from jobs.models import Run
 from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.seen import may_read_all_seen
-from providers.replies import storable
+from tenants.storable import storable
 
 MOST_ROWS = 500
 _FIGURE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")

@@ -35,5 +35,5 @@ def set_expiry(*, actor: Member | None, days: int | None) -> None:
     else:
         # The pause leaves time to correct a slip of the finger.
         values = {"days": days, "due_at": timezone.now() + PAUSE}
-        Retention.objects.update_or_create(tenant_id=current_tenant_id(), defaults=values)
+        Retention.objects.update_or_create(tenant_id=current_tenant_id() or 0, defaults=values)
         audit(actor, "expiry.set", days=days)

@@ -67,8 +67,8 @@ def _findings(options: Namespace) -> Iterator[Finding]:
     from config.doctor import models, services
 
     servers = platform.services
-    embedded = {"DATABASE_URL": servers.postgres, "REDIS_URL": servers.redis}
-    stopped = {name for name, one in embedded.items() if name not in platform.given and not one.daemon.pid}
+    embedded = {"DATABASE_URL": servers.postgres.daemon, "REDIS_URL": servers.redis.daemon}
+    stopped = {name for name, one in embedded.items() if name not in platform.given and not one.pid}
     programs = {"DATABASE_URL": "postgres", "REDIS_URL": "redis-server"}
     is_new = "DATABASE_URL" in stopped and not (servers.postgres.data / "PG_VERSION").exists()
     stored = False

@@ -38,7 +38,7 @@ def row_level_security(owner: psycopg.Connection) -> Iterator[Finding]:
     wanted |= {
         model._meta.db_table: set(policies_of(model)) for model in apps.get_models() if policies_of(model)
     }
-    tables = dict(
+    tables: dict[str, bool] = dict(
         owner.execute(
             "SELECT relname, relrowsecurity FROM pg_class "
             "WHERE relnamespace = 'public'::regnamespace AND relname = ANY(%s)",

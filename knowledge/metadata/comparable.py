@@ -13,6 +13,7 @@ from knowledge.values.currencies import CURRENCY
 from knowledge.values.dates import find_dates
 from knowledge.values.folding import fold
 from knowledge.values.numbers import as_text, parse_number
+from tenants.storable import storable
 
 Scalar = str | int | float | bool
 LARGEST_NUMBER = 10**24
@@ -31,11 +32,6 @@ class Comparable:
 
 def is_scalar(value: object) -> bool:
     return isinstance(value, str) or (isinstance(value, int | float) and abs(value) < LARGEST_NUMBER)
-
-
-def storable(text: str) -> str:
-    """Without what PostgreSQL cannot hold."""
-    return text.replace("\x00", "").encode("utf-8", "replace").decode()
 
 
 def one_line(text: str) -> str:

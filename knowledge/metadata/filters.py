@@ -11,11 +11,12 @@ from typing import Any
 from django.db.models import DecimalField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, lookups
 from django.db.models.functions import Collate
 
-from knowledge.metadata.comparable import Scalar, comparable, period, spelled, storable
+from knowledge.metadata.comparable import Scalar, comparable, period, spelled
 from knowledge.metadata.facts import FACTS, NUMBERS, TEXTS
 from knowledge.metadata.grammar import Condition, Group, parse_filter
 from knowledge.metadata.models import DocumentValue, FileValue
 from knowledge.models import Document
+from tenants.storable import storable
 
 LOOKUPS: dict[str, Any] = {
     "eq": lookups.Exact,

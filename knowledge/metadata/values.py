@@ -52,8 +52,9 @@ def entries_of(document_ids: Iterable[int]) -> dict[int, list[Entry]]:
     own = DocumentValue.objects.filter(
         document__in=[row[0] for row in rows], given__isnull=False, overridden=False
     )
-    for document, key, *entry in own.order_by("pk").values_list("document", "key", "name", "given", "origin"):
-        of_document[document].append((key, Entry(*entry)))
+    fields = own.order_by("pk").values_list("document", "key", "name", "given", "origin")
+    for document, key, name, given, origin in fields:
+        of_document[document].append((key, Entry(name, given, origin)))
     return {
         pk: [
             *(Entry(name, value, "fact") for name, value in facts_from(*columns).items()),

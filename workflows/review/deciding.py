@@ -15,9 +15,10 @@ from knowledge.scope import Scope, not_available
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Member
+from tenants.storable import storable_json
 from workflows import engine
 from workflows.definition import ReviewStep
-from workflows.outputs import Output, Section, of_sections, storable
+from workflows.outputs import Output, Section, of_sections
 from workflows.reading import no_longer_available, readable, result_of
 from workflows.review import access, revising
 from workflows.review.markup import self_contained
@@ -94,7 +95,7 @@ def _changing(actor: Member, seen: Seen) -> Iterator[tuple[Run, ReviewStep, Answ
 
 
 def _typed(text: str, longest: int) -> str:
-    text = storable(text).replace("\r\n", "\n").strip("\n").rstrip()
+    text = storable_json(text).replace("\r\n", "\n").strip("\n").rstrip()
     if len(text) > longest:
         message = _("This text has %(count)s characters, and may have at most %(limit)s. Shorten it.")
         raise Refusal(message % {"count": len(text), "limit": longest})

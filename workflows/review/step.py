@@ -13,11 +13,12 @@ from jobs.registry import on_run_end
 from knowledge.scope import Scope
 from knowledge.viewer.views import shared_otherwise
 from tenants.models import Group
+from tenants.storable import storable_json
 from workflows import engine
 from workflows.definition import ReviewStep
 from workflows.kinds import StepKind, register
 from workflows.models import Result
-from workflows.outputs import Section, storable
+from workflows.outputs import Section
 from workflows.reading import link_before, linked
 from workflows.review import access, revising
 from workflows.review.models import Answer, Entry, Review
@@ -47,7 +48,7 @@ def _start(run: Run, step: ReviewStep, result: Result) -> None:
     # Those about the answers as a whole, such as skipped folders.
     own = {text for section in given.sections for text in section.output.notices}
     general = [text for text in given.notices if not any(text.endswith(one) for one in own)]
-    result.details["notices"] = storable(general if given.sections else [])
+    result.details["notices"] = storable_json(general if given.sections else [])
     engine.wait(run, result)
 
 

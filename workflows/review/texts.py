@@ -4,7 +4,8 @@ from dataclasses import asdict, replace
 from hashlib import sha256
 
 from knowledge.models import Document
-from workflows.outputs import Output, Section, cited, renumbered, storable
+from tenants.storable import storable_json
+from workflows.outputs import Output, Section, cited, renumbered
 from workflows.review.models import Answer, Entry, Note, Quoted, Review, Text
 
 
@@ -21,7 +22,7 @@ def section_in(text: Text | None) -> Section | None:
 
 def set_text(answer: Answer, section: Section, *, undoable: bool = True) -> None:
     """To be followed by `changed`."""
-    stored = storable({**asdict(section), "output": replace(section.output, sections=[]).stored()})
+    stored = storable_json({**asdict(section), "output": replace(section.output, sections=[]).stored()})
     before = answer.current if undoable else None
     answer.current = Text.objects.create(answer=answer, before=before, section=stored)
     if section.output.copied:
@@ -48,7 +49,7 @@ def record(review: Review, entry: Entry, note: str = "") -> None:
     entry.review = review
     entry.save()
     if note and review.run_id:
-        Note.objects.create(entry=entry, run_id=review.run_id, text=storable(note))
+        Note.objects.create(entry=entry, run_id=review.run_id, text=storable_json(note))
 
 
 def changed(answer: Answer, action: Entry.Action, by: str, *, note: str = "", model: str = "") -> None:
