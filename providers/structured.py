@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from providers.types import Schema
-from tenants.storable import storable
+from tenants.storable import storable_json
 
 # Not strict: models put raw line breaks into strings.
 DECODER = json.JSONDecoder(strict=False)
@@ -31,7 +31,7 @@ class Unusable(Exception):
 
 def parse(text: str, schema: type[Schema], *, must_end_text: bool = False) -> Schema:
     try:
-        data = _clean(_only_object(text, must_end_text))
+        data = storable_json(_only_object(text, must_end_text))
         result = schema.model_validate_json(json.dumps(data))
     except RecursionError:
         raise Unusable("It is nested too deeply.") from None
@@ -89,14 +89,6 @@ def _only_object(text: str, must_end_text: bool) -> Any:
 def _is_open(text: str) -> bool:
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text, flags=re.DOTALL)
     return bare.count("{") + bare.count("[") > bare.count("}") + bare.count("]")
-
-
-def _clean(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {storable(key): _clean(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_clean(value) for value in data]
-    return storable(data) if isinstance(data, str) else data
 
 
 def _misnamed(value: Any, data: Any) -> Iterator[str]:
