@@ -117,7 +117,7 @@ def main() -> None:
         env = {"AUSLESE_MODEL": "scripted", "OPENAI_BASE_URL": server.url}
         # The product's defaults, in place of those for tests.
         env |= {"AUSLESE_LEASE_SECONDS": "15", "AUSLESE_MODEL_WORKERS": "", "AUSLESE_EMBEDDING_MODEL": ""}
-        with Stack(options.home or Path(folder, "home"), env=env) as stack:
+        with Stack(options.home or Path(folder, "home"), env=env, durable=True) as stack:
             if not options.home:
                 write_documents(options.corpus, Path(folder, "library"))
                 _set_up(stack, Path(folder, "library"))

@@ -64,7 +64,10 @@ def main() -> None:
         "AUSLESE_LEASE_SECONDS": "15",
         "AUSLESE_EMBEDDING_MODEL": DEFAULT_MODEL if options.embed else "none",
     }
-    with tempfile.TemporaryDirectory() as scratch, Stack(Path(scratch, "home"), env=env) as stack:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Stack(Path(scratch, "home"), env=env, durable=True) as stack,
+    ):
         results = []
         for count in (1, options.documents, 10 * options.documents):
             results.append(result := _ingest(stack, Path(scratch, str(count)), count))

@@ -43,7 +43,7 @@ def cpu_seconds(pid: int) -> float:
 def measure_import(files: Path) -> None:
     # The product's defaults, in place of those for tests.
     env = {"AUSLESE_LEASE_SECONDS": "15", "AUSLESE_MODEL_WORKERS": "", "FILES": str(files.resolve())}
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder, "home"), env=env) as stack:
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder, "home"), env=env, durable=True) as stack:
         roots = {"workers": stack.serve().server.pid, "PostgreSQL": stack.pid("postgres")}
         command = "manage", "shell", "--verbosity", "0", "--command", UPLOAD
         output = stack.run(*command, env={"ROOTS": json.dumps(roots)}, timeout=900).stdout

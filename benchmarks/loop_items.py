@@ -71,7 +71,7 @@ def main() -> None:
         env = {"AUSLESE_MODEL": "scripted", "OPENAI_BASE_URL": server.url}
         # The product's defaults, in place of those for tests.
         env |= {"AUSLESE_LEASE_SECONDS": "15", "AUSLESE_MODEL_WORKERS": ""}
-        with Stack(Path(folder, "home"), env=env) as stack:
+        with Stack(Path(folder, "home"), env=env, durable=True) as stack:
             children = psutil.Process(stack.serve().server.pid).children()
             endpoint.workers = [child for child in children if "-Q model" in " ".join(child.cmdline())]
             output = stack.run("manage", "shell", "--verbosity", "0", "--command", ASK, timeout=900).stdout

@@ -26,9 +26,12 @@ _MARKS = {"web": "config.launch.webserver", "worker-cpu": "-Q cpu", "worker-mode
 
 
 class Stack:
-    """With `keep_services=False` each command starts and stops PostgreSQL and Redis as it does for a user."""
+    """With `keep_services=False` each command starts and stops PostgreSQL and Redis as it does for a user.
 
-    def __init__(self, home, *, env=None, keep_services=True):
+    With `durable`, the kept PostgreSQL has the settings of a real installation.
+    """
+
+    def __init__(self, home, *, env=None, keep_services=True, durable=False):
         self.home = Home(Path(home).resolve())
         inherited = {
             k: v for k, v in os.environ.items() if k == "AUSLESE_CACHE" or not k.startswith(NOT_INHERITED)
@@ -41,7 +44,7 @@ class Stack:
         self.env = with_project(inherited) | own | (env or {})
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Each process would compile the project anew.
         self.url = self.server = self.services = None
-        self._keep_services = keep_services
+        self._keep_services, self._durable = keep_services, durable
         self._started = []
         self._cleanup = contextlib.ExitStack()
 
@@ -49,7 +52,7 @@ class Stack:
         if self._keep_services:
             if not (self.home.path / "postgres").exists():
                 copy_migrated_database(self.home)
-            self.services = self._cleanup.enter_context(embedded(self.home, durable=False))
+            self.services = self._cleanup.enter_context(embedded(self.home, durable=self._durable))
         return self
 
     def __exit__(self, *_):
