@@ -60,6 +60,8 @@ def reading_progress() -> Iterator[list[Run]]:
         yield runs
         jobs = Job.objects.filter(run__in=runs)
         while waiting := jobs.filter(state__in=Job.OPEN).count():
-            total = jobs.count()
-            bar.update(task, total=total, completed=total - waiting)
-            time.sleep(0.1)
+            if console.is_terminal:
+                total = jobs.count()
+                bar.update(task, total=total, completed=total - waiting)
+            # Counting costs more with each file, and the end is not near while many wait.
+            time.sleep(min(0.05 + waiting / 200, 1))
