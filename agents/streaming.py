@@ -12,6 +12,7 @@ from agents.threads import set_answer
 from jobs.events import emit
 from jobs.leases import LeaseLost, held
 from jobs.models import Run
+from jobs.notices import announce
 from jobs.runs import locked
 from jobs.slots import release_connection
 from jobs.work import Work
@@ -44,6 +45,8 @@ class AnswerStream:
             if run.ended or not held(self._work.job).exists():
                 raise LeaseLost
             show_text(run, self._prose(self.text))
+        if self._written_at == -math.inf:
+            announce(run.pk, urgent=True)
         release_connection()
         self._written_at = time.monotonic()
 

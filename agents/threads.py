@@ -147,6 +147,8 @@ def history(run: Run, scope: Scope, *, most: int = 6) -> list[Message]:
     """
     earlier = Message.objects.filter(thread_id=run.input["thread"], created_at__lt=run.created_at)
     messages = list(earlier.order_by("-pk")[:most])[::-1]
+    if not messages:
+        return []
     runs = [message.run_id for message in messages]
     unreadable = unreadable_seen(scope).filter(Q(run__in=runs) | Q(run__parent__in=runs))
     closed = {run_id for pair in unreadable.values_list("run_id", "run__parent_id") for run_id in pair}

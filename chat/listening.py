@@ -7,7 +7,7 @@ middle of a read from Redis can hang.
 import asyncio
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from uuid import UUID
 
@@ -19,10 +19,33 @@ logger = logging.getLogger(__name__)
 RETRY_SECONDS = 3.0
 
 
+class Noticed(asyncio.Event):
+    """Set whenever a run may have news."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._urgent = asyncio.Event()
+
+    def tell(self, *, urgent: bool) -> None:
+        self.set()
+        if urgent:
+            self._urgent.set()
+
+    def clear(self) -> None:
+        super().clear()
+        self._urgent.clear()
+
+    async def gather(self, seconds: float) -> None:
+        """Lets news collect, unless some cannot wait, as an answer's first words."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._urgent.wait()
+
+
 class Listener:
     def __init__(self) -> None:
         self._layer = channel_layers.make_backend(DEFAULT_CHANNEL_LAYER)
-        self._watchers: dict[asyncio.Event, str] = {}
+        self._watchers: dict[Noticed, str] = {}
         self._channel = asyncio.create_task(self._layer.new_channel())
         self._tasks = {asyncio.create_task(self._listen())}
 
@@ -36,21 +59,20 @@ class Listener:
                 continue
             for noticed, run_id in self._watchers.items():
                 if run_id == notice["run"]:
-                    noticed.set()
+                    noticed.tell(urgent=notice.get("urgent", False))
 
-    async def _join(self, run_id: UUID, noticed: asyncio.Event) -> None:
+    async def _join(self, run_id: UUID, noticed: Noticed) -> None:
         """The group is never left: it falls silent with its run, and Channels lets it expire."""
         try:
             await self._layer.group_add(group_of(run_id), await self._channel)
         except Exception as error:
             logger.warning("Could not ask for new events: %s", type(error).__name__)
         # For what happened before we had joined.
-        noticed.set()
+        noticed.tell(urgent=True)
 
     @contextmanager
-    def watch(self, run_id: UUID) -> Iterator[asyncio.Event]:
-        """An event that is set whenever the run may have news."""
-        noticed = asyncio.Event()
+    def watch(self, run_id: UUID) -> Iterator[Noticed]:
+        noticed = Noticed()
         self._watchers[noticed] = str(run_id)
         joining = asyncio.create_task(self._join(run_id, noticed))
         self._tasks.add(joining)

@@ -115,7 +115,7 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
             return
         with listener_of(asyncio.get_running_loop()).watch(self.run_id) as noticed:
             while not update.get("ended"):
-                await asyncio.sleep(BATCH_SECONDS)
+                await noticed.gather(BATCH_SECONDS)
                 if not update.get("behind"):
                     await self.wait_for_news(noticed)
                 noticed.clear()

@@ -105,12 +105,16 @@ class Scope:
     def documents(self) -> QuerySet[Document]:
         return Document.objects.filter(self._documents, folder__in=self._open_folders())
 
+    def documents_sql(self) -> tuple[str, tuple[Any, ...]]:
+        """Selects the documents' `id` and `content_id`. It is kept, since building it is the slow part."""
+        try:
+            return _documents_sql(self)
+        except EmptyResultSet:
+            return "SELECT 0::bigint AS id, 0::bigint AS content_id WHERE false", ()
+
     def holds(self, document_id: int, content_id: int) -> bool:
         """Whether the document can be read now and has this content. Quick enough to ask in every job."""
-        try:
-            sql, params = _documents_sql(self)
-        except EmptyResultSet:
-            return False
+        sql, params = self.documents_sql()
         with connection.cursor() as cursor:
             test = f"SELECT 1 FROM ({sql}) readable WHERE id = %s AND content_id = %s"
             cursor.execute(test, [*params, document_id, content_id])
@@ -118,10 +122,7 @@ class Scope:
 
     def documents_among(self, ids: Iterable[int]) -> QuerySet[Document]:
         """Those of these documents that can be read now. Quick enough to ask for every event."""
-        try:
-            sql, params = _documents_sql(self)
-        except EmptyResultSet:
-            return Document.objects.none()
+        sql, params = self.documents_sql()
         readable = RawSQL(f"SELECT id FROM ({sql}) readable WHERE id = ANY(%s)", [*params, list(ids)])
         return Document.objects.filter(pk__in=readable)
 

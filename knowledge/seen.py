@@ -18,6 +18,12 @@ SELECT %(tenant)s, %(run)s, (SELECT id FROM knowledge_document WHERE id = wanted
 FROM unnest(%(documents)s::bigint[]) wanted
 ON CONFLICT DO NOTHING
 """
+UNREADABLE = """
+SELECT 1 FROM knowledge_seendocument seen
+WHERE run_id IN (SELECT id FROM jobs_run WHERE id = %s OR parent_id = %s)
+  AND NOT EXISTS (SELECT 1 FROM ({documents}) readable WHERE readable.id = seen.document_id)
+LIMIT 1
+"""
 
 
 class Revealing(Refusal):
@@ -46,6 +52,7 @@ def unreadable_seen(scope: Scope) -> QuerySet[SeenDocument]:
 
 
 def may_read_all_seen(run: Run, scope: Scope) -> bool:
-    return (
-        not unreadable_seen(scope).filter(run__in=Run.objects.filter(Q(pk=run.pk) | Q(parent=run))).exists()
-    )
+    documents, params = scope.documents_sql()
+    with connection.cursor() as cursor:
+        cursor.execute(UNREADABLE.format(documents=documents), [run.pk, run.pk, *params])
+        return cursor.fetchone() is None

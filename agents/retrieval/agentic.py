@@ -38,7 +38,7 @@ from jobs.runs import add_job, end_run
 from jobs.work import Work
 from knowledge.contents import parsed
 from knowledge.models import Document
-from knowledge.scope import Scope
+from knowledge.scope import Scope, not_available
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
 from knowledge.seen import may_read_all_seen, record_seen
@@ -185,7 +185,9 @@ def _ask_for_verdicts(work: Work, question: str, chosen: Sequence[tuple[Passage,
 
 def _judge(passage: Passage, judgement: Judgement | None, scope: Scope) -> None:
     """A verdict whose sentence the passage does not hold is unclear."""
-    text = parsed(scope.document(passage.document_id)).text[passage.start : passage.end]
+    if (document := scope.documents_among([passage.document_id]).select_related("content").first()) is None:
+        raise not_available(passage.document_id)
+    text = parsed(document).text[passage.start : passage.end]
     span = find_quote(text, judgement.sentence) if judgement else None
     passage.verdict = judgement.verdict if judgement and span else Passage.Verdict.UNCLEAR
     passage.mark(span)

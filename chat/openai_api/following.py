@@ -89,7 +89,7 @@ class Follower:
                         return look.reply
                 if time.monotonic() - self._written_at >= SILENCE_SECONDS:
                     await self._write(connection, self._wire.sign_of_life())
-                await asyncio.sleep(BATCH_SECONDS)
+                await noticed.gather(BATCH_SECONDS)
 
     async def _try_to_look(self) -> Look | None:
         try:

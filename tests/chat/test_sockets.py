@@ -5,10 +5,13 @@ from django.db import connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from agents.streaming import AnswerStream
 from agents.threads import ask, delete_thread
 from chat import sockets
 from config.connections import channel_layer
 from host.daemons import wait_for
+from jobs.claiming import claim
+from jobs.work import Work
 from knowledge.sharing import restrict
 from tenants.models import Member, Tenant
 from tests.support.factories import document_at, drain, make_member, make_tenant, step
@@ -76,6 +79,15 @@ def test_a_notice_brings_news_without_polling_and_the_result_is_sent_once(open_s
             updates.append(next_news(socket))
     assert steps_in(*updates) == ["a.txt", "b.txt"]
     assert [bool(update["result"]) for update in updates] == [True, False]
+
+
+def test_the_first_words_wait_for_no_batch(open_socket, message, monkeypatch):
+    monkeypatch.setattr(sockets, "POLL_SECONDS", 600)
+    monkeypatch.setattr(sockets, "BATCH_SECONDS", 600)
+    with open_socket() as socket:
+        assert receive(socket) == receive(socket) == {}
+        AnswerStream(Work(claim(message.run.jobs.first().queue), message.run)).add("First words")
+        assert "First words" in next_news(socket)["outcome"]
 
 
 def test_news_arrive_although_their_notice_is_lost(open_socket, monkeypatch):
