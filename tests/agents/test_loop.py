@@ -187,7 +187,7 @@ def test_another_model_goes_on_with_the_conversation(begin, model_server):
     begin()
     model_server.queue(call("peek", path="in/a.txt"), "Found.", "It says alpha.")
     drain()
-    first, kind = Loop.objects.get(), loop_kind("answer", task=Task.ANSWER, tools=lambda run: [])
+    first, kind = Loop.objects.get(), loop_kind("second", task=Task.ANSWER, tools=lambda run: [])
     with locked(first.run_id) as run:
         more = [{"role": "user", "content": "Answer."}]
         second = continue_loop(run=run, loop=first, kind=kind, messages=more, endpoint_id=other.pk)
