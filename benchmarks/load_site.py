@@ -7,6 +7,7 @@ import argparse
 import os
 import tempfile
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -98,16 +99,24 @@ class Site:
         collection = Collection.objects.filter(name=name).first() or make_collection(member, name=name)
         import_files(actor=member, collection=collection, files=as_files(files)).raise_refusal()
 
-    def ask(self, member: Any, request: str = "", **settings: Any) -> Any:
+    def ask(self, member: Any, **settings: Any) -> Any:
         """Starts an answer without limits in a new thread. Every document is read anew."""
+        from agents.blueprints import enable_blueprint
+        from agents.profiles import add_profile
+        from agents.threads import ask, start_thread
+        from extraction.blueprint import BLUEPRINT, TEMPLATE
         from extraction.models import KeptReading
         from extraction.settings import NO_LIMITS
         from tenants.isolation import in_tenant
-        from tests.support.asking import Chat
 
         with in_tenant(member.tenant_id):
             KeptReading.objects.all().delete()
-            return Chat.of(member, **NO_LIMITS | settings).send(request or self.request).message
+            enable_blueprint(actor=None, name=BLUEPRINT)
+            slug, chosen = f"load-{uuid.uuid4().hex}", NO_LIMITS | settings
+            profile = add_profile(
+                actor=None, slug=slug, template=TEMPLATE, all_collections=True, settings=chosen
+            )
+            return ask(thread=start_thread(member=member, profile=profile), text=self.request)
 
     def progress(self, message: Any) -> tuple[str, int]:
         """The run's state, and how many documents it has read."""
