@@ -4,6 +4,7 @@ import re
 import threading
 from contextlib import ExitStack
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.asking import LINES, invoices, scripted
@@ -26,6 +27,7 @@ with in_tenant(tenant.pk):
 FINISHED = re.compile(r"of 6 · 0\d\.md: 2 rows")
 
 
+@pytest.mark.slow
 def test_a_user_uploads_asks_reloads_in_mid_run_and_gets_the_whole_table(tmp_path):
     folder = tmp_path / "invoices"
     folder.mkdir()

@@ -38,12 +38,14 @@ def test_a_missing_key_is_named():
         file_store({"AUSLESE_S3_URL": "https://s3.example/b", "AUSLESE_S3_ACCESS_KEY": "a"})
 
 
+@pytest.mark.slow
 def test_a_wrong_key_is_refused_with_the_servers_reason(s3_url, use):
     use(f"{s3_url}/files", AUSLESE_S3_SECRET_KEY="wrong")
     with pytest.raises(HostError, match="SignatureDoesNotMatch"):
         sharing.reach_file_store()
 
 
+@pytest.mark.slow
 def test_a_bucket_behaves_like_a_disk(s3_url, use):
     use(f"{s3_url}/files/like a disk")
     sharing.reach_file_store()

@@ -41,6 +41,7 @@ with in_tenant({tenant}):
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_a_review_waits_across_a_restart_and_goes_on_with_the_edited_text(tmp_path):
     # Each command then starts and stops the servers, with the settings that lose no commit.
     with Stack(tmp_path / "home", keep_services=False) as stack:
