@@ -1,7 +1,8 @@
-"""Copies a child run's events into its parent's log, so that whoever follows an answer reads one log."""
+"""Child runs of an answer. Their events can be copied to the parent, so that a follower reads one log."""
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -9,10 +10,24 @@ from django.db import transaction
 from jobs.events import emit
 from jobs.models import Event, Run
 from jobs.registry import on_child_event
-from jobs.runs import locked
+from jobs.runs import locked, starting
 
 # The key in a child run's input that asks for this.
 SHOWN_IN_PARENT = "shown_in_parent"
+
+
+def start_child(kind: str, *, parent: Run, input: dict[str, Any]) -> Run:
+    """Below a locked run, with its member, thread, profile, language and slots."""
+    with starting(
+        kind,
+        member=parent.member,
+        input={"thread": parent.input["thread"], "profile": parent.input["profile"], **input},
+        parent=parent,
+        language=parent.language,
+        slot_key=parent.slot_key,
+        slot_limit=parent.slot_limit,
+    ) as run:
+        return run
 
 
 def copy_events(parent: Run, child_id: UUID | str) -> None:

@@ -5,13 +5,12 @@ from typing import Any
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, ProfileSettings, Template, register, require_enabled
-from agents.children import SHOWN_IN_PARENT
+from agents.children import SHOWN_IN_PARENT, start_child
 from extraction.results.as_markdown import as_markdown
 from extraction.results.rendering import render_result
 from extraction.resuming import resume
 from extraction.settings import RUN_KIND, ExtractionSettings
 from jobs.models import Run
-from jobs.runs import starting
 
 BLUEPRINT = "knowledge-extraction"
 TEMPLATE = "document-tables"
@@ -62,13 +61,4 @@ def start_extraction(
         "narrowing": narrowing or {},
         SHOWN_IN_PARENT: True,
     }
-    with starting(
-        RUN_KIND,
-        member=parent.member,
-        input={"thread": parent.input["thread"], "profile": parent.input["profile"], **own},
-        parent=parent,
-        language=parent.language,
-        slot_key=parent.slot_key,
-        slot_limit=parent.slot_limit,
-    ) as run:
-        return run
+    return start_child(RUN_KIND, parent=parent, input=own)

@@ -7,6 +7,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agents.blueprints import ProfileSettings
+from agents.children import start_child
 from agents.references import references_in
 from agents.retrieval.agentic import start_search
 from agents.retrieval.classic import CLASSIC
@@ -21,7 +22,7 @@ from agents.streaming import show_text
 from agents.threads import inherit_seen
 from jobs.models import Run
 from jobs.registry import advances
-from jobs.runs import add_job, end_run, starting
+from jobs.runs import add_job, end_run
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
@@ -94,16 +95,7 @@ def start_retrieval(
         "settings": AssistantSettings(**settings, chunks_per_answer=chunks).model_dump(mode="json"),
         "options": {"collections": collections, "folder": {"folder": folder, "subfolders": subfolders}},
     }
-    with starting(
-        CHILD_KIND,
-        member=parent.member,
-        input={"thread": parent.input["thread"], "profile": parent.input["profile"], **own},
-        parent=parent,
-        language=parent.language,
-        slot_key=parent.slot_key,
-        slot_limit=parent.slot_limit,
-    ) as run:
-        return run
+    return start_child(CHILD_KIND, parent=parent, input=own)
 
 
 @dataclass(frozen=True)
