@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -100,7 +100,13 @@ class Template:
 
     name: str
     title: StrOrPromise
-    settings: dict[str, Any] = field(default_factory=dict)
+    # A function, since its prompts are in the language of the admin who will read and change them.
+    settings: Callable[[], dict[str, Any]] = dict
+
+
+def in_own_language(prompt_name: str) -> str:
+    """A template's prompt has a file for each language."""
+    return f"{prompt_name}.de" if get_language() == "de" else prompt_name
 
 
 @dataclass(frozen=True)
@@ -131,6 +137,8 @@ class Blueprint:
     run_kind: str
     examples: tuple[StrOrPromise, ...] = ()
     for_new_tenants: bool = True
+    # Someone who has not asked anything yet starts on one of its profiles.
+    shown_first: bool = False
     # What a new thread's page says that the agent does while no model is set. Empty: it needs one.
     without_model: StrOrPromise = ""
     # If not, the OpenAI-compatible API answers a mere greeting itself, and starts no run.

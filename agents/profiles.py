@@ -57,7 +57,7 @@ def add_profile(
     prefilled: dict[str, Any] = {}
     if template:
         of_template, chosen = template_named(template)
-        blueprint, prefilled = of_template.name, chosen.settings
+        blueprint, prefilled = of_template.name, chosen.settings()
     require_enabled(blueprint)
     check_technical_name(slug)
     profile, created = Profile.objects.get_or_create(

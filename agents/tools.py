@@ -54,6 +54,7 @@ class ToolResult:
 @dataclass(frozen=True)
 class Tool:
     name: str
+    # The model gets it in English. Mark an offered tool's for translation: the profile form shows it.
     description: str
     input: type[BaseModel]
     call: Callable[[ToolContext, Any], ToolResult]

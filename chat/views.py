@@ -59,8 +59,10 @@ def home(request: MemberRequest) -> HttpResponse:
         model_is_set = any(has_model(task) for task in Task)
 
         def preference(one: Profile) -> tuple[bool, ...]:
-            can_answer = model_is_set or bool(blueprints[one.blueprint].without_model)
-            return one.slug == request.GET.get("profile"), one.pk == last_used, can_answer
+            blueprint = blueprints[one.blueprint]
+            asked_for = one.slug == request.GET.get("profile")
+            can_answer = model_is_set or bool(blueprint.without_model)
+            return asked_for, one.pk == last_used, can_answer, blueprint.shown_first
 
         profile = max(profiles, key=preference)
         context |= _composer(member, profile) | {

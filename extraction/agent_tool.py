@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.document_tools.access import collection_named
@@ -115,11 +116,13 @@ def _describe_start(event: Event, document: Document | None, scope: Scope) -> st
 EXTRACT_TABLE = declare(
     Tool(
         NAME,
-        "Read every matching document and make a complete table of the records asked for, each cell with "
-        "its source. Use it whenever all, every, a list, a count or a sum over documents is wanted, since a "
-        "search finds only a few. The user is shown the table, with its sums and downloads. To change the "
-        "last table (another column, only one year), or for its next part, pass on the user's words. Do "
-        "the same to sum, count, group, rank or sort the last table: that is answered exactly, by SQL.",
+        gettext_noop(
+            "Read every matching document and make a complete table of the records asked for, each cell with "
+            "its source. Use it whenever all, every, a list, a count or a sum over documents is wanted, since"
+            " a search finds only a few. The user is shown the table, with its sums and downloads. To change "
+            "the last table (another column, only one year), or for its next part, pass on the user's words. "
+            "Do the same to sum, count, group, rank or sort the last table: that is answered exactly, by SQL."
+        ),
         TableRequest,
         _start,
         lambda event, path: _("The table extraction has ended"),

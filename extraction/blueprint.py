@@ -33,6 +33,7 @@ register(
             gettext_lazy("List all sections that contain “termination”"),
         ),
         for_new_tenants=False,
+        shown_first=True,
         without_model=gettext_lazy(
             "The built-in reader copies tables, labelled fields and sections. To judge a topic such as "
             "“hardware” or to read prose, it needs a model, which an admin can set up."

@@ -149,7 +149,7 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
             return require_enabled(original.blueprint), {**initial_of(original), "name": name, "slug": ""}
         if name := request.GET.get("template", ""):
             blueprint, template = template_named(name)
-            return require_enabled(blueprint.name), {**template.settings, "name": str(template.title)}
+            return require_enabled(blueprint.name), {**template.settings(), "name": str(template.title)}
         return (require_enabled(name), {}) if (name := request.GET.get("blueprint", "")) else None
 
     def edit(self, request: Any, row: Any) -> HttpResponse:

@@ -33,6 +33,6 @@ def _label(tool: Tool) -> str:
         '<span class="tool"><code><b>{}</b>({})</code><span>{}</span><em>{}</em></span>',
         tool.name,
         arguments,
-        tool.description,
+        _(tool.description),
         " ".join(remarks),
     )

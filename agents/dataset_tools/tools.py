@@ -68,7 +68,10 @@ def _with_its_view(context: ToolContext, given: inputs.OfTable) -> ToolResult:
 @_tool(
     inputs.Nothing,
     gettext_noop("Listed the datasets"),
-    "Lists the collections that have tables for SQL, and each table with its file, sheet and number of rows.",
+    gettext_noop(
+        "Lists the collections that have tables for SQL, and each table with its file, sheet and number of "
+        "rows."
+    ),
 )
 def list_datasets(context: ToolContext, given: inputs.Nothing) -> ToolResult:
     listed, documents = [], []
@@ -84,8 +87,10 @@ def list_datasets(context: ToolContext, given: inputs.Nothing) -> ToolResult:
 @_tool(
     inputs.GetSchema,
     gettext_noop("Read the schema of “%(collection)s”"),
-    "Gives the columns and types of one table or of all tables of a collection, with notes on how the files "
-    "were read. Call it before you write SQL.",
+    gettext_noop(
+        "Gives the columns and types of one table or of all tables of a collection, with notes on how the "
+        "files were read. Call it before you write SQL."
+    ),
 )
 def get_schema(context: ToolContext, given: inputs.GetSchema) -> ToolResult:
     tables = _tables(context, given)
@@ -95,7 +100,7 @@ def get_schema(context: ToolContext, given: inputs.GetSchema) -> ToolResult:
 @_tool(
     inputs.DescribeTable,
     gettext_noop("Looked at a table in “%(collection)s”"),
-    "Gives a table's columns and types, and its first rows.",
+    gettext_noop("Gives a table's columns and types, and its first rows."),
 )
 def describe_table(context: ToolContext, given: inputs.DescribeTable) -> ToolResult:
     tables = _tables(context, given)
@@ -111,7 +116,7 @@ def describe_table(context: ToolContext, given: inputs.DescribeTable) -> ToolRes
 @_tool(
     inputs.GetSample,
     gettext_noop("Looked at a table in “%(collection)s”"),
-    "Gives some rows of a table. Never count or add up from a sample: use execute_sql.",
+    gettext_noop("Gives some rows of a table. Never count or add up from a sample: use execute_sql."),
 )
 def get_sample(context: ToolContext, given: inputs.GetSample) -> ToolResult:
     tables = _tables(context, given)
@@ -122,10 +127,12 @@ def get_sample(context: ToolContext, given: inputs.GetSample) -> ToolResult:
 @_tool(
     inputs.ExecuteSql,
     gettext_noop("Ran a query in “%(collection)s”"),
-    "Runs one SELECT (DuckDB's dialect, joins included) over the tables of one collection. Put names with "
-    'spaces or signs in double quotes, as in "Order Details"; ILIKE ignores case. Exact decimals come back '
-    "as strings. `truncated` says that the result was cut; pass on what `notes` says. After an error, mend "
-    "the query and call again.",
+    gettext_noop(
+        "Runs one SELECT (DuckDB's dialect, joins included) over the tables of one collection. Put names with"
+        ' spaces or signs in double quotes, as in "Order Details"; ILIKE ignores case. Exact decimals come '
+        "back as strings. `truncated` says that the result was cut; pass on what `notes` says. After an "
+        "error, mend the query and call again."
+    ),
 )
 def execute_sql(context: ToolContext, given: inputs.ExecuteSql) -> ToolResult:
     collection = collection_named(context.scope, given.collection)
@@ -142,8 +149,10 @@ def execute_sql(context: ToolContext, given: inputs.ExecuteSql) -> ToolResult:
 @_tool(
     inputs.SaveTransform,
     gettext_noop("Saved a transform in “%(collection)s”"),
-    "Saves a SELECT as the view <table>_clean, which follows every later load. The table itself stays as it "
-    "is. Needs editor rights.",
+    gettext_noop(
+        "Saves a SELECT as the view <table>_clean, which follows every later load. The table itself stays as "
+        "it is. Needs editor rights."
+    ),
     writes=True,
 )
 def save_transform(context: ToolContext, given: inputs.SaveTransform) -> ToolResult:
@@ -157,7 +166,7 @@ def save_transform(context: ToolContext, given: inputs.SaveTransform) -> ToolRes
 @_tool(
     inputs.OfTable,
     gettext_noop("Loaded a table in “%(collection)s” again"),
-    "Loads a table again from its file, and checks its transform. Needs editor rights.",
+    gettext_noop("Loads a table again from its file, and checks its transform. Needs editor rights."),
     writes=True,
 )
 def reload_dataset(context: ToolContext, given: inputs.OfTable) -> ToolResult:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_noop, ngettext
 
 from agents.document_tools import contents
 from agents.document_tools.arguments import ByMetadata, BySource, Nothing, Search
@@ -30,8 +30,10 @@ def _describe_filter(event: dict[str, Any], path: str) -> str:
 SEARCH_CONTENT = declare(
     Tool(
         "search_content",
-        "Search one collection and get the best passages, each with its source and page. It returns a "
-        "few good matches, never all: it cannot count documents or list every record.",
+        gettext_noop(
+            "Search one collection and get the best passages, each with its source and page. It returns a "
+            "few good matches, never all: it cannot count documents or list every record."
+        ),
         Search,
         contents.search_content,
         _describe_search,
@@ -41,8 +43,10 @@ SEARCH_CONTENT = declare(
 FIND_BY_SOURCE = declare(
     Tool(
         "find_content_by_source",
-        "Read one document from its beginning, by its path or file name. If several have the name, the "
-        "reply lists their paths. While next_offset is not null, there is more.",
+        gettext_noop(
+            "Read one document from its beginning, by its path or file name. If several have the name, the "
+            "reply lists their paths. While next_offset is not null, there is more."
+        ),
         BySource,
         contents.find_content_by_source,
         _describe_reading,
@@ -52,8 +56,10 @@ FIND_BY_SOURCE = declare(
 FIND_BY_METADATA = declare(
     Tool(
         "find_content_by_metadata",
-        "Read the documents whose metadata match a filter, in the order of their paths. Every result of "
-        "a search shows which metadata there are. While next_offset is not null, there is more.",
+        gettext_noop(
+            "Read the documents whose metadata match a filter, in the order of their paths. Every result of "
+            "a search shows which metadata there are. While next_offset is not null, there is more."
+        ),
         ByMetadata,
         contents.find_content_by_metadata,
         _describe_filter,
@@ -63,8 +69,10 @@ FIND_BY_METADATA = declare(
 LIST_COLLECTIONS = declare(
     Tool(
         "list_collections",
-        "List the collections that you can use, each with its technical name, its kind (documents "
-        "or datasets) and its number of files.",
+        gettext_noop(
+            "List the collections that you can use, each with its technical name, its kind (documents "
+            "or datasets) and its number of files."
+        ),
         Nothing,
         contents.list_collections,
         lambda event, path: _("Listed the collections"),

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext_lazy
 
-from agents.blueprints import Blueprint, Template, register
+from agents.blueprints import Blueprint, Template, in_own_language, register
 from agents.universal.answering import advance
 from agents.universal.prompting import prompt
 from agents.universal.settings import RUN_KIND, UniversalSettings
@@ -23,7 +23,7 @@ register(
             Template(
                 "data-analyst",
                 gettext_lazy("Data analyst"),
-                {"tools": ANALYST_TOOLS, "instructions": prompt("data_analyst")},
+                lambda: {"tools": ANALYST_TOOLS, "instructions": prompt(in_own_language("data_analyst"))},
             ),
         ),
         run_kind=RUN_KIND,

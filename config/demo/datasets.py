@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from functools import partial
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents.blueprints import enable_blueprint
 from agents.models import Profile
@@ -47,7 +48,7 @@ def add_datasets(tenant: Tenant) -> None:
     """In the tenant. If any part of them is there, the demo's users are in charge of the rest."""
     if Collection.objects.filter(name=COLLECTION) or Profile.objects.filter(slug__in=(ANALYST, ALL_TOOLS)):
         return
-    collection = create_collection(actor=None, title="Sales (invented)", name=COLLECTION, datasets=True)
+    collection = create_collection(actor=None, title=_("Sales (invented)"), name=COLLECTION, datasets=True)
     for account in ACCOUNTS:
         if member := member_of(tenant, account):
             grant(actor=None, target=collection, holder=member, role=account.role)
@@ -55,8 +56,8 @@ def add_datasets(tenant: Tenant) -> None:
     import_files(actor=None, collection=collection, files=files)
     enable_blueprint(actor=None, name="universal")
     add_profile(
-        actor=None, slug=ANALYST, name="Sales analyst", template="data-analyst", collections=[collection]
+        actor=None, slug=ANALYST, name=_("Sales analyst"), template="data-analyst", collections=[collection]
     )
     add_profile(
-        actor=None, slug=ALL_TOOLS, name="Universal agent", template="all-tools", all_collections=True
+        actor=None, slug=ALL_TOOLS, name=_("Universal Agent"), template="all-tools", all_collections=True
     )

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.conf import settings
 from django.contrib.auth.hashers import check_password
 from django.db import connection
+from django.utils import translation
 
 from agents.models import Message
 from agents.profiles import usable_profile
@@ -27,8 +28,10 @@ REQUESTS = {
 
 
 def show_demo() -> None:
-    tenant = set_up_demo()
-    with in_tenant(tenant.pk):
+    # Names are stored, so they keep the language of the first start.
+    with translation.override(_language()):
+        tenant = set_up_demo()
+    with in_tenant(tenant.pk), translation.override(_language()):
         members = {account: member for account in ACCOUNTS if (member := member_of(tenant, account))}
         if admin := members.get(ADMIN):
             try:
@@ -46,10 +49,14 @@ def show_demo() -> None:
     connection.close()
 
 
+def _language() -> str:
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    return locale[:2] if locale[:2] in REQUESTS else "en"
+
+
 def _show_answer(member: Member) -> None:
     """A later start prints the first answer again, and so neither piles up threads nor pays a model."""
-    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
-    request = REQUESTS.get(locale[:2], REQUESTS["en"])
+    request = REQUESTS[_language()]
     print(f"\n> {request}\n", flush=True)
     answered = Message.objects.filter(thread__member=member, request=request, run__state=Run.State.DONE)
     if earlier := answered.order_by("pk").last():

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.blueprints import enable_blueprint
 from agents.models import Profile
@@ -24,6 +26,7 @@ TENANT, COLLECTION, PROFILE = "demo", "samples", "tables"
 @dataclass(frozen=True)
 class Account:
     title: str
+    name: str
     email: str
     role: Role
     admin: bool = False
@@ -34,14 +37,18 @@ class Account:
         return str(settings.HOME.secret(f"demo-{self.email}"))[:16]
 
 
-SYSADMIN = Account("sysadmin", "sysadmin@demo.example", Role.READER, sysadmin=True)
-ADMIN = Account("tenant admin", "admin@demo.example", Role.OWNER, admin=True)
-USER = Account("user", "user@demo.example", Role.EDITOR)
+SYSADMIN = Account(
+    "sysadmin", gettext_noop("Demo sysadmin"), "sysadmin@demo.example", Role.READER, sysadmin=True
+)
+ADMIN = Account(
+    "tenant admin", gettext_noop("Demo tenant admin"), "admin@demo.example", Role.OWNER, admin=True
+)
+USER = Account("user", gettext_noop("Demo user"), "user@demo.example", Role.EDITOR)
 ACCOUNTS = (SYSADMIN, ADMIN, USER)
 
 
 def set_up_demo() -> Tenant:
-    tenant = Tenant.objects.filter(slug=TENANT).first() or add_tenant(slug=TENANT, name="Demo (invented)")
+    tenant = Tenant.objects.filter(slug=TENANT).first() or add_tenant(slug=TENANT, name=_("Demo (invented)"))
     with in_tenant(tenant.pk):
         # The profile comes last, so it tells a finished set-up from an interrupted one.
         if not Profile.objects.filter(slug=PROFILE).exists():
@@ -51,7 +58,7 @@ def set_up_demo() -> Tenant:
             add_profile(
                 actor=None,
                 slug=PROFILE,
-                name="Document tables",
+                name=_("Document tables"),
                 template="document-tables",
                 all_collections=True,
             )
@@ -64,7 +71,7 @@ def _add_assistant() -> None:
         add_profile(
             actor=None,
             slug="answers",
-            name="Questions and answers",
+            name=_("Questions and answers"),
             template="document-answers",
             all_collections=True,
         )
@@ -77,9 +84,9 @@ def member_of(tenant: Tenant, account: Account) -> Member | None:
 @transaction.atomic
 def _shared_collection(tenant: Tenant) -> Collection:
     collection = Collection.objects.filter(name=COLLECTION).first()
-    collection = collection or create_collection(actor=None, title="Samples (invented)", name=COLLECTION)
+    collection = collection or create_collection(actor=None, title=_("Samples (invented)"), name=COLLECTION)
     for account in ACCOUNTS:
-        name = f"Demo {account.title}"
+        name = _(account.name)
         user = add_user(email=account.email, name=name, password=account.password, sysadmin=account.sysadmin)
         member = add_member(actor=None, tenant=tenant, user=user, admin=account.admin)
         grant(actor=None, target=collection, holder=member, role=account.role)

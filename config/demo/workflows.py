@@ -5,6 +5,7 @@ from io import BytesIO
 from pathlib import Path
 
 from django.db import transaction
+from django.utils.translation import gettext_lazy
 
 from agents.blueprints import enable_blueprint
 from agents.models import Profile
@@ -18,14 +19,14 @@ from workflows.settings import BLUEPRINT
 
 SAMPLES = Path(__file__).parent / "samples" / "workflows"
 COLLECTIONS = {
-    "canteens": "Canteens (invented)",
-    "company": "Company policies (invented)",
-    "questionnaires": "Questionnaires (invented)",
+    "canteens": gettext_lazy("Canteens (invented)"),
+    "company": gettext_lazy("Company policies (invented)"),
+    "questionnaires": gettext_lazy("Questionnaires (invented)"),
 }
 # The slug of each profile, with its name, its template and its collection.
 PROFILES = {
-    "canteens": ("All canteens", "per-folder-answers", "canteens"),
-    "questionnaire": ("Questionnaire", "questionnaire", "company"),
+    "canteens": (gettext_lazy("All canteens"), "per-folder-answers", "canteens"),
+    "questionnaire": (gettext_lazy("Questionnaire"), "questionnaire", "company"),
 }
 
 
@@ -38,12 +39,12 @@ def add_workflows(tenant: Tenant) -> None:
     enable_blueprint(actor=None, name=BLUEPRINT)
     for slug, (name, template, collection) in PROFILES.items():
         add_profile(
-            actor=None, slug=slug, name=name, template=template, collections=[collections[collection]]
+            actor=None, slug=slug, name=str(name), template=template, collections=[collections[collection]]
         )
 
 
 def _collection(tenant: Tenant, name: str) -> Collection:
-    collection = create_collection(actor=None, title=COLLECTIONS[name], name=name)
+    collection = create_collection(actor=None, title=str(COLLECTIONS[name]), name=name)
     for account in ACCOUNTS:
         if member := member_of(tenant, account):
             grant(actor=None, target=collection, holder=member, role=account.role)

@@ -32,7 +32,7 @@ def serve(arguments: list[str]) -> None:
     with serving(options.local_model, address=options, threads=THREADS) as await_start:
         await_start()
         if not get_user_model().objects.exists():
-            print("Nobody can sign in yet. See `auslese add-tenant` and `auslese add-user`.", file=sys.stderr)
+            print("Nobody can sign in yet. Run `auslese add-user EMAIL --sysadmin`.", file=sys.stderr)
         print(os.environ["AUSLESE_URL"], flush=True)
         keep_serving()
 

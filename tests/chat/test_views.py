@@ -40,7 +40,7 @@ def test_the_empty_chat_has_examples_and_says_whether_a_model_is_set(client, pro
     assert "No model is set" not in client.get("/").text
 
 
-def test_without_a_model_the_chat_opens_a_profile_that_can_answer(client, profile, monkeypatch):
+def test_a_newcomer_starts_on_the_extraction_profile_with_or_without_a_model(client, profile, monkeypatch):
     assert "This agent needs a model" in client.get("/").text
     enable_blueprint(actor=None, name="knowledge-extraction")
     add_profile(actor=None, slug="tables", name="tables", template="document-tables", all_collections=True)
@@ -48,7 +48,8 @@ def test_without_a_model_the_chat_opens_a_profile_that_can_answer(client, profil
     assert '<option value="tables" selected>' in page
     assert "The built-in reader copies" in page
     monkeypatch.setenv("AUSLESE_MODEL", "some-model")
-    assert '<option value="looking" selected>' in client.get("/").text
+    assert '<option value="tables" selected>' in client.get("/").text
+    assert '<option value="looking" selected>' in client.get("/?profile=looking").text
 
 
 def test_counts_and_completions_hold_only_what_the_member_can_read(tenant, profile):

@@ -9,7 +9,7 @@ from workflows.outputs import Output, Source, joined
 from workflows.placeholders import NoSuchPath, filled, list_at
 from workflows.steps.folders import Place, pick
 from workflows.steps.passages import spans
-from workflows.templates import PER_FOLDER, QUESTIONNAIRE
+from workflows.templates import per_folder, questionnaire
 from workflows.validation import Checked, check
 
 FAULTS = [
@@ -42,7 +42,7 @@ def test_each_fault_is_named_with_its_field_and_cannot_be_saved(tenant):
 
 
 def test_the_templates_have_no_fault(tenant):
-    assert check(PER_FOLDER) == check(QUESTIONNAIRE) == Checked()
+    assert check(per_folder()) == check(questionnaire()) == Checked()
 
 
 def test_a_result_that_would_be_hidden_gives_a_warning_until_something_is_picked(tenant):

@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from agents.models import Message, Profile, Thread
+from agents.tools import offered_tools
 from knowledge.models import Document, Role
 from knowledge.sharing import grant, restrict
 from providers.endpoints import save_endpoint
@@ -14,7 +15,7 @@ from tests.workflows.editor.conftest import Editor
 from workflows import definition as d
 from workflows.editor import offers
 from workflows.settings import definition_of
-from workflows.templates import QUESTIONNAIRE
+from workflows.templates import questionnaire
 
 
 @pytest.fixture
@@ -96,12 +97,23 @@ def test_a_template_and_a_copy_bring_their_steps_and_looking_at_them_changes_not
     made = Profile.objects.get(slug="q")
     assert as_admin.onward == reverse("admin:workflow_editor", args=[made.pk])
     assert not as_admin.submit("admin:agents_profile_add", query=f"copy={made.pk}", slug="copy")
+    english = questionnaire()
     as_admin.cookies["django_language"] = "de"
     editor = Editor(as_admin, Profile.objects.get(slug="copy"))
-    for step, _loop in QUESTIONNAIRE.walk():
+    for step, _loop in english.walk():
         assert not editor.press(f"open:{step.id}").unsaved
     assert "Schleife" in editor.text
-    assert editor.saved() == QUESTIONNAIRE
+    assert editor.saved() == english
+
+
+def test_a_german_admin_gets_a_templates_prompts_and_the_tools_in_german(as_admin):
+    as_admin.cookies["django_language"] = "de"
+    assert not as_admin.submit("admin:agents_profile_add", query="template=questionnaire", slug="q")
+    assert Profile.objects.get(slug="q").settings["definition"]["steps"][0]["prompt"].startswith("Liste jede")
+    page = as_admin.get(reverse("admin:agents_profile_add") + "?template=data-analyst").text
+    assert "Du bist Datenanalyst" in page
+    assert not [tool.name for tool in offered_tools() if tool.description[:25] in page]
+    assert "Listet die Sammlungen" in page
 
 
 def test_only_the_modes_of_the_chosen_model_are_offered_and_no_deep_analysis_in_a_loop(editor, models):
