@@ -97,11 +97,15 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
         except Refusal as refusal:
             refused.append((name, str(refusal)))
             continue
-        present.add(path)
-        if path not in known or known[path] != _digest(opener):
+        if path in known and known[path] == _digest(opener):
+            present.add(path)
+        else:
             changed.append((name, opener))
     # Imported first, a renamed file finds its content still there.
-    refused += import_with_progress(actor=None, collection=collection, files=changed).refused
+    imported = import_with_progress(actor=None, collection=collection, files=changed)
+    refused += imported.refused
+    # A ZIP file gives documents at other paths than its own.
+    present.update(document.path for document in imported.documents)
     with reading_progress() as runs:
         runs += reread(collection=collection, used_too=True)
     if gone := [pk for pk, path in documents.values_list("pk", "path") if path not in present]:

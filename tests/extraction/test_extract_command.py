@@ -2,6 +2,7 @@
 
 import json
 import threading
+import zipfile
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -186,3 +187,13 @@ def test_killing_the_worker_in_mid_run_changes_nothing(tmp_path):
     )
     assert [line.partition(" · ")[0] for line in lines[2:]] == [f"{number} of 8" for number in range(1, 9)]
     assert len(readings(server)) == 10
+
+
+def test_the_files_in_a_zip_file_give_their_rows_and_go_with_it(extract, folder):
+    with zipfile.ZipFile(folder / "more.zip", "w") as archive:
+        archive.writestr("packed.md", invoice("Packed"))
+
+    for _again in range(2):
+        assert "Packed" in _descriptions(extract(folder, LINES, "--format", "json"))
+    (folder / "more.zip").unlink()
+    assert "Packed" not in _descriptions(extract(folder, LINES, "--format", "json"))
