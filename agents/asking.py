@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from django.utils.translation import gettext as _
 
@@ -14,10 +13,11 @@ from agents.streaming import AnswerStream
 from agents.tools import Tool
 from jobs.work import RetryLater, Work
 from providers.choice import failing_the_job, model_for
+from providers.prompting import Prompts
 from providers.types import Model, PromptTooLong, Reply, Unavailable
 from tenants.errors import Refusal
 
-AT_LIMIT = Path(__file__).parent / "prompts" / "at_limit.txt"
+prompt = Prompts(__file__)
 # A server may count tokens otherwise, or have a smaller context than its endpoint says.
 MOST_HALVINGS = 4
 
@@ -56,7 +56,7 @@ def _fitted_call(
 ) -> tuple[Reply, Fitted]:
     kind, max_tokens = kinds[loop.kind], loop.options.get("max_tokens")
     specs = [tool.spec for tool in tools]
-    closing = [{"role": "user", "content": AT_LIMIT.read_text().strip()}] if at_limit else []
+    closing = [{"role": "user", "content": prompt("at_limit")}] if at_limit else []
     room = room_for(model.context_tokens, max_tokens) - len(json.dumps([vars(spec) for spec in specs]))
     stream = AnswerStream(work, prose=partial(kind.prose, loop) if kind.prose else str)
     fitted = fit(loop.messages, characters=room - size_of(closing))

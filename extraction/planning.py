@@ -3,8 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
-from string import Template
 from typing import Any
 
 from agents.loop import loop_kind
@@ -15,6 +13,7 @@ from agents.tools import Tool
 from agents.universal.queries import keep_query
 from extraction.builtin.planner import plan_request
 from extraction.deciding import FOLLOW_UP, REPLY, SELECT
+from extraction.model.prompting import LANGUAGES
 from extraction.models import Extraction
 from extraction.overview import overview_of
 from extraction.plan import Column, Condition, Plan
@@ -28,9 +27,8 @@ from knowledge.scope import Scope
 from knowledge.seen import unreadable_seen
 from knowledge.values.folding import fold
 from providers.choice import has_model
+from providers.prompting import Prompts
 from providers.types import Task
-
-_LANGUAGES = {"de": "German", "en": "English"}
 
 
 def current_extraction(run: Run) -> Extraction | None:
@@ -45,13 +43,7 @@ def _tools(run: Run) -> list[Tool]:
 SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query)
 
 
-@cache
-def _template(name: str) -> Template:
-    return Template((Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip())
-
-
-def prompt(name: str, /, **values: str) -> str:
-    return _template(name).substitute(values)
+prompt = Prompts(__file__)
 
 
 @dataclass(frozen=True)
@@ -83,7 +75,7 @@ class Request:
         """The model's first messages, and the documents that they name."""
         attachments = self._attachments()
         overview, named = overview_of(self.scope, attachments=attachments.pk if attachments else None)
-        sections = [prompt("planning", language=_LANGUAGES.get(self.run.language, "English"))]
+        sections = [prompt("planning", language=LANGUAGES.get(self.run.language, "English"))]
         if instructions := settings_of(self.run).instructions.strip():
             sections.append(prompt("instructions", instructions=instructions))
         sections += [prompt("context", overview=overview.replace("</documents>", "")), *self._chat_so_far()]
@@ -108,7 +100,7 @@ class Request:
                 sections.append(prompt("previous", plan=json.dumps(flat, ensure_ascii=False)))
                 if QUERY_TABLE.available():
                     values = prompt_values(self.run, self.previous, Scope.for_member(self.run.member))
-                    language = _LANGUAGES.get(self.run.language, "English")
+                    language = LANGUAGES.get(self.run.language, "English")
                     sections.append(prompt("querying", language=language, **values))
         return sections
 

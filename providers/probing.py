@@ -1,7 +1,6 @@
 """Finds out whether an endpoint answers, calls tools and keeps to a JSON schema."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from django.utils.translation import gettext as _
@@ -11,6 +10,7 @@ from jobs.slots import release_connection
 from providers.client import Client, Patience, forget_dialect
 from providers.endpoints import require_own
 from providers.models import Endpoint
+from providers.structured import prompt
 from providers.types import ModelError, ToolSpec, Unavailable
 from providers.wording import word_error
 from tenants.audit import audit
@@ -37,9 +37,8 @@ class Finding:
     text: str
 
 
-def _prompt(name: str) -> list[dict[str, str]]:
-    text = (Path(__file__).parent / "prompts" / f"probe_{name}.txt").read_text(encoding="utf-8")
-    return [{"role": "user", "content": text.strip()}]
+def _messages(name: str) -> list[dict[str, str]]:
+    return [{"role": "user", "content": prompt(f"probe_{name}")}]
 
 
 def probe_endpoint(*, actor: Member | User, endpoint: Endpoint) -> list[Finding]:
@@ -53,7 +52,7 @@ def probe_endpoint(*, actor: Member | User, endpoint: Endpoint) -> list[Finding]
         release_connection()
         if endpoint.kind == Endpoint.Kind.EMBEDDING:
             return [_embedding(client)]
-        client.chat(_prompt("reply"), step="test", max_tokens=200)
+        client.chat(_messages("reply"), step="test", max_tokens=200)
     except ModelError as error:
         return [Finding("reply", False, str(error))]
     findings = [Finding("reply", True, _("The model answers.")), _tools(client), _structured(client)]
@@ -66,14 +65,14 @@ def probe_endpoint(*, actor: Member | User, endpoint: Endpoint) -> list[Finding]
 
 
 def _embedding(client: Client) -> Finding:
-    vectors = client.embeddings([_prompt(name)[0]["content"] for name in ("reply", "tools")], step="test")
+    vectors = client.embeddings([prompt("probe_reply"), prompt("probe_tools")], step="test")
     text = _("The model answers with vectors of %(count)d dimensions.") % {"count": len(vectors[0])}
     return Finding("embedding", True, text)
 
 
 def _tools(client: Client) -> Finding:
     try:
-        reply = client.chat(_prompt("tools"), step="test", tools=[TOOL], max_tokens=500)
+        reply = client.chat(_messages("tools"), step="test", tools=[TOOL], max_tokens=500)
     except ModelError as error:
         if error.code in ("no_tools", "refused"):
             # The same request without a tool has just been answered.
@@ -88,7 +87,7 @@ def _tools(client: Client) -> Finding:
 
 def _structured(client: Client) -> Finding:
     try:
-        client.structured(_prompt("structured"), Line, step="test", max_tokens=500)
+        client.structured(_messages("structured"), Line, step="test", max_tokens=500)
     except ModelError as error:
         return Finding("structured", None if isinstance(error, Unavailable) else False, str(error))
     if client.dialect.json_schema:

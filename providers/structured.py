@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from pathlib import Path
-from string import Template
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from providers.prompting import Prompts
 from providers.types import Schema
 from tenants.storable import storable_json
 
@@ -18,6 +17,8 @@ DECODER = json.JSONDecoder(strict=False)
 # A brace that opens JSON, and not one in the prose around it.
 START = re.compile(r'(?:\[\s*)*\{\s*(?:["\'}]|\w+\s*:|$)')
 MOST_PROBLEMS = 8
+
+prompt = Prompts(__file__)
 
 
 class Unusable(Exception):
@@ -56,16 +57,11 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
 
 def schema_prompt(schema: type[BaseModel]) -> str:
     text = json.dumps(json_schema(schema), ensure_ascii=False, separators=(",", ":"))
-    return _template("schema").substitute(schema=text)
+    return prompt("schema", schema=text)
 
 
 def correction_prompt(problem: str) -> str:
-    return _template("correction").substitute(problem=problem)
-
-
-@cache
-def _template(name: str) -> Template:
-    return Template((Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip())
+    return prompt("correction", problem=problem)
 
 
 def _only_object(text: str, must_end_text: bool) -> Any:

@@ -1,9 +1,6 @@
 """The Universal Agent's instructions for a run."""
 
 import json
-from functools import cache
-from pathlib import Path
-from string import Template
 
 from django.utils import timezone
 
@@ -14,17 +11,12 @@ from agents.universal.settings import settings_of
 from jobs.models import Run
 from knowledge.models import Document
 from knowledge.scope import Scope
+from providers.prompting import Prompts
 
 MOST_NAMES = 50
 
 
-@cache
-def _template(name: str) -> Template:
-    return Template(Path(__file__).with_name("prompts").joinpath(f"{name}.txt").read_text("utf-8").strip())
-
-
-def prompt(name: str, /, **values: object) -> str:
-    return _template(name).substitute(values)
+prompt = Prompts(__file__)
 
 
 def _lines(values: list[object]) -> str:

@@ -1,8 +1,5 @@
 """The page behind a collection's terminal icon: its system prompts, and the clients' configuration."""
 
-from pathlib import Path
-from string import Template
-
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -17,15 +14,15 @@ from knowledge.api.collections import listed_collection
 from knowledge.datasets.switch import queries_enabled
 from knowledge.models import Collection
 from knowledge.scope import Scope
+from providers.prompting import Prompts
 from tenants.middleware import MemberRequest, member_view
 
-_PROMPTS = Path(__file__).parent / "prompts"
+prompt = Prompts(__file__)
 
 
 def system_prompt(collection: Collection, length: str, language: str) -> str:
     kind = "datasets" if collection.datasets else "documents"
-    text = (_PROMPTS / f"{kind}_{length}.{language}.txt").read_text(encoding="utf-8")
-    return Template(text).substitute(collection=collection.name).strip()
+    return prompt(f"{kind}_{length}.{language}", collection=collection.name)
 
 
 @require_safe

@@ -3,7 +3,6 @@
 import json
 import logging
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from mcp import types
@@ -16,10 +15,11 @@ from chat.mcp import SERVER_NAME, following, tools
 from chat.mcp.callers import Caller
 from chat.openai_api.errors import ApiError, fault
 from extraction.agent_tool import EXTRACT_TABLE
+from providers.prompting import Prompts
 from tenants.errors import Refusal
 
 logger = logging.getLogger(__name__)
-INSTRUCTIONS = (Path(__file__).parent / "prompts" / "server.txt").read_text(encoding="utf-8").strip()
+INSTRUCTIONS = Prompts(__file__)("server")
 # The door has checked host and origin, by Django's list.
 _CHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 

@@ -3,7 +3,6 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -15,12 +14,13 @@ from chat.mcp.extracting import TableCall
 from extraction.agent_tool import EXTRACT_TABLE
 from knowledge.datasets.children import MOST_AT_ONCE, WAIT_SECONDS
 from knowledge.datasets.switch import queries_enabled
+from providers.prompting import Prompts
 from tenants.errors import Refusal
 
 EXTRACTING = replace(
     EXTRACT_TABLE,
     input=TableCall,
-    description=(Path(__file__).parent / "prompts" / "extract_table.txt").read_text(encoding="utf-8").strip(),
+    description=Prompts(__file__)("extract_table"),
 )
 # Each thread holds a database connection. Slow queries must leave some for searches and for the pages.
 _QUERY_THREADS = ThreadPoolExecutor(min(MOST_AT_ONCE, 4), "mcp-query")

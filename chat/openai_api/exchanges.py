@@ -5,8 +5,6 @@ import json
 import re
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
-from string import Template
 from uuid import UUID, uuid5
 
 from django.db import transaction
@@ -28,6 +26,7 @@ from chat.openai_api.replies import waiting_of
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, stop_run
 from knowledge.seen import copy_seen
+from providers.prompting import Prompts
 from tenants.models import Member
 
 # The kind of run of a message that was answered elsewhere.
@@ -38,7 +37,6 @@ LONGEST_INSTRUCTIONS = 20_000
 RETRY_WINDOW = timedelta(minutes=15)
 THREAD_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _THREADS = UUID("0b0e6f0c-6f5d-4f0a-9a55-3c1d6d1f7a42")
-_SYSTEM = Path(__file__).parent / "prompts" / "system.txt"
 
 
 @transaction.atomic
@@ -167,7 +165,7 @@ def _with_system(profile: Profile, system: str) -> dict[str, str]:
     """It follows the profile's instructions, and never replaces them."""
     if not system:
         return {}
-    added = Template(_SYSTEM.read_text(encoding="utf-8")).substitute(text=system)
+    added = Prompts(__file__)("system", text=system)
     instructions = f"{profile.settings.get('instructions', '')}\n\n{added}".strip()
     if len(instructions) > LONGEST_INSTRUCTIONS:
         room = max(0, LONGEST_INSTRUCTIONS - len(instructions) + len(system))

@@ -14,12 +14,13 @@ from providers.connection import Connection, environment_connection, environment
 from providers.embeddings.default import default_name
 from providers.embeddings.preparing import Source, prepare, read_card
 from providers.models import Endpoint, TaskModel
+from providers.structured import prompt
 from providers.types import ModelError
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 
 PATIENCE = Patience(attempts=1, replies=1, timeout=60)
-SENTENCE = (Path(__file__).parents[2] / "providers" / "prompts" / "probe_reply.txt").read_text("utf-8")
+SENTENCE = prompt("probe_reply")
 FETCH = "`auslese doctor --fetch`"
 
 

@@ -5,24 +5,17 @@ import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from string import Template
 
 from extraction.model.questions import Question
 from extraction.plan import Condition
+from providers.prompting import Prompts
 from providers.types import Message
 
 _FOLDER = Path(__file__).parent
 LANGUAGES = {"de": "German", "en": "English"}
 PERPETUAL = {"de": "unbefristet", "en": "perpetual"}
 
-
-@cache
-def _template(name: str) -> Template:
-    return Template((_FOLDER / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip())
-
-
-def fill(name: str, /, **values: str) -> str:
-    return _template(name).substitute(values)
+fill = Prompts(__file__)
 
 
 @cache

@@ -1,8 +1,6 @@
 """Has a model revise an answer, as work on the side of the waiting step."""
 
 from dataclasses import replace
-from pathlib import Path
-from string import Template
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -10,6 +8,7 @@ from django.utils.translation import gettext as _
 from jobs.models import Run
 from providers.choice import choose_platforms
 from providers.connection import environment_model
+from providers.prompting import Prompts
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows import engine
@@ -50,11 +49,10 @@ def _binding(run: Run, step: ReviewStep) -> Binding:
 def start_revision(
     *, run: Run, step: ReviewStep, answer: Answer, section: Section, actor: Member, instruction: str
 ) -> None:
-    template = Template((Path(__file__).parent / "prompts" / "revise.txt").read_text(encoding="utf-8"))
     choice = choose_platforms(step.revision_endpoint)
     ai = AiStep(
         id=step.id,
-        prompt=template.substitute(instruction=instruction).strip(),
+        prompt=Prompts(__file__)("revise", instruction=instruction),
         endpoint=choice.endpoint.pk if choice and choice.endpoint else step.revision_endpoint,
         controller=step.revision_controller,
         binding=_binding(run, step),

@@ -1,10 +1,8 @@
 """Gathers what an AI step's model is given, and words the messages."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import groupby
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from django.db.models import Count, Sum
@@ -17,6 +15,7 @@ from knowledge.failures import failure_of
 from knowledge.models import Content, Document
 from knowledge.scope import Scope
 from knowledge.search.searching import LONGEST_QUERY, search
+from providers.prompting import Prompts
 from tenants.errors import Refusal
 from workflows.outputs import Output, with_sources
 from workflows.placeholders import as_text
@@ -32,14 +31,7 @@ LOOKED_UP = 12
 Piece = tuple[str, str]
 
 
-@cache
-def _template(name: str) -> Template:
-    path = Path(__file__).parents[1] / "prompts" / f"{name}.txt"
-    return Template(path.read_text(encoding="utf-8").strip())
-
-
-def prompt(name: str, /, **values: object) -> str:
-    return _template(name).substitute(values)
+prompt = Prompts(Path(__file__).parent)
 
 
 @dataclass
