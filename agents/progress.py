@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import ngettext
 
 from jobs.models import Event
 from knowledge.models import Document
@@ -54,3 +57,9 @@ def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
                 Line(event.number, event.kind, text, event.data.get("done"), event.data.get("total"))
             )
     return lines
+
+
+def passages_in(event: dict[str, Any]) -> str:
+    """How many passages a tool call's event names, in words."""
+    count = len(event["chunks"])
+    return ngettext("%(count)s passage", "%(count)s passages", count) % {"count": count}

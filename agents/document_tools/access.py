@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.models import Collection
 from knowledge.scope import Scope
-from tenants.errors import NotAvailable
+from tenants.errors import NotAvailable, Refusal
 
 
 def no_access(name: str) -> NotAvailable:
@@ -17,3 +17,11 @@ def collection_named(scope: Scope, name: str) -> Collection:
         return scope.collection(name.strip().removeprefix("#"))
     except NotAvailable:
         raise no_access(name) from None
+
+
+def document_collection_named(scope: Scope, name: str) -> Collection:
+    collection = collection_named(scope, name)
+    if collection.datasets:
+        message = _("“%(name)s” holds datasets, which have no passages. Query it with the SQL tools.")
+        raise Refusal(message % {"name": collection.name})
+    return collection

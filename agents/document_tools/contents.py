@@ -7,13 +7,12 @@ from typing import Any
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
-from agents.document_tools.access import collection_named
+from agents.document_tools.access import document_collection_named
 from agents.document_tools.arguments import ByMetadata, BySource, InCollection, Nothing, Paged, Search
 from agents.tools import ToolContext, ToolResult
 from knowledge.failures import failure_of
 from knowledge.metadata.filters import matching
 from knowledge.metadata.grammar import parse_filter
-from knowledge.metadata.values import metadata_of
 from knowledge.models import Content, Document
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
@@ -27,22 +26,18 @@ MOST_CANDIDATES = 30
 
 def _scope_of(context: ToolContext, arguments: InCollection) -> tuple[Scope, dict[str, Any]]:
     """The scope within the named collection, and what an event keeps of it."""
-    collection = collection_named(context.scope, arguments.collection)
-    if collection.datasets:
-        message = _("“%(name)s” holds datasets, which have no passages. Query it with the SQL tools.")
-        raise Refusal(message % {"name": collection.name})
+    collection = document_collection_named(context.scope, arguments.collection)
     return context.scope.narrow(collections=[collection.pk]), {"collection": collection.name}
 
 
 def _passages(hits: Sequence[Hit], event: dict[str, Any], **more: Any) -> ToolResult:
-    metadata = metadata_of({hit.document_id for hit in hits})
     results = [
         {
             "source": hit.path,
             "text": hit.text,
             "page": hit.page,
             "score": round(hit.score, 4),
-            "metadata": metadata.get(hit.document_id, {}),
+            "metadata": hit.metadata,
         }
         | ({"heading": hit.heading} if hit.heading else {})
         for hit in hits

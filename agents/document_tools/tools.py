@@ -3,28 +3,24 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop, ngettext
+from django.utils.translation import gettext_noop
 
 from agents.document_tools import contents
 from agents.document_tools.arguments import ByMetadata, BySource, Nothing, Search
+from agents.progress import passages_in
 from agents.tools import Tool, declare
 
 
-def _passages(event: dict[str, Any]) -> str:
-    count = len(event["chunks"])
-    return ngettext("%(count)s passage", "%(count)s passages", count) % {"count": count}
-
-
 def _describe_search(event: dict[str, Any], path: str) -> str:
-    return _("Searched for “%(query)s”: %(passages)s") % {**event, "passages": _passages(event)}
+    return _("Searched for “%(query)s”: %(passages)s") % {**event, "passages": passages_in(event)}
 
 
 def _describe_reading(event: dict[str, Any], path: str) -> str:
-    return _("Read %(path)s: %(passages)s") % {"path": path, "passages": _passages(event)}
+    return _("Read %(path)s: %(passages)s") % {"path": path, "passages": passages_in(event)}
 
 
 def _describe_filter(event: dict[str, Any], path: str) -> str:
-    return _("Looked up documents by their metadata: %(passages)s") % {"passages": _passages(event)}
+    return _("Looked up documents by their metadata: %(passages)s") % {"passages": passages_in(event)}
 
 
 SEARCH_CONTENT = declare(

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from agents.loop import loop_kind, start_loop
+from agents.loop_kinds import LoopOptions
 from agents.models import Loop
 from agents.progress import describes
 from agents.retrieval.answering import hand_over
@@ -19,14 +20,13 @@ from agents.retrieval.recording import (
     attached_to,
     earlier_turns,
     keep_search,
-    narrowing,
     number_passages,
     retrieval_of,
     searched_scope,
     source_of,
 )
 from agents.retrieval.sentences import find_quote
-from agents.retrieval.settings import CHILD_KIND, RUN_KIND, settings_of
+from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.retrieval.strategy import has_own_search_model, search_endpoint
 from agents.retrieval.tools import LISTED_PATHS, MOST_CHOSEN, TOOLS, number_results
 from agents.scopes import scope_of
@@ -78,7 +78,7 @@ def start_search(run: Run, retrieval: Retrieval) -> None:
         max_tool_calls=settings.max_tool_calls,
         state={"round": 0, "chunks": []},
         endpoint_id=search_endpoint(settings.answer_model),
-        options=narrowing(run, retrieval),
+        options=LoopOptions(collections=retrieval.collections),
     )
 
 
@@ -134,7 +134,7 @@ SEARCH = loop_kind(
 
 def _forget_words(run: Run) -> None:
     """Nobody is shown the search model's own words, which may repeat a document's."""
-    if run.kind in (RUN_KIND, CHILD_KIND):
+    if run.kind == RUN_KIND:
         run.loops.filter(kind=SEARCH.name).update(text="")
 
 

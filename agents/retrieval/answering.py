@@ -12,7 +12,7 @@ from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.prompting import prompt, with_instructions
 from agents.retrieval.recording import earlier_turns, retrieval_of, source_of
 from agents.retrieval.sentences import snippet
-from agents.retrieval.settings import RUN_KIND, settings_of
+from agents.retrieval.settings import settings_of
 from agents.scopes import scope_of
 from agents.streaming import show_text
 from jobs.models import Run
@@ -33,14 +33,13 @@ def has_answer_model(run: Run) -> bool:
 
 
 def hand_over(run: Run, retrieval: Retrieval, given: Given) -> None:
-    """Retrieval has ended, in a locked run. One that another agent has started ends with it."""
-    if run.kind == RUN_KIND:
-        if not given:
-            show_text(run, _("The documents that you can read do not hold an answer to this question."))
-        elif has_answer_model(run):
-            _start_answer(run, retrieval, given)
-        else:
-            _show_passages(run, retrieval)
+    """Retrieval has ended, in a locked run."""
+    if not given:
+        show_text(run, _("The documents that you can read do not hold an answer to this question."))
+    elif has_answer_model(run):
+        _start_answer(run, retrieval, given)
+    else:
+        _show_passages(run, retrieval)
     retrieval.save()
 
 

@@ -19,7 +19,7 @@ from agents.retrieval.recording import (
     searched_scope,
 )
 from agents.retrieval.sentences import Span, closest_sentence, sentences_of
-from agents.retrieval.settings import RUN_KIND, settings_of
+from agents.retrieval.settings import settings_of
 from jobs.events import emit
 from jobs.models import Event, Queue, Run
 from jobs.registry import job
@@ -85,7 +85,7 @@ def retrieve(work: Work) -> None:
     limit = settings_of(work.run).chunks_per_answer
     found = _search(work.run, searched_scope(work.run, retrieval), unquoted(query), limit)
     hits = {hit.chunk_id: hit for hit in found.hits}
-    shows_passages = work.run.kind == RUN_KIND and not has_answer_model(work.run)
+    shows_passages = not has_answer_model(work.run)
     closest = {hit.chunk_id: _closest(hit, query) for hit in found.hits} if shows_passages else {}
     with work.commit() as run:
         keep_search(run=run, retrieval=retrieval, round=0, tool="classic", query=query, hits=found.hits)

@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agents.loop import LoopOptions
 from agents.retrieval.citations import checked
 from agents.retrieval.models import Passage, Retrieval
-from agents.retrieval.settings import RUN_KIND
 from agents.scopes import scope_of
 from agents.threads import conversation
 from jobs.models import Run
@@ -14,6 +12,7 @@ from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.hits import Hit
 from knowledge.seen import record_seen
+from tenants.storable import storable
 
 EARLIER_TURNS = 4
 LONGEST_EARLIER_TEXT = 1500
@@ -23,24 +22,19 @@ def retrieval_of(run: Run) -> Retrieval:
     return Retrieval.objects.get(run=run)
 
 
-def narrowing(run: Run, retrieval: Retrieval) -> LoopOptions:
-    given = run.input["options"].get("folder") or {}
-    return LoopOptions(collections=retrieval.collections, **given)
-
-
 def searched_scope(run: Run, retrieval: Retrieval) -> Scope:
-    return narrowing(run, retrieval).narrowed(scope_of(run))
+    return scope_of(run).narrow(collections=retrieval.collections)
 
 
 def attached_to(run: Run, scope: Scope) -> list[Document]:
     """The files that came with the question, which it is most likely about."""
-    ids = run.message.attached if run.kind == RUN_KIND else []
+    ids = run.message.attached
     return list(scope.documents().filter(pk__in=ids).order_by("path")) if ids else []
 
 
 def earlier_turns(run: Run) -> list[dict[str, Any]]:
     """The thread so far, without its citations: they would be mistaken for this answer's passages."""
-    earlier = conversation(run, scope_of(run), most=EARLIER_TURNS) if run.kind == RUN_KIND else []
+    earlier = conversation(run, scope_of(run), most=EARLIER_TURNS)
     return [{**turn, "content": checked(turn["content"][:LONGEST_EARLIER_TEXT], ())} for turn in earlier]
 
 
@@ -52,7 +46,7 @@ def keep_search(
     spans = ("document_id", "content_id", "chunk_id", "page", "start", "end")
     passages = [Passage(retrieval=retrieval, **{name: getattr(hit, name) for name in spans}) for hit in hits]
     Passage.objects.bulk_create(passages, ignore_conflicts=True)
-    query = query.encode(errors="replace").decode().replace("\x00", "")
+    query = storable(query)
     chunks = [hit.chunk_id for hit in hits]
     retrieval.searches.append({"round": round, "tool": tool, "query": query, "chunks": chunks})
 

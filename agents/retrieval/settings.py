@@ -9,8 +9,6 @@ from agents.blueprints import ProfileSettings, Shown
 from jobs.models import Run
 
 RUN_KIND = "assistant"
-# A retrieval for another agent, which writes no answer.
-CHILD_KIND = "retrieval"
 MOST_ROUNDS = 6
 
 

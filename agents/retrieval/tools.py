@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 from pydantic import BaseModel, Field
 
+from agents.progress import passages_in
 from agents.retrieval.questions import unquoted
 from agents.retrieval.recording import source_of
 from agents.retrieval.sentences import closest_sentence, snippet
@@ -168,13 +168,8 @@ def number_results(context: ToolContext, results: list[ToolResult]) -> None:
         result.text = "\n".join(lines) or "Nothing was found."
 
 
-def _passages(event: dict[str, Any]) -> str:
-    count = len(event["chunks"])
-    return ngettext("%(count)s passage", "%(count)s passages", count) % {"count": count}
-
-
 def _searched(sentence: str, event: dict[str, Any]) -> str:
-    return f"{sentence % event}: {_passages(event)}"
+    return f"{sentence % event}: {passages_in(event)}"
 
 
 SEARCH_MEANING = Tool(
@@ -210,7 +205,7 @@ FINISH = Tool(
     "End the search with the numbers of the chosen passages, best first.",
     Choice,
     _finish,
-    lambda event, path: _("Chose %(passages)s") % {"passages": _passages(event)},
+    lambda event, path: _("Chose %(passages)s") % {"passages": passages_in(event)},
     parallel=False,
 )
 TOOLS = [declare(tool) for tool in (SEARCH_MEANING, SEARCH_WORDS, READ_PAGE, EXPLORE, FINISH)]

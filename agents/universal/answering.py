@@ -6,6 +6,7 @@ from dataclasses import replace
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from agents.languages import answer_language
 from agents.loop import LoopOptions, fitting_notice, loop_kind, start_loop
 from agents.markdown import blocks
 from agents.models import Loop, Message
@@ -21,9 +22,7 @@ from agents.universal.settings import settings_of, tools_of
 from jobs.models import Run
 from jobs.runs import end_run
 from knowledge.scope import Scope, not_available
-from knowledge.search.languages import language_of
 from knowledge.seen import record_seen
-from knowledge.values.folding import words_of
 from providers.choice import has_model
 from providers.types import Task, ToolCall
 from tenants.errors import Refusal
@@ -80,20 +79,13 @@ def advance(run: Run) -> None:
     if run.stage:
         return
     run.stage = ANSWERING
-    run.language = _language(run)
+    run.language = answer_language(run)
     with translation.override(run.language):
         try:
             if words := _begin(run, scope_of(run)):
                 show_text(run, words)
         except Refusal as refusal:
             end_run(run, Run.State.FAILED, str(refusal))
-
-
-def _language(run: Run) -> str:
-    """That of the request. One too short to tell, such as "ok", keeps that of the thread."""
-    earlier = Message.objects.filter(thread_id=run.input["thread"]).exclude(run=run)
-    usual = earlier.values_list("run__language", flat=True).last() or run.language
-    return language_of(words_of(run.input["request"][:2000]), lead=1) or usual
 
 
 def _begin(run: Run, scope: Scope) -> str | None:

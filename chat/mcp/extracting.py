@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
 
-from agents.document_tools.access import collection_named
+from agents.document_tools.access import document_collection_named
 from agents.models import Profile, Thread
 from agents.profiles import collection_ids, usable_profiles
 from agents.threads import ask, start_thread
@@ -43,10 +43,7 @@ class TableCall(TableRequest):
 
 @transaction.atomic
 def begin_table(*, member: Member, wanted: TableCall) -> Exchange:
-    collection = collection_named(scope_for(member), wanted.collection)
-    if collection.datasets:
-        message = _("“%(name)s” holds datasets, which have no passages. Query it with the SQL tools.")
-        raise Refusal(message % {"name": collection.name})
+    collection = document_collection_named(scope_for(member), wanted.collection)
     # A repeated call may overtake the first one, in another process.
     Member.objects.select_for_update(no_key=True).get(pk=member.pk)
     profile = _profile(member, collection, wanted)

@@ -1,9 +1,7 @@
 import pytest
 
 from agents.retrieval.rendering import as_json
-from agents.retrieval.stages import retrieved, start_retrieval
 from agents.retrieval.strategy import set_search_strategy
-from jobs.runs import locked
 from knowledge.documents import delete_document
 from knowledge.sharing import restrict
 from providers.models import AllowedAddress, Endpoint, TaskModel
@@ -12,14 +10,13 @@ from tests.guards.traces import tables_holding
 from tests.support.assistant import (
     APPRENTICES,
     MANAGERS,
-    QUESTION,
     Assistant,
     citing,
     finish,
     numbers_in,
     verdicts,
 )
-from tests.support.factories import document_at, drain, folder_at, make_collection, make_member, make_tenant
+from tests.support.factories import document_at, folder_at, make_collection, make_member, make_tenant
 from tests.support.model_server import call, calls, rate_limited, unauthorized
 
 RIGHT, NEAR = "hr/managers.md", "hr/apprentices.md"
@@ -184,19 +181,6 @@ def test_a_deleted_document_leaves_none_of_its_words(member, rules, chat, model_
     delete_document(actor=member, document=document_at(rules, NEAR))
     assert (tables_holding("apprentices"), list(answered.verdicts)) == ([], [RIGHT])
     assert "days of leave</p>" not in answered.html
-
-
-def test_another_agent_retrieves_within_a_folder_and_gets_no_answer(rules, chat, model_server):
-    parent = chat.send().run
-    parent.jobs.all().delete()
-    with locked(parent.pk) as run:
-        child = start_retrieval(parent=run, question=QUESTION, folder=folder_at(rules, "hr").pk)
-    model_server.queue(call("search_words", query="leave soup"), finish(RIGHT, NEAR), verdicts(JUDGED))
-    drain()
-    assert set(numbers_in(model_server.requests[1])) == {RIGHT, NEAR}
-    found = retrieved(child, chat.send().scope)
-    assert [(hit.path, verdict) for hit, verdict in found.hits] == [(RIGHT, "suitable")]
-    assert len(model_server.requests) == 3
 
 
 def test_a_folder_that_only_exploring_named_hides_the_queries_once_locked(

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agents.languages import language_of
 from agents.retrieval.citations import checked, checked_so_far, cited_in
-from agents.retrieval.questions import language_of, standing_alone
+from agents.retrieval.questions import standing_alone
 from agents.retrieval.sentences import closest_sentence, find_quote, sentences_of, snippet
 
 TEXT = "# Frist\n\nSie gilt z. B. ab dem 1. Mai. Die Kündigungsfrist beträgt\n3,5 Monate. Gruß an Dr. Berg."
