@@ -12,6 +12,7 @@ from tenants.errors import Refusal
 from tenants.models import Group, Member
 from tenants.people import add_group, join_group
 from tenants.roles import require_admin
+from tenants.storable import one_line
 from tenants.validation import assign
 
 
@@ -53,7 +54,7 @@ def save_group(
 ) -> Group:
     """Creates the group if none is given. What is None stays as it is."""
     require_admin(actor)
-    name = " ".join((group.name if group and name is None else name or "").split())
+    name = one_line(group.name if group and name is None else name or "")
     if not 0 < len(name) <= 150:
         raise Refusal(_("A group needs a name of at most 150 characters."))
     if group is None:

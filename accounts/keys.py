@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from accounts.models import ApiKey
 from accounts.tickets import find, issue
 from tenants.audit import audit
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import NotAvailable, Refusal, no_such_entry
 from tenants.isolation import in_tenant
 from tenants.models import Member
+from tenants.storable import one_line
 from tenants.validation import assign
 
 MOST_DAYS = 3650
@@ -36,7 +37,7 @@ def add_key(
         raise Refusal(_("A member can have at most %(most)s keys. Revoke one first.") % {"most": MOST_KEYS})
     ends = [timezone.now() + timedelta(days=days) if days else None, parent.expires_at if parent else None]
     key = ApiKey(member=member, expires_at=min(filter(None, ends), default=None))
-    assign(key, {"name": " ".join(name.replace("\x00", "").split())})
+    assign(key, {"name": one_line(name)})
     secret = issue(key, "auslese")
     key.ending = secret[-4:]
     key.save()
@@ -48,7 +49,7 @@ def add_key(
 def revoke_key(*, actor: Member, key_id: int) -> None:
     key = own_keys(actor).filter(pk=key_id).first()
     if key is None:
-        raise NotAvailable(_("This entry does not exist, or no longer does."))
+        raise no_such_entry()
     audit(actor, "key.revoked", name=key.name)
     key.delete()
 

@@ -11,7 +11,7 @@ from jobs.models import Run
 from jobs.registry import outlive_their_parent
 from jobs.tenancy import fail_runs
 from tenants.audit import audit
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
 from tenants.models import Group, Member, Tenant
 from tenants.roles import require_admin
@@ -26,7 +26,7 @@ def _lock(*members: Member) -> None:
     for member in members:
         current = Member.objects.filter(pk=member.pk, tenant=current_tenant_id()).first()
         if current is None:
-            raise NotAvailable(_("This entry does not exist, or no longer does."))
+            raise no_such_entry()
         member.is_admin = current.is_admin
 
 

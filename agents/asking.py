@@ -12,7 +12,7 @@ from agents.models import Loop
 from agents.streaming import AnswerStream
 from agents.tools import Tool
 from jobs.work import RetryLater, Work
-from providers.choice import failing_the_job, model_for
+from providers.choice import failing_the_job, model_for, no_model
 from providers.prompting import Prompts
 from providers.types import Model, PromptTooLong, Reply, Unavailable
 from tenants.errors import Refusal
@@ -33,7 +33,7 @@ def ask_model(work: Work, loop: Loop, tools: Sequence[Tool], *, at_limit: bool) 
             timeout=options.timeout,
         )
         if model is None:
-            raise Refusal(_("No model is set. An admin can set one up."))
+            raise no_model()
         try:
             reply, fitted = _fitted_call(work, loop, model, () if at_limit else tools, at_limit)
         except Unavailable as error:

@@ -24,6 +24,7 @@ from tenants.errors import Refusal
 from tenants.models import Group, Member
 from tenants.people import check_technical_name
 from tenants.roles import require_admin
+from tenants.storable import one_line
 
 
 def checked_settings(blueprint: Blueprint, values: Mapping[str, Any]) -> ProfileSettings:
@@ -100,7 +101,7 @@ def _write(
     require_allowed(checked, set(settings or ()))
     profile.settings = within_ceilings(checked).model_dump(mode="json")
     if name is not None:
-        profile.name = " ".join(name.split())
+        profile.name = one_line(name)
         if not 0 < len(profile.name) <= 200:
             raise Refusal(_("A name must have 1 to 200 characters."))
     profile.all_collections = profile.all_collections if all_collections is None else all_collections

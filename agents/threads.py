@@ -23,6 +23,7 @@ from knowledge.seen import record_seen, unreadable_seen
 from knowledge.sharing import create_collection
 from tenants.errors import Refusal
 from tenants.models import Member
+from tenants.storable import storable
 
 LONGEST_REQUEST = 20_000
 NO_ANSWER = "(This answer is not available.)"
@@ -67,7 +68,7 @@ def attachments_of(thread: Thread) -> Collection:
 
 
 def _checked_request(text: str) -> str:
-    text = text.replace("\x00", "").encode(errors="replace").decode().strip()
+    text = storable(text).strip()
     if not text:
         raise Refusal(_("The message is empty."))
     if len(text) > LONGEST_REQUEST:
@@ -137,7 +138,7 @@ def is_disclosed(run: Run) -> bool:
 
 def set_answer(run: Run, text: str) -> None:
     """Write the prose of a locked run's answer."""
-    Message.objects.filter(run=run).update(answer=text.replace("\x00", ""))
+    Message.objects.filter(run=run).update(answer=storable(text))
 
 
 def history(run: Run, scope: Scope, *, most: int = 6) -> list[Message]:

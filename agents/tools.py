@@ -13,6 +13,7 @@ from knowledge.scope import Scope
 from knowledge.seen import Revealing
 from providers.types import ToolCall, ToolSpec
 from tenants.errors import Refusal
+from tenants.storable import without_nul
 
 
 @dataclass
@@ -122,7 +123,7 @@ def carry_out(call: ToolCall, tools: Sequence[Tool], context: ToolContext) -> To
 def checked_arguments(tool: Tool, arguments: str | dict[str, Any]) -> BaseModel:
     text = arguments if isinstance(arguments, str) else json.dumps(arguments)
     try:
-        return tool.input.model_validate_json(text.replace("\\u0000", "") or "{}")
+        return tool.input.model_validate_json(without_nul(text) or "{}")
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc'])) or 'JSON'}: {fault['msg']}" for fault in error.errors())
         raise Refusal(f"wrong arguments. {'; '.join(faults)}") from None

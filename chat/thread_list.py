@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from agents.models import Message, Thread
 from tenants.errors import Refusal
 from tenants.models import Member
+from tenants.storable import one_line
 
 PAGE = 40
 LONGEST_TITLE = 200
@@ -36,7 +37,7 @@ def list_threads(member: Member, words: str = "", start: int = 0) -> ThreadList:
 
 
 def rename_thread(*, thread: Thread, title: str) -> None:
-    title = " ".join(title.split())
+    title = one_line(title)
     if not 0 < len(title) <= LONGEST_TITLE:
         raise Refusal(_("A thread needs a title of at most %(limit)s characters.") % {"limit": LONGEST_TITLE})
     thread.title = title

@@ -1,7 +1,6 @@
 """Writes what became of documents: their states, rows and events, and the readings kept for next time."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from extraction.notes import word_note
 from extraction.records import Note
 from jobs.events import emit
 from jobs.models import Run
+from tenants.storable import without_nul
 
 # The locks make a deletion wait for the rows, so that it finds them, or make this skip what it has deleted.
 _STILL_WAITING = """
@@ -23,7 +23,6 @@ JOIN knowledge_content content ON content.id = entry.content_id
 WHERE entry.id = ANY(%s) AND entry.state = 'waiting'
 ORDER BY document.id FOR KEY SHARE OF document, content
 """
-_NUL = re.compile(r"(\\\\)|\\u0000")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Outcome:
 
 def storable(value: BaseModel) -> dict[str, Any]:
     """Compact, and without the NUL characters that a model may send and PostgreSQL refuses."""
-    data: dict[str, Any] = json.loads(_NUL.sub(r"\1", value.model_dump_json(exclude_defaults=True)))
+    data: dict[str, Any] = json.loads(without_nul(value.model_dump_json(exclude_defaults=True)))
     return data
 
 

@@ -12,6 +12,7 @@ from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Member
 from tenants.roles import require_admin
+from tenants.storable import one_line
 
 
 def choosable_collections(member: Member, kept: Iterable[Collection] = ()) -> QuerySet[Collection]:
@@ -34,7 +35,7 @@ def save_base(
 ) -> KnowledgeBase:
     """The actor must be able to read each collection that is new in it."""
     require_admin(actor)
-    name, chosen = " ".join(name.split()), set(collections)
+    name, chosen = one_line(name), set(collections)
     if not 0 < len(name) <= 200:
         raise Refusal(_("A name must have 1 to 200 characters."))
     base = base or KnowledgeBase()

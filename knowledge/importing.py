@@ -24,6 +24,7 @@ from knowledge.models import Collection, Content, Document, Folder, ParsedForm
 from knowledge.parsing import Parsed
 from tenants.errors import Refusal
 from tenants.models import Member
+from tenants.storable import storable
 
 IMPORT = "knowledge.import"
 READ = "knowledge.read"
@@ -187,7 +188,7 @@ def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> No
     """Ends the reading of a locked content: it takes the place of those that it replaces."""
     if content.state == Content.State.IMPORTING and failure:
         content.state = Content.State.FAILED
-        content.failure, content.failure_detail = failure.code, failure.detail.replace("\x00", "")
+        content.failure, content.failure_detail = failure.code, storable(failure.detail)
         content.save()
     replacing = Document.objects.filter(incoming=content.pk)
     if content.state == Content.State.FAILED:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 
 from knowledge.following import SHAREPOINT
 from knowledge.models import GRANTS, Collection, Folder, Role
@@ -14,7 +13,7 @@ from knowledge.readers import holder_name
 from knowledge.scope import not_available
 from knowledge.sharing import set_role
 from tenants.audit import audit
-from tenants.errors import NotAvailable
+from tenants.errors import no_such_entry
 from tenants.models import Group, Member
 from tenants.roles import require_admin
 
@@ -39,7 +38,7 @@ def places(admin: Member, search: str = "") -> QuerySet[Folder]:
 def place(admin: Member, folder_id: int) -> Folder:
     if found := places(admin).filter(pk=folder_id).first():
         return found
-    raise NotAvailable(_("This entry does not exist, or no longer does."))
+    raise no_such_entry()
 
 
 def holders_of(folders: Sequence[Folder]) -> dict[int, list[Holder]]:

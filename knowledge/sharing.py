@@ -19,6 +19,7 @@ from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Group, Member
 from tenants.people import check_technical_name
+from tenants.storable import one_line
 
 
 def require_role(actor: Member | None, target: Shareable, role: Role) -> None:
@@ -72,7 +73,7 @@ def _require_an_owner_left(actor: Member | None, target: Shareable) -> None:
 
 
 def _checked_title(title: str) -> str:
-    title = " ".join(title.replace("\x00", "").split())
+    title = one_line(title)
     if not 0 < len(title) <= 200:
         raise Refusal(_("A collection needs a name of at most 200 characters."))
     return title

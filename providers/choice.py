@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
+from django.utils.translation import gettext as _
+
 from jobs.registry import on_worker_start
 from jobs.slots import release_connection
 from jobs.work import RetryLater, Work
@@ -59,6 +61,10 @@ def choose_platforms(endpoint_id: int | None = None) -> Choice | None:
 def has_model(task: Task = Task.MAIN, endpoint_id: int | None = None) -> bool:
     """Whether a model is set in the current tenant. It does not ask the model's server."""
     return choose(task, endpoint_id) is not None
+
+
+def no_model() -> Refusal:
+    return Refusal(_("No model is set. An admin can set one up."))
 
 
 def model_for(

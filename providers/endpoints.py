@@ -13,7 +13,7 @@ from providers.models import TASKS, AllowedAddress, Endpoint, TaskModel, allowed
 from providers.modes import checked_modes
 from providers.wording import word_error
 from tenants.audit import audit
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
 from tenants.models import Member, Tenant, User
 from tenants.roles import require_in_charge, require_sysadmin
@@ -51,7 +51,7 @@ def endpoint_label(endpoint: Endpoint) -> str:
 def require_own(actor: Member | User, endpoint: Endpoint) -> None:
     require_in_charge(actor)
     if endpoint.tenant_id != current_tenant_id():
-        raise NotAvailable(_("This entry does not exist, or no longer does."))
+        raise no_such_entry()
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from tenants.errors import Forbidden, NotAvailable, Refusal
+from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, User
 
@@ -67,7 +67,6 @@ def member_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
         try:
             return view(request, *args, **kwargs)
         except Refusal as refusal:
-            status = {NotAvailable: 404, Forbidden: 403}.get(type(refusal), 400)
-            return render(request, "tenants/refusal.html", {"message": str(refusal)}, status=status)
+            return render(request, "tenants/refusal.html", {"message": str(refusal)}, status=refusal.status)
 
     return guarded

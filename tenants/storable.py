@@ -1,10 +1,28 @@
 """Removes what PostgreSQL cannot store: NUL and half of a surrogate pair. Models and files hold both."""
 
+import re
 from typing import Any
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
     return text.replace("\x00", "").encode("utf-8", "replace").decode()
+
+
+def with_gaps_marked(text: str) -> str:
+    """For data, in which a dropped character could make two values equal."""
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    """For a name or a title: storable, and with single spaces."""
+    return " ".join(storable(text).split())
+
+
+def without_nul(json_text: str) -> str:
+    """An escaped backslash is passed over, since "u0000" may follow it as plain text."""
+    return re.sub(r"(\\\\)|\\u0000", r"\1", json_text)
 
 
 def storable_json(value: Any) -> Any:

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, QuerySet
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -19,7 +18,7 @@ from accounts.models import Invitation, SignInProvider
 from accounts.provider import FIELDS, remove_provider, save_provider
 from tenants.api.fields import ByName
 from tenants.api.frame import AdminApi
-from tenants.errors import NotAvailable
+from tenants.errors import no_such_entry
 from tenants.models import Group, Member, User
 from tenants.people import member_named
 
@@ -160,7 +159,7 @@ class Provider(AdminApi):
     def get(self, request: Request) -> Response:
         if provider := SignInProvider.objects.first():
             return self.shown(provider)
-        raise NotAvailable(_("This entry does not exist, or no longer does."))
+        raise no_such_entry()
 
     def patch(self, request: Request) -> Response:
         return self.shown(save_provider(actor=self.actor, **self.checked()))

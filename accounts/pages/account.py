@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.keys import add_key, own_keys, revoke_key
 from tenants.audit import audit
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import in_tenant
 from tenants.middleware import member_view
 
@@ -53,7 +53,7 @@ def switch_tenant(request: Any) -> HttpResponse:
     slug = request.POST.get("tenant", "")
     member = next((member for member in request.members if member.tenant.slug == slug), None)
     if member is None:
-        raise NotAvailable(_("This entry does not exist, or no longer does."))
+        raise no_such_entry()
     if member != request.member:
         with in_tenant(member.tenant_id):
             audit(member, "account.signed_in")

@@ -42,7 +42,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
 from knowledge.seen import may_read_all_seen, record_seen
-from providers.choice import failing_the_job, model_for
+from providers.choice import failing_the_job, model_for, no_model
 from providers.types import Task, Unavailable
 from tenants.errors import Refusal
 
@@ -173,7 +173,7 @@ def _ask_for_verdicts(work: Work, question: str, chosen: Sequence[tuple[Passage,
     with failing_the_job():
         model = model_for(Task.SEARCH, work=work, endpoint_id=search_endpoint(settings.answer_model))
         if model is None:
-            raise Refusal(_("No model is set. An admin can set one up."))
+            raise no_model()
         try:
             return model.structured(messages, Verdicts, step="check").verdicts
         except Unavailable as error:

@@ -12,6 +12,7 @@ from urllib.parse import unquote_to_bytes
 from django.utils.translation import gettext as _
 
 from chat.openai_api.errors import ApiError, invalid
+from tenants.storable import storable
 
 MOST_FILES = 200
 LONGEST_THREAD_ID = 512
@@ -49,7 +50,7 @@ def parse(body: bytes) -> ChatRequest:
         data = None
     if not isinstance(data, dict):
         raise ApiError(400, _("The body must be a JSON object."), code="invalid_json")
-    model = _clean(_required(data, "model", str))
+    model = storable(_required(data, "model", str))
     if data.get("n") not in (None, 1):
         raise invalid("n", _("There is only one choice. Leave out “n”."))
     system, turns = _conversation(_required(data, "messages", list))
@@ -65,11 +66,6 @@ def parse(body: bytes) -> ChatRequest:
         include_usage=bool(_optional(options, "include_usage", bool, "stream_options.")),
         wants_json=form.get("type") in ("json_object", "json_schema"),
     )
-
-
-def _clean(text: str) -> str:
-    """JSON can carry what neither UTF-8 nor the database can."""
-    return text.replace("\x00", "").encode(errors="replace").decode()
 
 
 def _optional(data: dict[str, Any], name: str, kind: type, within: str = "") -> Any:
@@ -136,7 +132,7 @@ def _conversation(messages: list[Any]) -> tuple[str, list[Turn]]:
 
 def _content(content: Any, place: str) -> tuple[str, list[File]]:
     if content is None or isinstance(content, str):
-        return _clean(content or "").strip(), []
+        return storable(content or "").strip(), []
     if not isinstance(content, list):
         raise _wrong_type(place, str)
     texts: list[str] = []
@@ -154,7 +150,7 @@ def _content(content: Any, place: str) -> tuple[str, list[File]]:
             files[f"{index + 1}/{name}" if name in files else name] = data
         elif kind not in ("refusal", "thinking", "reasoning"):
             raise invalid(f"{here}.type", _("A part must be of the type text, file or image_url."))
-    return _clean("\n".join(texts)).strip(), list(files.items())
+    return storable("\n".join(texts)).strip(), list(files.items())
 
 
 def _file(part: dict[str, Any], kind: str, place: str) -> File:
@@ -162,7 +158,7 @@ def _file(part: dict[str, Any], kind: str, place: str) -> File:
     given = {"url": given} if isinstance(given, str) else _required(part, kind, dict, f"{place}.")
     key, within = "url" if kind == "image_url" else "file_data", f"{place}.{kind}."
     media_type, data = _decoded(_optional(given, key, str, within) or "", within + key)
-    name = _clean(_optional(given, "filename", str, within) or "").replace("\\", "/").rpartition("/")[2]
+    name = storable(_optional(given, "filename", str, within) or "").replace("\\", "/").rpartition("/")[2]
     # Named after its content, it replaces no other nameless file of the thread.
     return name or f"file-{zlib.crc32(data):08x}{mimetypes.guess_extension(media_type) or ''}", data
 

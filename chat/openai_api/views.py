@@ -25,7 +25,7 @@ from chat.openai_api.parsing import ChatRequest, parse
 from chat.openai_api.replies import Reply, greeting, look_at, record_delivery
 from chat.openai_api.wire import wire_for
 from chat.oversight import disclosure
-from tenants.errors import Forbidden, NotAvailable, Refusal
+from tenants.errors import NotAvailable, Refusal
 from tenants.isolation import in_tenant
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def _error_for(problem: Exception) -> ApiError:
     if isinstance(problem, ApiError):
         return problem
     if isinstance(problem, Refusal):
-        return ApiError({NotAvailable: 404, Forbidden: 403}.get(type(problem), 400), str(problem))
+        return ApiError(problem.status, str(problem))
     logger.error("Could not serve a request", exc_info=problem)
     return fault()
 

@@ -27,7 +27,7 @@ from knowledge.importing import IMPORT, READ_MEMORY_BYTES, READ_SECONDS
 from knowledge.models import Content
 from knowledge.scope import Scope
 from knowledge.values.convention import infer_convention
-from providers.choice import failing_the_job, has_model, model_for
+from providers.choice import failing_the_job, has_model, model_for, no_model
 from providers.types import Task
 from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
@@ -142,7 +142,7 @@ def read(work: Work) -> None:
     with failing_the_job():
         model = model_for(Task.EXTRACTION, work=work)
         if model is None:
-            raise Refusal(_("No model is set. An admin can set one up."))
+            raise no_model()
         if task := _task(work):
             definition, document = task
             options = Reader(

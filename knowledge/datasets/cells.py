@@ -9,9 +9,9 @@ from decimal import Decimal
 from typing import Any
 
 from knowledge.datasets.tables import MOST_PLACES, Type
+from tenants.storable import with_gaps_marked
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
-_UNWRITABLE = re.compile("[\x00\ud800-\udfff]")
 # JavaScript rounds whole numbers above this.
 _LARGEST_SAFE = 2**53
 
@@ -25,7 +25,7 @@ def canonical(value: Any, type: Type) -> str | None:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if type == "text":
         plain = isinstance(value, Decimal) and abs(value.adjusted()) < 40
-        return _UNWRITABLE.sub("\ufffd", format(value, "f") if plain else text)
+        return with_gaps_marked(format(value, "f") if plain else text)
     if type == "boolean":
         if text.lower() not in ("true", "false"):
             raise ValueError(text)

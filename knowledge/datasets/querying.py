@@ -21,6 +21,7 @@ from knowledge.models import Collection
 from knowledge.scope import Scope
 from knowledge.seen import Revealing
 from tenants.errors import Refusal
+from tenants.storable import UNSTORABLE
 
 MOST_ROWS = 10_000
 MOST_BYTES = 4 * 2**20
@@ -106,7 +107,7 @@ def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
     """Checks the query, and gives the name of each table that it reads, by the query's spelling."""
     if len(sql) > LONGEST_SQL:
         raise Refusal(_("A query may have at most %(limit)s characters.") % {"limit": LONGEST_SQL})
-    if "\x00" in sql or sql.encode(errors="replace").decode() != sql:
+    if UNSTORABLE.search(sql):
         raise Refusal(_("The query holds a character that is not allowed in text."))
     with turn():
         spellings = _in_child("check", sql)

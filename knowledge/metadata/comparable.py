@@ -13,7 +13,7 @@ from knowledge.values.currencies import CURRENCY
 from knowledge.values.dates import find_dates
 from knowledge.values.folding import fold
 from knowledge.values.numbers import as_text, parse_number
-from tenants.storable import storable
+from tenants.storable import one_line
 
 Scalar = str | int | float | bool
 LARGEST_NUMBER = 10**24
@@ -32,10 +32,6 @@ class Comparable:
 
 def is_scalar(value: object) -> bool:
     return isinstance(value, str) or (isinstance(value, int | float) and abs(value) < LARGEST_NUMBER)
-
-
-def one_line(text: str) -> str:
-    return " ".join(storable(text).split())
 
 
 def spelled(value: Scalar) -> str:

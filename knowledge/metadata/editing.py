@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from knowledge.metadata import values as stored
-from knowledge.metadata.comparable import is_scalar, one_line, spelled
+from knowledge.metadata.comparable import is_scalar, spelled
 from knowledge.metadata.facts import FACTS
 from knowledge.metadata.values import Origin, as_list, key_of
 from knowledge.models import Document, Role
@@ -17,6 +17,7 @@ from knowledge.sharing import require_role
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Member
+from tenants.storable import one_line
 
 
 @transaction.atomic

@@ -8,10 +8,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from knowledge.metadata.comparable import Scalar, comparable, is_scalar, one_line, period
+from knowledge.metadata.comparable import Scalar, comparable, is_scalar, period
 from knowledge.metadata.facts import NUMBERS, TEXTS
 from knowledge.metadata.values import LONGEST_VALUE, key_of
 from tenants.errors import Refusal
+from tenants.storable import one_line
 
 COMPARISONS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 MOST_DEPTH = 10

@@ -12,11 +12,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from jobs.models import Run
 from knowledge.contents import parsed_content
-from knowledge.metadata.comparable import comparable, is_scalar, one_line
+from knowledge.metadata.comparable import comparable, is_scalar
 from knowledge.metadata.facts import COLUMNS, FACTS, facts_from
 from knowledge.metadata.models import DocumentValue, FileValue
 from knowledge.models import Content, Document
 from knowledge.values.folding import fold
+from tenants.storable import one_line
 
 MOST_KEYS = 100
 MOST_ELEMENTS = 100

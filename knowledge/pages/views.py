@@ -22,6 +22,7 @@ from knowledge.pages.originals import original_of
 from knowledge.rights import has_role
 from knowledge.scope import Scope, not_available
 from tenants.middleware import MemberRequest, member_view
+from tenants.storable import one_line
 
 # Tells the page that its list is out of date.
 CHANGED = {"HX-Trigger": "listing-changed"}
@@ -54,7 +55,7 @@ def collections(request: MemberRequest) -> HttpResponse:
 @require_POST
 @member_view
 def add_collection(request: MemberRequest) -> HttpResponse:
-    title = " ".join(text_in(request.POST, "title").split())
+    title = one_line(text_in(request.POST, "title"))
     readable = Scope.for_member(request.member).collections()
     if collection := readable.filter(listed=True, title=title).first():
         messages.info(request, _("The collection “%(name)s” exists already. Here it is.") % {"name": title})

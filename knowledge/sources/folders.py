@@ -12,10 +12,11 @@ from urllib.parse import quote, unquote_to_bytes
 
 from knowledge.formats.reading import check_size
 from knowledge.sources.disk import Entry, entries_below, open_file
-from knowledge.sources.listings import Listing, safe_text
+from knowledge.sources.listings import Listing
 from knowledge.sources.models import Item, Source
 from knowledge.sources.problems import ItemProblem, SourceProblem
 from knowledge.sources.roots import root_above
+from tenants.storable import with_gaps_marked
 
 Parts = tuple[str, ...]
 _COMPARED = ("parent_key", "name", "version", "marks", "gone")
@@ -77,7 +78,7 @@ def _item(entry: Entry, key: str, parent_key: str) -> Item:
     return Item(
         key=key,
         parent_key=parent_key,
-        name=safe_text(entry.parts[-1]) if entry.parts else "",
+        name=with_gaps_marked(entry.parts[-1]) if entry.parts else "",
         is_folder=entry.is_folder,
         size=entry.size,
         # The time of the last change to the inode, since copying tools keep the other one.

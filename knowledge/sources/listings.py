@@ -1,6 +1,5 @@
 """What a source says about its items, and how that is noted. No document changes here."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -25,11 +24,6 @@ class Listing:
     is_last: bool = True
     # Whether it is the first page of everything, so that what is never named has gone.
     starts_over: bool = False
-
-
-def safe_text(text: object) -> str:
-    """PostgreSQL takes neither NUL nor half a surrogate pair."""
-    return re.sub(r"[\x00\ud800-\udfff]", "\ufffd", str(text))
 
 
 def files_of(source: Source) -> QuerySet[Item]:

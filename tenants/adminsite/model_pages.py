@@ -18,7 +18,7 @@ from unfold.admin import ModelAdmin
 from tenants.adminsite.forms import form_page
 from tenants.adminsite.sites import Entry
 from tenants.audit import audit
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
 from tenants.models import Member, Tenant, User
 
@@ -75,7 +75,7 @@ class BaseAdmin(ModelAdmin):
     def _get_obj_does_not_exist_redirect(
         self, request: HttpRequest, opts: Any, object_id: str
     ) -> HttpResponse:
-        raise NotAvailable(_("This entry does not exist, or no longer does."))
+        raise no_such_entry()
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would let the address filter by any column, such as a key's hash."""

@@ -19,7 +19,7 @@ from django.views.decorators.cache import never_cache
 from django_stubs_ext import StrOrPromise
 from unfold.sites import UnfoldAdminSite
 
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, User
 
@@ -106,7 +106,7 @@ class Site(UnfoldAdminSite):
                     response: HttpResponse = view(request, *args, **kwargs)
                 except Refusal as refusal:
                     response = self.render(request, "admin/refusal.html", _("Admin"), message=str(refusal))
-                    response.status_code = 404 if isinstance(refusal, NotAvailable) else 400
+                    response.status_code = refusal.status
                 if isinstance(response, SimpleTemplateResponse):
                     # Its queries are lazy, and must not run in the tenant of a sysadmin who is a member too.
                     response.render()

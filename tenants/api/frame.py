@@ -10,7 +10,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 
 from tenants.adminsite.sites import is_sysadmin, is_tenant_admin
-from tenants.errors import Forbidden, NotAvailable, Refusal
+from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, User
 
@@ -46,7 +46,7 @@ class MemberApi(GenericAPIView[Any]):
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, Refusal):
-            exc = {NotAvailable: NotFound, Forbidden: PermissionDenied}.get(type(exc), ParseError)(str(exc))
+            exc = {404: NotFound, 403: PermissionDenied}.get(exc.status, ParseError)(str(exc))
         return super().handle_exception(exc)
 
     def checked(self, shape: type[serializers.BaseSerializer[Any]] | None = None) -> dict[str, Any]:

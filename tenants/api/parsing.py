@@ -1,15 +1,15 @@
 """Reads a REST request's JSON, and refuses once for all routes what the database could not store."""
 
 import math
-import re
 from typing import IO, Any
 
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.parsers import JSONParser
 
+from tenants.storable import UNSTORABLE, with_gaps_marked
+
 MOST_DEPTH = 50
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class StorableJson(JSONParser):
@@ -20,7 +20,7 @@ class StorableJson(JSONParser):
             raise ParseError(_too_deep()) from None
         for name, value in data.items() if isinstance(data, dict) else [("non_field_errors", data)]:
             if problem := _problem_in(name) or _problem_in(value):
-                raise ValidationError({UNSTORABLE.sub("\ufffd", name): [problem]})
+                raise ValidationError({with_gaps_marked(name): [problem]})
         return data
 
 

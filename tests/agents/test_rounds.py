@@ -5,8 +5,9 @@ from django.db import connection
 from django.utils import translation
 from pydantic import BaseModel
 
+from agents.document_tools.tools import FIND_BY_SOURCE
 from agents.rounds import carry_out_round
-from agents.tools import Tool, ToolContext, ToolResult
+from agents.tools import Tool, ToolContext, ToolResult, checked_arguments
 from providers.types import ToolCall
 from tenants.isolation import in_tenant
 
@@ -32,3 +33,8 @@ def test_a_rounds_calls_run_at_once_in_the_tenant_and_give_their_connections_bac
         for _ in range(5):
             made = carry_out_round(calls, [Tool("meet", "", Number, meet, str)], ToolContext(None))
     assert [result.text[:6] for _call, result in made.done] == ["0 7 de", "Error:", "1 7 de", "2 7 de"]
+
+
+def test_an_argument_loses_its_nul_but_keeps_a_backslash_before_u0000():
+    wanted = checked_arguments(FIND_BY_SOURCE, {"collection": "a\x00b", "source": "scans\\u0000.pdf"})
+    assert (wanted.collection, wanted.source) == ("ab", "scans\\u0000.pdf")

@@ -11,7 +11,7 @@ from agents.profiles import change_profile
 from agents.threads import ask, start_thread
 from knowledge.documents import Opener
 from tenants.audit import audit
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Refusal, no_such_entry
 from tenants.models import Member
 from tenants.roles import require_admin
 from workflows.definition import Definition
@@ -26,7 +26,7 @@ class ChangedMeanwhile(Refusal):
 def workflow_profile(**lookup: object) -> Profile:
     if profile := Profile.objects.filter(blueprint=BLUEPRINT, **lookup).first():
         return profile
-    raise NotAvailable(_("This entry does not exist, or no longer does."))
+    raise no_such_entry()
 
 
 def revision_of(definition: Definition) -> str:

@@ -18,6 +18,7 @@ from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import User
 from tenants.roles import require_sysadmin
+from tenants.storable import UNSTORABLE
 from workflows.editor.models import WebSearch
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ MOST_BYTES = 2 * 1024 * 1024
 LONGEST_QUERY, LONGEST_TITLE, LONGEST_SNIPPET, LONGEST_URL = 500, 300, 1000, 2000
 # At the start of a word, SearXNG takes these as commands: another engine, a redirect, a language, a timeout.
 _COMMAND = re.compile(r"(?<!\S)[!:<]+")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def search_web(query: str, *, limit: int, language: str = "") -> list[WebHit]:
     """Raises `RetryLater` for a fault that may pass, and `Refusal` for any other."""
     if not (address := web_search_address()):
         raise Refusal(_("No web search is set up. A sysadmin can set one."))
-    if not (query := _line(_COMMAND.sub("", _UNSTORABLE.sub("", query)), LONGEST_QUERY)):
+    if not (query := _line(_COMMAND.sub("", UNSTORABLE.sub("", query)), LONGEST_QUERY)):
         raise Refusal(_("The query of the web search is empty."))
     form = {"q": query, "format": "json", **({"language": language} if language else {})}
     try:
@@ -152,5 +152,5 @@ def _has_link(result: Any) -> bool:
 
 
 def _line(value: Any, longest: int) -> str:
-    text = _UNSTORABLE.sub("", value) if isinstance(value, str) else ""
+    text = UNSTORABLE.sub("", value) if isinstance(value, str) else ""
     return Truncator(" ".join(text.split())).chars(longest)

@@ -7,9 +7,10 @@ from knowledge.formats.reading import check_size
 from knowledge.sources.graph.client import Client, Declined, Json
 from knowledge.sources.graph.people import addresses_of
 from knowledge.sources.graph.permissions import readers_in
-from knowledge.sources.listings import Listing, safe_text
+from knowledge.sources.listings import Listing
 from knowledge.sources.models import Item, Source
 from knowledge.sources.problems import ItemProblem, SourceProblem
+from tenants.storable import with_gaps_marked
 
 # The last one marks changes of permissions, and works only together with the other two.
 PREFER = "deltashowremovedasdeleted, deltatraversepermissiongaps, deltashowsharingchanges"
@@ -29,7 +30,7 @@ def _metadata(entry: Json) -> dict[str, str]:
         "source_created_by": person("createdBy"),
         "source_modified_by": person("lastModifiedBy"),
     }
-    return {key: safe_text(value) for key, value in values.items() if value}
+    return {key: with_gaps_marked(str(value)) for key, value in values.items() if value}
 
 
 def _item(entry: Json) -> Item:
@@ -40,7 +41,7 @@ def _item(entry: Json) -> Item:
     return Item(
         key=entry["id"],
         parent_key="" if is_top else entry["parentReference"]["id"],
-        name="" if is_top else safe_text(entry["name"]),
+        name="" if is_top else with_gaps_marked(entry["name"]),
         is_folder="file" not in entry,
         size=int(entry.get("size") or 0),
         version=version if "file" in entry else "",
