@@ -22,5 +22,11 @@ class Forbidden(Refusal):
     status = 403
 
 
+class Conflict(Refusal):
+    """What the person saw, or sent before, is no longer how it stands."""
+
+    status = 409
+
+
 def no_such_entry() -> NotAvailable:
     return NotAvailable(_("This entry does not exist, or no longer does."))

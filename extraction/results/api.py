@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.own_answers import OwnAnswerApi
+from agents.downloads import attachment
 from extraction.findings import Findings, findings_of
 from extraction.plan import Column
 from extraction.results import editing
@@ -118,8 +119,7 @@ class Tables(OwnAnswerApi):
     def export(self, request: Request, pk: str, form: str) -> HttpResponse:
         """The table as a file. Numbers and separators follow `Accept-Language`."""
         data = export(self._exported(form), form, browser_formats(request.headers.get("Accept-Language", "")))
-        headers = {"Content-Disposition": f'attachment; filename="auslese.{form}"'}
-        return HttpResponse(data, MEDIA_TYPES[form], headers=headers)
+        return attachment(data, MEDIA_TYPES[form], f"auslese.{form}")
 
     @extend_schema(responses=EditSerializer(many=True))
     @action(["get"], detail=True)

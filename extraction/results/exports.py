@@ -2,6 +2,7 @@
 
 import json
 
+from agents.downloads import XLSX
 from extraction.results.as_json import as_json
 from extraction.results.delimited import as_csv
 from extraction.results.locales import Formats, terminal_formats
@@ -11,7 +12,7 @@ MEDIA_TYPES = {
     "table": "text/plain; charset=utf-8",
     "json": "application/json",
     "csv": "text/csv; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "xlsx": XLSX,
 }
 
 

@@ -6,12 +6,12 @@ from uuid import UUID
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from agents.downloads import attachment
 from agents.threads import own_message
 from extraction.findings import Findings, findings_of
 from extraction.results import editing
@@ -146,8 +146,7 @@ def download(request: MemberRequest, run_id: UUID, form: str) -> HttpResponse:
     data = export(loaded, form, _formats(request))
     audit(request.member, "table.exported", run=str(run_id), format=form, rows=len(loaded.kept_rows))
     name = f"{slugify(loaded.request)[:60].strip('-') or 'auslese'}-{timezone.localdate()}.{form}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(data, MEDIA_TYPES[form], headers=headers)
+    return attachment(data, MEDIA_TYPES[form], name)
 
 
 @require_POST

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 from xlsxwriter import Workbook
 
+from agents.downloads import for_a_cell
 from extraction.results import wording
 from extraction.results.flat import fields_of
 from extraction.results.locales import Formats
@@ -169,8 +170,4 @@ class _Sheets:
 
 
 def _storable(text: str) -> str:
-    text = text.encode(errors="replace").decode()
-    if len(text) >= MOST_CHARACTERS:
-        return text[: MOST_CHARACTERS - 1] + "…"
-    # XlsxWriter would copy such a text into the file as markup.
-    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
+    return for_a_cell(text if len(text) < MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…")

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from knowledge.api.collections import listed_collection
 from knowledge.datasets.catalogue import name_of, tables_of
-from knowledge.datasets.ingesting import KeyReused, ingest_rows
+from knowledge.datasets.ingesting import ingest_rows
 from knowledge.datasets.querying import MOST_ROWS, run_query
 from knowledge.datasets.reading.outcome import CHOICES, Layout
 from knowledge.datasets.reloading import reload_table
@@ -123,10 +123,7 @@ class Rows(CollectionApi):
     def post(self, request: Request, name: str) -> Response:
         """Append rows to a table or replace its rows, all or nothing."""
         collection, key = self.place()["collection"], request.headers.get("Idempotency-Key", "")
-        try:
-            return Response(ingest_rows(actor=self.actor, collection=collection, key=key, **self.checked()))
-        except KeyReused as refusal:
-            return Response({"detail": str(refusal)}, 409)
+        return Response(ingest_rows(actor=self.actor, collection=collection, key=key, **self.checked()))
 
 
 class TableNameSerializer(serializers.Serializer[Any]):

@@ -26,7 +26,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections
 from knowledge.storage import MB, require_room
 from tenants.audit import audit
-from tenants.errors import Refusal
+from tenants.errors import Conflict, Refusal
 from tenants.models import Member
 
 MOST_ROWS = 100_000
@@ -35,10 +35,6 @@ LONGEST_ROW = 1_000_000
 # Every query of the table copies these rows out of PostgreSQL.
 MOST_MB_PER_TABLE = 100
 Row = dict[str, Any]
-
-
-class KeyReused(Refusal):
-    """The idempotency key has been used for another request."""
 
 
 def ingest_rows(
@@ -68,7 +64,7 @@ def ingest_rows(
         sheet = editable_sheet(actor, tables, name) if name else None
         if key and (receipt := Receipt.objects.filter(key=key).first()):
             if receipt.request != request:
-                raise KeyReused(_("This idempotency key was used for another request. Use a new one."))
+                raise Conflict(_("This idempotency key was used for another request. Use a new one."))
             return dict(receipt.answer, repeated=True)
         columns = list(tables[name].columns) if name else _new_columns(rows, types or {})
         sheet = sheet or _new_sheet(actor, collection, table, columns)

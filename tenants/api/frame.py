@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound, ParseError, PermissionDenied
+from rest_framework.exceptions import APIException
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 
@@ -16,7 +16,7 @@ from tenants.models import Member, User
 
 
 class MemberApi(GenericAPIView[Any]):
-    """For any member, inside their tenant. A refusal becomes `{"detail": …}` with 400, 403 or 404."""
+    """For any member, inside their tenant. A refusal becomes `{"detail": …}` with its status."""
 
     # A view set changes a row with PATCH alone.
     http_method_names = ["get", "post", "patch", "delete"]
@@ -46,7 +46,8 @@ class MemberApi(GenericAPIView[Any]):
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, Refusal):
-            exc = {404: NotFound, 403: PermissionDenied}.get(exc.status, ParseError)(str(exc))
+            status, exc = exc.status, APIException(str(exc))
+            exc.status_code = status
         return super().handle_exception(exc)
 
     def checked(self, shape: type[serializers.BaseSerializer[Any]] | None = None) -> dict[str, Any]:

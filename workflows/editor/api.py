@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from agents.blueprints import blueprint_named
 from agents.profiles import checked_settings
 from tenants.api.frame import AdminApi, PlatformApi
-from workflows.editor.saving import ChangedMeanwhile, revision_of, save_workflow, workflow_profile
+from workflows.editor.saving import revision_of, save_workflow, workflow_profile
 from workflows.editor.searxng import probe_web_search, set_web_search, web_search_address
 from workflows.settings import BLUEPRINT, definition_of
 from workflows.validation import check
@@ -45,12 +45,9 @@ class Workflow(AdminApi):
     def put(self, request: Request, slug: str) -> Response:
         profile, sent = workflow_profile(slug=slug), self.checked()
         settings: Any = checked_settings(blueprint_named(BLUEPRINT), {"definition": sent["definition"]})
-        try:
-            save_workflow(
-                actor=self.actor, profile=profile, definition=settings.definition, revision=sent["revision"]
-            )
-        except ChangedMeanwhile as conflict:
-            return Response({"detail": str(conflict)}, 409)
+        save_workflow(
+            actor=self.actor, profile=profile, definition=settings.definition, revision=sent["revision"]
+        )
         return self.get(request, slug)
 
 

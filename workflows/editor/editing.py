@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 
 from agents.models import Profile, Thread
 from providers.modes import MODES
-from tenants.errors import Refusal
+from tenants.errors import Conflict, Refusal
 from workflows import definition as d
 from workflows.editor import draft as changes
 from workflows.editor.controls import Part
 from workflows.editor.offers import Offers
-from workflows.editor.saving import ChangedMeanwhile, revision_of, save_workflow, try_workflow
+from workflows.editor.saving import revision_of, save_workflow, try_workflow
 from workflows.editor.step_forms import form_of
 from workflows.settings import definition_of
 from workflows.validation import check
@@ -95,7 +95,7 @@ class Editing:
                 self._save_or_try(request, verb, *arguments[:1])
             else:
                 self._change(request.POST, verb, arguments)
-        except ChangedMeanwhile as conflict:
+        except Conflict as conflict:
             self.theirs = revision_of(definition_of(self.offers.profile))
             self._object(str(conflict))
         except Refusal as refusal:

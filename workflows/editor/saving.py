@@ -11,16 +11,12 @@ from agents.profiles import change_profile
 from agents.threads import ask, start_thread
 from knowledge.documents import Opener
 from tenants.audit import audit
-from tenants.errors import Refusal, no_such_entry
+from tenants.errors import Conflict, no_such_entry
 from tenants.models import Member
 from tenants.roles import require_admin
 from workflows.definition import Definition
 from workflows.settings import BLUEPRINT, definition_of
 from workflows.validation import check
-
-
-class ChangedMeanwhile(Refusal):
-    pass
 
 
 def workflow_profile(**lookup: object) -> Profile:
@@ -40,7 +36,7 @@ def save_workflow(*, actor: Member, profile: Profile, definition: Definition, re
     require_admin(actor)
     profile.refresh_from_db(from_queryset=Profile.objects.select_for_update(no_key=True))
     if revision_of(definition_of(profile)) not in (revision, revision_of(definition)):
-        raise ChangedMeanwhile(
+        raise Conflict(
             _("Somebody else has changed these steps meanwhile, so nothing was saved. Look at their version.")
         )
     change_profile(actor=actor, profile=profile, settings={"definition": definition.model_dump(mode="json")})

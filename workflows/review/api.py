@@ -79,12 +79,6 @@ class Reviews(MemberApi, GenericViewSet[Any]):
     serializer_class = ReviewSerializer
     lookup_value_regex = UUID_PATTERN
 
-    def handle_exception(self, exc: Exception) -> Response:
-        response = super().handle_exception(exc)
-        if isinstance(exc, deciding.Conflict):
-            response.status_code = 409
-        return response
-
     def list(self, request: Request) -> Response:
         """The inbox: the reviews that wait for you, oldest first."""
         return self.paged(access.inbox(self.actor).order_by("opened_at"))

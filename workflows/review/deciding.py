@@ -13,7 +13,7 @@ from jobs.models import Run
 from jobs.runs import end_run, locked
 from knowledge.scope import Scope, not_available
 from tenants.audit import audit
-from tenants.errors import Forbidden, Refusal
+from tenants.errors import Conflict, Forbidden, Refusal
 from tenants.models import Member
 from tenants.storable import storable_json
 from workflows import engine
@@ -28,10 +28,6 @@ from workflows.settings import definition_of
 
 LONGEST_ANSWER = 100_000
 LONGEST_NOTE = 4_000
-
-
-class Conflict(Refusal):
-    """What the person saw is no longer how it stands."""
 
 
 def step_of(review: Review) -> ReviewStep:

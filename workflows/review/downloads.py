@@ -4,10 +4,10 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.utils import translation
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from agents.downloads import attachment
 from agents.markdown import blocks, link
 from agents.threads import own_message
 from knowledge.scope import Scope, not_available
@@ -25,12 +25,6 @@ FORMS = {
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "md": "text/markdown; charset=utf-8",
 }
-
-
-def attachment(data: bytes, media_type: str, name: str) -> HttpResponse:
-    disposition = content_disposition_header(True, name) or ""
-    headers = {"Content-Disposition": disposition, "Cache-Control": "private, no-store"}
-    return HttpResponse(data, media_type, headers=headers)
 
 
 def readable_report(result: Result, scope: Scope) -> Output:

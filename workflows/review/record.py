@@ -9,19 +9,19 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from agents.downloads import XLSX, attachment, for_a_cell
 from knowledge.scope import not_available
 from tenants.audit import audit
 from tenants.models import Member
 from workflows.review import access
 from workflows.review.deciding import starters_documents, usable
-from workflows.review.downloads import attachment
 from workflows.review.models import Entry, Review
 from workflows.review.reading import note_of
 from workflows.review.texts import section_in
 
 FORMS = {
     "json": "application/json",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "xlsx": XLSX,
 }
 LONGEST_CELL = 32_000
 
@@ -98,7 +98,7 @@ def _workbook(record: dict[str, Any]) -> bytes:
             # What a cell cannot hold goes on in the row below. As a string, nothing becomes a formula.
             for start in range(0, max(map(len, cells)), LONGEST_CELL):
                 for at, text in enumerate(cells):
-                    sheet.write_string(row, at, text[start : start + LONGEST_CELL], wrapped)
+                    sheet.write_string(row, at, for_a_cell(text[start : start + LONGEST_CELL]), wrapped)
                 row += 1
     return file.getvalue()
 

@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from knowledge.scope import not_available
-from tenants.errors import Refusal
+from tenants.errors import Conflict, Refusal
 from tenants.middleware import MemberRequest, member_view
 from workflows.reading import result_of
 from workflows.review import access, deciding
@@ -108,7 +108,7 @@ def answer(request: MemberRequest, review_id: UUID, number: int) -> HttpResponse
         try:
             _change(request, deciding.Seen(review_id, number, _version(request)), action, text)
         except Refusal as refusal:
-            if type(refusal) not in (Refusal, deciding.Conflict):
+            if type(refusal) not in (Refusal, Conflict):
                 raise
             form, typed, refused = action, text, str(refusal)
     review = access.open_review(request.member, review_id)
@@ -140,7 +140,7 @@ def confirm(request: MemberRequest, review_id: UUID) -> HttpResponse:
     try:
         deciding.confirm(actor=request.member, review_id=review_id, version=_version(request))
     except Refusal as refusal:
-        if type(refusal) not in (Refusal, deciding.Conflict):
+        if type(refusal) not in (Refusal, Conflict):
             raise
         messages.error(request, f"{refusal} {_changed_since(request, review_id)}".strip())
         return redirect("review:page", review_id)

@@ -1,12 +1,14 @@
+import io
 from datetime import timedelta
 
+import openpyxl
 import pytest
 from django.db.models.functions import Now
 
 from jobs.leases import sweep
 from jobs.models import Job, Run
 from jobs.runs import stop_run
-from tenants.errors import Forbidden, Refusal
+from tenants.errors import Conflict, Forbidden, Refusal
 from tests.support.factories import drain
 from tests.support.model_server import unauthorized
 from tests.support.reviews import reviewing
@@ -15,7 +17,7 @@ from tests.support.workflows import ai, html_of, item_in, quoting
 from workflows import definition as d
 from workflows.retrying import retry_item
 from workflows.review import deciding
-from workflows.review.deciding import Conflict
+from workflows.review.record import export_record
 
 PERCH, STEW = "On Friday there is pike perch. [1]", "On Friday there is lentil stew. [1]"
 
@@ -139,3 +141,13 @@ def test_a_retried_item_joins_the_review_and_leaves_the_other_edits(member, cant
     assert run.texts == ["Trout.", STEW]
     with pytest.raises(Refusal, match="empty"):
         run.do(deciding.edit, text=" \n")
+
+
+def test_an_answer_that_looks_like_a_workbooks_markup_stays_text_in_the_record(member, canteens):
+    run = reviewing(member)
+    run.do(deciding.edit, text="<r>Fish & chips</r>")
+    data = export_record(member=member, review_id=run.review.pk, form="xlsx").content
+    cells = [
+        str(cell).strip() for row in openpyxl.load_workbook(io.BytesIO(data)).active.values for cell in row
+    ]
+    assert "<r>Fish & chips</r>" in cells
