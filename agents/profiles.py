@@ -1,12 +1,10 @@
 """Creates and changes profiles, and tells which of them a member may use."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, count
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
@@ -22,7 +20,7 @@ from knowledge.scope import not_available
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Group, Member
-from tenants.people import check_technical_name
+from tenants.people import check_technical_name, free_technical_name
 from tenants.roles import require_admin
 from tenants.storable import one_line
 
@@ -134,9 +132,7 @@ def _summary(profile: Profile) -> dict[str, Any]:
 
 
 def free_slug(name: str) -> str:
-    stem = slugify(name.lower().translate({228: "ae", 246: "oe", 252: "ue", 223: "ss"}))[:44] or "profile"
-    taken = set(Profile.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
-    return next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
+    return free_technical_name(name, rows=Profile.objects.all(), field="slug", otherwise="profile")
 
 
 def copy_profile(*, actor: Member | None, profile: Profile, slug: str, name: str = "") -> Profile:

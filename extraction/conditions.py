@@ -1,6 +1,5 @@
 """Judges a condition against values, as far as code can: yes, no or unknown."""
 
-import calendar
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -9,7 +8,7 @@ from typing import Literal
 
 from extraction.plan import Condition
 from extraction.records import Cell, Value
-from knowledge.values.dates import parse_date
+from knowledge.values.dates import parse_date, parse_period
 from knowledge.values.folding import fold, holds_term
 from knowledge.values.numbers import parse_number
 
@@ -70,11 +69,8 @@ def _judge_words(condition: Condition, text: str) -> Verdict:
 
 def _period(text: str) -> tuple[date, date] | None:
     """The first and last day of a year, a month or a day."""
-    if match := re.fullmatch(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?", text.strip()):
-        year, last = int(match[1]), int(match[2] or 12)
-        return date(year, int(match[2] or 1), 1), date(year, last, calendar.monthrange(year, last)[1])
     day = parse_date(text)
-    return (day, day) if day else None
+    return (day, day) if day else parse_period(text.strip())
 
 
 def _compare(operator: str, value: str | bool, wanted: str) -> Verdict:

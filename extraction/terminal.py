@@ -1,13 +1,10 @@
 """Asks from a terminal: progress on standard error, then the table and its summary."""
 
-import re
 import sys
 from collections.abc import Mapping
 from typing import IO, Any
 
 from django.utils import translation
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from agents.models import Message, Profile, Thread
 from agents.progress import lines_of
@@ -16,15 +13,9 @@ from agents.threads import ask, start_thread
 from extraction.results.loading import load_table
 from extraction.results.terminal import print_table
 from extraction.summary import summarise
+from host.terminal import plain, progress_bar
 from jobs.events import follow
 from tenants.models import Member
-
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def plain(text: str) -> str:
-    """Without the control characters by which a document's or a model's text could steer the terminal."""
-    return _CONTROLS.sub(" ", text)
 
 
 def ask_and_wait(
@@ -32,13 +23,8 @@ def ask_and_wait(
 ) -> Message:
     """A terminal shows a bar for the documents; a log gets a line for each."""
     message = ask(thread=thread, text=text, settings=settings, options={"columns": columns, "once": True})
-    run, console = (
-        message.run,
-        Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
-    )
-    scope = scope_of(run)
-    shape = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*shape, console=console, transient=True, disable=not console.is_terminal) as bar:
+    run, scope = message.run, scope_of(message.run)
+    with progress_bar() as bar:
         task = bar.add_task("", total=None)
         for events in follow(run):
             with translation.override(run.language):
@@ -46,10 +32,10 @@ def ask_and_wait(
             for line in lines:
                 if line.total:
                     bar.update(task, completed=line.done, total=line.total)
-                if not console.is_terminal:
+                if not bar.console.is_terminal:
                     print(plain(line.text), file=sys.stderr, flush=True)
                 elif not line.done:
-                    console.print(plain(line.text))
+                    bar.console.print(plain(line.text))
     message.refresh_from_db()
     return message
 

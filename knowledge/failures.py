@@ -33,7 +33,11 @@ REASONS = {
 WORTH_RETRYING = ("time", "memory", "interrupted", "no_ocr")
 
 
+def word_failure(code: str, detail: str = "") -> str:
+    return _(REASONS[code]) % {"detail": detail}
+
+
 def failure_of(content: Content) -> str | None:
     if content.state != Content.State.FAILED:
         return None
-    return _(REASONS[content.failure]) % {"detail": content.failure_detail}
+    return word_failure(content.failure, content.failure_detail)

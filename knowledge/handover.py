@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareable
-from knowledge.sharing import set_role
+from knowledge.models import GRANTS, Collection, Document, Role, Shareable
+from knowledge.sharing import audited_place, set_role
 from tenants.audit import audit
 from tenants.models import Member
 
@@ -20,18 +20,10 @@ def _owned(model: Any, member: Member) -> list[Shareable]:
     return list(owned.filter(restricted=True, collection__listed=True).select_related("collection"))
 
 
-def _place(target: Shareable) -> dict[str, Any]:
-    if isinstance(target, Collection):
-        return {"collection": target.name}
-    if isinstance(target, Folder):
-        return {"collection": target.collection.name, "folder": target.path, "folder_id": target.pk}
-    return {"collection": target.collection.name, "document": target.pk}
-
-
 def hand_over(actor: Member | None, member: Member, heir: Member) -> None:
     for model in GRANTS:
         for target in _owned(model, member):
             set_role(target, heir, Role.OWNER)
             # Owners are told of appointments, which are those to a collection or a folder.
             action = "document.handed_over" if model is Document else "owner.appointed"
-            audit(actor, action, holder=heir.user.email, **_place(target))
+            audit(actor, action, holder=heir.user.email, **audited_place(target))

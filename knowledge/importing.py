@@ -211,7 +211,7 @@ def read(work: Work) -> None:
     content = Content.objects.filter(pk=work.args["content"], state=Content.State.IMPORTING).first()
     outcome = None
     if content:
-        document = content.documents.first() or content.incoming_documents.first()
+        document = content.first_holder()
         release_connection()
         try:
             outcome = _parse(content, document.name if document else "")

@@ -113,6 +113,10 @@ class Content(TenantModel):
             )
         ]
 
+    def first_holder(self) -> "Document | None":
+        """A document that has this content or waits for it, for the name that the file is read under."""
+        return self.documents.first() or self.incoming_documents.first()
+
 
 class ParsedForm(TenantModel):
     """The heavy part of a content, kept apart so that lists never load it."""

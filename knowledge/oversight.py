@@ -11,7 +11,7 @@ from knowledge.following import SHAREPOINT
 from knowledge.models import GRANTS, Collection, Folder, Role
 from knowledge.readers import holder_name
 from knowledge.scope import not_available
-from knowledge.sharing import set_role
+from knowledge.sharing import audited_place, set_role
 from tenants.audit import audit
 from tenants.errors import no_such_entry
 from tenants.models import Group, Member
@@ -60,6 +60,6 @@ def appoint_owner(*, actor: Member, folder: Folder, holder: Member | Group) -> N
     folder = place(actor, folder.pk)
     if holder.tenant_id != actor.tenant_id:
         raise not_available(holder.pk)
-    set_role(folder if folder.path else folder.collection, holder, Role.OWNER)
-    inside = {"folder": folder.path, "folder_id": folder.pk} if folder.path else {}
-    audit(actor, "owner.appointed", holder=holder_name(holder), collection=folder.collection.name, **inside)
+    target = folder if folder.path else folder.collection
+    set_role(target, holder, Role.OWNER)
+    audit(actor, "owner.appointed", holder=holder_name(holder), **audited_place(target))

@@ -80,6 +80,10 @@ class Scope:
         inside = Q(collection_id__in=list(collections)) | Q(lineage__overlap=list(folders))
         return replace(self, _folders=self._folders & inside)
 
+    def listed(self) -> "Scope":
+        """Without the attachments, which belong to their threads."""
+        return replace(self, _collections=self._collections & Q(listed=True))
+
     def shared_with(self, member: Member) -> "Scope":
         """The part of this scope that another member may read too."""
         other = Scope.for_member(member)
@@ -130,6 +134,10 @@ class Scope:
         if found := self.collections().filter(name=name.replace("\x00", "")).first():
             return found
         raise not_available(name)
+
+    def listed_collection(self, name: str) -> Collection:
+        """Never the attachments of a thread."""
+        return self.listed().collection(name)
 
     def folder(self, collection: Collection, path: str) -> Folder:
         if found := self.folders().filter(collection=collection, path=clean_path(path)).first():

@@ -7,7 +7,6 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from knowledge.following import require_own_permissions
@@ -18,7 +17,7 @@ from knowledge.scope import Scope, not_available
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Group, Member
-from tenants.people import check_technical_name
+from tenants.people import check_technical_name, free_technical_name
 from tenants.storable import one_line
 
 
@@ -79,20 +78,15 @@ def _checked_title(title: str) -> str:
     return title
 
 
-def _free_name(title: str) -> str:
-    stem = slugify(title.lower().translate({228: "ae", 246: "oe", 252: "ue", 223: "ss"}))[:44] or "collection"
-    taken = set(Collection.objects.filter(name__startswith=stem).values_list("name", flat=True))
-    candidates = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))]
-    return next(name for name in candidates if name not in taken)
-
-
 @transaction.atomic
 def create_collection(
     *, actor: Member | None, title: str, name: str = "", listed: bool = True, datasets: bool = False
 ) -> Collection:
     """The actor owns it. Without a technical name, it gets one from its title."""
     title = _checked_title(title)
-    name = name or _free_name(title)
+    name = name or free_technical_name(
+        title, rows=Collection.objects.all(), field="name", otherwise="collection"
+    )
     check_technical_name(name)
     collection, created = Collection.objects.get_or_create(
         name=name, defaults={"title": title, "listed": listed, "datasets": datasets}
@@ -133,12 +127,13 @@ def set_role(target: Shareable, holder: Member | Group, role: Role | None) -> No
         grants.create(permission=Permission.objects.get(content_type=content_type, codename=role), **key)
 
 
-def _audited(target: Shareable) -> dict[str, Any]:
+def audited_place(target: Shareable) -> dict[str, Any]:
     if isinstance(target, Collection):
         return {"collection": target.name}
     # Tenant admins read the audit log, and may know the names of restricted folders but not of documents.
-    place = {"folder": target.path} if isinstance(target, Folder) else {"document": target.pk}
-    return {"collection": target.collection.name, **place}
+    if isinstance(target, Folder):
+        return {"collection": target.collection.name, "folder": target.path, "folder_id": target.pk}
+    return {"collection": target.collection.name, "document": target.pk}
 
 
 def _hold_for_grant(actor: Member | None, target: Shareable, holder: Member | Group) -> None:
@@ -156,7 +151,7 @@ def grant(*, actor: Member | None, target: Shareable, holder: Member | Group, ro
     _hold_for_grant(actor, target, holder)
     set_role(target, holder, role)
     _require_an_owner_left(actor, target)
-    audit(actor, "grant.set", holder=holder_name(holder), role=role, **_audited(target))
+    audit(actor, "grant.set", holder=holder_name(holder), role=role, **audited_place(target))
 
 
 @transaction.atomic
@@ -164,7 +159,7 @@ def revoke(*, actor: Member | None, target: Shareable, holder: Member | Group) -
     _hold_for_grant(actor, target, holder)
     set_role(target, holder, None)
     _require_an_owner_left(actor, target)
-    audit(actor, "grant.revoked", holder=holder_name(holder), **_audited(target))
+    audit(actor, "grant.revoked", holder=holder_name(holder), **audited_place(target))
 
 
 @transaction.atomic
@@ -177,7 +172,7 @@ def restrict(*, actor: Member | None, target: Folder | Document) -> None:
     target.save(update_fields=["restricted"])
     if actor:
         set_role(target, actor, Role.OWNER)
-    audit(actor, "restriction.set", **_audited(target))
+    audit(actor, "restriction.set", **audited_place(target))
 
 
 @transaction.atomic
@@ -190,4 +185,4 @@ def unrestrict(*, actor: Member | None, target: Folder | Document) -> None:
         table.objects.filter(content_object=target).delete()
     target.restricted = False
     target.save(update_fields=["restricted"])
-    audit(actor, "restriction.lifted", **_audited(target))
+    audit(actor, "restriction.lifted", **audited_place(target))

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.management.base import CommandParser
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
+from host.terminal import progress_bar
 from jobs.models import Job, Run
 from knowledge.documents import Opener
 from knowledge.importing import Import, files_under, import_files
@@ -53,14 +52,12 @@ def import_with_progress(
 def reading_progress() -> Iterator[list[Run]]:
     """Waits at the end for the runs that were added to the list."""
     runs: list[Run] = []
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress_bar() as bar:
         task = bar.add_task("Reading files", total=None)
         yield runs
         jobs = Job.objects.filter(run__in=runs)
         while waiting := jobs.filter(state__in=Job.OPEN).count():
-            if console.is_terminal:
+            if bar.console.is_terminal:
                 total = jobs.count()
                 bar.update(task, total=total, completed=total - waiting)
             # Counting costs more with each file, and the end is not near while many wait.

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils.translation import gettext as _
 
+from host.terminal import plain
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
@@ -25,7 +26,7 @@ class OperatorCommand(BaseCommand):
 
     def say(self, message: str) -> None:
         """A message for the operator, apart from the results on standard output."""
-        self.stderr.write(message, style_func=str)
+        self.stderr.write(plain(message), style_func=str)
 
 
 class TenantCommand(OperatorCommand):

@@ -2,11 +2,15 @@
 
 import uuid
 from collections.abc import Callable
+from itertools import chain, count
+from typing import Any
 
 from django.contrib.auth import models as auth
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email, validate_slug
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from tenants.audit import audit
@@ -24,6 +28,13 @@ def check_technical_name(name: str) -> None:
     except ValidationError:
         message = _("“%(name)s” cannot be a technical name. Use up to 50 letters a–z, digits, - and _.")
         raise Refusal(message % {"name": name}) from None
+
+
+def free_technical_name(title: str, *, rows: QuerySet[Any], field: str, otherwise: str) -> str:
+    """Made from the title, and numbered if one of the rows has it in that field."""
+    stem = slugify(title.lower().translate({228: "ae", 246: "oe", 252: "ue", 223: "ss"}))[:44] or otherwise
+    taken = set(rows.filter(**{f"{field}__startswith": stem}).values_list(field, flat=True))
+    return next(name for name in chain([stem], (f"{stem}-{n}" for n in count(2))) if name not in taken)
 
 
 @transaction.atomic

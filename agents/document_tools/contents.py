@@ -125,8 +125,5 @@ def collections_in(scope: Scope) -> list[dict[str, Any]]:
 
 
 def list_collections(context: ToolContext, _nothing: Nothing) -> ToolResult:
-    scope = context.scope
-    if context.run is None:
-        # Attachments belong to their threads.
-        scope = scope.narrow(collections=scope.collections().filter(listed=True).values_list("pk", flat=True))
+    scope = context.scope if context.run else context.scope.listed()
     return ToolResult.of({"collections": collections_in(scope)})

@@ -10,7 +10,6 @@ from django.utils import translation
 
 from accounts.models import ApiKey
 from chat.openai_api.access import key_of
-from knowledge.models import Collection
 from knowledge.scope import Scope
 from tenants.isolation import in_tenant
 from tenants.models import Member
@@ -40,5 +39,4 @@ class Caller:
 
 def scope_for(member: Member) -> Scope:
     """Without attachments, which belong to their threads."""
-    listed = Collection.objects.filter(listed=True).values_list("pk", flat=True)
-    return Scope.for_member(member).narrow(collections=listed)
+    return Scope.for_member(member).listed()

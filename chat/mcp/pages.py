@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 
 from chat.mcp import PATH
 from chat.mcp.clients import KEY, Snippet, configurations
-from knowledge.api.collections import listed_collection
 from knowledge.datasets.switch import queries_enabled
 from knowledge.models import Collection
 from knowledge.scope import Scope
@@ -28,7 +27,7 @@ def system_prompt(collection: Collection, length: str, language: str) -> str:
 @require_safe
 @member_view
 def connect(request: MemberRequest, name: str) -> HttpResponse:
-    collection = listed_collection(Scope.for_member(request.member), name)
+    collection = Scope.for_member(request.member).listed_collection(name)
     language = "de" if get_language() == "de" else "en"
     prompts = [
         Snippet(

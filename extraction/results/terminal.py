@@ -1,7 +1,6 @@
 """A table for the terminal."""
 
 import io
-import re
 from typing import IO, Literal
 
 from django.utils.translation import gettext as _
@@ -14,17 +13,13 @@ from rich.text import Text
 from extraction.plan import Column
 from extraction.results import wording
 from extraction.results.locales import Formats, terminal_formats
+from extraction.results.markup import is_figure
 from extraction.results.sums import sums_of
 from extraction.results.table import ResultTable, Row
+from host.terminal import plain_line
 
 MARKS = {"derived": "ƒ", "absent": "∅", "unverified": "?", "conflict": "≠", "entered": "✎"}
 WIDEST_PADDED = 80
-# A document must not be able to send escape sequences to the terminal.
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
-
-
-def _plain(text: str) -> str:
-    return _CONTROL.sub(" ", text)
 
 
 def print_table(table: ResultTable, file: IO[str], formats: Formats | None = None) -> None:
@@ -32,7 +27,7 @@ def print_table(table: ResultTable, file: IO[str], formats: Formats | None = Non
     if not table.kept_rows:
         return
     formats = formats or terminal_formats()
-    right = {index for index, column in enumerate(table.columns) if column.type in ("number", "date")}
+    right = {index for index, column in enumerate(table.columns) if is_figure(column)}
     (_print_fitted if file.isatty() else _print_unwrapped)(grid_of(table, formats), right, file)
     for line in footnotes(table, formats):
         print(line, file=file)
@@ -55,7 +50,7 @@ def footnotes(table: ResultTable, formats: Formats) -> list[str]:
     for document in table.documents:
         if document.records and (document.copy_of or document.namesakes):
             lines.append(f"{document.path}: {' '.join(wording.document_remarks(document))}")
-    return [_plain(line) for line in lines if line]
+    return [plain_line(line) for line in lines if line]
 
 
 def as_text(table: ResultTable, formats: Formats) -> str:
@@ -73,7 +68,7 @@ def grid_of(table: ResultTable, formats: Formats) -> list[list[str]]:
         line = [_cell(row, column, formats) for column in table.columns]
         line += [wording.match_text(row)] if has_match else []
         lines.append([*line, f"{path} {_('(copy)')}" if row.document.copy_of else path])
-    return [[_plain(text) for text in line] for line in lines]
+    return [[plain_line(text) for text in line] for line in lines]
 
 
 def _print_unwrapped(lines: list[list[str]], right: set[int], file: IO[str]) -> None:

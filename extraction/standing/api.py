@@ -12,7 +12,6 @@ from extraction.plan import ColumnType, Operator, Plan
 from extraction.standing import defining
 from extraction.standing.coverage import coverage_of
 from extraction.standing.models import Definition
-from knowledge.api.collections import listed_collection
 from knowledge.models import Collection
 from knowledge.scope import Scope
 from tenants.api.frame import MemberApi
@@ -63,7 +62,7 @@ class OwnersApi(MemberApi):
     http_method_names = [*MemberApi.http_method_names, "put"]
 
     def owned(self) -> Collection:
-        collection = listed_collection(Scope.for_member(self.actor), self.kwargs["name"])
+        collection = Scope.for_member(self.actor).listed_collection(self.kwargs["name"])
         defining.require_owner(self.actor, collection)
         return collection
 

@@ -15,7 +15,6 @@ from extraction.plan import Plan
 from extraction.readers import plan_to_read
 from extraction.standing import defining, forms
 from extraction.standing.coverage import coverage_of
-from knowledge.api.collections import listed_collection
 from knowledge.models import Collection, Role
 from knowledge.pages.doors import text_in
 from knowledge.rights import granted
@@ -28,7 +27,7 @@ get_or_post = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def _owned(request: MemberRequest, name: str) -> Collection:
-    collection = listed_collection(Scope.for_member(request.member), name)
+    collection = Scope.for_member(request.member).listed_collection(name)
     defining.require_owner(request.member, collection)
     return collection
 

@@ -12,19 +12,12 @@ from knowledge.deleting import delete_collection, delete_folder
 from knowledge.documents import create_folder
 from knowledge.models import Collection, Folder
 from knowledge.moving import move
-from knowledge.scope import Scope, not_available
+from knowledge.scope import Scope
 from knowledge.sharing import create_collection, rename_collection
 
 
-def listed_collection(scope: Scope, name: str) -> Collection:
-    collection = scope.collection(name)
-    if not collection.listed:
-        raise not_available(name)
-    return collection
-
-
 def folder_named(scope: Scope, given: dict[str, Any], key: str = "folder") -> Folder:
-    return scope.folder(listed_collection(scope, given["collection"]), given.get(key, ""))
+    return scope.folder(scope.listed_collection(given["collection"]), given.get(key, ""))
 
 
 class MoveSerializer(serializers.Serializer[Any]):
@@ -63,7 +56,7 @@ class Collections(SharedApi):
     lookup_value_regex = "[-a-zA-Z0-9_]+"
 
     def get_object(self) -> Collection:
-        return listed_collection(self.scope, self.kwargs["name"])
+        return self.scope.listed_collection(self.kwargs["name"])
 
     def list(self, request: Request) -> Response:
         return self.paged(self.scope.collections().filter(listed=True).order_by("name"))
@@ -117,10 +110,7 @@ class Folders(RestrictableApi):
     queryset = Folder.objects.none()
 
     def get_object(self) -> Folder:
-        folder = self.scope.folder_with_id(int(self.kwargs["pk"]))
-        if not folder.collection.listed:
-            raise not_available(folder.pk)
-        return folder
+        return self.scope.listed().folder_with_id(int(self.kwargs["pk"]))
 
     @extend_schema(parameters=[PlaceQuery])
     def list(self, request: Request) -> Response:

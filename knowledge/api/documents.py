@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from knowledge.api.access import RestrictableApi
-from knowledge.api.collections import MoveSerializer, PlaceQuery, listed_collection, move_as_given, narrowed
+from knowledge.api.collections import MoveSerializer, PlaceQuery, move_as_given, narrowed
 from knowledge.archives import is_archive
 from knowledge.documents import Opener, delete_document
 from knowledge.failures import failure_of
@@ -115,7 +115,7 @@ class Documents(RestrictableApi):
         """
         given = self.checked(UploadSerializer)
         name, opener = given["file"]
-        collection = listed_collection(self.scope, given["collection"])
+        collection = self.scope.listed_collection(given["collection"])
         path = given.get("path", name)
         metadata = editing.checked(given.get("metadata", {}))
         added = import_files(actor=self.actor, collection=collection, files=[(path, opener)])

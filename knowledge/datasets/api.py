@@ -13,7 +13,6 @@ from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from knowledge.api.collections import listed_collection
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.ingesting import ingest_rows
 from knowledge.datasets.querying import MOST_ROWS, run_query
@@ -47,7 +46,7 @@ class CollectionApi(MemberApi):
 
     def place(self) -> dict[str, Any]:
         scope = Scope.for_member(self.actor)
-        return {"scope": scope, "collection": listed_collection(scope, self.kwargs["name"])}
+        return {"scope": scope, "collection": scope.listed_collection(self.kwargs["name"])}
 
     def described(self, table: str) -> Response:
         tables = tables_of(**self.place())

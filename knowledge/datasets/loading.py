@@ -81,13 +81,9 @@ def _remove_file(instance: Load, **_others: Any) -> None:
     transaction.on_commit(partial(default_storage.delete, instance.file))
 
 
-def _holder(content: Content) -> Document | None:
-    return content.documents.first() or content.incoming_documents.first()
-
-
 def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
     content = Content.objects.select_for_update(no_key=True).filter(pk=task.args["content"]).first()
-    if content is None or (document := _holder(content)) is None:
+    if content is None or (document := content.first_holder()) is None:
         return
     if content.state == Content.State.IMPORTING and not isinstance(outcome, Failure):
         store_tables(document, content, outcome)
@@ -107,7 +103,7 @@ def load(work: Work) -> None:
     content = Content.objects.filter(pk=work.args["content"], state=Content.State.IMPORTING).first()
     outcome: list[Loaded] | Failure = Failure("interrupted")
     with tempfile.TemporaryDirectory(prefix="auslese-load-") as folder:
-        if content and (document := _holder(content)):
+        if content and (document := content.first_holder()):
             layouts = layouts_of(document)
             release_connection()
             try:

@@ -15,7 +15,6 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from knowledge.api.collections import listed_collection
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.models import Sheet
 from knowledge.datasets.querying import sample_of
@@ -60,7 +59,7 @@ def _preview_url(collection: str, table: str) -> str:
 def tables(request: MemberRequest, name: str) -> HttpResponse:
     """With `document`, only that file's tables, and straight to the preview if it has one."""
     scope = Scope.for_member(request.member)
-    collection = listed_collection(scope, name)
+    collection = scope.listed_collection(name)
     listed = tables_of(scope, collection)
     if document := number_in(request.GET, "document"):
         listed = {
@@ -101,7 +100,7 @@ def _sheet_context(request: MemberRequest, table: Table) -> dict[str, Any]:
 @member_view
 def preview(request: MemberRequest, name: str) -> HttpResponse:
     scope = Scope.for_member(request.member)
-    collection = listed_collection(scope, name)
+    collection = scope.listed_collection(name)
     listed = tables_of(scope, collection)
     chosen = name_of(listed, text_in(request.GET, "table"))
     context = {"collection": collection, "name": chosen, "table": listed[chosen]}
@@ -117,7 +116,7 @@ def preview(request: MemberRequest, name: str) -> HttpResponse:
 @member_view
 def set_layout(request: MemberRequest, name: str) -> HttpResponse:
     scope, fields = Scope.for_member(request.member), request.POST
-    collection, table = listed_collection(scope, name), text_in(fields, "table")
+    collection, table = scope.listed_collection(name), text_in(fields, "table")
     pairs = zip(fields.getlist("column"), fields.getlist("type"), strict=False)
     types = {column.replace("\x00", ""): type for column, type in pairs if type}
     header_row = number_in(fields, "header_row") if text_in(fields, "header_row") else None

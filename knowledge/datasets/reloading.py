@@ -12,7 +12,7 @@ from knowledge.datasets.loading import layouts_of, read_tables, store_tables
 from knowledge.datasets.models import Sheet
 from knowledge.datasets.reading.outcome import CHOICES, HEAD_ROWS, Layout
 from knowledge.datasets.transforms import check_transforms, editable_sheet
-from knowledge.failures import REASONS
+from knowledge.failures import word_failure
 from knowledge.importing import Failure
 from knowledge.models import Collection, Content, Role
 from knowledge.scope import Scope
@@ -39,7 +39,7 @@ def reload_table(*, scope: Scope, collection: Collection, table: str, layout: La
         except ChildDied:
             outcome = Failure("interrupted")
         if isinstance(outcome, Failure):
-            raise Refusal(_(REASONS[outcome.code]) % {"detail": outcome.detail})
+            raise Refusal(word_failure(outcome.code, outcome.detail))
         with transaction.atomic():
             lock_collections(collection.pk)
             require_role(scope.member, document, Role.EDITOR)

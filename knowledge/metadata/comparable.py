@@ -1,6 +1,5 @@
 """Reads a metadata value, or a filter's, as text and where possible as a number or a date."""
 
-import calendar
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -19,7 +18,6 @@ Scalar = str | int | float | bool
 LARGEST_NUMBER = 10**24
 _NUMBER = re.compile(rf"[-+−]?(?:{CURRENCY} ?)?[-−]?\d[\d.,'’\s]*-{{0,2}} ?(?:{CURRENCY}|%)?")
 _TIME = re.compile(r"(?:T|,? )(\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?)(?: Uhr)? ?(Z|[+-]\d\d:?\d\d)?", re.ASCII)
-_PERIOD = re.compile(r"(?:(0?[1-9]|1[0-2])/)?((?:19|2[01])\d\d)|((?:19|2[01])\d\d)-(0[1-9]|1[0-2])", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,6 @@ def comparable(value: Scalar) -> Comparable:
     # Either convention is chosen so that "1.200" and "1,200" are both twelve hundred.
     number = parse_number(text, GERMAN if "." in text else ENGLISH) if _NUMBER.fullmatch(text) else None
     return Comparable(fold(text), number)
-
-
-def period(text: str) -> tuple[date, date] | None:
-    """The first and last day of "2025", "2025-03" or "03/2025"."""
-    if not (match := _PERIOD.fullmatch(text)):
-        return None
-    year, month = int(match[2] or match[3]), int(match[1] or match[4] or 0)
-    return date(year, month or 1, 1), date(year, month or 12, calendar.monthrange(year, month or 12)[1])
 
 
 def _when(text: str) -> tuple[date, datetime | None] | None:

@@ -11,11 +11,12 @@ from typing import Any
 from django.db.models import DecimalField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, lookups
 from django.db.models.functions import Collate
 
-from knowledge.metadata.comparable import Scalar, comparable, period, spelled
+from knowledge.metadata.comparable import Scalar, comparable, spelled
 from knowledge.metadata.facts import FACTS, NUMBERS, TEXTS
 from knowledge.metadata.grammar import Condition, Group, parse_filter
 from knowledge.metadata.models import DocumentValue, FileValue
 from knowledge.models import Document
+from knowledge.values.dates import parse_period
 from tenants.storable import storable
 
 LOOKUPS: dict[str, Any] = {
@@ -88,7 +89,7 @@ def _value_fits(comparison: str, value: Scalar) -> Q:
         fits = compared("number", read.number)
     else:
         fits = Q(number=None, day=None) & compared("text", read.text)
-    return fits | _day_fits(comparison, *days) if (days := period(read.text)) else fits
+    return fits | _day_fits(comparison, *days) if (days := parse_period(read.text)) else fits
 
 
 def _day_fits(comparison: str, first: date, last: date) -> Q:

@@ -8,9 +8,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from knowledge.metadata.comparable import Scalar, comparable, is_scalar, period
+from knowledge.metadata.comparable import Scalar, comparable, is_scalar
 from knowledge.metadata.facts import NUMBERS, TEXTS
 from knowledge.metadata.values import LONGEST_VALUE, key_of
+from knowledge.values.dates import parse_period
 from tenants.errors import Refusal
 from tenants.storable import one_line
 
@@ -168,7 +169,7 @@ def _problem(key: str, value: Any, *, ordered: bool) -> str | None:
     read = comparable(value)
     if key in NUMBERS and read.number is None:
         return _("“%(text)s” is no number.") % {"text": read.text[:60]}
-    understood = key in TEXTS or read.day or read.number is not None or period(read.text)
+    understood = key in TEXTS or read.day or read.number is not None or parse_period(read.text)
     if ordered and not understood and _LIKE_A_DATE.fullmatch(one_line(value)):
         return _("“%(text)s” is no date. Write it like 2025-03-14 or 14.03.2025.") % {"text": read.text[:60]}
     return None

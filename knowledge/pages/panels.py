@@ -26,11 +26,8 @@ get_or_post = require_http_methods(["GET", "POST"])
 
 
 def _target(request: MemberRequest, kind: str, pk: int) -> Folder | Document:
-    scope = Scope.for_member(request.member)
-    target = scope.folder_with_id(pk) if kind == "folder" else scope.document(pk)
-    if not target.collection.listed:
-        raise not_available(pk)
-    return target
+    scope = Scope.for_member(request.member).listed()
+    return scope.folder_with_id(pk) if kind == "folder" else scope.document(pk)
 
 
 def _holder(request: MemberRequest) -> Member | Group:

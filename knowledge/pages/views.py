@@ -20,7 +20,7 @@ from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
 from knowledge.pages.listing import collections_of, list_folder
 from knowledge.pages.originals import original_of
 from knowledge.rights import has_role
-from knowledge.scope import Scope, not_available
+from knowledge.scope import Scope
 from tenants.middleware import MemberRequest, member_view
 from tenants.storable import one_line
 
@@ -31,9 +31,7 @@ CHANGED = {"HX-Trigger": "listing-changed"}
 def _folder(request: MemberRequest, name: str) -> Folder:
     """The folder in the query, of a collection that is not a thread's."""
     scope = Scope.for_member(request.member)
-    collection = scope.collection(name)
-    if not collection.listed:
-        raise not_available(name)
+    collection = scope.listed_collection(name)
     folder = scope.folder(collection, text_in(request.GET, "folder"))
     folder.collection = collection
     return folder

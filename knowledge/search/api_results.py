@@ -5,7 +5,6 @@ from typing import Any
 
 from django.conf import settings
 
-from knowledge.api.collections import listed_collection
 from knowledge.scope import Scope
 from knowledge.search.hits import Found, Hit
 from knowledge.viewer.rendering import viewer_url
@@ -13,10 +12,8 @@ from knowledge.viewer.rendering import viewer_url
 
 def within(scope: Scope, names: Sequence[str]) -> Scope:
     """The named collections, else all but the attachments of threads."""
-    named = [listed_collection(scope, name).pk for name in names]
-    return scope.narrow(
-        collections=named or scope.collections().filter(listed=True).values_list("pk", flat=True)
-    )
+    named = [scope.listed_collection(name).pk for name in names]
+    return scope.narrow(collections=named) if named else scope.listed()
 
 
 def passage_url(hit: Hit) -> str:

@@ -7,7 +7,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from knowledge.api.collections import listed_collection
 from knowledge.scope import Scope
 from knowledge.search.choosing import choices_for, choose_embedder, watch_progress
 from tenants.api.frame import MemberApi
@@ -37,13 +36,13 @@ class Embedding(MemberApi):
 
     def get(self, request: Request, name: str) -> Response:
         scope = Scope.for_member(self.actor)
-        collection = listed_collection(scope, name)
+        collection = scope.listed_collection(name)
         choices = [{"id": pk, "name": label} for pk, label in choices_for(self.actor, collection)]
         return self.shown({**asdict(watch_progress(scope, collection)), "choices": choices})
 
     def patch(self, request: Request, name: str) -> Response:
         """Choose the model. The collection is embedded again in the background while search goes on."""
-        collection = listed_collection(Scope.for_member(self.actor), name)
+        collection = Scope.for_member(self.actor).listed_collection(name)
         if "endpoint_id" not in (given := self.checked()):
             raise serializers.ValidationError({"endpoint": [serializers.Field().error_messages["required"]]})
         choose_embedder(actor=self.actor, collection=collection, **given)

@@ -3,9 +3,8 @@
 import time
 
 from django.db.models import Q
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
+from host.terminal import progress_bar
 from jobs.runs import OPEN_STATES
 from knowledge.models import Collection
 from knowledge.scope import Scope
@@ -22,10 +21,10 @@ LINE_SECONDS = 15
 def wait_until_searchable(collection: Collection) -> list[str]:
     """Returns what the user should know if not everything could be indexed and embedded."""
     catch_up(collection.pk)
-    scope, console = Scope.for_system(collection), Console(stderr=True)
+    scope = Scope.for_system(collection)
     is_open = Q(indexing__state__in=OPEN_STATES) | Q(embedding__state__in=OPEN_STATES)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress_bar() as bar:
+        console = bar.console
         task = bar.add_task("Embedding chunks", total=None)
         due = time.monotonic() + (0 if console.is_terminal else LINE_SECONDS)
         while CollectionIndex.objects.filter(is_open, pk=collection.pk).exists():

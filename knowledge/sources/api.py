@@ -8,7 +8,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from knowledge.api.collections import listed_collection
 from knowledge.scope import Scope
 from knowledge.sources import connecting
 from knowledge.sources.models import Root, Source
@@ -68,7 +67,7 @@ class _SourceApi(MemberApi):
 
     @property
     def target(self) -> dict[str, Any]:
-        collection = listed_collection(Scope.for_member(self.actor), self.kwargs["name"])
+        collection = Scope.for_member(self.actor).listed_collection(self.kwargs["name"])
         return {"actor": self.actor, "collection": collection}
 
     def state(self, status: int = 200) -> Response:

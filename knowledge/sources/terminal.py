@@ -4,6 +4,7 @@ from time import sleep
 
 from django.core.management.base import BaseCommand, CommandError
 
+from host.terminal import plain
 from jobs.models import Run
 from jobs.runs import OPEN_STATES
 from knowledge.sources.models import Source
@@ -20,6 +21,6 @@ def print_result(command: BaseCommand, source: Source, *, of: Run | None) -> Non
     for remark in status.remarks:
         command.stdout.write(f"{remark.count} × {remark.reason}")
         for path in remark.paths:
-            command.stdout.write(f"  {path}")
+            command.stdout.write(f"  {plain(path)}")
     if status.error:
         raise CommandError(status.error)

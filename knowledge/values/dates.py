@@ -1,5 +1,6 @@
 """Dates as printed in German, English, French and Dutch."""
 
+import calendar
 import re
 from dataclasses import dataclass
 from datetime import date
@@ -37,6 +38,7 @@ _DATE = re.compile(
     )(?!\d|[./]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PERIOD = re.compile(r"(?:(0?[1-9]|1[0-2])/)?((?:19|2[01])\d\d)|((?:19|2[01])\d\d)-(0[1-9]|1[0-2])", re.ASCII)
 # Two-digit years below this belong to the 2000s.
 _PIVOT = 70
 
@@ -88,3 +90,11 @@ def parse_date(text: str, convention: Convention = ENGLISH) -> date | None:
         return _date(compact[1], int(compact[2]), int(compact[3]))
     found = find_dates(text, convention)
     return found[0].value if len(found) == 1 else None
+
+
+def parse_period(text: str) -> tuple[date, date] | None:
+    """The first and last day of "2025", "2025-03" or "03/2025"."""
+    if not (match := _PERIOD.fullmatch(text)):
+        return None
+    year, month = int(match[2] or match[3]), int(match[1] or match[4] or 0)
+    return date(year, month or 1, 1), date(year, month or 12, calendar.monthrange(year, month or 12)[1])

@@ -122,5 +122,5 @@ def bound_scope(scope: Scope, binding: Binding, folder_id: int | None) -> Scope:
             return scope.narrow(folder=folder, subfolders=binding.subfolders)
         raise Refusal(_("This folder no longer exists, or you no longer have access to it."))
     if binding.profile:
-        return scope.narrow(collections=scope.collections().filter(listed=True).values_list("pk", flat=True))
+        return scope.listed()
     return scope.within(collections=binding.collections, folders=binding.folders)

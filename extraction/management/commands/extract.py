@@ -21,7 +21,8 @@ from extraction.private import follow_path, forget, private_tenant, profile_for
 from extraction.results.exports import MEDIA_TYPES, export
 from extraction.results.loading import load_table
 from extraction.results.terminal import print_table
-from extraction.terminal import ask_and_wait, plain, print_summary
+from extraction.terminal import ask_and_wait, print_summary
+from host.terminal import plain
 from jobs.models import Run
 from knowledge.values.folding import fold
 from tenants.commands import OperatorCommand
@@ -81,7 +82,7 @@ class Command(OperatorCommand):
     def _answer(self, member: Member, options: dict[str, Any]) -> None:
         profile = profile_for(member, options["path"])
         for path, reason in follow_path(collection=profile.collections.get(), source=options["path"]):
-            self.say(plain(f"{path}: {reason}"))
+            self.say(f"{path}: {reason}")
         thread = start_thread(member=member, profile=profile)
         try:
             message = ask_and_wait(

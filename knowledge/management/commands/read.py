@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
-from django.utils.translation import gettext
 
-from knowledge.failures import REASONS
+from knowledge.failures import word_failure
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.markdown_view import as_markdown
 from knowledge.formats.reading import read_file
@@ -32,16 +31,12 @@ class Command(OperatorCommand):
         try:
             doc = read_file(str(path), path.name)
         except Unreadable as error:
-            raise CommandError(f"{path}: {_reason(error.code, error.detail)}") from None
+            raise CommandError(f"{path}: {word_failure(error.code, error.detail)}") from None
         except OSError:
-            raise CommandError(f"{path}: {_reason('not_opened')}") from None
+            raise CommandError(f"{path}: {word_failure('not_opened')}") from None
         if isinstance(sys.stdout, io.TextIOWrapper) and codecs.lookup(sys.stdout.encoding).name != "utf-8":
             sys.stdout.reconfigure(encoding="utf-8")  # No other encoding holds every document's letters.
         self.stdout.write(as_markdown(doc), ending="")
         if doc.unread_pages:
             pages = ", ".join(map(str, doc.unread_pages))
             self.say(f"No text could be read on these pages: {pages}")
-
-
-def _reason(code: str, detail: str = "") -> str:
-    return gettext(REASONS[code]) % {"detail": detail}

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from host.terminal import plain
 from knowledge.scope import Scope
 from knowledge.search.api_results import as_json, within
 from knowledge.search.hits import MODES
@@ -46,11 +47,6 @@ class Command(TenantCommand):
             return
         for hit in found.hits:
             text = "".join(piece for piece, _marked in snippet(hit.text, hit.highlights))
-            self.stdout.write(f"{_plain(hit.path)}, page {hit.page}\n  {_plain(text)}\n\n")
+            self.stdout.write(f"{plain(hit.path)}, page {hit.page}\n  {plain(' '.join(text.split()))}\n\n")
         if not found.hits:
             self.say("Nothing was found.")
-
-
-def _plain(text: str) -> str:
-    """A document's control characters must not steer the terminal."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))
