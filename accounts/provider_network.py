@@ -11,7 +11,7 @@ from requests.structures import CaseInsensitiveDict
 
 from providers.addresses import permission
 from providers.models import allowed_patterns
-from providers.public_network import PublicTransport
+from providers.public_network import client_options
 from tenants.errors import Refusal
 
 DISCOVERY = "/.well-known/openid-configuration"
@@ -33,7 +33,7 @@ class _Carrier(BaseAdapter):
 
     def send(self, request: Any, *args: Any, **kwargs: Any) -> requests.Response:
         public_only = allowed(request.url, self.tenant_id) == "public"
-        network: dict[str, Any] = {"transport": PublicTransport(), "trust_env": False} if public_only else {}
+        network = client_options(public_only=public_only)
         headers = {**request.headers, "Accept-Encoding": "identity"}
         body, deadline = b"", time.monotonic() + SECONDS
         with (

@@ -35,6 +35,13 @@ class Noticed(asyncio.Event):
         super().clear()
         self._urgent.clear()
 
+    async def wait_at_most(self, seconds: float) -> None:
+        """Waits for news, and counts it as taken."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.wait()
+        self.clear()
+
     async def gather(self, seconds: float) -> None:
         """Lets news collect, unless some cannot wait, as an answer's first words."""
         with suppress(TimeoutError):

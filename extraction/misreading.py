@@ -17,10 +17,7 @@ def misreading_notes(doc: ParsedDocument, records: list[Record]) -> list[Note]:
 
 
 def _is_doubtful(doc: ParsedDocument, cell: Cell) -> bool:
-    spans = [(cell.start, cell.end), *((quote.start, quote.end) for quote in cell.quotes)]
-    return cell.value is not None and any(
-        doc.is_doubtful(start, end) for start, end in spans if start is not None and end is not None
-    )
+    return cell.value is not None and any(doc.is_doubtful(*span) for span in cell.spans)
 
 
 def _shortened(text: str) -> str:

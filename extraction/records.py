@@ -36,6 +36,12 @@ class Cell(BaseModel):
     # Other values that the document gives for the same cell.
     conflicts: list["Cell"] = Field(default_factory=list)
 
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """Where the value and its quotes stand in the document's text."""
+        places = [(self.start, self.end), *((quote.start, quote.end) for quote in self.quotes)]
+        return [(start, end) for start, end in places if start is not None and end is not None]
+
 
 class Record(BaseModel):
     cells: dict[str, Cell]

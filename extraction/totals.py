@@ -4,16 +4,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from extraction.builtin.amounts import grand_total, shortfall
-from extraction.builtin.cells import Source
-from extraction.builtin.line_items import LineItems, find_line_items
+from extraction.builtin.line_items import LineItems
 from extraction.records import Note
-from knowledge.formats.model import ParsedDocument
 from knowledge.values.numbers import as_text
-
-
-def check_totals(doc: ParsedDocument, amounts: Sequence[Decimal]) -> Note | None:
-    """Check the amounts of all lines, before any filter. None if they agree or no total is printed."""
-    return compare(amounts, find_line_items(Source(doc)))
 
 
 def compare(amounts: Sequence[Decimal], printed: LineItems) -> Note | None:

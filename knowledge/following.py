@@ -1,5 +1,6 @@
 """What may not be done by hand in a collection that follows a source. `knowledge.sources` does the sync."""
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from knowledge.models import Collection
@@ -22,3 +23,7 @@ def require_unfollowed(collection_id: int) -> None:
 def require_own_permissions(collection_id: int) -> None:
     if source_kind(collection_id) == SHAREPOINT:
         raise Refusal(_("SharePoint decides who reads the files of this collection. Change it there."))
+
+
+def has_sharepoint() -> bool:
+    return bool(settings.GRAPH_URL and settings.GRAPH_LOGIN_URL)

@@ -40,3 +40,8 @@ class PublicTransport(httpx2.HTTPTransport):
             keepalive_expiry=5,
             network_backend=_PublicBackend(),
         )
+
+
+def client_options(*, public_only: bool) -> dict[str, Any]:
+    """For an HTTP client that calls an address which a tenant has entered."""
+    return {"transport": PublicTransport(), "trust_env": False} if public_only else {}

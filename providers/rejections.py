@@ -79,7 +79,7 @@ def read_rejection(status: int, text: str, headers: Mapping[str, str]) -> Reject
     return Rejection(status, text[:4000].lower(), retry_after(headers))
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str], *, most: float = LONGEST_RETRY_AFTER) -> float | None:
     """Seconds from `Retry-After`, given as a number or as a date, or from `Retry-After-Ms`."""
     value = headers.get("retry-after", "")
     readings = (
@@ -93,5 +93,5 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         except (ValueError, OverflowError):
             continue
         if math.isfinite(seconds):
-            return min(max(seconds, 0.0), LONGEST_RETRY_AFTER)
+            return min(max(seconds, 0.0), most)
     return None

@@ -12,7 +12,7 @@ import openai
 
 from providers.connection import Connection
 from providers.embeddings.replies import EmbeddingReply
-from providers.public_network import NOT_PUBLIC, PublicTransport
+from providers.public_network import NOT_PUBLIC, client_options
 from providers.rejections import Rejection, read_rejection
 from providers.replies import Completion, Json
 from providers.types import ModelError, Refused, Unavailable
@@ -73,7 +73,7 @@ def client_for(connection: Connection) -> openai.OpenAI:
 @lru_cache(maxsize=128)
 def _client(base_url: str, api_key: str, from_environment: bool, public_only: bool) -> openai.OpenAI:
     hooks: list[Callable[..., None]] = [] if from_environment else [partial(_own_headers_only, api_key)]
-    network: dict[str, Any] = {"transport": PublicTransport(), "trust_env": False} if public_only else {}
+    network = client_options(public_only=public_only)
     http = openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": hooks}, **network)
     # Without a key the package would take the environment's, or refuse to start.
     return openai.OpenAI(base_url=base_url, api_key=api_key or "none", max_retries=0, http_client=http)

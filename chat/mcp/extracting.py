@@ -10,12 +10,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field, field_validator
 
+from agents.api.own_answers import UUID_PATTERN
 from agents.document_tools.access import document_collection_named
 from agents.models import Profile, Thread
 from agents.profiles import collection_ids, usable_profiles
 from agents.threads import ask, start_thread
 from chat.mcp.callers import scope_for
-from chat.openai_api.exchanges import RETRY_WINDOW, THREAD_ID, named_thread
+from chat.openai_api.exchanges import RETRY_WINDOW, named_thread
 from chat.openai_api.models import Exchange
 from extraction.agent_tool import TableRequest
 from extraction.blueprint import BLUEPRINT
@@ -104,7 +105,7 @@ def _profile(member: Member, collection: Collection, wanted: TableCall) -> Profi
             return named[0]
         message = _("The profile “%(name)s” cannot make this table. Choose from: %(names)s.")
         raise Refusal(message % {"name": wanted.profile, "names": ", ".join(each.slug for each in able)})
-    if re.fullmatch(THREAD_ID, wanted.thread_id):
+    if re.fullmatch(UUID_PATTERN, wanted.thread_id):
         thread = Thread.objects.filter(member=member, pk=wanted.thread_id, profile__in=able).first()
         if thread and thread.profile:
             return thread.profile

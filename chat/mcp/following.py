@@ -101,10 +101,7 @@ async def extract(
     with listener_of(asyncio.get_running_loop()).watch(exchange.message.run_id) as noticed:
         while look.result is None:
             await asyncio.sleep(BATCH_SECONDS)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(POLL_SECONDS):
-                    await noticed.wait()
-            noticed.clear()
+            await noticed.wait_at_most(POLL_SECONDS)
             try:
                 look = await caller.run(
                     partial(_look, exchange_id=exchange.pk, after=look.number, offset=offset)

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from agents.api.own_answers import UUID_PATTERN
 from agents.blueprints import blueprint_named
 from agents.models import Message, Profile, Thread
 from agents.threads import LONGEST_REQUEST, ask, start_thread
@@ -35,7 +36,6 @@ MOST_IMPORTED = 20
 LONGEST_INSTRUCTIONS = 20_000
 # OpenAI's clients wait ten minutes before they try again.
 RETRY_WINDOW = timedelta(minutes=15)
-THREAD_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _THREADS = UUID("0b0e6f0c-6f5d-4f0a-9a55-3c1d6d1f7a42")
 
 
@@ -76,7 +76,7 @@ def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, at
 def named_thread(member: Member, profile: Profile, name: str) -> Thread:
     """A thread's own id leads to it. Any other name leads to a thread that only this member can reach."""
     threads = Thread.objects.filter(member=member, profile=profile)
-    if re.fullmatch(THREAD_ID, name) and (thread := threads.filter(pk=name).first()):
+    if re.fullmatch(UUID_PATTERN, name) and (thread := threads.filter(pk=name).first()):
         return thread
     key = uuid5(_THREADS, json.dumps([member.pk, profile.pk, name]))
     return Thread.objects.get_or_create(pk=key, member=member, profile=profile)[0]

@@ -78,10 +78,7 @@ class Follower:
         await self._write(connection, self._wire.opening())
         with listener_of(asyncio.get_running_loop()).watch(self._exchange.message.run_id) as noticed:
             while True:
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(min(POLL_SECONDS, SILENCE_SECONDS)):
-                        await noticed.wait()
-                noticed.clear()
+                await noticed.wait_at_most(min(POLL_SECONDS, SILENCE_SECONDS))
                 if look := await self._try_to_look():
                     self._number = look.number
                     await self._write(connection, self._wire.news(look))

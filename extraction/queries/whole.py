@@ -7,6 +7,7 @@ from functools import cached_property
 from django.utils.translation import gettext as _
 
 from agents.tools import ToolResult
+from agents.universal.queries import MOST_ROWS
 from extraction.findings import Findings, readable
 from extraction.models import Extraction
 from extraction.plan import Column
@@ -33,8 +34,6 @@ from knowledge.values.folding import holds_term
 from tenants.errors import Refusal
 
 CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
-# An answer keeps no more.
-MOST_ROWS = 500
 _ADDING = re.compile(r"\b(?:[fk]?sum|f?avg|mean|median)\s*\(([^()]*(?:\([^()]*\)[^()]*)*)", re.IGNORECASE)
 
 

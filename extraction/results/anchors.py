@@ -1,7 +1,6 @@
 """Finds a row again after its document was read anew, perhaps with other columns or fewer rows."""
 
 from extraction.records import Record
-from extraction.results.table import spans_of
 
 
 def _evidence(old: Record, new: Record, columns: list[str]) -> tuple[list[bool], list[bool]]:
@@ -9,7 +8,7 @@ def _evidence(old: Record, new: Record, columns: list[str]) -> tuple[list[bool],
     places, values = [], []
     for name in columns:
         if name in old.cells and name in new.cells:
-            before, now = spans_of(old.cells[name]), spans_of(new.cells[name])
+            before, now = old.cells[name].spans, new.cells[name].spans
             if before and now:
                 places.append(before[0][0] < now[0][1] and now[0][0] < before[0][1])
             values.append(old.cells[name].value == new.cells[name].value)

@@ -16,7 +16,7 @@ from extraction.results.loading import load_table
 from extraction.results.locales import browser_formats
 from extraction.results.markup import is_figure
 from extraction.results.sums import sums_of
-from extraction.results.table import ResultTable, Row, spans_of
+from extraction.results.table import ResultTable, Row
 from extraction.results.terminal import footnotes, grid_of
 from extraction.summary import Summary, summarise
 from extraction.turns import waiting_entries
@@ -70,7 +70,7 @@ def _rows(table: ResultTable) -> str:
 def _source(row: Row, table: ResultTable) -> str:
     """It opens at the row itself, not at the document's date or number."""
     columns = sorted(table.columns, key=lambda column: column.per_document)
-    spans = [span for column in columns for span in spans_of(row.cell(column))]
+    spans = [span for column in columns for span in row.cell(column).spans]
     return viewer_url(row.document.document_id, spans[:MOST_SPANS])
 
 

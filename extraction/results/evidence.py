@@ -10,7 +10,7 @@ from extraction.records import Cell
 from extraction.results import wording
 from extraction.results.entering import example
 from extraction.results.locales import Formats
-from extraction.results.table import Row, spans_of
+from extraction.results.table import Row
 from knowledge.viewer.rendering import render_viewer
 
 
@@ -39,10 +39,10 @@ def _as_input(cell: Cell, column: Column, formats: Formats) -> str:
 
 def cell_context(findings: Findings, row: Row, column: Column, formats: Formats) -> dict[str, Any]:
     cell, read, state = row.cell(column), row.original(column), wording.cell_state(row, column)
-    spans = [span for each in (read, *read.conflicts) for span in spans_of(each)]
+    spans = [span for each in (read, *read.conflicts) for span in each.spans]
     # A cell without a place of its own opens at its row, with no highlight.
     own_first = sorted(findings.plan.columns, key=lambda each: each.per_document)
-    nearby = [span for each in own_first for span in spans_of(row.original(each))]
+    nearby = [span for each in own_first for span in row.original(each).spans]
     document = findings.scope.document(row.document.document_id)
 
     def described(each: Cell) -> dict[str, Any]:

@@ -188,9 +188,3 @@ def unverified(cell: Cell) -> bool:
 def absent(cell: Cell) -> bool:
     """A no that rests on a full read, and so has nothing to quote."""
     return cell.value is False and cell.basis == "derived" and not cell.quotes
-
-
-def spans_of(cell: Cell) -> list[tuple[int, int]]:
-    """Where the value and its quotes stand in the document's text."""
-    places = [(cell.start, cell.end), *((quote.start, quote.end) for quote in cell.quotes)]
-    return [(start, end) for start, end in places if start is not None and end is not None]

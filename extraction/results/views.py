@@ -22,6 +22,7 @@ from extraction.results.exports import MEDIA_TYPES, export
 from extraction.results.loading import document_table, find_row, load_table, table_of
 from extraction.results.locales import Formats, browser_formats
 from extraction.results.rendering import ROWS_AT_ONCE, render_arranged
+from knowledge.pages.doors import number_in
 from knowledge.scope import Scope, not_available
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
@@ -30,10 +31,6 @@ from tenants.middleware import MemberRequest, member_view
 
 def _formats(request: MemberRequest) -> Formats:
     return browser_formats(request.headers.get("Accept-Language", ""))
-
-
-def _number(text: str | None, default: int = 0) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 18 else default
 
 
 def _findings(request: MemberRequest, run_id: UUID, *, so_far: bool = False) -> Findings:
@@ -53,8 +50,8 @@ def table(request: MemberRequest, run_id: UUID) -> HttpResponse:
         Arrangement.from_query(request.GET),
         _formats(request),
         so_far="all" in request.GET,
-        first=_number(request.GET.get("first")),
-        count=max(_number(request.GET.get("count")), ROWS_AT_ONCE),
+        first=number_in(request.GET, "first"),
+        count=max(number_in(request.GET, "count"), ROWS_AT_ONCE),
         with_summary="bare" not in request.GET,
     )
     return HttpResponse(html)
@@ -71,7 +68,7 @@ def cell(request: MemberRequest, run_id: UUID, entry_id: int, place: str, index:
         raise not_available(index)
     column, actor, data, fault = findings.plan.columns[index], request.member, request.POST, ""
     if "undo" in data:
-        editing.undo(actor=actor, findings=findings, edit_id=_number(data.get("undo")))
+        editing.undo(actor=actor, findings=findings, edit_id=number_in(data, "undo"))
     elif data.get("verdict") in ("confirm", "reject"):
         editing.judge_match(actor=actor, findings=findings, row=row, belongs=data["verdict"] == "confirm")
     elif "value" in data:
@@ -109,7 +106,7 @@ def _changed(request: MemberRequest, template: str, context: dict[str, object]) 
 @member_view
 def new_row(request: MemberRequest, run_id: UUID) -> HttpResponse:
     findings, formats = _findings(request, run_id, so_far="all" in request.GET), _formats(request)
-    chosen = _number(request.POST.get("entry") or request.GET.get("entry"))
+    chosen = number_in(request.POST, "entry") or number_in(request.GET, "entry")
     inputs: list[dict[str, Any]] = [
         input_of(column, request.POST.get(f"value-{index}", ""), formats) | {"name": f"value-{index}"}
         for index, column in enumerate(findings.plan.columns)

@@ -66,11 +66,6 @@ class OwnersApi(MemberApi):
         defining.require_owner(self.actor, collection)
         return collection
 
-    def sent(self) -> dict[str, Any]:
-        serializer = self.get_serializer(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
-
     def progress(self, definition: Definition) -> dict[str, Any]:
         coverage = coverage_of(definition, Scope.for_member(self.actor))
         failed = [{"path": source.path, "reason": source.reason} for source in coverage.failed]
@@ -95,7 +90,7 @@ class TablesAsDatasets(OwnersApi):
 
     def put(self, request: Request, name: str) -> Response:
         """Switch the option on or off."""
-        defining.set_tables_as_datasets(actor=self.actor, collection=self.owned(), **self.sent())
+        defining.set_tables_as_datasets(actor=self.actor, collection=self.owned(), **self.checked())
         return self.get(request, name)
 
 
@@ -115,7 +110,7 @@ class StandingTable(OwnersApi):
 
     def put(self, request: Request, name: str, table: str) -> Response:
         """Create or change it. After a change, every document is read again."""
-        collection, plan = self.owned(), Plan.model_validate(self.sent())
+        collection, plan = self.owned(), Plan.model_validate(self.checked())
         saved = defining.save_standing_table(
             actor=self.actor, collection=collection, name=table, plan=plan, replace=True
         )

@@ -18,6 +18,17 @@ def first_chunk_id(content_id: int) -> int:
     return content_id << NUMBER_BITS
 
 
+def _unchecked_tenant() -> Any:
+    return models.ForeignKey(
+        Tenant,
+        models.CASCADE,
+        default=current_tenant_id,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+    )
+
+
 class IndexedContent(TenantModel):
     """A content that has been cut into chunks."""
 
@@ -50,14 +61,7 @@ class Posting(TenantModel):
     """
 
     pk = models.CompositePrimaryKey("tenant", "term", "first_chunk")
-    tenant = models.ForeignKey(
-        Tenant,
-        models.CASCADE,
-        default=current_tenant_id,
-        related_name="+",
-        db_index=False,
-        db_constraint=False,
-    )
+    tenant = _unchecked_tenant()
     content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_constraint=False)
     first_chunk = models.BigIntegerField()
     term = models.TextField(db_collation="C")
@@ -89,14 +93,7 @@ class Window(TenantModel):
     """The vector of a stretch of a chunk. Its keys go unchecked for the same reason as a posting's."""
 
     pk = models.CompositePrimaryKey("space", "chunk", "number")
-    tenant = models.ForeignKey(
-        Tenant,
-        models.CASCADE,
-        default=current_tenant_id,
-        related_name="+",
-        db_index=False,
-        db_constraint=False,
-    )
+    tenant = _unchecked_tenant()
     space = models.ForeignKey(Space, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_constraint=False)
     chunk = models.BigIntegerField()

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from jobs.models import Run
 from jobs.runs import stop_run
 from knowledge.documents import remove_documents
+from knowledge.following import has_sharepoint
 from knowledge.models import Collection, Role
 from knowledge.scope import Scope
 from knowledge.sharing import lock_collections, require_listed, require_role
@@ -46,7 +47,7 @@ def _checked_minutes(minutes: int) -> int:
 
 
 def _encrypted(credential: str) -> str:
-    if not (settings.GRAPH_URL and settings.GRAPH_LOGIN_URL):
+    if not has_sharepoint():
         raise Refusal(worded("switched_off"))
     return encrypt_key(checked_credential(credential), settings.GRAPH_LOGIN_URL)
 

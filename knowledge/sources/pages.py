@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -10,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
+from knowledge.following import has_sharepoint
 from knowledge.models import Collection, Role
 from knowledge.pages.doors import text_in
 from knowledge.scope import Scope
@@ -68,7 +68,7 @@ def source_page(request: MemberRequest, name: str) -> HttpResponse:
         "fault": fault,
         "typed": {field: text_in(request.POST, field) for field in _FIELDS},
         "roots": roots_for(member),
-        "has_graph": bool(settings.GRAPH_URL and settings.GRAPH_LOGIN_URL),
+        "has_graph": has_sharepoint(),
         "minutes": source.interval_minutes if source else connecting.USUAL_MINUTES,
         "most_minutes": connecting.MOST_MINUTES,
     }

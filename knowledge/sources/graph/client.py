@@ -1,21 +1,23 @@
 """Talks to Microsoft's servers: tokens, pages, throttling and downloads."""
 
+import math
 import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import IO, Any
 from urllib.parse import urljoin, urlsplit
 
 import requests
 from django.conf import settings
 
+from knowledge.following import has_sharepoint
 from knowledge.formats.reading import check_size
 from knowledge.sources.graph.credentials import proof
 from knowledge.sources.models import Source
 from knowledge.sources.problems import SourceProblem, Wait
 from providers.keys import decrypt_key
+from providers.rejections import retry_after
 from providers.types import Refused
 
 Json = dict[str, Any]
@@ -34,14 +36,6 @@ class Declined(Exception):
         self.status, self.location = status, location
 
 
-def _retry_after(text: str) -> float | None:
-    if text.strip().isdecimal():
-        return float(text)
-    with suppress(ValueError):
-        return max(parsedate_to_datetime(text).timestamp() - time.time(), 0)
-    return None
-
-
 def _origin(url: str) -> str:
     return "{}://{}".format(*urlsplit(url)[:2])
 
@@ -55,7 +49,7 @@ def _json(response: requests.Response) -> Json:
 
 class Client:
     def __init__(self, source: Source) -> None:
-        if not (settings.GRAPH_URL and settings.GRAPH_LOGIN_URL):
+        if not has_sharepoint():
             raise SourceProblem("switched_off")
         self.source, self.session = source, requests.Session()
         # Otherwise requests would take a password from the server's .netrc.
@@ -70,7 +64,7 @@ class Client:
             raise Wait("unreachable") from None
         if response.status_code in (429, 502, 503, 504):
             response.close()
-            seconds = _retry_after(response.headers.get("Retry-After", ""))
+            seconds = retry_after(response.headers, most=math.inf)
             busy = response.status_code == 429 or seconds is not None
             raise Wait("throttled" if busy else "unreachable", seconds)
         return response

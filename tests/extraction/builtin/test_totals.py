@@ -3,9 +3,11 @@ from decimal import Decimal
 import pytest
 from django.utils import translation
 
+from extraction.builtin.cells import Source
+from extraction.builtin.line_items import find_line_items
 from extraction.notes import word_note
 from extraction.records import Note
-from extraction.totals import check_totals
+from extraction.totals import compare
 from tests.extraction.builtin.documents import document, invoice
 
 LINES = [Decimal(600), Decimal(600), Decimal(15)]
@@ -25,6 +27,10 @@ LINES = [Decimal(600), Decimal(600), Decimal(15)]
 def test_lines_agree_through_discounts_charges_tax_and_rounding_but_not_with_one_missing(sums):
     assert check_totals(invoice(sums), LINES) is None
     assert check_totals(invoice(sums), LINES[1:]).code == "totals_differ"
+
+
+def check_totals(doc, amounts):
+    return compare(amounts, find_line_items(Source(doc)))
 
 
 def test_a_subtotal_of_the_first_page_does_not_hide_the_second():
