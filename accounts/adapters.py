@@ -51,6 +51,15 @@ class AccountAdapter(DefaultAccountAdapter):
             request.session.set_expiry(PROVIDER_SESSION)
         return super().post_login(request, user, signal_kwargs=signal_kwargs, **kwargs)
 
+    def get_login_redirect_url(self, request: Any) -> str:
+        if request.user.is_superuser and not request.user.memberships.exists():
+            return reverse("platform:index")
+        return str(super().get_login_redirect_url(request))
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        """allauth would show the form for changing it again."""
+        return self.get_login_redirect_url(request)
+
     def get_reset_password_from_key_url(self, key: str) -> str:
         return settings.PUBLIC_URL + reverse("account_reset_password_from_key", args=key.split("-", 1))
 

@@ -87,6 +87,20 @@ class ProfileSettings(BaseModel):
         """How many model calls the profile's runs may make at once."""
         return self.concurrent_calls
 
+    @property
+    def sends_text_out(self) -> bool:
+        """Whether the profile names a model or another service of its own, whatever the tenant has set."""
+        return any(
+            getattr(self, name) is not None
+            for name, info in type(self).model_fields.items()
+            if any(isinstance(mark, Shown) and mark.kind == "endpoint" for mark in info.metadata)
+        )
+
+    @property
+    def expects_files(self) -> bool:
+        """Whether a message should come with attachments."""
+        return False
+
     def require_valid(self, given: set[str]) -> None:
         """Refuse what the types cannot tell, when a profile is saved with the `given` settings."""
 

@@ -1,7 +1,8 @@
 """Walks the demo in Chromium and checks each kind of page with axe-core, in light and in dark.
 
-axe-core is no dependency: `npm pack axe-core` gives an archive with axe.min.js. The walk asks every profile,
-then follows links as a sysadmin who is also a tenant admin, and opens each kind of side panel and dialog.
+axe-core is no dependency: `npm pack axe-core` gives an archive with axe.min.js. As the plain user, the walk
+asks without a model, then runs both workflows and a review with a scripted one. It follows that user's links,
+then the tenant admin's and the sysadmin's, and opens each kind of side panel and dialog.
 It also notes console errors and pages wider than a phone. Any of these, or a serious or critical finding,
 makes the exit status 1. An automatic check finds only part of what hinders people.
 """
@@ -17,13 +18,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.browser import browsing, sign_in, wait_for_answer
+from tests.support.browser import ask, browsing, drop, sign_in, wait_for_answer
+from tests.support.model_server import ModelServer, Request
 from tests.support.stack import Stack
 
 GRAVE = ("critical", "serious")
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 800}
 REQUEST = "List all line items over 3000 EUR on the 2025 invoices from Acme"
-STARTS = ("/", "/search/?q=Acme", "/reviews/", "/admin/", "/admin/platform/", "/datasets/sales/")
+STARTS = {
+    "user": ("/", "/search/?q=Acme", "/reviews/", "/datasets/sales/", "/admin/", "/no-page/"),
+    "admin": ("/admin/", "/knowledge/collections/samples/"),
+    "sysadmin": ("/admin/platform/",),
+}
+QUESTIONNAIRE = Path(__file__).parent.parent / "config/demo/samples/workflows/questionnaires"
 NO_PAGES = re.compile(r"/original/|/logout/|^/api/|\.\w+$")
 # Of an address's query, only these choose another kind of page.
 KINDS_OF_PAGE = {"template", "blueprint"}
@@ -52,14 +59,14 @@ class Walk:
         self.checked = 0
         self.findings: Counter[str] = Counter()
         self.faults: list[str] = []
-        self.waiting = deque(STARTS)
+        self.waiting: deque[str] = deque()
         page.on("console", self.note_error)
         page.on("pageerror", lambda error: self.faults.append(f"{page.url} {error}"))
         page.on("dialog", lambda dialog: dialog.accept())
 
     def note_error(self, said: Any) -> None:
         # The browser logs a refusal too, such as that of a profile which needs a model.
-        if said.type == "error" and "status of 400" not in said.text:
+        if said.type == "error" and not re.search("status of 40[034]", said.text):
             self.faults.append(f"{self.page.url} {said.text}")
 
     def check(self, name: str) -> None:
@@ -93,7 +100,7 @@ class Walk:
             stem = f"{self.checked:03}{re.sub(r'[^A-Za-z]+', '-', name)}"
             self.page.screenshot(path=folder / f"{stem}.{width}.png")
             if width == "desk":
-                (folder / f"{stem}.txt").write_text(self.page.inner_text("body"))
+                (folder / f"{stem}.html").write_text(self.page.content())
 
     def explore(self, name: str) -> None:
         """Check the open page and what it opens, and note where it leads."""
@@ -110,69 +117,141 @@ class Walk:
                 self.check(kind)
                 page.reload()
 
-    def ask_each_profile(self) -> None:
-        page = self.page
-        page.goto("/")
-        for slug in page.eval_on_selector_all("#profile option", "all => all.map(option => option.value)"):
-            page.goto(f"/?profile={slug}")
-            self.check(f"profile {slug}")
-            if re.search(self.options.only, f"answer {slug}"):
-                page.fill("#composer textarea", REQUEST)
-                page.press("#composer textarea", "Enter")
-                page.wait_for_selector(".turn, #toasts .notice")
-                wait_for_answer(page)
-                self.explore(f"answer {slug}")
-
-    def work_in_the_admin(self) -> None:
-        """What no link leads to: a form's errors, and each step of a workflow in the editor."""
-        page = self.page
-        page.goto("/admin/platform/tenants/tenant/add/")
-        with page.expect_navigation():
-            page.click(".form-buttons .primary")
-        self.check("form errors")
-        page.goto("/admin/agents/profile/?q=Questionnaire")
-        with page.expect_navigation():
-            page.click('a[href$="/steps/"]')
-        for at, step in enumerate(page.locator('.opener[value^="open:"]').all()):
-            step.click()
-            step.and_(page.locator("[aria-current]")).wait_for()
-            self.check(f"editor {at}")
-
-    def follow_links(self) -> None:
+    def follow_links(self, starts: tuple[str, ...]) -> None:
+        # Someone with other rights sees more on the same kind of page.
+        self.seen -= set(map(kind_of, starts))
+        self.waiting.extendleft(starts)
         while self.waiting:
             address = self.waiting.popleft()
             kind = kind_of(address)
             if kind not in self.seen and not NO_PAGES.search(urlsplit(address).path):
                 self.seen.add(kind)
-                self.page.goto(address)
+                status = self.page.goto(address).status
+                if status >= 400 and address not in starts:
+                    self.faults.append(f"A link leads to {address}, which answers {status}")
                 self.explore(kind)
+
+    def submit(self, button: str = ".form-buttons .primary") -> None:
+        with self.page.expect_navigation():
+            self.page.locator(button).first.click()
+
+
+def scripted(request: Request) -> object:
+    if request.schema_name:
+        return {"questions": [{"question": one} for one in re.findall(r"^\d\. .*", request.text, re.M)]}
+    return "Ja. [1]"
+
+
+def ask_profile(walk: Walk, slug: str, *files: Path) -> None:
+    walk.page.goto(f"/?profile={slug}")
+    walk.check(f"profile {slug}")
+    if files:
+        drop(walk.page, *files)
+        walk.page.wait_for_selector("[data-attached] li")
+    ask(walk.page, REQUEST)
+
+
+def answer(walk: Walk, *slugs: str) -> None:
+    for slug in slugs:
+        ask_profile(walk, slug)
+        wait_for_answer(walk.page)
+        walk.explore(f"answer {slug}")
+
+
+def review(walk: Walk) -> None:
+    page = walk.page
+    ask_profile(walk, "questionnaire", *QUESTIONNAIRE.iterdir())
+    link = page.locator('main a[href*="/reviews/"]')
+    link.wait_for()
+    walk.check("workflow that waits")
+    address = link.get_attribute("href")
+    page.goto("/reviews/")
+    walk.check("reviews that wait")
+    page.goto(address)
+    for at, key in enumerate("erx"):
+        card = page.locator(".review-answer").nth(at)
+        card.locator(f'[data-key="{key}"]').click()
+        card.locator("[data-cancel]").wait_for()
+    walk.check("review with its forms")
+    page.locator(".review-answer textarea").first.fill("Ja.")
+    page.locator(".review-answer textarea").first.press("Control+Enter")
+    page.wait_for_selector('.review-answer[data-state="changed"]')
+    page.reload()
+    walk.explore("review")
+    walk.submit("#review-confirm .primary")
+    wait_for_answer(page)
+    walk.explore("workflow report")
+
+
+def prepare_as_admin(walk: Walk) -> None:
+    """What no link leads to: each step of a workflow in the editor. And it fills the conversation viewer."""
+    page = walk.page
+    page.goto("/admin/agents/profile/?q=tables")
+    walk.submit('#result_list a[href*="/change/"]')
+    page.check("[name=conversation_viewer]")
+    walk.submit()
+    walk.check("saved")
+    page.goto("/admin/agents/profile/?q=questionnaire")
+    walk.submit('a[href$="/steps/"]')
+    for at, step in enumerate(page.locator('.opener[value^="open:"]').all()):
+        step.click()
+        step.and_(page.locator("[aria-current]")).wait_for()
+        walk.check(f"editor {at}")
+
+
+def set_model(walk: Walk, url: str) -> None:
+    page = walk.page
+    page.goto("/admin/platform/providers/endpoint/add/")
+    walk.submit()
+    walk.check("form errors")
+    for name, value in {"name": "Scripted", "base_url": url, "model": "scripted"}.items():
+        page.fill(f"[name={name}]", value)
+    walk.submit(".form-buttons [data-busy]")
+    page.click(".account > button")
+    walk.check("model test and account menu")
+    page.goto("/admin/platform/task-models/")
+    page.select_option("[name=main]", index=1)
+    walk.submit()
 
 
 @contextmanager
-def demo() -> Iterator[tuple[str, str, str]]:
-    """A fresh demo's address, and the sign-in of its tenant admin, who is made a sysadmin too."""
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "home") as stack:
-        url = ""
-        for line in stack.start("demo", "--port", "0", stderr=None).stdout:
-            if found := re.search(r"accounts at (\S+) are", line):
-                url = found[1]
-            elif url and " admin@" in line:
-                stack.python("User.objects.filter(memberships__is_admin=True).update(is_superuser=True)")
-                email, password = line.split()[-2:]
-                yield url, email, password
-                return
+def demo(language: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """A fresh demo's address, and the password of each account by the start of its address."""
+    with tempfile.TemporaryDirectory() as folder:
+        with Stack(Path(folder) / "home", env={"LC_ALL": "", "LC_MESSAGES": language}) as stack:
+            printed = ""
+            for line in stack.start("demo", "--port", "0", stderr=None).stdout:
+                printed += line
+                passwords = dict(re.findall(r"(\w+)@demo\.example +(\w+)", printed))
+                if passwords.keys() == STARTS.keys():
+                    yield re.findall(r"accounts at (\S+) are", printed)[0], passwords
+                    return
         sys.exit("The demo did not start.")
 
 
-def walk_through(url: str, email: str, password: str, options: argparse.Namespace) -> Walk:
-    with browsing(url, expected=".", locale=options.language, viewport=DESK) as page:
+def walk_through(url: str, passwords: dict[str, str], options: argparse.Namespace) -> Walk:
+    browser = browsing(url, expected=".", locale=options.language, viewport=DESK)
+    with ModelServer(scripted) as model, browser as page:
         walk = Walk(page, options)
+
+        def become(who: str) -> None:
+            page.context.clear_cookies()
+            sign_in(page, f"{who}@demo.example", passwords[who])
+
         page.goto("/accounts/login/")
         walk.check("sign-in")
-        sign_in(page, email, password)
-        walk.ask_each_profile()
-        walk.work_in_the_admin()
-        walk.follow_links()
+        become("admin")
+        prepare_as_admin(walk)
+        become("user")
+        answer(walk, "tables", "answers")
+        become("sysadmin")
+        set_model(walk, model.url)
+        become("user")
+        answer(walk, "answers", "universal", "canteens")
+        review(walk)
+        for who, starts in STARTS.items():
+            become(who)
+            walk.follow_links(starts)
     return walk
 
 
@@ -182,18 +261,23 @@ def arguments() -> argparse.ArgumentParser:
     parser.add_argument("--language", choices=["de", "en"], default="de")
     parser.add_argument("--only", default="", metavar="PATTERN", help="check only pages with such a name")
     parser.add_argument(
-        "--screenshots", type=Path, metavar="FOLDER", help="keep each page's pictures and text"
+        "--screenshots", type=Path, metavar="FOLDER", help="keep each page's pictures and HTML"
     )
     return parser
 
 
 def report(walk: Walk) -> bool:
     counts = ", ".join(f"{walk.findings[impact]} {impact}" for impact in (*GRAVE, "moderate", "minor"))
-    print(*walk.faults, f"{walk.checked} views: {counts}; {len(walk.faults)} other faults", sep="\n")
+    version = re.findall(r"axe v([\d.]+)", walk.axe)[0]
+    print(
+        *walk.faults,
+        f"axe-core {version}, {walk.checked} views: {counts}; {len(walk.faults)} other faults",
+        sep="\n",
+    )
     return not walk.faults and not any(walk.findings[impact] for impact in GRAVE)
 
 
 if __name__ == "__main__":
     chosen = arguments().parse_args()
-    with demo() as way_in:
+    with demo(chosen.language) as way_in:
         sys.exit(0 if report(walk_through(*way_in, chosen)) else 1)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from uuid import UUID, uuid5
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents.models import Message, Thread
 from agents.profiles import usable_profile
 from agents.threads import ask
 from knowledge.documents import Opener
+from tenants.errors import Refusal
 from tenants.models import Member
 
 Files = Sequence[tuple[str, Opener]]
@@ -19,21 +21,31 @@ def _repeats(message: Message, text: str, files: Files) -> bool:
 
 
 @transaction.atomic
-def send_message(*, thread: Thread, text: str, files: Files, after: int) -> list[Message]:
-    """Ask, unless that has happened since the message `after`. Returns all messages since that one."""
+def send_message(*, thread: Thread, text: str, files: Files, after: int, told: bool = True) -> list[Message]:
+    """Ask, unless that has happened since the message `after`. Returns all messages since that one.
+
+    `told` is false if the page was opened while the conversation viewer was off.
+    """
     thread.refresh_from_db(from_queryset=Thread.objects.select_for_update(no_key=True))
     text = text.replace("\r\n", "\n").strip()
     newer = list(thread.messages.filter(pk__gt=after).select_related("run"))
     if any(_repeats(message, text, files) for message in newer):
         return newer
+    if not told and thread.profile and thread.profile.settings.get("conversation_viewer"):
+        message = _(
+            "The tenant's admins can now read messages to this profile. Load the page again before you send."
+        )
+        raise Refusal(message)
     return [*newer, ask(thread=thread, text=text, files=files)]
 
 
 @transaction.atomic
-def send_first_message(*, member: Member, profile: str, draft: UUID, text: str, files: Files) -> Thread:
+def send_first_message(
+    *, member: Member, profile: str, draft: UUID, text: str, files: Files, told: bool = True
+) -> Thread:
     """The same draft always leads to the same thread, and never to another member's."""
     thread, _created = Thread.objects.get_or_create(
         pk=uuid5(draft, str(member.pk)), member=member, defaults={"profile": usable_profile(member, profile)}
     )
-    send_message(thread=thread, text=text, files=files, after=0)
+    send_message(thread=thread, text=text, files=files, after=0, told=told)
     return thread

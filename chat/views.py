@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from agents import resuming
 from agents.blueprints import blueprints
 from agents.models import Profile, Thread
-from agents.profiles import usable_profile, usable_profiles
+from agents.profiles import collection_ids, usable_profile, usable_profiles
 from agents.scopes import profile_scope
 from agents.threads import LONGEST_REQUEST, delete_thread, own_message, own_thread
 from agents.universal.searches import searches_of
@@ -26,6 +26,7 @@ from jobs.runs import stop_run
 from knowledge.formats.reading import MAX_BYTES
 from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
 from knowledge.scope import Scope
+from knowledge.search.models import CollectionIndex
 from providers.choice import has_model
 from providers.types import Task
 from tenants.errors import NotAvailable
@@ -58,17 +59,24 @@ def home(request: MemberRequest) -> HttpResponse:
         last_used = thread_list.threads[0].profile_id if thread_list.threads else None
         model_is_set = any(has_model(task) for task in Task)
 
+        named = Scope.for_member(member).collections().filter(name=text_in(request.GET, "collection")).first()
+
         def preference(one: Profile) -> tuple[bool, ...]:
             blueprint = blueprints[one.blueprint]
             asked_for = one.slug == request.GET.get("profile")
+            includes_it = named is not None and collection_ids(one).filter(pk=named.pk).exists()
             can_answer = model_is_set or bool(blueprint.without_model)
-            return asked_for, one.pk == last_used, can_answer, blueprint.shown_first
+            return asked_for, includes_it, one.pk == last_used, can_answer, blueprint.shown_first
 
         profile = max(profiles, key=preference)
+        chosen = blueprints[profile.blueprint].settings.model_validate(profile.settings)
+        indexes = CollectionIndex.objects.filter(collection__in=collection_ids(profile))
+        embeds_elsewhere = indexes.exclude(endpoint=None, filled_by=None).exists()
         context |= _composer(member, profile) | {
             "blueprint": blueprints[profile.blueprint],
             "documents": profile_scope(member, profile).documents().count(),
-            "has_model": model_is_set,
+            "has_model": model_is_set or chosen.sends_text_out or embeds_elsewhere,
+            "reads_attachments": chosen.expects_files,
             "draft": uuid4(),
             "text": text_in(request.GET, "text"),
         }
@@ -118,6 +126,7 @@ def start(request: MemberRequest, draft: UUID) -> HttpResponse:
         draft=draft,
         text=text_in(request.POST, "text"),
         files=uploaded_files(request),
+        told="undisclosed" not in request.POST,
     )
     return JsonResponse({"url": reverse("chat:thread", args=[thread.pk])})
 
@@ -129,6 +138,7 @@ def send(request: MemberRequest, thread_id: UUID) -> HttpResponse:
         thread=own_thread(request.member, thread_id),
         text=text_in(request.POST, "text"),
         files=uploaded_files(request),
+        told="undisclosed" not in request.POST,
         after=number_in(request.POST, "after"),
     )
     turns = turns_of(messages, Scope.for_member(request.member))

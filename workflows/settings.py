@@ -25,6 +25,17 @@ class WorkflowSettings(ProfileSettings):
         loops = [step.parallelism for step in self.definition.steps if isinstance(step, LoopStep)]
         return max([self.concurrent_calls, *loops])
 
+    @property
+    def sends_text_out(self) -> bool:
+        return any(
+            step.kind == "web" or getattr(step, "endpoint", None) or getattr(step, "revision_endpoint", None)
+            for step, _loop in self.definition.walk()
+        )
+
+    @property
+    def expects_files(self) -> bool:
+        return any(step.kind == "ai" and step.files for step, _loop in self.definition.walk())
+
     def require_valid(self, given: set[str]) -> None:
         if "definition" in given:
             check(self.definition).raise_errors()

@@ -84,6 +84,8 @@ class ProfileForm(forms.Form):
         self.fields["slug"].disabled = profile is not None
         kept: list[Collection] = list(profile.collections.all()) if profile else []
         self._offer("collections", choosable_collections(member, kept), _("You may read no collection yet."))
+        # With nothing to choose, a new profile would otherwise never see the collections that follow.
+        self.initial.setdefault("all_collections", not choosable_collections(member, kept).exists())
         self._offer("bases", KnowledgeBase.objects.order_by("name"), _("There are no knowledge bases yet."))
         self._offer("groups", Group.objects.order_by("name"), _("There are no groups yet."))
         for setting in self.settings:

@@ -2,12 +2,14 @@
 
 from typing import Annotated
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
 from agents.blueprints import ProfileSettings, Shown
 from agents.tools import Tool, offered_tools
 from jobs.models import Run
+from tenants.errors import Refusal
 
 RUN_KIND = "universal"
 
@@ -44,6 +46,11 @@ class UniversalSettings(ProfileSettings):
     @classmethod
     def _empty_is_none(cls, value: object) -> object:
         return value or None
+
+    def require_runnable(self) -> None:
+        """Without any of its tools, the model could only make an answer up."""
+        if self.tools and not any(tool.name in self.tools for tool in offered_tools()):
+            raise Refusal(_("All tools of this profile are switched off. A sysadmin can switch them on."))
 
 
 def settings_of(run: Run) -> UniversalSettings:

@@ -142,7 +142,8 @@ def download(request: MemberRequest, run_id: UUID, form: str) -> HttpResponse:
         raise not_available(run_id)
     data = export(loaded, form, _formats(request))
     audit(request.member, "table.exported", run=str(run_id), format=form, rows=len(loaded.kept_rows))
-    name = f"{slugify(loaded.request)[:60].strip('-') or 'auslese'}-{timezone.localdate()}.{form}"
+    stem = slugify(loaded.request, allow_unicode=True)[:60].strip("-") or "auslese"
+    name = f"{stem}-{timezone.localdate()}.{form}"
     return attachment(data, MEDIA_TYPES[form], name)
 
 

@@ -95,6 +95,8 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, dialog, .panel")) return;
+  // What is typed while a field is still on its way is text, and no command.
+  if (document.querySelector(".review-answer .htmx-request:not([data-poll])")) return;
   const key = event.key.toLowerCase();
   if (key === "j" || key === "k") move(card, key === "j" ? 1 : -1);
   else if (key === "c") confirmation?.querySelector(".primary")?.focus();

@@ -60,8 +60,16 @@ def test_nobody_adds_or_changes_an_address(member):
 def test_a_user_who_came_by_link_chooses_a_password(tenant):
     user, client = add_user(email="new@example.com"), Client()
     client.get(printed_link(user))
-    client.post("/accounts/password/set/", {"password1": CHOSEN, "password2": CHOSEN})
+    assert client.post("/accounts/password/set/", {"password1": CHOSEN, "password2": CHOSEN}).url == "/"
     assert user_id(sign_in(user.email, CHOSEN)) == user.pk
+
+
+def test_a_sysadmin_of_no_tenant_arrives_in_the_platforms_admin(db):
+    user, client = add_user(email="root@example.com", password=PASSWORD, sysadmin=True), Client()
+    assert (
+        client.post("/accounts/login/", {"login": user.email, "password": PASSWORD}).url == "/admin/platform/"
+    )
+    assert "Go to the tenants" in client.get("/").text
 
 
 def test_a_second_factor_is_set_up_on_its_page_and_stored_encrypted(member):

@@ -7,12 +7,14 @@ from django.db import connection
 from django.urls import reverse
 
 from agents.blueprints import enable_blueprint
-from agents.models import EnabledBlueprint, Message, Thread
-from agents.profiles import add_profile
+from agents.models import EnabledBlueprint, Message, Profile, Thread
+from agents.profiles import add_profile, change_profile
 from agents.threads import ask, start_thread
 from chat import thread_list, views
 from knowledge.scope import Scope
+from knowledge.search.models import CollectionIndex
 from knowledge.sharing import restrict
+from providers.models import Endpoint
 from tests.support.factories import document_at, drain, make_collection, make_member, step
 from tests.support.web import signed_in
 
@@ -50,6 +52,49 @@ def test_a_newcomer_starts_on_the_extraction_profile_with_or_without_a_model(cli
     monkeypatch.setenv("AUSLESE_MODEL", "some-model")
     assert '<option value="tables" selected>' in client.get("/").text
     assert '<option value="looking" selected>' in client.get("/?profile=looking").text
+
+
+def test_an_admin_without_a_profile_is_led_to_the_blueprints(client, tenant):
+    blueprints = reverse("admin:blueprints")
+    assert blueprints in signed_in(make_member(tenant, admin=True)).get("/").text
+    assert blueprints not in client.get("/").text
+
+
+def test_asking_about_a_collection_opens_a_profile_that_includes_it(client, member, profile):
+    enable_blueprint(actor=None, name="knowledge-extraction")
+    add_profile(actor=None, slug="tables", template="document-tables")
+    assert "includes no collection that you can read" in client.get("/").text
+    assert '<option value="looking" selected>' in client.get("/?collection=papers").text
+
+
+def test_the_chat_does_not_promise_that_no_text_leaves_if_the_profile_has_its_own_model(client, member):
+    own = Endpoint.objects.create(name="Own", model="m", base_url="https://models.invalid/v1")
+    web, ai = {"id": "s", "kind": "web"}, {"id": "s", "kind": "ai", "prompt": "Answer."}
+    for slug, blueprint, settings, promised in [
+        ("a", "document-assistant", {}, True),
+        ("b", "document-assistant", {"answer_model": own.pk}, False),
+        ("c", "workflow", {"definition": {"steps": [ai]}}, True),
+        ("d", "workflow", {"definition": {"steps": [ai | {"endpoint": own.pk}]}}, False),
+        ("e", "workflow", {"definition": {"steps": [web]}}, False),
+    ]:
+        Profile.objects.create(slug=slug, blueprint=blueprint, settings=settings, open_to_all=True)
+        assert ("no text leaves" in client.get(f"/?profile={slug}").text) is promised, slug
+    Profile.objects.update(all_collections=True)
+    remote = make_collection(member, name="remote")
+    assert "no text leaves" in client.get("/?profile=a").text
+    CollectionIndex.objects.update_or_create(collection=remote, defaults={"endpoint": own})
+    assert "no text leaves" not in client.get("/?profile=a").text
+
+
+def test_a_page_from_before_the_conversation_viewer_sends_nothing_unannounced(client, profile, thread):
+    assert 'name="undisclosed"' in page_of(client, thread)
+    drain()
+    change_profile(actor=None, profile=profile, settings={"conversation_viewer": True})
+    before = Message.objects.count()
+    assert send(client, thread, "private", undisclosed="").status_code == 400
+    assert Message.objects.count() == before
+    assert 'name="undisclosed"' not in page_of(client, thread)
+    assert send(client, thread, "knowingly").status_code == 200
 
 
 def test_counts_and_completions_hold_only_what_the_member_can_read(tenant, profile):

@@ -10,8 +10,10 @@ from agents.universal.consent import verdict_in
 from chat.answers import update_after
 from jobs.models import Event
 from jobs.runs import stop_run
+from knowledge.datasets.switch import switch_queries
 from knowledge.sharing import restrict
 from tenants.errors import Refusal
+from tenants.people import add_user
 from tests.support.factories import as_files, document_at, drain, make_collection, step
 from tests.support.model_server import broken_off, call, calls, cut_off, unauthorized
 from tests.support.universal import agent_chat, appendix_of, html_of, tool_replies
@@ -71,6 +73,14 @@ def test_without_a_model_or_without_documents_it_says_so_in_the_requests_languag
     monkeypatch.setenv("OPENAI_BASE_URL", "no address")
     assert "no documents here" in chat.ask(QUESTION).prose
     assert not Loop.objects.exists()
+
+
+def test_an_analyst_does_not_answer_while_dataset_queries_are_off(member, rules, model_server):
+    chat = agent_chat(member, template="data-analyst")
+    switch_queries(actor=add_user(email="root@example.com", sysadmin=True), enabled=False)
+    with pytest.raises(Refusal, match="switched off"):
+        chat.ask("What were the sales?")
+    assert not model_server.requests
 
 
 def test_a_refused_key_fails_the_answer_and_a_reply_that_is_cut_off_says_so(chat, model_server):

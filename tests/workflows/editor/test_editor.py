@@ -106,6 +106,14 @@ def test_a_template_and_a_copy_bring_their_steps_and_looking_at_them_changes_not
     assert editor.saved() == english
 
 
+def test_a_first_profile_takes_all_collections_and_a_questionnaire_asks_for_its_file(as_admin, admin):
+    assert not as_admin.submit("admin:agents_profile_add", query="template=questionnaire", slug="first")
+    make_collection(admin, {"a.txt": "Text."})
+    assert not as_admin.submit("admin:agents_profile_add", query="template=per-folder-answers", slug="later")
+    assert dict(Profile.objects.values_list("slug", "all_collections")) == {"first": True, "later": False}
+    assert "works on the files of your message" in as_admin.get("/?profile=first").text
+
+
 def test_a_german_admin_gets_a_templates_prompts_and_the_tools_in_german(as_admin):
     as_admin.cookies["django_language"] = "de"
     assert not as_admin.submit("admin:agents_profile_add", query="template=questionnaire", slug="q")
