@@ -114,18 +114,27 @@ def _activities(run: Run, scope: Scope) -> dict[int | None, str]:
     return {item: " · ".join(filter(None, [titles.get(step), doing.get(loop)])) for item, step, loop in rows}
 
 
+def _quoting_reasons(items: list[Item], scope: Scope) -> dict[int, list[str]]:
+    failed = [item for item in items if item.state == State.FAILED]
+    rows = Result.objects.filter(item__in=failed, state=State.FAILED, aside__isnull=True)
+    outputs = {pk: output for pk, output in rows.values_list("item_id", "output") if output}
+    open_to = readable(scope, (pk for output in outputs.values() for pk in output["documents"]))
+    return {pk: one["notices"] for pk, one in outputs.items() if open_to.issuperset(one["documents"])}
+
+
 def _item_lines(
     run: Run, items: list[Item], scope: Scope, activities: dict[int | None, str]
 ) -> list[ItemLine]:
     open_to = readable(scope, (pk for item in items for pk in item.documents))
     wanted = [item.folder_id for item in items if item.folder_id]
     folders = set(scope.folders().filter(pk__in=wanted).values_list("pk", flat=True))
-    lines = []
+    quotes, lines = _quoting_reasons(items, scope), []
     for item in items:
         available = open_to.issuperset(item.documents) and (not item.folder_id or item.folder_id in folders)
         available = available and bool(item.label)
         label = item.label if available else _("Item %(number)s") % {"number": item.position + 1}
-        activity = item.error if item.state == State.FAILED else activities.get(item.pk, "")
+        reason = " ".join([item.error, *quotes.get(item.pk, ())])
+        activity = reason if item.state == State.FAILED else activities.get(item.pk, "")
         activity = activity if available else _("No longer available to you")
         lines.append(ItemLine(item, label, _state(run, item.state), activity, available))
     return lines

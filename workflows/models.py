@@ -49,7 +49,9 @@ class Result(TenantModel):
     aside = models.JSONField(null=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     # A `workflows.outputs.Output`. None until the step is done, and once a copied document has gone.
+    # A failed step's has, as its notice, a reason that may quote a document.
     output = models.JSONField(null=True)
+    # Never a document's words.
     error = models.TextField(blank=True)
     # Whatever the step's kind keeps while it works or for its view.
     details = models.JSONField(default=dict)

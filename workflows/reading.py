@@ -15,7 +15,7 @@ from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import Link
 from workflows.kinds import step_kinds
-from workflows.models import Item, Result, State
+from workflows.models import Copy, Item, Result, State
 from workflows.outputs import Output, Source
 from workflows.placeholders import NoSuchPath, as_text, at_path, filled
 from workflows.settings import RUN_KIND, definition_of
@@ -59,6 +59,13 @@ def link_before(run: Run, step_id: str) -> Link:
     return Link(step=definition_of(run).before(step_id)[-1].id)
 
 
+def item_as_output(item: Item) -> Output:
+    """Its label and value are a document's own words if its loop's list held those."""
+    copies = Copy.objects.filter(result__run=item.run_id, result__step=item.step)
+    copied = copies.filter(document__in=item.documents).values_list("document_id", flat=True)
+    return Output(item.label, item.value, documents=item.documents, copied=sorted(set(copied)))
+
+
 def fill(run: Run, text: str, item: Item | None = None) -> Output:
     """A text with its placeholders replaced, and the documents behind what replaced them."""
     used = []
@@ -66,10 +73,7 @@ def fill(run: Run, text: str, item: Item | None = None) -> Output:
     def value_of(name: str, path: str) -> str:
         if name == "request":
             return str(run.input["request"])
-        if name == "item" and item:
-            output = Output(item.label, item.value, documents=item.documents)
-        else:
-            output = linked(run, Link(step=name), item)
+        output = item_as_output(item) if name == "item" and item else linked(run, Link(step=name), item)
         used.append(output)
         try:
             return as_text(at_path(output.data, path)) if path else output.text

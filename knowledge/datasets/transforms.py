@@ -4,11 +4,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.children import Busy
-from knowledge.datasets.models import Sheet, Transform
+from knowledge.datasets.models import Load, Sheet, Transform
 from knowledge.datasets.querying import query_rows, tables_read
 from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Column, Table
@@ -84,6 +86,16 @@ def transforms_reading(document: Document) -> list[Transform]:
     return [transform for transform in nearby if own & set(transform.inputs.values())]
 
 
+@receiver(post_delete, sender=Load)
+@receiver(post_delete, sender=Sheet)
+def _forget_errors(instance: Load | Sheet, **_others: Any) -> None:
+    """An error may quote a cell of any table that the transform reads, so it goes with those rows."""
+    sheet_id = instance.sheet_id if isinstance(instance, Load) else instance.pk
+    failing = Transform.objects.exclude(error="")
+    if quoting := [pk for pk, inputs in failing.values_list("pk", "inputs") if sheet_id in inputs.values()]:
+        failing.filter(pk__in=quoting).update(error="")
+
+
 @dataclass(frozen=True)
 class Finding:
     transform: Transform
@@ -92,7 +104,9 @@ class Finding:
 
     def record(self) -> None:
         unchanged = Transform.objects.filter(pk=self.transform.pk, sql=self.transform.sql)
-        unchanged.update(columns=self.columns, error=self.error)
+        inputs = set(self.transform.inputs.values())
+        gone = Sheet.objects.filter(pk__in=inputs).count() < len(inputs)
+        unchanged.update(columns=self.columns, error="" if gone else self.error)
 
 
 def check_transforms(document: Document) -> list[Finding]:

@@ -111,6 +111,18 @@ def test_items_that_fail_in_a_row_end_the_run_but_cannot_block_it_for_good(membe
     assert "First fine" in answered.prose
 
 
+@pytest.mark.parametrize(("stays_down", "state"), [(True, "failed"), (False, "done")])
+def test_a_loops_last_item_ends_the_run_only_if_the_server_stays_down(member, model, stays_down, state):
+    model.queue({"entries": ["a", "b"]}, "First a")
+    model.respond = lambda request: server_error() if stays_down or item_in(request) == "b" else "OK"
+    answered = workflow_chat(member, listing(), list_loop(parallelism=1)).ask("Go")
+    assert (answered.run.state, "has a fault" in answered.run.error) == (state, stays_down)
+    assert [line.state for line in items_in(answered).values()] == ["done", "failed"]
+    if stays_down:
+        model.respond = lambda request: f"Late {item_in(request)}"
+        assert resumed(member, answered).prose == "## a\n\nFirst a\n\n## b\n\nLate b"
+
+
 def test_a_workflow_goes_on_at_the_step_that_failed(member, model):
     model.queue("One.", unauthorized(), "Two.")
     answered = workflow_chat(member, ai("one"), ai("two")).ask("Go")

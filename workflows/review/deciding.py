@@ -19,7 +19,7 @@ from tenants.storable import storable_json
 from workflows import engine
 from workflows.definition import ReviewStep
 from workflows.outputs import Output, Section, of_sections
-from workflows.reading import no_longer_available, readable, result_of
+from workflows.reading import link_before, linked, no_longer_available, readable, result_of
 from workflows.review import access, revising
 from workflows.review.markup import self_contained
 from workflows.review.models import Answer, Entry, Review
@@ -176,10 +176,22 @@ def confirm(*, actor: Member, review_id: UUID | str, version: int) -> None:
         with translation.override(run.language):
             result = result_of(run, review.step)
             reviewed = [_reviewed(answer, section, documents) for answer, section in pairs]
-            output = of_sections(reviewed, notices=result.details["notices"])
+            output = of_sections(reviewed, notices=general_notices(run, review.step))
             # A single text stays one, with its fields if nobody has changed it.
             whole = reviewed[0].label or len(reviewed) > 1
             engine.finish(run, result, output if whole else replace(output, data=reviewed[0].output.data))
+
+
+def general_notices(run: Run, step_id: str) -> list[str]:
+    """Those about the answers as a whole, such as unmatched names. They may quote, so no copy is kept."""
+    step = definition_of(run).step(step_id)
+    assert isinstance(step, ReviewStep)
+    try:
+        given = linked(run, step.answers or link_before(run, step.id))
+    except Refusal:
+        return []
+    own = {text for section in given.sections for text in section.output.notices}
+    return [text for text in given.notices if given.sections and not any(map(text.endswith, own))]
 
 
 def _reviewed(answer: Answer, section: Section | None, documents: set[int]) -> Section:

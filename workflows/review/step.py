@@ -13,7 +13,6 @@ from jobs.registry import on_run_end
 from knowledge.scope import Scope
 from knowledge.viewer.views import shared_otherwise
 from tenants.models import Group
-from tenants.storable import storable_json
 from workflows import engine
 from workflows.definition import ReviewStep
 from workflows.kinds import StepKind, register
@@ -45,10 +44,6 @@ def _start(run: Run, step: ReviewStep, result: Result) -> None:
     for number, section in enumerate(sections, 1):
         _take_over(known.get(number) or Answer(review=review, result=result, number=number), section)
     review.answers.filter(number__gt=len(sections)).delete()
-    # Those about the answers as a whole, such as skipped folders.
-    own = {text for section in given.sections for text in section.output.notices}
-    general = [text for text in given.notices if not any(text.endswith(one) for one in own)]
-    result.details["notices"] = storable_json(general if given.sections else [])
     engine.wait(run, result)
 
 

@@ -16,7 +16,6 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from knowledge.scope import not_available
 from tenants.errors import Conflict, Refusal
 from tenants.middleware import MemberRequest, member_view
-from workflows.reading import result_of
 from workflows.review import access, deciding
 from workflows.review.downloads import download_report
 from workflows.review.models import Review
@@ -71,7 +70,7 @@ def page(request: MemberRequest, review_id: UUID) -> HttpResponse:
         "answers": answers,
         "version": sum(one.answer.version for one in answers),
         "attachments": access.attachments(review).order_by("path"),
-        "notices": result_of(review.run, review.step).details.get("notices", []),
+        "notices": deciding.general_notices(review.run, review.step),
         "thread": review.run.input["thread"] if own else None,
         "stuck": access.why_nobody_may(review) if own else "",
         "last": review.entries.filter(number=None).select_related("note").last(),

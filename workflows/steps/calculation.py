@@ -17,7 +17,7 @@ from workflows.definition import CalculationStep, Link, ListTable
 from workflows.kinds import StepKind, register
 from workflows.outputs import Output, Section
 from workflows.placeholders import NoSuchPath, as_text, list_at
-from workflows.reading import result_of
+from workflows.reading import item_as_output, result_of
 from workflows.settings import definition_of
 from workflows.steps.working import Assignment, step_job
 from workflows.validation import example_of, no_list
@@ -34,7 +34,8 @@ def _calculate(task: Assignment) -> Output:
         loop = definition_of(task.run).loop_around(task.step.id)
         assert loop is not None
         types = _declared_types(task, loop.list_step, loop.path) if loop.source == "list" else {}
-        own["item"] = _table([{"label": task.item.label, **_fields(task.item.value)}], types)
+        item = task.taken(item_as_output(task.item))
+        own["item"] = _table([{"label": item.text, **_fields(item.data)}], types)
     tables = [*own.items(), *_stored_tables(task)]
     names = distinct_names(name for name, _table in tables)
     result = query_rows(

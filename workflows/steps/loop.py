@@ -118,8 +118,9 @@ def _inner_ended(run: Run, result: Result) -> None:
 def section_of(loop: LoopStep, item: Item, results: dict[str, Result], inner: str | None = None) -> Section:
     """`results` are the item's, by their steps. A failed item keeps those of its picked steps that ran."""
     picked = [inner] if inner else loop.result or [loop.steps[-1].id]
+    ran = [results[step] for step in picked if step in results and results[step].state != State.FAILED]
     try:
-        outputs = [stored_output(results[step]) for step in picked if step in results]
+        outputs = [stored_output(result) for result in ran]
     except Refusal as refusal:
         return Section(item.label, Output(documents=item.documents), item.pk, str(refusal))
     output = joined([Output(documents=item.documents), *outputs])

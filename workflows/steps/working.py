@@ -1,6 +1,7 @@
 """What the job of a step is given: its row, its definition, and the starter's rights as they are now."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,11 @@ from jobs.registry import job
 from jobs.runs import add_job
 from jobs.work import Work
 from knowledge.scope import Scope
-from knowledge.seen import Revealing, record_seen
+from knowledge.seen import Revealing
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import Binding, Link
-from workflows.engine import fail, finish, step_of
+from workflows.engine import fail, finish, keep, step_of
 from workflows.models import Item, Result
 from workflows.outputs import Output
 from workflows.reading import fill, linked, may_read, no_longer_available
@@ -73,14 +74,16 @@ def _gave_up(run: Run, failed: Job, reason: str) -> None:
     fail(run, Result.objects.get(pk=failed.args["result"]), reason)
 
 
-def _fail_for_readers(task: Assignment, refusal: Revealing) -> None:
-    """The reason becomes the item's answer, so its documents count as those of an output do."""
+def _fail_quoting(task: Assignment, refusal: Revealing) -> None:
+    """An error is passed on and kept for good. So this reason is an output, which goes with its documents."""
+    documents, copied = task.documents.union(refusal.documents), task.copied.union(refusal.documents)
+    reason = _("This step failed on the data that it read.") if documents else str(refusal)
     with task.work.commit() as run:
-        record_seen(run, refusal.documents)
-        if item := task.item:
-            item.documents = sorted({*item.documents, *task.documents, *refusal.documents})
-            item.save(update_fields=["documents"])
-        fail(run, task.result, str(refusal))
+        if documents:
+            with suppress(Refusal):
+                quote = Output(documents=sorted(documents), copied=sorted(copied), notices=[str(refusal)])
+                keep(run, task.result, quote)
+        fail(run, task.result, reason)
 
 
 def step_job(
@@ -96,7 +99,7 @@ def step_job(
         try:
             output = function(assignment)
         except Revealing as refusal:
-            return _fail_for_readers(assignment, refusal)
+            return _fail_quoting(assignment, refusal)
         if output is not None:
             with work.commit() as run:
                 finish(run, result, output)

@@ -5,7 +5,7 @@ from knowledge.scope import Scope
 from knowledge.seen import may_read_all_seen
 from tests.support.factories import document_at, make_collection
 from tests.support.reviews import reviewing
-from tests.support.workflows import ai, appendix_of, folder_loop, item_in, list_loop, listing
+from tests.support.workflows import ai, appendix_of, folder_loop, html_of, item_in, list_loop, listing
 from workflows import definition as d
 from workflows.review import deciding
 from workflows.steps import material
@@ -23,7 +23,7 @@ def test_an_sql_error_that_quotes_a_cell_counts_as_reading_its_table(member, gro
     model_server.queue({"entries": ["one"]})
     loop = list_loop(d.CalculationStep(id="sum", sql=failing))
     run = reviewing(member, before=[listing(), loop], group=group.pk)
-    assert "wombatpeak" in run.answered.run.error
+    assert "wombatpeak" in html_of(run.answered)
     assert not may_read_all_seen(run.answered.run, Scope.for_member(reviewer))
 
 
