@@ -103,7 +103,7 @@ def test_a_loop_ends_when_its_model_is_unreachable_and_repeats_no_inner_step(mem
 
 def test_items_that_fail_in_a_row_end_the_run_but_cannot_block_it_for_good(member, model):
     model.queue({"entries": [*(f"bad {number}" for number in range(IN_A_ROW)), "good", "fine"]})
-    model.respond = lambda request: unauthorized() if "bad" in item_in(request) else echo(request)
+    model.respond = lambda request: unauthorized() if "bad" in (item_in(request) or "") else echo(request)
     answered = workflow_chat(member, listing(), list_loop(parallelism=1)).ask("Go")
     assert (answered.run.state, len(model.requests)) == ("failed", 1 + IN_A_ROW)
 
