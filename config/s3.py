@@ -187,6 +187,11 @@ class S3Storage(Storage):
             files += [entry["Key"][len(prefix) :] for entry in page.get("Contents", [])]
         return folders, [name for name in files if name]
 
+    def names_in(self, folder: str) -> Iterator[str]:
+        """As they arrive, since `listdir` holds them all."""
+        for page in self._pages(f"{self.bucket.prefix}{folder}/"):
+            yield from (entry["Key"].removeprefix(self.bucket.prefix) for entry in page.get("Contents", []))
+
     def _pages(self, prefix: str, **arguments: Any) -> Iterator[dict[str, Any]]:
         while True:
             page = self.call("list_objects_v2", Prefix=prefix, **arguments)

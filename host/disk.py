@@ -1,7 +1,9 @@
 """Whether a disk has room for more, beyond a reserve without which PostgreSQL would stop."""
 
 import errno
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # PostgreSQL's log alone grows to this between two checkpoints. A small disk keeps a tenth of its size.
@@ -19,3 +21,22 @@ def has_room(folder: Path | str, size: int) -> bool:
 
 def means_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def force_to_disk(files: list[Path]) -> None:
+    """New files and the two folders above. In threads, so that they share the journal's commits."""
+    folders = {folder for file in files for folder in file.parents[:2]}
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(_force, [*files, *folders]))
+
+
+def _force(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot do this for a folder.
+        if error.errno != errno.EINVAL:
+            raise
+    finally:
+        os.close(descriptor)

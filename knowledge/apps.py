@@ -14,3 +14,4 @@ class KnowledgeConfig(AppConfig):
 
         on_removal.append(hand_over)
         import_module("knowledge.importing")
+        import_module("knowledge.leftovers")

@@ -22,6 +22,7 @@ from knowledge.formats.errors import Unreadable
 from knowledge.formats.ocr.program import TesseractNeeded, find_tesseract, known_tesseract
 from knowledge.models import Collection, Content, Document, Folder, ParsedForm
 from knowledge.parsing import Parsed
+from knowledge.storage import forced_together
 from tenants.errors import Refusal
 from tenants.models import Member
 from tenants.storable import storable
@@ -72,7 +73,7 @@ def import_files(
     result = Import()
     remaining = with_archives_unpacked(files)
     while batch := list(islice(remaining, BATCH)):
-        with transaction.atomic():
+        with transaction.atomic(), forced_together():
             # Imports lock contents in the order of their files, so two at once could deadlock.
             Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
             documents = []

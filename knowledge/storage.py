@@ -1,8 +1,13 @@
-"""How much a tenant stores, its ceiling, and the disk's."""
+"""Stores a tenant's files durably, within its ceiling and the disk's."""
 
+import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
 from pathlib import Path
+from time import time
 from typing import IO
 
 from django.conf import settings
@@ -12,13 +17,19 @@ from django.db import connection
 from django.db.models import Sum
 from django.utils.translation import gettext as _
 
-from host.disk import has_room, means_full
+from host.disk import force_to_disk, has_room, means_full
 from knowledge.models import Content
 from tenants.ceilings import ceiling
 from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
 
 MB = 2**20
+# The lock that a tenant's transactions share while they hold files that no committed row names yet.
+STORING = "storing:{}"
+_HOLD = """
+SELECT created_at, pg_advisory_xact_lock_shared(hashtextextended(%s, 0)) FROM tenants_tenant WHERE id = %s
+"""
+_unforced: ContextVar[list[str] | None] = ContextVar("unforced", default=None)
 # What other apps store for the current tenant that came from its people, and not as a file.
 further_bytes: list[Callable[[], int]] = []
 
@@ -39,8 +50,8 @@ def disk_is_full() -> Refusal:
 
 
 def store_file(file: IO[bytes]) -> str:
-    """Its name in the current tenant's storage. A file that does not fit leaves nothing behind."""
-    name = f"{current_tenant_id()}/{uuid.uuid4().hex}"
+    """Its name, for a row of the same transaction. A file that does not fit leaves nothing behind."""
+    name = _new_name()
     size = file.seek(0, 2)
     file.seek(0)
     # The embedded database needs room for what is read from the file, wherever the file itself goes.
@@ -49,12 +60,69 @@ def store_file(file: IO[bytes]) -> str:
     if not all(has_room(folder, size) for folder in folders):
         raise disk_is_full()
     try:
-        return default_storage.save(name, File(file))
+        name = default_storage.save(name, File(file))
+        if (batch := _unforced.get()) is None:
+            _force([name])
+        else:
+            batch.append(name)
     except OSError as error:
         if not means_full(error):
             raise
         default_storage.delete(name)
         raise disk_is_full() from None
+    return name
+
+
+def mark_of(tenant_created_at: datetime) -> str:
+    """Tells this tenant's files from those of a tenant with the same id in another database."""
+    return f"{round(tenant_created_at.timestamp() * 1000):x}"
+
+
+def _new_name() -> str:
+    tenant = current_tenant_id()
+    with connection.cursor() as cursor:
+        cursor.execute(_HOLD, [STORING.format(tenant), tenant])
+        mark = mark_of(cursor.fetchone()[0])
+    return f"{tenant}/{mark}-{int(time()):x}-{uuid.uuid4().hex}"
+
+
+def stored_at(name: str, mark: str) -> int | None:
+    """In seconds since 1970. None for a file that `store_file` did not name for the tenant of this mark."""
+    found = re.fullmatch(rf"\d+/{mark}-([0-9a-f]+)-[0-9a-f]{{32}}", name)
+    return int(found[1], 16) if found else None
+
+
+def none_being_stored() -> bool:
+    """Whether each of the tenant's transactions that has stored a file has ended. Needs a short one."""
+    with connection.cursor() as cursor:
+        lock = STORING.format(current_tenant_id())
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
+        return bool(cursor.fetchone()[0])
+
+
+@contextmanager
+def forced_together() -> Iterator[None]:
+    """Inside a transaction. The disk then commits its journal once for all files, and not for each."""
+    names: list[str] = []
+    token = _unforced.set(names)
+    try:
+        yield
+    finally:
+        _unforced.reset(token)
+    try:
+        _force(names)
+    except OSError as error:
+        for name in names:
+            default_storage.delete(name)
+        if means_full(error):
+            raise disk_is_full() from None
+        raise
+
+
+def _force(names: list[str]) -> None:
+    """So that no row outlives its file when the power fails. An S3 server does this before it answers."""
+    if names and isinstance(default_storage, FileSystemStorage):
+        force_to_disk([Path(default_storage.path(name)) for name in names])
 
 
 def require_room(sha256: str, size: int) -> None:

@@ -27,6 +27,7 @@ from config.launch.schema import as_owner, lock_schema
 from config.launch.sharing import mark_secret
 from config.s3 import S3Storage
 from host.daemons import wait_for
+from host.disk import force_to_disk
 from host.errors import HostError
 
 _ELSEWHERE = "Restore into a new AUSLESE_HOME, with a new database and bucket if you use external ones."
@@ -139,6 +140,8 @@ class _Uploads:
 def _store(name: str, copy: IO[bytes]) -> None:
     with copy:
         default_storage.save(name, File(copy))
+    if not isinstance(default_storage, S3Storage):
+        force_to_disk([Path(default_storage.path(name))])
 
 
 @contextmanager

@@ -66,6 +66,7 @@ def test_a_bucket_behaves_like_a_disk(s3_url, use):
     assert default_storage.open("1/empty").read() == b""
     assert default_storage.listdir("") == (["1", "10"], [])
     assert default_storage.listdir("1") == ([], ["empty", "large"])
+    assert list(default_storage.names_in("1")) == ["1/empty", "1/large"]
 
     default_storage.delete("1/large")
     default_storage.delete("1/large")
