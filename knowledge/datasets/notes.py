@@ -25,6 +25,11 @@ NOTES = {
         "Further tables or sections that seem to begin after an empty row: %(count)s (%(example)s). "
         "Their rows count as rows of this table. Give each table a sheet of its own."
     ),
+    "tables_beside": gettext_noop(
+        "Further tables that seem to stand beside the first: %(count)s (from %(example)s). Their columns "
+        "count as columns of this table, so a row may join unrelated records. Give each table a sheet of its "
+        "own."
+    ),
     "short_rows": gettext_noop("Rows with fewer fields than the header, filled up with NULL: %(count)s."),
     "long_rows": gettext_noop(
         "Rows with values beyond the last header: %(count)s (%(example)s). These stand in numbered columns. "

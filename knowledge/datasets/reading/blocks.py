@@ -1,4 +1,4 @@
-"""Notices where, after an empty row, another table or a titled section begins in a sheet."""
+"""Notices where another table begins in a sheet: below an empty row, or beside the first."""
 
 import csv
 import mmap
@@ -26,6 +26,20 @@ def further_tables(grid: Grid, header: Header, offset: int) -> list[Note]:
             ):
                 starts.append(" ".join(filter(None, rows[0]))[:80])
     return [note("further_tables", count=len(starts), example=" / ".join(starts[:3]))] if starts else []
+
+
+def tables_beside(labels: Cells, used: list[bool]) -> list[Note]:
+    """One begins after an unused column, or where the first two labels come again. It has several columns."""
+    first = used.index(True) if any(used) else 0
+    opening = labels[first : first + 2]
+    starts = [
+        at
+        for at in range(first + 2, len(used) - 1)
+        if used[at] and used[at + 1] and sum(used[:at]) > 1
+        if not used[at - 1] or (all(opening) and labels[at : at + 2] == opening)
+    ]
+    example = " / ".join(labels[at] or f"column_{at + 1}" for at in starts[:3])
+    return [note("tables_beside", count=len(starts), example=example)] if starts else []
 
 
 def _rows(text: bytes, grid: Grid) -> list[Cells]:

@@ -1,10 +1,11 @@
 """Turns each sheet of a file into a Parquet file. Python reads the first rows, and DuckDB all the others."""
 
+from itertools import compress
 from pathlib import Path
 
 import duckdb
 
-from knowledge.datasets.reading.blocks import further_tables
+from knowledge.datasets.reading.blocks import further_tables, tables_beside
 from knowledge.datasets.reading.columns import RawColumn
 from knowledge.datasets.reading.deciding import decide
 from knowledge.datasets.reading.grids import Grid, grids_of
@@ -58,7 +59,9 @@ def _load_grid(grid: Grid, layout: Layout) -> Loaded | None:
         named = [
             RawColumn(db, at, name, marked=grid.marked) for at, name in enumerate(distinct_names(labels))
         ]
-        columns = [column for column, label in zip(named, labels, strict=True) if label or not column.empty]
+        used = [bool(label) or not column.empty for column, label in zip(named, labels, strict=True)]
+        columns = list(compress(named, used))
+        notes += tables_beside(labels, used)
         readings = decide(columns, layout.types)
         picks = ", ".join(f"{reading.value} AS c{at}" for at, reading in enumerate(readings))
         target = f"{grid.path}.parquet"
