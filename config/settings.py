@@ -186,7 +186,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["tenants.api.parsing.StorableJson"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "tenants.api.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "tenants.api.schema.Schema",
+    "EXCEPTION_HANDLER": "tenants.api.refusals.refusal_for",
 }
 # For each key, under /v1/. 0 is no limit.
 API_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_API_REQUESTS_PER_MINUTE") or "120")
@@ -195,7 +196,12 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Auslese",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "ENUM_NAME_OVERRIDES": {"SearchModeEnum": "knowledge.search.hits.MODES"},
+    "ENUM_NAME_OVERRIDES": {
+        "SearchModeEnum": "knowledge.search.hits.MODES",
+        "ModelKindEnum": "providers.models.Endpoint.Kind",
+        "ReviewStateEnum": "workflows.review.models.Review.State",
+    },
+    "COMPONENT_SPLIT_REQUEST": True,
 }
 
 LANGUAGE_CODE = "en"

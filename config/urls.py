@@ -7,6 +7,7 @@ from django.views.i18n import set_language
 from config.health import healthz
 from config.monitoring.metrics import metrics
 
+handler404 = "tenants.api.refusals.not_found"
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),

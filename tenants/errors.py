@@ -28,5 +28,11 @@ class Conflict(Refusal):
     status = 409
 
 
+class Busy(Refusal):
+    """Nothing is wrong with the request, but the server has no room for it just now."""
+
+    status = 503
+
+
 def no_such_entry() -> NotAvailable:
     return NotAvailable(_("This entry does not exist, or no longer does."))

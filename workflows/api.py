@@ -19,12 +19,20 @@ from workflows.retrying import retry_item
 from workflows.showing import source_as_json
 
 
+class CitedSourceSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField()
+    path = serializers.CharField(required=False, help_text="A document's.")
+    title = serializers.CharField(required=False, help_text="A web page's.")
+    page = serializers.IntegerField(allow_null=True)
+    url = serializers.CharField()
+
+
 class WorkflowOutputSerializer(serializers.Serializer[Any]):
     state = serializers.CharField(help_text="pending, running, waiting, done, failed or stopped.")
     activity = serializers.CharField(help_text="What it does now, or why it failed.")
     text = serializers.CharField(help_text="Markdown, in which [n] cites the source of that number.")
     data: Any = serializers.JSONField(allow_null=True, help_text="The fields or rows, if it has any.")
-    sources = serializers.ListField(child=serializers.DictField())
+    sources = CitedSourceSerializer(many=True)
     notices = serializers.ListField(child=serializers.CharField())
     withheld = serializers.CharField(help_text="Why you are not shown its text, or empty.")
 

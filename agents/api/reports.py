@@ -28,11 +28,14 @@ class UsageQuery(PeriodQuery):
     )
 
 
-class UsageSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField()
+class CallsSerializer(serializers.Serializer[Any]):
     calls = serializers.IntegerField()
     input_tokens = serializers.IntegerField()
     output_tokens = serializers.IntegerField()
+
+
+class UsageSerializer(CallsSerializer):
+    name = serializers.CharField()
     cost = serializers.DictField(child=serializers.DecimalField(None, 6), help_text="By currency.")
 
 
@@ -74,7 +77,7 @@ class Budget(AdminApi):
 
 class AuditQuery(PeriodQuery):
     area = serializers.ChoiceField(list(AREAS), required=False)
-    search = serializers.CharField(required=False, max_length=200)
+    q = serializers.CharField(source="search", required=False, max_length=200)
 
 
 class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.utils.translation import gettext as _
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -11,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.own_answers import OwnAnswerApi
+from agents.api.reports import CallsSerializer
 from agents.retrieval.account import Account
 from agents.retrieval.rendering import as_json
 from agents.retrieval.strategy import is_agentic, set_search_strategy
@@ -37,8 +37,45 @@ class SearchStrategy(AdminApi):
         return self.get(request)
 
 
+class PassagePlaceSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField(allow_null=True, help_text="What the answer cites it as.")
+    path = serializers.CharField()
+    page = serializers.IntegerField(allow_null=True)
+    url = serializers.CharField()
+
+
+class PassageSerializer(PassagePlaceSerializer):
+    text = serializers.CharField()
+    verdict = serializers.CharField(allow_null=True, help_text="suitable, excluded or unclear.")
+    sentence = serializers.CharField(allow_null=True)
+
+
+class SearchRoundSerializer(serializers.Serializer[Any]):
+    round = serializers.IntegerField()
+    tool = serializers.CharField()
+    query = serializers.CharField(allow_null=True, help_text="Null if it may repeat what you cannot read.")
+    found = PassagePlaceSerializer(many=True)
+
+
+class StepUsageSerializer(CallsSerializer):
+    step = serializers.CharField()
+    model = serializers.CharField()
+    cost = serializers.DecimalField(None, 6, allow_null=True)
+    currency = serializers.CharField(allow_null=True)
+    seconds = serializers.FloatField()
+
+
+class RetrievalSerializer(serializers.Serializer[Any]):
+    agentic = serializers.BooleanField()
+    notices = serializers.ListField(child=serializers.CharField())
+    sources = PassageSerializer(many=True)
+    searches = SearchRoundSerializer(many=True)
+    verdicts = PassageSerializer(many=True)
+    steps = StepUsageSerializer(many=True)
+
+
 class Retrievals(OwnAnswerApi):
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=RetrievalSerializer)
     @action(["get"], detail=True)
     def retrieval(self, request: Request, pk: str) -> Response:
         """A Document Assistant's sources, searches and verdicts, and the usage of each step."""

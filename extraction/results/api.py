@@ -16,6 +16,7 @@ from agents.downloads import attachment
 from extraction.findings import Findings, findings_of
 from extraction.plan import Column
 from extraction.results import editing
+from extraction.results.api_shapes import TableSerializer
 from extraction.results.as_json import as_json
 from extraction.results.exports import MEDIA_TYPES, export
 from extraction.results.loading import document_table, find_row, load_table, readable_edits
@@ -97,7 +98,7 @@ class Tables(OwnAnswerApi):
         audit(self.actor, "table.exported", run=str(run.pk), format=form, rows=len(table.kept_rows))
         return table
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=TableSerializer)
     @action(["get"], detail=True)
     def table(self, request: Request, pk: str) -> Response:
         """All rows that the extraction has found so far. Each row and document has a `key` for edits."""
@@ -113,7 +114,7 @@ class Tables(OwnAnswerApi):
 
     @extend_schema(
         parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],
-        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     @action(["get"], detail=True, url_path="export/(?P<form>csv|xlsx)")
     def export(self, request: Request, pk: str, form: str) -> HttpResponse:

@@ -12,6 +12,7 @@ from extraction.plan import ColumnType, Operator, Plan
 from extraction.standing import defining
 from extraction.standing.coverage import coverage_of
 from extraction.standing.models import Definition
+from knowledge.api.documents import RefusedFileSerializer
 from knowledge.models import Collection
 from knowledge.scope import Scope
 from tenants.api.frame import MemberApi
@@ -37,9 +38,7 @@ class StandingConditionSerializer(serializers.Serializer[Any]):
 class ProgressSerializer(serializers.Serializer[Any]):
     read = serializers.IntegerField(read_only=True)
     waiting = serializers.IntegerField(read_only=True)
-    failed = serializers.ListField(
-        child=serializers.DictField(), read_only=True, help_text="Each with `path` and `reason`."
-    )
+    failed = RefusedFileSerializer(many=True, read_only=True)
 
 
 class StandingTableSerializer(ProgressSerializer):
@@ -57,10 +56,6 @@ class TablesAsDatasetsSerializer(ProgressSerializer):
 
 
 class OwnersApi(MemberApi):
-    pagination_class = None
-    # A definition is sent whole.
-    http_method_names = [*MemberApi.http_method_names, "put"]
-
     def owned(self) -> Collection:
         collection = Scope.for_member(self.actor).listed_collection(self.kwargs["name"])
         defining.require_owner(self.actor, collection)
@@ -88,25 +83,31 @@ class TablesAsDatasets(OwnersApi):
         progress = self.progress(option) if option else {"read": 0, "waiting": 0, "failed": []}
         return Response({"enabled": bool(option), **progress})
 
-    def put(self, request: Request, name: str) -> Response:
+    def patch(self, request: Request, name: str) -> Response:
         """Switch the option on or off."""
-        defining.set_tables_as_datasets(actor=self.actor, collection=self.owned(), **self.checked())
+        collection = self.owned()
+        if changes := self.checked():
+            defining.set_tables_as_datasets(actor=self.actor, collection=collection, **changes)
         return self.get(request, name)
 
 
 class StandingTables(OwnersApi):
+    serializer_class = StandingTableSerializer
+
     @extend_schema(operation_id="standing_tables_list", responses=StandingTableSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """The collection's standing tables. Their rows come from its `query` route."""
-        return Response([self.described(table) for table in defining.standing_tables(self.owned())])
+        return self.paged([self.described(table) for table in defining.standing_tables(self.owned())])
 
 
 class StandingTable(OwnersApi):
     serializer_class = StandingTableSerializer
+    # A definition is sent whole.
+    http_method_names = ["get", "put", "delete"]
 
     def get(self, request: Request, name: str, table: str) -> Response:
         """Its definition, and how far the reading has come."""
-        return Response(self.described(defining.standing_table(self.owned(), table)))
+        return self.shown(self.described(defining.standing_table(self.owned(), table)))
 
     def put(self, request: Request, name: str, table: str) -> Response:
         """Create or change it. After a change, every document is read again."""
@@ -114,7 +115,7 @@ class StandingTable(OwnersApi):
         saved = defining.save_standing_table(
             actor=self.actor, collection=collection, name=table, plan=plan, replace=True
         )
-        return Response(self.described(saved))
+        return self.shown(self.described(saved))
 
     def delete(self, request: Request, name: str, table: str) -> Response:
         """Delete it with its rows."""

@@ -55,7 +55,7 @@ class DocumentSerializer(serializers.Serializer[Any]):
     collection = serializers.CharField(source="collection.name")
     path = serializers.CharField()
     state = serializers.SerializerMethodField(help_text="importing, ready or failed.")
-    failure = serializers.SerializerMethodField()
+    error = serializers.SerializerMethodField(help_text="Why it failed, or empty.")
     restricted = serializers.BooleanField()
     size = serializers.IntegerField(source="content.size")
     pages = serializers.IntegerField(source="content.pages")
@@ -65,8 +65,8 @@ class DocumentSerializer(serializers.Serializer[Any]):
     def get_state(self, document: Document) -> str:
         return Content.State.IMPORTING if document.incoming_id else document.content.state
 
-    def get_failure(self, document: Document) -> str | None:
-        return failure_of(document.content)
+    def get_error(self, document: Document) -> str:
+        return failure_of(document.content) or ""
 
 
 class RefusedFileSerializer(serializers.Serializer[Any]):
@@ -139,7 +139,7 @@ class Documents(RestrictableApi):
         delete_document(actor=self.actor, document=self.get_object())
         return Response(status=204)
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def file(self, request: Request, pk: str) -> FileResponse:
         """Download the original."""

@@ -42,8 +42,6 @@ class ExactParser(JSONParser):
 
 
 class CollectionApi(MemberApi):
-    pagination_class = None
-
     def place(self) -> dict[str, Any]:
         scope = Scope.for_member(self.actor)
         return {"scope": scope, "collection": scope.listed_collection(self.kwargs["name"])}
@@ -54,6 +52,11 @@ class CollectionApi(MemberApi):
         return Response(schema_of(name, tables[name]))
 
 
+class DatasetColumnSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    type = serializers.CharField(help_text="As in SQL.")
+
+
 class DatasetTableSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     row_count = serializers.IntegerField(allow_null=True)
@@ -62,22 +65,26 @@ class DatasetTableSerializer(serializers.Serializer[Any]):
     transform_of = serializers.CharField(required=False)
     query = serializers.CharField(required=False)
     problem = serializers.CharField(required=False, help_text="Why it cannot be queried at present.")
-    columns = serializers.ListField(child=serializers.DictField(), help_text="Each with `name` and `type`.")
+    columns = DatasetColumnSerializer(many=True)
     notes = serializers.ListField(child=serializers.CharField())
 
 
 class Tables(CollectionApi):
+    serializer_class = DatasetTableSerializer
+
     @extend_schema(responses=DatasetTableSerializer(many=True))
     def get(self, request: Request, name: str) -> Response:
         """The collection's tables that you can read."""
-        return Response([schema_of(*named) for named in tables_of(**self.place()).items()])
+        return self.paged([schema_of(*named) for named in tables_of(**self.place()).items()])
 
 
 class SqlSerializer(serializers.Serializer[Any]):
     sql = serializers.CharField(write_only=True)
     limit = serializers.IntegerField(write_only=True, default=100, min_value=1, max_value=MOST_ROWS)
     columns = serializers.ListField(child=serializers.CharField(), read_only=True)
-    rows = serializers.ListField(child=serializers.ListField(), read_only=True)
+    rows = serializers.ListField(
+        child=serializers.ListField(child=serializers.JSONField(allow_null=True)), read_only=True
+    )
     truncated = serializers.BooleanField(read_only=True)
     notes = serializers.ListField(child=serializers.CharField(), read_only=True)
 
@@ -117,6 +124,7 @@ class IngestionSerializer(serializers.Serializer[Any]):
 class Rows(CollectionApi):
     serializer_class = IngestionSerializer
     parser_classes = [ExactParser]
+    may_conflict = True
 
     @extend_schema(parameters=[OpenApiParameter("Idempotency-Key", str, OpenApiParameter.HEADER)])
     def post(self, request: Request, name: str) -> Response:

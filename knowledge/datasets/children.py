@@ -7,15 +7,11 @@ from contextlib import contextmanager
 
 from django.utils.translation import gettext as _
 
-from tenants.errors import Refusal
+from tenants.errors import Busy
 
 MOST_AT_ONCE = max(2, min(8, os.cpu_count() or 1))
 WAIT_SECONDS = 30
 _turns = threading.BoundedSemaphore(MOST_AT_ONCE)
-
-
-class Busy(Refusal):
-    """No child was free in time."""
 
 
 @contextmanager

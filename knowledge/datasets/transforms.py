@@ -9,7 +9,6 @@ from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
 from knowledge.datasets.catalogue import name_of, tables_of
-from knowledge.datasets.children import Busy
 from knowledge.datasets.models import Load, Sheet, Transform
 from knowledge.datasets.querying import query_rows, tables_read
 from knowledge.datasets.switch import require_queries
@@ -18,7 +17,7 @@ from knowledge.models import Collection, Document, Role
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, require_role
 from tenants.audit import audit
-from tenants.errors import Forbidden, Refusal
+from tenants.errors import Busy, Forbidden, Refusal
 from tenants.models import Member
 
 

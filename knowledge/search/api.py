@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -30,15 +29,8 @@ class SearchSerializer(serializers.Serializer[Any]):
     )
 
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            if unknown := sorted(data.keys() - self.fields.keys()):
-                # A misspelt `filter` would otherwise look like one that everything passes.
-                known = ", ".join(self.fields)
-                raise serializers.ValidationError(
-                    {unknown[0][:50]: [_("Expected one of %(names)s.") % {"names": known}]}
-                )
-            if type(data) is dict and isinstance(data.get("collection"), str):
-                data = data | {"collection": [data["collection"]]}
+        if type(data) is dict and isinstance(data.get("collection"), str):
+            data = data | {"collection": [data["collection"]]}
         return super().to_internal_value(data)
 
 
@@ -53,7 +45,7 @@ class CopySerializer(serializers.Serializer[Any]):
 
 class HitSerializer(CopySerializer):
     collection = serializers.CharField()
-    page = serializers.IntegerField()
+    page = serializers.IntegerField(allow_null=True)
     heading = serializers.CharField()
     text = serializers.CharField()
     highlights = serializers.ListField(

@@ -23,7 +23,7 @@ class EmbeddingSerializer(serializers.Serializer[Any]):
     )
     choices = EmbeddingChoiceSerializer(many=True, read_only=True, help_text="Empty unless you are an owner.")
     state = serializers.CharField(read_only=True, help_text="done, running, failed, or off without a model.")
-    reason = serializers.CharField(read_only=True)
+    error = serializers.CharField(source="reason", read_only=True)
     chunks = serializers.IntegerField(read_only=True)
     embedded_chunks = serializers.IntegerField(read_only=True)
     unindexed_documents = serializers.IntegerField(read_only=True)
@@ -43,7 +43,6 @@ class Embedding(MemberApi):
     def patch(self, request: Request, name: str) -> Response:
         """Choose the model. The collection is embedded again in the background while search goes on."""
         collection = Scope.for_member(self.actor).listed_collection(name)
-        if "endpoint_id" not in (given := self.checked()):
-            raise serializers.ValidationError({"endpoint": [serializers.Field().error_messages["required"]]})
-        choose_embedder(actor=self.actor, collection=collection, **given)
+        if given := self.checked():
+            choose_embedder(actor=self.actor, collection=collection, **given)
         return self.get(request, name)

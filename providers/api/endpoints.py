@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -92,16 +92,19 @@ class PlatformModels(PlatformApi, Models):
     """The platform's models, which every tenant can choose."""
 
 
+class ModelChoiceQuery(serializers.Serializer[Any]):
+    kind = serializers.ChoiceField(Endpoint.Kind.values, default="chat")
+
+
 class ModelChoices(AdminApi, GenericViewSet[Any]):
     """The models that a task or a profile can be given: the tenant's and the platform's."""
 
     serializer_class = ModelChoiceSerializer
 
-    @extend_schema(parameters=[OpenApiParameter("kind", enum=Endpoint.Kind.values, default="chat")])
+    @extend_schema(parameters=[ModelChoiceQuery])
     def list(self, request: Request) -> Response:
         """With `kind=embedding`, those that a collection can be given."""
-        kind = serializers.ChoiceField(Endpoint.Kind.values).run_validation(request.GET.get("kind", "chat"))
-        return self.paged(endpoints.choosable_endpoints(kind))
+        return self.paged(endpoints.choosable_endpoints(self.checked(ModelChoiceQuery)["kind"]))
 
 
 class TaskModelsSerializer(serializers.Serializer[Any]):

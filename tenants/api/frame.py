@@ -1,25 +1,27 @@
-"""What every REST view shares: who may call it, in which tenant it runs, paging, and refusals."""
+"""What every REST view shares: who may call it, in which tenant it runs, its input, and paging."""
 
 from contextlib import ExitStack
 from typing import Any
 
 from django.utils.translation import gettext as _
 from rest_framework import serializers
-from rest_framework.exceptions import APIException
 from rest_framework.generics import GenericAPIView
+from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 
 from tenants.adminsite.sites import is_sysadmin, is_tenant_admin
-from tenants.errors import Refusal
+from tenants.api.fields import refuse_unknown
 from tenants.isolation import in_tenant
 from tenants.models import Member, User
 
 
 class MemberApi(GenericAPIView[Any]):
-    """For any member, inside their tenant. A refusal becomes `{"detail": …}` with its status."""
+    """For any member, inside their tenant."""
 
     # A view set changes a row with PATCH alone.
     http_method_names = ["get", "post", "patch", "delete"]
+    # Whether the schema lists 409.
+    may_conflict = False
 
     def refusal_for(self, request: Any) -> str | None:
         return (
@@ -44,11 +46,9 @@ class MemberApi(GenericAPIView[Any]):
         # Only now, since it is the authentication that tells the member.
         self._tenant.enter_context(in_tenant(getattr(self.actor, "tenant_id", None)))
 
-    def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, Refusal):
-            status, exc = exc.status, APIException(str(exc))
-            exc.status_code = status
-        return super().handle_exception(exc)
+    def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
+        """Each route has one form, so a client that accepts only a download's media type is served too."""
+        return JSONRenderer(), JSONRenderer.media_type
 
     def checked(self, shape: type[serializers.BaseSerializer[Any]] | None = None) -> dict[str, Any]:
         """The valid input: the query of a GET, else the body. With PATCH, every field is optional."""
@@ -58,6 +58,7 @@ class MemberApi(GenericAPIView[Any]):
             partial=request.method == "PATCH",
             context=self.get_serializer_context(),
         )
+        refuse_unknown(serializer, also=("page", "page_size") if request.method == "GET" else ())
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

@@ -37,7 +37,7 @@ def test_a_member_fills_arranges_and_shares_a_collection(api, client, tenant, me
     one = api("POST", "documents/", 201, collection="my-papers", path="2025/one.md", file=file(""))
     document = f"documents/{one['id']}/"
     drain()
-    assert api("GET", "documents/?state=failed")["results"][0]["failure"] == "The file is empty."
+    assert api("GET", "documents/?state=failed")["results"][0]["error"] == "The file is empty."
     assert api("POST", f"{document}retry/")["state"] == "importing"
     api("POST", f"{document}file/", file=file("New text."))
     drain()

@@ -3,6 +3,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from tests.guards.routes import all_routes
 from tests.guards.world import EVERYONE, hidden_from
+from tests.support import conformance
 
 
 def route_names(patterns, prefix=""):
@@ -33,5 +34,6 @@ def test_each_route_serves_only_its_roles_and_shows_no_hidden_word(world, role):
         response, text = route.prepare(world, role)()
         if verdict(response) != ("allowed" if role in route.allowed else "refused"):
             faults.append(f"{route.method} {route.name}: {verdict(response)}")
+        faults += conformance.faults_in(response)
         faults += [f"{route.method} {route.name} shows {word}" for word in hidden_from(role) if word in text]
     assert not faults, "\n".join(faults)

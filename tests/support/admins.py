@@ -7,6 +7,7 @@ from django.test import Client
 from django.urls import reverse
 
 from tenants.people import add_user
+from tests.support import conformance
 from tests.support.factories import make_member
 
 
@@ -23,6 +24,7 @@ class Visitor(Client):
     def api(self, method, path, status=200, /, **body):
         response = self.generic(method, f"/api/{path}", json.dumps(body), "application/json")
         assert response.status_code == status, response.content
+        assert not (faults := conformance.faults_in(response)), faults
         return response.json() if response.content else None
 
     def submit(self, name, /, *args, query="", **changes):

@@ -308,7 +308,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send(200, json.dumps({"object": "list", "data": [{"id": "scripted", "object": "model"}]}))
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sent = self.rfile.read(int(self.headers["Content-Length"]))
+        body = json.loads(sent) if sent.startswith(b"{") else {}
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, body, self.client_address[1])
         # The count ends before the reply leaves, so a client's next call never seems to overlap this one.

@@ -35,6 +35,7 @@ class Workflow(AdminApi):
 
     serializer_class = WorkflowSerializer
     http_method_names = ["get", "put"]
+    may_conflict = True
 
     def get(self, request: Request, slug: str) -> Response:
         definition = definition_of(workflow_profile(slug=slug))

@@ -15,6 +15,7 @@ from agents.api.own_answers import UUID_PATTERN, OwnAnswerApi
 from agents.markdown import absolute
 from knowledge.viewer.rendering import viewer_url
 from tenants.api.frame import MemberApi
+from workflows.api import CitedSourceSerializer
 from workflows.review import access, deciding
 from workflows.review.downloads import download_report
 from workflows.review.models import Review
@@ -23,7 +24,8 @@ from workflows.review.record import export_record, with_a_record
 from workflows.review.revising import revision_model
 from workflows.showing import source_as_json
 
-FILE = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+FILE = {(200, "*/*"): OpenApiTypes.BINARY}
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 OF_AN_ANSWER = "answers/(?P<number>[0-9]{1,9})/"
 NUMBER = [OpenApiParameter("number", int, "path")]
 
@@ -32,6 +34,42 @@ class ReviewSerializer(serializers.ModelSerializer[Review]):
     class Meta:
         model = Review
         fields = ["id", "run", "profile", "started_by", "state", "opened_at", "closed_at"]
+        extra_kwargs = {"run": {"help_text": "The id under `answers/`."}}
+
+
+class ReviewedAnswerSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField()
+    version = serializers.IntegerField()
+    state = serializers.CharField(help_text="unchanged, changed, revising, rejected, failed or unavailable.")
+    label: Any = serializers.CharField()
+    text = serializers.CharField(allow_null=True)
+    text_before = serializers.CharField(allow_null=True, help_text="What an undo leads to.")
+    error = serializers.CharField()
+    notices = serializers.ListField(child=serializers.CharField())
+    sources = CitedSourceSerializer(many=True)
+
+
+class AttachmentSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    url = serializers.CharField()
+
+
+class WholeReviewSerializer(ReviewSerializer):
+    request = serializers.CharField()
+    version = serializers.IntegerField()
+    is_reviewer = serializers.BooleanField()
+    may_edit = serializers.BooleanField()
+    revision_model = serializers.CharField(allow_null=True)
+    warning = serializers.CharField(help_text="Why nobody can confirm it, or empty.")
+    attachments = AttachmentSerializer(many=True)
+    answers = ReviewedAnswerSerializer(many=True)
+
+    class Meta(ReviewSerializer.Meta):
+        fields = [
+            *ReviewSerializer.Meta.fields,
+            *("request", "version", "is_reviewer", "may_edit", "revision_model", "warning"),
+            *("attachments", "answers"),
+        ]
 
 
 class ReviewReasonSerializer(serializers.Serializer[Any]):
@@ -70,7 +108,7 @@ def _as_json(one: ShownAnswer) -> dict[str, Any]:
 
 
 def _of_an_answer(name: str, shape: type[ReviewVersionSerializer]) -> Any:
-    described = extend_schema(request=shape, parameters=NUMBER, responses=OpenApiTypes.OBJECT)
+    described = extend_schema(request=shape, parameters=NUMBER, responses=ReviewedAnswerSerializer)
     return lambda view: described(action(["post"], detail=True, url_path=OF_AN_ANSWER + name)(view))
 
 
@@ -78,6 +116,7 @@ class Reviews(MemberApi, GenericViewSet[Any]):
     queryset = Review.objects.none()
     serializer_class = ReviewSerializer
     lookup_value_regex = UUID_PATTERN
+    may_conflict = True
 
     def list(self, request: Request) -> Response:
         """The inbox: the reviews that wait for you, oldest first."""
@@ -89,7 +128,7 @@ class Reviews(MemberApi, GenericViewSet[Any]):
         """The reviews whose record you can export, newest first."""
         return self.paged(with_a_record(self.actor))
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=WholeReviewSerializer)
     def retrieve(self, request: Request, pk: str) -> Response:
         """All answers with their sources, and the `version` to confirm."""
         review = access.open_review(self.actor, pk)
@@ -155,7 +194,10 @@ class Reviews(MemberApi, GenericViewSet[Any]):
         deciding.end(actor=self.actor, review_id=pk, **self.checked(ReviewReasonSerializer))
         return Response(status=204)
 
-    @extend_schema(parameters=[OpenApiParameter("form", str, "path", enum=["json", "xlsx"])], responses=FILE)
+    @extend_schema(
+        parameters=[OpenApiParameter("form", str, "path", enum=["json", "xlsx"])],
+        responses={(200, "application/json"): OpenApiTypes.OBJECT, (200, XLSX): OpenApiTypes.BINARY},
+    )
     @action(["get"], detail=True, url_path="record/(?P<form>json|xlsx)")
     def record(self, request: Request, pk: str, form: str) -> HttpResponse:
         """Who changed and confirmed what, and when."""

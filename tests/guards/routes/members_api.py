@@ -121,7 +121,7 @@ ROUTES = [
     api("documents-detail", set(), DOCUMENT, "patch", given(collection=their_name)),
     api("documents-detail", {OWNER}, DOCUMENT, "delete"),
     api("documents-file", READERS, DOCUMENT),
-    Route("api:documents-file", {OWNER}, DOCUMENT, "post", a_file),
+    Route("api:documents-file", {OWNER}, DOCUMENT, "post", lambda world: {"file": a_file(world)["file"]}),
     api("documents-retry", {OWNER}, unreadable, "post"),
     api("documents-restriction", {OWNER}, DOCUMENT, "post"),
     *(api("documents-file", set(), locked) for locked in LOCKED_DOCUMENTS),

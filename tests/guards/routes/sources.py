@@ -39,7 +39,7 @@ def followed(world):
 
 
 def folder(world):
-    return {"action": "follow", "kind": "folder", "location": world.once(root).path, "interval_minutes": 5}
+    return {"kind": "folder", "location": world.once(root).path, "interval_minutes": 5}
 
 
 def new_root(world):
@@ -49,7 +49,7 @@ def new_root(world):
 ROUTES = [
     Route("knowledge:source", {OWNER}, papers),
     Route("knowledge:source", {OWNER}, followed),
-    Route("knowledge:source", {OWNER}, empty, "post", folder),
+    Route("knowledge:source", {OWNER}, empty, "post", lambda world: folder(world) | {"action": "follow"}),
     api("source", {OWNER}, followed),
     api("source", {OWNER}, empty, "post", folder),
     api("source", {OWNER}, followed, "patch", lambda world: {"interval_minutes": 5}),

@@ -46,7 +46,7 @@ ROUTES = [
     Route("standing:edit", {OWNER}, lines),
     Route("standing:from_result", {OWNER}, run),
     Route("standing:from_result", {OWNER}, run, "post", lambda world: FORM | {"collection": "papers"}),
-    api("tables-as-datasets", {OWNER}, papers, "put", lambda world: {"enabled": True}),
+    api("tables-as-datasets", {OWNER}, papers, "patch", lambda world: {"enabled": True}),
     api("standing-tables", {OWNER}, papers),
     api("standing-table", {OWNER}, lines, "put", lambda world: PLAN),
     api("standing-table", {OWNER}, lines, "delete"),

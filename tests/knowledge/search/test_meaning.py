@@ -166,7 +166,7 @@ def test_an_owner_chooses_an_endpoint_by_rest_and_sees_the_progress(member, clie
     with ModelServer(respond=vectors_from(fake)) as server:
         with in_tenant(None):
             endpoint = Endpoint.objects.create(kind="embedding", name="E", base_url=server.url, model="e")
-        assert client.patch(url, {}, content_type="application/json").status_code == 400
+        assert client.patch(url, {}, content_type="application/json").json()["endpoint"] is None
         shown = client.patch(url, {"endpoint": endpoint.pk}, content_type="application/json").json()
         assert (shown["endpoint"], shown["state"], shown["embedded_chunks"]) == (endpoint.pk, "running", 0)
         assert [choice["id"] for choice in shown["choices"]] == [endpoint.pk]

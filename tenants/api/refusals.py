@@ -1,0 +1,68 @@
+"""The one form of a REST refusal: `detail`, and `fields` where the fault lies with some of them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext as _
+from django.views.defaults import page_not_found
+from rest_framework import serializers, views
+from rest_framework.response import Response
+
+from tenants.errors import Refusal, no_such_entry
+
+_WHOLE = "non_field_errors"
+
+
+class RefusalSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField(help_text="The cause and the next step, in the caller's language.")
+
+    def get_fields(self) -> dict[str, Any]:
+        # As an attribute, it would hide the serializer's own `fields`.
+        faults = serializers.DictField(
+            child=serializers.ListField(child=serializers.CharField()),
+            required=False,
+            help_text="The faults of each field, by a path such as `columns.0.name`.",
+        )
+        return {**super().get_fields(), "fields": faults}
+
+
+def _faults(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _faults(inner, path if name == _WHOLE else (*path, str(name)))
+    elif isinstance(detail, list):
+        for index, inner in enumerate(detail):
+            yield from _faults(inner, path if isinstance(inner, str) else (*path, str(index)))
+    else:
+        yield ".".join(path), str(detail)
+
+
+def _of_fields(detail: Any) -> dict[str, Any]:
+    faults, fields = list(_faults(detail)), dict[str, list[str]]()
+    for path, fault in faults:
+        if path:
+            fields.setdefault(path, []).append(fault)
+    text = " ".join(f"{path}: {fault}" if path else fault for path, fault in faults[:5])
+    return {"detail": text, "fields": fields} if fields else {"detail": text}
+
+
+def refusal_for(error: Exception, context: dict[str, Any]) -> Response | None:
+    """None leaves it a server error."""
+    if isinstance(error, Refusal):
+        return Response({"detail": str(error)}, error.status)
+    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        message = _("The request is too large, or has too many files or fields. Split it.")
+        return Response({"detail": message}, 400)
+    response = views.exception_handler(error, context)
+    if response and isinstance(error, serializers.ValidationError):
+        response.data = _of_fields(error.detail)
+    return response
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """For an address that fits no route, which under `/api/` is mostly an id of the wrong form."""
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": str(no_such_entry())}, status=404)
+    return page_not_found(request, exception)
