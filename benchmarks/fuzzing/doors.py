@@ -4,9 +4,9 @@ import random
 from typing import Any
 
 from benchmarks.fuzzing.awkward import spoiled
-from benchmarks.fuzzing.client import Client
+from benchmarks.fuzzing.bodies import FILTER
+from benchmarks.fuzzing.client import Call, Client
 
-FILTER = {"$or": [{"year": {"$gte": 2020}}, {"title": {"$not": {"$eq": "a"}}}]}
 _FILE = {"type": "file", "file": {"filename": "a.txt", "file_data": "data:text/plain;base64,QSBub3RlLg=="}}
 _COMPLETION = {
     "model": "tables",
@@ -41,15 +41,17 @@ def _call(method: str, **params: Any) -> dict[str, Any]:
 
 
 def fuzz_doors(client: Client, chance: random.Random, size: int) -> None:
+    def send(name: str, path: str, body: Any) -> Any:
+        return client.send(Call(f"door {name}", "key", "POST", path, body=body), undo=False)
+
     for number in range(size * 3):
         body = _COMPLETION | {"stream": number % 3 == 0, "metadata": {"thread_id": str(number)}}
-        client.send("POST /v1/chat/completions", "key", "POST", "/v1/chat/completions", spoiled(body, chance))
-    listed = client.send("MCP", "key", "POST", "/mcp", _call("tools/list"))
-    assert listed is not None
+        send("/v1/chat/completions", "/v1/chat/completions", spoiled(body, chance))
+    listed = send("MCP", "/mcp", _call("tools/list"))
     for _ in range(size):
         method = chance.choice(["tools/call", "tools/list", "initialize", "notifications/cancelled"])
         body = _call(method, name="list_collections", arguments={}, requestId=1, _meta={"progressToken": 1})
-        client.send("MCP", "key", "POST", "/mcp", spoiled(body, chance))
+        send("MCP", "/mcp", spoiled(body, chance))
     for tool in listed.json()["result"]["tools"]:
         name, arguments = tool["name"], _example("", tool["inputSchema"])
         if "collection" in arguments:
@@ -60,4 +62,4 @@ def fuzz_doors(client: Client, chance: random.Random, size: int) -> None:
                 key: value for key, value in arguments.items() if key in required or chance.random() < 0.7
             }
             body = _call("tools/call", name=name, arguments=spoiled(some, chance))
-            client.send(f"MCP {name}", "key", "POST", "/mcp", body)
+            send(f"MCP {name}", "/mcp", body)

@@ -1,48 +1,29 @@
-"""Fuzzes a REST operation: schemathesis generates requests, and real ids and awkward values are mixed in."""
+"""Fuzzes a REST operation: schemathesis generates requests, which are mixed with good and awkward ones."""
 
-import json
 import random
 import re
+from dataclasses import replace
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import hypothesis
+import requests
 import schemathesis
+from schemathesis.core.failures import FailureGroup
+from schemathesis.specs.openapi import checks
 
-from benchmarks.fuzzing.awkward import TEXTS, spoiled
-from benchmarks.fuzzing.client import Client
-from benchmarks.fuzzing.doors import FILTER
+from benchmarks.fuzzing.awkward import TEXTS, VALUES, spoiled
+from benchmarks.fuzzing.bodies import FILTER, bodies
+from benchmarks.fuzzing.client import Call, Client
+from tests.support.conformance import closed
 
-_COLLECTION_FOR = {"figures": "query|rows|reload|transforms|tables", "followed": "source|source/sync"}
-# The schema can only say "text" or "object" of these.
-_VALUES: dict[str, list[Any]] = {
-    "sql": ["FROM sales"],
-    "query": ["FROM sales"],
-    "table": ["sales", "fresh"],
-    "rows": [[{"item": "a", "n": 2}]],
-    "types": [{"n": "integer"}],
-    "filter": [FILTER],
-    "metadata": ['{"a": 1}'],
-    "settings": [{}, {"rows_per_answer": 50, "instructions": "a"}],
-    "modes": [{}],
-    "currency": ["EUR"],
-    "column": ["Quantity"],
-    "values": [{"Quantity": "3"}],
-    "columns": [[{"name": "Amount", "type": "number"}]],
-    "row_conditions": [[]],
-    "document_conditions": [[]],
-    "blueprints": [["knowledge-extraction"]],
-    "email": ["new@example.com"],
-    "version": [1, 2, 3],
-}
-# Good bodies for routes whose fields must fit each other, which chance seldom achieves.
-_GOOD: dict[str, dict[str, Any]] = {
-    "admin/profiles/": {"slug": "made", "template": "document-tables", "settings": {"rows_per_answer": 50}},
-    "/copy/": {"slug": "copied", "name": "Copy"},
-    "platform/tenants/": {"slug": "made", "name": "Made", "max_storage_mb": 5},
-    "/source/": {"kind": "folder", "location": "", "interval_minutes": 5},
-    "/grants/": {"group": "Buyers", "role": "reader"},
-}
+_CHECKS = [
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_schema_conformance,
+]
+# These would take away what later requests need, or shut the fuzzer out.
+_NOT_KEPT = r"^DELETE|members/|/(end|confirm|suspend|budget|dataset-queries|revoke|sso|tenants/\{slug\})/$"
 
 
 def _generated(operation: Any, seed: int, size: int) -> list[Any]:
@@ -66,97 +47,139 @@ def _generated(operation: Any, seed: int, size: int) -> list[Any]:
     return cases
 
 
+def _operations(schema: dict[str, Any]) -> dict[str, Any]:
+    found = [result.ok() for result in schemathesis.openapi.from_dict(schema).get_all_operations()]
+    return {f"{operation.method.upper()} {operation.path}": operation for operation in found}
+
+
 class Fuzzer:
     def __init__(self, client: Client, seed: int) -> None:
         self.client, self.seed, self.chance = client, seed, random.Random(seed)
-        self.ids, self.values = client.site["ids"], client.site["values"] | _VALUES
+        reply = client.send(Call("GET /api/schema/", "owner", "GET", "/api/schema/", {"format": "json"}))
+        assert reply is not None
+        self.schema = reply.json()
+        self.operations, self._strict = _operations(self.schema), _operations(closed(self.schema))
+        self._bodies = bodies(client.site["names"])
+        self._accepted: dict[str, list[Call]] = {}
 
-    def operations(self) -> list[Any]:
-        """What switches off or deletes comes last, and the larger thing after the smaller."""
-        schema = self.client.send("GET /api/schema/", "owner", "GET", "/api/schema/?format=json")
-        assert schema is not None
-        found = [result.ok() for result in schemathesis.openapi.from_dict(schema.json()).get_all_operations()]
-
-        def turn(operation: Any) -> tuple[Any, ...]:
-            path = operation.path
-            ends = bool(re.search(r"/(end|confirm|remove|suspend|budget|dataset-queries|revoke)/$", path))
-            if operation.method.upper() == "DELETE":
-                return 2, "/collections/{name}/" in path, -len(path)
-            return ends, "/platform/" in path, "/admin/" in path, "{" in path
-
-        return sorted(found, key=turn)
-
-    def fuzz(self, operation: Any, size: int) -> None:
-        method, template = operation.method.upper(), operation.path
-        label = f"{method} {template}"
-        self.chance.seed(f"{self.seed} {label}")
-        role = {"platform": "sysadmin", "reviews": "reviewer"}.get(template.split("/")[2], "owner")
-        names = [parameter.name for parameter in operation.query]
+    def fuzz(self, name: str, size: int) -> None:
+        """Every request is taken back."""
+        operation = self.operations[name]
+        self.chance.seed(f"{self.seed} {name}")
         # Paging is the same code for all lists.
-        if not operation.body and set(names) <= {"page", "page_size"}:
-            size = size // 6 + 1 if "{" in template or names else 1
-        cases = _generated(operation, self.seed, size)[: size // 2 + 1]
-        known = self._known(template, role) if method in ("PUT", "PATCH") else {}
-        accepted = [body for end, body in _GOOD.items() if method == "POST" and template.endswith(end)]
+        if not operation.body and {one.name for one in operation.query} <= {"page", "page_size"}:
+            size = size // 6 + 1 if "{" in name or operation.query else 1
+        good = self._good(name)
+        accepted = self._accepted[name] = [call for call in good if self._send(call)]
+        good = list(accepted) or good
+        cases = _generated(operation, self.seed, size)
         for number in range(size):
-            case = cases[number % len(cases)]
-            body = case.body if isinstance(case.body, dict | list | str | int | float) else None
-            query = self._real(dict(case.query or {}), {})
-            body = self._real(body, known) if isinstance(body, dict) else body
-            if number == 0 and accepted:
-                body = accepted[0]
-            elif number >= len(cases):
-                # What was accepted gets furthest when one part of it is changed.
-                body = self.chance.choice(accepted) if accepted else body
-                body = None if body is None else spoiled(body, self.chance)
-                if names:
-                    query[self.chance.choice(names)] = self.chance.choice(TEXTS)
-            path = self._path(template, method, case.path_parameters or {}, real=number == 0)
-            texts = {name: json.dumps(v) if isinstance(v, dict) else v for name, v in query.items()}
-            path += "?" + urlencode(texts, doseq=True, errors="surrogatepass") if query else ""
-            form = "multipart" in (case.media_type or "") and not template.endswith(("grants/", "revoke/"))
-            response = self.client.send(label, role, method, path, body, form=form)
-            if response is not None and response.is_success and number < len(cases) and body:
-                accepted.append(body)
-            if response is not None and response.status_code == 201 and "id" in response.json():
-                self.ids.setdefault(self._kind(template, template.split("/")[-2]), [response.json()["id"]])
+            call = self.chance.choice(good)
+            if number < len(cases):
+                call = self._with_generated(call, cases[number])
+            elif self.chance.random() < 0.5:
+                call = self.chance.choice(accepted or good)
+            if self._send(call := call if number < len(cases) else self._spoiled(call, operation)):
+                accepted.append(call)
 
-    def _known(self, template: str, role: str) -> dict[str, list[Any]]:
-        """What the route holds now, such as a whole workflow."""
-        path = self._path(template, "GET", {}, real=True)
-        response = self.client.send(f"GET {template}", role, "GET", path)
-        shown = response.json() if response is not None and response.is_success else {}
-        return {name: [value] for name, value in shown.items()}
+    def keep_some(self, size: int) -> None:
+        """Stores odd values that were accepted, and reads everything again."""
+        for name, accepted in self._accepted.items():
+            if not (name.startswith("GET") or re.search(_NOT_KEPT, name)):
+                for call in self.chance.sample(accepted, min(size, len(accepted))):
+                    self._send(call, undo=False)
+        for name, accepted in self._accepted.items():
+            for call in accepted[:2] if name.startswith("GET") else ():
+                self._send(call)
 
-    def _real(self, fields: dict[str, Any], known: dict[str, list[Any]]) -> dict[str, Any]:
-        values = self.values | {name: known[name] for name in ("definition", "revision") if name in known}
-        return {
-            name: self.chance.choice(values[name]) if name in values and self.chance.random() < 0.9 else value
-            for name, value in fields.items()
-        }
+    def _send(self, call: Call, *, undo: bool = True) -> bool:
+        reply = self.client.send(call, undo=undo)
+        if reply is None or reply.status_code == 500:
+            return False
+        headers = {name: [value] for name, value in reply.headers.items()}
+        sent = requests.Request(call.method, self.client.site["url"]).prepare()
+        seen = schemathesis.Response(reply.status_code, headers, reply.content, sent, 0, verify=True)
+        case = self._strict[call.name].Case(
+            path_parameters=dict.fromkeys(re.findall(r"{(\w+)}", call.name), 1)
+        )
+        try:
+            case.validate_response(seen, checks=_CHECKS)
+        except FailureGroup as group:
+            for failure in group.exceptions:
+                self.client.fault(call, f"{failure.title}: {' '.join(failure.message.split())[:200]}")
+        return reply.is_success
 
-    @staticmethod
-    def _kind(template: str, part: str) -> str:
-        return f"platform {part}" if "/platform/" in template and part != "tenants" else part
+    def _good(self, name: str) -> list[Call]:
+        """Those for this method; else the address of another method's will do."""
+        method, template = name.split()
+        pattern = re.sub(r"\{\w+\}", "(?!records/)[^/]+", template)
+        here = [call for call in self.client.good if re.fullmatch(pattern, call.path)]
+        calls = [call for call in here if call.method == method] or [replace(here[0], query={}, body={})]
+        media_types = {body.media_type for body in self.operations[name].body}
+        form = media_types == {"multipart/form-data"}
+        calls = [replace(call, name=name, method=method, form=form) for call in calls]
+        if not media_types:
+            calls = [replace(call, body=None) for call in calls]
+        if body := self._bodies.get(name.replace("/api/", "")):
+            calls.append(replace(calls[0], body=body))
+        elif method in ("PUT", "PATCH"):
+            calls += [replace(call, body=self._held(call)) for call in calls]
+        if "multipart/form-data" in media_types and "/threads/" in name:
+            calls.append(replace(calls[0], body=calls[0].body | {"file": "a.txt"}, form=True))
+        if name in ("GET /api/documents/", "GET /api/search/"):
+            calls.append(replace(calls[0], query=calls[0].query | {"filter": FILTER}))
+        if name == "DELETE /api/platform/tenants/{slug}/":
+            calls = [replace(calls[0], query={"confirm": self.client.site["names"]["other_tenant"]})]
+        return calls
 
-    def _path(self, template: str, method: str, generated: dict[str, Any], *, real: bool) -> str:
-        def filled(found: re.Match[str]) -> str:
-            part, name = found[1], found[2]
-            ids = [1, 2] if name == "number" else self.ids.get(self._kind(template, part), [1])
-            if part == "collections":
-                rest = template[found.end() :].strip("/")
-                ids = [name for name, ends in _COLLECTION_FOR.items() if re.fullmatch(ends, rest)] or ids
-                ids = ["empty"] if (method, rest) == ("POST", "source") else ids
-            elif part == "profiles":
-                ids = ids[1:] if "workflow" in template else ids[:1]
-            elif part == "answers" and name == "id":
-                ids = ids[1:] if re.search("report|workflow|items|stop|resume", template) else ids[:1]
-            value = self.chance.choice(ids)
-            if not real and self.chance.random() < (0.15 if method in ("POST", "PUT", "PATCH") else 0.6):
-                value = self.chance.choice([generated.get(name, 0), 2**63, *TEXTS])
-            # The fuzzer must not lock itself out.
-            if part == "members" and str(value) == str(self.client.site["owner"]):
-                value = 0
-            return f"{part}/{quote(str(value), safe='', errors='surrogatepass').replace('.', '%2E')}"
+    def _held(self, call: Call) -> dict[str, Any]:
+        """What the route holds now and takes back, such as a whole workflow."""
+        method, template = call.name.split()
+        reply = self.client.send(replace(call, name=f"GET {template}", method="GET", body=None))
+        described = self.schema["paths"][template][method.lower()]["requestBody"]["content"]
+        shape = described["application/json"]["schema"]["$ref"].rpartition("/")[2]
+        taken = self.schema["components"]["schemas"][shape]["properties"]
+        shown = reply.json() if reply is not None and reply.is_success else {}
+        return {name: value for name, value in shown.items() if name in taken}
 
-        return re.sub(r"([\w-]+)/\{(\w+)\}", filled, template)
+    def _with_generated(self, call: Call, case: Any) -> Call:
+        """As generated, or only one generated field in a good request, which gets further."""
+        body = case.body if isinstance(case.body, dict | list | str | int | float) else None
+        query = dict(case.query or {})
+        if self.chance.random() < 0.7:
+            query = call.query | self._one_of(query)
+            if isinstance(body, dict) and isinstance(call.body, dict):
+                body = call.body | self._one_of(body)
+        if isinstance(body, dict):
+            body = {name: _as_text(value) for name, value in body.items()}
+        call = replace(call, query=query, body=body)
+        if case.path_parameters and self.chance.random() < (0.5 if body is None else 0.1):
+            return self._elsewhere(call, self.chance.choice(list(case.path_parameters.values())))
+        return call
+
+    def _one_of(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return dict([self.chance.choice(list(fields.items()))]) if fields else {}
+
+    def _spoiled(self, call: Call, operation: Any) -> Call:
+        names = [parameter.name for parameter in operation.query]
+        if "{" in call.name and self.chance.random() < (0.1 if operation.body else 0.3 if names else 1):
+            return self._elsewhere(call, self.chance.choice([2**63, 10**17, 0, *TEXTS]))
+        if names:
+            name = self.chance.choice(names)
+            value = spoiled(FILTER, self.chance) if name == "filter" else self.chance.choice(VALUES)
+            return replace(call, query=call.query | {name: value})
+        return call if call.body is None else replace(call, body=spoiled(call.body, self.chance))
+
+    def _elsewhere(self, call: Call, value: Any) -> Call:
+        parts, template = call.path.split("/"), call.name.split()[1].split("/")
+        at = self.chance.choice([at for at, part in enumerate(template) if "{" in part])
+        parts[at] = quote(str(value), safe="", errors="surrogatepass").replace(".", "%2E")
+        return replace(call, path="/".join(parts))
+
+
+def _as_text(value: Any) -> Any:
+    """A generated file stands for its name."""
+    if isinstance(value, list):
+        return [_as_text(one) for one in value]
+    data = getattr(value, "data", value)
+    return data.decode(errors="replace") if isinstance(data, bytes) else value

@@ -1,105 +1,126 @@
-"""What the fuzzed server holds, so that generated requests get past "not found"."""
+"""What the fuzzed server holds, and a good request for each route: mostly those of the access tests."""
 
 from pathlib import Path
 from typing import Any
 
-from django.test import Client
+from django.core.files import File
+from django.urls import reverse
 
-from accounts.groups import save_group
 from accounts.keys import add_key
+from accounts.provider import save_provider
 from agents.models import Profile
 from jobs.models import Queue
 from jobs.presence import report_presence
-from knowledge.sources.models import Source
-from knowledge.sources.roots import allow_root
-from providers.endpoints import allow_address
+from knowledge.sharing import restrict
+from providers.endpoints import set_task_models
 from tenants.isolation import in_tenant
 from tenants.models import Member
-from tests.guards.routes import datasets, review, standing
-from tests.guards.world import READER, STRANGER, SYSADMIN, World
-from tests.support.factories import make_collection, make_tenant
-from workflows.models import Item
-from workflows.review.models import Review
+from tests.guards.routes import Route, administration, all_routes, review, sharing, sources
+from tests.guards.routes.administration import api, id_of
+from tests.guards.world import ADMIN, OWNER, READER, STRANGER, SYSADMIN, World
+from tests.support.factories import document_at, make_collection, make_tenant
+from tests.support.reviews import reviewing
+from tests.support.workflows import workflow_profile
+from workflows.editor.searxng import set_web_search
 
 _CSRF = "f" * 32
+# The owner is made an admin, since an admin who may read nothing is refused much.
+_SENDERS = {OWNER: OWNER, ADMIN: OWNER, READER: READER, SYSADMIN: SYSADMIN}
 
 
-def _signed_in(user: Any) -> dict[str, str]:
-    client = Client()
-    client.force_login(user)
-    cookies = [f"{name}={cookie.value}" for name, cookie in client.cookies.items()]
+def _own_restricted_document(world: Any) -> list[int]:
+    document = document_at(make_collection(world.owner, {"note.txt": "A note."}), "note.txt")
+    restrict(actor=world.owner, target=document)
+    return [document.pk]
+
+
+def _questionnaire(world: Any) -> Profile:
+    profile: Profile = workflow_profile(template="questionnaire")
+    return profile
+
+
+def _revisable(world: Any) -> list[Any]:
+    endpoint = world.once(administration.platform_endpoint)
+    return [reviewing(world.owner, before=[review.SEARCH], revision_endpoint=endpoint.pk).review.pk, 1]
+
+
+def _once(make: Any) -> Any:
+    return lambda world: world.once(make)
+
+
+def _reader(**more: str) -> Any:
+    return lambda world: {"member": world.users[READER].email, **more}
+
+
+_RESTRICTED = _once(_own_restricted_document)
+# Where the access tests have only a refusal, or a thing for which a method is refused.
+_MORE = [
+    api("admin-models-test", {ADMIN}, id_of(administration.own_endpoint), "post"),
+    api("platform-models-test", {SYSADMIN}, id_of(administration.platform_endpoint), "post"),
+    api("admin-profiles-copy", {ADMIN}, administration.profile_slug, "post", lambda world: {"slug": "copy"}),
+    api("admin-workflow", {ADMIN}, lambda world: [world.once(_questionnaire).slug], "put"),
+    api("documents-grants", {OWNER}, _RESTRICTED, "post", _reader(role="reader")),
+    api("documents-revoke", {OWNER}, _RESTRICTED, "post", _reader()),
+    api("documents-restriction", {OWNER}, _RESTRICTED, "delete"),
+    api("folders-restriction", {OWNER}, sharing.spare_folder("mine"), "delete"),
+    api(
+        "reviews-revise",
+        {OWNER},
+        _once(_revisable),
+        "post",
+        lambda world: {"version": 1, "instruction": "Less."},
+    ),
+    api("platform-tenants-detail", {SYSADMIN}, lambda world: [world.other_tenant.slug], "delete"),
+    Route("admin:workflow_editor", {ADMIN}, id_of(_questionnaire)),
+]
+
+
+def _good(route: Route, world: Any) -> dict[str, Any]:
+    role = next(sender for role, sender in _SENDERS.items() if role in route.allowed)
+    path, data = reverse(route.name, args=route.args(world)), route.data(world)
+    options = route.options(world, role)
+    fields = {name: value.name if isinstance(value, File) else value for name, value in data.items()}
+    reading = route.method == "get"
+    return {
+        "name": route.name,
+        "role": role,
+        "method": route.method.upper(),
+        "path": path,
+        "query": fields if reading and fields else options.get("query_params", {}),
+        "body": {} if reading else fields,
+    }
+
+
+def _headers(world: Any, role: str) -> dict[str, str]:
+    cookies = [f"{name}={cookie.value}" for name, cookie in world.session(role).items()]
     return {"Cookie": "; ".join([*cookies, f"csrftoken={_CSRF}"]), "X-CSRFToken": _CSRF}
 
 
-def seed(folder: Path, model_url: str) -> dict[str, Any]:
-    files = folder / "files"
-    files.mkdir()
-    (files / "note.txt").write_text("A note.")
+def seed(model_url: str) -> dict[str, Any]:
+    administration.ADDRESS = model_url
     tenant = make_tenant()
-    allow_address(actor=None, pattern=model_url)
     report_presence(Queue.values, seconds=86_400)
     with in_tenant(tenant.pk):
         world = World(tenant)
-        owner, other = world.owner, world.members[STRANGER]
-        table_run = world.message.run_id
-        datasets.make_figures(world)
-        standing.make_tables(world)
-        waiting = Review.objects.select_related("run").get(pk=review.waiting(world))
-        reported = review.reported(world)
-        group = save_group(actor=None, name="Buyers", members=[other])
-        allow_root(actor=None, tenant=tenant, path=str(files))
-        followed = make_collection(owner, name="followed")
-        Source.objects.create(collection=followed, kind="folder", location=str(files), interval_minutes=0)
-        make_collection(owner, name="empty")
-        Member.objects.filter(pk=owner.pk).update(is_admin=True)
-        item = Item.objects.values_list("pk", flat=True).first()
-        key = add_key(actor=None, member=owner, name="Fuzzing")[1]
-        flows = list(Profile.objects.exclude(slug="tables").values_list("slug", flat=True))
-    emails = [other.user.email]
+        routes = [route for route in (*all_routes(), *_MORE) if route.allowed & set(_SENDERS)]
+        requests = [_good(route, world) for route in routes]
+        files = Path(world.once(sources.root).path)
+        (files / "note.txt").write_text("A note.")
+        endpoint = world.once(administration.own_endpoint)
+        set_task_models(actor=world.members[ADMIN], endpoints={"answer": endpoint})
+        save_provider(actor=world.members[ADMIN], name="Own", issuer=model_url, client_id="a", secret="b")
+        Member.objects.filter(pk=world.owner.pk).update(is_admin=True)
+        key = add_key(actor=None, member=world.owner, name="Fuzzing")[1]
+    set_web_search(actor=world.users[SYSADMIN], address=model_url)
+    headers = {role: _headers(world, role) for role in _SENDERS.values()}
     return {
-        "owner": owner.pk,
-        "headers": {
-            "owner": _signed_in(owner.user),
-            "reviewer": _signed_in(world.users[READER]),
-            "sysadmin": _signed_in(world.users[SYSADMIN]),
-            "key": {"Authorization": f"Bearer {key}"},
-        },
+        "headers": headers | {"key": {"Authorization": f"Bearer {key}"}},
         "model_url": model_url,
         "files": str(files),
-        # By the part of a route that stands before the parameter.
-        "ids": {
-            "answers": [str(table_run), str(reported), str(waiting.run_id)],
-            "reviews": [str(waiting.pk)],
-            "threads": [str(world.message.thread_id)],
-            "documents": [world.document.pk],
-            "folders": [world.folder.pk],
-            "members": [other.pk],
-            "groups": [group.pk],
-            "collections": ["papers"],
-            "profiles": ["tables", flows[0]],
-            "tenants": [world.other_tenant.slug],
-            "standing-tables": ["lines"],
-            "items": [item],
-            "export": ["csv", "xlsx", "json"],
-            "report": ["md", "docx"],
-            "record": ["json", "xlsx"],
-        },
-        # By the name of a field.
-        "values": {
-            "collection": ["papers"],
-            "collections": [["papers"]],
-            "folder": ["open"],
-            "member": emails,
-            "heir": [owner.user.email],
-            "members": [emails],
-            "group": ["Buyers"],
-            "groups": [[], ["Buyers"]],
-            "bases": [[]],
-            "profile": ["tables"],
-            "blueprint": ["knowledge-extraction"],
-            "template": ["document-tables"],
-            "document": [world.document.pk],
-            "tenant": [tenant.slug],
-            "only_for": [tenant.slug],
+        "requests": requests,
+        "names": {
+            "member": world.users[STRANGER].email,
+            "tenant": tenant.slug,
+            "other_tenant": world.other_tenant.slug,
         },
     }

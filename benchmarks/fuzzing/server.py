@@ -8,6 +8,7 @@ import logging
 import os
 import socket
 import sys
+import tempfile
 import threading
 from pathlib import Path
 from typing import Any
@@ -71,26 +72,32 @@ def main(folder: Path) -> None:
         redis = urlsplit(services.redis_url)
         os.environ.update(DATABASE_URL=services.database_url, REDIS_URL=services.redis_url)
         os.environ.update(AUSLESE_HOME=str(home.path), DJANGO_SETTINGS_MODULE="config.settings")
+        os.environ.update(AUSLESE_GRAPH_URL=model.url, AUSLESE_GRAPH_LOGIN_URL=model.url)
+        tempfile.tempdir = str(folder)
         fence(
             Path(redis.path).parent if redis.scheme == "unix" else folder,
             {redis.port, urlsplit(model.url).port},
         )
 
         import uvicorn
+        from django.conf import settings
+
+        settings.MIDDLEWARE.insert(0, "benchmarks.fuzzing.undoing.undo_if_asked")
 
         from config.asgi import application  # isort: skip
         from benchmarks.fuzzing.seeding import seed
 
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        seeded = seed(folder, model.url)
+        seeded = seed(model.url)
         config = uvicorn.Config(application, lifespan="off", log_config=None, timeout_keep_alive=600)
         logging.getLogger().handlers = [FaultLog(folder / "faults.log")]
         threading.Thread(target=uvicorn.Server(config).run, args=([listener],), daemon=True).start()
         ended = threading.Event()
         worker = threading.Thread(target=work, args=(ended,), daemon=True)
         worker.start()
-        print(json.dumps({"url": f"http://127.0.0.1:{listener.getsockname()[1]}", **seeded}), flush=True)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        print(json.dumps({"url": url, **seeded}), flush=True)
         sys.stdin.read()
         ended.set()
         worker.join(10)

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
+from agents.retrieval import citations
 from extraction.builtin.planner import asks_to_reconcile, plan_request
 from extraction.builtin.reader import read_document
+from extraction.results.locales import browser_formats
 from knowledge.datasets.cells import canonical
 from knowledge.datasets.reading.loader import load
-from knowledge.datasets.reading.outcome import NoTable
+from knowledge.datasets.reading.outcome import CHOICES, Layout, NoTable
 from knowledge.datasets.sql.engine import check
 from knowledge.datasets.sql.messages import Rejected
 from knowledge.datasets.tables import Type
@@ -23,6 +26,7 @@ from knowledge.formats.errors import Unreadable
 from knowledge.formats.layout.composing import write_sheets
 from knowledge.formats.layout.geometry import Rule, Sheet, Token
 from knowledge.formats.reading import read_file
+from knowledge.metadata import editing
 from knowledge.metadata.grammar import parse_filter
 from knowledge.search.cutting import cut
 from knowledge.search.queries import highlights, read_query
@@ -33,6 +37,7 @@ from knowledge.values.dates import find_dates, parse_date
 from knowledge.values.numbers import as_text, find_numbers, parse_number
 from tenants.errors import Refusal
 from workflows.placeholders import NoSuchPath, at_path, placeholders_in
+from workflows.review.markup import as_plain, inert
 
 NUMBERS = [
     "1.234,56 €",
@@ -66,6 +71,9 @@ SQL = [
     "FROM (VALUES (1, DATE '2025-03-14')) v WHERE a IN (SELECT CAST(b AS DECIMAL(9, 2)) FROM unnest([$1]))",
 ]
 PLACEHOLDERS = ["Use {{request}} and {{ item.name }} with {{find.rows[0].a}}.", "$.rows[*].a", "rows.0.a.1"]
+METADATA = ["year: 2025\ntags: a, b\ndone: true\nday: 14.03.2025\namount: 1.200,50", 'a: "b"\nc: [1, 2]']
+MARKUP = ["# A [1], [2, 3] and [1-2]\n\n`[4]` ![a](b) <i>c</i> [d](e)\n\n```text\n[5]\n```\n[1]: f\n| g |"]
+LANGUAGES = ["de-CH,de;q=0.9,en_US;q=0.8,*;q=0.1", "zh-Hant-TW, sr-Latn"]
 REQUESTS = [
     "List every line item over 1,200.50 EUR from Nordlicht GmbH in Q1 2025 with quantity and amount",
     "Alle Rechnungen im Ordner „Einkauf/2024“ zwischen 01.03.2024 und 31.12.2024 mit Nummer, Datum und Summe",
@@ -91,6 +99,9 @@ DELIMITED = [
     "Sales 2025\n\n" + "\n".join(";".join(row) for row in ROWS),
     "\r\n".join(",".join(f'"{cell}"' for cell in row) for row in ROWS),
     "sep=\t\nid\twhen\tok\n007\t2025-03-14 10:00\ttrue\n8\t3/4/2025\tno\n",
+    'Report|\nAs of 31.12.2024|\n\nname|share\n"a\nb"|12,5 %\nc|(3 %)\nSum|9,5 %\n\nkey|value\nx|1\n',
+    ",2024,,2025,\nRegion,Q1,Q2,Q1,Q2\nNorth,$1.5,n/a,1e3,-\nRegion,Q1,Q2,Q1,Q2\nSouth,2,3,4,5,6\n",
+    "day;at;id;n\n14. März 2025;14.03.2025 10:00:59;DE02;1'200.–\n1-Mar-25;2025-03-14T10:00Z;=A1;12-\n",
 ]
 _TODAY = date(2025, 6, 1)
 
@@ -146,12 +157,26 @@ def _request(text: str) -> None:
     plan_request(text, today=_TODAY, previous=_plans()[0] if len(text) % 2 else None)
 
 
+def _layout_for(text: str) -> Layout:
+    """As an editor might set it, whether it fits or not."""
+    chance = random.Random(text)
+    types = {name: chance.choice(CHOICES) for name in re.findall(r"\w+", text)[:30]}
+    return Layout(chance.choice([None, None, 0, 1, 3, 200]), types)
+
+
+def _markup(text: str) -> None:
+    inert(as_plain(text))
+    inert(text)
+    citations.checked(text, {1, 2})
+    citations.checked_so_far(text, {1, 2})
+
+
 def _file(suffix: str, text: str, *, dataset: bool = False) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"file.{suffix}")
         path.write_bytes(text.encode())
         if dataset:
-            load(str(path), path.name, folder, {})
+            load(str(path), path.name, folder, {"": _layout_for(text)} if len(text) % 3 == 0 else {})
             return
         document = read_file(str(path), path.name, lambda: "")
     cut(document)
@@ -195,6 +220,9 @@ TARGETS = {
     "search": Target(_query, QUERIES, share=0.5),
     "sql": Target(lambda sql: check(sql.replace("\x00", "")), SQL, (Rejected,), share=0.5),
     "placeholders": Target(_placeholders, PLACEHOLDERS),
+    "metadata": Target(lambda text: editing.checked(editing.from_lines(text)), METADATA, (Refusal,), 0.5),
+    "markup": Target(_markup, MARKUP, share=0.5),
+    "languages": Target(browser_formats, LANGUAGES, share=0.1),
     "requests": Target(_request, REQUESTS, share=0.5, longest=1800),
     "layout": Target(_layout, _document("txt"), share=0.1, longest=10_000),
     **{
@@ -202,5 +230,5 @@ TARGETS = {
         for suffix in _TABLES
     },
     "delimited": Target(partial(_file, "csv"), DELIMITED, (Unreadable,), share=0.1, longest=10_000),
-    "datasets": Target(partial(_file, "csv", dataset=True), DELIMITED, (Unreadable, NoTable), 0.02, 500),
+    "datasets": Target(partial(_file, "csv", dataset=True), DELIMITED, (Unreadable, NoTable), 0.1, 500),
 }
