@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from agents.blueprints import Blueprint, enabled_blueprints
+from agents.blueprints import Blueprint, Template, enabled_blueprints
 from agents.models import Profile
 from agents.profiles import add_profile, change_profile, copy_profile, delete_profile
 from knowledge.api.administration import CollectionNames
@@ -23,7 +23,10 @@ from tenants.models import Group
 class TemplateSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     title = serializers.CharField()
-    settings = serializers.DictField()
+    settings = serializers.SerializerMethodField()
+
+    def get_settings(self, template: Template) -> dict[str, Any]:
+        return template.settings()
 
 
 class BlueprintSerializer(serializers.Serializer[Any]):
