@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from extraction.commands import Command
 from extraction.facts import Facts, facts_of
-from extraction.findings import readable
+from extraction.findings import readable, rows_of
 from extraction.models import Answer, Entry, Extraction, Row
 from extraction.opening import deadline
 from extraction.readers import Reader
@@ -19,7 +19,7 @@ from knowledge.values.folding import words_of
 
 def held_rows(extraction: Extraction) -> QuerySet[Row]:
     """The rows that no answer has shown yet."""
-    return Row.objects.filter(entry__extraction=extraction, entry__superseded=False, answer=None)
+    return rows_of(extraction.entries.filter(superseded=False), shown_by=None)
 
 
 def in_turn(rows: QuerySet[Row]) -> QuerySet[Row]:
@@ -96,7 +96,7 @@ def go_on(
     if extraction.part_ends and not extraction.reached:
         _take_back_sample(answer, extraction)
     else:
-        rows = held_rows(extraction).filter(entry__in=live_entries(extraction, scope))
+        rows = rows_of(live_entries(extraction, scope), shown_by=None)
         facts.lost_rows = max(0, before.held_rows - rows.count())
         ids = list(in_turn(rows).values_list("pk", flat=True)[: reader.settings.rows_per_answer or None])
         carried = Row.objects.filter(pk__in=ids).update(answer=answer)

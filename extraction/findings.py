@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, OuterRef, QuerySet, Subquery, Sum
 
 from extraction.models import Answer, Entry, Extraction, Row
 from extraction.plan import Plan
@@ -17,7 +17,16 @@ BATCH = 2000
 
 def readable(entries: QuerySet[Entry], scope: Scope) -> QuerySet[Entry]:
     """Without those whose document is out of reach, or has been replaced since."""
-    return entries.filter(document__in=scope.documents().values("pk"), document__content_id=F("content_id"))
+    # No join: PostgreSQL expects a new extraction to have one entry, and would list them for each document.
+    present = scope.documents().filter(pk=OuterRef("document_id")).values("content_id")
+    return entries.filter(content_id=Subquery(present))
+
+
+def rows_of(entries: QuerySet[Entry], *, shown_by: Answer | None) -> QuerySet[Row]:
+    """The entries' rows that stand in this answer or, with None, in none yet."""
+    # The sum keeps PostgreSQL off the answer's index, which it would go through for each entry.
+    rows = Row.objects.filter(entry__in=entries).alias(shown_by=F("answer_id") + 0)
+    return rows.filter(shown_by=shown_by and shown_by.pk)
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class Findings:
         entries = readable(self.extraction.entries.all(), self.scope)
         if self.so_far:
             return Row.objects.filter(entry__in=entries.filter(superseded=False))
-        return Row.objects.filter(answer=self.answer, entry__in=entries)
+        return rows_of(entries, shown_by=self.answer)
 
     def rows(self, *, after: int | None = None, most: int | None = None) -> Iterator[Row]:
         """In path order, each with `.record`, `.entry` and `.entry.document`.

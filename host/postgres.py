@@ -32,6 +32,8 @@ _SETTINGS = {
     "work_mem": "16MB",
     "random_page_cost": "1.1",
     "jit": "off",
+    # An import or an answer outgrows the statistics well within the usual minute.
+    "autovacuum_naptime": "10s",
     "timezone": "UTC",
     "log_checkpoints": "off",
     # Statements and error details can quote documents.
@@ -42,6 +44,7 @@ _SETTINGS = {
 }
 _THROWAWAY_SETTINGS = {
     "fsync": "off",
+    "autovacuum_naptime": "1min",
     "synchronous_commit": "off",
     "full_page_writes": "off",
     "shared_buffers": "32MB",

@@ -75,6 +75,10 @@ class Folder(TenantModel):
     class Meta:
         permissions = ROLE_PERMISSIONS
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="one_folder_per_path")]
+        # Every check of a right lists them.
+        indexes = [
+            models.Index(fields=["tenant"], condition=models.Q(restricted=True), name="folder_restricted")
+        ]
 
     @property
     def name(self) -> str:

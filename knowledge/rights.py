@@ -20,6 +20,14 @@ class AnyIsIn(Func):
     output_field = BooleanField()
 
 
+class IsAmong(Func):
+    """Whether a column is in an `ArraySubquery`, which runs once. `IN` may run it for every row."""
+
+    template = "(%(expressions)s))"
+    arg_joiner = " = ANY("
+    output_field = BooleanField()
+
+
 def granted(model: type[Shareable], member: Member, role: Role = Role.READER) -> Q:
     """Rows on which the member, or one of their groups, has this role or a higher one."""
     user_grants, group_grants = GRANTS[model]

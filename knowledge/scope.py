@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Q, QuerySet
@@ -99,7 +100,8 @@ class Scope:
         return Collection.objects.filter(self._collections)
 
     def _open_folders(self) -> QuerySet[Folder]:
-        return Folder.objects.filter(self._folders, collection__in=self.collections())
+        collections = ArraySubquery(self.collections().values("pk"))
+        return Folder.objects.filter(self._folders, rights.IsAmong("collection_id", collections))
 
     def folders(self) -> QuerySet[Folder]:
         """Under a path filter, only the folders that directly hold a matching document."""
