@@ -1,4 +1,4 @@
-"""Walks the demo in Chromium and checks each kind of page with axe-core, in light and in dark.
+"""Walks the demo in Chromium and checks each kind of page with axe-core: light, dark and at a phone's width.
 
 axe-core is no dependency: `npm pack axe-core` gives an archive with axe.min.js. As the plain user, the walk
 asks without a model, then runs both workflows and a review with a scripted one. It follows that user's links,
@@ -24,7 +24,7 @@ from tests.support.stack import Stack
 
 GRAVE = ("critical", "serious")
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 800}
-REQUEST = "List all line items over 3000 EUR on the 2025 invoices from Acme"
+REQUESTS = {"en": "List all line items over 3000 EUR", "de": "Alle Rechnungspositionen über 3000 EUR"}
 STARTS = {
     "user": ("/", "/search/?q=Acme", "/reviews/", "/datasets/sales/", "/admin/", "/no-page/"),
     "admin": ("/admin/", "/knowledge/collections/samples/"),
@@ -77,23 +77,25 @@ class Walk:
         print(name, flush=True)
         if not page.evaluate("'axe' in window"):
             page.evaluate(self.axe)
-        for scheme, rules in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
-            page.emulate_media(color_scheme=scheme)
-            page.evaluate(SETTLE)
-            for finding in page.evaluate(AXE, rules):
-                self.findings[finding["impact"]] += 1
-                print(f"  {scheme} {finding['impact']} {finding['id']} ({len(finding['nodes'])})")
-                for node in finding["nodes"][:3] if finding["impact"] in GRAVE else ():
-                    print("   ", *f"{node['html'][:200]} {node['failureSummary'][:220]}".split())
-            if scheme == "light":
-                self.picture(name, "desk")
+        self.run_axe("light")
+        self.picture(name, "desk")
+        page.emulate_media(color_scheme="dark")
+        self.run_axe("dark", runOnly=["color-contrast", "link-in-text-block"])
         page.set_viewport_size(PHONE)
-        page.evaluate(SETTLE)
+        self.run_axe("phone")
         if page.evaluate(TOO_WIDE):
             self.faults.append(f"{name} is wider than a phone")
         self.picture(name, "phone")
         page.set_viewport_size(DESK)
         page.emulate_media(color_scheme="light")
+
+    def run_axe(self, form: str, **options: object) -> None:
+        self.page.evaluate(SETTLE)
+        for finding in self.page.evaluate(AXE, options):
+            self.findings[finding["impact"]] += 1
+            print(f"  {form} {finding['impact']} {finding['id']} ({len(finding['nodes'])})")
+            for node in finding["nodes"][:3]:
+                print("   ", *f"{node['html'][:200]} {node['failureSummary'][:220]}".split())
 
     def picture(self, name: str, width: str) -> None:
         if folder := self.options.screenshots:
@@ -148,7 +150,7 @@ def ask_profile(walk: Walk, slug: str, *files: Path) -> None:
     if files:
         drop(walk.page, *files)
         walk.page.wait_for_selector("[data-attached] li")
-    ask(walk.page, REQUEST)
+    ask(walk.page, REQUESTS[walk.options.language])
 
 
 def answer(walk: Walk, *slugs: str) -> None:
@@ -199,6 +201,18 @@ def prepare_as_admin(walk: Walk) -> None:
         walk.check(f"editor {at}")
 
 
+def invite(walk: Walk) -> None:
+    page = walk.page
+    page.goto("/admin/accounts/invitation/add/")
+    page.fill("[name=email]", "new@demo.example")
+    walk.submit()
+    walk.check("invitation link")
+    link = page.inner_text(".copyable")
+    page.context.clear_cookies()
+    page.goto(link)
+    walk.check("invitation")
+
+
 def set_model(walk: Walk, url: str) -> None:
     page = walk.page
     page.goto("/admin/platform/providers/endpoint/add/")
@@ -242,6 +256,7 @@ def walk_through(url: str, passwords: dict[str, str], options: argparse.Namespac
         walk.check("sign-in")
         become("admin")
         prepare_as_admin(walk)
+        invite(walk)
         become("user")
         answer(walk, "tables", "answers")
         become("sysadmin")

@@ -9,7 +9,8 @@ from providers.modes import EFFORTS, FAST, LABELS, LARGEST, MODES
 
 
 def mode_fields(stored: dict[str, dict[str, Any]]) -> dict[str, forms.Field]:
-    efforts = [("", _("As the server has it")), *((effort, effort) for effort in EFFORTS)]
+    words = (_("No reasoning"), _("Minimal"), _("Low"), _("Medium"), _("High"), _("Very high"))
+    efforts = [("", _("As the server has it")), *zip(EFFORTS, words, strict=True)]
     fields: dict[str, forms.Field] = {}
     for mode in MODES:
         for name, label in LABELS.items():

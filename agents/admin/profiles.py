@@ -131,7 +131,7 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
             return _("All members")
         return ", ".join(map(str, profile.groups.all())) or _("Only admins")
 
-    @admin.display(description="")
+    @admin.display(description=gettext_lazy("Actions"))
     def shortcuts(self, profile: Any) -> str:
         if not profile.enabled:
             return ""

@@ -74,6 +74,11 @@ def _library(site: str, library: str, directory_id: str, client_id: str, credent
     }
 
 
+def is_empty(collection: Collection) -> bool:
+    inside = Scope.for_system(collection)
+    return not (inside.documents().exists() or inside.folders().exclude(path="").exists())
+
+
 @transaction.atomic
 def follow(
     *,
@@ -93,8 +98,7 @@ def follow(
     require_listed(collection)
     if Source.objects.filter(collection=collection).exists():
         raise Refusal(_("This collection follows a source already. Stop following that one first."))
-    inside = Scope.for_system(collection)
-    if inside.documents().exists() or inside.folders().exclude(path="").exists():
+    if not is_empty(collection):
         raise Refusal(_("Only an empty collection can follow a source. Create a new one for it."))
     if kind == Source.Kind.FOLDER:
         fields = {"location": str(allowed_folder(actor, location))}

@@ -67,6 +67,7 @@ def source_page(request: MemberRequest, name: str) -> HttpResponse:
         "status": source and status_of(member, source),
         "fault": fault,
         "typed": {field: text_in(request.POST, field) for field in _FIELDS},
+        "is_empty": connecting.is_empty(collection),
         "roots": roots_for(member),
         "has_graph": has_sharepoint(),
         "minutes": source.interval_minutes if source else connecting.USUAL_MINUTES,

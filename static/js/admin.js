@@ -6,3 +6,10 @@ document.addEventListener("submit", ({ submitter }) => {
 
 // Unfold's frame has no landmark by which a screen reader could jump past the navigation.
 document.addEventListener("DOMContentLoaded", () => document.getElementById("main")?.setAttribute("role", "main"));
+
+// Its scroll areas all call themselves "scrollable content", in English. What is in them takes the focus itself.
+addEventListener("load", () => {
+  for (const area of document.querySelectorAll(".simplebar-content-wrapper")) {
+    for (const name of ["role", "aria-label", "tabindex"]) area.removeAttribute(name);
+  }
+});
