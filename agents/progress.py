@@ -45,7 +45,7 @@ def _as_emitted(event: Event) -> Event:
 def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
     """An event about a document that the viewer may not read gives no line."""
     ids = {event.data["document"] for event in events if event.data.get("document")}
-    documents = scope.documents_among(ids).select_related("content").in_bulk() if ids else {}
+    documents = scope.documents().select_related("content").in_bulk(ids) if ids else {}
     lines = []
     for event in events:
         document = documents.get(event.data.get("document"))

@@ -5,41 +5,75 @@ python -m benchmarks.load_chats [--chats 200] [--seconds 30] [--extract] [--home
 A page without an open answer has no socket, so each quiet chat here follows an answer that waits.
 This process writes the events. With `--extract` they come from real extractions instead, whose model
 waits half a second, and each page also fetches its growing table as often as a browser would.
-The delay is from an event's creation, before its commit, until a websocket client has it.
+The delay is from an event's creation, before its commit, until a websocket client has it. One of the busy
+chats is open in Chromium instead, where the delay lasts until the frame that shows the event's line.
 """
 
 import asyncio
 import http.client
 import json
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
 from websockets.asyncio.client import connect
 
 from benchmarks.load_site import WAIT, Site, arguments, percentile, report, site
+from tests.support.browser import browsing
 from tests.support.web import aside
 
 TENANTS = 5
+WATCH_LINES = """
+window.shown = [];
+new MutationObserver((changes) => {
+  const lines = changes.flatMap(({ addedNodes }) => [...addedNodes]).filter((n) => n.matches?.(".steps li"));
+  const counts = lines.map((line) => line.textContent.match(/^(\\d+) of /)?.[1]).filter(Boolean);
+  requestAnimationFrame(() => shown.push(...counts.map((count) => [Number(count), Date.now() / 1000])));
+}).observe(document, { childList: true, subtree: true });
+"""
 
 
 @dataclass
 class Chat:
     message: Any
     cookie: str
-    # When the log was known up to each number, and the counts in the lines that came.
-    arrivals: list[tuple[int, float]] = field(default_factory=list)
-    counts: list[int] = field(default_factory=list)
+    # The count in each line that came, and when.
+    lines: list[tuple[int, float]] = field(default_factory=list)
+    connected: bool = False
     ended: bool = False
+
+
+@dataclass
+class Browser:
+    """Chromium is started beforehand, since its start takes both cores."""
+
+    url: str
+    cookie: dict[str, str]
+    ready: threading.Event = field(default_factory=threading.Event)
+    chat: Future[Chat] = field(default_factory=Future)
+
+    def follow(self) -> None:
+        with browsing(self.url) as page:
+            page.context.add_cookies([self.cookie | {"url": self.url}])
+            page.add_init_script(WATCH_LINES)
+            page.goto("/")
+            self.ready.set()
+            chat = self.chat.result()
+            page.goto(f"/threads/{chat.message.thread_id}/")
+            chat.connected = True
+            page.wait_for_selector(".turn:not([data-live])", timeout=600_000)
+            chat.lines = page.evaluate("new Promise(requestAnimationFrame).then(() => shown)")
 
 
 def _fetch_table(host: str, chat: Chat) -> None:
     from django.urls import reverse
 
     began, server = time.monotonic(), http.client.HTTPConnection(host)
-    server.request("GET", reverse("results:table", args=[chat.message.run_id]), None, {"Cookie": chat.cookie})
+    address = reverse("results:table", args=[chat.message.run_id], query={"gently": 1})
+    server.request("GET", address, None, {"Cookie": chat.cookie})
     reply = server.getresponse()
     body = reply.read()
     assert reply.status == 200, body
@@ -54,10 +88,10 @@ async def _follow(url: str, chat: Chat, *, tables: bool) -> None:
     async with connect(address, additional_headers=headers, proxy=None, open_timeout=60) as socket:
         while not chat.ended:
             update = json.loads(await socket.recv())
-            chat.arrivals.append((update.get("number", 0), time.time()))
-            chat.counts += [step["done"] for step in update.get("steps", ()) if step["done"]]
+            chat.connected = True
+            chat.lines += [(step["done"], time.time()) for step in update.get("steps", ()) if step["done"]]
             chat.ended = update.get("ended", False)
-            if tables and chat.counts and not chat.ended and (fetching is None or fetching.done()):
+            if tables and chat.lines and not chat.ended and (fetching is None or fetching.done()):
                 if fetching:
                     fetching.result()
                 fetching = asyncio.create_task(asyncio.to_thread(_fetch_table, host, chat))
@@ -100,34 +134,37 @@ def _write_events(running: Site, chats: list[Chat], total: int) -> None:
             stop_run(chat.message.run)
 
 
-def _judge(running: Site, chats: list[Chat], total: int) -> None:
+def _judge(running: Site, title: str, chats: list[Chat], total: int) -> None:
     delays, rates, wrong = [], [], 0
     for chat in chats:
         with running.inside(chat.message):
             events = list(chat.message.run.events.filter(kind="document_extracted").order_by("number"))
-        wrong += chat.counts != list(range(1, total + 1))
+        wrong += [count for count, _at in chat.lines] != list(range(1, total + 1))
         rates.append((len(events) - 1) / (events[-1].at - events[0].at).total_seconds())
-        for event in events:
-            arrived = next(at for number, at in chat.arrivals if number >= event.number)
-            delays.append(1000 * (arrived - event.at.timestamp()))
+        created = {event.data["done"]: event.at.timestamp() for event in events}
+        delays += [1000 * (at - created[count]) for count, at in chat.lines]
     report(
-        f"{len(delays)} events, {sum(rates) / len(rates):.1f} a second in each of {len(chats)} chats; "
-        f"{wrong} chats lost or repeated one; delay: median {percentile(delays, 0.5):.0f} ms, "
+        f"{title}: {len(delays)} events, {sum(rates) / len(rates):.1f} a second in each of {len(chats)} "
+        f"chats; {wrong} chats lost or repeated one; delay: median {percentile(delays, 0.5):.0f} ms, "
         f"p95 {percentile(delays, 0.95):.0f} ms, longest {max(delays):.0f} ms"
     )
 
 
-async def _watch(running: Site, quiet: list[Chat], start: Callable[[], list[Chat]], total: int) -> list[Chat]:
+async def _watch(
+    running: Site, quiet: list[Chat], start: Callable[[], list[Chat]], browser: Browser, total: int
+) -> list[Chat]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(len(quiet)))
     url, extract, idle = running.stack.url, running.model is not None, running.connections()
     waiting = [asyncio.create_task(_follow(url, chat, tables=False)) for chat in quiet]
-    while not all(chat.arrivals for chat in quiet):
-        assert not [task.result() for task in waiting if task.done()]
+    in_browser = asyncio.create_task(asyncio.to_thread(browser.follow))
+    while not (browser.ready.is_set() and all(chat.connected for chat in quiet)):
+        assert not [task.result() for task in (*waiting, in_browser) if task.done()]
         await asyncio.sleep(0.1)
     busy = await asyncio.to_thread(aside, start)
-    tasks = [asyncio.create_task(_follow(url, chat, tables=extract)) for chat in busy]
+    browser.chat.set_result(busy[0])
+    tasks = [in_browser, *(asyncio.create_task(_follow(url, chat, tables=extract)) for chat in busy[1:])]
     if not extract:
-        await asyncio.sleep(1)
+        await asyncio.sleep(2)
         tasks.append(asyncio.create_task(asyncio.to_thread(aside, _write_events, running, busy, total)))
     began, before, most = time.monotonic(), running.cpu(), idle
     while not all(task.done() for task in tasks):
@@ -167,8 +204,10 @@ def main() -> None:
                 active, (lambda m: running.ask(m, concurrent_calls=1)) if options.extract else waiting
             )
 
-        busy = asyncio.run(_watch(running, chats(options.chats - active, waiting), start, total))
-        _judge(running, busy, total)
+        browser = Browser(running.stack.url, running.cookie(members[0]))
+        busy = asyncio.run(_watch(running, chats(options.chats - active, waiting), start, browser, total))
+        _judge(running, "Websocket clients", busy[1:], total)
+        _judge(running, "Browser", busy[:1], total)
 
 
 if __name__ == "__main__":

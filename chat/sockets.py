@@ -19,8 +19,8 @@ from django.utils import translation
 
 from agents.threads import own_message
 from chat.answers import update_after
+from chat.census import census_of
 from chat.listening import listener_of
-from jobs.models import Run
 from knowledge.pages.doors import number_in
 from knowledge.scope import Scope
 from tenants.errors import NotAvailable
@@ -44,11 +44,6 @@ def is_own_origin(origin: str, host: str) -> bool:
         return True
     known = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
     return known and origin in (f"{urlsplit(settings.PUBLIC_URL).scheme}://{host}", f"https://{host}")
-
-
-def _is_quiet(tenant_id: int, run_id: UUID, number: int) -> bool:
-    with in_tenant(tenant_id):
-        return Run.objects.filter(pk=run_id, last_event__lte=number).exists()
 
 
 def _read(session_key: str, run_id: UUID, language: str, number: int, with_result: bool) -> tuple[int, Any]:
@@ -122,13 +117,14 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
                 update = await self.send_news()
 
     async def wait_for_news(self, noticed: asyncio.Event) -> None:
-        is_quiet = database_sync_to_async(_is_quiet, thread_sensitive=False)
+        loop = asyncio.get_running_loop()
         for _ in range(QUIET_LOOKS):
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(POLL_SECONDS):
+                # All sockets wake at the same moments, and so share their look.
+                async with asyncio.timeout(POLL_SECONDS - loop.time() % POLL_SECONDS):
                     await noticed.wait()
                 return
-            if not await is_quiet(self.tenant_id, self.run_id, self.number):
+            if not await census_of(loop).is_quiet(self.tenant_id, self.run_id, self.number):
                 return
             await self.send_json({})
 

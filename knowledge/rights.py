@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from django.db.models import BooleanField, Exists, F, Func, Q, QuerySet, Subquery
+from django.core.exceptions import EmptyResultSet
+from django.db.models import BooleanField, Exists, F, Func, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareable
 from tenants.models import Member, User
@@ -28,6 +30,14 @@ class IsAmong(Func):
     output_field = BooleanField()
 
 
+def compiled(rows: QuerySet[Any, Any]) -> RawSQL:
+    """Django copies and compiles a queryset anew in each query that holds it, but this only once."""
+    try:
+        return RawSQL(*rows.query.sql_with_params())
+    except EmptyResultSet:
+        return RawSQL("SELECT 0::bigint WHERE false", ())
+
+
 def granted(model: type[Shareable], member: Member, role: Role = Role.READER) -> Q:
     """Rows on which the member, or one of their groups, has this role or a higher one."""
     user_grants, group_grants = GRANTS[model]
@@ -35,7 +45,7 @@ def granted(model: type[Shareable], member: Member, role: Role = Role.READER) ->
     groups = User.groups.through.objects.filter(user_id=member.user_id).values("group_id")
     direct = user_grants.objects.filter(roles, user_id=member.user_id).values("content_object_id")
     through_group = group_grants.objects.filter(roles, group_id__in=groups).values("content_object_id")
-    return Q(pk__in=direct.union(through_group, all=True))
+    return Q(pk__in=compiled(direct.union(through_group, all=True)))
 
 
 def readable_collections(member: Member) -> Q:
@@ -48,7 +58,7 @@ def locked_folders(member: Member) -> QuerySet[Folder]:
 
 
 def unlocked_folders(member: Member) -> Q:
-    return ~Q(AnyIsIn(Subquery(locked_folders(member).values("pk")), F("lineage")))
+    return ~Q(AnyIsIn(compiled(locked_folders(member).values("pk")), F("lineage")))
 
 
 def unlocked_documents(member: Member) -> Q:

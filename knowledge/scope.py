@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
@@ -38,7 +37,8 @@ def _conditions(member: Member, *_ids: int) -> tuple[Q, Q, Q]:
 class Scope:
     """Holds conditions and no results, so a revoked right applies to the next query."""
 
-    member: Member | None
+    # The conditions name the member, and are all that the kept SQL depends on.
+    member: Member | None = field(compare=False)
     _collections: Q
     _folders: Q = field(default_factory=Q)
     _documents: Q = field(default_factory=Q)
@@ -109,14 +109,11 @@ class Scope:
         return folders.filter(pk__in=self.documents().values("folder_id")) if self._by_path else folders
 
     def documents(self) -> QuerySet[Document]:
-        return Document.objects.filter(self._documents, folder__in=self._open_folders())
+        return Document.objects.filter(self._documents, folder__in=_folder_ids(self))
 
     def documents_sql(self) -> tuple[str, tuple[Any, ...]]:
         """Selects the documents' `id` and `content_id`. It is kept, since building it is the slow part."""
-        try:
-            return _documents_sql(self)
-        except EmptyResultSet:
-            return "SELECT 0::bigint AS id, 0::bigint AS content_id WHERE false", ()
+        return _documents_sql(self)
 
     def holds(self, document_id: int, content_id: int) -> bool:
         """Whether the document can be read now and has this content. Quick enough to ask in every job."""
@@ -125,12 +122,6 @@ class Scope:
             test = f"SELECT 1 FROM ({sql}) readable WHERE id = %s AND content_id = %s"
             cursor.execute(test, [*params, document_id, content_id])
             return cursor.fetchone() is not None
-
-    def documents_among(self, ids: Iterable[int]) -> QuerySet[Document]:
-        """Those of these documents that can be read now. Quick enough to ask for every event."""
-        sql, params = self.documents_sql()
-        readable = RawSQL(f"SELECT id FROM ({sql}) readable WHERE id = ANY(%s)", [*params, list(ids)])
-        return Document.objects.filter(pk__in=readable)
 
     def collection(self, name: str) -> Collection:
         if found := self.collections().filter(name=name.replace("\x00", "")).first():
@@ -155,6 +146,11 @@ class Scope:
         if found := self.documents().select_related("content", "collection").filter(pk=document_id).first():
             return found
         raise not_available(document_id)
+
+
+@lru_cache(maxsize=256)
+def _folder_ids(scope: Scope) -> RawSQL:
+    return rights.compiled(scope._open_folders().values("pk"))
 
 
 @lru_cache(maxsize=256)

@@ -185,7 +185,9 @@ def _ask_for_verdicts(work: Work, question: str, chosen: Sequence[tuple[Passage,
 
 def _judge(passage: Passage, judgement: Judgement | None, scope: Scope) -> None:
     """A verdict whose sentence the passage does not hold is unclear."""
-    if (document := scope.documents_among([passage.document_id]).select_related("content").first()) is None:
+    if (
+        document := scope.documents().filter(pk=passage.document_id).select_related("content").first()
+    ) is None:
         raise not_available(passage.document_id)
     text = parsed(document).text[passage.start : passage.end]
     span = find_quote(text, judgement.sentence) if judgement else None

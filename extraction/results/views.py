@@ -1,5 +1,6 @@
 """The routes behind a table: its rows, a cell's source, edits and exports."""
 
+from contextlib import nullcontext
 from typing import Any
 from uuid import UUID
 
@@ -21,6 +22,7 @@ from extraction.results.evidence import cell_context, input_of
 from extraction.results.exports import MEDIA_TYPES, export
 from extraction.results.loading import document_table, find_row, load_table, table_of
 from extraction.results.locales import Formats, browser_formats
+from extraction.results.pacing import unasked_refreshes
 from extraction.results.rendering import ROWS_AT_ONCE, render_arranged
 from knowledge.pages.doors import number_in
 from knowledge.scope import Scope, not_available
@@ -44,6 +46,12 @@ def _findings(request: MemberRequest, run_id: UUID, *, so_far: bool = False) -> 
 @require_GET
 @member_view
 def table(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    """`gently` marks a refresh that nobody has asked for."""
+    with unasked_refreshes.take() if "gently" in request.GET else nullcontext():
+        return _table(request, run_id)
+
+
+def _table(request: MemberRequest, run_id: UUID) -> HttpResponse:
     html = render_arranged(
         own_message(request.member, run_id),
         Scope.for_member(request.member),

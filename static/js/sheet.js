@@ -57,6 +57,7 @@ class Sheet {
       if (rest > 0) await new Promise((resolve) => setTimeout(resolve, rest));
       const [fromTop, began] = [this.fromTop, performance.now()];
       const wish = { count: fromTop ? 0 : this.rows.length, ...(this.wantsSummary ? {} : { bare: 1 }) };
+      if (gently && !fromTop) wish.gently = 1;
       this.waiting = this.fromTop = this.wantsSummary = false;
       const fresh = await this.fetch(wish, gently);
       if (fresh) this.adopt(fresh);
