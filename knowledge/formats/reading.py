@@ -11,7 +11,7 @@ from knowledge.formats.packing import pack
 from knowledge.formats.source import Source
 
 # Raise this when the same file would be read differently, so that stored documents are read again.
-READER_VERSION = 7
+READER_VERSION = 8
 MAX_BYTES = 500 * 1024 * 1024
 
 # Modules with `recognises` and `read`. The first that recognises a file reads it; the rest are not imported.

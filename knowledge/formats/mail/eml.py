@@ -79,10 +79,7 @@ def _collect(part: Message, letter: Letter) -> None:
     if kind == "message/rfc822" and inner:
         letter.attach(f"{name.removesuffix('.eml') or 'message'}.eml", inner[0].as_bytes(policy=Compat32()))
     elif inner:
-        if kind == "multipart/alternative":  # HTML keeps the tables that its plain twin flattens.
-            rich = [child for child in inner if child.get_content_type().startswith(("text/html", "multi"))]
-            inner = (rich or inner[:1])[-1:]
-        for child in inner:
+        for child in _one_body(inner) if kind == "multipart/alternative" else inner:
             _collect(child, letter)
     elif isinstance(data := part.get_payload(decode=True), bytes) and kind not in _SIGNATURES:
         attached = part.get_content_disposition() == "attachment"
@@ -90,3 +87,15 @@ def _collect(part: Message, letter: Letter) -> None:
             letter.bodies.append((decode(data, declared=part.get_content_charset()), kind == "text/html"))
         elif attached or not (kind.startswith("image/") and part["Content-ID"] and len(data) < LOGO_BYTES):
             letter.attach(name or kind.replace("/", "."), data)
+
+
+def _one_body(alternatives: list[Message]) -> list[Message]:
+    """HTML keeps the tables that its plain twin flattens. Scripts put their attachments here too."""
+    files = [
+        part
+        for part in alternatives
+        if part.get_filename() or part.get_content_maintype() not in ("text", "multipart")
+    ]
+    bodies = [part for part in alternatives if part not in files]
+    rich = [part for part in bodies if part.get_content_type().startswith(("text/html", "multipart/"))]
+    return (rich or bodies[:1])[-1:] + files

@@ -1,5 +1,8 @@
 import io
 from email.message import EmailMessage
+from email.mime.application import MIMEApplication
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
 
 from knowledge.formats.mail import msg
 from knowledge.formats.source import Source
@@ -67,3 +70,11 @@ def test_an_outlook_mail_gives_its_body_its_files_and_the_mails_attached_to_it(t
 def test_spaces_at_the_ends_of_all_lines_do_not_hide_an_attachment(read):
     saved = mail("Liste", notes="Anhang für Sie".encode()).as_bytes().replace(b"\n", b"  \n")
     assert read(saved, "a.eml").text.endswith("notes\n\nAnhang für Sie")
+
+
+def test_a_file_that_a_script_put_among_the_alternative_bodies_is_kept(read):
+    message = MIMEMultipart("alternative")
+    invoice = MIMEApplication(b"Pen 2.00 EUR", Name="invoice.txt")
+    for part in (MIMEText("Plain body"), MIMEText("<p>Rich body</p>", "html"), invoice):
+        message.attach(part)
+    assert read(message.as_bytes(), "a.eml").text.endswith("Rich body\n\ninvoice.txt\n\nPen 2.00 EUR")
