@@ -10,6 +10,8 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from django.utils.translation.template import templatize
 
 ROOT = Path(__file__).parent.parent
+# Its texts are in a library's code, not in ours.
+REWORDED = ROOT / "locale" / "de" / "allauth.po"
 KEYWORDS = {
     **DEFAULT_KEYWORDS,
     "gettext_lazy": None,
@@ -46,7 +48,8 @@ def used_texts() -> dict[Key, polib.POEntry]:
 
 
 def german_texts() -> dict[Key, polib.POEntry]:
-    files = (polib.pofile(str(path), encoding="utf-8") for path in sorted(ROOT.glob("locale/de/*.po")))
+    paths = [path for path in sorted(ROOT.glob("locale/de/*.po")) if path != REWORDED]
+    files = (polib.pofile(str(path), encoding="utf-8") for path in paths)
     return {(entry.msgctxt, entry.msgid): entry for file in files for entry in file.translated_entries()}
 
 

@@ -42,6 +42,9 @@ NOTES = {
     "condition_unconfirmed": gettext_noop(
         "“%(condition)s” could not be confirmed for this document, so its rows are marked uncertain."
     ),
+    "unlike_an_invoice": gettext_noop(
+        "It may be no invoice: no such title, number, date or total was found. Its row is marked uncertain."
+    ),
     "other_kind": gettext_noop("The document is of another kind than was asked for: “%(found)s”."),
 }
 _AMOUNTS = ("sum", "printed", "xml")

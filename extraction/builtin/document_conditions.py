@@ -49,6 +49,15 @@ def other_kind(values: DocumentValues, kind: str) -> Note | None:
     return Note(code="other_kind", params={"found": head.title.text or ""}) if differs else None
 
 
+def unlike_an_invoice(values: DocumentValues, kind: str) -> Note | None:
+    """Only a doubt: a receipt in an unknown language has none of these either."""
+    head, bills = values.head, ("invoice", "credit_note")
+    if kind not in bills or head.invoice or head.kind in bills or head.calls_itself(*bills):
+        return None
+    signs = head.number.value or head.date.value or grand_total(values.items.amounts)
+    return None if signs else Note(code="unlike_an_invoice")
+
+
 def _judge(values: DocumentValues, condition: Condition) -> tuple[Verdict, str | None]:
     source, role = values.source, document_role(condition.subject)
     if lexicon("records").exact(keys_of(condition.subject)) == "credit_note":

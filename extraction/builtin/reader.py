@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from extraction.builtin.amounts import grand_total
 from extraction.builtin.cells import Source, decimal_of
-from extraction.builtin.document_conditions import judge_document, other_kind
+from extraction.builtin.document_conditions import judge_document, other_kind, unlike_an_invoice
 from extraction.builtin.document_values import DocumentValues, document_role
 from extraction.builtin.kinds import DOCUMENT_KINDS, kind_of
 from extraction.builtin.line_tables import Line, plain_line
@@ -49,6 +49,8 @@ def _read(values: DocumentValues, plan: Plan, kind: str) -> Reading:
     verdict, reason = judge_document(values, plan.document_conditions)
     if verdict != "no" and (other := other_kind(values, kind)):
         verdict, reason = "no", other
+    if verdict == "yes" and (doubt := unlike_an_invoice(values, kind)):
+        verdict, reason = "unknown", doubt
     if verdict == "no":
         reading = Reading(method="fields", skipped=reason)
     elif kind == "section":

@@ -1,8 +1,11 @@
 import re
+from pathlib import Path
 
+import allauth
+import polib
 from django.utils import translation
 
-from config.messages import german_texts, used_texts
+from config.messages import REWORDED, german_texts, used_texts
 
 
 def placeholders(text):
@@ -22,3 +25,10 @@ def test_german_texts_use_only_placeholders_that_the_code_fills():
 def test_the_merged_catalog_is_in_use():
     with translation.override("de"):
         assert translation.gettext("The file is empty.") == "Die Datei ist leer."
+
+
+def test_the_texts_that_allauth_words_with_du_still_exist_there_and_say_sie_here():
+    theirs = polib.mofile(str(Path(allauth.__file__).parent / "locale/de/LC_MESSAGES/django.mo"))
+    assert {entry.msgid for entry in polib.pofile(str(REWORDED))} <= {entry.msgid for entry in theirs}
+    with translation.override("de"):
+        assert translation.gettext("You have signed out.") == "Sie sind abgemeldet."

@@ -129,6 +129,12 @@ def test_a_contract_gives_its_parties_and_the_section_that_a_column_names():
     ]
 
 
+def test_a_document_without_any_sign_of_an_invoice_keeps_its_row_as_uncertain():
+    notice = document("# Opening hours", "We are closed on Fridays.")
+    asked = [(notice, "All invoices"), (notice, "All documents"), (invoice(), "All invoices")]
+    assert [ask(*one).records[0].match for one in asked] == ["uncertain", "yes", "yes"]
+
+
 def test_an_invoice_is_no_contract_nor_the_reverse():
     assert ask(invoice(), "Alle Verträge").skipped.params == {"found": "Rechnung RE-2025-17"}
     assert ask(document(*CONTRACT), "Alle Rechnungen").skipped.code == "other_kind"
