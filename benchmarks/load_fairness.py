@@ -1,6 +1,6 @@
 """A request over three invoices, alone and while another tenant extracts from many and imports more.
 
-python -m benchmarks.load_fairness [DOCUMENTS] [--model] [--home FOLDER]
+python -m benchmarks.load_fairness [DOCUMENTS] [--model] [--long] [--home FOLDER]
 
 A request's time is from its start to its end in the database. The other tenant's run is stopped afterwards.
 """
@@ -19,17 +19,26 @@ SMALL = 3
 REQUESTS = 11
 # The import keeps at least this many files waiting to be read.
 BACKLOG = 200
+LONG_BACKLOG, LONG_LINES = 4, 20_000
 
 
-def _keep_importing(running: Site, member: Any, name: str, over: threading.Event) -> None:
+def _long_invoices(series: str) -> dict[str, str]:
+    from tests.support.asking import invoice
+
+    items = [f"Part {number}" for number in range(LONG_LINES)]
+    return {f"{number}.md": invoice(*items, number=f"{series}-{number}") for number in range(LONG_BACKLOG)}
+
+
+def _keep_importing(running: Site, member: Any, name: str, over: threading.Event, *, long: bool) -> None:
     from knowledge.models import Content
 
+    backlog = LONG_BACKLOG if long else BACKLOG
     with running.inside(member):
         while not over.wait(0.1):
-            if Content.objects.filter(state=Content.State.IMPORTING).count() < BACKLOG:
+            if Content.objects.filter(state=Content.State.IMPORTING).count() < backlog:
                 series = uuid.uuid4().hex[:8]
-                files = {f"{series}/{path}": text for path, text in invoices(BACKLOG, series).items()}
-                running.upload(member, files, name)
+                files = _long_invoices(series) if long else invoices(BACKLOG, series)
+                running.upload(member, {f"{series}/{path}": text for path, text in files.items()}, name)
 
 
 def _time_requests(running: Site, member: Any, title: str) -> float:
@@ -56,6 +65,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("documents", type=int, nargs="?", default=10_000)
     parser.add_argument("--model", action="store_true", help="with a scripted model that waits half a second")
+    parser.add_argument("--long", action="store_true", help="import files that take seconds each")
     options = parser.parse_args()
     with site(options.home, model_wait=WAIT if options.model else None) as running:
         running.stack.serve()
@@ -68,7 +78,7 @@ def main() -> None:
             time.sleep(0.2)
         name = f"more-{uuid.uuid4().hex[:8]}"
         with ThreadPoolExecutor(1) as thread:
-            importing = thread.submit(aside, _keep_importing, running, large, name, over)
+            importing = thread.submit(aside, _keep_importing, running, large, name, over, long=options.long)
             try:
                 time.sleep(3)
                 beside = _time_requests(running, small, "Beside the other tenant")

@@ -113,7 +113,7 @@ def _failed(run: Run, failed: Job, reason: str) -> None:
     WindowRead.objects.filter(entry__in=entries).delete()
 
 
-@job(READ_BUILTIN, Queue.CPU, failed=_failed)
+@job(READ_BUILTIN, Queue.CPU, failed=_failed, awaited=True)
 def read_builtin(work: Work) -> None:
     with sorting_faults(work):
         if not _out_of_time(work) and (task := _task(work, Reader(settings_of(work.run)))):
@@ -173,7 +173,7 @@ def read_window(work: Work) -> None:
                 _assemble_once_read(run, task.entry)
 
 
-@job(ASSEMBLE, Queue.CPU, failed=_failed)
+@job(ASSEMBLE, Queue.CPU, failed=_failed, awaited=True)
 def assemble(work: Work) -> None:
     with sorting_faults(work):
         task = _task(work, Reader(settings_of(work.run), work.args["name"], work.args["context_tokens"]))
@@ -189,7 +189,7 @@ def assemble(work: Work) -> None:
         _finish(work, task, reading, windows=True)
 
 
-@job(REUSE, Queue.CPU, failed=_failed)
+@job(REUSE, Queue.CPU, failed=_failed, awaited=True)
 def reuse(work: Work) -> None:
     """Documents whose readings are kept, many to a job."""
     with sorting_faults(work):

@@ -70,7 +70,7 @@ def _say(work: Work, prose: str, suggestions: list[str] | None = None) -> None:
         facts.prose, facts.suggestions = prose.replace("\x00", ""), suggestions or []
 
 
-@job(BEGIN, Queue.CPU)
+@job(BEGIN, Queue.CPU, awaited=True)
 def begin(work: Work) -> None:
     scope = scope_of(work.run)
     request = Request.of(work.run, scope)
@@ -126,7 +126,7 @@ def _plan_without_model(work: Work, request: Request) -> None:
         _say(work, words, [_("List every line item with quantity and amount")])
 
 
-@job(AFTER_SEARCH, Queue.CPU)
+@job(AFTER_SEARCH, Queue.CPU, awaited=True)
 def after_search(work: Work) -> None:
     loop = Loop.objects.defer("messages").get(run=work.run)
     if loop.outcome == Loop.Outcome.FAILED:
@@ -196,12 +196,12 @@ def _extract(
     return None
 
 
-@job(DATE, Queue.CPU)
+@job(DATE, Queue.CPU, awaited=True)
 def date_documents(work: Work) -> None:
     own_years(scope_of(work.run), work.args["documents"])
 
 
-@job(AFTER_DATING, Queue.CPU)
+@job(AFTER_DATING, Queue.CPU, awaited=True)
 def after_dating(work: Work) -> None:
     request, kept = Request.of(work.run, scope_of(work.run)), work.run.input[DATING]
     _select(work, request, Plan.model_validate(kept["plan"]), kept["planner"], kept["outside"])
@@ -235,7 +235,7 @@ def _keeps_left_out(plan: Plan, previous: Extraction | None) -> bool:
     return facts_of(previous.answers.earliest("pk")).with_left_out
 
 
-@job(AFTER_SAMPLE, Queue.CPU)
+@job(AFTER_SAMPLE, Queue.CPU, awaited=True)
 def weigh_sample(work: Work) -> None:
     reader = Reader.chosen(settings_of(work.run))
     with work.commit() as run, changing(run) as (answer, facts):

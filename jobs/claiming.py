@@ -3,19 +3,21 @@
 from django.conf import settings
 
 from jobs.models import Job
+from jobs.registry import job_kinds
 
 # `waiting` skips from run to run in the index, so that a run's 10,000 queued jobs cost one look-up.
 # `ANY` keeps the queue in the order, which only the indexes of open jobs can give. The statistics on
 # states are always out of date, and would else send the planner through all the jobs that are done.
 # Twice the slots' number of jobs may run, so that one is ready to call when another's call ends.
 # A suspended tenant's jobs wait; the only one that is left to a deleted tenant is its removal.
+# An awaited job is urgent if its run would else stand still, and during the run's first second.
 CLAIM = """
 WITH RECURSIVE waiting AS (
-    (SELECT run_id, tenant_id, slot_key, slot_limit FROM jobs_job
+    (SELECT run_id, tenant_id, kind, slot_key, slot_limit FROM jobs_job
      WHERE state = 'queued' AND queue = ANY(ARRAY[%(queue)s]) ORDER BY queue, run_id LIMIT 1)
     UNION ALL
     SELECT following.* FROM waiting, LATERAL (
-        SELECT run_id, tenant_id, slot_key, slot_limit FROM jobs_job
+        SELECT run_id, tenant_id, kind, slot_key, slot_limit FROM jobs_job
         WHERE state = 'queued' AND queue = ANY(ARRAY[%(queue)s]) AND run_id > waiting.run_id
         ORDER BY queue, run_id LIMIT 1
     ) following
@@ -29,6 +31,9 @@ WITH RECURSIVE waiting AS (
              NOT starts_with(%(queue)s, 'model') OR max_concurrent_calls IS NULL
              OR (SELECT count(*) FROM running WHERE tenant_id = w.tenant_id) < 2.0 * max_concurrent_calls)
            FROM tenants_tenant WHERE id = w.tenant_id)
+      AND (NOT %(only_urgent)s OR kind = ANY(%(awaited)s) AND (
+             NOT EXISTS (SELECT FROM running WHERE run_id = w.run_id)
+             OR (SELECT min(started_at) FROM jobs_job WHERE run_id = w.run_id) > now() - interval '1 second'))
     ORDER BY (SELECT count(*) FROM running WHERE tenant_id = w.tenant_id),
              (SELECT max(started_at) FROM jobs_job WHERE tenant_id = w.tenant_id) NULLS FIRST,
              (SELECT count(*) FROM running WHERE run_id = w.run_id),
@@ -49,7 +54,7 @@ RETURNING *
 """
 
 
-def claim(queue: str) -> Job | None:
-    return next(
-        iter(Job.objects.raw(CLAIM, {"queue": str(queue), "lease": settings.JOB_LEASE_SECONDS})), None
-    )
+def claim(queue: str, *, only_urgent: bool = False) -> Job | None:
+    awaited = [name for name, kind in job_kinds.items() if kind.awaited and only_urgent]
+    wanted = {"queue": str(queue), "only_urgent": only_urgent, "awaited": awaited}
+    return next(iter(Job.objects.raw(CLAIM, {**wanted, "lease": settings.JOB_LEASE_SECONDS})), None)

@@ -19,6 +19,7 @@ class JobKind:
     queue: Queue
     handler: Handler
     failed: FailureHandler | None
+    awaited: bool
 
 
 job_kinds: dict[str, JobKind] = {}
@@ -35,11 +36,16 @@ on_worker_start: list[Callable[[], object]] = []
 on_sweep: list[Callable[[], object]] = []
 
 
-def job(kind: str, queue: Queue, *, failed: FailureHandler | None = None) -> Callable[[Handler], Handler]:
-    """Declare a job. `failed` records its final failure under the run's lock; without it the run fails."""
+def job(
+    kind: str, queue: Queue, *, failed: FailureHandler | None = None, awaited: bool = False
+) -> Callable[[Handler], Handler]:
+    """Declare a job. `failed` records its final failure under the run's lock; without it the run fails.
+
+    `awaited` marks a short CPU job of an answer, which may take a worker's spare thread.
+    """
 
     def register(handler: Handler) -> Handler:
-        job_kinds[kind] = JobKind(queue, handler, failed)
+        job_kinds[kind] = JobKind(queue, handler, failed, awaited)
         return handler
 
     return register

@@ -1,6 +1,7 @@
 """What a Celery worker runs: one task that empties a queue, and a thread that keeps leases in order."""
 
 import gc
+import itertools
 import logging
 import sys
 import threading
@@ -8,31 +9,40 @@ import time
 from typing import Any
 
 from celery import shared_task
-from celery.signals import worker_ready
+from celery.signals import celeryd_after_setup, worker_ready
 from django.conf import settings
 from django.db import connection
 
-from jobs.claiming import claim
 from jobs.leases import renew_leases, sweep
 from jobs.models import Queue
 from jobs.presence import report_presence
 from jobs.registry import on_sweep, on_worker_start
+from jobs.spare import SPARE_THREADS, Threads
 from jobs.waking import TASK, wake
 from jobs.work import perform
 
 logger = logging.getLogger(__name__)
+_threads: dict[str, Threads] = {}
 
 
 @shared_task(name=TASK)
 def work(queue: str) -> None:
     try:
-        if job := claim(queue):
-            wake(queue)
-        while job:
-            perform(job)
-            job = claim(queue)
+        for number in itertools.count():
+            with _threads[queue].claiming(queue) as job:
+                if job is None:
+                    return
+                if number == 0:
+                    wake(queue)
+                perform(job)
     finally:
         connection.close()
+
+
+@celeryd_after_setup.connect
+def count_threads(instance: Any, **_: Any) -> None:
+    for queue in Queue:
+        _threads[queue] = Threads(max(1, instance.concurrency - SPARE_THREADS[queue]))
 
 
 def _keep_house(queues: list[str]) -> None:

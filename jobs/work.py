@@ -122,6 +122,6 @@ def _log(work: Work, error: Exception) -> None:
     logger.error("Job %s (%s) raised %s", work.job.pk, work.job.kind, type(error).__name__)
 
 
-@job(CHILD_ENDED, Queue.CPU)
+@job(CHILD_ENDED, Queue.CPU, awaited=True)
 def child_ended(work: Work) -> None:
     """Ending this job makes the parent look at its children again."""

@@ -87,9 +87,12 @@ def serving(
             address_file(platform.home).write_text(os.environ["AUSLESE_URL"])
             descriptor = listener.fileno()
             supervisor.start(Child("web", ["config.launch.webserver", str(descriptor)], None, [descriptor]))
+        from jobs.spare import SPARE_THREADS
+
         for queue, count in threads.items():
             celery = ["celery", "--quiet", "-A", "config.celery", "worker", "-Q", queue, "--pool", "threads"]
-            celery += ["-c", str(count), "--without-mingle", "--without-gossip", "--without-heartbeat"]
+            celery += ["-c", str(count + SPARE_THREADS[queue])]
+            celery += ["--without-mingle", "--without-gossip", "--without-heartbeat"]
             supervisor.start(Child(f"worker-{queue}", celery))
             if address and queue == "model":
                 for number in range(2, _model_workers() + 1):

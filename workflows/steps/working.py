@@ -91,7 +91,7 @@ def step_job(
 ) -> Callable[[Run, Any, Result], None]:
     """Declare a step's job, and get what starts it. A `function` that gives None has committed by itself."""
 
-    @job(kind, queue, failed=_gave_up)
+    @job(kind, queue, failed=_gave_up, awaited=True)
     def handle(work: Work) -> None:
         result = Result.objects.select_related("item").get(pk=work.args["result"])
         assignment = Assignment(work, result, step_of(work.run, result), scope_of(work.run), set(), set())
