@@ -15,7 +15,7 @@ from knowledge.values.numbers import parse_number
 Verdict = Literal["yes", "no", "unknown"]
 
 COMPARISONS = ("eq", "ne", "gt", "gte", "lt", "lte")
-_TRUTHS = {"true": True, "yes": True, "ja": True, "false": False, "no": False, "nein": False}
+TRUTHS = {"true": True, "yes": True, "ja": True, "false": False, "no": False, "nein": False}
 
 
 def judge(condition: Condition, value: Value, *, currency: str | None = None) -> Verdict:
@@ -75,7 +75,7 @@ def _period(text: str) -> tuple[date, date] | None:
 
 def _compare(operator: str, value: str | bool, wanted: str) -> Verdict:
     if isinstance(value, bool):
-        truth = _TRUTHS.get(fold(wanted))
+        truth = TRUTHS.get(fold(wanted))
         return "unknown" if truth is None or operator != "eq" else "yes" if truth == value else "no"
     if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         day, period = parse_date(value), _period(wanted)

@@ -1,10 +1,15 @@
-"""Warns of values that rest on words of a scan which the recognition was unsure of."""
+"""Warns of pages that could not be read, and of values that rest on doubtful words of a scan."""
 
 from extraction.records import Cell, Note, Record
 from knowledge.formats.model import ParsedDocument
 
 _MOST_NAMED = 8
 _LONGEST = 40
+
+
+def unread_notes(doc: ParsedDocument) -> list[Note]:
+    pages = ", ".join(map(str, doc.unread_pages))
+    return [Note(code="unread_pages", params={"pages": pages})] if pages else []
 
 
 def misreading_notes(doc: ParsedDocument, records: list[Record]) -> list[Note]:

@@ -3,16 +3,11 @@
 import re
 from collections import defaultdict
 from decimal import Decimal
-from functools import cache
-from importlib import import_module
 
 from django.utils.formats import number_format
 from django.utils.translation import gettext, gettext_noop
 
 from extraction.records import Note
-
-# Modules with a table `NOTES` of their own.
-TABLES: tuple[str, ...] = ("extraction.model.notes",)
 
 NOTES = {
     "totals_differ": gettext_noop(
@@ -46,13 +41,16 @@ NOTES = {
         "It may be no invoice: no such title, number, date or total was found. Its row is marked uncertain."
     ),
     "other_kind": gettext_noop("The document is of another kind than was asked for: “%(found)s”."),
+    "fewer_rows": gettext_noop(
+        "Rows of a table are missing, also after a second try: %(read)s of %(printed)s read. "
+        "Check it from page %(page)s on."
+    ),
+    "condition_absent": gettext_noop("Does not meet “%(condition)s”, by a reading of the whole document."),
+    "other_amount": gettext_noop(
+        "“%(column)s” is left empty where the document prints only the other of net and gross."
+    ),
 }
 _AMOUNTS = ("sum", "printed", "xml")
-
-
-@cache
-def _wordings() -> dict[str, str]:
-    return {code: text for module in TABLES for code, text in import_module(module).NOTES.items()} | NOTES
 
 
 def word_value(value: str) -> str:
@@ -66,7 +64,7 @@ def word_value(value: str) -> str:
 
 def word_note(note: Note) -> str:
     """Plain text. A stored note outlives the code that wrote it, so an unknown code still says something."""
-    wording = _wordings().get(note.code)
+    wording = NOTES.get(note.code)
     if wording is None:
         return " ".join([note.code.replace("_", " "), *note.params.values()])
     params = {name: word_value(value) if name in _AMOUNTS else value for name, value in note.params.items()}

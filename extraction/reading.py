@@ -183,9 +183,9 @@ def assemble(work: Work) -> None:
         release_connection()
         windows = [Window.model_validate(each.window) for each in kept]
         results = [WindowResult.model_validate(each.result) for each in kept]
-        if more := with_model.second_read(task.document, task.plan, windows, results, task.options):
+        if more := with_model.second_read(task.document, task.plan, windows, results):
             return _add_windows(work, task.entry, more)
-        reading = with_model.assemble(task.document, task.plan, windows, results, task.options)
+        reading = with_model.assemble(task.document, task.plan, windows, results)
         _finish(work, task, reading, windows=True)
 
 

@@ -4,14 +4,13 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from extraction.model.reader import reader_version
-
-_READERS = ("builtin", "einvoice")
+_FOLDERS = ("builtin", "einvoice", "model", "../knowledge/values")
+_MODULES = ("conditions", "evidence", "misreading", "records", "roles", "totals", "windows")
 
 
 @cache
 def code_version() -> str:
     here = Path(__file__).parent
-    files = sorted(file for name in _READERS for file in (here / name).rglob("*.*") if file.suffix != ".pyc")
-    parts = [reader_version().encode(), *(file.read_bytes() for file in files)]
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+    files = sorted(file for name in _FOLDERS for file in (here / name).rglob("*.*") if file.suffix != ".pyc")
+    files += [here / f"{name}.py" for name in _MODULES]
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]

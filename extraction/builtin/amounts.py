@@ -224,7 +224,7 @@ def grand_total(amounts: Sequence[Amount]) -> Amount | None:
     largest = max(abs(amount.value) for amount in candidates)
 
     def weight(amount: Amount) -> tuple[float, int]:
-        is_largest = abs(amount.value) >= largest - Decimal("0.05")
+        is_largest = abs(amount.value) >= largest - COIN
         score = _LABEL_WEIGHTS.get(amount.kind, 0) - 0.5 * classify(amount.label)[2] + 2 * is_largest
         score += 1.5 * (amount.basis == "gross") + 1.5 * (amount.value in taxed)
         # On a till receipt the "net total" is often the one after tax and rounding.
@@ -246,7 +246,7 @@ def net_total(amounts: Sequence[Amount]) -> Amount | None:
     fitting = [
         amount
         for amount in sums
-        if total and any(tax and abs(amount.value + tax - total.value) <= Decimal("0.05") for tax in taxes)
+        if total and any(tax and abs(amount.value + tax - total.value) <= COIN for tax in taxes)
     ]
     labelled = [amount for amount in sums if amount.basis == "net" and amount.kind != "due"]
     both = [amount for amount in fitting if amount in labelled]
@@ -263,7 +263,7 @@ def tax_total(amounts: Sequence[Amount]) -> list[Amount]:
         for length in range(1, len(taxes) + 1):
             for first in range(len(taxes) - length + 1):
                 run = taxes[first : first + length]
-                if abs(sum(tax.value for tax in run) + net.value - total.value) <= Decimal("0.05"):
+                if abs(sum(tax.value for tax in run) + net.value - total.value) <= COIN:
                     return run
     taxes = [tax for tax in taxes if not total or abs(tax.value) < abs(total.value) / 3]
     distinct = list({tax.value: tax for tax in taxes}.values())

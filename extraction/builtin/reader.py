@@ -11,7 +11,7 @@ from extraction.builtin.line_tables import Line, plain_line
 from extraction.builtin.line_values import likeness, line_cell
 from extraction.builtin.section_rows import read_sections
 from extraction.conditions import COMPARISONS, Verdict, all_of, any_of, judge
-from extraction.misreading import misreading_notes
+from extraction.misreading import misreading_notes, unread_notes
 from extraction.plan import Column, ColumnType, Condition, Plan
 from extraction.records import Note, Reading, Record
 from extraction.roles import DATES, LINE_AMOUNTS, meaning_of, role_of
@@ -68,10 +68,7 @@ def _read(values: DocumentValues, plan: Plan, kind: str) -> Reading:
     if verdict != "no":
         reading.notes += _xml_notes(values)
     reading.notes += misreading_notes(doc, reading.records)
-    if doc.unread_pages:
-        reading.notes.append(
-            Note(code="unread_pages", params={"pages": ", ".join(map(str, doc.unread_pages))})
-        )
+    reading.notes += unread_notes(doc)
     reading.identity = values.head.identity()
     return reading
 

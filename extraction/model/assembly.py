@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from extraction.builtin.document_values import DocumentValues
 from extraction.conditions import Verdict, all_of, judge
-from extraction.misreading import misreading_notes
+from extraction.misreading import misreading_notes, unread_notes
 from extraction.model.checks import Problem, problems
 from extraction.model.fit import check_totals_of_document, convert_withheld, is_withheld, withhold_other_basis
 from extraction.model.merging import merge_fields, merge_judgements, merge_rows
@@ -77,10 +77,7 @@ def reading_of(
             {"method": method, "notes": notes, "identity": printed.head.identity()}
         )
     reading.partial = partial
-    if doc.unread_pages and not any(note.code == "unread_pages" for note in reading.notes):
-        reading.notes.append(
-            Note(code="unread_pages", params={"pages": ", ".join(map(str, doc.unread_pages))})
-        )
+    reading.notes += [note for note in unread_notes(doc) if note not in reading.notes]
 
     verdicts = _judge_document(doc, questions, first_parts, fields, in_full)
     for ruled in verdicts:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
 
+from extraction.conditions import TRUTHS
 from extraction.evidence import REDACTION, Passage, is_redacted
 from extraction.model.arithmetic import Calculation, calculate, numbers_in_words
 from extraction.model.questions import Question
@@ -17,7 +18,6 @@ from knowledge.values.dates import find_dates, parse_date
 from knowledge.values.folding import fold
 from knowledge.values.numbers import FoundNumber, as_text, find_numbers, locate_number, read_number
 
-_TRUTHS = dict.fromkeys(["yes", "true", "ja"], True) | dict.fromkeys(["no", "false", "nein"], False)
 _LONG_WORDING = 8
 _NOTHING = {"", "null", "none", "n/a", "-"}
 
@@ -135,7 +135,7 @@ def derived(
     cell.verified = bool(quotes) and all(quote.start is not None for quote in quotes)
     quoted = " ".join(quote.text for quote in quotes)
     if question.type == "boolean":
-        cell.value = _TRUTHS.get(fold(value).strip(" ."))
+        cell.value = TRUTHS.get(fold(value).strip(" ."))
         if cell.value is None:
             cell.text, cell.verified = value, False
     elif REDACTION.search(value) and (question.type != "text" or is_redacted(value)):

@@ -1,37 +1,17 @@
 """Put prompts together from the templates. The same input always gives the same prompt."""
 
-import hashlib
 import json
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
 
 from extraction.model.questions import Question
 from extraction.plan import Condition
 from providers.prompting import Prompts
 from providers.types import Message
 
-_FOLDER = Path(__file__).parent
 LANGUAGES = {"de": "German", "en": "English"}
 PERPETUAL = {"de": "unbefristet", "en": "perpetual"}
 
 fill = Prompts(__file__)
-
-
-@cache
-def reader_version() -> str:
-    """Changes with the prompts and with any code that turns replies into rows."""
-    extraction = _FOLDER.parent
-    shared = ("windows", "evidence", "conditions", "roles", "totals")
-    files = [
-        *sorted(_FOLDER.glob("prompts/*.txt")),
-        *sorted(_FOLDER.glob("*.py")),
-        *(extraction / f"{name}.py" for name in shared),
-        *sorted(extraction.glob("builtin/**/*.py")),
-        *sorted(extraction.glob("builtin/**/*.toml")),
-        *sorted(extraction.parent.glob("knowledge/values/*.py")),
-    ]
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
 def fence_for(name: str, data: str) -> str:

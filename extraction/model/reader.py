@@ -8,7 +8,7 @@ from extraction.builtin.document_values import DocumentValues
 from extraction.model.asking import read_view
 from extraction.model.assembly import checked_rows, reading_of
 from extraction.model.layouts import Layouts, MemoryLayouts
-from extraction.model.prompting import fill, reader_version
+from extraction.model.prompting import fill
 from extraction.model.questions import questions_for
 from extraction.model.results import Options, Part, WindowResult
 from extraction.model.structured_invoice import read_exactly
@@ -30,7 +30,6 @@ __all__ = [
     "cut",
     "read_document",
     "read_window",
-    "reader_version",
     "second_read",
 ]
 
@@ -130,15 +129,13 @@ def read_window(
 
 
 def second_read(
-    doc: ParsedDocument, plan: Plan, windows: list[Window], results: list[WindowResult], options: Options
+    doc: ParsedDocument, plan: Plan, windows: list[Window], results: list[WindowResult]
 ) -> list[Window]:
     """The windows to read once more, because the lines do not add up or a table has more rows."""
     return _Reader(doc, plan).second_read(windows, results) if plan.unit == "record" else []
 
 
-def assemble(
-    doc: ParsedDocument, plan: Plan, windows: list[Window], results: list[WindowResult], options: Options
-) -> Reading:
+def assemble(doc: ParsedDocument, plan: Plan, windows: list[Window], results: list[WindowResult]) -> Reading:
     return _Reader(doc, plan).assemble(windows, results)
 
 

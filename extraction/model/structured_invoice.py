@@ -8,7 +8,7 @@ from extraction.model.questions import LINE_AMOUNT, Question, Questions
 from extraction.model.results import FoundRow
 from extraction.plan import Column, Plan
 from extraction.records import Cell, Reading
-from extraction.roles import meaning_of
+from extraction.roles import DATES, meaning_of
 from knowledge.formats.model import ParsedDocument
 
 # Shown to the model with each line, whatever the columns are: a verdict needs to know what was sold.
@@ -63,7 +63,7 @@ def read_exactly(doc: ParsedDocument, plan: Plan, questions: Questions) -> Exact
 def _column(question: Question) -> Column:
     kind = question.type
     if kind == "number or date":
-        kind = "date" if question.role in ("date", "due_date") else "number"
+        kind = "date" if question.role in DATES else "number"
     return Column(
         name=question.name, type=kind, description=question.description, per_document=question.per_document
     )

@@ -17,9 +17,13 @@ def strengthened(image: Image, scale: float) -> Image:
     """Resized, with the dots of a till's letters run together and faint ink made black."""
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     image = image.resize(size, Resampling.LANCZOS).filter(ImageFilter.GaussianBlur(1))
-    counts = list(accumulate(image.histogram()[:235]))
-    ink = min(bisect_left(counts, counts[-1] / 4), 215)
+    ink = min(ink_shade(image), 215)
     return image.point(lambda shade: min(255, max(0, (shade - ink) * 255 // (250 - ink))))
+
+
+def ink_shade(image: Image) -> int:
+    counts = list(accumulate(image.histogram()[:235]))
+    return bisect_left(counts, counts[-1] / 4)
 
 
 def _evenly_lit(image: Image) -> Image:

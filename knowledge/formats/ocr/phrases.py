@@ -3,14 +3,13 @@
 Tesseract's own search for lines skips print of double height, and takes a dashed rule for part of a line.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 
 from PIL import ImageChops, ImageFilter, ImageOps
 from PIL.Image import Image, Resampling
 
-from knowledge.formats.ocr.cleaning import grown, unbroken
+from knowledge.formats.ocr.cleaning import grown, ink_shade, unbroken
 
 Area = tuple[int, int, int, int]  # left, top, right, bottom, in pixels
 
@@ -21,7 +20,7 @@ _MOST_CUTS = 8
 def find_phrases(image: Image, usual: float) -> tuple[list[Area], Image]:
     """The phrases, and the page without its dotted leaders. `usual` is the height of its usual word."""
     soft = image.filter(ImageFilter.GaussianBlur(usual / 30))
-    limit = min((_ink_shade(soft) + 2 * 250) / 3, 230)
+    limit = min((ink_shade(soft) + 2 * 250) / 3, 230)
     ink = soft.point(lambda shade: 255 if shade < limit else 0)
     # What is left of the paper's edge would tie all lines together.
     ink = ImageChops.subtract(ink, grown(unbroken(grown(ink, 1, 0), 0, round(1.5 * usual)), 2, round(usual)))
@@ -47,11 +46,6 @@ def cut_out(image: Image, area: Area, size: tuple[int, int], blur: float) -> Ima
     """In full contrast whatever the rest of the page has, and with a white margin."""
     piece = image.crop(area).resize(size, Resampling.LANCZOS).filter(ImageFilter.GaussianBlur(blur))
     return ImageOps.expand(ImageOps.autocontrast(piece, cutoff=(2, 30)), MARGIN, fill=255)
-
-
-def _ink_shade(image: Image) -> int:
-    counts = list(accumulate(image.histogram()[:235]))
-    return bisect_left(counts, counts[-1] / 4)
 
 
 def _cut(ink: Image, area: Area, usual: float, cuts: int) -> Iterator[Area]:

@@ -48,7 +48,7 @@ def read_with_borders(doc, plan, reader, borders, overlap=0):
     # As between jobs.
     windows = [Window.model_validate_json(window.model_dump_json()) for window in windows]
     results = [WindowResult.model_validate_json(result.model_dump_json()) for result in results]
-    return assemble(doc, plan, windows, results, options)
+    return assemble(doc, plan, windows, results)
 
 
 def assert_each_once(reading, items):

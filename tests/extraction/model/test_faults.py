@@ -1,12 +1,12 @@
 """Servers and models that misbehave, and what goes into a prompt."""
 
 import json
+import re
 
 import pytest
 
-from extraction.model.notes import NOTES
 from extraction.model.reader import MemoryLayouts, Options, read_document
-from extraction.notes import word_note
+from extraction.notes import NOTES, word_note
 from extraction.plan import Column, Condition
 from extraction.records import Note
 from providers.client import connect
@@ -113,5 +113,5 @@ def test_every_object_of_a_reply_schema_is_closed_and_requires_all_its_fields(re
 
 @pytest.mark.parametrize("code", NOTES)
 def test_each_note_is_worded(code):
-    params = dict.fromkeys(["printed", "read", "page", "condition", "column"], "§§")
-    assert "§§" in word_note(Note(code=code, params=params))
+    params = dict.fromkeys(re.findall(r"%\((\w+)\)s", NOTES[code]), "§§")
+    assert word_note(Note(code=code, params=params)).count("§§") == len(params)
