@@ -6,7 +6,8 @@ from collections.abc import Collection
 # "[2]", "[1, 3]", "[1-3]" and the brackets that some models use; a year in brackets is no citation.
 _CITATION = r" ?[\[【]\^?(\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20})[\]】]"
 _CODE_OR_CITATION = re.compile(rf"```.*?(?:```|\Z)|`[^`\n]*(?:`|$)|{_CITATION}", re.DOTALL | re.MULTILINE)
-_UNFINISHED = re.compile(r" ?[\[【]\^?[\d ,;–-]*\Z| \Z")
+# For the reversed text, since a search for an ending starts anew at every space.
+_UNFINISHED = re.compile(r"(?:[\d ,;–-]*+\^?[\[【])*+ *")
 
 
 def _numbers(listed: str) -> list[int]:
@@ -40,6 +41,4 @@ def checked(text: str, allowed: Collection[int]) -> str:
 def checked_so_far(text: str, allowed: Collection[int]) -> str:
     """For a text that goes on: without an end that may still turn into a citation."""
     text = checked(text, allowed)
-    while unfinished := _UNFINISHED.search(text):
-        text = text[: unfinished.start()]
-    return text
+    return _UNFINISHED.sub("", text[::-1], count=1)[::-1]

@@ -49,7 +49,7 @@ class Source:
         if not 0 <= line < len(self.lines):
             return []
         start, end = self.lines[line]
-        if self.text.startswith("| ", start):
+        if self.text.startswith("| ", start) and self.text.find("|", start + 1, end) > 0:
             cells = re.compile(r"\| ?([^|]*?) ?(?=\|)").finditer(self.text, start, end)
             return [cell.span(1) for cell in cells]
         return [match.span() for match in _SEGMENT.finditer(self.text, start, end)]

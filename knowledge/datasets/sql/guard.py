@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import duckdb
@@ -16,10 +17,14 @@ _ENGINE_FUNCTIONS = (
     "current_setting", "current_query", "getvariable", "getenv", "json_serialize_", "json_deserialize_",
     "write_log", "nextval", "setval", "currval", "sleep", "pg_", "duckdb_", "get_block_size", "format_type",
 )  # fmt: skip
+# With a syntax error inside them, the parser's time grows with the square of the parentheses' depth.
+_MOST_DEPTH = 200
 
 
 def tables_named(connection: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
     """The tables that an acceptable query reads, as it spells them."""
+    if sql.count("(") > _MOST_DEPTH and _depth(sql) > _MOST_DEPTH:
+        raise Rejected("nested")
     try:
         tree = json.loads(connection.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
         if tree["error"]:
@@ -31,10 +36,19 @@ def tables_named(connection: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
         raise Rejected("nested") from None
 
 
+def _beginnings(sql: str, length: int) -> list[bytes]:
+    data = sql.encode()
+    return [data[start : start + length] for start, _kind in duckdb.tokenize(sql)]
+
+
+def _depth(sql: str) -> int:
+    return max(accumulate((first == b"(") - (first == b")") for first in _beginnings(sql, 1)), default=0)
+
+
 def _explain(sql: str, tree: dict[str, Any]) -> None:
     if tree["error_type"] == "parser":
         raise Rejected("sql", f"Parser Error: {tree['error_message']}")
-    words = [sql.encode()[start:].split(maxsplit=1)[0].upper() for start, _kind in duckdb.tokenize(sql)]
+    words = [beginning.partition(b" ")[0].strip().upper() for beginning in _beginnings(sql, len("PIVOT "))]
     if any(word.startswith(b";") for word in words[:-1]):
         raise Rejected("several")
     raise Rejected("pivot" if b"PIVOT" in words else "not_select")

@@ -68,3 +68,7 @@ def test_only_a_follow_up_borrows_from_the_question_that_began_its_topic():
         "en",
         "xx",
     ]
+
+
+def test_a_stream_that_ends_in_endless_spaces_and_brackets_is_cut_at_once():
+    assert checked_so_far("Yes [1], 2" + " " * 200_000 + "[^1, [" * 20_000, {1}) == "Yes [1], 2"

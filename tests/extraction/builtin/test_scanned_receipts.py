@@ -36,3 +36,9 @@ def test_a_total_is_read_worked_out_or_warned_of(text, unsure, total, basis, war
 
 def test_another_word_is_not_taken_for_a_misread_label():
     assert respelled("Charge Tonal Cashier Subtotai") == "Charge Tonal Cashier subtotal"
+
+
+def test_a_stray_bar_before_an_items_name_makes_no_table_row():
+    text = "Corner Shop\n| Apples\n2 x 1.50 3.00\n| Pears\n1 x 2.00 2.00\nTotal 5.00"
+    reading = ask(document(text), "List every line item with amount")
+    assert [row[-1] for row in rows(reading)] == ["3.00", "2.00"]

@@ -150,3 +150,9 @@ def test_a_query_is_refused_while_all_children_are_busy(monkeypatch):
 def test_the_child_imports_neither_django_nor_sqlglot():
     code = "import sys, knowledge.datasets.reading.loader; assert not {'django', 'sqlglot'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_parentheses_without_end_are_refused_before_the_parser_labours_over_them():
+    with pytest.raises(Rejected, match="nested"):
+        engine.check("SELECT sum" + "(" * 900)
+    assert engine.check(f"SELECT '{'(' * 900}', {'(1) + ' * 20}{'(2), ' * 900} FROM t") == ["t"]
