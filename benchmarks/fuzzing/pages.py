@@ -130,5 +130,5 @@ def _pages(client: Client, only: str) -> list[Call]:
     return [
         replace(call, body=None if call.method == "GET" else call.body, form=True)
         for call in client.good
-        if not call.name.startswith("api:") and re.search(only, f"page {call.name}")
+        if not call.path.startswith(("/api/", "/v1/")) and re.search(only, f"page {call.name}")
     ]
