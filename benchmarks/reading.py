@@ -19,8 +19,8 @@ from typing import Any
 import pypdfium2
 
 from benchmarks.importing import measure_import
-from knowledge.formats.packing import unpack
-from knowledge.formats.reading import read_packed
+from knowledge.formats.packing import pack, unpack
+from knowledge.formats.reading import read_file
 
 LONG_PAGES = 2000
 # How each reads `path`, and which share of the files: markitdown would take minutes over all.
@@ -62,7 +62,7 @@ def main() -> None:
 
 def _measure_reading(corpus: Path, files: list[str]) -> None:
     pages = sum(len(pypdfium2.PdfDocument(path)) for path in files)
-    seconds, packed = _timed(lambda: [read_packed(path, path) for path in files])
+    seconds, packed = _timed(lambda: [pack(read_file(path, path)) for path in files])
     print(f"Auslese (words, layout, tables, packed): {pages / seconds:.0f} pages per CPU second")
     print(f"  {sum(map(len, packed)) / pages / 1000:.1f} kB a page")
     seconds, _ = _timed(lambda: [unpack(data, words=False) for data in packed])
@@ -95,7 +95,7 @@ def _timed(work: Callable[[], list[Any]]) -> tuple[float, list[Any]]:
 
 
 def _reading_time(path: str) -> float:
-    return _timed(lambda: [read_packed(path, path)])[0]
+    return _timed(lambda: [pack(read_file(path, path))])[0]
 
 
 def _write_long(files: list[str], path: str) -> None:

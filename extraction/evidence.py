@@ -17,10 +17,10 @@ _SAME = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | {"İ": "i", 
 _DIGITS = re.compile(r"\d+")
 _WITHIN_NUMBER = re.compile(r"\d[.,'’]\d")
 _ELLIPSIS = re.compile(r"\s*(?:\[?\.\.\.+\]?|\[?…\]?)\s*")
-REDACTION = re.compile(
-    r"\[\s*(?:\*[\s*]*|[•●]+|x{3,}|redacted|omitted|confidential|geschwärzt)\s*\]|[█■▇▆]{2,}|█|(?<!\S)\*{3,}(?![\w*])",
-    re.IGNORECASE,
+REDACTION_MARKS = (
+    r"\[\s*(?:\*[\s*]*|[•●]+|x{3,}|redacted|omitted|confidential[^\]]{0,60}|geschwärzt)\s*\]|[█■▇▆▓]{2,}|█"
 )
+REDACTION = re.compile(rf"{REDACTION_MARKS}|(?<!\S)\*{{3,}}(?![\w*])", re.IGNORECASE)
 # The most that the footer of one page and the header of the next put into the middle of a sentence.
 PAGE_FURNITURE = 600
 

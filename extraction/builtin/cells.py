@@ -5,6 +5,7 @@ from bisect import bisect_right
 from decimal import Decimal
 from functools import cached_property
 
+from extraction.evidence import REDACTION_MARKS
 from extraction.plan import ColumnType
 from extraction.records import Cell, Quote
 from knowledge.formats.model import ParsedDocument
@@ -15,16 +16,9 @@ from knowledge.values.numbers import FoundNumber, as_text, find_numbers, read_nu
 Span = tuple[int, int]
 
 _REDACTED = re.compile(
-    r"[█■▇▓]{2,}|\[\s*(?:\*[\s*]*|redacted|geschwärzt|omitted|confidential[^\]]{0,60}|x{3,})\s*\]"
-    r"|^\W{0,3}(?:\*{3,}|x{4,}|redacted|geschwärzt)\W{0,3}$",
-    re.IGNORECASE,
+    rf"{REDACTION_MARKS}|^\W{{0,3}}(?:\*{{3,}}|x{{4,}}|redacted|geschwärzt)\W{{0,3}}$", re.IGNORECASE
 )
 _SEGMENT = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*")
-
-
-def is_redacted(text: str) -> bool:
-    """Whether a value was blacked out, in whole or in part."""
-    return _REDACTED.search(text.strip()) is not None
 
 
 class Source:
@@ -34,7 +28,6 @@ class Source:
         self.doc = doc
         self.text = doc.text
         self.convention = infer_convention(doc.text)
-        self._page_starts = [page.start for page in doc.pages]
 
     @cached_property
     def lines(self) -> list[Span]:
@@ -66,12 +59,8 @@ class Source:
         # A lone label or value beside an address stands at the line's end.
         return other[-1] if index == len(own) - 1 and 1 in (len(own), len(other)) else None
 
-    def page(self, offset: int) -> int:
-        index = bisect_right(self._page_starts, offset) - 1
-        return self.doc.pages[index].number if index >= 0 else 1
-
     def quote(self, start: int, end: int) -> Quote:
-        return Quote(text=self.text[start:end], start=start, end=end, page=self.page(start))
+        return Quote(text=self.text[start:end], start=start, end=end, page=self.doc.page_at(start))
 
     def printed(self, value: str | list[str] | None, start: int, end: int, header: str | None = None) -> Cell:
         return Cell(
@@ -81,7 +70,7 @@ class Source:
             verified=True,
             start=start,
             end=end,
-            page=self.page(start),
+            page=self.doc.page_at(start),
             header=header or None,
         )
 
@@ -115,8 +104,8 @@ class Source:
                 return self.printed(dates[0].value.isoformat(), dates[0].start, dates[0].end, header)
             if day := parse_date(words, self.convention):
                 return self.printed(day.isoformat(), start, end, header)
-        if is_redacted(words):
-            rest = _REDACTED.sub("", words.strip())
+        rest, marks = _REDACTED.subn("", words.strip())
+        if marks:
             value = " ".join(words.split()) if kind == "text" and len(rest) > 12 else None
             return self.printed(value, start, end, header).model_copy(update={"redacted": True})
         return self.printed(" ".join(words.split()), start, end, header) if kind == "text" else Cell()

@@ -51,7 +51,9 @@ def line_cell(values: DocumentValues, line: Line, column: Column) -> Cell:
     if column.type == "boolean":
         return values.cell(column)
     if role == "page" and not named:
-        return derived(str(values.source.page(line.start)), values.source.printed(None, line.start, line.end))
+        return derived(
+            str(values.source.doc.page_at(line.start)), values.source.printed(None, line.start, line.end)
+        )
     if line.cells and role and (exact or not named) and not column.per_document:
         cell, found_as = (
             _by_role(values, line, role, basis) if exact or _is_qualified(column.name) else (None, role)

@@ -94,7 +94,7 @@ def _cell(values: DocumentValues, section: Section, places: list[Span], column: 
             return source.cell(start, end) if start < end else Cell()
         case "page":
             place = places[0] if places else (section.start, section.body)
-            return derived(str(source.page(place[0])), source.printed(None, *place))
+            return derived(str(source.doc.page_at(place[0])), source.printed(None, *place))
     return (
         values.cell(column)
         if column.per_document or role_of(column.name) in OF_DOCUMENT | {"date"}

@@ -1,15 +1,20 @@
 """Tells apart the formats that are a ZIP or an OLE compound file by what they hold."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knowledge.formats.encoding import decode
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.properties import as_metadata
 from knowledge.formats.source import Source
+
+if TYPE_CHECKING:
+    from knowledge.formats.office.workbook import Worksheet
 
 _OLE = b"\xd0\xcf\x11\xe0"
 _SUMMARY_TEXTS = {"title": 2, "subject": 3, "author": 4, "keywords": 5}
@@ -46,24 +51,56 @@ def _read_zip(source: Source) -> ParsedDocument:
 
 
 def _read_ole(source: Source) -> ParsedDocument:
-    import olefile
-
     from knowledge.formats.mail import msg
     from knowledge.formats.office import xls
+
+    with _opened_ole(source) as storage:
+        if storage.exists(msg.PROPERTIES):
+            return msg.read(storage, source)
+        if not _is_workbook(storage):
+            raise Unreadable("unsupported", source.suffix)
+        metadata = _summary(storage)
+    return replace(xls.read(source), metadata=metadata)
+
+
+def workbook_in(source: Source) -> "list[Worksheet] | None":
+    """The sheets of a workbook in any of the three formats. None for any other file."""
+    from knowledge.formats.office import opendocument, xls, xlsx
+    from knowledge.formats.office.package import opened_package
+
+    if not recognises(source):
+        return None
+    if source.head.startswith(_OLE):
+        with _opened_ole(source) as storage:
+            if not _is_workbook(storage):
+                return None
+        return xls.worksheets(source)
+    with opened_package(source) as package:
+        package.check_size()
+        if package.head("mimetype").startswith(f"{opendocument.FAMILY}spreadsheet".encode()):
+            opendocument.refuse_if_locked(package)
+            return list(opendocument.worksheets(package))
+        for main in package.related("", "officeDocument"):
+            if main.startswith("xl/") and main.endswith(".xml"):
+                return xlsx.worksheets(package, main)
+    return None
+
+
+@contextmanager
+def _opened_ole(source: Source) -> Iterator[Any]:
+    import olefile
 
     try:
         with olefile.OleFileIO(str(source.path)) as storage:
             if storage.exists("EncryptedPackage"):
                 raise Unreadable("password")
-            if storage.exists(msg.PROPERTIES):
-                return msg.read(storage, source)
-            is_workbook = storage.exists("Workbook") or storage.exists("Book")
-            metadata = _summary(storage)
+            yield storage
     except (OSError, ValueError, IndexError, struct.error) as error:
         raise Unreadable("damaged") from error
-    if not is_workbook:
-        raise Unreadable("unsupported", source.suffix)
-    return replace(xls.read(source), metadata=metadata)
+
+
+def _is_workbook(storage: Any) -> bool:
+    return bool(storage.exists("Workbook") or storage.exists("Book"))
 
 
 def _summary(storage: Any) -> dict[str, str]:

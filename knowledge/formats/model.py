@@ -121,4 +121,5 @@ class ParsedDocument:
         return next((one for one in self.attachments if one.first_page <= page <= one.last_page), None)
 
     def page_at(self, offset: int) -> int:
-        return next((page.number for page in reversed(self.pages) if page.start <= offset), 1)
+        at = bisect_right(self.pages, offset, key=lambda page: page.start)
+        return self.pages[at - 1].number if at else 1

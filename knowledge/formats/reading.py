@@ -7,7 +7,6 @@ from pathlib import Path
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.ocr.scanner import Scanner
-from knowledge.formats.packing import pack
 from knowledge.formats.source import Source
 
 # Raise this when the same file would be read differently, so that stored documents are read again.
@@ -58,7 +57,3 @@ def read_source(source: Source) -> ParsedDocument:
             raise Unreadable("empty")
         raise Unreadable("no_ocr" if source.scanner.unavailable else "no_text")
     return doc
-
-
-def read_packed(path: str, name: str) -> bytes:
-    return pack(read_file(path, name))

@@ -81,7 +81,14 @@ def test_a_wrapped_value_is_found_around_its_neighbours_but_not_with_a_word_miss
 
 @pytest.mark.parametrize(
     ("value", "redacted"),
-    [("[***]", True), ("$[* * *] per unit", True), ("████", True), ("5 % of [***]", False), ("Acme", False)],
+    [
+        ("[***]", True),
+        ("$[* * *] per unit", True),
+        ("████", True),
+        ("[Confidential treatment requested]", True),
+        ("5 % of [***]", False),
+        ("Acme", False),
+    ],
 )
 def test_blacked_out_values_are_told_from_others(value, redacted):
     assert is_redacted(value) is redacted

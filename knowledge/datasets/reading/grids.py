@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from knowledge.datasets.reading.outcome import EXACT, MOST_COLUMNS, NoTable
-from knowledge.datasets.reading.workbooks import workbook_in
+from knowledge.formats.containers import workbook_in
 from knowledge.formats.delimited import separator_of
 from knowledge.formats.encoding import encoding_of
 from knowledge.formats.errors import Unreadable

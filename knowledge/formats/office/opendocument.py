@@ -17,9 +17,13 @@ _LEFT_OUT = {"tracked-changes", "annotation", "desc", "title", "binary-data", "f
 _CELLS = ("table-cell", "covered-table-cell")
 
 
-def read(package: Package) -> ParsedDocument:
+def refuse_if_locked(package: Package) -> None:
     if b"encryption-data" in package.head("META-INF/manifest.xml", 2**20):
         raise Unreadable("password")
+
+
+def read(package: Package) -> ParsedDocument:
+    refuse_if_locked(package)
     media_type = package.head("mimetype", 100).decode("ascii").strip()
     if "spreadsheet" in media_type:
         return as_document(media_type, list(worksheets(package)))

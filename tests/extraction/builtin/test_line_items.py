@@ -153,9 +153,10 @@ def test_a_total_without_lines_and_unread_pages_are_reported():
     assert (reading.records, codes(reading)) == ([], ["total_without_lines", "unread_pages"])
 
 
-def test_a_blacked_out_amount_is_redacted_and_its_row_stays():
+@pytest.mark.parametrize("mark", ["[***]", "█", "[●]"])
+def test_a_blacked_out_amount_is_redacted_and_its_row_stays(mark):
     reading = ask(
-        document(["Item;Qty;Amount", "Licence;1;[***]", "Support;2;████"]), "All items", "Item,Amount"
+        document(["Item;Qty;Amount", f"Licence;1;{mark}", "Support;2;████"]), "All items", "Item,Amount"
     )
     assert [(r.cells["Amount"].value, r.cells["Amount"].redacted) for r in reading.records] == [
         (None, True)
