@@ -72,6 +72,7 @@ def answer_the_questionnaire(page):
     expect(page.locator("#confirm")).to_contain_text("Its review ends")
     page.keyboard.press("Escape")
     turn.get_by_role("link", name="Open the review").click()
+    type_before_the_field_has_come(page)
     page.get_by_role("button", name="Confirm and continue").click()
     expect(turn).to_be_visible()
     aside(drain)
@@ -82,3 +83,19 @@ def answer_the_questionnaire(page):
     with page.expect_download() as download:
         turn.get_by_role("link", name=re.compile("DOCX|Word")).click()
     assert download.value.suggested_filename.endswith(".docx")
+
+
+def type_before_the_field_has_come(page):
+    held = []
+    page.route("**/*?form=*", lambda route: held.append(route))
+    page.wait_for_load_state()
+    cards = page.locator(".review-answer")
+    with page.expect_request("**/*?form=edit"):
+        cards.first.locator('[data-key="e"]').click()
+    page.keyboard.type("jx")
+    expect(cards.first.locator('[data-key="e"]')).to_be_focused()
+    [route] = held
+    route.continue_()
+    page.unroute("**/*?form=*")
+    cards.first.locator("[data-cancel]").click()
+    expect(cards.locator("textarea")).to_have_count(0)

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 from django.utils import timezone
 
 from jobs.models import Run
@@ -19,6 +20,7 @@ from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.knowledge.sources.following import Followed
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, step
+from tests.support.web import signed_in
 
 
 def sweep(*, overdue):
@@ -67,6 +69,13 @@ def test_files_cannot_be_changed_by_hand_until_following_ends(on_disk, member, s
     assert followed.paths() == ["a/one.txt"]
     with pytest.raises(Refusal, match="Only an empty collection"):
         followed.follow(kind="folder", location=str(share))
+    page = (
+        signed_in(followed.target["actor"])
+        .get(reverse("knowledge:source", args=[followed.target["collection"].name]))
+        .text
+    )
+    assert "Only an empty collection" in page
+    assert 'name="location"' not in page
     for change in changes:
         change()
 
