@@ -33,7 +33,7 @@ class EveryType(ProfileSettings):
 
 @pytest.fixture(autouse=True)
 def _typed(tenant, monkeypatch):
-    template = Template("deep", "Deep", {"depth": 3})
+    template = Template("deep", "Deep", lambda: {"depth": 3})
     monkeypatch.setitem(blueprints, "typed", Blueprint("typed", "Typed", "", EveryType, (template,), "typed"))
     enable_blueprint(actor=None, name="typed")
 
