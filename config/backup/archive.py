@@ -99,7 +99,9 @@ def members(path: Path) -> Iterator[tuple[str, Any]]:
             yield from _checked(tar, path)
     except (FileNotFoundError, PermissionError) as error:
         raise HostError(f"Cannot read {path}: {error.strerror}.") from error
-    except (tarfile.TarError, OSError, EOFError, ValueError) as error:
+    except HostError:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own.
         raise _damaged(path) from error
 
 

@@ -1,5 +1,6 @@
 import gzip
 import io
+import lzma
 import random
 
 import pytest
@@ -43,6 +44,8 @@ def test_a_cut_or_a_changed_byte_is_noticed_wherever_it_matters(saved):
     broken += [
         whole[:at] + bytes([whole[at] ^ 64]) + whole[at + 1 :] for at in range(0, end, 13) if whole[at]
     ]
+    packed = lzma.compress(whole, preset=0)
+    broken += [packed[:at] + bytes([packed[at] ^ 64]) + packed[at + 1 :] for at in range(0, 3300, 50)]
     for data in [*broken, b"plain text", written("files/../outside")]:
         with pytest.raises(HostError, match="damaged"):
             archive.verified(saved(data))
