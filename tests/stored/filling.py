@@ -1,0 +1,75 @@
+"""Fills an installation with a little of everything, all invented. It runs in one of its processes."""
+
+import io
+import json
+
+from reportlab.pdfgen.canvas import Canvas
+
+from accounts.keys import add_key
+from agents.models import Profile
+from agents.threads import start_thread
+from knowledge.importing import import_files
+from knowledge.models import Role
+from knowledge.scope import Scope
+from knowledge.sharing import grant, restrict
+from tenants.isolation import in_tenant
+from tenants.models import Member
+from tenants.people import add_group, join_group
+from tests.support import factories
+from tests.support.asking import LINES, Chat, invoice
+from tests.support.assistant import RULES, Assistant
+from tests.support.factories import as_files, folder_at, make_collection
+from tests.support.reviews import reviewing
+from tests.support.workflows import CANTEENS, folder_loop
+from workflows.review import deciding
+
+ADMIN, READER = "admin@example.com", "reader@example.com"
+
+
+def _letter():
+    canvas = Canvas(file := io.BytesIO())
+    canvas.drawString(72, 720, "An invented letter about the lighthouse, long enough to be read.")
+    canvas.save()
+    return file.getvalue()
+
+
+def fill():
+    tenant = factories.make_tenant("acme")
+    with in_tenant(tenant.pk):
+        admin = factories.make_member(tenant, admin=True, email=ADMIN)
+        reader = factories.make_member(tenant, email=READER)
+        group = add_group(actor=None, name="Readers")
+        join_group(actor=None, group=group, member=reader)
+        make_collection(admin, {"a.md": invoice("Lamp", "Desk"), "b.md": invoice("Chair")}, name="invoices")
+        table = Chat.of(admin).ask()
+        rules = make_collection(admin, RULES | {"letter.pdf": _letter()}, name="rules")
+        grant(actor=admin, target=rules, holder=group, role=Role.READER)
+        restrict(actor=admin, target=folder_at(rules, "hr"))
+        answer = Assistant.of(admin).ask()
+        make_collection(
+            admin, {"orders.csv": "item;total\nlamp;3,50\ndesk;4,25\n"}, name="sales", datasets=True
+        )
+        canteens = make_collection(admin, CANTEENS, name="canteens")
+        waiting = reviewing(admin, before=[folder_loop(root=folder_at(canteens, "").pk)])
+        waiting.do(deciding.edit, number=2, text="Lentil stew, and bread.")
+        answers = {"table": table, "answer": answer, "review": waiting.answered}
+        made = {
+            "keys": {one.user.email: add_key(actor=None, member=one, name="a")[1] for one in (admin, reader)},
+            "answers": {name: str(one.run.pk) for name, one in answers.items()},
+            "threads": {name: str(one.message.thread_id) for name, one in answers.items()},
+            "review": str(waiting.review.pk),
+        }
+    print(json.dumps(made))
+
+
+def leave_work_unfinished():
+    """With no worker running. A loop stops after its first item, an extraction and an import at once."""
+    admin = Member.objects.get(user__email=ADMIN)
+    with in_tenant(admin.tenant_id):
+        rules = Scope.for_member(admin).collections().get(name="rules")
+        tables, workflow = (Profile.objects.get(slug__startswith=start) for start in ("tables", "workflow"))
+        loop = Chat(start_thread(member=admin, profile=workflow)).send("And on Friday?")
+        factories.step()
+        table = Chat(start_thread(member=admin, profile=tables)).send(f"{LINES} #invoices")
+        import_files(actor=admin, collection=rules, files=as_files({"late.md": "The ferry leaves at nine."}))
+    print(json.dumps({"loop": str(loop.message.run_id), "table": str(table.message.run_id)}))

@@ -1,0 +1,84 @@
+"""Each release's installation is restored into an empty home, migrated, and used through the public doors."""
+
+import hashlib
+import json
+
+import pytest
+
+from host.daemons import wait_for
+from tests.stored.freezing import SAMPLES, Caller, installation, respond
+from tests.stored.test_samples import without_new_keys
+from tests.support.model_server import ModelServer
+
+NAMES = sorted({"installation-1", *(path.stem for path in SAMPLES.glob("installation-*.json"))})
+
+
+def ended(api, answer):
+    assert wait_for(lambda: api.said(f"/api/answers/{answer}/events/")["ended"], seconds=90)
+    return api.said(f"/api/answers/{answer}/")
+
+
+def cells(api, answer):
+    rows = api.said(f"/api/answers/{answer}/table/")["rows"]
+    return [(row["cells"]["Description"]["value"], float(row["cells"]["Amount"]["value"])) for row in rows]
+
+
+def found(api, words):
+    return [hit["path"] for hit in api.said(f"/api/search/?mode=keyword&q={words}")["results"]]
+
+
+def signed_in(url, email):
+    browser = Caller(url)
+    browser.get("/accounts/login/")
+    form = {"login": email, "password": "a password for tests"}
+    browser.post(
+        "/accounts/login/",
+        data=form | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]},
+        allow_redirects=False,
+    )
+    return browser
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("name", NAMES)
+def test_an_installation_of_an_earlier_release_opens_whole_and_its_work_goes_on(name, tmp_path):
+    made = json.loads((SAMPLES / f"{name}.json").read_text(encoding="utf-8"))
+    answers, unfinished = made["answers"], made["unfinished"]
+    with ModelServer(respond=respond) as model, installation(tmp_path / "home", model) as stack:
+        stack.run("restore", SAMPLES / f"{name}.tar.xz", timeout=400)
+        url = stack.serve().url
+        api, reader = (Caller(url, made["keys"][f"{who}@example.com"]) for who in ("admin", "reader"))
+
+        for path, stored in made["replies"].items():
+            assert without_new_keys(api.said(path), stored) == stored, path
+        for pk, digest in made["files"].items():
+            assert hashlib.sha256(api.get(f"/api/documents/{pk}/file/").content).hexdigest() == digest
+        assert cells(api, answers["table"]) == [("Lamp", 12.5), ("Desk", 10), ("Chair", 10)]
+        assert (found(api, "managers"), found(reader, "managers")) == (["hr/managers.md"], [])
+        assert found(reader, "lighthouse") == ["letter.pdf"]
+        sums = {"sql": "SELECT sum(total), (SELECT count(*) FROM orders_clean) FROM orders"}
+        assert api.post("/api/collections/sales/query/", json=sums).json()["rows"] == [["9.75", 2]]
+
+        browser = signed_in(url, "admin@example.com")
+        for thread, shown in (("table", "12.50"), ("answer", "32 days"), ("review", "North")):
+            assert shown in browser.get(f"/threads/{made['threads'][thread]}/", allow_redirects=False).text
+
+        review = f"/api/reviews/{made['review']}/"
+        api.post(f"{review}confirm/", json={"version": api.said(review)["version"]})
+        assert ended(api, answers["review"])["state"] == "done"
+        report = api.get(f"/api/answers/{answers['review']}/report/md/").text
+        assert "pike perch" in report
+        assert "Lentil stew, and bread." in report
+
+        assert ended(api, unfinished["table"])["state"] == "done"
+        assert cells(api, unfinished["table"]) == [("Lamp", 10), ("Desk", 10), ("Chair", 10)]
+        assert wait_for(
+            lambda: api.said(f"/api/answers/{unfinished['loop']}/")["state"] == "waiting", seconds=90
+        )
+        items = api.said(f"/api/answers/{unfinished['loop']}/workflow/")["steps"][0]["items"]
+        assert [item["text"] for item in items] == [
+            f"On Friday there is {dish}. [1]" for dish in ("pike perch", "lentil stew")
+        ]
+        assert wait_for(lambda: found(reader, "ferry") == ["late.md"], seconds=60)
+        assert sum("The current item" in request.text for request in model.requests) == 1
