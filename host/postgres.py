@@ -71,14 +71,20 @@ class Postgres:
         password = self.home.secret("database")
         return f"postgresql://{NAME}:{password}@/{NAME}?host={quote(str(self.sockets))}&port=5432"
 
+    def fetch(self) -> Path:
+        """The folder of its programs, in a cache that its account can enter."""
+        cache = cache_folder()
+        return programs.fetch(
+            PACKAGES, cache=cache if account_for(self.data).can_enter(cache) else OPEN_CACHE
+        )
+
     def start(self) -> None:
         if self.data.exists() and any(self.data.iterdir()) and not (self.data / "PG_VERSION").exists():
             raise HostError(
                 f"{self.data} holds files, but no database. Move it, or set another AUSLESE_HOME."
             )
         account = account_for(self.data)
-        cache = cache_folder()
-        binaries = programs.fetch(PACKAGES, cache=cache if account.can_enter(cache) else OPEN_CACHE)
+        binaries = self.fetch()
         self._clear_remains()
         data = self._reachable_data(account)
         if not (data / "PG_VERSION").exists():

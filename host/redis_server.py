@@ -29,12 +29,15 @@ class Redis:
     def url(self) -> str:
         return f"unix://:{self.home.secret('redis')}@{self.socket_path}"
 
+    def fetch(self) -> Path:
+        return programs.fetch(PACKAGES)
+
     def start(self) -> None:
         settings = self.home.run / "redis.conf"  # Not an argument, which every user could read.
         settings.write_text(f"requirepass {self.home.secret('redis')}\n")
         self.daemon.start(
             [
-                programs.fetch(PACKAGES) / "redis-server",
+                self.fetch() / "redis-server",
                 settings,
                 *("--port", "0", "--unixsocket", self.socket_path, "--unixsocketperm", "700"),
                 *("--dir", self.home.run, "--save", "", "--appendonly", "no"),

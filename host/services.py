@@ -50,6 +50,10 @@ class Services:
         self._use = contextlib.ExitStack()
         self._left = threading.Event()
 
+    def fetch(self) -> list[Path]:
+        """The servers' programs, without starting them."""
+        return [server.fetch() for server in self._wanted]
+
     def join(self) -> None:
         """Count as a user until `leave`, and return once the servers answer."""
         if not self._wanted:

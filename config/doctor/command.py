@@ -72,6 +72,8 @@ def _findings(options: Namespace) -> Iterator[Finding]:
     programs = {"DATABASE_URL": "postgres", "REDIS_URL": "redis-server"}
     is_new = "DATABASE_URL" in stopped and not (servers.postgres.data / "PG_VERSION").exists()
     stored = False
+    if options.fetch and stopped:
+        yield from _guarded("services", _fetch(platform))
     with ExitStack() as stack:
         if is_new:
             text = f"{platform.home.path} holds no database yet, so the services were not checked."
@@ -97,6 +99,11 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         yield from _guarded("models", models.endpoints(call=not options.no_calls, stored=stored))
     yield from _guarded("embedding", models.embedding_model(fetch=options.fetch))
     yield from _guarded("ocr", models.ocr(fetch=options.fetch))
+
+
+def _fetch(platform: Platform) -> Iterator[Finding]:
+    for folder in platform.services.fetch():
+        yield Finding("services", "ok", f"{folder.parent} is in the cache.")
 
 
 def _join(platform: Platform) -> Iterator[Finding]:

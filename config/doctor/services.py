@@ -7,10 +7,12 @@ from pathlib import Path
 
 import psycopg
 import redis
+from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from config.doctor.findings import Finding, one_line
+from config.s3 import NoBucket, S3Storage
 from host.disk import has_room
 from jobs.presence import unattended_queues
 
@@ -52,16 +54,28 @@ def file_store() -> Iterator[Finding]:
         finally:
             default_storage.delete(name)
     except OSError as error:
-        mend = "Check the rights and free space of the home's `files` folder, or AUSLESE_S3_URL and its keys."
-        yield Finding("file store", "failed", one_line(error), mend)
+        yield Finding("file store", "failed", error.strerror or one_line(error), _store_mend(error))
     else:
         yield Finding("file store", "ok", "A file was written, read and deleted.")
+
+
+def _store_mend(error: OSError) -> str:
+    if isinstance(error, NoBucket):
+        return "Correct AUSLESE_S3_URL, or start Auslese, which makes the bucket."
+    if isinstance(default_storage, S3Storage):
+        return "Check the S3 server, AUSLESE_S3_URL, AUSLESE_S3_ACCESS_KEY and AUSLESE_S3_SECRET_KEY."
+    return f"Check the rights and free space of {settings.MEDIA_ROOT}."
 
 
 def stored_files(owner: psycopg.Connection) -> Iterator[Finding]:
     newest = owner.execute("SELECT file FROM knowledge_content WHERE file <> '' ORDER BY id DESC LIMIT 20")
     names = [name for (name,) in newest]
-    if missing := sum(not default_storage.exists(name) for name in names):
+    try:
+        missing = sum(not default_storage.exists(name) for name in names)
+    except OSError:
+        yield Finding("not checked", "warning", "The newest originals.", "Mend the file store first.")
+        return
+    if missing:
         text = f"{missing} of the {len(names)} newest originals are not in it."
         mend = "Give every process the same AUSLESE_S3_URL or home folder, or restore a backup."
         yield Finding("file store", "failed", text, mend)

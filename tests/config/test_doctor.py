@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 from collections import namedtuple
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -12,13 +13,18 @@ from django.db import connection
 from config.doctor import command, database, models
 from config.doctor import services as checks
 from config.launch.sharing import mark_secret
+from config.s3 import file_store
 from host.daemons import PROJECT_FOLDER, python_command
+from host.home import Home
+from host.services import Services
 from jobs.presence import report_presence
 from knowledge.models import Content
 from providers.models import Endpoint, TaskModel
 from tenants.isolation import in_tenant
 from tests.support.factories import make_collection
 from tests.support.model_server import unauthorized
+from tests.support.processes import free_port
+from tests.support.s3_server import KEYS
 
 
 def states(findings):
@@ -179,3 +185,20 @@ def test_pending_migrations_are_named_and_not_applied(services, tmp_path):
         finally:
             owner.execute("DROP SCHEMA bare")  # Fails unless it is still empty.
     assert (found["database"], found["migrations"], found["redis"]) == ("ok", "failed", "ok")
+
+
+def test_fetching_for_a_new_home_includes_the_embedded_servers(monkeypatch, tmp_path):
+    monkeypatch.setattr("host.programs.fetch", lambda packages, **_: tmp_path / packages[0] / "bin")
+    platform = SimpleNamespace(services=Services(Home(tmp_path / "home")))
+    redis, postgres = command._fetch(platform)
+    assert ("redis" in redis.text, "postgres" in postgres.text) == (True, True)
+
+
+def test_an_s3_server_that_is_down_is_one_failure_with_its_own_mend(member, settings, monkeypatch):
+    make_collection(member, {"a.md": "A"})
+    store = file_store({"AUSLESE_S3_URL": f"http://127.0.0.1:{free_port()}/files", **KEYS})
+    settings.STORAGES = {**settings.STORAGES, "default": store}
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    found = [*checks.file_store(), *checks.stored_files(connection.connection)]
+    assert states(found) == ["failed", "warning"]
+    assert "AUSLESE_S3_SECRET_KEY" in found[0].mend
