@@ -4,7 +4,9 @@ import hashlib
 import json
 
 import pytest
+from django.db.migrations.loader import MigrationLoader
 
+from config.backup import archive
 from host.daemons import wait_for
 from tests.stored.freezing import SAMPLES, Caller, installation, respond
 from tests.stored.test_samples import without_new_keys
@@ -82,3 +84,12 @@ def test_an_installation_of_an_earlier_release_opens_whole_and_its_work_goes_on(
         ]
         assert wait_for(lambda: found(reader, "ferry") == ["late.md"], seconds=60)
         assert sum("The current item" in request.text for request in model.requests) == 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_migrations_of_an_earlier_release_still_make_its_columns(name):
+    contents = archive.verified(SAMPLES / f"{name}.tar.xz").contents
+    state = MigrationLoader(None).project_state([tuple(key) for key in contents["migrations"]])
+    for model in state.apps.get_models(include_auto_created=True):
+        columns = {field.column for field in model._meta.local_concrete_fields if not field.generated}
+        assert columns == set(contents["columns"][model._meta.db_table]), model._meta.db_table
