@@ -52,10 +52,11 @@ def _names_in(folder: str) -> Iterator[str]:
 
 
 def _names_in_use() -> list[QuerySet[Any, str]]:
+    tables: list[Any] = [model for model in apps.get_models() if issubclass(model, TenantModel)]
     return [
-        model._default_manager.order_by().values_list("file", flat=True)
-        for model in apps.get_models()
-        if issubclass(model, TenantModel) and any(field.name == "file" for field in model._meta.fields)
+        table._default_manager.order_by().values_list("file", flat=True)
+        for table in tables
+        if any(field.name == "file" for field in table._meta.fields)
     ]
 
 
