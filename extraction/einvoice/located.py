@@ -5,11 +5,11 @@ from functools import cached_property
 
 from extraction.builtin.cells import Source, Span
 from extraction.builtin.line_tables import Line
-from extraction.einvoice.syntax import Entry, Invoice, parse_invoice
 from extraction.records import Cell
 from extraction.roles import DATES, NUMBERS, TOTALS
 from knowledge.values.convention import ENGLISH
 from knowledge.values.dates import find_dates
+from knowledge.values.e_invoices import Entry, Invoice, parse_invoice
 from knowledge.values.folding import find_term
 from knowledge.values.numbers import locate_number
 

@@ -35,6 +35,13 @@ class Builder:
     def is_empty(self) -> bool:
         return not self._length
 
+    @property
+    def tables(self) -> list[Table]:
+        return self._doc.tables
+
+    def text_so_far(self) -> str:
+        return "".join(self._parts)
+
     def new_page(self, *, unread: bool = False) -> None:
         number = len(self._doc.pages) + 1
         self._doc.pages.append(Page(number, self._length, self._length))

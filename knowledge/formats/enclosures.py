@@ -8,6 +8,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO
 
 from knowledge.formats.builder import Builder
+from knowledge.formats.enclosed_invoices import Part, settle_invoices
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.model import ParsedDocument, has_page_images
 from knowledge.formats.reading import read_source
@@ -25,7 +26,7 @@ def finish_with(
 
     `shown` says that the viewer can take PDFs and pictures out of this kind of file again.
     """
-    with_records = []
+    parts = [Part.of("", builder.text_so_far(), builder.tables, None)]
     for index, (name, write) in enumerate(enclosures):
         try:
             check_depth(source.depth)
@@ -38,10 +39,8 @@ def finish_with(
             builder.heading(name, 1)
             continue
         builder.append(doc, name, attachment=index if shown and has_page_images(doc.media_type) else None)
-        if doc.tables or doc.invoice_xml:
-            with_records.append(doc.invoice_xml)
-    # An invoice's XML stands for the whole document, and would hide the rows of any other attachment.
-    return builder.finish(invoice_xml=with_records[0] if len(with_records) == 1 else None)
+        parts.append(Part.of(name, doc.text, doc.tables, doc.invoice_xml))
+    return builder.finish(invoice_xml=settle_invoices(parts, builder))
 
 
 def read_archive(source: Source) -> ParsedDocument:

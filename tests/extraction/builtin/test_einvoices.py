@@ -1,3 +1,5 @@
+from email.message import EmailMessage
+
 import pytest
 
 from extraction.builtin.planner import plan_request
@@ -122,3 +124,33 @@ def test_the_model_path_gets_the_xml_only_where_it_answers_the_plan():
     assert read(with_xml(cii()), "Bezeichnung,Warengruppe") is None
     assert read(with_xml(cii(lines=[])), COLUMNS) is None
     assert read(invoice(), COLUMNS) is None
+
+
+def html_table(*lines):
+    cells = ("".join(f"<td>{cell}</td>" for cell in line) for line in lines)
+    head = "<tr><th>Bezeichnung</th><th>Menge</th><th>Nettobetrag</th></tr>"
+    return f"<p>Rechnung RE-2025-17</p><table>{head}<tr>{'</tr><tr>'.join(cells)}</tr></table>"
+
+
+OTHER = ubl().replace("RE-2025-17", "RE-2025-18").replace("Kabel", "Stecker")
+
+
+@pytest.mark.parametrize(
+    ("body", "attached", "expected"),
+    [
+        (html_table(("Büro", "Raum 2", "+49 30 1234 56")), [ubl()], EXPECTED),
+        (html_table(("Tisch", "1", "80,00")), [ubl()], [["Tisch", "1", "80.00"], *EXPECTED]),
+        (html_table(*EXPECTED), [ubl()], EXPECTED),
+        ("Zwei", [ubl(), OTHER], [*EXPECTED, *EXPECTED[:2], ["Stecker", "10", "15.00"]]),
+        ("Doppelt", [ubl(), ubl()], EXPECTED),
+    ],
+    ids=["signature", "further line", "repeated in the text", "two invoices", "one invoice twice"],
+)
+def test_each_line_of_a_mail_with_e_invoices_is_found_once(tmp_path, body, attached, expected):
+    message = EmailMessage()
+    message["Subject"], message["From"] = "Rechnung", "a@example.com"
+    message.set_content(body, subtype="html")
+    for number, xml in enumerate(attached):
+        message.add_attachment(xml.encode(), "application", "xml", filename=f"{number}.xml")
+    (tmp_path / "a.eml").write_bytes(message.as_bytes())
+    assert rows(ask(read_file(tmp_path / "a.eml", "a.eml"), "Alle Positionen", COLUMNS)) == expected

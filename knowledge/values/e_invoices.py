@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from extraction.roles import DATES, NUMBERS
 from knowledge.values.dates import parse_date
 from knowledge.values.numbers import as_text
 
@@ -79,6 +78,8 @@ _SYNTAXES = {
     "Invoice": (_UBL_FIELDS, _UBL_LINE, "InvoiceLine"),
     "CreditNote": (_UBL_FIELDS, _UBL_LINE, "CreditNoteLine"),
 }
+_NUMBERS = {"quantity", "unit_price", "vat_rate", "net_amount"}
+_NUMBERS |= {"line_total", "net_total", "vat_amount", "total", "amount_due"}
 # The document types of UNTDID 1001 that EN 16931 counts as credit notes.
 _CREDIT_NOTES = {"81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"}
 
@@ -143,10 +144,10 @@ def _entries(parent: Element, paths: dict[str, str]) -> dict[str, Entry]:
 
 
 def _typed(role: str, text: str) -> str | None:
-    if role in DATES:
+    if role.endswith("_date"):
         day = parse_date(text)
         return day.isoformat() if day else None
-    if role not in NUMBERS and role != "line_total":
+    if role not in _NUMBERS:
         return text
     if not re.fullmatch(r"[+-]?(?:\d{1,18}(?:\.\d{0,10})?|\.\d{1,10})", text):
         return None
