@@ -1,5 +1,6 @@
 """Finds the tables on a sheet, and tells which of them go on from the sheet before."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -20,10 +21,30 @@ _LETTERHEAD_LINES = 30  # A table goes on no further down the next page than thi
 _MAX_COLUMNS = 60
 
 
+class _Failures:
+    """Where lines ended that proved to be no table.
+
+    In a long text of like lines, each would be tried as a header and read to that same end. After some
+    tries only a page's worth before it is left to try, so a printed page is always searched in full.
+    """
+
+    TRIES, PAGE_LINES = 20, 120
+
+    def __init__(self) -> None:
+        self._ends = Counter[int]()
+        self.next_try = 0
+
+    def add(self, body: Body) -> None:
+        self._ends[body.firm] += 1
+        if self._ends[body.firm] >= self.TRIES:
+            self.next_try = body.firm - self.PAGE_LINES
+
+
 def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
     """`before` is the table that the sheet before left open; see `left_open`."""
     parts: list[Part] = []
     index = floor = 0
+    failures = _Failures()
     while index < len(sheet.lines):
         line = sheet.lines[index]
         part = None
@@ -31,13 +52,13 @@ def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
             before = None
         if len(line.phrases) > 1:
             if header := header_at(sheet, index, floor):
-                part = _with_header(sheet, header, before)
+                part = _with_header(sheet, header, before, failures)
             if not part and before:
                 part = _going_on(sheet, index, floor, before)
             if not part and not header:
-                part = _without_header(sheet, index)
+                part = _without_header(sheet, index, failures)
         if part is None:
-            index += 1
+            index = max(index + 1, failures.next_try)
             continue
         _accept(part)
         parts.append(part)
@@ -82,7 +103,7 @@ def _accept(part: Part) -> None:
         whole.figures = whole.figures or (usual_figures(part) if len(rows) > 2 else 0)
 
 
-def _with_header(sheet: Sheet, header: Header, before: Part | None) -> Part | None:
+def _with_header(sheet: Sheet, header: Header, before: Part | None, failures: _Failures) -> Part | None:
     if header.end < len(sheet.lines):
         last, first = header.lines[-1], sheet.lines[header.end]
         if first.top - last.bottom > 4 * last.size and not (header.named and len(header.phrases) > 3):
@@ -103,6 +124,7 @@ def _with_header(sheet: Sheet, header: Header, before: Part | None) -> Part | No
             return _part(sheet, header, body, text_only=text_only, before=before)
         if part and is_table(part, sheet, header, body, text_only=text_only):
             return part
+        failures.add(body)
     return None
 
 
@@ -203,7 +225,7 @@ def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
     )
 
 
-def _without_header(sheet: Sheet, index: int) -> Part | None:
+def _without_header(sheet: Sheet, index: int, failures: _Failures) -> Part | None:
     line = sheet.lines[index]
     if not any(is_amount(phrase.text) for phrase in line.phrases[1:]) or vocabulary.is_total(
         line_label(line)
@@ -216,7 +238,10 @@ def _without_header(sheet: Sheet, index: int) -> Part | None:
             return None  # payments below a total, or the breakdown of one amount
     body = grow(sheet, index, Pattern())
     part = _part(sheet, None, body, text_only=False)
-    return part if part and is_table(part, sheet, None, body, text_only=False) else None
+    if part and is_table(part, sheet, None, body, text_only=False):
+        return part
+    failures.add(body)
+    return None
 
 
 def _part(

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from knowledge.formats.errors import Unreadable
+from knowledge.formats.layout import tables
 from knowledge.formats.markdown_view import as_markdown
 from knowledge.formats.normalising import mend_lines, normalise
 from knowledge.formats.packing import pack, unpack
@@ -171,3 +172,12 @@ def test_the_read_command_prints_markdown_or_the_reason(tmp_path, capsys):
         call_command("read", str(path))
     with pytest.raises(CommandError, match="There is no file"):
         call_command("read", str(tmp_path / "missing.pdf"))
+
+
+def test_a_long_run_of_like_lines_is_not_read_anew_from_each_and_hides_no_table(read, monkeypatch):
+    starts, grow = [], tables.grow
+    monkeypatch.setattr(tables, "grow", lambda *args, **more: starts.append(args[1]) or grow(*args, **more))
+    monkeypatch.setattr(tables._Failures, "PAGE_LINES", 10)
+    doc = read("Pos            Description2025\n\n" * 100 + TYPED, "log.txt")
+    assert len(set(starts)) < 40
+    assert (doc.text.count("Description2025"), rows(doc.tables[-1])[0]) == (100, "1|Kabel rot, 2 m|2|10,00")
