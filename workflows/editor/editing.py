@@ -116,7 +116,7 @@ class Editing:
                 case ("restore",):
                     path, entry = json.loads(posted["removed"])
                     self.draft, self.focus = changes.inserted(self.draft, path, entry), f"remove:{path}"
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             raise Refusal(_("This change does not fit the steps as they are now.")) from None
 
     def _add(self, step_id: str, name: str, what: str) -> None:

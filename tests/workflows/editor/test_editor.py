@@ -266,3 +266,10 @@ def test_a_definition_is_read_and_written_by_rest(as_admin, profile):
     assert put(200) == as_admin.api("get", path)
     assert "Somebody else" in put(409, query="other")["detail"]
     assert as_admin.api("get", path)["definition"]["steps"][0]["query"] == "canteens"
+
+
+def test_a_button_that_names_no_place_is_refused(editor):
+    editor.add("web", query="first")
+    sent = dict(editor.form.form_values()) | {"removed": "[" * 100_000}
+    for button in (f"up:steps.{2**63}", f"remove:steps.{2**63}", "restore"):
+        assert "does not fit the steps" in editor.visitor.post(editor.url, sent | {"do": button}).text
