@@ -19,7 +19,7 @@ class JobKind:
     queue: Queue
     handler: Handler
     failed: FailureHandler | None
-    awaited: bool
+    awaited: bool = False
 
 
 job_kinds: dict[str, JobKind] = {}
