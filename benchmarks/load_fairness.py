@@ -6,6 +6,7 @@ A request's time is from its start to its end in the database. The other tenant'
 """
 
 import statistics
+import sys
 import threading
 import time
 import uuid
@@ -13,10 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from benchmarks.load_site import WAIT, Site, arguments, invoices, report, site
+from config.launch.webserver import SWITCH_SECONDS
 from tests.support.web import aside
 
 SMALL = 3
-REQUESTS = 11
+REQUESTS = 31
 # The import keeps at least this many files waiting to be read.
 BACKLOG = 200
 LONG_BACKLOG, LONG_LINES = 4, 20_000
@@ -67,6 +69,8 @@ def main() -> None:
     parser.add_argument("--model", action="store_true", help="with a scripted model that waits half a second")
     parser.add_argument("--long", action="store_true", help="import files that take seconds each")
     options = parser.parse_args()
+    # This process uploads and asks in the web server's place, so its threads take turns as they do there.
+    sys.setswitchinterval(SWITCH_SECONDS)
     with site(options.home, model_wait=WAIT if options.model else None) as running:
         running.stack.serve()
         small, large = running.member("small", SMALL), running.member("large", options.documents)

@@ -11,7 +11,8 @@ from django.conf import settings
 logger = logging.getLogger(__name__)
 TASK = "jobs.work"
 # A woken thread works until its queue is empty, and wakes a further one when it finds work.
-MOST_MESSAGES = 32
+# Each message that a busy CPU worker gets costs its spare thread a look.
+MOST_MESSAGES = {"cpu": 4, "model": 32}
 
 
 @dataclass
@@ -43,7 +44,7 @@ def wake(queue: str, threads: int = 1, *, delay: float | None = None) -> None:
     if routing.suffix:
         return
     try:
-        for _ in range(min(threads, MOST_MESSAGES)):
+        for _ in range(min(threads, MOST_MESSAGES[queue])):
             _sender().send_task(
                 TASK, args=[str(queue)], queue=str(queue), countdown=delay, ignore_result=True
             )

@@ -6,6 +6,9 @@ import sys
 
 import uvicorn
 
+# After each query a thread waits this long for the interpreter, while another renders a table.
+SWITCH_SECONDS = 0.001
+
 
 def main(descriptor: int) -> None:
     listener = socket.socket(fileno=descriptor)
@@ -21,8 +24,7 @@ def main(descriptor: int) -> None:
     config.load()
     # What is loaded by now lives for good; a full collection over it would stall every socket.
     gc.freeze()
-    # After each query a thread waits this long for the interpreter, while another renders a table.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(SWITCH_SECONDS)
     uvicorn.Server(config).run(sockets=[listener])
 
 
