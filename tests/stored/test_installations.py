@@ -41,7 +41,6 @@ def signed_in(url, email):
     return browser
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("name", NAMES)
 def test_an_installation_of_an_earlier_release_opens_whole_and_its_work_goes_on(name, tmp_path):
