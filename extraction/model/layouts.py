@@ -123,9 +123,9 @@ def _kinds(table: Table, convention: Convention) -> list[str]:
         texts = [row.cells[column].text for row in rows if column < len(row.cells) and row.cells[column].text]
         counts = Counter(_kind(text, convention) for text in texts)
         kind = counts.most_common(1)[0][0] if counts else "nothing"
-        # A column of amounts may say "included" more often than it gives one.
+        # A column of amounts may say "included" more often than it gives one; a name may be "24-port switch".
         numeric = [other for other, _ in counts.most_common() if other not in ("words", "dates")]
-        kinds.append(numeric[0] if kind == "words" and numeric else kind)
+        kinds.append(f"words, and {numeric[0]} in some rows" if kind == "words" and numeric else kind)
     return kinds
 
 

@@ -50,6 +50,11 @@ def test_a_known_layout_costs_one_call_and_its_mapping_saw_no_row(read, server):
     assert "Laptop" not in server.requests[0].text
 
 
+def test_a_column_of_names_is_not_called_numbers_because_one_begins_with_a_digit(read, server):
+    read(invoice([*THREE, ("24-port switch", 1, "5.00")]), lines_plan(), table_reader())
+    assert f'"{HEADER[0]}", holds words, and numbers in some rows' in server.requests[0].text
+
+
 def test_other_headers_columns_or_instructions_are_another_layout(read, server):
     read(invoice(), lines_plan(), table_reader())
     read(invoice(header=("Description", "Qty", "Amount", "Unit price")), lines_plan(), table_reader())
