@@ -6,7 +6,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 NOTES = {
-    "above_header": gettext_noop("Rows above the header, which are not in the table: %(count)s."),
+    "above_header": gettext_noop(
+        "Rows above the header, which are not in the table: %(count)s (%(example)s)."
+    ),
     "no_header": gettext_noop("No header was found, so the columns are numbered. An editor can set one."),
     "units_row": gettext_noop("The row of units below the header is not in the table: %(example)s"),
     "empty_rows": gettext_noop("Empty rows, which are not in the table: %(count)s."),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from knowledge.datasets.reading.outcome import Note, note
+from knowledge.datasets.reading.outcome import Note, note, quoted
 from knowledge.formats.grid import is_labels, is_units, joined_labels, table_start
 from knowledge.formats.layout.figures import is_figure
 
@@ -32,8 +32,9 @@ def find_header(head: list[Cells], chosen: int | None) -> Header:
         header = _found(rows)
         if chosen:
             header.notes.append(note("header_gone"))
-    if above := sum(map(any, rows[: header.row - 1 if header.row else header.skipped])):
-        header.notes.append(note("above_header", count=above))
+    if above := list(filter(any, rows[: header.row - 1 if header.row else header.skipped])):
+        # A title often holds what the columns lack, such as the year or "in thousands of EUR".
+        header.notes.append(note("above_header", count=len(above), example=quoted(above)))
     header.labels = [" ".join(label.split()) for label in header.labels]
     while header.labels and not header.labels[-1]:
         header.labels.pop()

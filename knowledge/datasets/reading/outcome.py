@@ -20,6 +20,11 @@ def note(code: str, *, column: str = "", count: int = 0, example: str = "") -> N
     return {"code": code, "column": column, "count": count, "example": example.replace(EXACT, "")[:200]}
 
 
+def quoted(rows: list[list[str]]) -> str:
+    """The beginnings of the first few rows, as a note's example."""
+    return " / ".join(" ".join(filter(None, cells))[:80] for cells in rows[:3])
+
+
 class NoTable(Exception):
     """The file is of a kind that holds no table."""
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 import duckdb
 
 from knowledge.datasets.reading.headers import Header
-from knowledge.datasets.reading.outcome import EXACT, Note, note
+from knowledge.datasets.reading.outcome import EXACT, Note, note, quoted
 from knowledge.datasets.sql.quoting import literal
 from knowledge.formats.layout import vocabulary
 from knowledge.formats.layout.figures import is_figure, is_number
@@ -60,7 +60,7 @@ class Sieve:
 
     def _note(self, code: str, rows: list[Row], count: int = 0) -> None:
         if rows:
-            example = " / ".join(" ".join(filter(None, cells))[:80] for _id, cells in rows[:3])
+            example = quoted([cells for _id, cells in rows])
             self.notes.append(note(code, count=count or len(rows), example=example))
 
     def _set_aside(self, code: str, rows: list[Row]) -> None:

@@ -120,6 +120,14 @@ def test_each_row_that_is_set_aside_has_a_note():
     ]
 
 
+def test_the_note_on_a_title_quotes_it(tmp_path):
+    (tmp_path / "file").write_text("Umsatz 2025\nin Tsd. EUR\n\nKunde;Ort;Betrag\nAcme;Ulm;1\nBolt;Kiel;2\n")
+    (table,) = load(str(tmp_path / "file"), "t.csv", str(tmp_path), {})
+    assert [worded(note) for note in table.notes] == [
+        "Rows above the header, which are not in the table: 2 (Umsatz 2025 / in Tsd. EUR)."
+    ]
+
+
 @pytest.mark.parametrize(("last", "count", "code"), [("3,00", 2, "totals"), ("9,00", 3, "kept_totals")])
 def test_a_full_row_is_a_total_only_if_it_adds_up(last, count, code):
     _names, rows, notes = loaded(f"Vendor;Amount\nAcme;1,00\nBolt;2,00\nTotal;{last}\n")
