@@ -37,13 +37,13 @@ def on_coverage(facts: Facts, selection: Selection, *, at_least: bool) -> Iterat
     }
     reasons = {
         "collection": (
-            _("%(count)s by collection"),
+            _("%(count)s outside the chosen collections"),
             [n for n in selection.collections if not n.startswith("thread-")],
         ),
-        "folder": (_("%(count)s by folder"), selection.folders),
+        "folder": (_("%(count)s outside the chosen folders"), selection.folders),
         "dataset": (_("%(count)s as datasets, which are queried with SQL"), []),
         "term": (_("%(count)s for lack of a term"), selection.terms),
-        "year": (_("%(count)s by year"), [str(year) for year in selection.years]),
+        "year": (_("%(count)s outside the chosen years"), [str(year) for year in selection.years]),
     }
     named = [
         phrase % {"count": count} + (f" ({', '.join(values)})" if values else "")

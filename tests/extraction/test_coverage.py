@@ -45,7 +45,8 @@ def test_a_year_is_that_of_the_own_date_then_of_the_path_and_an_undated_document
     assert answer.values() == ["Misfiled", "By path", "Undated"]
     assert [row.record.match for row in answer.findings.rows()][::2] == ["yes", "uncertain"]
     assert (
-        "In scope: 5 documents that you can read. The selection left out 2: 2 by year (2025)." in answer.text
+        "In scope: 5 documents that you can read. "
+        "The selection left out 2: 2 outside the chosen years (2025)." in answer.text
     )
     monkeypatch.setattr(years, "identify", None)
     assert Chat.of(member).ask(f"{LINES} from 2024").values() == ["Other path", "Old", "Undated"]
@@ -70,7 +71,7 @@ def test_the_left_out_documents_can_be_read_too_and_only_a_contradiction_skips_o
 
     first = chat.ask()
     assert first.values() == ["Desk"]
-    assert "left out 3: 1 by folder (in), 2 for lack of a term (Acme)." in first.text
+    assert "left out 3: 1 outside the chosen folders (in), 2 for lack of a term (Acme)." in first.text
     assert first.offers == ["Read the left-out documents too"]
     model.reset()
     second = chat.ask(first.offers[0])
