@@ -4,6 +4,7 @@ from datetime import timedelta
 import openpyxl
 import pytest
 from django.db.models.functions import Now
+from django.urls import reverse
 
 from jobs.leases import sweep
 from jobs.models import Job, Run
@@ -72,6 +73,16 @@ def test_a_revision_shows_its_difference_and_can_be_undone(member, canteens, mod
         "Shorter.",
         "waiting",
     )
+
+
+def test_a_revision_that_cites_nothing_is_marked(member, canteens, model_server):
+    run = reviewing(member)
+    browser, card = signed_in(member), reverse("review:answer", args=[run.review.pk, 1])
+    assert "Without a source" not in browser.get(card, headers={"HX-Request": "true"}).text
+    model_server.queue("On Friday there is lobster.")
+    run.do(deciding.revise, instruction="Say lobster.")
+    shown = browser.get(card, headers={"HX-Request": "true"}).text
+    assert ("Changed" in shown, "Without a source" in shown) == (True, True)
 
 
 def test_the_admin_can_allow_confirming_only(member, canteens):
