@@ -77,9 +77,7 @@ class Source:
     def number(self, start: int, end: int) -> FoundNumber | None:
         """The number that a cell is, or else the one that it begins with, as in "10,00 (per 100)"."""
         if found := read_number(self.text[start:end], self.convention):
-            return FoundNumber(
-                found.value, start + found.start, start + found.end, found.currency, found.percent
-            )
+            return found.moved(start)
         if find_dates(self.text, self.convention, start, end):
             return None
         numbers = find_numbers(self.text, self.convention, start, end)

@@ -83,6 +83,7 @@ def candidates(question: Question, value: str, passage: Passage, convention: Con
         if numbers:
             # "1" is the quantity 1 rather than the price 1.00, or the 1 of "A1".
             numbers.sort(key=lambda n: (n.places != number.places, doc.text[n.start - 1 : n.start].isalpha()))
+            numbers.sort(key=lambda n: n.value != meaning)
             return [_number(question, doc, found, convention) for found in numbers]
     return []
 
@@ -104,10 +105,7 @@ def copied(question: Question, doc: ParsedDocument, span: Span, convention: Conv
     found = _one_number(text, convention)
     if found is None:
         return None
-    place = FoundNumber(
-        found.value, span.start + found.start, span.start + found.end, found.currency, found.percent
-    )
-    return _number(question, doc, place, convention)
+    return _number(question, doc, found.moved(span.start), convention)
 
 
 def unverified(question: Question, value: str, convention: Convention) -> Cell:

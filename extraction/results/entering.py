@@ -1,6 +1,7 @@
 """Reads what a person types into a cell or a filter, strictly by their locale."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -11,14 +12,12 @@ from extraction.plan import Column
 from extraction.records import Cell
 from extraction.results.locales import Formats
 from knowledge.values.convention import Convention
-from knowledge.values.currencies import CURRENCY, currency_in
+from knowledge.values.currencies import currency_in
 from knowledge.values.dates import find_dates
-from knowledge.values.numbers import as_text
+from knowledge.values.numbers import FoundNumber, as_text, read_exactly
 from tenants.errors import Refusal
 
 LONGEST_TEXT = 10_000
-MOST_DIGITS = 24
-_BESIDE = re.compile(rf"^{CURRENCY}\s*|\s*(?:{CURRENCY}|%)$")
 
 
 def example(column: Column, formats: Formats) -> str:
@@ -26,22 +25,22 @@ def example(column: Column, formats: Formats) -> str:
     return examples.get(column.type, "")
 
 
-def _iso_code(text: str) -> str:
-    return next(filter(is_currency, re.findall(r"[A-Z]{3}", text)), "")
+def _entered(text: str, formats: Formats) -> FoundNumber:
+    """A guess could be wrong by a factor of a thousand, so "1.5" is refused where the point groups."""
+    bare = text.strip()
+    found = read_exactly(bare, formats.decimal)
+    # People may name any currency, also one that documents are not searched for.
+    if not found and (code := next(filter(is_currency, re.findall(r"[A-Z]{3}", bare)), "")):
+        found = read_exactly(bare.replace(code, "EUR", 1), formats.decimal)
+        found = found and replace(found, currency=code)
+    if not found or set(re.findall(r"\d([.,])\d", bare)) - {formats.decimal, formats.group}:
+        message = _("“%(text)s” is not a number. Write it like %(example)s.")
+        raise Refusal(message % {"text": text[:60], "example": formats.number(Decimal("1234.56"))})
+    return found
 
 
 def entered_number(text: str, formats: Formats) -> Decimal:
-    """A guess could be wrong by a factor of a thousand, so "1.5" is refused where the point groups."""
-    code = _iso_code(text)
-    bare = _BESIDE.sub("", text.strip().removesuffix(code).removeprefix(code).strip()).replace("−", "-")
-    group = rf"[\s'’{re.escape(formats.group)}]"
-    digits = rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)"
-    match = re.fullmatch(rf"(?P<sign>[-+]?){digits}(?:{re.escape(formats.decimal)}(?P<part>[0-9]+))?", bare)
-    whole, part = (re.sub(r"\D", "", match["whole"]), match["part"] or "") if match else ("", "")
-    if not match or not 0 < len(whole + part) <= MOST_DIGITS:
-        message = _("“%(text)s” is not a number. Write it like %(example)s.")
-        raise Refusal(message % {"text": text[:60], "example": formats.number(Decimal("1234.56"))})
-    return Decimal(f"{match['sign']}{whole or 0}.{part}")
+    return _entered(text, formats).value
 
 
 def entered_date(text: str, formats: Formats) -> date:
@@ -61,9 +60,9 @@ def entered_cell(text: str, column: Column, formats: Formats, *, currency: str |
     if not text:
         return Cell()
     if column.type == "number":
-        value = as_text(entered_number(text, formats))
-        named = currency_in(text, currency) or _iso_code(text)
-        return Cell(value=value, basis="derived", currency=named or currency)
+        found = _entered(text, formats)
+        named = currency_in(text, currency) or found.currency
+        return Cell(value=as_text(found.value), basis="derived", currency=named or currency)
     if column.type == "date":
         return Cell(value=entered_date(text, formats).isoformat(), basis="derived")
     if column.type == "boolean":

@@ -7,16 +7,14 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from knowledge.values.convention import ENGLISH, GERMAN
-from knowledge.values.currencies import CURRENCY
+from knowledge.values.convention import GERMAN
 from knowledge.values.dates import find_dates
 from knowledge.values.folding import fold
-from knowledge.values.numbers import as_text, parse_number
+from knowledge.values.numbers import as_text, read_in_any_language
 from tenants.storable import one_line
 
 Scalar = str | int | float | bool
 LARGEST_NUMBER = 10**24
-_NUMBER = re.compile(rf"[-+−]?(?:{CURRENCY} ?)?[-−]?\d[\d.,'’\s]*-{{0,2}} ?(?:{CURRENCY}|%)?")
 _TIME = re.compile(r"(?:T|,? )(\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?)(?: Uhr)? ?(Z|[+-]\d\d:?\d\d)?", re.ASCII)
 
 
@@ -45,9 +43,8 @@ def comparable(value: Scalar) -> Comparable:
         return Comparable(text, number=Decimal(text))
     if when := _when(text):
         return Comparable(fold(text), day=when[0], moment=when[1])
-    # Either convention is chosen so that "1.200" and "1,200" are both twelve hundred.
-    number = parse_number(text, GERMAN if "." in text else ENGLISH) if _NUMBER.fullmatch(text) else None
-    return Comparable(fold(text), number)
+    found = read_in_any_language(text)
+    return Comparable(fold(text), found.value if found else None)
 
 
 def _when(text: str) -> tuple[date, datetime | None] | None:

@@ -12,7 +12,8 @@ from knowledge.values.convention import ENGLISH, GERMAN, Convention
 from knowledge.values.currencies import CURRENCY, currency_in
 from knowledge.values.dates import MONTHS, find_dates
 from knowledge.values.folding import fold, term_source
-from knowledge.values.numbers import as_text, parse_number
+from knowledge.values.grammar import SCALE_WORD, power_of
+from knowledge.values.numbers import as_text, read_in_any_language, scaled
 
 QUOTED = r"""[„“"«»]([^„“”"«»]+)[“”"«»]|(?<!\w)['‘‚](\w(?:[^'‘’]*\S)?)['’‘](?!\w)"""
 _YEAR = r"(?<![\w./-])(?:19[5-9]|20\d)\d(?!\w|[.,]\d)"
@@ -61,18 +62,15 @@ def _amount(name: str) -> str:
     return (
         rf"(?P<{name}>(?:{CURRENCY} ?)?"
         rf"(?P<{name}_digits>-?\d{{1,3}}(?: \d{{3}})+(?:[.,]\d+)?\b|-?\d(?:[\d.,'’]*\d)?)(?:[.,]-)?"
-        rf"(?P<{name}_k> ?(?:k|tsd|tausend|thousand|mio|million|millionen)\b\.?)?"
+        rf"(?P<{name}_k> ?(?:{SCALE_WORD}|k\b|[kt](?=€|eur\b))(?:eur\b)?)?"
         rf"(?: ?{CURRENCY}|(?P<{name}_percent> ?%| prozent| percent)|(?P<{name}_units> ?(?:{units})\b))?)"
     )
 
 
 def _value(match: re.Match[str], name: str) -> str | None:
-    # People type "1.000" and "1,000" for a thousand in either language.
-    digits = match[f"{name}_digits"]
-    value = parse_number(digits, GERMAN if re.search(r"\.\d{3}$", digits) else ENGLISH)
-    if value is not None and (scale := match[f"{name}_k"]):
-        value = (value * (1_000_000 if "mi" in scale.lower() else 1000)).normalize()
-    return None if value is None else as_text(value)
+    found = read_in_any_language(match[f"{name}_digits"])
+    scale = (match[f"{name}_k"] or "").upper().removesuffix("EUR")
+    return as_text(scaled(found.value, power_of(scale) if scale else 0)) if found else None
 
 
 def _is_year(match: re.Match[str], name: str) -> bool:
@@ -88,7 +86,7 @@ def take_comparisons(wording: Wording, names: dict[str, str]) -> list[Placed]:
         counted = any(groups.get(f"{name}_units") for _, name in bounds)
         rated = any(groups.get(f"{name}_percent") for _, name in bounds)
         subject = names["quantity"] if counted else names["vat_rate"] if rated else ""
-        currency = currency_in(match[0]) or currency_in(match[0].upper()) or ""
+        currency = currency_in(match[0]) or currency_in(match[0].upper().replace("EUR", " EUR")) or ""
         for operator, name in bounds:
             if (value := _value(match, name)) is not None:
                 condition = Condition(

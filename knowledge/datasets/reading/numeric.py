@@ -1,4 +1,8 @@
-"""Whether a column holds numbers, and how they are written."""
+"""Whether a column holds numbers, and how they are written.
+
+DuckDB reads the digits. What stands around them has few distinct forms even in a million rows, such as
+"(… €)" or "… Mio.", and `knowledge.values` reads each form once.
+"""
 
 import re
 
@@ -6,39 +10,96 @@ from knowledge.datasets.reading.columns import Finding, RawColumn, Reading
 from knowledge.datasets.reading.outcome import EXACT
 from knowledge.datasets.sql.quoting import literal
 from knowledge.datasets.tables import MOST_PLACES
-from knowledge.values.currencies import SIGNS
+from knowledge.values.grammar import APOSTROPHES, EXACT_PARTS, GAP, NO_CENTS, exact_digits
+from knowledge.values.numbers import FoundNumber, read_form
 
-_GAP = "[ \u2009]"
-_MINUS = "[-−–]"
-_UNIT = "(?:%|" + "|".join(map(re.escape, sorted(SIGNS, key=len, reverse=True))) + ")"
 _WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
-_OWN = rf"{EXACT}-?[0-9]+(?:\.[0-9]+)?"
 # Card, account and phone numbers: nobody adds them up, and a spreadsheet would round them.
 _IDENTIFIER = r"[0-9]{16,}|\+[0-9 ]{8,}"
 # What a spreadsheet leaves of such a number: 4,00638E+12.
 _ROUNDED = r"[0-9][.,][0-9]{1,5}E\+1[1-9]"
+_MOST_FORMS = 100_000
 
 
-def _pattern(mark: str, *, padded: bool = False) -> str:
-    """Python and DuckDB both take it."""
-    other = "." if mark == "," else ","
-    grouped = "|".join(f"[1-9][0-9]{{0,2}}(?:{g}[0-9]{{3}})+" for g in (f"[{other}]", "['’]", _GAP))
-    whole = f"(?:{'[0-9]+' if padded else '0|[1-9][0-9]*'}|{grouped})"
-    digits = f"(?:{whole}(?:[{mark}](?:[0-9]+|{_MINUS}{{1,2}}))?|[{mark}][0-9]+)"
-    before, after, sign = f"(?:{_UNIT}{_GAP}?)?", f"(?:{_GAP}?{_UNIT})?", f"(?:(?:{_MINUS}|[+]){_GAP}?)?"
-    forms = (
-        f"{sign}{before}{digits}{after}",
-        f"{before}{sign}{digits}",
-        f"{before}{digits}{_MINUS}{after}",
-        rf"{before}\({before}{digits}{after}\){after}",
-        f"-?[0-9](?:[{mark}][0-9]+)?[eE][-+][0-9]{{1,3}}",
-        _OWN,
-    )
-    return "|".join(forms)
+def _marks_of(value: str) -> set[str]:
+    """The decimal marks with which a value is a number."""
+    if value.startswith(EXACT) or re.fullmatch("-?[0-9]+", value):
+        return {",", "."}
+    parts = re.match(EXACT_PARTS, value) if len(value) < 100 else None
+    if not parts or not read_form(parts[1], parts[3]):
+        return set()
+    return {mark for mark in ",." if re.fullmatch(exact_digits(mark, padded=True), parts[2])}
 
 
-_PATTERNS = {mark: _pattern(mark) for mark in ",."}
-_ANY = re.compile("|".join(_pattern(mark, padded=True) for mark in ",."))
+class _Numbers:
+    """A column's values, split into their digits and their form."""
+
+    def __init__(self, column: RawColumn) -> None:
+        self.column = column
+        self.is_own = f"starts_with({column.sql}, '{EXACT}')" if column.marked else "false"
+        cell = f"ltrim({column.sql}, '{EXACT}')" if column.marked else column.sql
+        self.plain = not column.first(f"{column.has_value} AND NOT {column.matches(f'{EXACT}?-?[0-9.,]+')}")
+        if self.plain:
+            self.digits = f"if(starts_with({cell}, '-'), {cell}[2:], {cell})"
+            self.form = f"if(starts_with({cell}, '-'), '-1', '1')"
+        else:
+            self.digits = f"regexp_extract({cell}, {literal(EXACT_PARTS)}, 2)"
+            self.form = f"regexp_replace({cell}, {literal(EXACT_PARTS)}, '\\11\\3')"
+        query = f"SELECT DISTINCT {self.form} FROM raw WHERE {column.has_value} AND length({cell}) < 100"
+        self.forms: dict[str, FoundNumber] = {
+            form: found
+            for (form,) in column.db.execute(f"{query} LIMIT {_MOST_FORMS}").fetchall()
+            if form.count("1") == 1 and (found := read_form(*form.split("1")))
+        }
+        units = ("%" if found.percent else found.currency for found in self.forms.values())
+        self.units = sorted(set(filter(None, units)))
+
+    def _among(self, forms: list[str]) -> str:
+        return f"{self.form} IN ({', '.join(map(literal, forms))})" if forms else "false"
+
+    def fits(self, mark: str, *, padded: bool = False) -> str:
+        digits = f"regexp_full_match({self.digits}, {literal(exact_digits(mark, padded=padded))})"
+        if with_scale := [form for form, found in self.forms.items() if found.power]:
+            digits += f" AND NOT ({self._among(with_scale)} AND contains(lower({self.digits}), 'e'))"
+        return f"(({self.is_own} OR {digits}) AND {self._among(list(self.forms))})"
+
+    def _by_form(self, values: dict[str, str]) -> str:
+        """The SQL for a text that depends on the form, and is empty for the others."""
+        cases = " ".join(f"WHEN {literal(form)} THEN '{value}'" for form, value in values.items())
+        return f"(CASE {self.form} {cases} ELSE '' END)" if values else "''"
+
+    def _text(self, mark: str) -> str:
+        """The SQL for the number as DuckDB writes it."""
+        digits = self.digits
+        if not self.plain:
+            digits = f"regexp_replace({digits}, {literal(f'{NO_CENTS}|{GAP}|[{APOSTROPHES}]')}, '', 'g')"
+        digits = f"if({self.is_own}, {self.digits}, {_with_point(digits, mark)})"
+        sign = self._by_form({form: "-" for form, found in self.forms.items() if found.value < 0})
+        power = self._by_form({form: f"e{found.power}" for form, found in self.forms.items() if found.power})
+        return f"({sign} || {digits} || {power})"
+
+    def reading(self, mark: str, only: str = "") -> Reading:
+        column = self.column
+        text = f"if({only}, {self._text(mark)}, NULL)" if only else self._text(mark)
+        digits, power = "number", "0"
+        if not self.plain:
+            digits = "split_part(upper(number), 'E', 1)"
+            power = "coalesce(TRY_CAST(split_part(upper(number), 'E', 2) AS INT), 0)"
+        point = f"instr({digits} || '.', '.')"
+        places, whole = column.db.execute(
+            f"SELECT greatest(max(greatest(strlen({digits}) - {point}, 0) - {power}), 0), "
+            f"greatest(max({point} - 1 + {power}), 1) "
+            f"FROM (SELECT {text} AS number FROM raw WHERE {column.has_value})"
+        ).fetchall()[0]
+        notes = [column.note("unit", ", ".join(self.units))] if self.units else []
+        text = f"if({column.has_value}, {text}, NULL)"
+        if places > MOST_PLACES or whole > 38 - MOST_PLACES:
+            return Reading("float", f"TRY_CAST({text} AS DOUBLE)", notes=notes)
+        if not places and whole <= 18:
+            return Reading("integer", f"CAST({text} AS BIGINT)", notes=notes)
+        # Eighteen digits fit a machine word, and are read several times as fast.
+        width = 18 if places + whole <= 18 else 38
+        return Reading("number", f"CAST({text} AS DECIMAL({width},{places}))", places, notes)
 
 
 def _as_in_the_sample(column: RawColumn) -> Finding | None:
@@ -46,7 +107,7 @@ def _as_in_the_sample(column: RawColumn) -> Finding | None:
     if all(re.fullmatch(_WHOLE, value) for value in column.sample):
         pattern, assumed, reading = _WHOLE, "", Reading("integer", f"nullif({column.sql}, '')::BIGINT")
     else:
-        marks = [m for m in _PATTERNS if all(re.fullmatch(_PATTERNS[m], value) for value in column.sample)]
+        marks = list(set.intersection(*map(_marks_of, column.sample)))
         places = max(len(value.partition(marks[0])[2]) for value in column.sample) if len(marks) == 1 else 0
         if not 0 < places <= 6:
             return None
@@ -66,7 +127,7 @@ def _with_point(text: str, mark: str) -> str:
 
 
 def find_numbers(column: RawColumn) -> Finding | None:
-    if 2 * sum(bool(_ANY.fullmatch(value)) for value in column.sample) < len(column.sample):
+    if 2 * sum(bool(_marks_of(value)) for value in column.sample) < len(column.sample):
         return None
     if padded := next((value for value in column.sample if re.fullmatch("0[0-9]+", value)), ""):
         return Finding(doubt=column.note("leading_zeros", padded))
@@ -74,7 +135,8 @@ def find_numbers(column: RawColumn) -> Finding | None:
 
 
 def _from_all_forms(column: RawColumn) -> Finding:
-    fits = {mark: column.matches(pattern) for mark, pattern in _PATTERNS.items()}
+    numbers = _Numbers(column)
+    fits = {mark: numbers.fits(mark) for mark in ",."}
     counts = (f"count(*) FILTER (NOT {test})" for test in fits.values())
     *unfit, identifier = column.ask(
         f"{', '.join(counts)}, min({column.sql}) FILTER ({column.matches(_IDENTIFIER)})"
@@ -92,79 +154,29 @@ def _from_all_forms(column: RawColumn) -> Finding:
         best = list(fits.values())[unfit.index(min(unfit))]
         return Finding(doubt=column.counted("mixed", f"{column.has_value} AND NOT {best}")[0])
     marks = [mark for mark, count in zip(fits, unfit, strict=True) if not count]
-    dressed, units = _dress(column)
-    if len(units) > 1:
-        return Finding(doubt=column.note("mixed_units", ", ".join(units)))
+    if len(numbers.units) > 1:
+        return Finding(doubt=column.note("mixed_units", ", ".join(numbers.units)))
     unclear = (
         column.first(f"{column.has_value} AND {column.matches(f'[^{EXACT}]*[0-9][.,][^{EXACT}]*')}")
         if len(marks) == 2
         else ""
     )
     if len(marks) == 2 and not unclear:
-        return Finding({"": _reading(column, ".", dressed, units)})
-    readings = {mark: _reading(column, mark, dressed, units) for mark in marks}
+        return Finding({"": numbers.reading(".")})
+    readings = {mark: numbers.reading(mark) for mark in marks}
     return Finding(readings, column.note("ambiguous_number", unclear))
 
 
 def force_numbers(column: RawColumn, choice: str) -> Reading:
     """What does not fit becomes NULL, with a note."""
     mark = "," if choice == "number_comma" else "."
-    fits = column.matches(_pattern(mark, padded=True))
     if choice == "integer":
         fits = column.matches(f"{EXACT}?[-+]?(?:[0-9]{{1,18}}|[0-9]{{1,3}}(?:[.,'’ ][0-9]{{3}}){{1,5}})")
         whole = f"NOT {column.matches(f'{EXACT}.*[.].*')}"
         value = f"TRY_CAST(regexp_replace({column.sql}, '[^0-9-]', '', 'g') AS BIGINT)"
         reading = Reading("integer", f"if({fits} AND {whole}, {value}, NULL)")
     else:
-        reading = _reading(column, mark, *_dress(column), only=fits)
+        numbers = _Numbers(column)
+        reading = numbers.reading(mark, only=numbers.fits(mark, padded=True))
     reading.notes += column.counted("unfit", f"{column.has_value} AND ({reading.value}) IS NULL")
     return reading
-
-
-def _dress(column: RawColumn) -> tuple[bool, list[str]]:
-    """Whether any value has more than digits, marks and a leading minus, and which units occur."""
-    if not column.first(f"{column.has_value} AND NOT {column.matches(f'{EXACT}?-?[0-9.,]+')}"):
-        return False, []
-    (signs,) = column.ask(f"list(DISTINCT regexp_extract({column.sql}, {literal(_UNIT)}))")
-    return True, sorted({SIGNS.get(sign, sign) for sign in signs if sign})
-
-
-def _reading(column: RawColumn, mark: str, dressed: bool, units: list[str], only: str = "") -> Reading:
-    cell = text = column.sql
-    if dressed:
-        bare = (
-            f"regexp_replace({cell}, {literal(f'{_UNIT}|[.,]{_MINUS}+')}, '', 'g')"
-            if units
-            else f"regexp_replace({cell}, '[.,]{_MINUS}+', '')"
-        )
-        negative = f"regexp_matches({bare}, '(?:^|[^eE]){_MINUS}|[(]')"
-        digits = (
-            f"regexp_extract(regexp_replace({bare}, '[''’]|{_GAP}', '', 'g'), '[0-9.,]+(?:[eE][-+][0-9]+)?')"
-        )
-        text = f"(if({negative}, '-', '') || {digits})"
-    text = _with_point(text, mark)
-    if column.marked:
-        text = f"if(starts_with({cell}, '{EXACT}'), {cell}[2:], {text})"
-    if only:
-        text = f"if({only}, {text}, NULL)"
-    digits, power = "number", "0"
-    if dressed:
-        digits, power = (
-            "split_part(upper(number), 'E', 1)",
-            "coalesce(TRY_CAST(split_part(upper(number), 'E', 2) AS INT), 0)",
-        )
-    point = f"instr({digits} || '.', '.')"
-    places, whole = column.db.execute(
-        f"SELECT greatest(max(greatest(strlen({digits}) - {point}, 0) - {power}), 0), "
-        f"greatest(max({point} - 1 + {power}), 1) "
-        f"FROM (SELECT {text} AS number FROM raw WHERE {column.has_value})"
-    ).fetchall()[0]
-    notes = [column.note("unit", ", ".join(units))] if units else []
-    if places > MOST_PLACES or whole > 38 - MOST_PLACES:
-        return Reading("float", f"TRY_CAST({text} AS DOUBLE)", notes=notes)
-    text = f"if({column.has_value}, {text}, NULL)"
-    if not places and whole <= 18:
-        return Reading("integer", f"CAST({text} AS BIGINT)", notes=notes)
-    # Eighteen digits fit a machine word, and are read several times as fast.
-    width = 18 if places + whole <= 18 else 38
-    return Reading("number", f"CAST({text} AS DECIMAL({width},{places}))", places, notes)

@@ -3,21 +3,31 @@
 import re
 from functools import lru_cache
 
-_CURRENCY = (
-    r"(?:[A-Z]{0,2}[$€£¥₹]|EUR|Euro|USD|CHF|GBP|CAD|AUD|SEK|NOK|DKK|PLN|CZK|JPY|INR|RM|S?Fr\.|kr\.?|zł)"
+from knowledge.values.currencies import CURRENCY
+from knowledge.values.grammar import (
+    GAP,
+    JOINED_CURRENCY,
+    NO_CENTS,
+    SCALE_LETTER,
+    SCALE_PREFIX,
+    SCALE_WORD,
+    loose_digits,
 )
-_DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+|\d+)(?:[.,]\d+)*(?:[.,][-–—]{1,2})?|[.,]\d+"
+from knowledge.values.numbers import read_number
+
+# A sign that names no single currency still shows an amount.
+_UNIT = rf"(?:(?:{SCALE_WORD}|{SCALE_PREFIX}){GAP}?{JOINED_CURRENCY}|{CURRENCY}|[A-Z]{{1,2}}[$€£¥₹]|kr\.?)"
 _NUMBER = re.compile(
-    rf"[-+−–(×<>≤≥]? ?(?P<before>{_CURRENCY})? ?[-+−–(]? ?(?P<digits>{_DIGITS})"
-    rf"[-+)]? ?(?P<after>{_CURRENCY})?\)?"
-    r"(?P<unit> ?(?:%|[-+*]+|/? ?[^\W\d_]{1,10}[²³23]?\.?(?:\(\w+\))?))?"
+    rf"[-+−–(×<>≤≥]? ?(?P<before>{_UNIT})? ?[-+−–(]? ?(?P<digits>{loose_digits(GAP)})"
+    rf"[-−–+)]?(?:{SCALE_LETTER}| ?{SCALE_WORD})? ?(?P<after>{_UNIT})?\)?"
+    r"(?P<unit> ?(?:%\)?|[-+*]+|/? ?[^\W\d_]{1,10}[²³23]?\.?(?:\(\w+\))?))?"
 )
 _DATE = re.compile(
     r"\d{1,2}[./-]\d{1,2}[./-](?:\d{4}|\d\d)|\d\d\.\d\d\.|\d{4}-\d\d-\d\d"
     r"|\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2} ?, \d{4}"
 )
-_CENTS = re.compile(r"[.,](?:\d\d|[-–—]+)$")
-_SIGN_ONLY = re.compile(rf"{_CURRENCY}|%")
+_CENTS = re.compile(rf"(?:[.,]\d\d|{NO_CENTS})$")
+_SIGN_ONLY = re.compile(rf"{_UNIT}|%")
 
 
 @lru_cache(maxsize=8192)
@@ -45,10 +55,8 @@ def is_sign(text: str) -> bool:
     return bool(_SIGN_ONLY.fullmatch(text))
 
 
+@lru_cache(maxsize=8192)
 def cents(text: str) -> int | None:
     """An amount with two decimals, for telling whether one line is the sum of others."""
-    found = _NUMBER.fullmatch(text) if is_amount(text) else None
-    if not found or not re.search(r"[.,]\d\d$", found["digits"]):
-        return None
-    value = int(re.sub(r"\D", "", found["digits"]))
-    return -value if re.search(r"[-−–(]", text) else value
+    found = read_number(text) if is_amount(text) else None
+    return int(found.value * 100) if found and found.places == 2 else None

@@ -4,9 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from knowledge.formats.layout.figures import is_number
 from knowledge.values.convention import ENGLISH, GERMAN, infer_convention
 from knowledge.values.currencies import currency_in, main_currency
-from knowledge.values.numbers import as_text, find_numbers, locate_number, parse_number
+from knowledge.values.numbers import (
+    as_text,
+    find_numbers,
+    locate_number,
+    parse_number,
+    read_in_any_language,
+    read_number,
+)
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 MARKS = [(".", ","), (",", "."), ("'", "."), ("’", "."), ("\u202f", ","), ("", ","), ("", ".")]
@@ -68,6 +76,64 @@ def test_dates_codes_and_words_are_no_numbers(text):
 
 def test_a_hyphen_between_numbers_is_no_minus():
     assert [found.value for found in find_numbers("RE-2025-17, 10,00-12,00", GERMAN)] == [2025, 17, 10, 12]
+
+
+WRITTEN = [
+    ("(500)", "-500", None),
+    ("(4,200.5)", "-4200.5", None),
+    ("(45.1)", "-45.1", None),
+    ("500-", "-500", None),
+    ("45,1-", "-45.1", None),
+    ("45,1− €", "-45.1", "EUR"),
+    ("(5.2%)", "-5.2", None),
+    ("$(500)", "-500", "USD"),
+    ("1,5 Mio. €", "1500000", "EUR"),
+    ("1,5\u00a0Mio.\u00a0€", "1500000", "EUR"),
+    ("EUR 2,25 Mrd.", "2250000000", "EUR"),
+    ("3 Millionen Euro", "3000000", "EUR"),
+    ("250 Tsd.", "250000", None),
+    ("80 T€", "80000", "EUR"),
+    ("12 TEUR", "12000", "EUR"),
+    ("12 kCHF", "12000", "CHF"),
+    ("TEUR 12", "12000", "EUR"),
+    ("TEUR -12", "-12000", "EUR"),
+    ("-12 TEUR", "-12000", "EUR"),
+    ("12- TEUR", "-12000", "EUR"),
+    ("(12 TEUR)", "-12000", "EUR"),
+    ("$250k", "250000", "USD"),
+    ("-$1.5M", "-1500000", "USD"),
+    ("($1.5M)", "-1500000", "USD"),
+    ("$(1.5) million", "-1500000", "USD"),
+    ("£2bn", "2000000000", "GBP"),
+    ("5m EUR", "5000000", "EUR"),
+    ("Fr.5", "5", "CHF"),
+]
+
+
+@pytest.mark.parametrize(("text", "value", "currency"), WRITTEN)
+def test_sign_scale_and_currency_are_the_same_for_every_reader(text, value, currency):
+    (in_row,) = find_numbers(f"| Halle | {text} | x |")
+    for found in (read_number(text), read_in_any_language(text), in_row):
+        assert (as_text(found.value), found.currency) == (value, currency)
+    assert locate_number(f"| Halle | {text} |", Decimal(value))
+    assert is_number(text.replace("\u00a0", " ").replace("Fr.", "Fr. "))
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("(1) Die Frist beträgt dreißig (30) Tage.", [1, 30]),
+        ("für 5- bis 10-jährige Verträge", [5, 10]),
+        ("five hundred dollars ($500) a month", [500]),
+        ("Der Umsatz (1,5 Mio. €) stieg", [1500000]),
+        ("Kabel 2m € 5,00", [2, 5]),
+        ("Monitor 4K, 5 m, 3 Bio Äpfel, 2 T-Shirts, 7 kg", [4, 5, 3, 2, 7]),
+        ("MILK $4.99 B", [Decimal("4.99")]),
+        ("MwSt. (19,00 %) 3,80", [19, Decimal("3.8")]),
+    ],
+)
+def test_brackets_hyphens_and_letters_in_a_sentence_change_no_number(text, values):
+    assert [found.value for found in find_numbers(text, GERMAN)] == values
 
 
 def test_a_known_value_is_located_whether_or_not_a_space_groups_it():

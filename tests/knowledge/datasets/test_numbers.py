@@ -1,0 +1,48 @@
+"""Datasets read numbers in SQL, and must agree with `knowledge.values`."""
+
+import random
+from decimal import Decimal
+
+import duckdb
+import pytest
+
+from knowledge.datasets.reading.columns import RawColumn
+from knowledge.datasets.reading.deciding import decide
+from knowledge.values.numbers import read_exactly
+from tests.knowledge.values.test_numbers import WRITTEN
+
+BEFORE = ["", "", "", "-", "−", "+", "(", "€ ", "-$", "$(", "TEUR ", "Fr.", "ca. ", "- ", "--", "'"]
+AFTER = ["", "", "", "-", ")", " €", " €)", " Mio.", " Mio. €", " TEUR", "k", "M", " %", " kg", " CR", ",-"]
+
+
+def read(texts, choice=None):
+    with duckdb.connect(config={"threads": 1}) as db:
+        db.execute("CREATE TABLE raw AS SELECT unnest(?) AS c0", [texts])
+        (reading,) = decide([RawColumn(db, 0, "a", marked=False)], {"a": choice} if choice else {})
+        return [row[0] for row in db.execute(f"SELECT {reading.value} FROM raw").fetchall()]
+
+
+def any_text(dice):
+    digits = dice.choice(["0", "7", "12", "007", "450", "1234", ""])
+    for _ in range(dice.randint(0, 2)):
+        digits += dice.choice(".,.,' ’") + dice.choice(["5", "50", "000", "125"])
+    return dice.choice(BEFORE) + digits + dice.choice(AFTER)
+
+
+@pytest.mark.parametrize(("mark", "choice"), [(",", "number_comma"), (".", "number_point")])
+def test_sql_and_python_read_any_text_alike(mark, choice):
+    dice = random.Random(14)
+    texts = [any_text(dice) for _ in range(3000)] + ["1,5e-03", "1.5E+03", "1,23,456.00"]
+    expected = [found.value if (found := read_exactly(text, mark)) else None for text in texts]
+    assert list(zip(texts, read(texts, choice), strict=True)) == list(zip(texts, expected, strict=True))
+    assert sum(value is not None for value in expected) > 400
+
+
+def test_signs_and_scales_are_read_without_a_type_being_set():
+    euros = [case for case in WRITTEN if case[2] == "EUR"]
+    assert read([text for text, _, _ in euros]) == [Decimal(value) for _, value, _ in euros]
+    assert read(["(500)", "500-", "3"]) == [-500, -500, 3]
+
+
+def test_letters_without_a_currency_are_no_scale():
+    assert read(["4K", "8K"]) == ["4K", "8K"]
