@@ -77,6 +77,16 @@ def begin_table(*, member: Member, wanted: TableCall) -> Exchange:
     return Exchange.objects.create(message=asked, follows=last, fingerprint=fingerprint)
 
 
+def viewer_notice(member: Member) -> str:
+    """For before a call: the extraction profiles whose threads admins can read, or nothing."""
+    viewed = usable_profiles(member).filter(blueprint=BLUEPRINT, settings__conversation_viewer=True)
+    message = _(
+        "With these profiles, the tenant's admins can read the requests to extract_table and their answers, "
+        "if they may read the documents used: %(names)s."
+    )
+    return message % {"names": ", ".join(profile.slug for profile in viewed)} if viewed else ""
+
+
 def _missed(exchange: Exchange) -> bool:
     return exchange.delivery != Exchange.Delivery.DELIVERED
 

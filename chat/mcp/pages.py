@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from chat.mcp import PATH
 from chat.mcp.clients import KEY, Snippet, configurations
+from chat.mcp.extracting import viewer_notice
 from knowledge.datasets.switch import queries_enabled
 from knowledge.models import Collection
 from knowledge.scope import Scope
@@ -46,6 +47,7 @@ def connect(request: MemberRequest, name: str) -> HttpResponse:
         "prompts": prompts,
         "clients": configurations(settings.PUBLIC_URL + PATH, language),
         "placeholder": KEY,
+        "disclosure": viewer_notice(request.member),
         "switched_off": collection.datasets and not queries_enabled(),
     }
     return render(request, "mcp/connect.html", context)

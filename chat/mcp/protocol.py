@@ -79,7 +79,7 @@ def _described(tool: Tool) -> types.Tool:
 
 
 async def _list_tools(caller: Caller, _context: Any, _params: Any) -> types.ListToolsResult:
-    listed = await caller.run(lambda key: tools.listed_tools())
+    listed = await caller.run(lambda key: tools.tools_for(key.member))
     return types.ListToolsResult(tools=[_described(tool) for tool in listed])
 
 

@@ -7,9 +7,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agents.markdown import absolute
+from agents.threads import is_disclosed
 from agents.tools import ToolResult, refused
 from agents.universal.queries import queries_of
 from chat.openai_api.models import Exchange
+from chat.oversight import disclosure
 from extraction.facts import facts_of
 from extraction.models import Answer
 from extraction.results.as_json import as_json
@@ -27,12 +29,13 @@ _NO_TABLE: dict[str, Any] = {"columns": [], "rows": [], "documents": []}
 def reply_of(exchange: Exchange, scope: Scope, *, offset: int) -> ToolResult:
     message = exchange.message
     run, table = message.run, load_table(message.run, scope, so_far=False)
+    told = disclosure() if is_disclosed(run) else ""
     if run.state == Run.State.FAILED and table is None:
-        return refused(run.error)
+        return refused(f"{run.error} {told}".strip())
     summary = summarise(run, scope, most=MOST_ITEMS) or Summary()
     answer = Answer.objects.filter(run=run).first()
     facts = facts_of(answer) if answer else None
-    words = [message.answer, summary.as_text()]
+    words = [message.answer, summary.as_text(), told]
     if run.state != Run.State.DONE:
         words.insert(0, run.error or _("The answer was stopped before it was complete."))
     if exchange.follows and exchange.follows.delivery != Exchange.Delivery.DELIVERED:
@@ -48,6 +51,8 @@ def reply_of(exchange: Exchange, scope: Scope, *, offset: int) -> ToolResult:
         "url": absolute(reverse("chat:thread", args=[message.thread_id])),
         **(as_json(table) if table else _NO_TABLE),
     }
+    if told:
+        data["disclosure"] = told
     if queries := queries_of(run, scope):
         data["queries"] = [query.as_json() for query in queries]
     return ToolResult.of(_fitted(data, offset))

@@ -10,12 +10,13 @@ from django.utils.translation import gettext as _
 from accounts.models import ApiKey
 from agents.tools import Tool, ToolContext, ToolResult, call_tool, library, offered_tools
 from chat.mcp.callers import Caller, scope_for
-from chat.mcp.extracting import TableCall
+from chat.mcp.extracting import TableCall, viewer_notice
 from extraction.agent_tool import EXTRACT_TABLE
 from knowledge.datasets.children import MOST_AT_ONCE, WAIT_SECONDS
 from knowledge.datasets.switch import queries_enabled
 from providers.prompting import Prompts
 from tenants.errors import Refusal
+from tenants.models import Member
 
 EXTRACTING = replace(
     EXTRACT_TABLE,
@@ -30,6 +31,11 @@ _OTHER_THREADS = ThreadPoolExecutor(4, "mcp")
 def listed_tools() -> list[Tool]:
     plain = [tool for tool in offered_tools() if tool.collect is None]
     return [*plain, EXTRACTING] if EXTRACTING.available() else plain
+
+
+def tools_for(member: Member) -> list[Tool]:
+    told = replace(EXTRACTING, description=f"{EXTRACTING.description} {viewer_notice(member)}".strip())
+    return [told if tool is EXTRACTING else tool for tool in listed_tools()]
 
 
 def unknown_tool(name: str) -> Refusal:

@@ -3,15 +3,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from django.urls import reverse
 
 from agents.blueprints import enable_blueprint
-from agents.models import Message
+from agents.models import Message, Profile
+from agents.profiles import change_profile
 from chat.mcp import replies
 from host.daemons import wait_for
 from tests.support.asking import LINES, Chat, invoice, invoices, scripted
 from tests.support.factories import drain, make_collection, make_member
 from tests.support.mcp_client import PLAIN, McpUser, error_of
 from tests.support.model_server import call
+from tests.support.web import signed_in
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -87,3 +90,14 @@ def test_a_missing_profile_or_table_is_named(url, tenant, member):
     assert f"Choose from: {chat.thread.profile.slug}" in profile
     assert all("no table to continue" in text for text in others)
     assert not Message.objects.exists()
+
+
+def test_a_client_is_told_before_and_after_a_call_that_admins_can_read_it(user, member):
+    def told():
+        reply, page = extract(user), signed_in(member).get(reverse("mcp:connect", args=["papers"])).text
+        texts = user.tools()["extract_table"].description, reply["summary"], reply.get("disclosure", ""), page
+        return ["admins can read" in text for text in texts]
+
+    assert told() == [False] * 4
+    change_profile(actor=None, profile=Profile.objects.get(), settings={"conversation_viewer": True})
+    assert told() == [True] * 4
