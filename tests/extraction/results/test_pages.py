@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+import lxml.html
 import openpyxl
 import pytest
 from django.urls import reverse
@@ -200,3 +201,12 @@ def test_identical_files_are_marked_and_count_once(member, client):
     chat = Chat(member, client, {"a.md": FILES["a.md"], "again/a.md": FILES["a.md"]}).ask()
     assert chat.sum() == "1,220.00 EUR"
     assert chat.page().count('class="copy"') == 3
+
+
+def test_a_last_part_without_rows_offers_the_download_of_all_rows(member, client):
+    files = {"a.md": FILES["a.md"], "z.md": "# Notice\n\nThe office is closed on Friday."}
+    chat = Chat(member, client, files, files_per_answer=1).ask().ask("continue").ask("continue")
+    page = lxml.html.fromstring(chat.page())
+    assert not page.xpath("//tbody/tr")
+    (link,) = page.xpath("//a[@download and .='CSV' and not(ancestor::*[@hidden])]/@href")
+    assert "Hardware dock" in client.get(link).getvalue().decode()
