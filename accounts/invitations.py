@@ -68,7 +68,7 @@ def _gone() -> NotAvailable:
 
 
 def open_invitation(secret: str) -> Invitation:
-    if invitation := find(Invitation.objects.select_related("tenant"), secret):
+    if invitation := find(Invitation.objects.all(), secret):
         return invitation
     raise _gone()
 

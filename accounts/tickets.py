@@ -12,6 +12,7 @@ from typing import TypeVar
 from django.db.models import QuerySet
 
 from accounts.models import Ticket
+from tenants.errors import Suspended
 from tenants.isolation import in_tenant
 
 T = TypeVar("T", bound=Ticket)
@@ -29,10 +30,14 @@ def issue(ticket: Ticket, prefix: str) -> str:
 
 
 def find(tickets: QuerySet[T], secret: str) -> T | None:
-    """Works outside any tenant. None also for an expired secret and in a suspended tenant."""
+    """Works outside any tenant. None also for an expired secret. Only a valid one learns of a suspension."""
     shape = re.fullmatch(r"[a-z]+_([0-9]{1,18})_[0-9a-f]{48}", secret)
     if shape is None:
         return None
     with in_tenant(int(shape[1])):
-        ticket = tickets.filter(digest=_digest(secret), tenant__suspended=False).first()
-    return ticket if ticket and not ticket.expired else None
+        ticket = tickets.filter(digest=_digest(secret)).select_related("tenant").first()
+    if ticket is None or ticket.expired:
+        return None
+    if ticket.tenant.suspended:
+        raise Suspended(ticket.tenant.closure)
+    return ticket

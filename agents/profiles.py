@@ -8,7 +8,14 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
-from agents.blueprints import Blueprint, ProfileSettings, blueprint_named, require_enabled, template_named
+from agents.blueprints import (
+    Blueprint,
+    ProfileSettings,
+    blueprint_named,
+    blueprints,
+    require_enabled,
+    template_named,
+)
 from agents.models import EnabledBlueprint, Profile, ProfileGroup
 from agents.setting_types import require_allowed, within_ceilings
 from jobs.models import Run
@@ -175,6 +182,12 @@ def usable_profiles(member: Member) -> QuerySet[Profile]:
     return (
         open_profiles(member).filter(blueprint__in=EnabledBlueprint.objects.values("name")).order_by("name")
     )
+
+
+def withdrawn_profiles(member: Member) -> QuerySet[Profile]:
+    """Those that the member could use if a sysadmin had not withdrawn their blueprint."""
+    profiles = open_profiles(member).filter(blueprint__in=list(blueprints))
+    return profiles.exclude(blueprint__in=EnabledBlueprint.objects.values("name")).order_by("name")
 
 
 def usable_profile(member: Member, slug: str) -> Profile:

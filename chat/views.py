@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from agents import resuming
 from agents.blueprints import blueprints
 from agents.models import Profile, Thread
-from agents.profiles import collection_ids, usable_profile, usable_profiles
+from agents.profiles import collection_ids, usable_profile, usable_profiles, withdrawn_profiles
 from agents.scopes import profile_scope
 from agents.threads import LONGEST_REQUEST, delete_thread, own_message, own_thread
 from agents.universal.searches import searches_of
@@ -54,9 +54,15 @@ def home(request: MemberRequest) -> HttpResponse:
     member = request.member
     thread_list = list_threads(member)
     profiles = [profile for profile in usable_profiles(member) if profile.blueprint in blueprints]
-    context: dict[str, Any] = {"thread_list": thread_list, "profiles": profiles}
+    last_used = thread_list.threads[0].profile_id if thread_list.threads else None
+    # Beside usable profiles, only one that the page would otherwise have chosen is worth a notice.
+    withdrawn = [
+        (one.name, blueprints[one.blueprint].title)
+        for one in withdrawn_profiles(member)
+        if not profiles or one.pk == last_used or one.slug == request.GET.get("profile")
+    ]
+    context: dict[str, Any] = {"thread_list": thread_list, "profiles": profiles, "withdrawn": withdrawn}
     if profiles:
-        last_used = thread_list.threads[0].profile_id if thread_list.threads else None
         model_is_set = any(has_model(task) for task in Task)
 
         named = Scope.for_member(member).collections().filter(name=text_in(request.GET, "collection")).first()

@@ -12,13 +12,19 @@ class TenantsConfig(AppConfig):
 
     def ready(self) -> None:
         from allauth.account.signals import password_changed, password_reset, password_set
-        from allauth.mfa.signals import authenticator_added, authenticator_removed, authenticator_reset
+        from allauth.mfa.signals import (
+            authentication_failed,
+            authenticator_added,
+            authenticator_removed,
+            authenticator_reset,
+        )
 
         from tenants.audit_signins import (
             record_failure,
             record_password,
             record_second_factor,
             record_sign_in,
+            record_wrong_code,
         )
         from tenants.isolation import watch_connection
         from tenants.policies import secure_database
@@ -29,6 +35,7 @@ class TenantsConfig(AppConfig):
         post_migrate.connect(secure_database, sender=self)
         user_logged_in.connect(record_sign_in)
         user_login_failed.connect(record_failure)
+        authentication_failed.connect(record_wrong_code)
         for signal in (password_changed, password_reset, password_set):
             signal.connect(record_password)
         for signal in (authenticator_added, authenticator_removed, authenticator_reset):

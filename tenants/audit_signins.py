@@ -34,6 +34,10 @@ def record_failure(credentials: dict[str, Any], **_: Any) -> None:
         _record_everywhere(user, "account.sign_in_failed")
 
 
+def record_wrong_code(user: User, **_: Any) -> None:
+    _record_everywhere(user, "account.second_factor_failed")
+
+
 def record_password(user: User, **_: Any) -> None:
     _record_everywhere(user, "account.password_changed")
 

@@ -30,6 +30,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "account.recovery_codes_renewed": _("Made new recovery codes."),
         "account.signed_in": _("Signed in."),
         "account.sign_in_failed": _("An attempt to sign in to this account failed."),
+        "account.second_factor_failed": _("A wrong second-factor code was entered for this account."),
     },
     "people": {
         "key.created": _("Created the API key “%(name)s” for %(member)s."),
@@ -48,6 +49,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "group.added": _("Created the group “%(group)s”."),
         "group.joined": _("Added %(member)s to the group “%(group)s”."),
         "tenant.admin_appointed": _("Made %(member)s an admin of the tenant “%(tenant)s”."),
+        "tenant.admin_link_renewed": _("Renewed the link of %(member)s, an admin of “%(tenant)s”."),
     },
     "grants": {
         "grant.set": _("Gave %(holder)s the role “%(role)s” on %(place)s."),

@@ -22,6 +22,10 @@ class Forbidden(Refusal):
     status = 403
 
 
+class Suspended(Forbidden):
+    """The tenant is suspended, or is being deleted."""
+
+
 class Conflict(Refusal):
     """What the person saw, or sent before, is no longer how it stands."""
 

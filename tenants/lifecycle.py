@@ -49,12 +49,32 @@ def _set(tenant: Tenant, values: dict[str, Any]) -> list[str]:
     return changed
 
 
+def awaits_first_sign_in(tenant: Tenant, user: User) -> bool:
+    """An admin whose account nobody has ever used, so that a new link opens no more than the first did."""
+    unused = user.last_login is None and not user.has_usable_password() and not user.is_superuser
+    memberships = user.memberships.all()
+    return unused and memberships.filter(tenant=tenant).exists() and not memberships.filter(is_admin=False)
+
+
 @transaction.atomic
 def appoint_admin(*, actor: User, tenant: Tenant, email: str) -> str:
-    """Returns a link to pass on, or nothing if the person has an account: it would open that account."""
+    """Returns a link to pass on, or nothing if the person has an account: it would open that account.
+
+    An admin who has never signed in gets a new link, which ends the earlier one.
+    """
     require_sysadmin(actor)
     known = user_for(tenant, email)
+    if known and awaits_first_sign_in(tenant, known):
+        # A link's token covers this value, which is random each time.
+        known.set_unusable_password()
+        known.save(update_fields=["password"])
+        audit_platform(actor, tenant, "tenant.admin_link_renewed", member=known.email)
+        return _first_link(known)
     user = known or add_user(email=email)
     add_member(actor=None, tenant=tenant, user=user, admin=True)
     audit_platform(actor, tenant, "tenant.admin_appointed", member=user.email)
-    return "" if known else f"{sign_in_link(user)}?next={reverse('account_set_password')}"
+    return "" if known else _first_link(user)
+
+
+def _first_link(user: User) -> str:
+    return f"{sign_in_link(user)}?next={reverse('account_set_password')}"

@@ -32,6 +32,14 @@ class Tenant(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def closure(self) -> str:
+        """Why nobody can work in it, or nothing."""
+        if self.deleting:
+            return _("The tenant “%(name)s” is being deleted.") % {"name": self.name}
+        message = _("The tenant “%(name)s” is suspended. A sysadmin can resume it.")
+        return message % {"name": self.name} if self.suspended else ""
+
 
 class TenantModel(models.Model):
     """A table under row-level security. New rows belong to the current tenant."""

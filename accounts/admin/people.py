@@ -123,6 +123,8 @@ class InvitationAdmin(WithFormPage, TenantAdmin):
         return _("expired") if invitation.expired else invitation.expires_at
 
     def edit(self, request: Any, row: Any) -> HttpResponse:
+        if row and request.method == "GET" and (link := request.session.pop(f"link:{row.pk}", "")):
+            return tenant_site.render(request, "accounts/admin/link.html", row.email, link=link)
         earlier = row and {"email": row.email, "is_admin": row.is_admin, "groups": row.groups.all()}
         form = forms.Form(posted(request), initial={"mailed": can_mail(), **(earlier or {})})
         form.fields["email"] = forms.EmailField(label=_("Email address"), max_length=254, disabled=bool(row))
@@ -131,14 +133,19 @@ class InvitationAdmin(WithFormPage, TenantAdmin):
             form.fields["mailed"] = forms.BooleanField(
                 label=_("Send by mail"), required=False, help_text=_("Otherwise you get a link to pass on.")
             )
-        links = []
 
         def save(data: dict[str, Any]) -> str:
-            links.append(invite(actor=request.member, **data)[1])
-            return self.url("changelist")
+            invitation, link = invite(actor=request.member, **data)
+            if not link:
+                return self.url("changelist")
+            # Shown after a redirect, since reloading the reply to a POST would invite again and end the link.
+            request.session[f"link:{invitation.pk}"] = link
+            return self.url("change", invitation.pk)
 
         intro = _("An invitation works once, for %(days)s days. Inviting again ends the earlier link.")
-        response = self.form_page(
+        if row and not row.expired:
+            intro = _("This invitation's link still works, but is not shown again. Inviting again ends it.")
+        return self.form_page(
             request,
             form,
             row,
@@ -147,10 +154,6 @@ class InvitationAdmin(WithFormPage, TenantAdmin):
             button=_("Invite"),
             done=_("The invitation was created."),
         )
-        if any(links):
-            title = form.cleaned_data["email"]
-            return tenant_site.render(request, "accounts/admin/link.html", title, link=links[0])
-        return response
 
     def delete_model(self, request: Any, obj: Any) -> None:
         withdraw_invitation(actor=request.member, invitation=obj)

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 
 from accounts.keys import key_in, wrong_key_message
 from accounts.models import ApiKey
+from tenants.errors import Refusal
 from tenants.models import User
 
 
@@ -18,7 +19,10 @@ class KeyAuthentication(BaseAuthentication):
         # Another scheme may be meant for a proxy in front of us.
         if not header.lower().startswith("bearer"):
             return None
-        key = key_in(header)
+        try:
+            key = key_in(header)
+        except Refusal as refusal:
+            raise AuthenticationFailed(str(refusal)) from None
         if key is None:
             raise AuthenticationFailed(wrong_key_message())
         request._request.member = key.member

@@ -22,7 +22,7 @@ def invitation_page(request: Any, secret: str) -> HttpResponse:
     try:
         invitation = open_invitation(secret)
     except Refusal as refusal:
-        return render(request, "tenants/refusal.html", {"message": str(refusal)}, status=404)
+        return render(request, "tenants/refusal.html", {"message": str(refusal)}, status=refusal.status)
     posted, problem = request.method == "POST", ""
     form = SetPasswordForm(User(email=invitation.email), request.POST if posted else None)
     form.fields["new_password1"].help_text = _("At least 10 characters, and not a common password.")

@@ -18,7 +18,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from accounts.models import SignInProvider
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import NotAvailable, Refusal, Suspended
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 
@@ -33,12 +33,16 @@ def _form(request: Any, slug: str, problem: str = "", status: int = 200) -> Http
 
 
 def _with_provider(request: Any, slug: str, step: Callable[[], HttpResponse]) -> HttpResponse:
-    tenant = Tenant.objects.filter(slug=slug.replace("\x00", ""), suspended=False).first()
+    tenant = Tenant.objects.filter(slug=slug.replace("\x00", "")).first()
     try:
         with in_tenant(tenant.pk if tenant else None):
             request.provider = SignInProvider.objects.select_related("tenant").first()
             if request.provider is None:
                 raise NotAvailable(_("“%(name)s” has no single sign-on. Check the name.") % {"name": slug})
+            if request.provider.tenant.suspended:
+                # By the name that was typed, since nobody has signed in yet.
+                message = _("The tenant “%(name)s” is suspended. A sysadmin can resume it.")
+                raise Suspended(message % {"name": slug})
             return ratelimit.consume_or_429(request, action="provider") or step()
     except Refusal as refusal:
         return _form(request, slug, str(refusal), 404 if isinstance(refusal, NotAvailable) else 403)

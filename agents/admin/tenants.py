@@ -20,7 +20,7 @@ from tenants.adminsite.model_pages import PlatformAdmin, WithFormPage
 from tenants.adminsite.sites import Entry, platform_site
 from tenants.ceilings import CEILINGS
 from tenants.isolation import in_tenant
-from tenants.lifecycle import appoint_admin, change_tenant, create_tenant
+from tenants.lifecycle import appoint_admin, awaits_first_sign_in, change_tenant, create_tenant
 from tenants.models import Tenant
 
 HELP: dict[str, Any] = {
@@ -77,6 +77,12 @@ def _appoint(request: Any, tenant: Tenant, email: str) -> None:
     if link := appoint_admin(actor=request.user, tenant=tenant, email=email):
         message = _("Pass this link on to %(email)s. It works once and is shown only now: %(link)s")
         messages.info(request, message % {"email": email, "link": link})
+    else:
+        message = _(
+            "%(email)s has an account, and so gets no link. If they cannot sign in, the operator can print "
+            "one with “auslese sign-in-link”."
+        )
+        messages.info(request, message % {"email": email})
 
 
 @admin.register(Tenant, site=platform_site)
@@ -135,11 +141,11 @@ class TenantsAdmin(WithFormPage, PlatformAdmin):
             set_blueprints(actor=request.user, tenant=tenant, names=data["blueprints"])
             return self.url("changelist")
 
-        facts = {}
+        facts: dict[str, Any] = {}
         if row:
-            admins = row.members.filter(is_admin=True).order_by("pk").values_list("user__email", flat=True)
+            admins = row.members.filter(is_admin=True).order_by("pk").select_related("user")
             facts = {"state": self.state(row), "storage": self.storage(row), "tokens": self.tokens(row)}
-            facts["admins"] = ", ".join(admins)
+            facts["admins"] = [(one.user.email, awaits_first_sign_in(row, one.user)) for one in admins]
         return self.form_page(
             request, form, row, save=save, fieldsets=form.fieldsets(), template="admin/tenant.html", **facts
         )
@@ -173,10 +179,18 @@ class TenantsAdmin(WithFormPage, PlatformAdmin):
             _appoint(request, tenant, data["email"])
             return self.url("change", tenant.pk)
 
-        intro = _("For a tenant that has lost its admins. The appointment shows in the tenant's audit log.")
-        return self._ask(
-            request, tenant, AdminForm(posted(request)), save=save, button=_("Appoint an admin"), intro=intro
-        )
+        admins = tenant.members.filter(is_admin=True).values_list("user__email", flat=True)
+        if renewed := next((email for email in admins if email == request.GET.get("renew")), ""):
+            button = _("Renew the link")
+            intro = _("For an admin who has never signed in. The earlier link stops working.")
+        else:
+            button = _("Appoint an admin")
+            intro = _(
+                "For a tenant that has lost its admins. The appointment shows in the tenant's audit log."
+            )
+        form = AdminForm(posted(request), initial={"email": renewed})
+        form.fields["email"].disabled = bool(renewed)
+        return self._ask(request, tenant, form, save=save, button=button, intro=intro)
 
     def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
         tenant = self.row(request, object_id)

@@ -76,7 +76,7 @@ class Tenants(PlatformApi, mixins.ListModelMixin, mixins.RetrieveModelMixin, Gen
 
     @action(["post"], detail=True, serializer_class=AppointmentSerializer)
     def admins(self, request: Request, slug: str) -> Response:
-        """Appoint an admin."""
+        """Appoint an admin, or renew the link of one who has never signed in."""
         email = self.checked()["email"]
         return self.shown(
             {"email": email, "link": appoint_admin(actor=self.actor, tenant=self.get_object(), email=email)}

@@ -11,14 +11,18 @@ from redis import RedisError
 from accounts.keys import key_in, wrong_key_message
 from accounts.models import ApiKey
 from chat.openai_api.errors import ApiError
+from tenants.errors import Refusal
 
 logger = logging.getLogger(__name__)
 WINDOW_SECONDS = 60
 
 
 def key_of(authorization: str) -> ApiKey:
-    if key := key_in(authorization):
-        return key
+    try:
+        if key := key_in(authorization):
+            return key
+    except Refusal as refusal:
+        raise ApiError(401, str(refusal), code="invalid_api_key") from None
     missing = _("Send your API key in the header “Authorization: Bearer KEY”.")
     raise ApiError(401, wrong_key_message() if authorization else missing, code="invalid_api_key")
 

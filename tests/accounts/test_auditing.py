@@ -3,7 +3,7 @@ from django.test import Client
 from tenants.isolation import in_tenant
 from tenants.models import AuditEntry
 from tenants.people import add_member
-from tests.accounts.steps import code_for, sign_in
+from tests.accounts.steps import add_second_factor, code_for, sign_in
 from tests.accounts.test_signing_in import CHOSEN, choose_password, printed_link
 from tests.support.factories import PASSWORD, make_tenant
 
@@ -34,3 +34,13 @@ def test_each_change_of_the_second_factor_is_audited_once(member, django_capture
         client.post("/accounts/2fa/recovery-codes/generate/")
     client.post("/accounts/2fa/totp/deactivate/")
     assert changes() == ["second_factor_on", "recovery_codes_renewed", "second_factor_off"]
+
+
+def test_a_wrong_second_factor_code_is_audited_and_the_right_one_is_not(member):
+    secret = add_second_factor(member.user)
+    client = sign_in(member.user.email)
+    for code in ("wrong", code_for(secret)):
+        client.post("/accounts/2fa/authenticate/", {"code": code})
+    assert changes() == ["second_factor_failed"]
+    client.post("/accounts/2fa/reauthenticate/", {"code": "wrong"})
+    assert changes() == ["second_factor_failed"] * 2

@@ -7,7 +7,7 @@ from accounts.invitations import invite
 from accounts.members import change_member, remove_member
 from accounts.models import Invitation
 from tenants.isolation import in_tenant
-from tenants.models import User
+from tenants.models import Tenant, User
 from tests.accounts.steps import JSON, link_in, sign_in, user_id
 from tests.support.factories import PASSWORD, make_member, make_tenant
 from tests.support.web import signed_in
@@ -24,7 +24,7 @@ def accept(link, password=CHOSEN):
 def test_a_link_from_the_admins_page_works_once_and_gives_role_and_groups(tenant, admin):
     group = save_group(actor=admin, name="Sales")
     form = {"email": "New@Example.com", "is_admin": "on", "groups": [group.pk]}
-    link = signed_in(admin).post("/admin/accounts/invitation/add/", form).context["link"]
+    link = signed_in(admin).post("/admin/accounts/invitation/add/", form, follow=True).context["link"]
     assert not user_id(accept(link, "short"))
     member = tenant.members.get(user=user_id(accept(link)))
     assert (member.user.email, member.is_admin, list(groups_of(member))) == (NEW, True, [group])
@@ -94,3 +94,22 @@ def test_an_account_made_by_link_goes_with_its_last_membership(tenant, admin):
     member = tenant.members.get(user=user_id(accept(invite(actor=admin, email=NEW)[1])))
     remove_member(actor=admin, member=member, heir=admin)
     assert not User.objects.filter(email=NEW)
+
+
+def test_an_invitation_to_a_suspended_tenant_says_so_and_works_again_afterwards(admin):
+    link = invite(actor=admin, email=NEW)[1]
+    Tenant.objects.update(suspended=True)
+    assert "is suspended" in Client().get(link).text
+    assert not user_id(accept(link))
+    Tenant.objects.update(suspended=False)
+    assert user_id(accept(link))
+
+
+def test_reloading_the_page_that_shows_a_link_leaves_the_link_working(admin):
+    client = signed_in(admin)
+    shown = client.post("/admin/accounts/invitation/add/", {"email": NEW}, follow=True)
+    assert shown.request["REQUEST_METHOD"] == "GET"
+    link, reloaded = shown.context["link"], client.get(shown.request["PATH_INFO"]).text
+    assert link not in reloaded
+    assert "still works" in reloaded
+    assert user_id(accept(link))

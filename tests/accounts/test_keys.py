@@ -68,3 +68,19 @@ def test_a_key_makes_no_key_that_outlasts_it_and_revokes_only_its_users(tenant, 
 
 def test_the_auslese_command_offers_add_key():
     assert get_commands()["add_key"] in OUR_APPS
+
+
+@pytest.mark.parametrize("route", ["/api/keys/", "/v1/models"])
+def test_only_a_valid_key_is_told_that_its_tenant_is_suspended_or_being_deleted(member, route):
+    secret = add_key(actor=member, member=member, name="script")[1]
+
+    def refusal(key):
+        response = Client().get(route, headers={"Authorization": f"Bearer {key}"})
+        assert response.status_code == 401
+        return response.text
+
+    Tenant.objects.update(suspended=True)
+    assert "is suspended" in refusal(secret)
+    assert "wrong, expired or revoked" in refusal(secret[:-8] + "0" * 8)
+    Tenant.objects.update(deleting=True)
+    assert "is being deleted" in refusal(secret)

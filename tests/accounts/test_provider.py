@@ -136,3 +136,10 @@ def test_the_secret_is_never_shown_and_does_not_move_to_another_issuer(provider,
         assert cause in client.patch("/api/admin/sso/", {"issuer": issuer}, **JSON).json()["detail"]
         form = {"name": "Staff", "issuer": issuer, "client_id": CLIENT_ID}
         assert cause in str(client.post("/admin/sso/", form).context["form"].errors)
+
+
+def test_the_sign_on_of_a_suspended_tenant_says_so(provider, tenant):
+    tenant.suspended = True
+    tenant.save()
+    refused = Client().post("/accounts/sso/", {"tenant": tenant.slug})
+    assert (refused.status_code, "is suspended" in refused.text) == (403, True)

@@ -215,3 +215,15 @@ def test_paging_gives_each_thread_once(member, profile, monkeypatch):
     first = thread_list.list_threads(member)
     second = thread_list.list_threads(member, start=first.more)
     assert (first.threads + second.threads, second.more) == (made[::-1], None)
+
+
+def test_the_start_page_names_a_withdrawn_blueprint_only_to_those_who_had_its_profile(client, member):
+    enable_blueprint(actor=None, name="knowledge-extraction")
+    add_profile(actor=None, slug="gone", name="Invoices", template="document-tables")
+    add_profile(actor=None, slug="closed", name="Payroll", template="document-tables", open_to_all=False)
+    EnabledBlueprint.objects.filter(name="knowledge-extraction").delete()
+    notice, page = "“Invoices” cannot be used, because a sysadmin has withdrawn", client.get("/").text
+    assert [text in page for text in (notice, "Ask a tenant admin", "Payroll")] == [True, False, False]
+    enable_blueprint(actor=None, name="workflow")
+    add_profile(actor=None, slug="other", blueprint="workflow")
+    assert [notice in client.get(url).text for url in ("/", "/?profile=gone")] == [False, True]

@@ -5,6 +5,7 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.auth import models as auth
 from django.db import connection
+from django.test import Client
 
 from agents.blueprints import enabled_blueprints, withdraw_blueprint
 from jobs.models import Job, Run
@@ -12,8 +13,9 @@ from knowledge.importing import import_files
 from knowledge.models import Content
 from providers.models import Endpoint
 from tenants.isolation import in_tenant
-from tenants.models import Tenant, User
-from tenants.people import add_group, add_member
+from tenants.models import AuditEntry, Tenant, User
+from tenants.people import add_group, add_member, add_user
+from tests.accounts.steps import user_id
 from tests.support.admins import Visitor
 from tests.support.asking import Chat, invoices
 from tests.support.factories import as_files, drain, make_collection, make_member, make_tenant
@@ -38,6 +40,28 @@ def test_a_new_tenant_has_its_first_admin_the_default_ceilings_and_no_extraction
 def test_a_sysadmin_gets_no_link_into_an_existing_account(as_sysadmin, member):
     assert not as_sysadmin.submit(f"{PAGE}_add", name="Acme", slug="acme", email=member.user.email)
     assert "Pass this link on" not in as_sysadmin.read(f"{PAGE}_changelist")
+
+
+def test_a_first_admins_link_can_be_renewed_until_they_have_signed_in(tenant, as_sysadmin):
+    def appoint(email="first@example.com"):
+        return as_sysadmin.api("POST", f"platform/tenants/{tenant.slug}/admins/", email=email)["link"]
+
+    def opens(link):
+        client = Client()
+        client.get(link)
+        return bool(user_id(client))
+
+    lost = appoint()
+    assert "Renew the link" in as_sysadmin.read(f"{PAGE}_change", tenant.pk)
+    assert not as_sysadmin.submit(f"{PAGE}_appoint", tenant.pk, query="renew=first@example.com")
+    assert "Pass this link on" in as_sysadmin.read(f"{PAGE}_change", tenant.pk)
+    assert (opens(lost), opens(appoint())) == (False, True)
+    assert AuditEntry.objects.filter(tenant=tenant, action="tenant.admin_link_renewed").count() == 2
+    assert appoint() == ""
+    assert "Renew the link" not in as_sysadmin.read(f"{PAGE}_change", tenant.pk)
+
+    add_member(actor=None, tenant=make_tenant(), user=add_user(email="elsewhere@example.com"))
+    assert [appoint("elsewhere@example.com") for _ in range(2)] == ["", ""]
 
 
 def test_platform_pages_run_outside_the_tenant_of_a_sysadmin_who_is_a_member(tenant, sysadmin, as_sysadmin):
