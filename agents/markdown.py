@@ -8,7 +8,12 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 # Also `$` (formulas), and whatever turns a bare address into a link. An underscore inside a word is harmless.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$@]|&(?=#?\w+;)|:(?=//)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])|#$", re.I)
+# `C:\_` would be taken for a path, so its colon is escaped too.
+_MARKUP = re.compile(
+    r"(?<=(?<![^\W_])[a-z]):(?=[*_$])|"
+    r"[\\`*\[\]<>|~$@]|&(?=#?\w+;)|:(?=//)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])|#$",
+    re.I,
+)
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[#=]|[-+](?!\d)))")
 _BLANKS = re.compile(r"[ \x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
 

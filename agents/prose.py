@@ -1,14 +1,12 @@
 """Renders an answer's Markdown so that it can neither run code nor load anything."""
 
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 
-_markdown = MarkdownIt("commonmark", {"html": False, "breaks": True})
-_markdown.enable(["table", "strikethrough"]).disable("image")
+from agents.literals import parser, with_literals
 
 
 def as_html(text: str) -> SafeString:
-    tokens = _markdown.parse(text)
+    tokens = parser.parse(with_literals(text))
     for token in tokens:
         # The content security policy allows no style attribute, which is how cells are aligned.
         if token.attrs.pop("style", "") == "text-align:right":
@@ -18,4 +16,4 @@ def as_html(text: str) -> SafeString:
         for child in token.children or ():
             if child.type == "link_open":
                 child.attrs.update(rel="noopener noreferrer nofollow", target="_blank")
-    return mark_safe(_markdown.renderer.render(tokens, _markdown.options, {}))
+    return mark_safe(parser.renderer.render(tokens, parser.options, {}))

@@ -14,7 +14,7 @@ from docx.oxml.ns import qn
 from docx.shared import Mm, Pt, RGBColor
 from markdown_it.tree import SyntaxTreeNode
 
-from workflows.review.markup import parser
+from agents.literals import parser, with_literals
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ALIGNED = {"text-align:right": WD_ALIGN_PARAGRAPH.RIGHT, "text-align:center": WD_ALIGN_PARAGRAPH.CENTER}
@@ -24,7 +24,7 @@ _LEVELS = 9
 
 def as_docx(markdown: str, *, title: str, language: str) -> bytes:
     writer = _Writer(_NOT_XML.sub("", title), language)
-    for node in SyntaxTreeNode(parser.parse(markdown)).children:
+    for node in SyntaxTreeNode(parser.parse(with_literals(markdown))).children:
         writer.block(node)
     file = io.BytesIO()
     writer.document.save(file)
