@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -14,6 +16,7 @@ from knowledge.viewer.rendering import viewer_url
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import Link
+from workflows.figures import for_a_reader
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
 from workflows.outputs import Output, Source
@@ -66,8 +69,23 @@ def item_as_output(item: Item) -> Output:
     return Output(item.label, item.value, documents=item.documents, copied=sorted(set(copied)))
 
 
-def fill(run: Run, text: str, item: Item | None = None) -> Output:
-    """A text with its placeholders replaced, and the documents behind what replaced them."""
+def _readable_data(run: Run, step_id: str, output: Output) -> Any:
+    """JSON holds a calculation's exact decimals as text."""
+    data = output.data
+    if types := result_of(run, step_id).details.get("types"):
+        exact = {name for name, kind in types.items() if kind == "number"}
+        data = [
+            {name: Decimal(str(cell)) if cell and name in exact else cell for name, cell in row.items()}
+            for row in data
+        ]
+    return for_a_reader(data)
+
+
+def fill(run: Run, text: str, item: Item | None = None, *, shown: bool = False) -> Output:
+    """A text with its placeholders replaced, and the documents behind what replaced them.
+
+    If it is `shown` to a person, and not given to a model or a search, its numbers are formatted.
+    """
     used = []
 
     def value_of(name: str, path: str) -> str:
@@ -75,8 +93,9 @@ def fill(run: Run, text: str, item: Item | None = None) -> Output:
             return str(run.input["request"])
         output = item_as_output(item) if name == "item" and item else linked(run, Link(step=name), item)
         used.append(output)
+        data = _readable_data(run, name, output) if shown else output.data
         try:
-            return as_text(at_path(output.data, path)) if path else output.text
+            return as_text(at_path(data, path)) if path else output.text
         except NoSuchPath:
             raise Refusal(no_field(path)) from None
 

@@ -165,6 +165,11 @@ class Reviews(MemberApi, GenericViewSet[Any]):
         """Have a model revise an answer. Its `state` is `revising` until that is done."""
         return self._change(deciding.revise, ReviewRevisionSerializer)
 
+    @_of_an_answer("cancel", ReviewVersionSerializer)
+    def cancel(self, request: Request, pk: str, number: str) -> Response:
+        """Cancel an answer's running revision. Its text stays as it was."""
+        return self._change(deciding.cancel_revision, ReviewVersionSerializer)
+
     @_of_an_answer("undo", ReviewVersionSerializer)
     def undo(self, request: Request, pk: str, number: str) -> Response:
         """Take back an answer's last edit or revision."""

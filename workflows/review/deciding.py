@@ -75,12 +75,14 @@ class Seen:
 
 
 @contextmanager
-def _changing(actor: Member, seen: Seen) -> Iterator[tuple[Run, ReviewStep, Answer]]:
+def _changing(
+    actor: Member, seen: Seen, *, while_revised: bool = False
+) -> Iterator[tuple[Run, ReviewStep, Answer]]:
     with _deciding(actor, seen.review) as (run, review):
         answer = review.answers.select_related("current").filter(number=seen.number).first()
         if answer is None:
             raise not_available(seen.number)
-        if answer.revising_for:
+        if answer.revising_for and not while_revised:
             raise Conflict(_("A model is revising this answer. Wait for it, and then try again."))
         if answer.version != seen.version:
             by = review.entries.filter(number=answer.number).values_list("by", flat=True).last()
@@ -133,6 +135,15 @@ def revise(*, actor: Member, seen: Seen, instruction: str) -> None:
         revising.start_revision(
             run=run, step=step, answer=answer, section=section, actor=actor, instruction=instruction
         )
+
+
+def cancel_revision(*, actor: Member, seen: Seen) -> None:
+    """The answer stays as it was before the instruction."""
+    with _changing(actor, seen, while_revised=True) as (run, _step, answer):
+        if not answer.revising_for:
+            raise Refusal(_("No model is revising this answer."))
+        revising.stop_revision(run, answer)
+        changed(answer, Entry.Action.REVISION_CANCELLED, actor.user.email)
 
 
 def undo(*, actor: Member, seen: Seen) -> None:

@@ -61,7 +61,7 @@ class Answer(TenantModel):
 
 
 class Text(TenantModel):
-    """What an answer said at one time. It never changes."""
+    """What an answer said at one time. Its words never change."""
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="texts")
     # What undoing it leads back to.
@@ -93,6 +93,7 @@ class Entry(TenantModel):
         INSTRUCTED = "instructed", _("Asked for a revision")
         REVISED = "revised", _("Revised by a model")
         REVISION_FAILED = "revision_failed", _("The revision failed")
+        REVISION_CANCELLED = "revision_cancelled", _("Cancelled the revision")
         UNDONE = "undone", _("Undid a change")
         REJECTED = "rejected", pgettext_lazy("review", "Rejected")
         RESTORED = "restored", _("Took the rejection back")

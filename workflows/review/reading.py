@@ -54,9 +54,10 @@ class ShownAnswer:
 
     @property
     def instruction(self) -> str:
-        """That of a revision which failed, so that it need not be typed again."""
+        """That of a revision which failed or was cancelled, so that it need not be typed again."""
         asked = [entry for entry in self.entries if entry.action == Entry.Action.INSTRUCTED]
-        return note_of(asked[-1]) if asked and self.answer.revision_error else ""
+        cancelled = asked and self.entries[-1].action == Entry.Action.REVISION_CANCELLED
+        return note_of(asked[-1]) if cancelled or (asked and self.answer.revision_error) else ""
 
 
 def note_of(entry: Entry) -> str:

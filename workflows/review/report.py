@@ -31,14 +31,14 @@ def _own_text(run: Run, text: str) -> Output:
 
     def value_of(name: str, path: str) -> str:
         if name == "request" or path:
-            return as_plain(fill(run, "{{" + ".".join(filter(None, [name, path])) + "}}").text)
+            return as_plain(fill(run, "{{" + ".".join(filter(None, [name, path])) + "}}", shown=True).text)
         return with_sources(self_contained(linked(run, Link(step=name))), known)
 
     return replace(fill(run, text), text=filled(text, value_of), sources=list(known))
 
 
 def _start(run: Run, step: ReportStep, result: Result) -> None:
-    heading = fill(run, step.heading)
+    heading = fill(run, step.heading, shown=True)
     title = replace(heading, text=f"# {escaped(heading.text)}" if heading.text.strip() else "")
     parts = [linked(run, one) for one in step.parts or [link_before(run, step.id)]]
     # The parts stay apart in `sections`, so that a download can withhold one and keep the others.

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from jobs.models import Run
+from agents.models import Loop
+from jobs.models import Job, Run
 from providers.choice import choose_platforms
 from providers.connection import environment_model
 from providers.prompting import Prompts
@@ -105,7 +106,20 @@ def _revised(section: Section | None, row: Result) -> Section:
 
 def _empty(rows: QuerySet[Result]) -> None:
     """They hold copies of the answer, which would not go with its documents."""
-    rows.update(aside={}, output=None)
+    rows.update(aside={}, output=None, details={})
+
+
+def stop_revision(run: Run, answer: Answer) -> None:
+    """A cancelled job can commit nothing, so a reply that still arrives is dropped."""
+    rows = Result.objects.filter(run=run, aside__answer=answer.pk)
+    for row in rows:
+        loop = row.details.get("loop", 0)
+        jobs = run.jobs.filter(Q(args__result=row.pk) | Q(args__loop=loop), state__in=Job.OPEN)
+        jobs.update(state=Job.State.CANCELLED, holds_slot=False)
+        Loop.objects.filter(pk=loop).update(messages=[], state={}, text="", outcome=Loop.Outcome.FAILED)
+    rows.update(state=State.FAILED)
+    _empty(rows)
+    answer.revising_for = ""
 
 
 def drop_unfinished(review: Review) -> None:

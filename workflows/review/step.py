@@ -1,5 +1,7 @@
 """The step Review: takes the answers over, holds the run, and tells the starter where it stands."""
 
+from itertools import count
+
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
@@ -21,7 +23,7 @@ from workflows.outputs import Section
 from workflows.reading import link_before, linked
 from workflows.review import access, revising
 from workflows.review.models import Answer, Entry, Review
-from workflows.review.texts import changed, digest, record, set_text
+from workflows.review.texts import changed, digest, record, section_in, set_text
 from workflows.settings import RUN_KIND
 
 
@@ -39,23 +41,45 @@ def _start(run: Run, step: ReviewStep, result: Result) -> None:
     review, _new = Review.objects.update_or_create(
         run=run, step=step.id, defaults=again, create_defaults=facts
     )
-    sections = given.sections or [Section("", given)]
-    known = {answer.number: answer for answer in review.answers.select_related("current")}
-    for number, section in enumerate(sections, 1):
-        _take_over(known.get(number) or Answer(review=review, result=result, number=number), section)
-    review.answers.filter(number__gt=len(sections)).delete()
+    _take_over(review, result, given.sections or [Section("", given)])
     engine.wait(run, result)
 
 
-def _take_over(answer: Answer, section: Section) -> None:
-    """What a person wrote in place of a failed answer is one undo away from the retry's."""
+def _take_over(review: Review, result: Result, sections: list[Section]) -> None:
+    """An answer that a reviewer has changed stays with its question, even if a retry gives other items."""
+    known = {answer.number: answer for answer in review.answers.select_related("current")}
+    reviewed = {number: one for number, one in known.items() if one.current and one.current.before_id}
+    unmatched = dict(reviewed)
+    free = (number for number in count(1) if number not in reviewed)
+    for section in sections:
+        same = (number for number, answer in unmatched.items() if _is_about(answer, section))
+        number = next(same, None) or next(free)
+        unmatched.pop(number, None)
+        _give(known.get(number) or Answer(review=review, result=result, number=number), section)
+    review.answers.filter(number__gte=next(free)).exclude(number__in=reviewed).delete()
+
+
+def _is_about(answer: Answer, section: Section) -> bool:
+    if answer.item_id:
+        return answer.item_id == section.item
+    current = section_in(answer.current)
+    return current is None or current.label == section.label
+
+
+def _give(answer: Answer, section: Section) -> None:
+    """A reviewer's text stays the answer. What a retry gave is one undo away."""
     given = digest(repr((section.label, section.output.text, section.output.sources, section.error)))
-    if answer.given_sha256 == given:
-        return
+    same, reviewers = answer.given_sha256 == given, answer.current
     answer.given_sha256, answer.item_id = given, section.item
     answer.save()
-    set_text(answer, section, undoable=bool(answer.current and answer.current.before_id))
+    if same:
+        return
+    set_text(answer, section, undoable=False)
     changed(answer, Entry.Action.GIVEN, "")
+    if reviewers and reviewers.before_id:
+        reviewers.before, answer.current = answer.current, reviewers
+        reviewers.save(update_fields=["before"])
+        answer.save(update_fields=["current"])
 
 
 def _review_of(run: Run, step: ReviewStep) -> Review | None:

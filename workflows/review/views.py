@@ -88,6 +88,8 @@ def _change(request: MemberRequest, seen: deciding.Seen, action: str, text: str)
         deciding.edit(actor=request.member, seen=seen, text=text)
     elif action == "revise":
         deciding.revise(actor=request.member, seen=seen, instruction=text)
+    elif action == "cancel":
+        deciding.cancel_revision(actor=request.member, seen=seen)
     elif action == "undo":
         deciding.undo(actor=request.member, seen=seen)
     elif action in ("reject", "restore"):

@@ -14,6 +14,7 @@ from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Column, Table, Type, distinct_names
 from tenants.errors import Refusal
 from workflows.definition import CalculationStep, Link, ListTable
+from workflows.figures import for_a_reader
 from workflows.kinds import StepKind, register
 from workflows.outputs import Output, Section
 from workflows.placeholders import NoSuchPath, as_text, list_at
@@ -47,7 +48,7 @@ def _calculate(task: Assignment) -> Output:
     rows = result.as_json()["rows"]
     text = markdown.table(
         [markdown.escaped(name) for name in columns],
-        ([markdown.escaped(as_text(value)) for value in row] for row in rows),
+        ([markdown.escaped(as_text(value)) for value in row] for row in for_a_reader(result.rows)),
         right=[at for at, name in enumerate(columns) if types[name] in ("integer", "number", "float")],
     )
     return Output(

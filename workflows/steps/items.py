@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 from jobs.models import Run
 from tenants.errors import Refusal
 from workflows.definition import Link, LoopStep
+from workflows.figures import for_a_reader
 from workflows.models import Item
 from workflows.outputs import Output
 from workflows.placeholders import NoSuchPath, as_text, at_path, list_at
@@ -46,7 +47,7 @@ def from_list(run: Run, loop: LoopStep) -> Found:
 
 def _label(entry: Any, label_field: str, number: int) -> str:
     try:
-        label = " ".join(as_text(at_path(entry, label_field)).split())
+        label = " ".join(as_text(for_a_reader(at_path(entry, label_field))).split())
     except NoSuchPath:
         raise Refusal(no_field(label_field)) from None
     if isinstance(entry, dict) and not label_field and len(label) > LONGEST_OWN_LABEL:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, create_model
 
 from agents.markdown import blocks, escaped, table
 from workflows.definition import AiStep, OutputField, RecordField
+from workflows.figures import for_a_reader
 from workflows.placeholders import as_text
 
 LISTS = ("texts", "records")
@@ -46,7 +47,7 @@ def _model(name: str, fields: Sequence[OutputField | RecordField]) -> type[BaseM
 
 def as_markdown(data: dict[str, Any]) -> str:
     parts = []
-    for name, value in data.items():
+    for name, value in for_a_reader(data).items():
         title = f"**{escaped(name)}:**"
         if not isinstance(value, list) or not value:
             parts.append(f"{title} {escaped(as_text(value)) or '–'}")

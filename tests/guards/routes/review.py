@@ -52,6 +52,7 @@ ROUTES = [
     api("reviews-restore", {READER}, review(1), "post", seen()),
     # There is no model here; tests/workflows/review has the case that is allowed.
     api("reviews-revise", set(), review(2), "post", seen(instruction="Shorter.")),
+    api("reviews-cancel", set(), review(2), "post", seen()),
     api("reviews-confirm", {READER}, review(), "post", seen()),
     api("reviews-end", READERS, review(), "post"),
 ]

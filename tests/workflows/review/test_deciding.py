@@ -1,4 +1,5 @@
 import io
+from contextlib import contextmanager
 from datetime import timedelta
 
 import openpyxl
@@ -9,12 +10,14 @@ from django.urls import reverse
 from jobs.leases import sweep
 from jobs.models import Job, Run
 from jobs.runs import stop_run
+from jobs.work import Work
 from tenants.errors import Conflict, Forbidden, Refusal
+from tests.guards.traces import tables_holding
 from tests.support.factories import drain
 from tests.support.model_server import unauthorized
 from tests.support.reviews import reviewing
 from tests.support.web import signed_in
-from tests.support.workflows import ai, html_of, item_in, quoting
+from tests.support.workflows import ai, folder_loop, html_of, item_in, items_in, list_loop, listing, quoting
 from workflows import definition as d
 from workflows.retrying import retry_item
 from workflows.review import deciding
@@ -162,3 +165,60 @@ def test_an_answer_that_looks_like_a_workbooks_markup_stays_text_in_the_record(m
         str(cell).strip() for row in openpyxl.load_workbook(io.BytesIO(data)).active.values for cell in row
     ]
     assert "<r>Fish & chips</r>" in cells
+
+
+def test_a_retry_leaves_a_hand_written_answer_and_is_one_undo_away(member, canteens, model_server):
+    model_server.respond = lambda request: unauthorized() if item_in(request) == "South" else quoting(request)
+    run = reviewing(member)
+    run.do(deciding.edit, 2, text="Dumplings.")
+    model_server.respond = quoting
+    retry_item(member=member, run_id=run.answered.run.pk, item_id=run.answers[1].answer.item_id)
+    drain()
+    assert run.texts == [PERCH, "Dumplings."]
+    run.do(deciding.undo, 2)
+    assert run.texts == [PERCH, STEW]
+
+
+def test_a_hand_written_answer_stays_with_its_question_when_a_retry_gives_other_items(
+    member, canteens, model_server
+):
+    def respond(request):
+        if "List them." in request.text:
+            return {"entries": ["Stew", "Perch"] if "lentil" in request.text else ["Perch", "Bread"]}
+        return unauthorized() if item_in(request) == "South" and failing else quoting(request)
+
+    failing, model_server.respond = True, respond
+    dishes = list_loop(ai("dish")).model_copy(update={"id": "dishes"})
+    run = reviewing(member, before=[folder_loop(), listing(context=[d.Link(step="loop")]), dishes])
+    run.do(deciding.edit, 1, text="Fried.")
+    run.do(deciding.edit, 2, text="Rye.")
+    failing = False
+    retry_item(member=member, run_id=run.answered.run.pk, item_id=items_in(run.answered)["South"].item.pk)
+    drain()
+    answers = dict(zip([one.label for one in run.answers], run.texts, strict=True))
+    assert answers == {"Perch": "Fried.", "Bread": "Rye.", "Stew": "Nothing."}
+
+
+@pytest.mark.parametrize("controller", ["single", "tools"])
+def test_a_revision_is_cancelled_while_its_model_is_silent(
+    member, canteens, model_server, monkeypatch, controller
+):
+    run, client = reviewing(member, revision_controller=controller), signed_in(member)
+    url = f"/api/reviews/{run.review.pk}/answers/1/cancel/"
+
+    @contextmanager
+    def cancelled_during_the_call(work):
+        yield
+        assert "Cancel the revision" in client.get(f"/reviews/{run.review.pk}/").text
+        assert client.post(url, {"version": 2}, "application/json").json()["state"] == "unchanged"
+        assert run.answered.run.state == "waiting"
+
+    monkeypatch.setattr(Work, "slot", cancelled_during_the_call)
+    model_server.queue("Too late.")
+    run.do(deciding.revise, instruction="Shorter.")
+    assert (run.texts[0], run.answers[0].instruction) == (PERCH, "Shorter.")
+    assert run.review.entries.last().action == "revision_cancelled"
+    assert tables_holding("Too late") == []
+    assert client.post(url, {"version": 3}, "application/json").status_code == 400
+    run.confirm()
+    assert run.answered.run.state == "done"

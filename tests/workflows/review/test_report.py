@@ -2,16 +2,22 @@ import io
 
 import mammoth
 import pytest
+from django.utils import translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from agents.prose import as_html
 from knowledge.sharing import restrict, revoke
 from tests.support.factories import folder_at
+from tests.support.reviews import reviewing
 from tests.support.web import signed_in
 from tests.support.workflows import ai, appendix_of, folder_loop, html_of, workflow_chat
 from workflows import definition as d
+from workflows.account import step_answer
+from workflows.figures import for_a_reader
 from workflows.outputs import Output, Source
+from workflows.review import deciding
 from workflows.review.difference import difference
 from workflows.review.markup import inert, self_contained
 from workflows.review.word import as_docx
@@ -95,3 +101,35 @@ def test_a_difference_holds_both_texts(old, new):
     pieces = difference(old, new)
     assert "".join(text for kind, text in pieces if kind != "added") == old
     assert "".join(text for kind, text in pieces if kind != "removed") == new
+
+
+def test_typed_text_reaches_the_page_and_both_files_whole(member, canteens):
+    run, client = reviewing(member), signed_in(member)
+    run.do(deciding.edit, text="The **hall** is 2*3*4 m.")
+    shown = "<p>The <strong>hall</strong> is 2*3*4 m.</p>"
+    assert shown in client.get(f"/reviews/{run.review.pk}/").text
+    run.confirm()
+    url = f"/reviews/reports/{run.answered.run.pk}/report."
+    assert shown in read_back(client.get(url + "docx").content)
+    assert shown in MarkdownIt().render(client.get(url + "md").text)
+
+
+@pytest.mark.parametrize(
+    ("language", "mean", "total"), [("en", "3,733.33", "1,200.50"), ("de", "3.733,33", "1.200,50")]
+)
+def test_a_report_writes_numbers_for_its_reader_and_the_data_stays_exact(member, language, mean, total):
+    sums = d.CalculationStep(id="sums", sql="SELECT 11200 / 3 AS mean, 1200.50 AS total, 2025 AS year")
+    report = d.ReportStep(id="report", heading="{{sums.0.mean}}", introduction="Total {{sums.0.total}}")
+    with translation.override(language):
+        answered = workflow_chat(member, sums, report).ask("2025")
+    assert answered.prose.startswith(f"# {mean}\n\nTotal {total}\n")
+    assert answered.prose.endswith(f"| {mean} | {total} | 2025 |")
+    assert step_answer(answered.run, "sums", answered.scope).data[0]["mean"] == 11200 / 3
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(0.1 + 0.2, "0.3"), (1 / 3000, "0.0003333"), (-2 / 3, "-0.6667"), (1.0825, "1.0825"), (2025.0, "2025")],
+)
+def test_rounding_keeps_small_and_short_numbers(value, shown):
+    assert for_a_reader(value) == shown
