@@ -78,6 +78,11 @@ urlpatterns = [
     path("platform/task-models/", endpoints.PlatformTaskModels.as_view(), name="platform-task-models"),
     path("collections/<slug:name>/source/", sources.CollectionSource.as_view(), name="source"),
     path("collections/<slug:name>/source/sync/", sources.SourceSync.as_view(), name="source-sync"),
+    path(
+        "collections/<slug:name>/source/restrictions/",
+        sources.SourceRestrictions.as_view(),
+        name="source-restrictions",
+    ),
     *datasets.urlpatterns,
     *workflow_editor.urlpatterns,
     *standing.urlpatterns,

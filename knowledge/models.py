@@ -163,6 +163,8 @@ class SeenDocument(TenantModel):
 class UserGrant(UserObjectPermissionBase, TenantModel):
     # The database keeps a grant among the tenant's members, and ends it with the membership.
     tenant_links: ClassVar[dict[str, Any]] = {"user_id": (Member, "user_id")}
+    # Set for a source's permission that expires.
+    ends_at = models.DateTimeField(null=True)
 
     class Meta(UserObjectPermissionBase.Meta):
         abstract = True

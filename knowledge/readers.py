@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from knowledge.models import GRANTS, Collection, Role, Shareable
-from knowledge.rights import restrictions_on
+from knowledge.rights import UNEXPIRED, restrictions_on
 from tenants.models import Group, Member, User
 
 
@@ -64,10 +64,9 @@ def _rank(grant: Grant) -> int:
 
 def _grants_on(place: Shareable, members: list[Member], groups: list[Group]) -> list[Grant]:
     """Highest role first."""
-    of_users, of_groups = (
-        dict(table.objects.filter(content_object=place).values_list(key, "permission__codename"))
-        for table, key in zip(GRANTS[type(place)], ("user_id", "group_id"), strict=True)
-    )
+    to_users, to_groups = (table.objects.filter(content_object=place) for table in GRANTS[type(place)])
+    of_users = dict(to_users.filter(UNEXPIRED).values_list("user_id", "permission__codename"))
+    of_groups = dict(to_groups.values_list("group_id", "permission__codename"))
     held: list[tuple[Member | Group, str | None]] = [(one, of_users.get(one.user_id)) for one in members]
     held += [(one, of_groups.get(one.auth_group_id)) for one in groups]
     return sorted((Grant(place, holder, Role(role)) for holder, role in held if role), key=_rank)

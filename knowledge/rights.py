@@ -5,9 +5,13 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db.models import BooleanField, Exists, F, Func, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Now
 
 from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareable
 from tenants.models import Member, User
+
+# Of a user's grant. The time is the database's, since compiled conditions are cached.
+UNEXPIRED = Q(ends_at=None) | Q(ends_at__gt=Now())
 
 
 class AnyIsIn(Func):
@@ -43,7 +47,7 @@ def granted(model: type[Shareable], member: Member, role: Role = Role.READER) ->
     user_grants, group_grants = GRANTS[model]
     roles = Q() if role == Role.READER else Q(permission__codename__in=Role.values[Role.values.index(role) :])
     groups = User.groups.through.objects.filter(user_id=member.user_id).values("group_id")
-    direct = user_grants.objects.filter(roles, user_id=member.user_id).values("content_object_id")
+    direct = user_grants.objects.filter(roles, UNEXPIRED, user_id=member.user_id).values("content_object_id")
     through_group = group_grants.objects.filter(roles, group_id__in=groups).values("content_object_id")
     return Q(pk__in=compiled(direct.union(through_group, all=True)))
 
@@ -53,8 +57,15 @@ def readable_collections(member: Member) -> Q:
     return Q(Exists(still_member), granted(Collection, member), tenant_id=member.tenant_id)
 
 
+def _confirmed() -> Q:
+    """Leaves out the folders or documents of a source whose permissions could not be confirmed in time."""
+    return ~Q(
+        collection_id__in=compiled(Collection.objects.filter(source__closes_at__lte=Now()).values("pk"))
+    )
+
+
 def locked_folders(member: Member) -> QuerySet[Folder]:
-    return Folder.objects.filter(restricted=True).exclude(granted(Folder, member))
+    return Folder.objects.filter(restricted=True).exclude(granted(Folder, member) & _confirmed())
 
 
 def unlocked_folders(member: Member) -> Q:
@@ -62,7 +73,7 @@ def unlocked_folders(member: Member) -> Q:
 
 
 def unlocked_documents(member: Member) -> Q:
-    return Q(restricted=False) | granted(Document, member)
+    return Q(restricted=False) | (granted(Document, member) & _confirmed())
 
 
 def restrictions_on(target: Shareable) -> list[Shareable]:

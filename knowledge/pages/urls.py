@@ -5,7 +5,7 @@ from django.urls import path
 from knowledge.metadata import pages as metadata
 from knowledge.pages import panels, views
 from knowledge.search import embedder_page
-from knowledge.sources.pages import source_page
+from knowledge.sources.pages import decide_restrictions, source_page
 
 app_name = "knowledge"
 urlpatterns = [
@@ -13,6 +13,7 @@ urlpatterns = [
     path("new/", views.add_collection, name="add_collection"),
     path("collections/<slug:name>/", views.folder_page, name="folder"),
     path("collections/<slug:name>/source/", source_page, name="source"),
+    path("collections/<slug:name>/source/restrictions/", decide_restrictions, name="source_restrictions"),
     path("collections/<slug:name>/upload/", views.upload, name="upload"),
     path("collections/<slug:name>/new-folder/", views.add_folder, name="add_folder"),
     path("collections/<slug:name>/delete-folder/", views.delete_folder, name="delete_folder"),

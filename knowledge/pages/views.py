@@ -21,6 +21,7 @@ from knowledge.pages.listing import collections_of, list_folder
 from knowledge.pages.originals import original_of
 from knowledge.rights import has_role
 from knowledge.scope import Scope
+from knowledge.sources.restrictions import awaiting_decision
 from tenants.middleware import MemberRequest, member_view
 from tenants.storable import one_line
 
@@ -80,6 +81,7 @@ def folder_page(request: MemberRequest, name: str) -> HttpResponse:
         "words": words,
         "state": state,
         "source": source,
+        "suspects": source and awaiting_decision(member, folder.collection)[:50],
         "may_edit": has_role(member, folder, Role.EDITOR) and not source,
         "owns": has_role(member, folder.collection, Role.OWNER),
         "most_bytes": MAX_BYTES,

@@ -16,8 +16,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledge.models import GRANTS, Document, Folder, Role
-from knowledge.sources.models import Audience, Copy, Item, Principal, Source
+from knowledge.sources.models import DAY, NEVER, Audience, Copy, Item, NextSync, Principal, Source
 from tenants.models import Member
+
+# Members' ids, each with the time until which they may read.
+Readers = dict[int, datetime]
 
 
 def note_permissions(source: Source, item: Item, permissions: list[list[str]] | None) -> None:
@@ -49,43 +52,62 @@ def match_members(source: Source) -> None:
         members[principal.key] = {by_address[one] for one in principal.addresses if one in by_address}
         problems[principal.key] = principal.problem
     for audience in source.audiences.all():
-        keys = [key for key, end in audience.permissions if not end or datetime.fromisoformat(end) > now]
-        problem = next(filter(None, (problems[key] for key in keys)), "")
-        readers = [] if problem else sorted({pk for key in keys for pk in members[key]})
-        if (readers, problem) != (audience.members, audience.problem):
-            audience.members, audience.problem = readers, problem
-            audience.save(update_fields=["members", "problem"])
+        expiries = [(datetime.fromisoformat(end) if end else NEVER, key) for key, end in audience.permissions]
+        valid = sorted((end, key) for end, key in expiries if end > now)
+        problem = next(filter(None, (problems[key] for _end, key in valid)), "")
+        # Of a member's permissions, the one that ends last counts.
+        readers = {} if problem else {pk: end for end, key in valid for pk in members[key]}
+        if (readers, problem) != (audience.readers(), audience.problem):
+            audience.members, audience.problem = sorted(readers), problem
+            audience.ends = {str(pk): end.isoformat() for pk, end in readers.items() if end != NEVER}
+            audience.save(update_fields=["members", "ends", "problem"])
             audience.items.update(granted=False)
 
 
-def _set_readers(source: Source, model: Any, readers: dict[int, set[int]], *, only_add: bool = False) -> None:
+def _set_readers(source: Source, model: Any, readers: dict[int, Readers], *, only_add: bool = False) -> None:
     """Restrict these folders or documents to these members."""
     if not readers:
         return
     users = dict(Member.objects.filter(tenant=source.tenant_id).values_list("pk", "user_id"))
-    wanted = {(pk, users[member]) for pk, members in readers.items() for member in members if member in users}
+    wanted = {
+        (pk, users[member]): end
+        for pk, members in readers.items()
+        for member, end in members.items()
+        if member in users
+    }
     model.objects.filter(pk__in=readers, restricted=False).update(restricted=True)
-    table = GRANTS[model][0]
-    rows = table.objects.filter(content_object__in=readers).values_list("content_object", "user", "pk")
-    present = {(target, user): pk for target, user, pk in rows}
-    if not only_add:
-        table.objects.filter(pk__in=[pk for pair, pk in present.items() if pair not in wanted]).delete()
+    table, outdated = GRANTS[model][0], []
+    rows = table.objects.filter(content_object__in=readers)
+    for pk, target, user, ends_at in rows.values_list("pk", "content_object", "user", "ends_at"):
+        present, end = ends_at or NEVER, wanted.get((target, user))
+        if present == end or (only_add and (end is None or end < present)):
+            wanted.pop((target, user), None)
+        else:
+            outdated.append(pk)
+    table.objects.filter(pk__in=outdated).delete()
     role = Permission.objects.get(content_type=ContentType.objects.get_for_model(model), codename=Role.READER)
-    missing = wanted - present.keys()
-    table.objects.bulk_create(
-        (table(content_object_id=pk, user_id=user, permission=role) for pk, user in missing), batch_size=2000
+    missing = (
+        table(content_object_id=pk, user_id=user, permission=role, ends_at=None if end == NEVER else end)
+        for (pk, user), end in wanted.items()
     )
+    table.objects.bulk_create(missing, batch_size=2000)
 
 
-def _folder_readers(copies: QuerySet[Copy]) -> dict[int, set[int]]:
-    """A folder's name shows only to those who may read something in it."""
-    readers: dict[int, set[int]] = defaultdict(set)
+def _audience_readers(pairs: Iterable[tuple[int, int | None]]) -> dict[int | None, Readers]:
+    audiences = Audience.objects.filter(pk__in={audience for _place, audience in pairs})
+    return {None: {}} | {audience.pk: audience.readers() for audience in audiences}
+
+
+def _folder_readers(copies: QuerySet[Copy]) -> dict[int, Readers]:
+    """A folder's name shows only to those who may read something in it, and only as long as they may."""
+    readers: dict[int, Readers] = defaultdict(dict)
     pairs = set(copies.values_list("document__folder", "item__audience").distinct())
     lineages = dict(Folder.objects.filter(pk__in={pair[0] for pair in pairs}).values_list("pk", "lineage"))
-    members = dict(Audience.objects.filter(pk__in={pair[1] for pair in pairs}).values_list("pk", "members"))
+    members = _audience_readers(pairs)
     for folder, audience in pairs:
         for above in lineages[folder][1:]:
-            readers[above].update(members.get(audience, ()))
+            known = readers[above]
+            known.update({pk: max(end, known.get(pk, end)) for pk, end in members[audience].items()})
     return readers
 
 
@@ -93,11 +115,20 @@ def grant_items(source: Source, item_ids: Iterable[int]) -> None:
     """Call it in the transaction that makes or moves their documents, so that none is ever open to all."""
     items = source.items.filter(pk__in=list(item_ids))
     copies = Copy.objects.filter(item__in=items)
-    rows = copies.values_list("document", "item__audience__members")
-    _set_readers(source, Document, {document: set(members or ()) for document, members in rows})
+    pairs = list(copies.values_list("document", "item__audience"))
+    members = _audience_readers(pairs)
+    _set_readers(source, Document, {document: members[audience] for document, audience in pairs})
     _set_readers(source, Folder, _folder_readers(copies), only_add=True)
     items.update(granted=True)
 
 
 def grant_folders(source: Source) -> None:
     _set_readers(source, Folder, _folder_readers(Copy.objects.filter(item__source=source)))
+
+
+def note_confirmation(source: Source) -> None:
+    """All grants now are the source's. They hold until a day after the next sync is due."""
+    now = timezone.now()
+    source.closes_at = now + source.confirmation_interval + DAY
+    source.save(update_fields=["closes_at"])
+    NextSync.objects.filter(source=source).update(permissions_at=now + DAY)

@@ -11,6 +11,7 @@ from rest_framework.viewsets import GenericViewSet
 from knowledge.scope import Scope
 from knowledge.sources import connecting
 from knowledge.sources.models import Root, Source
+from knowledge.sources.restrictions import awaiting_decision, decide
 from knowledge.sources.roots import allow_root, roots_for, withdraw_root
 from knowledge.sources.status import status_of
 from tenants.api.fields import ByName
@@ -56,6 +57,11 @@ class SourceSerializer(serializers.Serializer[Any]):
     next_at = serializers.DateTimeField(allow_null=True)
     ended_at = serializers.DateTimeField(source="source.ended_at", allow_null=True)
     succeeded_at = serializers.DateTimeField(source="source.succeeded_at", allow_null=True)
+    closes_at = serializers.DateTimeField(
+        source="source.closes_at",
+        allow_null=True,
+        help_text="A library's documents are hidden from then on, unless a sync confirms their permissions.",
+    )
     error_code = serializers.CharField(source="source.problem")
     error = serializers.CharField()
     counts = serializers.DictField(child=serializers.IntegerField())
@@ -103,6 +109,28 @@ class SourceSync(_SourceApi):
         """Sync now, unless a sync is running."""
         connecting.sync_now(**self.target, **self.checked(SyncSerializer))
         return self.state(202)
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    documents = serializers.ListField(child=serializers.IntegerField(), max_length=1000)
+    restricted = serializers.BooleanField(write_only=True, help_text="False lifts the restriction.")
+
+
+class SourceRestrictions(_SourceApi):
+    def waiting(self) -> Response:
+        documents = awaiting_decision(self.actor, self.target["collection"])
+        return Response({"documents": list(documents.values_list("pk", flat=True))})
+
+    @extend_schema(responses=DecisionSerializer)
+    def get(self, request: Request, name: str) -> Response:
+        """Your documents that were restricted because they may be a restricted file under another name."""
+        return self.waiting()
+
+    @extend_schema(request=DecisionSerializer, responses=DecisionSerializer)
+    def post(self, request: Request, name: str) -> Response:
+        """Decide about some of them. Returns those that are left."""
+        decide(**self.target, **self.checked(DecisionSerializer))
+        return self.waiting()
 
 
 class RootSerializer(serializers.Serializer[Any]):

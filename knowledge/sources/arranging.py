@@ -9,6 +9,7 @@ from knowledge.models import GRANTS, Document, Folder
 from knowledge.paths import LONGEST_PATH_BYTES, clean_path
 from knowledge.scope import Scope
 from knowledge.sources.models import Item, Source
+from knowledge.sources.restrictions import note_suspects
 from tenants.errors import Refusal
 
 
@@ -107,6 +108,8 @@ def arrange(source: Source) -> Counter[str]:
     paths, gone = _places(items)
     placeless = [item.pk for item in items if item.pk not in paths]
     changed = [item for item in items if item.pk in paths and item.path != paths[item.pk]]
+    if not source.has_permissions:
+        note_suspects(source, placeless)
     if not (placeless or changed):
         return Counter()
     doomed = Document.objects.filter(source_copy__item__in=placeless)

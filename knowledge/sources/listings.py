@@ -1,16 +1,14 @@
 """What a source says about its items, and how that is noted. No document changes here."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from knowledge.sources.models import Item, Source
+from knowledge.sources.models import DAY, Item, Source
 from knowledge.sources.problems import SourceProblem
 
-# Not every change of permissions shows among a library's changes, so each file is asked this often anyway.
-ASK_AGAIN_AFTER = timedelta(hours=24)
 _LISTED = ["parent_key", "name", "is_folder", "size", "version", "metadata", "marks", "problem"]
 
 
@@ -63,7 +61,7 @@ def note_listing(source: Source, listing: Listing) -> None:
     source.save(update_fields=["cursor", "round", "listing_all_since", "drive_id", "site_url"])
 
 
-def end_listing(source: Source, *, allow_empty: bool) -> None:
+def end_listing(source: Source, *, allow_empty: bool, began: datetime) -> None:
     since, source.listing_all_since = source.listing_all_since, None
     if since is not None:
         files = files_of(source)
@@ -71,4 +69,7 @@ def end_listing(source: Source, *, allow_empty: bool) -> None:
             raise SourceProblem("empty")
         source.items.filter(listed_in__lt=since).update(gone=True)
         source.save(update_fields=["listing_all_since"])
-    source.items.filter(asked_at__lt=timezone.now() - ASK_AGAIN_AFTER).update(asked_at=None)
+    # Not every change of permissions shows among a library's changes. So a file is asked again if its
+    # answer would be more than a day old at the next sync, but not twice in one long sync.
+    too_old = timezone.now() + source.confirmation_interval - DAY
+    source.items.filter(asked_at__lt=min(too_old, began)).update(asked_at=None)

@@ -1,13 +1,19 @@
 """Sources, what is known of their items, and the roots that a sysadmin allows."""
 
+from datetime import UTC, datetime, timedelta
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Run
 from knowledge.following import SHAREPOINT
 from knowledge.models import Collection, Document
 from tenants.models import Tenant, TenantModel
+
+DAY = timedelta(days=1)
+NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class Root(models.Model):
@@ -53,6 +59,13 @@ class Source(TenantModel):
     # The round in which a listing of everything began that has not ended yet.
     listing_all_since = models.PositiveIntegerField(null=True)
 
+    # SharePoint. From this time on nobody reads its documents, unless a sync confirms the permissions first.
+    closes_at = models.DateTimeField(null=True)
+    # Whether the latest sync only confirms the permissions, and fetches nothing.
+    only_permissions = models.BooleanField(default=False, db_default=False)
+    # A server folder's restrictions whose files have lately vanished; see `restrictions`.
+    lost_restrictions = models.JSONField(default=list, db_default=[])
+
     # The latest sync, which may still be running, and the result of the last one that ended.
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     ended_at = models.DateTimeField(null=True)
@@ -66,13 +79,25 @@ class Source(TenantModel):
     def has_permissions(self) -> bool:
         return self.kind == SHAREPOINT
 
+    @property
+    def is_closed(self) -> bool:
+        return self.closes_at is not None and self.closes_at <= timezone.now()
+
+    @property
+    def confirmation_interval(self) -> timedelta:
+        """The longest time between two syncs that confirm a library's permissions."""
+        return min(timedelta(minutes=self.interval_minutes) or DAY, DAY)
+
 
 class NextSync(models.Model):
-    """The sweeper looks across tenants, so this table has no policy and holds only a time."""
+    """The sweeper looks across tenants, so this table has no policy and holds only times."""
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
     source = models.OneToOneField(Source, models.CASCADE, related_name="+")
-    at = models.DateTimeField(db_index=True)
+    # None: only on request.
+    at = models.DateTimeField(null=True, db_index=True)
+    # When a library's permissions are confirmed, unless a sync comes first.
+    permissions_at = models.DateTimeField(null=True, db_index=True)
 
 
 class Audience(TenantModel):
@@ -85,9 +110,16 @@ class Audience(TenantModel):
     # The members who may read, and why there are none if a permission could not be resolved.
     members = ArrayField(models.BigIntegerField(), default=list)
     problem = models.CharField(max_length=30, blank=True)
+    # By the member's id, the time at which their last permission expires. Most have none.
+    ends = models.JSONField(default=dict, db_default={})
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "digest"], name="one_audience_per_list")]
+
+    def readers(self) -> dict[int, datetime]:
+        """Each member with the time until which they may read."""
+        ends = {int(member): datetime.fromisoformat(end) for member, end in self.ends.items()}
+        return {member: ends.get(member, NEVER) for member in self.members}
 
 
 class Principal(TenantModel):
@@ -124,6 +156,8 @@ class Item(TenantModel):
     stored_version = models.TextField(blank=True)
     fetched_in = models.PositiveIntegerField(default=0)
     problem = models.CharField(max_length=30, blank=True)
+    # The restrictions that its next version may belong under, for documents that it has "added" or "changed".
+    suspicion = models.JSONField(default=dict, db_default={})
 
     # None: its permissions are not known, so nobody reads it.
     audience = models.ForeignKey(Audience, models.SET_NULL, null=True, related_name="items")
@@ -143,3 +177,5 @@ class Copy(TenantModel):
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="copies")
     document = models.OneToOneField(Document, models.CASCADE, related_name="source_copy")
+    # It was restricted on suspicion, and its owner has not decided yet.
+    in_doubt = models.BooleanField(default=False, db_default=False)

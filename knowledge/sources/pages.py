@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
 from knowledge.following import has_sharepoint
 from knowledge.models import Collection, Role
@@ -16,6 +17,7 @@ from knowledge.scope import Scope
 from knowledge.sharing import require_listed, require_role
 from knowledge.sources import connecting
 from knowledge.sources.models import Source
+from knowledge.sources.restrictions import decide
 from knowledge.sources.roots import roots_for
 from knowledge.sources.status import status_of
 from tenants.errors import Refusal
@@ -75,3 +77,15 @@ def source_page(request: MemberRequest, name: str) -> HttpResponse:
     }
     template = "sources/status.html" if source and "HX-Request" in request.headers else "sources/source.html"
     return render(request, template, context, status=400 if fault else 200)
+
+
+@require_POST
+@member_view
+def decide_restrictions(request: MemberRequest, name: str) -> HttpResponse:
+    collection = Scope.for_member(request.member).listed_collection(name)
+    ticked = [int(pk) for pk in request.POST.getlist("document") if pk.isdecimal() and len(pk) < 19]
+    if not ticked:
+        messages.warning(request, _("Tick at least one file."))
+    restricted = request.POST.get("action") != "lift"
+    decide(actor=request.member, collection=collection, documents=ticked, restricted=restricted)
+    return redirect("knowledge:folder", name)

@@ -27,6 +27,10 @@ OF_ITEMS = {
     "not_fetched": gettext_noop("The file could not be fetched. The next sync tries again."),
     "not_stored": gettext_noop("The file could not be stored. Check the tenant's storage limit."),
     "no_place": gettext_noop("The path is too long, or another file has the same one. Rename it."),
+    "in_doubt": gettext_noop(
+        "Restricted, since it may be a restricted file under another name. Its owner decides on the "
+        "collection's page."
+    ),
     "no_permissions": gettext_noop("Hidden: its permissions could not be read. The next sync tries again."),
     "unknown_permission": gettext_noop("Hidden: it has a permission of an unknown kind or level."),
     "directory": gettext_noop(

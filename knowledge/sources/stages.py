@@ -100,7 +100,7 @@ def _list(step: Step) -> Write:
         note_listing(source, listing)
         if not listing.is_last:
             return "list"
-        end_listing(source, allow_empty=allow_empty)
+        end_listing(source, allow_empty=allow_empty, began=run.created_at)
         run.input["listed_at"] = time.time()
         return _after_permissions(source) if source.has_permissions else "arrange"
 
@@ -156,6 +156,10 @@ def _arrange(step: Step) -> Write:
         step.counts.update(arrange(step.source))
         if step.source.has_permissions:
             access.grant_folders(step.source)
+            access.note_confirmation(step.source)
+            # Read again, since the owner may have asked for a whole sync in the meantime.
+            if Source.objects.filter(pk=step.source.pk, only_permissions=True).exists():
+                return None
         return "fetch" if _unfetched(step).exists() else None
 
     return write

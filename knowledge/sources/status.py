@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from knowledge.models import Document
 from knowledge.scope import Scope
@@ -42,7 +43,8 @@ class Status:
 def _may_know(viewer: Member, source: Source, item: Item) -> bool:
     scope, everything = Scope.for_member(viewer), Scope.for_system(source.collection)
     if source.has_permissions:
-        return bool(item.audience and viewer.pk in item.audience.members)
+        end = item.audience.readers().get(viewer.pk) if item.audience else None
+        return bool(end and end > timezone.now() and not source.is_closed)
     parts = (item.path or "").split("/")
     above = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
     locked = everything.folders().filter(path__in=above).exclude(pk__in=scope.folders())
@@ -54,6 +56,8 @@ def _affected(source: Source, code: str) -> QuerySet[Item]:
     if code == "no_permissions":
         unknown = files_of(source).filter(audience=None).exclude(asked_in=0)
         return unknown if source.has_permissions else unknown.none()
+    if code == "in_doubt":
+        return source.items.filter(copies__in_doubt=True, copies__document__restricted=True).distinct()
     return source.items.filter(Q(problem=code) | Q(audience__problem=code), gone=False)
 
 

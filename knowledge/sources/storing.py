@@ -12,6 +12,7 @@ from knowledge.metadata.values import set_source_metadata
 from knowledge.models import Document
 from knowledge.sources.access import grant_items
 from knowledge.sources.models import Copy, Item, Source
+from knowledge.sources.restrictions import close_suspect
 
 
 @dataclass
@@ -49,7 +50,9 @@ def store(run: Run, source: Source, batch: list[Fetched]) -> Counter[str]:
         Copy.objects.update_or_create(document=document, defaults={"item": item})
         set_source_metadata(document=document, values=item.metadata)
         if contents.get(document.pk) != (document.incoming_id or document.content_id):
-            counts["changed" if document.pk in contents else "added"] += 1
+            change = "changed" if document.pk in contents else "added"
+            counts[change] += 1
+            close_suspect(source, document, item.suspicion.get(change, []))
     left_over = earlier.exclude(pk__in=[one.pk for one in result.documents])
     left_over = left_over.exclude(source_copy__item__in=refused)
     counts["deleted"] = left_over.count()
@@ -59,8 +62,9 @@ def store(run: Run, source: Source, batch: list[Fetched]) -> Counter[str]:
         item = one.item
         item.problem = "not_fetched" if one.file is None else "not_stored" if item.pk in refused else ""
         item.stored_version = item.stored_version if item.problem else item.version
+        item.suspicion = item.suspicion if item.problem else {}
         item.fetched_in = source.round
-        item.save(update_fields=["problem", "stored_version", "fetched_in"])
+        item.save(update_fields=["problem", "stored_version", "suspicion", "fetched_in"])
     if source.has_permissions:
         grant_items(source, [one.item.pk for one in batch])
     return counts

@@ -6,7 +6,8 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models.functions import Now
+from django.db.models import Q
+from django.db.models.functions import Least, Now
 from django.utils import timezone
 
 from jobs.models import Job, Queue, Run
@@ -29,22 +30,28 @@ MOST_WAITS = {"throttled": 10, "unreachable": 3}
 MOST_SKIPPED = 5
 LONGEST_WAIT_SECONDS = 6 * 3600
 STARTS_PER_SWEEP = 10
+RETRY_PERMISSIONS = timedelta(hours=1)
 
 
-def schedule(source: Source) -> None:
-    if source.interval_minutes:
-        at = timezone.now() + timedelta(minutes=source.interval_minutes)
-        NextSync.objects.update_or_create(source=source, defaults={"at": at, "tenant_id": source.tenant_id})
-    else:
-        NextSync.objects.filter(source=source).delete()
+def schedule(source: Source, *, only_permissions: bool = False) -> None:
+    """A library is tried again soon, until a sync that confirms its permissions puts that off."""
+    now, minutes = timezone.now(), source.interval_minutes
+    times = {"permissions_at": now + RETRY_PERMISSIONS if source.has_permissions else None}
+    if not only_permissions:
+        times["at"] = now + timedelta(minutes=minutes) if minutes else None
+    NextSync.objects.update_or_create(source=source, defaults={**times, "tenant_id": source.tenant_id})
 
 
 @transaction.atomic
-def start_sync(source: Source, *, full: bool = False, allow_empty: bool = False) -> Run:
+def start_sync(
+    source: Source, *, full: bool = False, allow_empty: bool = False, only_permissions: bool = False
+) -> Run:
     """The sync that is running already, else a new one. It checks no right."""
     source = Source.objects.select_for_update(no_key=True).get(pk=source.pk)
-    schedule(source)
+    schedule(source, only_permissions=only_permissions)
     if source.run and not source.run.ended:
+        source.only_permissions &= only_permissions
+        source.save(update_fields=["only_permissions"])
         return source.run
     if full:
         source.cursor = ""
@@ -54,8 +61,8 @@ def start_sync(source: Source, *, full: bool = False, allow_empty: bool = False)
     with starting(SYNC, member=None, input=options) as run:
         run.stage = "list"
         add_job(run, STEP, waits=0)
-    source.run = run
-    source.save(update_fields=["run", "cursor"])
+    source.run, source.only_permissions = run, only_permissions
+    source.save(update_fields=["run", "cursor", "only_permissions"])
     # Most syncs find nothing, and would pile up.
     if earlier:
         Run.objects.filter(pk=earlier, children=None).delete()
@@ -64,12 +71,14 @@ def start_sync(source: Source, *, full: bool = False, allow_empty: bool = False)
 
 def start_due_syncs() -> None:
     """Every worker calls this. It waits for no lock, because its thread also renews leases."""
-    due = NextSync.objects.filter(at__lte=timezone.now(), tenant__suspended=False)
-    for tenant_id, source_id in due.order_by("at").values_list("tenant", "source")[:STARTS_PER_SWEEP]:
+    now = timezone.now()
+    due = NextSync.objects.filter(Q(at__lte=now) | Q(permissions_at__lte=now), tenant__suspended=False)
+    oldest = due.order_by(Least("at", "permissions_at"))
+    for tenant_id, source_id in oldest.values_list("tenant", "source")[:STARTS_PER_SWEEP]:
         with in_tenant(tenant_id), transaction.atomic():
             free = Source.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=source_id)
-            if (source := free.first()) and due.filter(source=source).exists():
-                start_sync(source)
+            if (source := free.first()) and (times := due.filter(source=source).first()):
+                start_sync(source, only_permissions=times.at is None or times.at > now)
 
 
 def _remote(source: Source) -> Any:
@@ -135,12 +144,14 @@ def take_step(work: Work) -> None:
 def _note_result(run: Run) -> None:
     if run.kind != SYNC:
         return
+    source = Source.objects.filter(pk=run.input["source"])
     result: dict[str, Any] = {"ended_at": run.ended_at, "counts": run.input["counts"]}
     if run.state == Run.State.DONE:
-        result |= {"succeeded_at": run.ended_at, "problem": "", "problem_detail": ""}
+        result |= {"problem": "", "problem_detail": ""}
+        source.filter(only_permissions=False).update(succeeded_at=run.ended_at)
     else:
         result["problem"], result["problem_detail"] = run.input.get("problem", ["interrupted", ""])
-    Source.objects.filter(pk=run.input["source"]).update(**result)
+    source.update(**result)
 
 
 on_run_end.append(_note_result)

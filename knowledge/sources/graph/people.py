@@ -51,8 +51,8 @@ def addresses_of(client: Client, key: str) -> set[str]:
             users = client.values(f"/users?{_FIELDS}&$top=999")
             return _addresses(user for user in users if name == "all" or user.get("userType") == "Member")
     except Declined as declined:
-        # SharePoint goes on naming people who have left. That is an answer: nobody.
-        if kind == "user" and declined.status == 404:
+        # SharePoint goes on naming deleted people and groups. That is an answer: nobody.
+        if kind != "everyone" and declined.status == 404:
             return set()
         raise ItemProblem("directory") from None
     raise ItemProblem("unknown_permission")

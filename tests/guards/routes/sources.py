@@ -4,14 +4,15 @@ import atexit
 import shutil
 import tempfile
 
-from knowledge.sources.models import Source
+from knowledge.sharing import restrict
+from knowledge.sources.models import Copy, Source
 from knowledge.sources.roots import allow_root
 from tests.guards.routes import Route
 from tests.guards.routes.admin_site import model_routes
 from tests.guards.routes.administration import api, id_of
 from tests.guards.routes.knowledge_pages import papers
 from tests.guards.world import MEMBERS, OWNER, SYSADMIN
-from tests.support.factories import make_collection
+from tests.support.factories import document_at, make_collection
 
 
 def root(world):
@@ -38,6 +39,22 @@ def followed(world):
     return [world.once(_followed).name]
 
 
+def _suspect(world):
+    document = document_at(make_collection(world.owner, {"wages.txt": "wages"}), "wages.txt")
+    restrict(actor=world.owner, target=document)
+    source = Source.objects.create(collection=document.collection, kind="folder", interval_minutes=0)
+    Copy.objects.create(item=source.items.create(key="wages"), document=document, in_doubt=True)
+    return document
+
+
+def suspected(world):
+    return [world.once(_suspect).collection.name]
+
+
+def suspects(world):
+    return [world.once(_suspect).pk]
+
+
 def folder(world):
     return {"kind": "folder", "location": world.once(root).path, "interval_minutes": 5}
 
@@ -55,6 +72,21 @@ ROUTES = [
     api("source", {OWNER}, followed, "patch", lambda world: {"interval_minutes": 5}),
     api("source", {OWNER}, followed, "delete"),
     api("source-sync", {OWNER}, followed, "post"),
+    Route(
+        "knowledge:source_restrictions",
+        {OWNER},
+        suspected,
+        "post",
+        lambda world: {"document": suspects(world)},
+    ),
+    api("source-restrictions", {OWNER}, suspected),
+    api(
+        "source-restrictions",
+        {OWNER},
+        suspected,
+        "post",
+        lambda world: {"documents": suspects(world), "restricted": False},
+    ),
     api("server-folders-list", MEMBERS),
     api("platform-server-folders-list", {SYSADMIN}),
     api("platform-server-folders-list", {SYSADMIN}, method="post", data=new_root),

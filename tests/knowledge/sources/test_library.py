@@ -1,22 +1,29 @@
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
+from django.urls import reverse
 from django.utils import timezone
 
 from jobs.models import Job
 from knowledge.deleting import delete_collection
 from knowledge.metadata.values import metadata_of
-from knowledge.models import Content
+from knowledge.models import GRANTS, Content, Document, Folder
 from knowledge.oversight import places
+from knowledge.readers import access_to
 from knowledge.sharing import unrestrict
 from knowledge.sources import stages
 from knowledge.sources.connecting import change_source, sync_now, unfollow
+from knowledge.sources.models import NextSync, Source
+from knowledge.sources.syncing import start_due_syncs, start_sync
 from tenants.errors import Refusal
+from tenants.isolation import in_tenant
 from tests.guards.traces import tables_holding
 from tests.knowledge.sources.following import Followed
 from tests.support import graph_server as microsoft
 from tests.support.factories import document_at, drain, make_member, step
 from tests.support.graph_server import link, to_claim, to_group, to_site_group, to_user
+from tests.support.web import signed_in
 
 
 @pytest.fixture
@@ -252,3 +259,92 @@ def test_nobody_changes_its_rights_here_and_its_documents_go_with_it(graph, libr
     assert [place.path for place in places(make_member(library.owner.tenant, admin=True))] == [""]
     end(**library.target)
     assert not Content.objects.exists()
+
+
+def pass_time(library, **span):
+    """Moves every stored time into the past."""
+    span, source = timedelta(**span), library.source
+    Source.objects.update(closes_at=F("closes_at") - span)
+    NextSync.objects.update(at=F("at") - span, permissions_at=F("permissions_at") - span)
+    source.items.update(asked_at=F("asked_at") - span)
+    for model in (Document, Folder):
+        GRANTS[model][0].objects.update(ends_at=F("ends_at") - span)
+
+
+def sweep():
+    with in_tenant(None):
+        start_due_syncs()
+    drain()
+
+
+def test_a_permission_expires_by_the_clock_without_a_sync(graph, library):
+    soon, later = ((timezone.now() + timedelta(hours=hours)).isoformat() for hours in (1, 3))
+    graph.groups["team"] = ["ben"]
+    graph.put("a/short.txt", "short", to_user("ben", expirationDateTime=soon), to_user("ada"))
+    twice = [to_user("ben", expirationDateTime=soon), to_group("team") | {"expirationDateTime": later}]
+    graph.put("a/b/long.txt", "long", *twice)
+    library.sync()
+    assert library.paths(library.ben) == ["a/b/long.txt", "a/short.txt"]
+    pass_time(library, hours=2)
+    assert (library.paths(library.ben), library.folders(library.ben)) == (["a/b/long.txt"], ["a", "a/b"])
+    readers = access_to(document_at(library.collection, "a/short.txt")).readers
+    assert [reader.member for reader in readers] == [library.ada]
+    pass_time(library, hours=2)
+    assert (library.paths(library.ben), library.folders(library.ben)) == ([], [])
+    assert library.paths(library.ada) == ["a/short.txt"]
+    graph.share("a/short.txt", to_user("ben"))
+    library.sync()
+    assert "a/short.txt" in library.paths(library.ben)
+
+
+@pytest.mark.parametrize("minutes", [0, 7 * 24 * 60])
+def test_permissions_are_confirmed_daily_whatever_the_interval(graph, library, minutes):
+    change_source(**library.target, interval_minutes=minutes)
+    graph.put("one.txt", "one")
+    library.sync()
+    before = library.source.succeeded_at
+    graph.items["root"]["permissions"] = [to_user("ben")]
+    graph.put("new.txt", "new")
+    pass_time(library, hours=23)
+    sweep()
+    assert library.paths(library.ada) == ["one.txt"]
+    pass_time(library, hours=1)
+    sweep()
+    assert (library.paths(library.ada), library.paths(library.ben)) == ([], ["one.txt"])
+    assert (library.source.succeeded_at, bool(library.status.next_at)) == (before, bool(minutes))
+    start_sync(library.source, only_permissions=True)
+    assert library.sync() == {"added": 1}
+
+
+@pytest.mark.parametrize(("minutes", "address"), [(15, "/delta"), (15, "/users/"), (0, "/delta")])
+def test_a_library_closes_after_a_day_of_failures_and_opens_again(graph, library, minutes, address):
+    change_source(**library.target, interval_minutes=minutes)
+    graph.put("a/one.txt", "one")
+    library.sync()
+    graph.fail(address, 429, times=999)
+    for span in ({"minutes": minutes or 24 * 60}, {"hours": 23}):
+        pass_time(library, **span)
+        sweep()
+        assert (library.source.problem, library.paths(library.ada)) == ("throttled", ["a/one.txt"])
+    pass_time(library, hours=1)
+    assert (library.paths(library.ada), library.folders(library.ada)) == ([], [])
+    page = signed_in(library.ada).get(reverse("knowledge:folder", args=[library.collection.name]))
+    assert "hidden until a sync confirms" in page.text
+    graph.recover()
+    sweep()
+    assert (library.paths(library.ada), library.folders(library.ada)) == (["a/one.txt"], ["a"])
+
+
+def test_a_deleted_group_counts_as_empty(graph, library):
+    change_source(**library.target, credential=microsoft.certificate_pem())
+    graph.groups["team"] = ["ben"]
+    gone = ["c:0t.c|tenant|team", "c:0o.c|federateddirectoryclaimprovider|gone_o"]
+    graph.site_groups[3] = [*gone, "i:0#.f|membership|ada@corp.invalid"]
+    graph.put("direct.txt", "direct", to_group("team"), to_user("ada"))
+    graph.put("site.txt", "site", to_site_group(3))
+    library.sync()
+    assert library.paths(library.ben) == ["direct.txt", "site.txt"]
+    del graph.groups["team"]
+    library.sync()
+    assert library.paths(library.ada) == ["direct.txt", "site.txt"]
+    assert (library.paths(library.ben), library.remarks) == ([], {})
