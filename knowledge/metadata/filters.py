@@ -70,9 +70,10 @@ def _fact_holds(condition: Condition) -> Q:
     if key in NUMBERS:
         return Q(compare(ExpressionWrapper(NUMBERS[key], DecimalField()), comparable(value).number))
     text = unicodedata.normalize("NFC", storable(value) if isinstance(value, str) else spelled(value))
-    return Q(
-        compare(Collate(TEXTS[key], "C"), text.lower().lstrip(".") if key == "type" else text.strip("/"))
-    )
+    text = text.lower().lstrip(".") if key == "type" else text.strip("/")
+    if key == "folder" and condition.comparison == "eq" and text:
+        return Q(path__startswith=f"{text}/")
+    return Q(compare(Collate(TEXTS[key], "C"), text))
 
 
 def _value_fits(comparison: str, value: Scalar) -> Q:
