@@ -8,6 +8,7 @@ from config.health import healthz
 from config.monitoring.metrics import metrics
 
 handler404 = "tenants.api.refusals.not_found"
+handler500 = "tenants.api.refusals.internal_error"
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("metrics", metrics, name="metrics"),

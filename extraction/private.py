@@ -103,6 +103,10 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
             changed.append((name, opener))
     # Imported first, a renamed file finds its content still there.
     imported = import_with_progress(actor=None, collection=collection, files=changed)
+    if (outdated := documents.exclude(replacement_failure="")).exists():
+        # The table is about the files as they are now, so an earlier version must not stand in for one.
+        remove_documents(outdated)
+        imported = import_with_progress(actor=None, collection=collection, files=changed)
     refused += imported.refused
     # A ZIP file gives documents at other paths than its own.
     present.update(document.path for document in imported.documents)

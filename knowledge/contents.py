@@ -60,6 +60,17 @@ def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = No
     return content
 
 
+def lock_content(content_id: int) -> Content | None:
+    """For the end of a reading. None if the content has gone.
+
+    Locks in the order of a deletion, so that the two cannot deadlock: first the documents that have or await
+    the content, then all their contents, each by id.
+    """
+    holders = Document.objects.filter(Q(content=content_id) | Q(incoming=content_id)).order_by("pk")
+    ids = {content_id, *holders.select_for_update(no_key=True).values_list("content_id", flat=True)}
+    return Content.objects.order_by("pk").select_for_update(no_key=True).in_bulk(ids).get(content_id)
+
+
 def failed_content(failure: str, *, detail: str = "", size: int = 0) -> Content:
     """Stands for a file that was never stored, so that its document is still listed with the reason."""
     return Content.objects.create(

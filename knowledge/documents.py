@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import IO
 
 from django.db import transaction
@@ -18,6 +19,7 @@ from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, reload, require_role
 from knowledge.storage import disk_is_full
+from knowledge.values.folding import fold
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
 from tenants.models import Member
@@ -105,10 +107,12 @@ def put_document(
     path: str,
     opener: Opener,
     writable: dict[str, Folder] | None = None,
+    keep_both: bool = False,
 ) -> Document:
-    """Add or replace a document. `knowledge.importing` then reads it.
+    """Add or replace a document in a locked collection. `knowledge.importing` then reads it.
 
     `writable` has folders by path in which this actor's right was checked, under a lock that is still held.
+    With `keep_both`, another file of the same name is numbered instead of replacing the first.
     """
     path = clean_path(path)
     if not path:
@@ -117,35 +121,76 @@ def put_document(
     if actor:
         require_unfollowed(collection.pk)
     same_path = Document.objects.filter(collection=collection, path=path)
+    # Documents are locked before contents, as in `lock_content`.
+    document = None if keep_both else same_path.select_for_update(no_key=True).first()
     content = content_of(opener, same_path if collection.datasets else None)
-    document, _created = same_path.select_for_update(no_key=True).get_or_create(
-        collection=collection, path=path, defaults={"folder": folder, "content": content}
-    )
+    if keep_both:
+        path, document = _place_beside(collection, path, content)
+    if document is None:
+        return Document.objects.create(collection=collection, path=path, folder=folder, content=content)
+    _replace(actor, document, content)
+    return document
+
+
+def _place_beside(collection: Collection, path: str, content: Content) -> tuple[str, Document | None]:
+    """The first of "a.pdf", "a (2).pdf" and so on that is free, or that holds this very file already."""
+    documents = Document.objects.filter(collection=collection)
+    taken = {fold(at): (pk, sha) for pk, at, sha in documents.values_list("pk", "path", "content__sha256")}
+    wanted, number = PurePosixPath(path), 1
+    while holder := taken.get(fold(path)):
+        if holder[1] == content.sha256:
+            return path, documents.select_for_update(no_key=True).get(pk=holder[0])
+        number += 1
+        path = str(wanted.with_name(f"{wanted.stem} ({number}){wanted.suffix}"))
+    return path, None
+
+
+def _replace(actor: Member | None, document: Document, content: Content) -> None:
     current = document.content
+    if content.sha256 not in (current.sha256, document.incoming and document.incoming.sha256):
+        audit(actor, "document.replaced", collection=document.collection.name, document=document.pk)
     if current.sha256 == content.sha256 and current.state == Content.State.READY:
         # Tables and corrections hang on what an older reader made of the file. `auslese reread` renews it.
         if content != current:
             remove_unused([content.pk])
         content = current
-    give_content(document=document, content=content)
-    return document
+    if document.replacement_failure:
+        document.replacement_failure = document.replacement_failure_detail = ""
+        document.save(update_fields=["replacement_failure", "replacement_failure_detail"])
+    give_content(actor=actor, document=document, content=content)
 
 
-def give_content(*, document: Document, content: Content) -> None:
-    """For a locked document."""
-    earlier = {document.content_id, document.incoming_id}
-    # A readable document stays in use until its replacement has been read.
-    if content.state == Content.State.IMPORTING and document.content.state == Content.State.READY:
+def give_content(*, actor: Member | None, document: Document, content: Content) -> None:
+    """For a locked document. A file that is or may be readable gives way only to one that has been read."""
+    current, earlier = document.content, {document.content_id, document.incoming_id}
+    if content.state == Content.State.READY or current.state == Content.State.FAILED or content == current:
+        document.content, document.incoming = content, None
+    elif content.state == Content.State.IMPORTING:
         document.incoming = content
     else:
-        document.content, document.incoming = content, None
+        _reject(actor, document, content)
+        remove_unused([content.pk])
+        return
     if earlier != {document.content_id, document.incoming_id}:
         document.save()
         remove_unused(earlier)
 
 
+def _reject(actor: Member | None, document: Document, failed: Content) -> None:
+    if document.incoming_id == failed.pk:
+        document.incoming = None
+    # The same file is no replacement: a newer reader has failed on it.
+    if failed.sha256 != document.content.sha256:
+        document.replacement_failure = failed.failure
+        document.replacement_failure_detail = failed.failure_detail
+        audit(actor, "document.not_replaced", collection=document.collection.name, document=document.pk)
+    document.save(update_fields=["incoming", "replacement_failure", "replacement_failure_detail"])
+
+
 @transaction.atomic
 def delete_document(*, actor: Member | None, document: Document) -> None:
+    lock_collections(document.collection_id)
+    reload(document)
     require_role(actor, document, Role.EDITOR)
     require_unfollowed(document.collection_id)
     audit(actor, "document.deleted", collection=document.collection.name, document=document.pk)

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from knowledge.models import Content
+from knowledge.models import Content, Document
 
 REASONS = {
     "password": gettext_noop("The file is locked by a password. Upload a copy without one."),
@@ -41,3 +41,11 @@ def failure_of(content: Content) -> str | None:
     if content.state != Content.State.FAILED:
         return None
     return word_failure(content.failure, content.failure_detail)
+
+
+def problem_of(document: Document) -> str | None:
+    """Why the file that was last given to the document is not in use."""
+    if document.replacement_failure and document.content.state != Content.State.FAILED:
+        reason = word_failure(document.replacement_failure, document.replacement_failure_detail)
+        return _("The new file could not be read, so the earlier one stays. %(reason)s") % {"reason": reason}
+    return failure_of(document.content)

@@ -16,8 +16,8 @@ from jobs.runs import add_jobs, starting
 from jobs.slots import release_connection
 from jobs.work import Work
 from knowledge.archives import with_archives_unpacked
-from knowledge.contents import local_file, remove_unused
-from knowledge.documents import Opener, on_arrival, put_document
+from knowledge.contents import local_file, lock_content
+from knowledge.documents import Opener, give_content, on_arrival, put_document
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.ocr.program import TesseractNeeded, find_tesseract, known_tesseract
 from knowledge.models import Collection, Content, Document, Folder, ParsedForm
@@ -68,6 +68,7 @@ def import_files(
     collection: Collection,
     files: Iterable[tuple[str, Opener]],
     parent: Run | None = None,
+    keep_both: bool = False,
 ) -> Import:
     """Store the files and start reading those that are new. Each reading emits `document_read`."""
     result = Import()
@@ -81,7 +82,12 @@ def import_files(
             for path, opener in batch:
                 try:
                     document = put_document(
-                        actor=actor, collection=collection, path=path, opener=opener, writable=writable
+                        actor=actor,
+                        collection=collection,
+                        path=path,
+                        opener=opener,
+                        writable=writable,
+                        keep_both=keep_both,
                     )
                 except Refusal as refusal:
                     result.refused.append((path, str(refusal)))
@@ -172,7 +178,7 @@ def _parse(content: Content, name: str) -> Parsed | Failure:
 
 
 def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
-    content = Content.objects.select_for_update(no_key=True).filter(pk=read.args["content"]).first()
+    content = lock_content(read.args["content"])
     if content is None:
         return
     if content.state == Content.State.IMPORTING and isinstance(outcome, Parsed):
@@ -186,20 +192,13 @@ def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
 
 
 def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
-    """Ends the reading of a locked content: it takes the place of those that it replaces."""
+    """Ends the reading of a content from `lock_content`. If readable, it replaces the earlier ones."""
     if content.state == Content.State.IMPORTING and failure:
         content.state = Content.State.FAILED
         content.failure, content.failure_detail = failure.code, storable(failure.detail)
         content.save()
-    replacing = Document.objects.filter(incoming=content.pk)
-    if content.state == Content.State.FAILED:
-        # What an older reader made of the same file is better than nothing.
-        kept = replacing.filter(content__sha256=content.sha256).update(incoming=None)
-        if kept:
-            remove_unused([content.pk])
-    if replaced := list(replacing.values_list("content_id", flat=True)):
-        replacing.update(content=content, incoming=None)
-        remove_unused(replaced)
+    for document in Document.objects.filter(incoming=content.pk).select_related("content"):
+        give_content(actor=run.member, document=document, content=content)
     emit(run, "document_read", document=read.args["document"], state=content.state)
 
 

@@ -138,6 +138,9 @@ class Document(TenantModel):
     content = models.ForeignKey(Content, models.RESTRICT, related_name="documents")
     # A replacement that is still being read. It becomes `content` in one step.
     incoming = models.ForeignKey(Content, models.RESTRICT, null=True, related_name="incoming_documents")
+    # Why the latest replacement could not be read, as in `Content`. The earlier content then stays.
+    replacement_failure = models.CharField(max_length=30, blank=True, db_default="")
+    replacement_failure_detail = models.TextField(blank=True, db_default="")
     restricted = models.BooleanField(default=False)
     changed_at = models.DateTimeField(auto_now=True)
 

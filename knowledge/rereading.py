@@ -39,6 +39,6 @@ def reread(*, collection: Collection, used_too: bool = False) -> list[Run]:
             for document in documents:
                 content = content_of(partial(default_storage.open, str(document.content.file)))
                 if content.state != Content.State.FAILED or document.content.state != Content.State.READY:
-                    give_content(document=document, content=content)
+                    give_content(actor=None, document=document, content=content)
             runs += start_reading(actor=None, collection=collection, documents=documents)
     return runs

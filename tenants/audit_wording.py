@@ -69,6 +69,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "transform.removed": _("Removed the transform of a table of %(place)s."),
         "collection.deleted": _("Deleted the collection %(place)s."),
         "folder.deleted": _("Deleted %(place)s."),
+        "document.replaced": _("Sent a new file for %(place)s."),
+        "document.not_replaced": _("The new file for %(place)s was unreadable, so the earlier one stays."),
         "document.deleted": _("Deleted %(place)s."),
         "collection.renamed": _("Renamed the collection %(place)s to “%(title)s”."),
         "source.followed": _("Let %(place)s follow %(address)s."),

@@ -16,7 +16,7 @@ from knowledge.api.access import RestrictableApi
 from knowledge.api.collections import MoveSerializer, PlaceQuery, move_as_given, narrowed
 from knowledge.archives import is_archive
 from knowledge.documents import Opener, delete_document
-from knowledge.failures import failure_of
+from knowledge.failures import problem_of
 from knowledge.importing import import_files
 from knowledge.metadata import editing
 from knowledge.metadata.filters import matching
@@ -55,7 +55,7 @@ class DocumentSerializer(serializers.Serializer[Any]):
     collection = serializers.CharField(source="collection.name")
     path = serializers.CharField()
     state = serializers.SerializerMethodField(help_text="importing, ready or failed.")
-    error = serializers.SerializerMethodField(help_text="Why it failed, or empty.")
+    error = serializers.SerializerMethodField(help_text="Why it or its replacement failed, or empty.")
     restricted = serializers.BooleanField()
     size = serializers.IntegerField(source="content.size")
     pages = serializers.IntegerField(source="content.pages")
@@ -66,7 +66,7 @@ class DocumentSerializer(serializers.Serializer[Any]):
         return Content.State.IMPORTING if document.incoming_id else document.content.state
 
     def get_error(self, document: Document) -> str:
-        return failure_of(document.content) or ""
+        return problem_of(document) or ""
 
 
 class RefusedFileSerializer(serializers.Serializer[Any]):

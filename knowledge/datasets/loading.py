@@ -16,7 +16,7 @@ from jobs.registry import job
 from jobs.runs import add_jobs
 from jobs.slots import release_connection
 from jobs.work import Work
-from knowledge.contents import local_file
+from knowledge.contents import local_file, lock_content
 from knowledge.datasets.models import Load, Sheet
 from knowledge.datasets.reading.outcome import LOADER_VERSION, Layout, Loaded, NoTable, counterpart
 from knowledge.datasets.transforms import check_transforms, transforms_reading
@@ -82,7 +82,7 @@ def _remove_file(instance: Load, **_others: Any) -> None:
 
 
 def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
-    content = Content.objects.select_for_update(no_key=True).filter(pk=task.args["content"]).first()
+    content = lock_content(task.args["content"])
     if content is None or (document := content.first_holder()) is None:
         return
     if content.state == Content.State.IMPORTING and not isinstance(outcome, Failure):

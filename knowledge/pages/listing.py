@@ -6,7 +6,7 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, Q, QuerySet
 
-from knowledge.failures import failure_of
+from knowledge.failures import problem_of
 from knowledge.following import source_kind
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.rights import granted, has_role
@@ -17,6 +17,7 @@ PAGE = 100
 STATES = {
     "importing": Q(content__state=Content.State.IMPORTING) | Q(incoming__isnull=False),
     "failed": Q(content__state=Content.State.FAILED, incoming__isnull=True),
+    "not_replaced": Q(content__state=Content.State.READY) & ~Q(replacement_failure=""),
 }
 
 
@@ -25,6 +26,7 @@ class Tally:
     total: int = 0
     importing: int = 0
     failed: int = 0
+    not_replaced: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class DocumentEntry:
 
     @property
     def failure(self) -> str | None:
-        return failure_of(self.document.content)
+        return problem_of(self.document)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Listing:
 def _tallies(documents: QuerySet[Document], by: str) -> dict[int | None, Tally]:
     counts = {state: Count("pk", filter=condition) for state, condition in STATES.items()}
     groups: Any = documents.values(by).annotate(total=Count("pk"), **counts)
-    return {group[by]: Tally(group["total"], group["importing"], group["failed"]) for group in groups}
+    return {group[by]: Tally(group["total"], *(group[state] for state in STATES)) for group in groups}
 
 
 def collections_of(scope: Scope) -> list[tuple[Collection, Tally]]:
@@ -134,5 +136,6 @@ def list_folder(
             sum(tally.total for tally in tallies.values()),
             sum(tally.importing for tally in tallies.values()),
             sum(tally.failed for tally in tallies.values()),
+            sum(tally.not_replaced for tally in tallies.values()),
         ),
     )

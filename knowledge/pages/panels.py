@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from knowledge import moving, replacing, sharing
 from knowledge.appointments import appointments_for
+from knowledge.failures import problem_of
 from knowledge.models import Collection, Document, Folder, Role, Shareable
 from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
 from knowledge.pages.views import CHANGED, folder_url
@@ -132,7 +133,13 @@ def replace(request: MemberRequest, document_id: int) -> HttpResponse:
     if len(files := uploaded_files(request)) != 1:
         raise Refusal(_("Choose one file."))
     replacing.replace_file(actor=request.member, document=document, opener=files[0][1])
-    messages.success(request, _("“%(name)s” has its new file.") % {"name": document.name})
+    if problem := problem_of(document):
+        messages.error(request, problem)
+    elif document.incoming_id:
+        message = _("The new file is being read. If it is readable, it replaces “%(name)s”.")
+        messages.info(request, message % {"name": document.name})
+    else:
+        messages.success(request, _("“%(name)s” has its new file.") % {"name": document.name})
     return go_to(request, folder_url(document.collection.name, document.folder.path))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from jobs.models import Run
+from knowledge.archives import is_archive
 from knowledge.documents import remove_documents
 from knowledge.formats.errors import Unreadable
 from knowledge.importing import import_files
@@ -54,7 +55,9 @@ def store(run: Run, source: Source, batch: list[Fetched]) -> Counter[str]:
             counts[change] += 1
             close_suspect(source, document, item.suspicion.get(change, []))
     left_over = earlier.exclude(pk__in=[one.pk for one in result.documents])
-    left_over = left_over.exclude(source_copy__item__in=refused)
+    # A ZIP file that cannot be unpacked is listed under its own path, and its earlier members stay.
+    broken = {items[one.path].pk for one in result.documents if one.path in items and is_archive(one.path)}
+    left_over = left_over.exclude(source_copy__item__in=refused | broken)
     counts["deleted"] = left_over.count()
     remove_documents(left_over)
 

@@ -6,7 +6,8 @@ from typing import Any
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
-from django.views.defaults import page_not_found
+from django.views.defaults import page_not_found, server_error
+from psycopg.errors import DeadlockDetected
 from rest_framework import serializers, views
 from rest_framework.response import Response
 
@@ -55,6 +56,8 @@ def refusal_for(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
         message = _("The request is too large, or has too many files or fields. Split it.")
         return Response({"detail": message}, 400)
+    if isinstance(error.__cause__, DeadlockDetected):
+        return Response({"detail": _("This collided with another change. Send it again.")}, 409)
     response = views.exception_handler(error, context)
     if response and isinstance(error, serializers.ValidationError):
         response.data = _of_fields(error.detail)
@@ -66,3 +69,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": str(no_such_entry())}, status=404)
     return page_not_found(request, exception)
+
+
+def internal_error(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        message = _("An internal error occurred. The server's log has the details.")
+        return JsonResponse({"detail": message}, status=500)
+    return server_error(request)

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from knowledge.failures import failure_of
+from knowledge.failures import problem_of
 from knowledge.following import require_unfollowed
 from knowledge.models import Collection, Content
+from knowledge.pages.listing import STATES
 from knowledge.scope import Scope
 from knowledge.search.terminal import wait_until_searchable
 from knowledge.sharing import create_collection
@@ -43,11 +44,11 @@ class Command(TenantCommand):
 
         ids = [document.pk for document in result.documents]
         documents = Scope.for_system(collection).documents().filter(pk__in=ids).order_by("path")
-        failed = documents.filter(content__state=Content.State.FAILED).select_related("content")
-        problems = [*result.refused, *((document.path, failure_of(document.content)) for document in failed)]
+        failed = documents.filter(STATES["failed"] | STATES["not_replaced"]).select_related("content")
+        problems = [*result.refused, *((document.path, problem_of(document)) for document in failed)]
         for path, reason in problems:
             self.say(f"Not read: {path}: {reason}")
-        ready = documents.filter(content__state=Content.State.READY).count()
+        ready = documents.filter(content__state=Content.State.READY, replacement_failure="").count()
         if not ready:
             raise CommandError(f"No file under {source} could be read.")
         for note in wait_until_searchable(collection):

@@ -41,6 +41,19 @@ def test_additions_changes_moves_and_deletions_arrive(on_disk, share):
     assert (followed.folders(), tables_holding("quoll")) == (["a"], [])
 
 
+def test_a_file_or_archive_that_is_damaged_at_the_source_keeps_its_documents(on_disk, share):
+    followed = on_disk({"a.txt": "good", "b.zip": zipped(one="one")})
+    (share / "a.txt").write_bytes(b"")
+    (share / "b.zip").write_bytes(b"damaged")
+    followed.sync()
+    kept = [document_at(followed.collection, path) for path in ("a.txt", "b.zip/one.txt")]
+    assert [parsed(document).text.strip() for document in kept] == ["good", "one"]
+    assert kept[0].replacement_failure == "empty"
+    (share / "b.zip").write_bytes(zipped(two="two"))
+    followed.sync()
+    assert followed.paths() == ["a.txt", "b.zip/two.txt"]
+
+
 @pytest.mark.parametrize("name_is_reused", [False, True])
 def test_a_restriction_by_hand_follows_a_renamed_folder(on_disk, share, name_is_reused):
     followed = on_disk({"hr/2024/pay.txt": "pay", "open.txt": "open"})
