@@ -12,7 +12,7 @@ from workflows.settings import BLUEPRINT, RUN_KIND, WorkflowSettings
 from workflows.showing import as_markdown, render_result, waits_for_person
 from workflows.templates import TEMPLATES
 
-for kinds in ("ai", "searching", "calculation", "loop"):
+for kinds in ("ai", "knowledge_search", "searching", "calculation", "loop"):
     import_module(f"workflows.steps.{kinds}")
 
 advances(RUN_KIND)(advance)

@@ -2,11 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel
 
 from agents.loop import loop_kind, start_loop
 from agents.loop_kinds import LoopOptions
@@ -23,11 +22,11 @@ from agents.retrieval.recording import (
     number_passages,
     retrieval_of,
     searched_scope,
-    source_of,
 )
 from agents.retrieval.sentences import find_quote
 from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.retrieval.strategy import has_own_search_model, search_endpoint
+from agents.retrieval.suitability import Judgement, ask_for_verdicts
 from agents.retrieval.tools import LISTED_PATHS, MOST_CHOSEN, TOOLS, number_results
 from agents.scopes import scope_of
 from agents.tools import ToolResult
@@ -42,21 +41,10 @@ from knowledge.scope import Scope, not_available
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
 from knowledge.seen import may_read_all_seen, record_seen
-from providers.choice import failing_the_job, model_for, no_model
-from providers.types import Task, Unavailable
+from providers.types import Task
 from tenants.errors import Refusal
 
 CHECK = "retrieval.check"
-
-
-class Judgement(BaseModel):
-    passage: int
-    sentence: str
-    verdict: Literal["suitable", "excluded", "unclear"]
-
-
-class Verdicts(BaseModel):
-    verdicts: list[Judgement]
 
 
 def start_search(run: Run, retrieval: Retrieval) -> None:
@@ -92,13 +80,25 @@ def _keep(run: Run, tool: str, result: ToolResult) -> None:
         retrieval.save()
 
 
-def _best_so_far(retrieval: Retrieval) -> list[int]:
+def best_so_far(searches: Sequence[dict[str, Any]]) -> list[int]:
     """Chunks that several searches ranked high come first. Later rounds knew more, and so count more."""
     scores: dict[int, float] = defaultdict(float)
-    for made in retrieval.searches:
+    for made in searches:
         for rank, chunk_id in enumerate(made["chunks"]):
             scores[chunk_id] += (1 + made["round"] / 10) / (2 + rank)
     return sorted(scores, key=lambda chunk_id: -scores[chunk_id])[:MOST_CHOSEN]
+
+
+def shortfalls(loop: Loop, *, found_any: bool) -> Iterator[dict[str, Any]]:
+    """The notices for a search loop that did not go as planned."""
+    if loop.outcome == Loop.Outcome.MAX_DECISIONS:
+        yield {"code": "round_limit", "limit": loop.max_decisions}
+    elif loop.outcome == Loop.Outcome.MAX_TOOL_CALLS:
+        yield {"code": "call_limit", "limit": loop.max_tool_calls}
+    elif found_any and loop.outcome != Loop.Outcome.FINISHED:
+        yield {"code": "no_choice"}
+    if loop.fitted:
+        yield {"code": "fitted"}
 
 
 def _search_ended(run: Run, loop: Loop) -> None:
@@ -107,15 +107,11 @@ def _search_ended(run: Run, loop: Loop) -> None:
     retrieval = retrieval_of(run)
     finished = loop.outcome == Loop.Outcome.FINISHED
     # If the model chose nothing, the best are checked anyway, or the fallback would pass on the near misses.
-    chosen = number_passages(retrieval, (finished and loop.state["chosen"]) or _best_so_far(retrieval))
-    if loop.outcome == Loop.Outcome.MAX_DECISIONS:
-        retrieval.note("round_limit", limit=loop.max_decisions)
-    elif loop.outcome == Loop.Outcome.MAX_TOOL_CALLS:
-        retrieval.note("call_limit", limit=loop.max_tool_calls)
-    elif chosen and not finished:
-        retrieval.note("no_choice")
-    if loop.fitted:
-        retrieval.note("fitted")
+    chosen = number_passages(
+        retrieval, (finished and loop.state["chosen"]) or best_so_far(retrieval.searches)
+    )
+    for notice in shortfalls(loop, found_any=bool(chosen)):
+        retrieval.note(**notice)
     if not chosen:
         return _fall_back(run, retrieval, "nothing_usable")
     retrieval.save()
@@ -150,37 +146,32 @@ def _fall_back(run: Run, retrieval: Retrieval, code: str, **details: object) -> 
 def _model_failed(run: Run, code: str, reason: str) -> None:
     if not has_own_search_model():
         return _fall_back(run, retrieval_of(run), code, reason=reason)
+    return end_run(run, Run.State.FAILED, no_fallback(reason))
+
+
+def no_fallback(reason: str) -> str:
     message = _(
         "The question stays unanswered. This tenant has a model of its own for the search loop, and the "
         "search failed. Classic retrieval does not step in, because the question would go to another "
         "provider unnoticed. The cause: %(reason)s"
     )
-    return end_run(run, Run.State.FAILED, message % {"reason": reason})
+    return message % {"reason": reason}
 
 
 def _check_failed(run: Run, failed: Job, reason: str) -> None:
     _model_failed(run, "check_failed", reason)
 
 
-def _ask_for_verdicts(work: Work, question: str, chosen: Sequence[tuple[Passage, Hit]]) -> list[Judgement]:
-    texts = "\n\n".join(f"[{passage.number}] {source_of(hit)}\n{hit.text}" for passage, hit in chosen)
-    settings = settings_of(work.run)
-    messages = [
-        {"role": "system", "content": with_instructions(prompt("check"), settings.instructions)},
-        *earlier_turns(work.run),
-        {"role": "user", "content": prompt("question", question=question, passages=texts)},
-    ]
-    with failing_the_job():
-        model = model_for(Task.SEARCH, work=work, endpoint_id=search_endpoint(settings.answer_model))
-        if model is None:
-            raise no_model()
-        try:
-            return model.structured(messages, Verdicts, step="check").verdicts
-        except Unavailable as error:
-            # The client has tried several times in each attempt, and a person is waiting.
-            if work.job.attempts > 1:
-                raise Refusal(str(error)) from None
-            raise
+def _ask_for_verdicts(
+    work: Work, question: str, chosen: Sequence[tuple[Passage, Hit]]
+) -> dict[int, Judgement]:
+    return ask_for_verdicts(
+        work,
+        question,
+        {passage.number or 0: hit for passage, hit in chosen},
+        earlier=earlier_turns(work.run),
+        endpoint_id=search_endpoint(settings_of(work.run).answer_model),
+    )
 
 
 def _judge(passage: Passage, judgement: Judgement | None, scope: Scope) -> None:
@@ -204,8 +195,7 @@ def check(work: Work) -> None:
     passages = list(retrieval.passages.exclude(number=None))
     hits = {hit.chunk_id: hit for hit in chunks_with_ids(scope, [one.chunk_id for one in passages])}
     chosen = [(passage, hits[passage.chunk_id]) for passage in passages if passage.chunk_id in hits]
-    judgements = _ask_for_verdicts(work, retrieval.question, chosen) if chosen else []
-    by_number = {judgement.passage: judgement for judgement in reversed(judgements)}
+    by_number = _ask_for_verdicts(work, retrieval.question, chosen) if chosen else {}
     for passage, _hit in chosen:
         _judge(passage, by_number.get(passage.number or 0), scope)
     usable = [(passage, hit) for passage, hit in chosen if passage.verdict != Passage.Verdict.EXCLUDED]

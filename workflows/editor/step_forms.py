@@ -103,9 +103,10 @@ def _limit(panel: Panel) -> Control:
 
 def _search(panel: Panel, step: d.SearchStep) -> list[Part]:
     modes = {"hybrid": _("By words and meaning"), "keyword": _("By words"), "similarity": _("By meaning")}
+    help = _("“By words and meaning” is agentic if that is the tenant's search strategy.")
     return [
         panel.with_placeholders("query", "line", _("Search query")),
-        panel.choice("mode", _("How to search"), options_of(modes)),
+        panel.choice("mode", _("How to search"), options_of(modes), help),
         _limit(panel),
         panel.binding(step.binding),
     ]

@@ -9,6 +9,7 @@ from providers.modes import FAST, preset_for
 from tenants.ceilings import ceiling
 from workflows import definition as d
 from workflows.editor.offers import Offers
+from workflows.steps.knowledge_search import searches_agentically
 
 # Assumptions, which the editor states beside the result.
 SECONDS_OF_CALL = {"fast": 10, "thorough": 60}
@@ -22,7 +23,7 @@ def expected_time(draft: d.Definition, loop: d.LoopStep, offers: Offers) -> str:
         return ""
     seconds = sum(_seconds(draft, step, offers) for step in loop.steps)
     at_once = loop.parallelism
-    if any(step.kind == "ai" for step in loop.steps):
+    if any(step.kind == "ai" or _is_agentic(step) for step in loop.steps):
         at_once = min(at_once, ceiling("max_concurrent_calls") or at_once)
     sentences = []
     for items in sorted({min(EXAMPLE_ITEMS, loop.max_items), loop.max_items}):
@@ -43,7 +44,13 @@ def expected_time(draft: d.Definition, loop: d.LoopStep, offers: Offers) -> str:
     return "\n".join(sentences)
 
 
+def _is_agentic(step: d.Step) -> bool:
+    return isinstance(step, d.SearchStep) and searches_agentically(step)
+
+
 def _seconds(draft: d.Definition, step: d.Step, offers: Offers) -> float:
+    if _is_agentic(step):
+        return SECONDS_OF_CALL[FAST] * CALLS_OF_TOOL_LOOP
     if not isinstance(step, d.AiStep):
         return SECONDS_WITHOUT_MODEL
     mode = step.mode if step.mode in offers.modes(step, in_loop=True) else FAST

@@ -71,14 +71,17 @@ def _bound(context: ToolContext) -> Scope:
     return for_reader(scope, context.state["reader"])
 
 
+def held(tool: Tool) -> Tool:
+    """The tool, held to the binding in its loop's state."""
+
+    def call(context: ToolContext, arguments: Any) -> ToolResult:
+        return tool.call(replace(context, scope=_bound(context)), arguments)
+
+    return replace(tool, call=call)
+
+
 @cache
 def _tools() -> list[Tool]:
-    def held(tool: Tool) -> Tool:
-        def call(context: ToolContext, arguments: Any) -> ToolResult:
-            return tool.call(replace(context, scope=_bound(context)), arguments)
-
-        return replace(tool, call=call)
-
     return [held(tool) for tool in (SEARCH_CONTENT, FIND_BY_SOURCE, FIND_BY_METADATA)]
 
 

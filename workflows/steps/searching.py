@@ -1,39 +1,17 @@
-"""The steps Knowledge search and Web search."""
+"""The step Web search."""
 
 from urllib.parse import quote
 
 from django.utils.translation import gettext as _
 
-from agents.markdown import blocks, escaped, fenced
+from agents.markdown import blocks, escaped
 from jobs.models import Queue
 from jobs.slots import release_connection
-from knowledge.search.searching import search
 from workflows.definition import WebStep
 from workflows.editor.searxng import search_web, web_search_is_set
 from workflows.kinds import StepKind, register
 from workflows.outputs import Output, Source
-from workflows.steps.passages import source_of
-from workflows.steps.working import Assignment, bound_scope, step_job
-
-
-def _search_knowledge(task: Assignment) -> Output:
-    step, query = task.step, task.filled(task.step.query)
-    scope = bound_scope(task.scope, step.binding, task.folder_id)
-    found = search(scope, query, mode=step.mode, limit=step.limit)
-    texts = [
-        blocks(f"**{escaped(hit.path)}** [{number}]", fenced(hit.text, "text"))
-        for number, hit in enumerate(found.hits, 1)
-    ]
-    results = [{"path": hit.path, "page": hit.page, "text": hit.text} for hit in found.hits]
-    ids = {hit.document_id for hit in found.hits}
-    return Output(
-        text=blocks(*texts) or _("The search found nothing."),
-        data={"query": query, "results": results},
-        sources=[source_of(hit) for hit in found.hits],
-        documents=sorted(task.documents | ids),
-        copied=sorted(task.copied | ids),
-        notices=[found.notice] if found.notice else [],
-    )
+from workflows.steps.working import Assignment, step_job
 
 
 def _search_web(task: Assignment) -> Output:
@@ -58,5 +36,4 @@ def _lacks_endpoint(step: WebStep) -> str:
     return "" if web_search_is_set() else _("No web search is set up. A sysadmin can set one.")
 
 
-register(StepKind("search", step_job("workflows.search", Queue.CPU, _search_knowledge)))
 register(StepKind("web", step_job("workflows.web", Queue.MODEL, _search_web), lacks=_lacks_endpoint))
