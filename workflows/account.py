@@ -97,6 +97,8 @@ def step_lines(run: Run, scope: Scope) -> list[StepLine]:
                 ahead.state, ahead.activity = State.PENDING, ""
             line.may_retry = not why_no_retry(run, step.id, results)
         lines.append(line)
+    if not definition_of(run).reads_files and run.message.attached:
+        lines[0].notices.append(_("The attached files were not used: no step of this workflow reads them."))
     return lines
 
 

@@ -220,6 +220,11 @@ class Definition(Part):
             if isinstance(step, LoopStep):
                 yield from ((inner, step) for inner in step.steps)
 
+    @property
+    def reads_files(self) -> bool:
+        """Only an AI step can be given a message's attached files."""
+        return any(isinstance(step, AiStep) and step.files for step, _loop in self.walk())
+
     def step(self, step_id: str | None) -> Step | None:
         return next((step for step, _loop in self.walk() if step.id == step_id), None)
 

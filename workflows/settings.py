@@ -34,7 +34,7 @@ class WorkflowSettings(ProfileSettings):
 
     @property
     def expects_files(self) -> bool:
-        return any(step.kind == "ai" and step.files for step, _loop in self.definition.walk())
+        return self.definition.reads_files
 
     def require_valid(self, given: set[str]) -> None:
         if "definition" in given:
@@ -47,7 +47,7 @@ class WorkflowSettings(ProfileSettings):
             lacks = step_kinds[step.kind].lacks
             if lacks and (reason := lacks(step)):
                 raise Refusal(reason)
-        check(self.definition, ceilings=False).raise_errors()
+        check(self.definition, saving=False).raise_errors()
 
 
 def definition_of(holder: Profile | Run) -> Definition:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from knowledge.datasets.querying import check_select
 from knowledge.models import Collection, Folder
 from providers.endpoints import choosable_endpoints
 from tenants.ceilings import ceiling
@@ -51,12 +52,12 @@ def most_items() -> int:
     return ceiling("max_loop_items") or MOST_ITEMS
 
 
-def check(definition: d.Definition, *, ceilings: bool = True) -> Checked:
-    """A run leaves out the `ceilings`: it keeps to one that was lowered after saving."""
+def check(definition: d.Definition, *, saving: bool = True) -> Checked:
+    """A run is not `saving`: it keeps to a ceiling that was lowered since, and checks SQL as it runs it."""
     checked = Checked()
     ids = Counter([*d.RESERVED_IDS, *(step.id for step, _loop in definition.walk())])
     for step, loop in definition.walk():
-        one = _StepCheck(definition, step, loop, checked, ceilings)
+        one = _StepCheck(definition, step, loop, checked, saving)
         if ids[step.id] > 1:
             one.error("", _("The id “%(id)s” is taken. Give the step another.") % {"id": step.id})
         else:
@@ -93,7 +94,7 @@ class _StepCheck:
     step: d.Step
     around: d.LoopStep | None
     checked: Checked
-    ceilings: bool
+    saving: bool
 
     def error(self, name: str, message: str) -> None:
         self.checked.errors.append(Fault(self.step.id, name, message, self.step.title))
@@ -130,6 +131,11 @@ class _StepCheck:
     def calculation(self, step: d.CalculationStep) -> None:
         if not step.sql.strip():
             self.error("sql", _("Write one SELECT."))
+        elif self.saving:
+            try:
+                check_select(step.sql)
+            except Refusal as refusal:
+                self.error("sql", str(refusal))
         if step.collection and not Collection.objects.filter(pk=step.collection, listed=True).exists():
             self.error("collection", _("A chosen collection or folder no longer exists. Choose again."))
         names = [table.name.strip().casefold() for table in step.tables]
@@ -263,7 +269,7 @@ class _StepCheck:
     def under_ceiling(self, name: str, label: str, value: int, most: int) -> None:
         if value < 1:
             self.number(name, value, most)
-        elif value > most and self.ceilings:
+        elif value > most and self.saving:
             message = _(
                 "“%(name)s” can be at most %(limit)s in this tenant. A sysadmin can raise the ceiling."
             )

@@ -103,15 +103,19 @@ def query_rows(
     )
 
 
-def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
-    """Checks the query, and gives the name of each table that it reads, by the query's spelling."""
+def check_select(sql: str) -> list[str]:
+    """Refuses all but one well-formed SELECT, and gives the tables that it names. It reads no data."""
     if len(sql) > LONGEST_SQL:
         raise Refusal(_("A query may have at most %(limit)s characters.") % {"limit": LONGEST_SQL})
     if UNSTORABLE.search(sql):
         raise Refusal(_("The query holds a character that is not allowed in text."))
     with turn():
-        spellings = _in_child("check", sql)
-    named = {spelling: name_of(tables, spelling) for spelling in spellings}
+        return list(_in_child("check", sql))
+
+
+def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
+    """Checks the query, and gives the name of each table that it reads, by the query's spelling."""
+    named = {spelling: name_of(tables, spelling) for spelling in check_select(sql)}
     for name in named.values():
         if tables[name].problem:
             raise Revealing(f"{name}: {tables[name].problem}", tables[name].documents)

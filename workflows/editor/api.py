@@ -11,10 +11,10 @@ from rest_framework.response import Response
 from agents.blueprints import blueprint_named
 from agents.profiles import checked_settings
 from tenants.api.frame import AdminApi, PlatformApi
+from workflows.editor.advice import advice_on
 from workflows.editor.saving import revision_of, save_workflow, workflow_profile
 from workflows.editor.searxng import probe_web_search, set_web_search, web_search_address
 from workflows.settings import BLUEPRINT, definition_of
-from workflows.validation import check
 
 
 class WorkflowFaultSerializer(serializers.Serializer[Any]):
@@ -38,8 +38,9 @@ class Workflow(AdminApi):
     may_conflict = True
 
     def get(self, request: Request, slug: str) -> Response:
-        definition = definition_of(workflow_profile(slug=slug))
-        checked = check(definition)
+        profile = workflow_profile(slug=slug)
+        definition = definition_of(profile)
+        checked = advice_on(definition, actor=self.actor, profile=profile)
         stored = {"definition": definition.model_dump(mode="json"), "revision": revision_of(definition)}
         return self.shown({**stored, "faults": checked.errors, "warnings": checked.warnings})
 

@@ -34,6 +34,8 @@ class Editing:
     # The form as it was typed, while the draft cannot hold that.
     refused: list[Part] = field(default_factory=list)
     notice: str = ""
+    # By this request.
+    saved: bool = False
     problem: str = ""
     # The id of the element that gets the keyboard's focus.
     focus: str = ""
@@ -149,6 +151,7 @@ class Editing:
         if verb == "save":
             save_workflow(**who, revision=replacing or self.revision)
             self.revision, self.strict, self.notice = revision_of(self.draft), False, _("Saved.")
+            self.saved, self.focus = True, "warnings"
             return
         # Not `uploaded_files`, which would take a loop's `path` for the file's.
         files = [(upload.name, upload.open) for upload in request.FILES.getlist("file")]

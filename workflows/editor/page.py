@@ -9,13 +9,13 @@ from django.utils.translation import gettext_lazy
 
 from tenants.adminsite.sites import tenant_site
 from workflows import definition as d
+from workflows.editor.advice import advice_on
 from workflows.editor.controls import Part, walk
 from workflows.editor.draft import INNER_KINDS, path_of
 from workflows.editor.editing import Editing
 from workflows.editor.saving import workflow_profile
 from workflows.editor.step_forms import form_of
-from workflows.kinds import step_kinds
-from workflows.validation import Checked, Fault, check
+from workflows.validation import Checked, Fault
 
 ICONS = {
     "ai": "neurology",
@@ -41,7 +41,7 @@ def editor_page(request: Any, profile_id: int) -> HttpResponse:
     profile = workflow_profile(pk=profile_id)
     editing = (Editing.continued if request.method == "POST" else Editing.begin)(request, profile)
     draft, step = editing.draft, editing.step
-    checked = _faults(draft)
+    checked = advice_on(draft, actor=request.member, profile=profile)
     parts = editing.refused or form_of(draft, step, editing.offers)
     shown = [fault for fault in checked.errors if editing.strict or not _is_unfinished(draft, fault)]
     return tenant_site.render(
@@ -60,17 +60,8 @@ def editor_page(request: Any, profile_id: int) -> HttpResponse:
         step_errors=[] if editing.refused else _place(shown, parts, editing.open_id, "errors"),
         step_warnings=_place(checked.warnings, parts, editing.open_id, "warnings"),
         errors=checked.errors if editing.strict and not editing.refused else [],
+        warnings=dict.fromkeys(checked.warnings) if editing.saved else [],
     )
-
-
-def _faults(draft: d.Definition) -> Checked:
-    """What the platform lacks for a step does not prevent saving, since it can be set up later."""
-    checked = check(draft)
-    for step, _loop in draft.walk():
-        kind = step_kinds.get(step.kind)
-        if kind and kind.lacks and (reason := kind.lacks(step)):
-            checked.warnings.append(Fault(step.id, "", reason, step.title))
-    return checked
 
 
 def _is_unfinished(draft: d.Definition, fault: Fault) -> bool:

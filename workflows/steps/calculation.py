@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 from agents import markdown
 from jobs.models import Queue
 from knowledge.datasets.catalogue import tables_of
-from knowledge.datasets.querying import MOST_ROWS, query_rows
+from knowledge.datasets.querying import MOST_ROWS, query_rows, tables_read
 from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Column, Table, Type, distinct_names
+from knowledge.scope import Scope
 from tenants.errors import Refusal
-from workflows.definition import CalculationStep, Link, ListTable
+from workflows.definition import CalculationStep, Definition, Link, ListTable
 from workflows.figures import for_a_reader
 from workflows.kinds import StepKind, register
 from workflows.outputs import Output, Section
@@ -37,7 +38,7 @@ def _calculate(task: Assignment) -> Output:
         types = _declared_types(task, loop.list_step, loop.path) if loop.source == "list" else {}
         item = task.taken(item_as_output(task.item))
         own["item"] = _table([{"label": item.text, **_fields(item.data)}], types)
-    tables = [*own.items(), *_stored_tables(task)]
+    tables = [*own.items(), *_stored_tables(task.scope, task.step)]
     names = distinct_names(name for name, _table in tables)
     result = query_rows(
         dict(zip(names, (t for _name, t in tables), strict=True)), task.step.sql, limit=MOST_ROWS
@@ -61,17 +62,40 @@ def _calculate(task: Assignment) -> Output:
     )
 
 
-def _stored_tables(task: Assignment) -> list[tuple[str, Table]]:
-    collections = task.scope.collections().order_by("pk")
-    if task.step.collection:
-        collections = collections.filter(pk=task.step.collection)
+def _stored_tables(scope: Scope, step: CalculationStep) -> list[tuple[str, Table]]:
+    collections = scope.collections().order_by("pk")
+    if step.collection:
+        collections = collections.filter(pk=step.collection)
         if not collections:
             raise Refusal(
                 _("This step's collection is not among the profile's, or you have no access to it.")
             )
     else:
-        collections = collections.none() if task.step.tables else collections.filter(datasets=True)
-    return [pair for collection in collections for pair in tables_of(task.scope, collection).items()]
+        collections = collections.none() if step.tables else collections.filter(datasets=True)
+    return [pair for collection in collections for pair in tables_of(scope, collection).items()]
+
+
+def rehearse(definition: Definition, step: CalculationStep, scope: Scope) -> None:
+    """Runs the SQL on empty tables, which refuses a wrong table, column, function or type.
+
+    Where only a run can tell a table's columns, just the tables' names are checked.
+    """
+
+    def types_of(step_id: str | None, path: str) -> dict[str, Any]:
+        source = definition.step(step_id)
+        return _types_in(example_of(source), path) if source else {}
+
+    own = {table.name.strip(): types_of(table.step, table.path) for table in step.tables}
+    own["request"] = {"text": "text"}
+    if loop := definition.loop_around(step.id):
+        types = types_of(loop.list_step, loop.path) if loop.source == "list" else {}
+        own["item"] = types and {"label": "text", **types}
+    shapes = [(name, _table([], types).columns if types else []) for name, types in own.items()]
+    shapes += [(name, table.columns) for name, table in _stored_tables(scope, step)]
+    names = distinct_names(name for name, _columns in shapes)
+    tables = {name: Table.of(columns, []) for name, (_name, columns) in zip(names, shapes, strict=True)}
+    if all(tables[name].columns for name in tables_read(tables, step.sql).values()):
+        query_rows(tables, step.sql, limit=0)
 
 
 def _list_table(task: Assignment, table: ListTable) -> Table:
@@ -109,6 +133,10 @@ def _declared_types(task: Assignment, step_id: str | None, path: str) -> dict[st
     if source.kind == "calculation":
         item = task.item if definition.loop_around(source.id) else None
         example = [result_of(task.run, source.id, item).details["types"]]
+    return _types_in(example, path)
+
+
+def _types_in(example: Any, path: str) -> dict[str, Any]:
     try:
         types = _fields(list_at(example, path)[0])
     except NoSuchPath:
