@@ -6,9 +6,11 @@ As there, delta names no paths, and neither a folder's children nor inherited ch
 import base64
 import datetime
 import hashlib
+import ipaddress
 import itertools
 import json
 import re
+import ssl
 import threading
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,7 +19,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import jwt
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 DIRECTORY, CLIENT, SECRET = "directory-1", "client-1", "wombat~secret"
 # Only ever a part of a path on this server.
@@ -26,13 +28,30 @@ PAGE = 3
 SHARING = ("deltashowremovedasdeleted", "deltatraversepermissiongaps", "deltashowsharingchanges")
 
 
+def _pem(key, certificate):
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return (private + certificate.public_bytes(pem)).decode()
+
+
 @cache
 def _certificate():
     key, name, now = rsa.generate_private_key(65537, 2048), x509.Name([]), datetime.datetime.now(datetime.UTC)
     made = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now).sign(key, hashes.SHA256())
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return made, (private + made.public_bytes(pem)).decode()
+    return made, _pem(key, made)
+
+
+@cache
+def _server_pem():
+    key, now, day = (
+        ec.generate_private_key(ec.SECP256R1()),
+        datetime.datetime.now(datetime.UTC),
+        datetime.timedelta(1),
+    )
+    name = x509.Name.from_rfc4514_string("CN=loopback")
+    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    return _pem(key, builder.add_extension(address, critical=False).sign(key, hashes.SHA256()))
 
 
 def certificate_pem():
@@ -84,9 +103,15 @@ class _Handler(BaseHTTPRequestHandler):
 class GraphServer(ThreadingHTTPServer):
     """`users`, `groups`, `owners` and `site_groups` are the directory. Items are named by their path."""
 
-    def __init__(self):
+    def __init__(self, folder):
+        """It speaks HTTPS, as msal demands. A client has to trust the file `authority` in `folder`."""
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.authority = folder / "graph.pem"
+        self.authority.write_text(_server_pem())
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.authority)
+        self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.url = f"https://127.0.0.1:{self.server_port}"
         self.users, self.groups, self.owners, self.site_groups = {}, {}, {}, {}
         self.items = {"root": {"name": "root", "parent": None, "permissions": [], "changed": 0, "shared": 0}}
         self.requests, self.tokens, self.oldest_token = [], {}, 0
@@ -162,6 +187,11 @@ class GraphServer(ThreadingHTTPServer):
         for pattern, seen, times, reply in self._faults:
             if re.search(pattern, address) and 0 <= next(seen) < times:
                 return reply
+        if path == f"/{DIRECTORY}/v2.0/.well-known/openid-configuration":
+            base = f"{self.url}/{DIRECTORY}/oauth2/v2.0"
+            return 200, {"authorization_endpoint": f"{base}/authorize", "token_endpoint": f"{base}/token"}, {}
+        if path.endswith("/openid-configuration"):
+            return 400, {"error": "invalid_tenant", "error_description": "AADSTS90002: Not found."}, {}
         if path == f"/{DIRECTORY}/oauth2/v2.0/token":
             return self._token(path, form)
         if path.startswith("/download/"):

@@ -2,18 +2,20 @@
 
 import math
 import re
-import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache, partial
+from types import SimpleNamespace
 from typing import IO, Any
 from urllib.parse import urljoin, urlsplit
 
+import msal
 import requests
 from django.conf import settings
 
 from knowledge.following import has_sharepoint
 from knowledge.formats.reading import check_size
-from knowledge.sources.graph.credentials import proof
+from knowledge.sources.graph.credentials import client_credential
 from knowledge.sources.models import Source
 from knowledge.sources.problems import SourceProblem, Wait
 from providers.keys import decrypt_key
@@ -23,9 +25,6 @@ from providers.types import Refused
 Json = dict[str, Any]
 TIMEOUT = (10, 60)
 MOST_REDIRECTS = 5
-MOST_TOKENS = 256
-# Each token with the time at which to renew it, by all that it was made from.
-_tokens: dict[tuple[str, ...], tuple[str, float]] = {}
 
 
 class Declined(Exception):
@@ -47,50 +46,71 @@ def _json(response: requests.Response) -> Json:
     raise SourceProblem("bad_reply", f"HTTP {response.status_code}")
 
 
+def _session() -> requests.Session:
+    session = requests.Session()
+    # Otherwise requests would take a password from the server's .netrc.
+    session.auth = lambda request: request
+    return session
+
+
+def _send(session: requests.Session, method: str, url: str, **options: Any) -> requests.Response:
+    if urlsplit(url).scheme not in ("https", urlsplit(settings.GRAPH_URL).scheme):
+        raise SourceProblem("bad_reply", "no HTTPS")
+    try:
+        response = session.request(method, url, **options | {"timeout": TIMEOUT, "allow_redirects": False})
+    except requests.RequestException:
+        raise Wait("unreachable") from None
+    if response.status_code in (429, 502, 503, 504):
+        response.close()
+        seconds = retry_after(response.headers, most=math.inf)
+        busy = response.status_code == 429 or seconds is not None
+        raise Wait("throttled" if busy else "unreachable", seconds)
+    return response
+
+
+def _send_for_msal(method: str, url: str, **options: Any) -> requests.Response:
+    """So that signing in pauses and fails like any other call, and the credential stays on its server."""
+    if _origin(url) != _origin(settings.GRAPH_LOGIN_URL):
+        raise SourceProblem("bad_reply", "a link to another server")
+    with _session() as session:
+        response = _send(session, method, url, **options)
+    if response.status_code != 200:
+        code = re.search(r"AADSTS\d{1,9}", response.text)
+        raise SourceProblem("sign_in", code[0] if code else f"HTTP {response.status_code}")
+    return response
+
+
+@lru_cache(maxsize=256)
+def _application(authority: str, client_id: str, encrypted_credential: str) -> Any:
+    """It holds its tokens until they expire."""
+    return msal.ConfidentialClientApplication(
+        client_id,
+        client_credential(decrypt_key(encrypted_credential, settings.GRAPH_LOGIN_URL)),
+        authority=authority,
+        http_client=SimpleNamespace(get=partial(_send_for_msal, "GET"), post=partial(_send_for_msal, "POST")),
+        # The operator has named the server. msal would ask the global cloud about it.
+        instance_discovery=False,
+    )
+
+
 class Client:
     def __init__(self, source: Source) -> None:
         if not has_sharepoint():
             raise SourceProblem("switched_off")
-        self.source, self.session = source, requests.Session()
-        # Otherwise requests would take a password from the server's .netrc.
-        self.session.auth = lambda request: request
-
-    def _send(self, method: str, url: str, **options: Any) -> requests.Response:
-        if urlsplit(url).scheme not in ("https", urlsplit(settings.GRAPH_URL).scheme):
-            raise SourceProblem("bad_reply", "no HTTPS")
-        try:
-            response = self.session.request(method, url, timeout=TIMEOUT, allow_redirects=False, **options)
-        except requests.RequestException:
-            raise Wait("unreachable") from None
-        if response.status_code in (429, 502, 503, 504):
-            response.close()
-            seconds = retry_after(response.headers, most=math.inf)
-            busy = response.status_code == 429 or seconds is not None
-            raise Wait("throttled" if busy else "unreachable", seconds)
-        return response
+        self.source, self.session = source, _session()
 
     def _token(self, resource: str, *, renew: bool) -> str:
         source = self.source
-        url = f"{settings.GRAPH_LOGIN_URL}/{source.directory_id}/oauth2/v2.0/token"
-        name = (url, resource, source.client_id, source.encrypted_credential)
-        token, until = _tokens.get(name, ("", 0))
-        if time.monotonic() < until and not renew:
-            return token
+        authority = f"{settings.GRAPH_LOGIN_URL}/{source.directory_id}"
         try:
-            credential = decrypt_key(source.encrypted_credential, settings.GRAPH_LOGIN_URL)
+            application = _application(authority, source.client_id, source.encrypted_credential)
+            if renew:
+                application.remove_tokens_for_client()
+            return str(application.acquire_token_for_client([f"{resource}/.default"])["access_token"])
         except Refused:
             raise SourceProblem("credential") from None
-        form = {"grant_type": "client_credentials", "client_id": source.client_id}
-        form |= {"scope": f"{resource}/.default", **proof(credential, source.client_id, url)}
-        response = self._send("POST", url, data=form)
-        body = _json(response)
-        if not isinstance(token := body.get("access_token", 0), str):
-            code = re.search(r"AADSTS\d{1,9}", response.text)
-            raise SourceProblem("sign_in", code[0] if code else f"HTTP {response.status_code}")
-        if len(_tokens) >= MOST_TOKENS:
-            _tokens.clear()
-        _tokens[name] = (token, time.monotonic() + int(body.get("expires_in", 0)) - 300)
-        return token
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise SourceProblem("bad_reply", type(error).__name__) from None
 
     def _signed(self, url: str, base: str, headers: Json, *, stream: bool = False) -> requests.Response:
         url = base + url if url.startswith("/") else url
@@ -98,7 +118,7 @@ class Client:
             raise SourceProblem("bad_reply", "a link to another server")
         for renew in (False, True):
             bearer = {"Authorization": f"Bearer {self._token(_origin(base), renew=renew)}"}
-            response = self._send("GET", url, headers=headers | bearer, stream=stream)
+            response = _send(self.session, "GET", url, headers=headers | bearer, stream=stream)
             if response.status_code != 401:
                 break
             response.close()
@@ -129,7 +149,9 @@ class Client:
             if response.is_redirect:
                 response.close()
                 # That address carries its own authorisation, and must not get our token.
-                response = self._send("GET", urljoin(response.url, response.headers["Location"]), stream=True)
+                response = _send(
+                    self.session, "GET", urljoin(response.url, response.headers["Location"]), stream=True
+                )
         with response:
             if response.status_code != 200:
                 raise Declined(response.status_code)

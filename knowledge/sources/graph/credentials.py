@@ -1,9 +1,4 @@
-"""An app's secret or certificate, as the fields of a request for a token."""
-
-import base64
-import time
-import uuid
-from typing import Any
+"""An app's secret or certificate, in the form that msal takes."""
 
 from django.utils.translation import gettext as _
 
@@ -12,21 +7,24 @@ from tenants.errors import Refusal
 _PEM = "-----BEGIN"
 
 
-def _key_and_thumbprint(pem: str) -> tuple[Any, str]:
+def client_credential(credential: str) -> str | dict[str, str]:
+    """A PEM text may hold a whole chain in any order, and msal needs the certificate of the key."""
+    if _PEM not in credential:
+        return credential
     from cryptography import x509
     from cryptography.exceptions import UnsupportedAlgorithm
-    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 
     try:
-        key = serialization.load_pem_private_key(pem.encode(), None)
-        certificates = x509.load_pem_x509_certificates(pem.encode())
+        key = serialization.load_pem_private_key(credential.encode(), None)
+        certificates = x509.load_pem_x509_certificates(credential.encode())
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key, certificates = None, []
     for certificate in certificates:
         if isinstance(key, RSAPrivateKey) and certificate.public_key() == key.public_key():
-            digest = certificate.fingerprint(hashes.SHA256())
-            return key, base64.urlsafe_b64encode(digest).decode().rstrip("=")
+            public = certificate.public_bytes(serialization.Encoding.PEM).decode()
+            return {"private_key": credential, "public_certificate": public}
     raise Refusal(_("Give the certificate together with its RSA private key, as PEM and without a password."))
 
 
@@ -34,21 +32,5 @@ def checked_credential(credential: str) -> str:
     credential = credential.strip()
     if not (0 < len(credential) <= 20_000 and "".join(credential.split()).isprintable()):
         raise Refusal(_("Enter the app's client secret, or its certificate with the private key."))
-    if _PEM in credential:
-        _key_and_thumbprint(credential)
+    client_credential(credential)
     return credential
-
-
-def proof(credential: str, client_id: str, token_url: str) -> dict[str, str]:
-    if _PEM not in credential:
-        return {"client_secret": credential}
-    import jwt
-
-    key, thumbprint = _key_and_thumbprint(credential)
-    now = int(time.time())
-    claims = {"aud": token_url, "iss": client_id, "sub": client_id, "jti": str(uuid.uuid4())}
-    signed = jwt.encode(claims | {"nbf": now, "exp": now + 600}, key, "PS256", {"x5t#S256": thumbprint})
-    return {
-        "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-        "client_assertion": signed,
-    }

@@ -1,6 +1,8 @@
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.db import connection
 from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
@@ -27,8 +29,9 @@ from tests.support.web import signed_in
 
 
 @pytest.fixture
-def graph(settings):
-    with microsoft.GraphServer() as server:
+def graph(settings, tmp_path, monkeypatch):
+    with microsoft.GraphServer(tmp_path) as server:
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(server.authority))
         settings.GRAPH_URL, settings.GRAPH_LOGIN_URL = f"{server.url}/v1.0", server.url
         for name in ("ada", "ben", "cem"):
             server.add_user(name, f"{name.title()}@Example.com")
@@ -238,13 +241,13 @@ def test_a_long_first_sync_takes_lost_rights_away_in_between(graph, library, mon
     assert (library.paths(library.ada), library.paths(library.ben)) == ([], ["one.txt", "two.txt"])
 
 
-def test_a_wrong_secret_is_named_and_a_link_to_another_server_gets_no_token(graph, library):
+def test_a_wrong_secret_is_named_and_a_link_to_another_server_gets_no_token(graph, library, tmp_path):
     change_source(**library.target, credential="wrong")
     library.sync()
     assert "AADSTS7000215" in library.status.error
     change_source(**library.target, credential=microsoft.SECRET)
     library.sync()
-    with microsoft.GraphServer() as other:
+    with microsoft.GraphServer(tmp_path) as other:
         graph.fail("/delta", 410, Location=f"{other.url}/v1.0/drives/b!drive/root/delta")
         library.sync()
     assert (other.requests, library.source.problem) == ([], "bad_reply")
@@ -348,3 +351,26 @@ def test_a_deleted_group_counts_as_empty(graph, library):
     library.sync()
     assert library.paths(library.ada) == ["direct.txt", "site.txt"]
     assert (library.paths(library.ben), library.remarks) == ([], {})
+
+
+def test_a_throttled_sign_in_is_waited_for_its_token_is_reused_and_a_wrong_directory_is_named(graph, library):
+    graph.put("one.txt", "one")
+    graph.fail("/token", 429, **{"Retry-After": 120})
+    assert (library.sync(), library.sync(), len(graph.tokens)) == ({"added": 1}, {}, 1)
+    Source.objects.update(directory_id="mistyped")
+    library.sync()
+    assert "AADSTS90002" in library.status.error
+
+
+def test_a_library_from_before_the_upgrade_is_confirmed_at_once(graph, library):
+    change_source(**library.target, interval_minutes=0)
+    graph.put("one.txt", "one")
+    library.sync()
+    NextSync.objects.all().delete()
+    Source.objects.update(closes_at=None, succeeded_at=timezone.now() - timedelta(days=3))
+    migration = import_module("knowledge.sources.migrations.0003_confirmed_permissions")
+    with connection.cursor() as cursor:
+        cursor.execute(migration.EXISTING_LIBRARIES)
+    assert library.paths(library.ada) == []
+    sweep()
+    assert library.paths(library.ada) == ["one.txt"]
