@@ -13,22 +13,27 @@ from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import logout
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from accounts.key_leases import note_sign_in
 from accounts.mail import mail
-from accounts.provider import member_for
+from accounts.provider import member_for, omitted_groups
 from accounts.provider_network import DISCOVERY, session_for
 from providers.keys import decrypt_key, encrypt_key
 from providers.types import Refused
+from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.middleware import ONLY_TENANT
 from tenants.models import User
 
 # So long can someone go on whom the provider has shut out.
 PROVIDER_SESSION = timedelta(hours=12)
+# In the session while a sign-in that asks for a refresh token is under way. It holds the page to go on to.
+ASKED_OFFLINE = "asked_offline"
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -121,8 +126,19 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         token, profile = data["id_token"], data.get("userinfo", {})
         if token["iss"].rstrip("/") != provider.issuer or profile.get("sub", token["sub"]) != token["sub"]:
             raise ValueError("The token is from another issuer, or about another person.")
-        member = member_for(provider=provider, claims={**token, **profile})
+        claims, tokens = {**token, **profile}, sociallogin.token
+        groups = omitted_groups(provider, claims, tokens.token)
+        member = member_for(provider=provider, claims=claims | (groups or {}))
+        # A refresh token that was not asked for may end with the session, which would look like a block.
+        note_sign_in(provider, member, tokens.token_secret if ASKED_OFFLINE in request.session else "")
         logout(request)
+        if groups is None:
+            audit(member, "provider.groups_unknown")
+            text = _(
+                "The provider did not send your groups, as you have too many, and they could not be fetched. "
+                "You lack their rights for now. Ask a tenant admin."
+            )
+            messages.warning(request, text)
         request.session["tenant"] = member.tenant_id
         noted = {ONLY_TENANT: member.tenant_id}
         onward = sociallogin.state.get("next")

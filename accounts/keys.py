@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.models import ApiKey
+from accounts.key_leases import require_lease
+from accounts.models import ApiKey, KeyLease
 from accounts.tickets import find, issue
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal, no_such_entry
@@ -35,6 +36,8 @@ def add_key(
         raise Refusal(_("A key can be valid for 1 to %(most)s days, or without end.") % {"most": MOST_DAYS})
     if own_keys(member).count() >= MOST_KEYS:
         raise Refusal(_("A member can have at most %(most)s keys. Revoke one first.") % {"most": MOST_KEYS})
+    require_lease(member)
+    KeyLease.objects.filter(member=member, check_at=None).update(check_at=timezone.now())
     ends = [timezone.now() + timedelta(days=days) if days else None, parent.expires_at if parent else None]
     key = ApiKey(member=member, expires_at=min(filter(None, ends), default=None))
     assign(key, {"name": one_line(name)})
@@ -61,6 +64,8 @@ def key_in(authorization: str) -> ApiKey | None:
         "member__user", "member__tenant"
     )
     key = find(keys, secret.strip()) if scheme.lower() == "bearer" else None
+    if key:
+        require_lease(key.member)
     now = timezone.now()
     # Exact to the minute, so that a busy client does not write with every request.
     if key and (key.last_used_at is None or now - key.last_used_at > timedelta(minutes=1)):

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.groups import groups_of, set_groups
+from accounts.key_leases import drop_lease
 from accounts.models import Identity, Invitation
 from jobs.models import Run
 from jobs.registry import outlive_their_parent
@@ -52,6 +53,9 @@ def change_member(
     _lock(member)
     if forget_identity and Identity.objects.filter(member=member).delete()[0]:
         audit(actor, "provider.unlinked", member=member.user.email)
+        # Without a password they can only come back through the provider, so their keys still depend on it.
+        if member.user.has_usable_password():
+            drop_lease(actor, member)
     if groups is not None:
         set_groups(actor=actor, member=member, groups=groups)
     if is_admin is not None and is_admin != member.is_admin:

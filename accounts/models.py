@@ -1,10 +1,12 @@
 """API keys, invitations, and a tenant's OpenID Connect provider."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from tenants.models import Group, Member, TenantModel
+from tenants.models import Group, Member, Tenant, TenantModel
 
 
 class Ticket(TenantModel):
@@ -28,6 +30,10 @@ class ApiKey(Ticket):
     # The key's last characters, by which its holder can recognise it.
     ending = models.CharField(max_length=4)
     last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def lease(self) -> "KeyLease | None":
+        return KeyLease.objects.filter(member=self.member_id).first()
 
 
 class Invitation(Ticket):
@@ -73,9 +79,33 @@ class Identity(TenantModel):
     provider = models.ForeignKey(SignInProvider, models.CASCADE, related_name="identities")
     subject = models.CharField(max_length=255)
     member = models.OneToOneField(Member, models.CASCADE, related_name="+")
+    encrypted_refresh_token = models.TextField(blank=True, db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["provider", "subject"], name="one_member_per_subject")]
+
+
+class KeyLease(models.Model):
+    """Until when a member's keys work. The sweeper looks across tenants, so this table has no policy."""
+
+    NOTICE = timedelta(days=7)
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
+    member = models.OneToOneField(Member, models.CASCADE, related_name="+")
+    ends_at = models.DateTimeField()
+    # None while the member has no key, or knows that theirs are paused.
+    check_at = models.DateTimeField(null=True, db_index=True)
+    warned = models.BooleanField(default=False)
+    # That of the last sign-in, for the mail.
+    language = models.CharField(max_length=10)
+
+    @property
+    def ended(self) -> bool:
+        return self.ends_at <= timezone.now()
+
+    @property
+    def ends_soon(self) -> bool:
+        return self.ends_at <= timezone.now() + self.NOTICE
 
 
 class GroupClaim(TenantModel):

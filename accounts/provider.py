@@ -1,5 +1,7 @@
 """Sets up a tenant's OpenID Connect provider, and finds the member that its claims stand for."""
 
+import logging
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +12,10 @@ from django.utils.translation import gettext as _
 
 from accounts.groups import groups_of, set_groups
 from accounts.invitations import accept_as
-from accounts.models import GroupClaim, Identity, Invitation, SignInProvider
-from accounts.provider_network import DISCOVERY, allowed
+from accounts.key_leases import drop_lease
+from accounts.models import GroupClaim, Identity, Invitation, KeyLease, SignInProvider
+from accounts.provider_network import DISCOVERY, FAULTS, allowed
+from accounts.provider_tokens import entra_groups
 from providers.keys import encrypt_key
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
@@ -20,6 +24,8 @@ from tenants.people import add_member, checked_address
 from tenants.roles import require_admin
 from tenants.validation import assign
 
+logger = logging.getLogger(__name__)
+_OBJECT_ID = re.compile(r"[0-9a-f-]{36}")
 FIELDS = ["name", "issuer", "client_id", "groups_claim", "admits_everyone", "trusts_addresses"]
 
 
@@ -54,6 +60,28 @@ def remove_provider(*, actor: Member) -> None:
     for provider in SignInProvider.objects.all():
         audit(actor, "provider.removed", name=provider.name)
         provider.delete()
+    for lease in KeyLease.objects.filter(tenant=actor.tenant_id).select_related("member"):
+        drop_lease(actor, lease.member)
+
+
+def omitted_groups(
+    provider: SignInProvider, claims: Mapping[str, Any], access_token: str
+) -> dict[str, Any] | None:
+    """The groups claim, if it was left out for its size, as Entra does over 200. None if it cannot be had."""
+    name = provider.groups_claim
+    omitted = name in claims.get("_claim_names", {}) or (name == "groups" and claims.get("hasgroups"))
+    values = list(GroupClaim.objects.values_list("value", flat=True))
+    if name in claims or not (omitted and values):
+        return {}
+    try:
+        if not any(map(_OBJECT_ID.fullmatch, values)):
+            raise ValueError("Graph gives object ids, and no group here has one as its value.")
+        return {name: list(entra_groups(provider, access_token))}
+    except (Refusal, *FAULTS) as fault:
+        logger.warning(
+            "The groups of a member of %s could not be fetched: %.300r", provider.tenant.slug, fault
+        )
+        return None
 
 
 @transaction.atomic

@@ -17,6 +17,8 @@ from tenants.errors import Refusal
 DISCOVERY = "/.well-known/openid-configuration"
 SECONDS = 15
 MOST_BYTES = 1 << 20
+# The last four come from replies that are not shaped as the standard says.
+FAULTS = (OSError, httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def allowed(url: str, tenant_id: int) -> str:
@@ -32,7 +34,7 @@ class _Carrier(BaseAdapter):
         self.tenant_id = tenant_id
 
     def send(self, request: Any, *args: Any, **kwargs: Any) -> requests.Response:
-        public_only = allowed(request.url, self.tenant_id) == "public"
+        public_only = allowed(request.url.partition("?")[0], self.tenant_id) == "public"
         network = client_options(public_only=public_only)
         headers = {**request.headers, "Accept-Encoding": "identity"}
         body, deadline = b"", time.monotonic() + SECONDS

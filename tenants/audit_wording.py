@@ -22,6 +22,10 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "account.second_factor_removed": _("Removed the second factor of %(member)s."),
         "provider.linked": _("Signed in through “%(name)s” for the first time."),
         "provider.unlinked": _("Undid the link of %(member)s to their account at the provider."),
+        "provider.groups_unknown": _(
+            "Signed in without the provider's groups: there were too many to send, and Microsoft Graph "
+            "did not list them."
+        ),
         "provider.saved": _("Set up the single sign-on “%(name)s” at %(address)s."),
         "provider.removed": _("Removed the single sign-on “%(name)s”."),
         "account.password_changed": _("Chose a new password."),
@@ -34,6 +38,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     },
     "people": {
         "key.created": _("Created the API key “%(name)s” for %(member)s."),
+        "key.paused": _("Paused the API keys of %(member)s, whom the provider no longer confirms."),
         "key.revoked": _("Revoked the API key “%(name)s”."),
         "member.added": _("Added the member %(member)s."),
         "member.promoted": _("Made %(member)s an admin."),

@@ -3,12 +3,11 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from accounts.key_leases import start_address
 from accounts.models import SignInProvider
 from accounts.provider import FIELDS, redirect_address, remove_provider, save_provider
 from tenants.adminsite.forms import form_page, posted
@@ -63,7 +62,7 @@ def provider_page(request: Any) -> HttpResponse:
         template="accounts/admin/provider.html",
         intro=_("A sign-in through this provider is good for this tenant alone."),
         redirect_address=redirect_address(tenant),
-        start_address=f"{settings.PUBLIC_URL}{reverse('accounts:provider')}?tenant={tenant.slug}",
+        start_address=start_address(tenant),
         delete_url=tenant_site.url("remove_provider") if provider else "",
     )
 

@@ -1,10 +1,10 @@
 """The way to a tenant's provider, and back."""
 
 import logging
+import re
 from collections.abc import Callable
 from typing import Any
 
-import httpx2
 from allauth.account.utils import get_next_redirect_url
 from allauth.core import ratelimit
 from allauth.socialaccount.adapter import get_adapter
@@ -17,14 +17,17 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
+from accounts.adapters import ASKED_OFFLINE
 from accounts.models import SignInProvider
-from tenants.errors import NotAvailable, Refusal, Suspended
+from accounts.provider_network import FAULTS
+from accounts.provider_tokens import offline_options
+from tenants.errors import Forbidden, NotAvailable, Refusal, Suspended
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 
 logger = logging.getLogger(__name__)
-# The last four come from replies that are not shaped as the standard says.
-FAULTS = (OAuth2Error, OSError, httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError)
+# How providers refuse `offline_access` to one client or person. The second is Keycloak's.
+_NO_OFFLINE_ACCESS = re.compile("invalid_scope|not_allowed|consent_required")
 
 
 def _form(request: Any, slug: str, problem: str = "", status: int = 200) -> HttpResponse:
@@ -46,10 +49,22 @@ def _with_provider(request: Any, slug: str, step: Callable[[], HttpResponse]) ->
             return ratelimit.consume_or_429(request, action="provider") or step()
     except Refusal as refusal:
         return _form(request, slug, str(refusal), 404 if isinstance(refusal, NotAvailable) else 403)
-    except FAULTS as fault:
+    except (OAuth2Error, *FAULTS) as fault:
         logger.warning("The provider of the tenant %s failed: %.300r", slug, fault)
         problem = _("The provider did not answer as expected. Try again, or ask a tenant admin to check it.")
         return _form(request, slug, problem, 502)
+
+
+def _leave(request: Any, onward: str | None, offline: dict[str, Any]) -> HttpResponse:
+    request.session.pop(ASKED_OFFLINE, None)
+    if offline:
+        request.session[ASKED_OFFLINE] = onward
+    provider = get_adapter().get_provider(request, "openid_connect")
+    address = provider.redirect(request, "login", next_url=onward, **offline)["Location"]
+    if not address.startswith(("https://", "http://")):
+        raise ValueError("The authorization endpoint is no web address.")
+    # A page and no redirect: `form-action` would stop that, and each further one that the provider makes.
+    return render(request, "accounts/leaving.html", {"address": address, "name": request.provider.name})
 
 
 @login_not_required
@@ -60,12 +75,7 @@ def start(request: Any) -> HttpResponse:
     slug = request.POST.get("tenant", "").strip()
 
     def leave() -> HttpResponse:
-        provider = get_adapter().get_provider(request, "openid_connect")
-        address = provider.redirect(request, "login", next_url=get_next_redirect_url(request))["Location"]
-        if not address.startswith(("https://", "http://")):
-            raise ValueError("The authorization endpoint is no web address.")
-        # A page and no redirect: `form-action` would stop that, and each further one that the provider makes.
-        return render(request, "accounts/leaving.html", {"address": address, "name": request.provider.name})
+        return _leave(request, get_next_redirect_url(request), offline_options(request.provider))
 
     return _with_provider(request, slug, leave)
 
@@ -74,4 +84,14 @@ def start(request: Any) -> HttpResponse:
 @never_cache
 @require_GET
 def come_back(request: Any, provider_id: str) -> HttpResponse:
-    return _with_provider(request, provider_id, lambda: callback(request, provider_id))
+    def finish() -> HttpResponse:
+        try:
+            response: HttpResponse = callback(request, provider_id)
+        except (Forbidden, OAuth2Error) as fault:
+            refused = _NO_OFFLINE_ACCESS.search(request.GET.get("error") or str(fault))
+            if not (refused and ASKED_OFFLINE in request.session):
+                raise
+            return _leave(request, request.session[ASKED_OFFLINE], {})
+        return response
+
+    return _with_provider(request, provider_id, finish)

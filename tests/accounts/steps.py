@@ -1,7 +1,9 @@
 """What a person does on the pages for signing in."""
 
+import http.client
 import re
 import time
+from urllib.parse import urlsplit
 
 from allauth.mfa.totp.internal import auth as totp
 from django.test import Client
@@ -33,3 +35,22 @@ def add_second_factor(user):
 
 def code_for(secret):
     return totp.format_hotp_value(totp.hotp_value(secret, int(time.time()) // 30))
+
+
+def visit_provider(leaving):
+    """Where the provider sends the browser back to."""
+    address = urlsplit(leaving.context["address"])
+    connection = http.client.HTTPConnection(address.netloc)
+    connection.request("GET", f"{address.path}?{address.query}")
+    return connection.getresponse().getheader("Location")
+
+
+def way_back(client, tenant):
+    return visit_provider(client.post("/accounts/sso/", {"tenant": tenant.slug}))
+
+
+def through(provider, tenant, email, **claims):
+    provider.claims = {"sub": f"id-{email}", "email": email, "email_verified": True, **claims}
+    client = Client()
+    client.last = client.get(way_back(client, tenant))
+    return client

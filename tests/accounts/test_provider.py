@@ -1,5 +1,4 @@
-import http.client
-from urllib.parse import urlsplit
+from uuid import UUID
 
 import pytest
 from django.test import Client
@@ -11,35 +10,12 @@ from accounts.provider import save_provider
 from providers.endpoints import allow_address
 from tenants.isolation import in_tenant
 from tenants.middleware import session_member
-from tenants.models import Member, User
+from tenants.models import AuditEntry, Member, User
 from tenants.people import add_member, add_user
-from tests.accounts.steps import JSON, add_second_factor, code_for, user_id
+from tests.accounts.steps import JSON, add_second_factor, code_for, through, user_id, way_back
 from tests.support.factories import make_member, make_tenant
-from tests.support.identity_provider import CLIENT_ID, SECRET, IdentityProvider
+from tests.support.identity_provider import CLIENT_ID
 from tests.support.web import signed_in
-
-
-@pytest.fixture
-def provider(admin):
-    with IdentityProvider() as server:
-        with in_tenant(None):
-            allow_address(actor=None, pattern=server.url)
-        save_provider(actor=admin, name="Staff", issuer=server.url, client_id=CLIENT_ID, secret=SECRET)
-        yield server
-
-
-def way_back(client, tenant):
-    address = urlsplit(client.post("/accounts/sso/", {"tenant": tenant.slug}).context["address"])
-    connection = http.client.HTTPConnection(address.netloc)
-    connection.request("GET", f"{address.path}?{address.query}")
-    return connection.getresponse().getheader("Location")
-
-
-def through(provider, tenant, email, **claims):
-    provider.claims = {"sub": f"id-{email}", "email": email, "email_verified": True, **claims}
-    client = Client()
-    client.last = client.get(way_back(client, tenant))
-    return client
 
 
 @pytest.mark.parametrize("second_factor", [False, True])
@@ -143,3 +119,30 @@ def test_the_sign_on_of_a_suspended_tenant_says_so(provider, tenant):
     tenant.save()
     refused = Client().post("/accounts/sso/", {"tenant": tenant.slug})
     assert (refused.status_code, "is suspended" in refused.text) == (403, True)
+
+
+@pytest.mark.parametrize("overage", [{"_claim_names": {"groups": "src1"}}, {"hasgroups": True}])
+def test_groups_that_entra_leaves_out_are_fetched_or_their_lack_is_told(
+    provider, tenant, admin, member, overage
+):
+    ids = [str(UUID(int=number)) for number in range(251)]
+    for name, value in (("First", ids[0]), ("Last", ids[249]), ("Other", ids[250])):
+        save_group(actor=admin, name=name, claim=value)
+    provider.token = overage
+
+    def sign_in():
+        client = through(provider, tenant, member.user.email)
+        assert user_id(client) == member.user_id
+        return [group.name for group in groups_of(member)], "did not send your groups" in client.get(
+            "/accounts/"
+        ).text
+
+    provider.groups = ids[:250]
+    assert sign_in() == ([], True)
+    assert "/v1.0/me/transitiveMemberOf" not in provider.paths
+    with in_tenant(None):
+        allow_address(actor=None, pattern=provider.origin)
+    assert sign_in() == (["First", "Last"], False)
+    provider.groups = None
+    assert sign_in() == ([], True)
+    assert AuditEntry.objects.filter(action="provider.groups_unknown").count() == 2

@@ -10,6 +10,7 @@ from tests.support.factories import make_collection, make_member, make_tenant
 PLATFORM_TABLES = {
     "account_emailaddress",
     "account_emailconfirmation",
+    "accounts_keylease",
     "auth_group",
     "auth_group_permissions",
     "auth_permission",

@@ -1,0 +1,12 @@
+"""Registers the check of members at their provider."""
+
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class AccountsConfig(AppConfig):
+    name = "accounts"
+
+    def ready(self) -> None:
+        import_module("accounts.key_leases")
