@@ -45,6 +45,8 @@ class LoopOptions:
     collections: list[int] | None = None
     folder: int | None = None
     subfolders: bool = True
+    # The ids of documents to leave out.
+    without: list[int] | None = None
     # The names of those of the kind's tools that this loop has. None for all.
     tools: list[str] | None = None
 
@@ -55,7 +57,12 @@ class LoopOptions:
     @property
     def narrowing(self) -> dict[str, Any]:
         """As `agents.scopes.narrowed` takes it."""
-        return {"collections": self.collections, "folder": self.folder, "subfolders": self.subfolders}
+        return {
+            "collections": self.collections,
+            "folder": self.folder,
+            "subfolders": self.subfolders,
+            "without": self.without,
+        }
 
     def narrowed(self, scope: Scope) -> Scope:
         return narrowed(scope, **self.narrowing)

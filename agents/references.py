@@ -6,6 +6,11 @@ from dataclasses import dataclass
 from knowledge.scope import Scope
 
 _REFERENCE = re.compile(r"""“[^”]*”|„[^“]*“|"[^"]*"|(?<![\w#&/])#(\w[\w-]*)""")
+EVERYWHERE = re.compile(
+    r"\b(?:(?:in|from|across|of|aus|über) )?(?:all (?:the |my )?collections|every collection|"
+    r"allen? Sammlungen)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,8 @@ class Referred:
     # By technical name. None if there is no reference; empty if none of them is in scope.
     collections: dict[str, int] | None
     outside: list[str]
+    # It asks for all collections, which ends the references of its thread.
+    everywhere: bool = False
 
     @property
     def ids(self) -> list[int] | None:
@@ -24,7 +31,8 @@ class Referred:
 def references_in(request: str, scope: Scope) -> Referred:
     found: dict[str, int] = {}
     outside: dict[str, None] = {}
-    known = {name.lower(): (name, pk) for name, pk in scope.collections().values_list("name", "pk")}
+    names = scope.collections().values_list("name", "pk") if "#" in request else []
+    known = {name.lower(): (name, pk) for name, pk in names}
 
     def take(match: re.Match[str]) -> str:
         if not match[1]:
@@ -40,5 +48,5 @@ def references_in(request: str, scope: Scope) -> Referred:
 
     text = _REFERENCE.sub(take, request)
     if not found and not outside:
-        return Referred(request, None, [])
+        return Referred(request, None, [], everywhere=bool(EVERYWHERE.search(request)))
     return Referred(re.sub(r"[ \t]{2,}", " ", text).strip(), found, list(outside))

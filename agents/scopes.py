@@ -58,10 +58,15 @@ def scope_of(run: Run) -> Scope:
 
 
 def narrowed(
-    scope: Scope, *, collections: list[int] | None = None, folder: int | None = None, subfolders: bool = True
+    scope: Scope,
+    *,
+    collections: list[int] | None = None,
+    folder: int | None = None,
+    subfolders: bool = True,
+    without: list[int] | None = None,
 ) -> Scope:
     """By ids. Refuses if the folder is gone; one that has been locked leaves the scope empty."""
-    scope = scope.narrow(collections=collections)
+    scope = scope.narrow(collections=collections).without(without or [])
     if folder is None:
         return scope
     # Not the scope's own list, which under a path filter lacks the folders that hold only subfolders.

@@ -67,6 +67,15 @@ def attachments_of(thread: Thread) -> Collection:
     return thread.attachments
 
 
+def _attach(thread: Thread, files: list[tuple[str, Opener]], run: Run) -> list[int]:
+    if not files:
+        return []
+    collection = attachments_of(thread)
+    added = import_files(actor=thread.member, collection=collection, files=files, parent=run, keep_both=True)
+    added.raise_refusal()
+    return [document.pk for document in added.documents]
+
+
 def _checked_request(text: str) -> str:
     text = storable(text).strip()
     if not text:
@@ -83,6 +92,7 @@ def ask(
     thread: Thread,
     text: str,
     files: Iterable[tuple[str, Opener]] = (),
+    earlier_files: Iterable[tuple[Message, Iterable[tuple[str, Opener]]]] = (),
     settings: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
     narrowing: Mapping[str, Any] | None = None,
@@ -91,6 +101,7 @@ def ask(
 
     `settings` override the profile's for this run and are for the operator alone. `options` are the
     blueprint's own, such as fixed columns. `narrowing` holds the arguments of `agents.scopes.narrowed`.
+    `earlier_files` belong to messages that were answered elsewhere, and have just been copied here.
     """
     text = _checked_request(text)
     thread.refresh_from_db(from_queryset=Thread.objects.select_for_update(no_key=True))
@@ -118,13 +129,9 @@ def ask(
         slot_limit=chosen.slots,
     ) as run:
         message = Message(thread=thread, run=run, request=text)
-        if files := list(files):
-            added = import_files(
-                actor=thread.member, collection=attachments_of(thread), files=files, parent=run
-            )
-            added.raise_refusal()
-            message.attached = [document.pk for document in added.documents]
-        message.save()
+        for one, its_files in [*earlier_files, (message, files)]:
+            one.attached = _attach(thread, list(its_files), run)
+            one.save()
         thread.title = thread.title or Truncator(" ".join(text.split())).chars(80)
         thread.save()
     message.refresh_from_db()

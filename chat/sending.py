@@ -9,7 +9,10 @@ from django.utils.translation import gettext as _
 from agents.models import Message, Thread
 from agents.profiles import usable_profile
 from agents.threads import ask
+from knowledge.archives import is_archive
+from knowledge.contents import digest_of
 from knowledge.documents import Opener
+from knowledge.scope import Scope
 from tenants.errors import Refusal
 from tenants.models import Member
 
@@ -17,7 +20,15 @@ Files = Sequence[tuple[str, Opener]]
 
 
 def _repeats(message: Message, text: str, files: Files) -> bool:
-    return message.request == text and len(message.attached) == len(files)
+    """The same words with another file, as from a second tab, are a new message."""
+    if message.request != text:
+        return False
+    attached = Scope.for_member(message.thread.member).documents().filter(pk__in=message.attached)
+    stored = set(attached.values_list("content__sha256", flat=True))
+    # A ZIP file is stored as its members.
+    sent = {digest_of(opener()) for path, opener in files if not is_archive(path)}
+    has_archive = any(is_archive(path) for path, _opener in files)
+    return sent < stored if has_archive else sent == stored
 
 
 @transaction.atomic

@@ -1,13 +1,14 @@
 """Turns a request into a plan: the prompt for a model's search, and the built-in planner."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+from agents.focus import focus_of
 from agents.loop import loop_kind
-from agents.models import Message, Thread
-from agents.references import Referred, references_in
+from agents.models import Thread
+from agents.references import EVERYWHERE, Referred
 from agents.threads import history
 from agents.tools import Tool
 from agents.universal.queries import keep_query
@@ -16,13 +17,14 @@ from extraction.deciding import FOLLOW_UP, REPLY, SELECT
 from extraction.model.prompting import LANGUAGES
 from extraction.models import Extraction
 from extraction.overview import overview_of
-from extraction.plan import Column, Condition, Plan
+from extraction.plan import Column, Condition, Plan, Selection
 from extraction.queries.answering import QUERY_TABLE, prompt_values
+from extraction.selection import resolve
 from extraction.sellers import is_seller
 from extraction.settings import settings_of
 from extraction.tools import FINDING_TOOLS
 from jobs.models import Run
-from knowledge.models import Collection
+from knowledge.models import Collection, Document
 from knowledge.scope import Scope
 from knowledge.seen import unreadable_seen
 from knowledge.values.folding import fold
@@ -44,6 +46,8 @@ SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query)
 
 
 prompt = Prompts(__file__)
+# Beyond this, a plan names the archives and folders that its attachments came in.
+MOST_NAMED_FILES = 200
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,24 @@ class Request:
     scope: Scope
     referred: Referred
     previous: Extraction | None
+    # As in `Focus`, but without files once the thread has turned to a collection.
+    files: list[Document]
+    other_files: list[int]
+    points_at_files: bool
 
     @classmethod
     def of(cls, run: Run, scope: Scope) -> "Request":
-        referred = references_in(run.input["request"], scope)
-        return cls(run, scope.narrow(collections=referred.ids), referred, current_extraction(run))
+        focus = focus_of(run, scope)
+        referred, files = focus.referred, focus.files if focus.files_came_last else []
+        if files and focus.inherited:
+            referred = replace(referred, collections=None)
+        elif files and referred.collections and not run.parent_id:
+            own = files[0].collection
+            referred = replace(referred, collections={**referred.collections, own.name: own.pk})
+        scope = scope.narrow(collections=referred.ids).without(focus.other_files)
+        return cls(
+            run, scope, referred, current_extraction(run), files, focus.other_files, focus.points_at_files
+        )
 
     @property
     def columns(self) -> list[str] | None:
@@ -67,9 +84,6 @@ class Request:
 
     def _attachments(self) -> Collection | None:
         return Thread.objects.select_related("attachments").get(pk=self.run.input["thread"]).attachments
-
-    def _has_files(self) -> bool:
-        return Message.objects.filter(run=self.run.parent_id or self.run.pk).exclude(attached=[]).exists()
 
     def messages(self, *more: str) -> tuple[list[dict[str, Any]], list[int]]:
         """The model's first messages, and the documents that they name."""
@@ -79,7 +93,7 @@ class Request:
         if instructions := settings_of(self.run).instructions.strip():
             sections.append(prompt("instructions", instructions=instructions))
         sections += [prompt("context", overview=overview.replace("</documents>", "")), *self._chat_so_far()]
-        if self._has_files():
+        if self.files:
             sections.append(prompt("attached"))
         if self.columns:
             sections.append(prompt("columns", names=json.dumps(self.columns, ensure_ascii=False)))
@@ -115,20 +129,50 @@ class Request:
             is_seller=cache(partial(is_seller, self.scope)),
         )
         # "Only #bills" says nothing without its reference.
-        plan = planner(self.referred.text) or planner(self.run.input["request"])
-        if plan and not self.referred.collections and self._has_files() and (own := self._attachments()):
-            plan = _in_collections(plan, [own.name])
+        plan = planner(EVERYWHERE.sub("", self.referred.text)) or planner(self.run.input["request"])
+        if plan and self.referred.everywhere:
+            plan = _in_places(plan, [], self._chosen_folders(plan))
+        elif plan and self.files and self.points_at_files and not self.referred.collections:
+            plan = _in_places(plan, [self.files[0].collection.name], plan.selection.folders)
         if plan and has_model():
             # A model's reader knows one comparison per condition, and judges any other by its words.
             for conditions in (plan.row_conditions, plan.document_conditions):
                 conditions[:] = [Condition(text=c.text) if c.otherwise else c for c in conditions]
         return plan
 
+    def _chosen_folders(self, plan: Plan) -> list[str]:
+        """Without the attachments to which an earlier request has tied the plan."""
+        own = self._attachments()
+        files = Scope.for_system(own).documents().values_list("path", flat=True) if own else []
+        return [folder for folder in plan.selection.folders if folder not in files]
+
+    def _on_files(self, plan: Plan) -> Plan:
+        """Ties the plan to the attachments, unless it has chosen a place outside them."""
+        own, selection = self.files[0].collection, plan.selection
+        if selection.collections:
+            named = resolve(self.scope, Selection(collections=selection.collections))
+            if named.outside or any(candidate.collection != own.pk for candidate in named.selected):
+                return plan
+        # Which files a request points at is not for the planner to say, but a follow-up keeps its own.
+        folders = self._chosen_folders(plan) if self.points_at_files else selection.folders
+        found = resolve(self.scope, Selection(collections=[own.name], folders=folders))
+        if folders and (found.selected or found.unreadable):
+            return _in_places(plan, [own.name], folders)
+        if folders and not self.points_at_files:
+            return _in_places(plan, [], folders)
+        # Named in the plan, they also hold for its follow-ups, in which the thread's other files are back.
+        paths = {file.path for file in self.files} if self.other_files else set()
+        if len(paths) > MOST_NAMED_FILES:
+            paths = {path.partition("/")[0] for path in paths}
+        return _in_places(plan, [own.name], sorted(paths))
+
     def completed(self, plan: Plan) -> Plan:
         """With the columns and references that the user has fixed, whatever the planner made of them."""
         if self.referred.collections:
             # In the plan, they also hold for its follow-ups.
-            plan = _in_collections(plan, list(self.referred.collections))
+            plan = _in_places(plan, list(self.referred.collections), self._chosen_folders(plan))
+        if self.files and not self.referred.everywhere:
+            plan = self._on_files(plan)
         if not self.columns:
             return plan
         named = {fold(column.name): column for column in plan.columns}
@@ -141,5 +185,6 @@ class Request:
         return plan.model_copy(update={"columns": columns})
 
 
-def _in_collections(plan: Plan, names: list[str]) -> Plan:
-    return plan.model_copy(update={"selection": plan.selection.model_copy(update={"collections": names})})
+def _in_places(plan: Plan, collections: list[str], folders: list[str]) -> Plan:
+    selection = plan.selection.model_copy(update={"collections": collections, "folders": folders})
+    return plan.model_copy(update={"selection": selection})

@@ -31,6 +31,13 @@ _recent: OrderedDict[tuple[int, str, int], ParsedDocument] = OrderedDict()
 _recent_lock = threading.Lock()
 
 
+def digest_of(file: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while chunk := file.read(1 << 20):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
 def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = None) -> Content:
     """The tenant's content for these bytes, locked, and stored if it is new. Needs a transaction.
 
@@ -40,16 +47,14 @@ def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = No
     file.seek(0)
     if size > MAX_BYTES:
         return failed_content("too_large", detail=f"{MAX_BYTES // 2**20} MB", size=size)
-    digest = hashlib.sha256()
-    while chunk := file.read(1 << 20):
-        digest.update(chunk)
-    require_room(digest.hexdigest(), size)
+    digest = digest_of(file)
+    require_room(digest, size)
     contents, is_dataset = Content.objects.select_for_update(no_key=True), dataset_of is not None
     if dataset_of is not None:
         own = Q(pk__in=dataset_of.values("content")) | Q(pk__in=dataset_of.values("incoming"))
         contents = contents.filter(own)
     content, created = contents.get_or_create(
-        sha256=digest.hexdigest(),
+        sha256=digest,
         reader_version=0 if is_dataset else READER_VERSION,
         dataset=is_dataset,
         defaults={"size": size},

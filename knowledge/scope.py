@@ -81,6 +81,9 @@ class Scope:
         inside = Q(collection_id__in=list(collections)) | Q(lineage__overlap=list(folders))
         return replace(self, _folders=self._folders & inside)
 
+    def without(self, document_ids: list[int]) -> "Scope":
+        return replace(self, _documents=self._documents & ~Q(pk__in=document_ids)) if document_ids else self
+
     def listed(self) -> "Scope":
         """Without the attachments, which belong to their threads."""
         return replace(self, _collections=self._collections & Q(listed=True))

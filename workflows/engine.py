@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.references import references_in
+from agents.focus import focus_of
 from agents.scopes import scope_of
 from agents.threads import set_answer
 from jobs.events import emit
@@ -71,7 +71,7 @@ def _refresh(run: Run, step: Step, result: Result) -> None:
 
 def _narrow_to_references(run: Run) -> None:
     scope = scope_of(run)
-    referred = references_in(run.input["request"], scope)
+    referred = focus_of(run, scope).referred
     if referred.outside:
         raise not_available(referred.outside[0])
     if referred.ids:
@@ -80,8 +80,7 @@ def _narrow_to_references(run: Run) -> None:
 
 
 def _prepared(run: Run) -> dict[str, Result]:
-    if "#" in run.input["request"]:
-        _narrow_to_references(run)
+    _narrow_to_references(run)
     results = {}
     for step in definition_of(run).steps:
         result = results[step.id] = Result.objects.create(run=run, step=step.id)

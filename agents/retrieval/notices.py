@@ -20,6 +20,7 @@ _SENTENCES: dict[str, StrOrPromise] = {
     "no_choice": _("The search model chose no passages. The best passages so far were used."),
     "fitted": _("Earlier messages or long results were shortened to fit the model's context."),
     "outside": _("Not searched, because it does not exist or you have no access to it: %(names)s"),
+    "inherited": _("This thread is narrowed to %(names)s. Write “in all collections” to end that."),
     "search": "%(text)s",
 }
 

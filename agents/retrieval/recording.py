@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from agents.focus import focus_of
 from agents.retrieval.citations import checked
 from agents.retrieval.models import Passage, Retrieval
 from agents.scopes import scope_of
@@ -23,13 +24,13 @@ def retrieval_of(run: Run) -> Retrieval:
 
 
 def searched_scope(run: Run, retrieval: Retrieval) -> Scope:
-    return scope_of(run).narrow(collections=retrieval.collections)
+    scope = scope_of(run)
+    return scope.narrow(collections=retrieval.collections).without(focus_of(run, scope).other_files)
 
 
 def attached_to(run: Run, scope: Scope) -> list[Document]:
-    """The files that came with the question, which it is most likely about."""
-    ids = run.message.attached
-    return list(scope.documents().filter(pk__in=ids).order_by("path")) if ids else []
+    """The thread's files that the question is most likely about, the newest first."""
+    return focus_of(run, scope).files
 
 
 def earlier_turns(run: Run) -> list[dict[str, Any]]:

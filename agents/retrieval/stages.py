@@ -3,12 +3,12 @@
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from agents.focus import focus_of
 from agents.languages import answer_language
-from agents.references import references_in
 from agents.retrieval.agentic import start_search
 from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Retrieval
-from agents.retrieval.recording import EARLIER_TURNS, attached_to
+from agents.retrieval.recording import EARLIER_TURNS
 from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.retrieval.strategy import is_agentic, search_endpoint
 from agents.scopes import scope_of
@@ -39,13 +39,13 @@ def _open(run: Run) -> None:
     scope, settings, request = scope_of(run), settings_of(run), run.input["request"]
     retrieval = Retrieval(run=run, question=request)
     inherit_seen(run, scope, most=EARLIER_TURNS)
-    if "#" in request:
-        referred = references_in(request, scope)
-        retrieval.question, retrieval.collections = referred.text or request, referred.ids
-        if referred.ids and (attached := attached_to(run, scope)):
-            retrieval.collections = [*referred.ids, attached[0].collection_id]
-        if referred.outside:
-            retrieval.note("outside", names=", ".join(referred.outside))
+    focus = focus_of(run, scope)
+    referred = focus.referred
+    retrieval.question, retrieval.collections = referred.text or request, focus.collections
+    if referred.outside:
+        retrieval.note("outside", names=", ".join(referred.outside))
+    if focus.inherited:
+        retrieval.note("inherited", names=", ".join(f"#{name}" for name in referred.collections or ()))
     if not scope.narrow(collections=retrieval.collections).documents().exists():
         show_text(run, _("There is no document here that you can read, so nothing was searched."))
     elif not is_agentic(settings.agentic_search):

@@ -1,16 +1,15 @@
 """Starts the loop that answers a message, and closes the answer when that loop ends."""
 
 import json
-from dataclasses import replace
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from agents.focus import focus_of
 from agents.languages import answer_language
 from agents.loop import LoopOptions, fitting_notice, loop_kind, start_loop
 from agents.markdown import blocks
 from agents.models import Loop, Message
-from agents.references import references_in
 from agents.scopes import scope_of
 from agents.streaming import show_text
 from agents.threads import conversation, history, inherit_seen
@@ -97,13 +96,15 @@ def _begin(run: Run, scope: Scope) -> str | None:
         return _("All right. Nothing was changed.")
     if not has_model(AGENT.task, settings.answer_model):
         return _("No model is set, and this agent needs one to choose its tools. An admin can set one up.")
-    attached = list(scope.documents().filter(pk__in=run.message.attached).select_related("collection"))
-    referred = references_in(request, scope)
-    options = LoopOptions(**asking.options) if asking else LoopOptions(collections=referred.ids)
+    focus = focus_of(run, scope)
+    attached, referred = focus.files, focus.referred
+    options = (
+        LoopOptions(**asking.options)
+        if asking
+        else LoopOptions(collections=focus.collections, without=focus.other_files or None)
+    )
     if referred.outside and not referred.collections:
         return " ".join(str(not_available(name)) for name in referred.outside)
-    if attached and options.collections is not None:
-        options = replace(options, collections=[*options.collections, attached[0].collection_id])
     within = options.narrowed(scope)
     if not within.documents().exists():
         return _("There are no documents here that you can read. Upload some, or ask an owner for access.")

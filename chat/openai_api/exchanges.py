@@ -26,6 +26,7 @@ from chat.openai_api.recognition import origin_of, recognise
 from chat.openai_api.replies import waiting_of
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, stop_run
+from knowledge.documents import Opener
 from knowledge.seen import copy_seen
 from providers.prompting import Prompts
 from tenants.models import Member
@@ -123,15 +124,19 @@ def _again(exchange: Exchange) -> Exchange:
 
 def _ask(thread: Thread, profile: Profile, request: ChatRequest, unknown: list[Turn]) -> Message:
     _make_way(thread)
-    for turn in unknown[-MOST_IMPORTED:]:
-        _import(thread, turn)
-    files = dict(file for turn in (*unknown, request.last) for file in turn.files)
+    too_old = len(unknown) - MOST_IMPORTED
+    imported = [turn for at, turn in enumerate(unknown) if at >= too_old or turn.files]
     return ask(
         thread=thread,
         text=request.last.request,
-        files=[(name, partial(io.BytesIO, data)) for name, data in files.items()],
+        files=_files_of(request.last),
+        earlier_files=[(_import(thread, turn), _files_of(turn)) for turn in imported],
         settings=_with_system(profile, request.system),
     )
+
+
+def _files_of(turn: Turn) -> list[tuple[str, Opener]]:
+    return [(name, partial(io.BytesIO, data)) for name, data in turn.files]
 
 
 def _make_way(thread: Thread) -> None:
@@ -145,7 +150,7 @@ def _make_way(thread: Thread) -> None:
         stop_run(message.run)
 
 
-def _import(thread: Thread, turn: Turn) -> None:
+def _import(thread: Thread, turn: Turn) -> Message:
     request = turn.request[:LONGEST_REQUEST] or "…"
     run = Run.objects.create(
         kind=IMPORTED,
@@ -155,10 +160,13 @@ def _import(thread: Thread, turn: Turn) -> None:
         input={"thread": str(thread.pk), "request": request},
         ended_at=timezone.now(),
     )
-    Message.objects.create(thread=thread, run=run, request=request, answer=turn.reply[:LONGEST_REQUEST])
+    message = Message.objects.create(
+        thread=thread, run=run, request=request, answer=turn.reply[:LONGEST_REQUEST]
+    )
     # After an edit or a change of profile, the reply is one of ours, and its documents come along with it.
     if origin := origin_of(Exchange.objects.filter(message__thread__member=thread.member), turn):
         copy_seen(origin.message.run, to=run)
+    return message
 
 
 def _with_system(profile: Profile, system: str) -> dict[str, str]:

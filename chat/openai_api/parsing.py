@@ -136,7 +136,7 @@ def _content(content: Any, place: str) -> tuple[str, list[File]]:
     if not isinstance(content, list):
         raise _wrong_type(place, str)
     texts: list[str] = []
-    files: dict[str, bytes] = {}
+    files: list[File] = []
     for index, part in enumerate(content):
         here = f"{place}[{index}]"
         if not isinstance(part, dict):
@@ -145,12 +145,10 @@ def _content(content: Any, place: str) -> tuple[str, list[File]]:
         if kind in ("text", "input_text", "output_text"):
             texts.append(_required(part, "text", str, f"{here}."))
         elif kind in ("file", "image_url"):
-            name, data = _file(part, kind, here)
-            # Two files of one name would replace each other.
-            files[f"{index + 1}/{name}" if name in files else name] = data
+            files.append(_file(part, kind, here))
         elif kind not in ("refusal", "thinking", "reasoning"):
             raise invalid(f"{here}.type", _("A part must be of the type text, file or image_url."))
-    return storable("\n".join(texts)).strip(), list(files.items())
+    return storable("\n".join(texts)).strip(), files
 
 
 def _file(part: dict[str, Any], kind: str, place: str) -> File:

@@ -9,7 +9,7 @@ from django.db.models import Count, Sum
 from django.utils.translation import get_language_info
 from django.utils.translation import gettext as _
 
-from agents.models import Message
+from agents.focus import focus_of
 from knowledge.contents import parsed
 from knowledge.failures import failure_of
 from knowledge.models import Content, Document
@@ -92,13 +92,9 @@ def _question(task: Assignment) -> str:
 
 
 def _attached(task: Assignment) -> list[Document]:
-    """A message that is asked again has the files that it had before."""
-    run = task.run
-    same = Message.objects.filter(thread=run.input["thread"], request=run.input["request"])
-    earlier = same.filter(run__created_at__lte=run.created_at).exclude(attached=[])
-    ids = earlier.values_list("attached", flat=True).last() or []
-    task.admit(ids)
-    return list(task.scope.documents().filter(pk__in=ids).select_related("content").order_by("path"))
+    files = focus_of(task.run, task.scope).files
+    task.admit([*task.run.message.attached, *(document.pk for document in files)])
+    return sorted(files, key=lambda document: document.path)
 
 
 def _read_whole(task: Assignment, material: Material, document: Document, title: str) -> str:

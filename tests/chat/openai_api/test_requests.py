@@ -89,7 +89,7 @@ def test_two_files_of_one_name_stay_two_files():
     files = [
         {"type": "file", "file": {"filename": "../a.txt", "file_data": data}} for data in ("YQ==", "Yg==")
     ]
-    assert parsed(body(files)).last.files == [("a.txt", b"a"), ("2/a.txt", b"b")]
+    assert parsed(body(files)).last.files == [("a.txt", b"a"), ("a.txt", b"b")]
 
 
 def test_chores_and_greetings_reach_neither_a_thread_nor_a_model(member, model_server):
