@@ -20,6 +20,8 @@ from tenants.isolation import in_tenant
 from tenants.models import Tenant, User
 from tenants.roles import require_sysadmin
 
+LONGEST_PATH_FILTER = 500
+
 
 @dataclass(frozen=True)
 class Shown:
@@ -54,7 +56,7 @@ class ProfileSettings(BaseModel):
             gettext_lazy("A pattern such as invoices/2025/** that the agent can never leave."),
             "knowledge",
         ),
-    ] = Field("", max_length=500)
+    ] = Field("", max_length=LONGEST_PATH_FILTER)
     concurrent_calls: Annotated[
         int,
         Shown(

@@ -1,5 +1,7 @@
 """Moves and renames documents and folders, but never anything that the actor may not edit."""
 
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 from django.db import transaction
@@ -18,6 +20,20 @@ from knowledge.sharing import all_editable, lock_collections, reload, require_li
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Member
+
+# For upper apps that store paths. They are given what `moving_folders` is given, and may refuse.
+around_folder_moves: list[
+    Callable[[Member | None, Collection, Mapping[str, str]], AbstractContextManager[None]]
+] = []
+
+
+@contextmanager
+def moving_folders(actor: Member | None, collection: Collection, moves: Mapping[str, str]) -> Iterator[None]:
+    """Wraps the change of the documents' paths. `moves` has each folder's new path by its old one."""
+    with ExitStack() as stack:
+        for hook in around_folder_moves if moves else []:
+            stack.enter_context(hook(actor, collection, moves))
+        yield
 
 
 def parent_of(target: Folder | Document) -> Folder:
@@ -115,7 +131,8 @@ def move(
     _require_free(actor, into, path, name)
     details: dict[str, Any] = {"collection": target.collection.name, "to": into.collection.name}
     if isinstance(target, Folder):
-        _move_folder(actor, target, into, path)
+        with moving_folders(actor, target.collection, {target.path: path}):
+            _move_folder(actor, target, into, path)
         audit(actor, "folder.moved", folder=target.pk, **details)
     else:
         target.collection, target.folder, target.path = into.collection, into, path

@@ -6,6 +6,7 @@ from typing import Any
 from knowledge.documents import ensure_folder, remove_documents
 from knowledge.metadata.values import set_source_metadata
 from knowledge.models import GRANTS, Document, Folder
+from knowledge.moving import moving_folders
 from knowledge.paths import LONGEST_PATH_BYTES, clean_path
 from knowledge.scope import Scope
 from knowledge.sources.models import Item, Source
@@ -122,7 +123,9 @@ def arrange(source: Source) -> Counter[str]:
     if moves and not source.has_permissions:
         _carry_restrictions(source, moves, set(paths.values()))
     moved = source.items.filter(is_folder=False).in_bulk([item.pk for item in changed if item.path])
-    counts["moved"] = _move_documents(source, moved, paths)
+    of_folders = {item.path: paths[item.pk] for item in changed if item.path and item.is_folder}
+    with moving_folders(None, source.collection, of_folders):
+        counts["moved"] = _move_documents(source, moved, paths)
     for item in changed:
         item.path = paths[item.pk]
     Item.objects.bulk_update(changed, ["path"], batch_size=500)

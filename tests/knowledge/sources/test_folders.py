@@ -15,6 +15,7 @@ from knowledge.sources.roots import allow_root, withdraw_root
 from tenants.errors import Refusal
 from tests.guards.traces import tables_holding
 from tests.knowledge.sources.following import Followed
+from tests.support.assistant import Assistant
 from tests.support.factories import document_at, drain, folder_at, make_tenant, step
 
 
@@ -174,3 +175,12 @@ def test_checking_everything_reads_again_what_failed_for_the_machines_sake(on_di
     Content.objects.update(state=Content.State.FAILED, failure="time")
     followed.sync(full=True)
     assert Content.objects.get().state == Content.State.READY
+
+
+def test_a_profiles_path_filter_follows_a_folder_that_is_renamed_at_the_source(on_disk, share):
+    followed = on_disk({"bills/a.txt": "a"})
+    profile = Assistant.of(followed.owner, path_filter="bills/**").thread.profile
+    (share / "bills").rename(share / "invoices")
+    followed.sync()
+    profile.refresh_from_db()
+    assert profile.settings["path_filter"] == "invoices/**"
