@@ -9,9 +9,11 @@ class KnowledgeConfig(AppConfig):
     name = "knowledge"
 
     def ready(self) -> None:
+        from accounts.groups import on_group_deletion
         from accounts.members import on_removal
-        from knowledge.handover import hand_over
+        from knowledge.handover import hand_over, release_group
 
         on_removal.append(hand_over)
+        on_group_deletion.append(release_group)
         import_module("knowledge.importing")
         import_module("knowledge.leftovers")

@@ -8,11 +8,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from knowledge.following import SHAREPOINT
+from knowledge.handover import abandoned_documents, appoint
 from knowledge.models import GRANTS, Collection, Folder, Role
-from knowledge.readers import holder_name
 from knowledge.scope import not_available
-from knowledge.sharing import audited_place, set_role
-from tenants.audit import audit
 from tenants.errors import no_such_entry
 from tenants.models import Group, Member
 from tenants.roles import require_admin
@@ -61,5 +59,6 @@ def appoint_owner(*, actor: Member, folder: Folder, holder: Member | Group) -> N
     if holder.tenant_id != actor.tenant_id:
         raise not_available(holder.pk)
     target = folder if folder.path else folder.collection
-    set_role(target, holder, Role.OWNER)
-    audit(actor, "owner.appointed", holder=holder_name(holder), **audited_place(target))
+    appoint(actor, target, holder)
+    for document in abandoned_documents(target):
+        appoint(actor, document, holder)
