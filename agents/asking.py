@@ -57,11 +57,16 @@ def _fitted_call(
     kind, max_tokens = kinds[loop.kind], loop.options.get("max_tokens")
     specs = [tool.spec for tool in tools]
     closing = [{"role": "user", "content": prompt("at_limit")}] if at_limit else []
-    room = room_for(model.context_tokens, max_tokens) - len(json.dumps([vars(spec) for spec in specs]))
-    stream = AnswerStream(work, prose=partial(kind.prose, loop) if kind.prose else str)
-    fitted = fit(loop.messages, characters=room - size_of(closing))
-    halvings = 0
+    taken = len(json.dumps([vars(spec) for spec in specs])) + size_of(closing)
+
+    def fitted_to(most: int) -> Fitted:
+        room = room_for(model.real_context_tokens, max_tokens) - taken
+        return fit(loop.messages, characters=min(room, most), whole_request=kind.whole_request)
+
+    fitted, halvings = fitted_to(size_of(loop.messages)), 0
     while True:
+        # A server that has shortened the prompt says so only after its words, which are then replaced.
+        stream = AnswerStream(work, prose=partial(kind.prose, loop) if kind.prose else str)
         try:
             reply = model.chat(
                 fitted.messages if tools else [*without_calls(fitted.messages), *closing],
@@ -71,7 +76,7 @@ def _fitted_call(
                 on_text=stream.add if kind.streams else None,
             )
         except PromptTooLong:
-            smaller = fit(loop.messages, characters=size_of(fitted.messages) // 2)
+            smaller = fitted_to(size_of(fitted.messages) // 2)
             if halvings == MOST_HALVINGS or smaller == fitted:
                 raise
             fitted, halvings = smaller, halvings + 1

@@ -25,7 +25,9 @@ class Fitted:
 def size_of(messages: Sequence[Message]) -> int:
     calls = [call["function"] for message in messages for call in message.get("tool_calls", ())]
     in_calls = sum(FRAME + len(call["name"]) + len(call["arguments"]) for call in calls)
-    return in_calls + sum(FRAME + len(message.get("content") or "") for message in messages)
+    # A provider's reasoning goes back to it with its calls.
+    texts = (m.get(name) or "" for m in messages for name in ("content", "reasoning_content", "reasoning"))
+    return in_calls + FRAME * len(messages) + sum(map(len, texts))
 
 
 def room_for(context_tokens: int, reply_tokens: int | None = None) -> int:
@@ -34,10 +36,10 @@ def room_for(context_tokens: int, reply_tokens: int | None = None) -> int:
     return (context_tokens - reserve) * CHARACTERS_PER_TOKEN
 
 
-def fit(messages: Sequence[Message], *, characters: int) -> Fitted:
+def fit(messages: Sequence[Message], *, characters: int, whole_request: bool = False) -> Fitted:
     """Leaves out the oldest turns, then shortens tool results, and the request only as a last resort.
 
-    Instructions stay whole, and no call loses its result.
+    Instructions stay whole, and no call loses its result. With `whole_request` the result may not fit.
     """
     if size_of(messages) <= characters:
         return Fitted(list(messages))
@@ -52,7 +54,7 @@ def fit(messages: Sequence[Message], *, characters: int) -> Fitted:
         earlier.pop(0)
     room -= size_of(earlier)
     cut = _shortened(current, room, roles=("tool",))
-    if size_of(cut) > room:
+    if size_of(cut) > room and not whole_request:
         cut = _shortened(cut, room, roles=("user", "assistant"))
     shortened = sum(before != after for before, after in zip(current, cut, strict=True))
     return Fitted([*system, *earlier, *cut], start - first - len(earlier), shortened)

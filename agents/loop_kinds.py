@@ -21,6 +21,8 @@ class LoopKind:
     streams: bool = False
     # At a limit, the model is asked once more, without tools. The outcome still names the limit.
     answers_at_limit: bool = False
+    # The request is never shortened: where it does not fit, the loop fails.
+    whole_request: bool = False
     # Gets a round's results in the order of their calls. It may change them, and the context's state.
     after_round: Callable[[ToolContext, list[ToolResult]], None] | None = None
     # Called under the run's lock when this loop ends, however it ends and whatever other loops do.

@@ -1,5 +1,6 @@
 """Turns a run's events into lines for the page, the terminal and the API, through the viewer's scope."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,6 +58,26 @@ def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
                 Line(event.number, event.kind, text, event.data.get("done"), event.data.get("total"))
             )
     return lines
+
+
+@describes("waiting_for_model")
+def _describe_wait(event: Event, document: Document | None, scope: Scope) -> str:
+    seconds = math.ceil(event.data["seconds"])
+    if seconds < 120:
+        count = seconds
+        text = ngettext(
+            "Waiting %(count)s second, as the model server has asked",
+            "Waiting %(count)s seconds, as the model server has asked",
+            count,
+        )
+    else:
+        count = math.ceil(seconds / 60)
+        text = ngettext(
+            "Waiting %(count)s minute, as the model server has asked",
+            "Waiting %(count)s minutes, as the model server has asked",
+            count,
+        )
+    return text % {"count": count}
 
 
 def passages_in(event: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from jobs.models import Run
 from jobs.runs import end_run, locked
 from jobs.work import MOST_ATTEMPTS, RetryLater, Work
+from providers.choice import retry_later
 from providers.types import ModelError, Refused, Unavailable
 from tenants.errors import Refusal
 
@@ -39,8 +40,8 @@ def _consequence(work: Work, error: ModelError) -> Exception:
         return RunOver(str(error))
     if not isinstance(error, Unavailable):
         return Refusal(str(error))
-    if error.code == "rate_limited" and work.job.attempts < MOST_ATTEMPTS:
-        return RetryLater(str(error), error.retry_after)
+    if (error.code == "rate_limited" or error.long_wait) and work.job.attempts < MOST_ATTEMPTS:
+        return retry_later(error)
     with locked(work.run.pk) as run:
         progress = run.input["progress"]
         progress["strikes"] = list({*progress["strikes"], work.args["entry"]})[:STRIKES]

@@ -29,7 +29,7 @@ from knowledge.scope import Scope
 from knowledge.seen import unreadable_seen
 from knowledge.values.folding import fold
 from providers.choice import has_model
-from providers.prompting import Prompts
+from providers.prompting import Prompts, todays_date
 from providers.types import Task
 
 
@@ -42,7 +42,7 @@ def _tools(run: Run) -> list[Tool]:
     return [*FINDING_TOOLS, SELECT, REPLY, *(tool for tool in on_the_table if tool.available())]
 
 
-SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query)
+SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query, whole_request=True)
 
 
 prompt = Prompts(__file__)
@@ -89,7 +89,7 @@ class Request:
         """The model's first messages, and the documents that they name."""
         attachments = self._attachments()
         overview, named = overview_of(self.scope, attachments=attachments.pk if attachments else None)
-        sections = [prompt("planning", language=LANGUAGES.get(self.run.language, "English"))]
+        sections = [prompt("planning", language=LANGUAGES.get(self.run.language, "English")), todays_date()]
         if instructions := settings_of(self.run).instructions.strip():
             sections.append(prompt("instructions", instructions=instructions))
         sections += [prompt("context", overview=overview.replace("</documents>", "")), *self._chat_so_far()]

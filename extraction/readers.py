@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 
 from extraction.model.reader import Options
+from extraction.model.today import today_for
 from extraction.models import KeptLayout
 from extraction.plan import Plan, Selection
 from extraction.selection import as_conditions
@@ -46,6 +47,8 @@ class Reader:
     def key(self, plan: Plan, *, recheck: bool, in_full: bool) -> str:
         """With the content, which a kept reading points to, this covers all that the reader is given."""
         options = self.options(in_full=in_full).model_dump() if self.is_model else None
+        if options:
+            options["today"] = today_for(plan, self.settings.instructions)
         given = [code_version(), self.name, options, plan_to_read(plan, recheck=recheck).model_dump()]
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
 

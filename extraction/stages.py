@@ -30,6 +30,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.seen import record_seen
 from providers.choice import failing_the_job, has_model, model_for
 from providers.types import BadReply, CutOff, PromptTooLong, Task
+from providers.wording import code_of
 from tenants.errors import Refusal
 
 BEGIN = "extraction.begin"
@@ -130,7 +131,12 @@ def _plan_without_model(work: Work, request: Request) -> None:
 def after_search(work: Work) -> None:
     loop = Loop.objects.defer("messages").get(run=work.run)
     if loop.outcome == Loop.Outcome.FAILED:
-        raise Refusal(loop.text)
+        if code_of(loop.text) not in ("prompt_too_long", "prompt_cut"):
+            raise Refusal(loop.text)
+        # Without the tools and their results, the request may fit a small context.
+        with work.commit() as run:
+            add_job(run, PLAN_AT_ONCE, planner="no_selection")
+        return
     scope = scope_of(work.run)
     request, state = Request.of(work.run, scope), loop.state
     at_limit = loop.outcome in (Loop.Outcome.MAX_DECISIONS, Loop.Outcome.MAX_TOOL_CALLS)

@@ -60,7 +60,7 @@ def start(supervisor: Supervisor, choice: str) -> dict[str, str]:
         *("--host", "127.0.0.1", "--port", str(port), "--no-webui", "--no-slots", "--offline"),
         # One call at a time: a processor gains little from more, and they would share the context.
         *("--ctx-size", str(CONTEXT_TOKENS), "--parallel", "1", "--cache-ram", "512"),
-        *("--jinja", "--reasoning", "off"),
+        *("--jinja", "--reasoning", "off", "--temp", "0"),
     ]
     # Without a limit for calls that name none, a model that loops would write until its context is full.
     tuning = {"LLAMA_ARG_N_PREDICT": "1024"}

@@ -1,6 +1,7 @@
 """One attempt at one job: what a handler is given, and what happens when it fails."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
@@ -9,6 +10,7 @@ from django.db.models.functions import Now
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from jobs.events import emit
 from jobs.leases import LeaseLost, held, renewing
 from jobs.models import Job, Queue, Run
 from jobs.registry import job, job_kinds
@@ -25,11 +27,14 @@ MOST_ATTEMPTS = 5
 
 
 class RetryLater(Exception):
-    """Puts the job back. After the last attempt it fails with this message."""
+    """Puts the job back. After the last attempt it fails with this message.
 
-    def __init__(self, reason: str, seconds: float | None = None) -> None:
+    `event` is the kind of an event that tells the run's viewers about the wait.
+    """
+
+    def __init__(self, reason: str, seconds: float | None = None, *, event: str = "") -> None:
         super().__init__(reason)
-        self.seconds = seconds
+        self.seconds, self.event = seconds, event
 
 
 class Work:
@@ -79,19 +84,29 @@ def _attempt(work: Work) -> None:
     except Refusal as refusal:
         _fail(work, str(refusal), type(refusal).__name__)
     except RetryLater as later:
-        _retry(work, str(later), type(later).__name__, later.seconds)
+        _retry(work, str(later), type(later).__name__, later.seconds, later.event)
     except Exception as error:
         _log(work, error)
         _retry(work, _internal_error(error), type(error).__name__, 0.2 * work.job.attempts)
 
 
-def _retry(work: Work, reason: str, fault: str, seconds: float | None) -> None:
+def _retry(work: Work, reason: str, fault: str, seconds: float | None, event: str = "") -> None:
     if work.job.attempts >= MOST_ATTEMPTS:
         return _fail(work, reason, fault)
     _note(work, fault, "retried")
     delay = 2.0**work.job.attempts if seconds is None else seconds
     held(work.job).update(state=Job.State.QUEUED, fault=fault, not_before=Now() + timedelta(seconds=delay))
     wake(work.job.queue, delay=delay)
+    if event:
+        _announce_wait(work, event, delay)
+
+
+def _announce_wait(work: Work, kind: str, seconds: float) -> None:
+    """Once for all the jobs that meet the same wait."""
+    now = time.time()
+    with locked(work.run.pk) as run:
+        if not (run.ended or run.events.filter(kind=kind, data__until__gt=now + seconds / 2).exists()):
+            emit(run, kind, seconds=seconds, until=now + seconds)
 
 
 def _fail(work: Work, reason: str, fault: str) -> None:

@@ -12,6 +12,7 @@ _ADDRESS = re.compile(
     r"(:(?P<port>[0-9]{1,5}))?(?P<path>(/[a-z0-9_~@:+=,-][a-z0-9_~@:+=,.-]*)*)/?",
     re.IGNORECASE | re.ASCII,
 )
+_API_VERSION = re.compile(r"\?api-version=[\w.-]+\Z", re.ASCII)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 
@@ -42,7 +43,7 @@ def parse_address(text: str) -> Address | None:
 
 def permission(url: str, patterns: Iterable[str]) -> Literal["named", "public", None]:
     """A host that a sysadmin named may be anywhere. One under a wildcard must be on the public internet."""
-    address = parse_address(url)
+    address = parse_address(_API_VERSION.sub("", url))
     if address is None or "*" in address.host:
         return None
     covering = [rule for rule in map(parse_address, patterns) if rule and rule.covers(address)]

@@ -15,7 +15,7 @@ from providers.budget import stop_if_spent
 from providers.client import Client, Patience
 from providers.connection import Connection, environment_connection, environment_model
 from providers.models import Endpoint, TaskModel
-from providers.types import Model, ModelError, Refused, Task, Unavailable
+from providers.types import ContextLearned, Model, ModelError, Refused, Task, Unavailable
 from providers.usage import record_call
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
@@ -106,12 +106,19 @@ def _permitted_call(work: Work, endpoint: Endpoint | None, connection: Connectio
         yield
 
 
+def retry_later(error: Unavailable) -> RetryLater:
+    """A long wait is shown, since the answer would otherwise seem to hang."""
+    return RetryLater(str(error), error.retry_after, event="waiting_for_model" if error.long_wait else "")
+
+
 @contextmanager
 def failing_the_job() -> Iterator[None]:
     """Around a job's model calls: a passing fault puts the job back, any other fails it with its reason."""
     try:
         yield
     except Unavailable as error:
-        raise RetryLater(str(error), error.retry_after) from error
+        raise retry_later(error) from error
+    except ContextLearned as error:
+        raise RetryLater(str(error), 0) from error
     except ModelError as error:
         raise Refusal(str(error)) from error

@@ -15,11 +15,14 @@ from providers.embeddings.replies import EmbeddingReply
 from providers.rejections import Rejection
 from providers.replies import Completion, Json, is_json_object
 from providers.structured import Unusable, correction_prompt, parse, schema_prompt
+from providers.truncation import Capacity, PromptSize, measure
 from providers.types import (
     BadReply,
+    ContextLearned,
     CutOff,
     Message,
     ModelError,
+    PromptTooLong,
     Refused,
     Reply,
     Schema,
@@ -36,6 +39,7 @@ CHARACTERS_PER_TOKEN = 4
 QUOTED_CHARACTERS = 2000
 
 _dialects: dict[Connection, Dialect] = {}
+_capacities: dict[Connection, Capacity] = {}
 _learning = threading.Lock()
 
 
@@ -91,6 +95,14 @@ class Client:
         """What this process has learned about the endpoint."""
         return _dialects.get(self.connection) or Dialect(json_schema=self.connection.json_schema)
 
+    @property
+    def real_context_tokens(self) -> int:
+        return min(self.context_tokens, self._capacity.context or self.context_tokens)
+
+    @property
+    def _capacity(self) -> Capacity:
+        return _capacities.get(self.connection) or Capacity()
+
     def chat(
         self,
         messages: Sequence[Message],
@@ -113,7 +125,10 @@ class Client:
             if text or tool_calls or completion.cut_off:
                 if on_text and text and not completion.shown:
                     on_text(text)
-                return Reply(text, tool_calls, completion.cut_off, sum(spent, Usage()))
+                usage = sum(spent, Usage())
+                return Reply(
+                    text, tool_calls, completion.cut_off, usage, completion.extra, completion.extra_of_calls
+                )
         raise BadReply("empty_reply")
 
     def structured(
@@ -170,6 +185,40 @@ class Client:
     def _complete(
         self, question: Question, step: str, spent: list[Usage], on_text: Callable[[str], None] | None = None
     ) -> Completion:
+        """Never a reply to a prompt that the server has shortened."""
+        size = PromptSize.of(self.dialect.body(self.name, question))
+        if self._capacity.is_too_small(size):
+            raise PromptTooLong("prompt_cut", str(self._capacity.context))
+        known = self._capacity.context
+        completion = self._request(question, step, spent, on_text)
+        if counted := completion.input_tokens:
+            if tokens := self._capacity.tokens_to_try(size, counted):
+                measured = measure(tokens, lambda text: self._tokens_in(text, spent))
+                with _learning:
+                    if not self._capacity.context:
+                        _capacities[self.connection] = measured
+            if self._capacity.was_cut(size, counted, completion.output_tokens or 0):
+                raise (PromptTooLong if known else ContextLearned)("prompt_cut", str(self._capacity.context))
+        return completion
+
+    def _tokens_in(self, text: str, spent: list[Usage]) -> int | None:
+        question = Question([{"role": "user", "content": text}], max_tokens=16)
+        try:
+            return self._request(question, "measure_context", spent, needs_answer=False).input_tokens
+        except (PromptTooLong, Refused) as error:
+            if error.code not in ("prompt_too_long", "refused", "filtered"):
+                raise
+            return None
+
+    def _request(
+        self,
+        question: Question,
+        step: str,
+        spent: list[Usage],
+        on_text: Callable[[str], None] | None = None,
+        *,
+        needs_answer: bool = True,
+    ) -> Completion:
         # Importing `openai` takes seconds, which a process that calls no model should not pay.
         from providers.transport import exchange
 
@@ -190,9 +239,14 @@ class Client:
                 spent.append(self._count(step, body, completion, seconds))
                 # Only a change that worked is kept, so one odd error spoils nothing.
                 self._learn(dialect)
+                if completion.from_thinking_model:
+                    self._learn(Dialect(temperature=False))
+                elif body.get("reasoning_effort") != "none":
+                    self._learn(Dialect(may_think=False))
                 if completion.refused:
                     raise Refused("filtered")
-                if not (limited and completion.cut_off and completion.reasoned and not completion.shown):
+                thought_too_long = completion.cut_off and completion.reasoned and not completion.shown
+                if not (needs_answer and limited and thought_too_long):
                     return completion
                 # Callers size the limit for the answer, and this model spends it on thinking.
                 tried = dialect.without_limit()
@@ -215,6 +269,7 @@ class Client:
             wait = self._patience.first_wait * 2 ** (failures - 1) * random.uniform(0.75, 1.25)
         else:
             error.retry_after = max(wait, 1.0)
+            error.long_wait = wait > self._patience.longest_wait
         too_slow = error.code == "timeout" or wait > self._patience.longest_wait
         if too_slow or not repeatable or failures >= self._patience.attempts:
             raise error
@@ -263,7 +318,9 @@ def connect(
 def forget_dialects() -> None:
     """Makes this process learn anew, as after a server's upgrade."""
     _dialects.clear()
+    _capacities.clear()
 
 
 def forget_dialect(connection: Connection) -> None:
     _dialects.pop(connection, None)
+    _capacities.pop(connection, None)

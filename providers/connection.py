@@ -3,8 +3,9 @@
 import hashlib
 import math
 import os
+import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from providers.types import Refused
 
@@ -33,6 +34,16 @@ class Connection:
             raise Refused("bad_address")
         if not is_key(self.api_key):
             raise Refused("bad_key")
+
+    @property
+    def api_root(self) -> str:
+        """Azure's portal shows a deployment's address with the route and a query."""
+        path = re.split(r"[?#]", self.base_url)[0]
+        return re.sub(r"/(chat/completions|embeddings)/?$", "", path)
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.base_url).query))
 
     @property
     def fingerprint(self) -> str:

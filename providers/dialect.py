@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from providers.extra_fields import NO_SIGNATURE, extra_names
 from providers.replies import Json, is_json_object
 from providers.structured import json_schema, schema_prompt
 from providers.types import Message, ToolSpec
@@ -24,12 +25,13 @@ class Question:
 
 @dataclass(frozen=True)
 class Dialect:
-    """Each flag starts true and is only ever switched off, so learning ends and lessons can be merged."""
+    """Flags are only ever switched off and sets only grow, so learning ends and lessons can be merged."""
 
     max_tokens: bool = True
     max_completion_tokens: bool = True
     temperature: bool = True
-    reasoning_effort: bool = True
+    # The makers of thinking models warn that they loop at temperature 0, so it waits for a plain reply.
+    may_think: bool = True
     json_schema: bool = True
     json_object: bool = True
     # The model follows a schema that is not spelled out in the prompt.
@@ -38,19 +40,29 @@ class Dialect:
     streams: bool = True
     system_role: bool = True
     repeated_roles: bool = True
+    # It takes earlier turns that its model did not write, and which so lack a signature or reasoning.
+    unsigned_calls: bool = True
+    turns_without_reasoning: bool = True
+    # Each a reasoning effort ("" for none sent), and whether the request had tools.
+    refused_efforts: frozenset[tuple[str, bool]] = frozenset()
+    refused_fields: frozenset[str] = frozenset()
 
     def __and__(self, other: "Dialect") -> "Dialect":
-        return Dialect(**{name: flag and getattr(other, name) for name, flag in vars(self).items()})
+        merged: dict[str, Any] = {
+            name: own and getattr(other, name) if isinstance(own, bool) else own | getattr(other, name)
+            for name, own in vars(self).items()
+        }
+        return Dialect(**merged)
 
     def without_limit(self) -> "Dialect":
         return replace(self, max_tokens=False, max_completion_tokens=False)
 
     def body(self, model: str, question: Question) -> Json:
         body: Json = {"model": model, "messages": self._messages(question)}
-        if self.temperature:
+        if self.temperature and not self.may_think:
             body["temperature"] = 0
-        if question.reasoning_effort and self.reasoning_effort:
-            body["reasoning_effort"] = question.reasoning_effort
+        if effort := self._effort(question):
+            body["reasoning_effort"] = effort
         # The older name first: servers that do not know the newer one tend to ignore it silently.
         if question.max_tokens and (self.max_tokens or self.max_completion_tokens):
             body["max_tokens" if self.max_tokens else "max_completion_tokens"] = question.max_tokens
@@ -70,13 +82,19 @@ class Dialect:
 
     def adapted(self, body: Json, complaint: str) -> "Dialect | None":
         """The dialect to try after the server complained about `body`, if the complaint suggests one."""
+        effort = (body.get("reasoning_effort", ""), "tools" in body)
+        about_effort = re.search(r"reasoning.?effort|support thinking", complaint)
+        if about_effort and any(effort) and effort not in self.refused_efforts:
+            return replace(self, refused_efforts=self.refused_efforts | {effort})
+        wants_reasoning = r"reasoning_content.{0,60}(passed back|missing)|missing.{0,20}reasoning_content"
         response_format = body.get("response_format", {}).get("type")
         about_format = r"response.?format|json.?schema|json.?object|json mode|structured output|grammar"
         suspects = (
             ("max_tokens", "max_tokens" in body, r"max_(completion_)?tokens"),
             ("max_completion_tokens", "max_completion_tokens" in body, r"max_(completion_)?tokens"),
             ("temperature", "temperature" in body, r"temperature"),
-            ("reasoning_effort", "reasoning_effort" in body, r"reasoning.?effort|support thinking"),
+            ("unsigned_calls", self.unsigned_calls, r"missing.{0,20}thought.?signature"),
+            ("turns_without_reasoning", self.turns_without_reasoning, wants_reasoning),
             ("stream_options", "stream_options" in body, r"stream_options|include_usage"),
             ("json_schema", response_format == "json_schema", about_format),
             ("json_object", response_format == "json_object", about_format),
@@ -87,7 +105,31 @@ class Dialect:
         for flag, used, pattern in suspects:
             if used and re.search(pattern, complaint):
                 return replace(self, **{flag: False})
+        named = {
+            name for name in extra_names(body["messages"]) if re.search(rf"\b{re.escape(name)}\b", complaint)
+        }
+        if named - self.refused_fields and not (about_effort or re.search(wants_reasoning, complaint)):
+            return replace(self, refused_fields=self.refused_fields | named)
         return None
+
+    def _effort(self, question: Question) -> str:
+        """Some models reason by default, and take tools only if that is switched off."""
+        with_tools = bool(question.tools)
+        efforts = (question.reasoning_effort, "", "none" if with_tools else "")
+        return next((one for one in efforts if (one, with_tools) not in self.refused_efforts), efforts[-1])
+
+    def _assistant_turn(self, message: Json) -> Json:
+        if not self.turns_without_reasoning:
+            message.setdefault("reasoning_content", "")
+        if calls := [_with_valid_arguments(call) for call in message.get("tool_calls") or ()]:
+            # Of parallel calls only the first is signed.
+            if not self.unsigned_calls:
+                calls[0] = {"extra_content": NO_SIGNATURE, **calls[0]}
+            message["tool_calls"] = [self._without_refused(call) for call in calls]
+        return self._without_refused(message)
+
+    def _without_refused(self, item: Json) -> Json:
+        return {name: value for name, value in item.items() if name not in self.refused_fields}
 
     def _messages(self, question: Question) -> list[Json]:
         rest = [dict(message) for message in question.messages]
@@ -105,8 +147,8 @@ class Dialect:
             # Many chat templates take a system message only first, and some drop a later one silently.
             if message["role"] == "system":
                 message["role"] = "user"
-            if message.get("tool_calls"):
-                message["tool_calls"] = [_with_valid_arguments(call) for call in message["tool_calls"]]
+            if message["role"] == "assistant":
+                message = self._assistant_turn(message)
             repeated = messages and messages[-1]["role"] == message["role"] == "user"
             if repeated and not (self.repeated_roles and self.system_role):
                 messages[-1]["content"] = _joined([messages[-1]["content"], message["content"]])

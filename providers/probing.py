@@ -11,7 +11,7 @@ from providers.client import Client, Patience, forget_dialect
 from providers.endpoints import require_own
 from providers.models import Endpoint
 from providers.structured import prompt
-from providers.types import ModelError, ToolSpec, Unavailable
+from providers.types import Message, ModelError, ToolSpec, Unavailable
 from providers.wording import word_error
 from tenants.audit import audit
 from tenants.models import Member, User
@@ -37,7 +37,7 @@ class Finding:
     text: str
 
 
-def _messages(name: str) -> list[dict[str, str]]:
+def _messages(name: str) -> list[Message]:
     return [{"role": "user", "content": prompt(f"probe_{name}")}]
 
 
@@ -71,18 +71,30 @@ def _embedding(client: Client) -> Finding:
 
 
 def _tools(client: Client) -> Finding:
+    messages = _messages("tools")
     try:
-        reply = client.chat(_messages("tools"), step="test", tools=[TOOL], max_tokens=500)
+        reply = client.chat(messages, step="test", tools=[TOOL], max_tokens=500)
     except ModelError as error:
         if error.code in ("no_tools", "refused"):
             # The same request without a tool has just been answered.
-            return Finding("tools", False, word_error("no_tools"))
+            return Finding("tools", False, word_error("no_tools", error.detail))
         return Finding("tools", None, str(error))
-    if any(call.name == TOOL.name for call in reply.tool_calls):
-        return Finding("tools", True, _("Tool calls work."))
-    return Finding(
-        "tools", None, _("The server takes tools, but the model did not call one. Agents may work poorly.")
-    )
+    if not any(call.name == TOOL.name for call in reply.tool_calls):
+        text = _("The server takes tools, but the model did not call one. Agents may work poorly.")
+        return Finding("tools", None, text)
+    # Some servers take a first call, and refuse the conversation that holds it.
+    try:
+        for result in (prompt("probe_first_result"), prompt("probe_second_result")):
+            if reply.tool_calls:
+                answers = [
+                    {"role": "tool", "tool_call_id": c.id, "content": result} for c in reply.tool_calls
+                ]
+                messages = [*messages, reply.as_message(), *answers]
+                reply = client.chat(messages, step="test", tools=[TOOL], max_tokens=500)
+    except ModelError as error:
+        text = _("The model calls a tool, but the round after it fails: %(reason)s") % {"reason": error}
+        return Finding("tools", False if error.code in ("no_tools", "refused") else None, text)
+    return Finding("tools", True, _("Tool calls work."))
 
 
 def _structured(client: Client) -> Finding:

@@ -1,5 +1,6 @@
 """Fills the prompt templates that a package keeps in its folder `prompts`."""
 
+from datetime import date
 from functools import cache
 from pathlib import Path
 from string import Template
@@ -13,6 +14,11 @@ class Prompts:
 
     def __call__(self, name: str, /, **values: object) -> str:
         return _template(self._folder / f"{name}.txt").substitute(values)
+
+
+def todays_date() -> str:
+    """The sentence that tells a model the date, which it would otherwise take from its training."""
+    return Prompts(__file__)("today", today=date.today().isoformat())
 
 
 @cache

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from providers.types import ModelError, PromptTooLong, Refused, Unavailable
+from providers.wording import word_parameter
 
 LONGEST_RETRY_AFTER = 3600.0
 TOO_LONG = re.compile(
     r"context.(length|size|window|limit)|maximum context|max_model_len|maximum model length"
     r"|(prompt|input|request) (is |was )?too (long|large)|too many (input )?tokens|reduce the length"
     r"|exceeds the maximum number of tokens|tokens`? must be <=|string_above_max_length"
+    r"|maximum input length|max_tokens_per_request|tokens per request"
 )
 NO_TOOLS = re.compile(
     r"not support (tool|function)|support tool use|tools param|tool.choice|tools (is|are) not"
@@ -22,6 +24,13 @@ NO_TOOLS = re.compile(
 NO_CREDIT = re.compile(r"insufficient.(quota|credit|balance)|credit balance|budget.exceeded")
 BAD_KEY = re.compile(r"api.key.(not valid|invalid)|(invalid|incorrect).api.key")
 FILTERED = re.compile(r"content.(filter|policy|management)")
+# Only these names are passed on. The second group are also ordinary words, so they count only as `param`.
+PARAMETERS = (
+    "reasoning_effort|reasoning_content|thought_signature|extra_content|max_completion_tokens|max_tokens"
+    "|temperature|response_format|stream_options|tool_calls|tool_call_id|api-version"
+)
+NAMED_AS_PARAM = re.compile(rf'"param": "({PARAMETERS}|model|messages|tools|stream|input)\b')
+NAMED_IN_TEXT = re.compile(rf"\b({PARAMETERS}|tools)\b")
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,8 @@ class Rejection:
             return Refused("no_tools", detail)
         if status in (408, 409, 429) or (status >= 500 and status != 501):
             return Unavailable("rate_limited" if status == 429 else "unavailable", detail)
+        if named := NAMED_AS_PARAM.search(self.complaint) or NAMED_IN_TEXT.search(self.complaint):
+            detail += f", {word_parameter(named[1])}"
         if status in (404, 405):
             return Refused("not_found", detail)
         return Refused("filtered" if FILTERED.search(self.complaint) else "refused", detail)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from providers.extra_fields import extra_fields, merge
 from providers.types import ToolCall
-from tenants.storable import storable
+from tenants.storable import storable, storable_json
 
 Json = dict[str, Any]
 OPEN, CLOSE = "<think>", "</think>"
@@ -27,6 +28,7 @@ class Completion:
     # How many characters of the answer `on_text` has been given.
     shown: int = 0
     _reasoning: str = ""
+    _extra: Json = field(default_factory=dict)
     _calls: list[Json] = field(default_factory=list)
 
     def add(self, chunk: Json) -> None:
@@ -35,6 +37,10 @@ class Completion:
             self.output_tokens = _count(usage.get("completion_tokens"))
             details = usage.get("completion_tokens_details") or {}
             self.reasoning_tokens = _count(details.get("reasoning_tokens")) or 0
+            # Gemini bills its thinking as output, and shows it only in the total.
+            total, written = _count(usage.get("total_tokens")) or 0, self.output_tokens or 0
+            if self.input_tokens and (hidden := total - self.input_tokens - written) > 0:
+                self.output_tokens, self.reasoning_tokens = written + hidden, hidden
         for choice in (chunk.get("choices") or [])[:1]:
             whole = not choice.get("delta") and not self.content and bool(choice.get("message"))
             message = choice["message"] if whole else choice.get("delta") or {}
@@ -42,6 +48,7 @@ class Completion:
             self.refused = self.refused or bool(message.get("refusal")) or self.finish == "content_filter"
             self._reasoning += message.get("reasoning_content") or message.get("reasoning") or ""
             self.content += _text(message.get("content"))
+            merge(self._extra, extra_fields(message))
             for piece in message.get("tool_calls") or []:
                 self._add_call(piece, whole=whole)
 
@@ -74,6 +81,20 @@ class Completion:
         return bool(self.reasoning_tokens or self.reasoning or split_thought(self.content)[0])
 
     @property
+    def from_thinking_model(self) -> bool:
+        """Also where it thought nothing this time, but signed its reply."""
+        signed = any("extra_content" in extra for extra in (self._extra, *(c["extra"] for c in self._calls)))
+        return self.reasoned or signed
+
+    @property
+    def extra(self) -> Json:
+        return dict(storable_json(self._extra))
+
+    @property
+    def extra_of_calls(self) -> tuple[Json, ...]:
+        return tuple(storable_json(call["extra"]) for call in self._calls)
+
+    @property
     def characters(self) -> int:
         return len(self.content) + len(self._reasoning) + sum(len(call["arguments"]) for call in self._calls)
 
@@ -104,8 +125,9 @@ class Completion:
             or (name and call_id and call["id"] and call_id != call["id"])
             or (name and call["name"] and (name != call["name"] or is_json_object(call["arguments"])))
         ):
-            call = {"index": index, "id": "", "name": "", "arguments": ""}
+            call = {"index": index, "id": "", "name": "", "arguments": "", "extra": {}}
             self._calls.append(call)
+        merge(call["extra"], extra_fields(piece))
         call.update(
             id=call["id"] or call_id, name=call["name"] or name, arguments=call["arguments"] + arguments
         )

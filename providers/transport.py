@@ -32,6 +32,10 @@ def exchange(
     Nothing is raised from here, because the libraries' exceptions carry the request and the server's words.
     """
     deadline = time.monotonic() + seconds
+    headers = {"Content-Type": "application/json"}
+    if connection.api_key and "api-version" in connection.query:
+        # Azure's dated API reads a key from this header.
+        headers["api-key"] = connection.api_key
     try:
         response = client_for(connection).post(
             "/chat/completions" if isinstance(completion, Completion) else "/embeddings",
@@ -39,7 +43,8 @@ def exchange(
             content=json.dumps(body, ensure_ascii=False).encode("utf-8", "replace"),
             options={
                 "timeout": httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
-                "headers": {"Content-Type": "application/json"},
+                "headers": headers,
+                "params": connection.query,
             },
             stream=True,
         )
@@ -66,7 +71,7 @@ def client_for(connection: Connection) -> openai.OpenAI:
     """One client for each endpoint: making one costs more than a call, and it keeps the connections open."""
     with _creating:
         return _client(
-            connection.base_url, connection.api_key, connection.from_environment, connection.public_only
+            connection.api_root, connection.api_key, connection.from_environment, connection.public_only
         )
 
 
@@ -82,7 +87,8 @@ def _client(base_url: str, api_key: str, from_environment: bool, public_only: bo
 def _own_headers_only(api_key: str, request: httpx2.Request) -> None:
     """The package adds the operator's organisation and custom headers, which no tenant's server may get."""
     for name in set(request.headers) - SENT_HEADERS:
-        del request.headers[name]
+        if (name, request.headers[name]) != ("api-key", api_key):
+            del request.headers[name]
     if api_key:
         request.headers["Authorization"] = f"Bearer {api_key}"
 

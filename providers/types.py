@@ -1,8 +1,9 @@
 """What callers of a chat model see: replies, tool calls, usage, errors and the `Model` protocol."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import zip_longest
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -60,18 +61,22 @@ class Reply:
     # The model ran out of output tokens; the text, or the last tool call, is incomplete.
     cut_off: bool = False
     usage: Usage = Usage()
+    # The provider's own fields, of the message and of each call, which it wants back.
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    extra_of_calls: tuple[Mapping[str, Any], ...] = ()
 
     def as_message(self) -> dict[str, Any]:
         """The reply as the assistant's turn in a later request. It can be stored as JSON."""
-        message: dict[str, Any] = {"role": "assistant", "content": self.text}
+        message: dict[str, Any] = {**self.extra, "role": "assistant", "content": self.text}
         if self.tool_calls:
             message["tool_calls"] = [
                 {
+                    **(extra or {}),
                     "id": call.id,
                     "type": "function",
                     "function": {"name": call.name, "arguments": call.arguments},
                 }
-                for call in self.tool_calls
+                for call, extra in zip_longest(self.tool_calls, self.extra_of_calls)
             ]
         return message
 
@@ -96,6 +101,10 @@ class PromptTooLong(ModelError):
     default_code = "prompt_too_long"
 
 
+class ContextLearned(PromptTooLong):
+    """The server has just turned out to have a smaller context. A prompt that is built anew may fit."""
+
+
 class CutOff(ModelError):
     """A structured reply ended before it was complete: ask for less."""
 
@@ -116,6 +125,8 @@ class Unavailable(ModelError):
     def __init__(self, code: str = "", detail: str = "", retry_after: float = 10.0) -> None:
         super().__init__(code, detail)
         self.retry_after = retry_after
+        # The server itself named that time, and it is too long to wait for within a call.
+        self.long_wait = False
 
 
 class Refused(ModelError):
@@ -131,7 +142,12 @@ class Model(Protocol):
     def name(self) -> str: ...
 
     @property
-    def context_tokens(self) -> int: ...
+    def context_tokens(self) -> int:
+        """As it is configured."""
+
+    @property
+    def real_context_tokens(self) -> int:
+        """Less than `context_tokens` once the server has been found to shorten prompts."""
 
     @property
     def fingerprint(self) -> str:

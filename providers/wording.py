@@ -14,6 +14,10 @@ MESSAGES = {
     "prompt_too_long": gettext_noop(
         "The text is too long for the model. Ask for less at once, or choose a model with a larger context."
     ),
+    "prompt_cut": gettext_noop(
+        "The text does not fit the context of the model's server, which would shorten it. An admin can raise "
+        "the context there; in Ollama, with OLLAMA_CONTEXT_LENGTH."
+    ),
     "cut_off": gettext_noop(
         "The model's reply was cut off. Ask for less at once, or choose a model that gives longer replies."
     ),
@@ -81,7 +85,13 @@ def code_of(reason: str) -> str:
 
 
 def word_error(code: str, detail: str = "") -> str:
-    message = MESSAGES.get(code, MESSAGES["failed"])
-    if apps.ready:
-        message = gettext(message)
+    message = _translated(MESSAGES.get(code, MESSAGES["failed"]))
     return f"{message} ({detail})" if detail else message
+
+
+def word_parameter(name: str) -> str:
+    return _translated(gettext_noop("parameter %(name)s")) % {"name": name}
+
+
+def _translated(message: str) -> str:
+    return gettext(message) if apps.ready else message

@@ -12,7 +12,7 @@ from extraction.builtin.request.follow_ups import amended, follows_up
 from extraction.builtin.request.literals import QUOTED
 from extraction.builtin.request.parts import Names, Parts
 from extraction.builtin.request.sorting import take_parts
-from extraction.builtin.request.wording import LONGEST_REQUEST, entry
+from extraction.builtin.request.wording import entry
 from extraction.builtin.vocabulary import keys_of, lexicon, phrases
 from extraction.plan import Column, Plan
 from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, type_of
@@ -35,7 +35,7 @@ _RECONCILE = (
 
 
 def request_language(text: str, default: str = "en") -> Literal["de", "en"]:
-    keys = keys_of(re.sub(QUOTED, " ", text[:LONGEST_REQUEST]))
+    keys = keys_of(re.sub(QUOTED, " ", text))
     german, english = (sum(key in _words_of(language) for key in keys) for language in ("de", "en"))
     if german == english:
         return "de" if default.startswith("de") else "en"
@@ -54,7 +54,7 @@ def _words_of(language: str) -> set[str]:
 
 def asks_to_reconcile(request: str) -> bool:
     """Whether a request wants documents compared with each other, which reading each alone cannot do."""
-    words = re.sub(QUOTED, " ", request[:LONGEST_REQUEST])
+    words = re.sub(QUOTED, " ", request)
     return re.search(f"{entry('reconcile')}|{_RECONCILE}", words, re.IGNORECASE) is not None
 
 

@@ -151,6 +151,8 @@ def _prompt(work: _Work, options: Options) -> list[Message]:
         sections.append(fill("derived", language=LANGUAGES[language], perpetual=PERPETUAL[language]))
         if len(work.fields) > 1 and not view.is_whole:
             sections[-1] += "\n" + fill("reference")
+    if options.today:
+        sections.append(options.today)
     if view.window.again:
         sections.append(fill("again", doubt=view.window.doubt))
     return messages(sections, options.instructions, fence, data)

@@ -12,6 +12,7 @@ from extraction.model.prompting import fill
 from extraction.model.questions import questions_for
 from extraction.model.results import Options, Part, WindowResult
 from extraction.model.structured_invoice import read_exactly
+from extraction.model.today import today_for
 from extraction.model.view import View
 from extraction.plan import Plan
 from extraction.records import Reading
@@ -44,10 +45,14 @@ _OVERLAP = 2000
 _MOST_ROWS_TO_RETYPE = 100
 
 
-def cut(doc: ParsedDocument, plan: Plan, options: Options) -> list[Window]:
+def _window_size(plan: Plan, context_tokens: int, instructions: str) -> int:
     share, largest = _WINDOW_SIZES[plan.unit]
-    room = (options.context_tokens - _RULES_TOKENS) * _CHARACTERS_PER_TOKEN - len(options.instructions)
-    size = max(_SMALLEST_WINDOW, min(largest, int(room * share)))
+    room = (context_tokens - _RULES_TOKENS) * _CHARACTERS_PER_TOKEN - len(instructions)
+    return max(_SMALLEST_WINDOW, min(largest, int(room * share)))
+
+
+def cut(doc: ParsedDocument, plan: Plan, options: Options) -> list[Window]:
+    size = _window_size(plan, options.context_tokens, options.instructions)
     limit = options.full_read_characters
     if (
         limit is None
@@ -74,13 +79,14 @@ class _Reader:
     """One document and one plan, with what all steps need worked out once."""
 
     def __init__(self, doc: ParsedDocument, plan: Plan) -> None:
-        self.doc = doc
+        self.doc, self.plan = doc, plan
         # What code reads by itself, to check the model against.
         self.printed = DocumentValues(Source(doc))
         self.questions = questions_for(plan)
         self.exact = read_exactly(doc, plan, self.questions)
 
     def read(self, window: Window, model: Model, options: Options, layouts: Layouts) -> WindowResult:
+        options = options.model_copy(update={"today": today_for(self.plan, options.instructions)})
         try:
             return WindowResult(parts=self._parts(window, model, options, layouts))
         except (BadReply, CutOff, PromptTooLong):
@@ -90,13 +96,21 @@ class _Reader:
             return WindowResult(parts=[])
 
     def _parts(self, window: Window, model: Model, options: Options, layouts: Layouts) -> list[Part]:
-        view = View(self.doc, window, self.printed.source.convention)
-        try:
-            return [read_view(view, self.questions, self.exact, model, options, layouts)]
-        except (CutOff, PromptTooLong):
-            if not (halves := halve(self.doc.text, window)):
-                raise
+        halves = halve(self.doc.text, window) if self._outgrows(window, model, options) else []
+        if not halves:
+            view = View(self.doc, window, self.printed.source.convention)
+            try:
+                return [read_view(view, self.questions, self.exact, model, options, layouts)]
+            except (CutOff, PromptTooLong):
+                if not (halves := halve(self.doc.text, window)):
+                    raise
         return [part for half in halves for part in self._parts(half, model, options, layouts)]
+
+    def _outgrows(self, window: Window, model: Model, options: Options) -> bool:
+        """Windows are cut for the configured context, and the server may turn out to have less."""
+        real = model.real_context_tokens
+        fitting = _window_size(self.plan, real, options.instructions)
+        return real < model.context_tokens and window.end - window.start > fitting
 
     def second_read(self, windows: list[Window], results: list[WindowResult]) -> list[Window]:
         if not self.questions.wants_rows or self.exact or any(window.again for window in windows):

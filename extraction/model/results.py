@@ -12,6 +12,8 @@ class Options(BaseModel):
     instructions: str = ""
     # None reads any length in full.
     full_read_characters: int | None = 500_000
+    # The sentence with today's date, where the plan depends on it.
+    today: str = ""
 
 
 class FoundRow(BaseModel):

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from extraction.builtin.kinds import DOCUMENT_KINDS, kind_of
-from extraction.builtin.request.wording import LONGEST_REQUEST
 from extraction.builtin.vocabulary import keys_of, lexicon
 from extraction.plan import Plan
 from extraction.queries.rows import added_names, sql_columns
@@ -233,5 +232,5 @@ class _Parser:
 def question_in(request: str, plan: Plan, earlier: Question | None = None) -> Question | None:
     """None unless the request is wholly a question to that plan's table. It may refine an earlier one."""
     parser = _Parser(plan)
-    words = _words(keys_of(request[:LONGEST_REQUEST]), parser.columns)
+    words = _words(keys_of(request), parser.columns)
     return parser.finish(earlier) if all(word and parser.take(word) for word in words) else None

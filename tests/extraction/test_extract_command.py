@@ -3,6 +3,7 @@
 import json
 import threading
 import zipfile
+from datetime import date
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -16,8 +17,10 @@ from knowledge.models import Content
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 from tests.support.asking import LINES, invoice, invoices, readings, scripted
+from tests.support.dialects import DIALECTS, Ollama
 from tests.support.factories import drain
-from tests.support.model_server import ModelServer, hang, unauthorized
+from tests.support.model_server import ModelServer, call, hang, rate_limited, unauthorized
+from tests.support.reading_model import ScriptedReader
 from tests.support.stack import Stack
 
 
@@ -88,6 +91,90 @@ def test_it_follows_the_folder_reads_only_what_changed_and_can_forget(extract, f
         assert (Content.objects.count(), KeptReading.objects.count()) == (3, 3)
         extract(folder, "--forget")
         assert (Content.objects.count(), KeptReading.objects.count()) == (0, 0)
+
+
+def _use(server, monkeypatch):
+    monkeypatch.setenv("AUSLESE_MODEL", "any")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_readmes_request_ends_with_a_table_in_each_dialect(extract, tmp_path, monkeypatch, dialect):
+    files = {f"{n}.md": invoice(f"Cable {n}", f"Server {n}") for n in (1, 2)}
+    files = {
+        name: text.replace("10.00 |\n\n", "900.00 |\n\n").replace("20.00", "910.00")
+        for name, text in files.items()
+    }
+    condition = {"text": "over 500 EUR", "subject": "Amount", "operator": "gt", "values": ["500"]}
+    reader = ScriptedReader(columns={name.lower(): name for name in ("Description", "Quantity", "Amount")})
+    usual = scripted(reader, row_conditions=[condition])
+
+    def respond(request):
+        return call("list_paths") if request.tools and len(request.messages) == 2 else usual(request)
+
+    with dialect(respond, api_key="key") as server:
+        _use(server, monkeypatch)
+        request = ("All line items over 500 EUR", "--columns", "Description,Quantity,Amount")
+        output = extract(_write(tmp_path / "invoices", files), *request, "--format", "json")
+
+    assert _descriptions(output) == ["Server 1", "Server 2"]
+    assert any(message["role"] == "tool" for message in server.answered[1].messages)
+    assert len(readings(server)) >= 2
+    assert "selected no documents" not in output.err
+
+
+@pytest.mark.parametrize("cuts_to_half", [True, False])
+def test_a_long_document_is_read_whole_on_a_server_that_cuts_prompts(
+    extract, tmp_path, monkeypatch, cuts_to_half
+):
+    names = [f"Item{number}" for number in range(170)]
+    text = "\n\n".join(
+        f"{name} costs 10.00 and was delivered to the second floor of the north wing." for name in names
+    )
+    reader = ScriptedReader(rows=r"(?P<description>Item\d+) costs (?P<amount>[0-9.]+)")
+    with Ollama(scripted(reader)) as server:
+        server.cuts_to_half = cuts_to_half
+        _use(server, monkeypatch)
+        output = extract(_write(tmp_path / "notes", {"long.md": text}), LINES, "--format", "json")
+
+    assert server.cuts
+    assert _descriptions(output) == names
+
+
+def test_a_request_that_outgrows_the_context_is_planned_whole_or_by_rules(extract, folder, monkeypatch):
+    request = "Please " * 2500 + LINES
+    with Ollama(lambda asked: scripted()(asked) if asked.schema_name != "Wanted" else {}) as server:
+        _use(server, monkeypatch)
+        output = extract(folder, request, "--format", "json")
+
+    assert _descriptions(output) == ["Part 1a", "Part 2a", "Part 3a"]
+    assert all(request in asked.text for asked in server.requests if asked.tools)
+
+
+def test_a_long_wait_is_shown_once_for_all_documents(extract, folder, model):
+    model.queue(model.respond, *[rate_limited(90)] * 3)
+
+    output = extract(folder, LINES, "--format", "json")
+
+    assert output.err.count("Waiting 90 seconds, as the model server has asked") == 1
+    assert len(_descriptions(output)) == 3
+
+
+@pytest.mark.parametrize(("condition", "dated"), [("still under warranty", True), ("hardware", False)])
+def test_the_reader_is_told_the_date_only_where_it_matters(
+    extract, folder, model, monkeypatch, condition, dated
+):
+    model.respond = scripted(row_conditions=[{"text": condition, "operator": "about"}])
+    extract(folder, LINES)
+    sentence = f"Today is {date.today()}."
+    assert sentence in model.requests[0].text
+    assert [sentence in request.text for request in readings(model)] == [dated] * 3
+
+    model.reset()
+    monkeypatch.setattr("extraction.model.today.todays_date", lambda: "Today is 2999-01-01.")
+    extract(folder, LINES)
+    assert len(readings(model)) == (3 if dated else 0)
 
 
 def test_a_limit_holds_only_where_it_is_set(extract, folder):

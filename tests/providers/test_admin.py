@@ -16,6 +16,7 @@ from tenants.isolation import in_tenant
 from tenants.models import AuditEntry
 from tests.providers.test_choice import start
 from tests.support import model_server as script
+from tests.support.dialects import DIALECTS
 from tests.support.factories import drain, make_tenant
 
 ADD, CHANGE = "admin:providers_endpoint_add", "admin:providers_endpoint_change"
@@ -124,6 +125,24 @@ def test_the_test_button_finds_out_what_the_server_can_do(as_admin, quirks, expe
     endpoint = Endpoint.objects.get()
     assert (endpoint.supports_tools, endpoint.supports_json_schema) == expected
     assert "The model answers." in as_admin.read(CHANGE, endpoint.pk)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_test_button_goes_through_two_tool_rounds_in_each_dialect(admin, dialect):
+    with dialect(respond=capable, api_key="k") as server:
+        allow(server.url.partition("?")[0])
+        endpoint = save_endpoint(actor=admin, name="Own", base_url=server.url, model="m", key="k")
+        findings = probe_endpoint(actor=admin, endpoint=endpoint)
+    assert findings[1].text == "Tool calls work."
+    assert max(sum(m["role"] == "tool" for m in request.messages) for request in server.requests) == 2
+
+
+def test_the_test_button_reports_a_server_that_refuses_the_second_round(admin, own):
+    own.queue("ready", capable, script.error(400, "Not allowed here.", param="messages[1].tool_calls"))
+    finding = probe_endpoint(actor=admin, endpoint=endpoint_at(admin, own.url))[1]
+    assert finding.works is False
+    assert "the round after it fails" in finding.text
+    assert "parameter messages" in finding.text
 
 
 def test_task_models_offer_the_platforms_and_keep_a_deleted_one_from_falling_back(as_admin, as_sysadmin):

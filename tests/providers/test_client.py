@@ -94,16 +94,19 @@ def test_a_refused_parameter_is_learned_once_for_the_endpoint(server, refused, s
     server.quirks.refused_parameters = refused
     server.respond = "Yes."
     pieces = []
-    connect(server.url).chat(HELLO, step="a", max_tokens=50, on_text=pieces.append)
+    # The first call has no temperature.
+    for _ in range(2):
+        connect(server.url).chat(HELLO, step="a", max_tokens=50, on_text=pieces.append)
     learning = len(server.requests)
     connect(server.url).chat(HELLO, step="a", max_tokens=50, on_text=pieces.append)
     assert len(server.requests) == learning + 1
     assert server.requests[-1].body.keys() - {"model", "messages"} == sent
-    assert pieces == ["Yes.", "Yes."]
+    assert pieces == ["Yes."] * 3
 
 
 def test_a_change_that_did_not_help_is_not_kept(server, model):
-    server.queue(script.error(400, "The temperature of the GPU is high."), script.error(400), "Yes.")
+    server.queue("Yes.", script.error(400, "The temperature of the GPU is high."), script.error(400), "Yes.")
+    model.chat(HELLO, step="a")
     with pytest.raises(Refused):
         model.chat(HELLO, step="a")
     model.chat(HELLO, step="a")

@@ -40,6 +40,10 @@ class Request:
         return [tool["function"]["name"] for tool in self.body.get("tools", [])]
 
     @property
+    def measures_context(self):
+        return self.text.endswith('above. Reply with the word "ready".')
+
+    @property
     def schema_name(self):
         """The name of the pydantic class that a structured call asks for."""
         return self.body.get("response_format", {}).get("json_schema", {}).get("name")
@@ -161,6 +165,9 @@ class Quirks:
 class ModelServer:
     """Replies from the queue, else from `respond(request)`. `delay` applies to every reply."""
 
+    root = "/v1"
+    query = ""
+
     def __init__(self, respond=None, *, delay=0.0, quirks=None, api_key=None, port=0):
         self.respond = respond
         self.delay = delay
@@ -174,7 +181,7 @@ class ModelServer:
         self.reset()
         self._http = _Listener(("127.0.0.1", port), _Handler)
         self._http.script = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        self.url = f"http://127.0.0.1:{self._http.server_port}{self.root}{self.query}"
 
     def reset(self):
         self._replies.clear()
@@ -208,11 +215,27 @@ class ModelServer:
     def __exit__(self, *_):
         self.stop()
 
-    def _answer(self, request):
+    def refusal(self, request):
         if self.api_key and request.headers.get("authorization") != f"Bearer {self.api_key}":
             return unauthorized()
-        if refusal := self.quirks.refusal(request):
+        return self.quirks.refusal(request)
+
+    def message(self, request, answer, number):
+        return _message(answer, self.quirks, number)
+
+    def usage(self, request, written):
+        tools = json.dumps(request.body["tools"]) if request.tools else ""
+        tokens = {
+            "prompt_tokens": len(request.text + tools) // 4 + 1,
+            "completion_tokens": len(written) // 4 + 1,
+        }
+        return {**tokens, "total_tokens": sum(tokens.values())}
+
+    def _answer(self, request):
+        if refusal := self.refusal(request):
             return refusal
+        if request.measures_context:
+            return Answer("ready")
         if self.quirks.ignores_response_format:
             request = replace(request, body={k: v for k, v in request.body.items() if k != "response_format"})
         with self._lock:
@@ -315,7 +338,8 @@ class _Handler(BaseHTTPRequestHandler):
         # The count ends before the reply leaves, so a client's next call never seems to overlap this one.
         with self.script._counted(request):
             number = len(self.script.requests)
-            known = self.path in ("/v1/chat/completions", "/v1/embeddings")
+            routes = ("/chat/completions", "/embeddings")
+            known = self.path in (self.script.root + route + self.script.query for route in routes)
             answer = self.script._answer(request) if known else error(404)
             self.script._stopped.wait(None if answer.fault == "hang" else self.script.delay + answer.delay)
         if answer.fault in ("hang", "drop"):
@@ -327,12 +351,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def complete(self, request, answer, number):
         quirks = self.script.quirks
-        message = _message(answer, quirks, number)
+        message = self.script.message(request, answer, number)
         by_tools = answer.tool_calls and not quirks.tool_calls_finish_stop
         finish = answer.finish or ("tool_calls" if by_tools else "stop")
         written = (message["content"] or "") + "".join(_as_text(pair) for pair in answer.tool_calls)
-        tokens = {"prompt_tokens": len(request.text) // 4 + 1, "completion_tokens": len(written) // 4 + 1}
-        usage = {} if quirks.no_usage else {"usage": {**tokens, "total_tokens": sum(tokens.values())}}
+        usage = {} if quirks.no_usage else {"usage": self.script.usage(request, written)}
         head = {"id": f"chatcmpl-{number}", "created": 0, "model": request.body.get("model")}
         if not request.body.get("stream"):
             choices = [{"index": 0, "message": message, "finish_reason": finish}]

@@ -51,7 +51,7 @@ def _model(task: Assignment) -> tuple[Model, Preset]:
 
 def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
     step, material = task.step, gather(task)
-    room = room_for(model.context_tokens, preset.max_tokens)
+    room = room_for(model.real_context_tokens, preset.max_tokens)
     room -= len(schema_prompt(schema_of(step))) if step.output == "structured" else 0
     if (findings := task.result.details.get(research.FINDINGS)) is not None:
         found = task.taken(Output.load(findings))

@@ -33,6 +33,8 @@ _SIGNS: dict[str, Operator] = {
     "=": "eq",
     "!=": "ne",
 }
+# Searching only this far around a value keeps the time for a long request linear.
+_NEAR = 100
 _ORDERED: tuple[Operator, ...] = ("gte", "lte", "gt", "lt", "ne", "eq")
 
 
@@ -124,9 +126,9 @@ def take_comparisons(wording: Wording, names: dict[str, str]) -> list[Placed]:
 
 def _before_month(wording: Wording, match: re.Match[str]) -> bool:
     """Whether the number is the day of a date, as in "ab 1. März 2025" or "bis 31.03.25"."""
-    return any(
-        found.start < match.end() and found.end > match.start() for found in find_dates(wording.rest, GERMAN)
-    )
+    start = max(0, match.start() - _NEAR)
+    dates = find_dates(wording.rest[start : match.end() + _NEAR], GERMAN)
+    return any(start + found.start < match.end() and start + found.end > match.start() for found in dates)
 
 
 @dataclass(slots=True)
@@ -215,9 +217,8 @@ def take_dates(wording: Wording, language: str, subject: str, today: date) -> li
         wording.strike(start, end)
 
     def lead(period: _Period, words: str) -> re.Match[str] | None:
-        return re.search(
-            rf"{words} (?:{entry('article', 'periods')} )?$", wording.text[: period.start], re.IGNORECASE
-        )
+        before = re.compile(rf"{words} (?:{entry('article', 'periods')} )?$", re.IGNORECASE)
+        return before.search(wording.text, max(0, period.start - _NEAR), period.start)
 
     while periods:
         period = periods.pop(0)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from extraction.builtin.vocabulary import pattern
 
 STRUCK = "\0"
-LONGEST_REQUEST = 2000
 
 
 def entry(name: str, section: str = "request") -> str:
@@ -18,7 +17,7 @@ class Wording:
 
     def __init__(self, request: str, language: str) -> None:
         self.language = language
-        self.text = " ".join(request.replace(STRUCK, " ").split())[:LONGEST_REQUEST]
+        self.text = " ".join(request.replace(STRUCK, " ").split())
         self.rest = self.text
 
     def strike(self, start: int, end: int) -> None:

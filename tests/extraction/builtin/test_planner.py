@@ -22,6 +22,11 @@ def names(plan):
     return ", ".join(column.name for column in plan.columns)
 
 
+def test_a_condition_at_the_end_of_a_long_message_counts():
+    plan = planned("List all line items" + ", please" * 2400 + " over 500 EUR")
+    assert spoken(plan.row_conditions) == ["Amount gt 500"]
+
+
 def test_a_topic_a_year_and_a_seller_each_go_to_their_place():
     plan = planned("Finde alle Rechnungspositionen zu Hardware auf den Rechnungen 2025 von Acme")
     assert (plan.unit, plan.language, names(plan)) == (

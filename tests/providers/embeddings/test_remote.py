@@ -46,9 +46,13 @@ def test_texts_go_in_batches_come_back_in_order_and_count_as_usage(endpoint, ser
     assert "400" in json.dumps(as_admin.api("get", "admin/usage/"))
 
 
-def test_what_is_too_long_for_the_server_is_split_and_all_of_it_counts(server):
+@pytest.mark.parametrize(
+    "refusal",
+    [script.too_long(), script.error(400, "Invalid 'input[0]': maximum input length is 8192 tokens.")],
+)
+def test_what_is_too_long_for_the_server_is_split_and_all_of_it_counts(server, refusal):
     def respond(request):
-        return script.too_long() if len("".join(request.body["input"])) > 500 else vectors_from(FAKE)(request)
+        return refusal if len("".join(request.body["input"])) > 500 else vectors_from(FAKE)(request)
 
     server.respond = respond
     vectors = RemoteEmbedder(connect(server.url)).embed(["short", "head " * 80 + "tail " * 80, ""])
