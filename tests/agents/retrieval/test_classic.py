@@ -1,3 +1,5 @@
+from datetime import date
+
 from agents.models import Message
 from agents.retrieval import rendering
 from knowledge.sharing import restrict
@@ -17,6 +19,7 @@ def test_an_answer_streams_and_never_shows_a_citation_that_was_not_retrieved(
     answered = Assistant.of(member, chunks_per_answer=1, instructions="Be polite.").ask()
     (request,) = model_server.requests
     assert (numbers_in(request), "Be polite." in request.text) == ({"hr/managers.md": 1}, True)
+    assert f"Today is {date.today()}." in request.text
     assert answered.prose == "They get 32 days [1], or 99."
     assert len(set(shown)) > 3
     assert all(answered.prose.startswith(text) for text in shown)

@@ -30,6 +30,7 @@ seeded = settings(derandomize=True, max_examples=60, deadline=None)
 class InProcess:
     """The scripted reader without HTTP, which thousands of windows would not need."""
 
+    context_tokens = real_context_tokens = 32768
     fingerprint = "scripted"
 
     def __init__(self, reader):
