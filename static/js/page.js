@@ -4,6 +4,8 @@ const texts = document.body.dataset;
 const panel = document.getElementById("panel");
 const toasts = document.getElementById("toasts");
 let panelOpener = null;
+// Where the panel covers the page, it has an entry in the history, so that Back closes it. This is its address.
+let panelEntry = null;
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -66,6 +68,27 @@ export function closePanel() {
   document.getElementById("panel-body").replaceChildren();
   panel.dispatchEvent(new CustomEvent("panel:closed", { bubbles: true }));
   panelOpener?.focus({ preventScroll: true });
+  if (history.state?.panel) history.back();
+}
+
+function coverPage() {
+  panel.focus();
+  if (!history.state?.panel) history.pushState({ panel: true }, "");
+  panelEntry = location.href;
+}
+
+// Before htmx, which would load the page again.
+addEventListener("popstate", (event) => {
+  const left = panelEntry === location.href && !event.state?.panel;
+  panelEntry = event.state?.panel ? location.href : null;
+  if (!left) return;
+  event.stopImmediatePropagation();
+  closePanel();
+}, true);
+// A reload has closed the panel, and its entry would cost a Back that does nothing.
+if (history.state?.panel) {
+  panelEntry = location.href;
+  history.back();
 }
 
 export function confirmed(question, answer) {
@@ -98,7 +121,7 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     if (!panel.contains(requestConfig.elt)) panelOpener = requestConfig.elt;
     panel.hidden = false;
     // Beside the page, the focus stays where it is, so that the keyboard can go on to the next cell.
-    if (getComputedStyle(panel).position === "absolute") panel.focus();
+    if (getComputedStyle(panel).position === "absolute") coverPage();
   }
 });
 document.addEventListener("htmx:responseError", (event) => toast(refusalIn(event.detail.xhr.responseText)));
