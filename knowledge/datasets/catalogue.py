@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import accumulate, groupby
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
@@ -31,22 +32,42 @@ def tables_of(scope: Scope, collection: Collection) -> dict[str, Table]:
     return dict(zip(names, [*found, *views], strict=True))
 
 
+def _spellings(table: Table) -> list[str]:
+    """Its name, and that with more and more of its prefixes."""
+    return list(accumulate(table.prefixes, lambda name, prefix: f"{prefix}_{name}", initial=table.name))
+
+
 def _names(tables: list[Table]) -> list[str]:
-    names = [table.name for table in tables]
-    for depth in range(max((len(table.prefixes) for table in tables), default=0)):
-        counts = Counter(name.lower() for name in names)
-        names = [
-            f"{table.prefixes[depth]}_{name}"
-            if counts[name.lower()] > 1 and depth < len(table.prefixes)
-            else name
-            for table, name in zip(tables, names, strict=True)
-        ]
-    return distinct_names(names)
+    """Tables that clash get prefixes, unless they came before the others."""
+    given: dict[int, str] = {}
+    taken: set[str] = set()
+    for _arrival, group in groupby(
+        sorted(enumerate(tables), key=lambda e: e[1].arrival), lambda e: e[1].arrival
+    ):
+        spellings = {at: _spellings(table) for at, table in group}
+        names = {at: own[0] for at, own in spellings.items()}
+        for depth in range(1, max(map(len, spellings.values()))):
+            counts = Counter(name.lower() for name in names.values())
+            for at, name in names.items():
+                if (counts[name.lower()] > 1 or name.lower() in taken) and depth < len(spellings[at]):
+                    names[at] = spellings[at][depth]
+        given |= zip(names, distinct_names(names.values(), taken), strict=True)
+        taken.update(given[at].lower() for at in names)
+    return [given[at] for at in range(len(tables))]
+
+
+def find_name(tables: dict[str, Table], wanted: str) -> str | None:
+    """In any case. A name with prefixes goes on working when the table that made them necessary is gone."""
+    wanted = wanted.lower()
+    found = [name for name in tables if name.lower() == wanted] or [
+        name for name, table in tables.items() if wanted in map(str.lower, _spellings(table)[1:])
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def name_of(tables: dict[str, Table], wanted: str) -> str:
-    """A table's name in any case. A missing table and a forbidden one get the same sentence."""
-    if found := next((name for name in tables if name.lower() == wanted.lower()), None):
+    """A missing table and a forbidden one get the same sentence."""
+    if found := find_name(tables, wanted):
         return found
     message = _("There is no table “%(name)s” that you can read. List the tables to see their names.")
     raise NotAvailable(message % {"name": wanted[:200]})

@@ -10,9 +10,10 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Sum
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from knowledge.datasets.catalogue import tables_of
+from knowledge.datasets.catalogue import find_name, tables_of
 from knowledge.datasets.cells import as_line, canonical, places_of
 from knowledge.datasets.models import Batch, Receipt, Sheet
 from knowledge.datasets.reading.outcome import MOST_COLUMNS
@@ -60,7 +61,7 @@ def ingest_rows(
         require_unfollowed(collection.pk)
         scope = Scope.for_member(actor)
         tables = tables_of(scope, collection)
-        name = next((name for name in tables if name.lower() == table.lower()), None)
+        name = find_name(tables, table)
         sheet = editable_sheet(actor, tables, name) if name else None
         if key and (receipt := Receipt.objects.filter(key=key).first()):
             if receipt.request != request:
@@ -123,7 +124,7 @@ def _new_sheet(actor: Member, collection: Collection, table: str, columns: list[
     file = io.BytesIO(f"sep=,\r\n{header.getvalue()}".encode())
     document = put_document(actor=actor, collection=collection, path=path, opener=lambda: file)
     Content.objects.filter(pk=document.content_id).update(state=Content.State.READY)
-    return Sheet.objects.create(document=document, header_row=1)
+    return Sheet.objects.create(document=document, header_row=1, arrived_at=timezone.now())
 
 
 def _store(sheet: Sheet, columns: list[Column], rows: list[Row]) -> None:

@@ -1,6 +1,7 @@
 """Loads a dataset's file in a child process, and stores its tables."""
 
 import tempfile
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,14 @@ from jobs.slots import release_connection
 from jobs.work import Work
 from knowledge.contents import local_file, lock_content
 from knowledge.datasets.models import Load, Sheet
-from knowledge.datasets.reading.outcome import LOADER_VERSION, Layout, Loaded, NoTable, counterpart
+from knowledge.datasets.reading.outcome import (
+    LOADER_VERSION,
+    Layout,
+    Loaded,
+    NoTable,
+    counterpart,
+    sheet_and_number,
+)
 from knowledge.datasets.transforms import check_transforms, transforms_reading
 from knowledge.formats.errors import Unreadable
 from knowledge.importing import LOAD, READ_MEMORY_BYTES, READ_SECONDS, Failure, settle
@@ -29,7 +37,12 @@ CHECK = "datasets.check_transforms"
 
 
 def layouts_of(document: Document) -> dict[str, Layout]:
-    return {sheet.name: Layout(sheet.header_row, sheet.types) for sheet in document.sheets.all()}
+    loads = Load.objects.filter(sheet__document=document)
+    labels = {load.sheet_id: dict(load.head).get(load.header_row, []) for load in loads}
+    return {
+        sheet.name: Layout(sheet.header_row, sheet.types, labels.get(sheet.pk, []))
+        for sheet in document.sheets.all()
+    }
 
 
 def read_tables(
@@ -50,15 +63,24 @@ def read_tables(
     return tables
 
 
-def store_tables(document: Document, content: Content, tables: list[Loaded]) -> None:
+def store_tables(document: Document, content: Content, tables: list[Loaded], arrived_at: datetime) -> None:
     """Needs a transaction. A sheet that the file no longer has keeps its settings and its appended rows."""
     sheets = {sheet.name: sheet for sheet in document.sheets.all()}
-    Load.objects.filter(sheet__document=document).delete()
+    loads, names = Load.objects.filter(sheet__document=document), [table.sheet for table in tables]
+    # A table keeps its name when its workbook gains or loses a sheet.
+    by_sheet = {
+        sheet_and_number(name)[0]: was for name, was in loads.values_list("sheet__name", "one_of_several")
+    }
+    several = len({sheet_and_number(name)[0] for name in names}) > 1
+    loads.delete()
     for table in tables:
-        earlier = counterpart(table.sheet, [other.sheet for other in tables], list(sheets))
-        sheet = Sheet(document=document) if earlier is None else sheets[earlier]
+        earlier = counterpart(table.sheet, names, list(sheets))
+        sheet = sheets.get(earlier) or Sheet(document=document, arrived_at=arrived_at)
         sheet.name = table.sheet
-        sheet.save(update_fields=["name"] if sheet.pk else None)
+        if sheet.header_row:
+            gone = any(note["code"] == "header_gone" for note in table.notes)
+            sheet.header_row = None if gone else table.header_row
+        sheet.save(update_fields=["name", "header_row"] if sheet.pk else None)
         with Path(table.path).open("rb") as file:
             stored = store_file(file)
         Load.objects.create(
@@ -66,7 +88,7 @@ def store_tables(document: Document, content: Content, tables: list[Loaded]) -> 
             content=content,
             loader_version=LOADER_VERSION,
             file=stored,
-            one_of_several=len(tables) > 1,
+            one_of_several=by_sheet.get(sheet_and_number(earlier)[0], several),
             header_row=table.header_row,
             rows=table.rows,
             columns=table.columns,
@@ -86,7 +108,7 @@ def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
     if content is None or (document := content.first_holder()) is None:
         return
     if content.state == Content.State.IMPORTING and not isinstance(outcome, Failure):
-        store_tables(document, content, outcome)
+        store_tables(document, content, outcome, run.created_at)
         content.state = Content.State.READY
         content.save(update_fields=["state"])
         if transforms_reading(document):

@@ -11,8 +11,10 @@ class Sheet(TenantModel):
     """One table of a document. It outlasts the document's files, and so does what an editor has set."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="sheets", db_index=False)
-    # Empty for a CSV file.
+    # Empty for a CSV file. A sheet's second table has "[2]" added.
     name = models.TextField(blank=True)
+    # When its import began. Of tables that want one name, the earlier keeps it. None is earliest.
+    arrived_at = models.DateTimeField(null=True)
     # Counted from 1. 0: there is no header. None: the loader finds it.
     header_row = models.PositiveIntegerField(null=True)
     # A key of `reading.outcome.CHOICES` by column name.
@@ -32,7 +34,7 @@ class Load(TenantModel):
     loader_version = models.PositiveIntegerField()
     # Parquet, in Django's storage.
     file = models.CharField(max_length=200)
-    # Whether the workbook has other sheets, so that the table is named after this one.
+    # Whether the workbook came with other sheets, so that the table is named after this one.
     one_of_several = models.BooleanField()
     header_row = models.PositiveIntegerField()
     rows = models.BigIntegerField()

@@ -15,6 +15,13 @@ NOTES = {
     "repeated_headers": gettext_noop("Repetitions of the header, which are not in the table: %(count)s."),
     "remarks": gettext_noop("Comment and footer rows, which are not in the table: %(count)s (%(example)s)."),
     "totals": gettext_noop("Total rows, which are not in the table: %(count)s (%(example)s)."),
+    "statistics": gettext_noop(
+        "Rows with an average, a count or the like, which are not in the table: %(count)s (%(example)s)."
+    ),
+    "kept_statistics": gettext_noop(
+        "Rows that are named like an average or a count but do not agree with the rows above, and stay in "
+        "the table: %(count)s (%(example)s). Exclude them from a sum if they are no records."
+    ),
     "kept_totals": gettext_noop(
         "Rows that are named like totals but are not the sum of the rows above, and stay in the table: "
         "%(count)s (%(example)s). Exclude them from a sum if they are totals."
@@ -23,6 +30,10 @@ NOTES = {
         "Rows that are the sum of the rows above but are filled in like records, and stay in the table: "
         "%(count)s (%(example)s). Exclude them from a sum if they are totals."
     ),
+    "several_tables": gettext_noop(
+        "The sheet holds %(count)s tables, one below the other. This is one of them; each has its own name."
+    ),
+    # Only in what an earlier release has loaded.
     "further_tables": gettext_noop(
         "Further tables or sections that seem to begin after an empty row: %(count)s (%(example)s). "
         "Their rows count as rows of this table. Give each table a sheet of its own."
@@ -37,7 +48,11 @@ NOTES = {
         "Rows with values beyond the last header: %(count)s (%(example)s). These stand in numbered columns. "
         "If a separator lacks its quotes, other values of the row are shifted."
     ),
-    "open_quote": gettext_noop("A quotation mark is out of place, so each line was read as one row."),
+    "open_quote": gettext_noop("A quotation mark is out of place, so its line was read as one row."),
+    "split_amount": gettext_noop(
+        "Rows in which an amount's thousands comma lacked its quotes, and was read as a part of it: "
+        "%(count)s (%(example)s)."
+    ),
     "leading_zeros": gettext_noop("“%(column)s” is text, to keep leading zeros as in %(example)s."),
     "long_ids": gettext_noop("“%(column)s” is text, because %(example)s is an identifier."),
     "rounded": gettext_noop(
@@ -69,7 +84,7 @@ NOTES = {
         "Values in “%(column)s” that do not fit the type that was set, and count as NULL: %(count)s, "
         "such as “%(example)s”."
     ),
-    "header_gone": gettext_noop("The header row that was set is empty in this file, so one was looked for."),
+    "header_gone": gettext_noop("The header row that was set does not fit this file, so one was looked for."),
 }
 
 

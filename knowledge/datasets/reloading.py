@@ -3,13 +3,14 @@
 import tempfile
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from host.limited import ChildDied
 from knowledge.datasets.catalogue import tables_of
 from knowledge.datasets.children import turn
 from knowledge.datasets.loading import layouts_of, read_tables, store_tables
-from knowledge.datasets.models import Sheet
+from knowledge.datasets.models import Load, Sheet
 from knowledge.datasets.reading.outcome import CHOICES, HEAD_ROWS, Layout
 from knowledge.datasets.transforms import check_transforms, editable_sheet
 from knowledge.failures import word_failure
@@ -30,7 +31,7 @@ def reload_table(*, scope: Scope, collection: Collection, table: str, layout: La
     document, content = sheet.document, sheet.document.content
     before = layouts_of(document)
     if layout:
-        _check(layout)
+        _check(layout, getattr(sheet, "load", None))
     with tempfile.TemporaryDirectory(prefix="auslese-load-") as folder:
         try:
             with turn():
@@ -49,14 +50,16 @@ def reload_table(*, scope: Scope, collection: Collection, table: str, layout: La
                 raise Refusal(_("The file is being changed by someone else. Try again in a moment."))
             if layout:
                 Sheet.objects.filter(pk=sheet.pk).update(header_row=layout.header_row, types=layout.types)
-            store_tables(document, content, outcome)
+            store_tables(document, content, outcome, timezone.now())
             audit(scope.member, "dataset.reloaded", collection=collection.name, document=document.pk)
     for finding in check_transforms(document):
         finding.record()
 
 
-def _check(layout: Layout) -> None:
-    if layout.header_row is not None and not 0 <= layout.header_row <= HEAD_ROWS:
-        raise Refusal(_("The header must be within the first %(limit)s rows.") % {"limit": HEAD_ROWS})
+def _check(layout: Layout, load: Load | None) -> None:
+    # A sheet's later table starts further down.
+    limit = HEAD_ROWS + (load.head[0][0] - 1 if load and load.head else 0)
+    if layout.header_row is not None and not 0 <= layout.header_row <= limit:
+        raise Refusal(_("The header must be within the first %(limit)s rows.") % {"limit": limit})
     if not set(layout.types.values()) <= set(CHOICES):
         raise Refusal(_("A column's type is one of: %(types)s.") % {"types": ", ".join(CHOICES)})

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.datasets.models import Batch, Load, Sheet, Transform
 from knowledge.datasets.notes import worded
+from knowledge.datasets.reading.outcome import sheet_and_number
 from knowledge.datasets.tables import Column, Part, Table, joined_columns
 from knowledge.models import Collection
 from knowledge.scope import Scope
@@ -39,7 +40,8 @@ def sheet_tables(scope: Scope, collection: Collection) -> Iterator[Table]:
 def _table(sheet: Sheet, load: Load | None, batches: list[dict[str, Any]]) -> Table:
     path = PurePosixPath(sheet.document.path)
     folders = list(reversed(path.parts[:-1]))
-    by_sheet = load.one_of_several if load else bool(sheet.name)
+    title, number = sheet_and_number(sheet.name)
+    by_sheet = load.one_of_several if load else bool(title)
     in_use = load if load and sheet.replaced_id != load.content_id else None
     stored = [*(load.columns if load else []), *(column for group in batches for column in group["columns"])]
     # A column that holds nothing has no say about the type.
@@ -48,13 +50,14 @@ def _table(sheet: Sheet, load: Load | None, batches: list[dict[str, Any]]) -> Ta
     return Table(
         columns,
         partial(_parts, sheet, in_use, columns),
-        name=sheet.name if by_sheet else path.stem,
+        name=(title if by_sheet and title else path.stem) + (f"_{number}" if number > 1 else ""),
+        arrival=sheet.arrived_at.timestamp() if sheet.arrived_at else 0,
         prefixes=[path.stem, *folders] if by_sheet else folders,
         notes=[worded(note) for note in in_use.notes if note["code"] not in _ROUTINE] if in_use else [],
         remarks=[worded(note) for note in in_use.notes if note["code"] in _ROUTINE] if in_use else [],
         documents=[sheet.document_id],
         row_count=(in_use.rows if in_use else 0) + sum(group["count"] for group in batches),
-        source={"file": str(path)} | ({"sheet": sheet.name} if sheet.name else {}),
+        source={"file": str(path)} | ({"sheet": title} if title else {}),
         sheet_id=sheet.pk,
     )
 
@@ -103,6 +106,7 @@ def transform_views(tables: dict[str, Table]) -> list[Table]:
                 name=f"{name}_clean",
                 documents=[pk for table in (tables[name], *inputs.values()) for pk in table.documents],
                 source=source | {"query": transform.sql},
+                arrival=tables[name].arrival,
                 sql=transform.sql,
                 inputs=inputs,
                 problem=message % {"table": name, "error": transform.error} if transform.error else "",

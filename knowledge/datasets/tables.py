@@ -1,7 +1,7 @@
 """What a queryable table is, whoever supplies it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -64,6 +64,8 @@ class Table:
     # The name that it asks for in a collection, and what is put before that, one by one, to settle a clash.
     name: str = ""
     prefixes: Sequence[str] = ()
+    # When it arrived, in seconds. It takes no name from a table that was there before.
+    arrival: float = 0
     # Worded. They go with the schema and with the result of every query that reads the table.
     notes: Sequence[str] = ()
     # Worded. They go with the schema alone.
@@ -90,13 +92,13 @@ class Table:
         return cls(columns, lambda: [part], notes=notes)
 
 
-def distinct_names(wanted: Iterable[str]) -> list[str]:
-    """SQL ignores case and knows no empty name, so such columns are numbered."""
+def distinct_names(wanted: Iterable[str], taken: Container[str] = ()) -> list[str]:
+    """SQL ignores case and knows no empty name, so such columns are numbered. `taken` is in lower case."""
     names = [name or f"column_{at}" for at, name in enumerate(wanted, 1)]
     reserved, given, result = {name.lower() for name in names}, set(), []
     for name in names:
         free, number = name, 1
-        while free.lower() in given or (free != name and free.lower() in reserved):
+        while free.lower() in given or free.lower() in taken or (free != name and free.lower() in reserved):
             number += 1
             free = f"{name}_{number}"
         given.add(free.lower())

@@ -4,7 +4,6 @@ import re
 from itertools import groupby
 
 from knowledge.formats.builder import Builder
-from knowledge.formats.grid import write_grid
 from knowledge.formats.layout.composing import write_table
 from knowledge.formats.layout.geometry import Sheet, Token
 from knowledge.formats.layout.lines import set_lines
@@ -12,7 +11,7 @@ from knowledge.formats.layout.tables import find_tables
 from knowledge.formats.model import ParsedDocument
 from knowledge.formats.normalising import mend_lines, normalise
 from knowledge.formats.pieces import pieces_of
-from knowledge.formats.separated import separated_tables
+from knowledge.formats.separated import pasted_tables, write_rows
 from knowledge.formats.source import Source
 
 # Finding tables by their alignment is slow. This much is about 5,000 pages of them.
@@ -41,10 +40,10 @@ def write_text(text: str, builder: Builder) -> None:
     for piece in pieces_of(text):
         lines = normalise(piece).split("\n")
         done = 0
-        for start, rows in separated_tables(lines):
+        for start, end, rows in pasted_tables(lines):
             allowed -= _write_aligned(lines[done:start], builder, allowed)
-            write_grid(rows, builder, sure=not any(any(cells[len(rows[0]) :]) for cells in rows))
-            done = start + len(rows)
+            write_rows(rows, builder)
+            done = end
         allowed -= _write_aligned(lines[done:], builder, allowed)
 
 

@@ -10,7 +10,7 @@ from knowledge.formats.ocr.scanner import Scanner
 from knowledge.formats.source import Source
 
 # Raise this when the same file would be read differently, so that stored documents are read again.
-READER_VERSION = 8
+READER_VERSION = 9
 MAX_BYTES = 500 * 1024 * 1024
 
 # Modules with `recognises` and `read`. The first that recognises a file reads it; the rest are not imported.
@@ -21,7 +21,7 @@ FORMATS = (
     "invoice_xml",
     "mail.eml",
     "web_page",
-    "delimited",
+    "separated",
     "markdown",
     "plain",
 )

@@ -72,7 +72,9 @@ def _stored_tables(scope: Scope, step: CalculationStep) -> list[tuple[str, Table
             )
     else:
         collections = collections.none() if step.tables else collections.filter(datasets=True)
-    return [pair for collection in collections for pair in tables_of(scope, collection).items()]
+    pairs = (pair for collection in collections for pair in tables_of(scope, collection).items())
+    # Where two collections have the same name for a table, the earlier table keeps it.
+    return sorted(pairs, key=lambda pair: pair[1].arrival)
 
 
 def rehearse(definition: Definition, step: CalculationStep, scope: Scope) -> None:
@@ -90,10 +92,10 @@ def rehearse(definition: Definition, step: CalculationStep, scope: Scope) -> Non
     if loop := definition.loop_around(step.id):
         types = types_of(loop.list_step, loop.path) if loop.source == "list" else {}
         own["item"] = types and {"label": "text", **types}
-    shapes = [(name, _table([], types).columns if types else []) for name, types in own.items()]
-    shapes += [(name, table.columns) for name, table in _stored_tables(scope, step)]
-    names = distinct_names(name for name, _columns in shapes)
-    tables = {name: Table.of(columns, []) for name, (_name, columns) in zip(names, shapes, strict=True)}
+    shapes = [(name, _table([], types) if types else Table([], list)) for name, types in own.items()]
+    shapes += [(name, Table(t.columns, list, t.name, t.prefixes)) for name, t in _stored_tables(scope, step)]
+    names = distinct_names(name for name, _shape in shapes)
+    tables = dict(zip(names, (shape for _name, shape in shapes), strict=True))
     if all(tables[name].columns for name in tables_read(tables, step.sql).values()):
         query_rows(tables, step.sql, limit=0)
 

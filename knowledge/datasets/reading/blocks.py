@@ -1,62 +1,137 @@
-"""Notices where another table begins in a sheet: below an empty row, or beside the first."""
+"""Divides a sheet into its tables, and hands each to DuckDB as the table `raw`."""
 
-import csv
-import mmap
-import re
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count, islice
+from pathlib import Path
 
-from knowledge.datasets.reading.grids import Grid
-from knowledge.datasets.reading.headers import Cells, Header, has_words_above_figures
-from knowledge.datasets.reading.outcome import EXACT, Note, note
+import duckdb
+
+from knowledge.datasets.reading.grids import Grid, check_width
+from knowledge.datasets.reading.headers import likeness
+from knowledge.datasets.reading.outcome import EXACT, HEAD_ROWS, Layout, Note, note, quoted
+from knowledge.datasets.sql.quoting import literal
+from knowledge.formats.delimited import LONGEST_ROW, Repaired
+from knowledge.formats.errors import Unreadable
+from knowledge.formats.headers import (
+    Cells,
+    below_titles,
+    figure_columns,
+    filled,
+    known_labels,
+    next_header,
+    padded,
+    sections,
+    table_start,
+)
+from knowledge.formats.layout import vocabulary
 from knowledge.formats.layout.figures import is_figure
 
-_MOST_GAPS, _LOOKED_AT_BYTES, _LOOKED_AT_ROWS = 500, 2**14, 5
+MOST_TABLES = 200
+# `delimited.tidy` has taken these out of the cells, so DuckDB gets one line for each row, without quotes.
+_BETWEEN_CELLS, _LINE_BREAK, _NEVER = "\x1e", "\x1d", "\x1a"
+_BATCH = 200
 
 
-def further_tables(grid: Grid, header: Header, offset: int) -> list[Note]:
-    """`offset` is that of the first record."""
-    gap = re.compile(rb"\n(?:[ %b]*\n)+" % re.escape(grid.separator.encode()))
-    starts, quotes, counted = [], 0, offset
-    with grid.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        for end in [found.end() for found in islice(gap.finditer(text, offset + 1), _MOST_GAPS)]:
-            quotes, counted = quotes + text[counted:end].count(b'"'), end
-            # Within quotes, the empty line is a part of a cell.
-            if not quotes % 2 and _opens_table(
-                rows := _rows(text[end : end + _LOOKED_AT_BYTES], grid), header
-            ):
-                starts.append(" ".join(filter(None, rows[0]))[:80])
-    return [note("further_tables", count=len(starts), example=" / ".join(starts[:3]))] if starts else []
+@dataclass
+class Block:
+    """One table with its titles and footers. Its rows are in the file at `path`."""
+
+    path: Path
+    marked: bool
+    # How many of the sheet's rows stand before it, and in it.
+    start: int
+    length: int = 0
+    head: list[Cells] = field(default_factory=list)
+    width_below_head: int = 0
+    has_line_breaks: bool = False
+    notes: list[Note] = field(default_factory=list)
 
 
-def tables_beside(labels: Cells, used: list[bool]) -> list[Note]:
-    """One begins after an unused column, or where the first two labels come again. It has several columns."""
-    first = used.index(True) if any(used) else 0
-    opening = labels[first : first + 2]
-    starts = [
-        at
-        for at in range(first + 2, len(used) - 1)
-        if used[at] and used[at + 1] and sum(used[:at]) > 1
-        if not used[at - 1] or (all(opening) and labels[at : at + 2] == opening)
-    ]
-    example = " / ".join(labels[at] or f"column_{at + 1}" for at in starts[:3])
-    return [note("tables_beside", count=len(starts), example=example)] if starts else []
+def blocks_of(grid: Grid, stem: Path) -> list[Block]:
+    blocks: list[Block] = []
+    for at, rows in enumerate(sections(grid.rows, _divides)):
+        if at == MOST_TABLES:
+            raise Unreadable("too_many_cells", f"{MOST_TABLES} tables per sheet")
+        blocks.append(Block(stem.with_suffix(f".{at}"), grid.marked, sum(block.length for block in blocks)))
+        _write(rows, blocks[-1])
+    return [block for block in blocks if any(map(any, block.head))]
 
 
-def _rows(text: bytes, grid: Grid) -> list[Cells]:
-    lines = text.decode(errors="ignore").replace(EXACT, "").split("\n")
-    parsed = ([cell.strip() for cell in cells] for cells in csv.reader(lines, delimiter=grid.separator))
-    rows = list(islice(filter(any, parsed), _LOOKED_AT_ROWS))
-    width = max(map(len, rows), default=0)
-    return [cells + [""] * (width - len(cells)) for cells in rows]
+def _plain(cells: Cells) -> Cells:
+    return [cell.replace(EXACT, "").strip() for cell in cells] if any(cells) else []
 
 
-def _opens_table(rows: list[Cells], header: Header) -> bool:
-    if len(rows) < 2:
+def _divides(above: list[Cells], ahead: list[Cells]) -> bool:
+    """Lines such as "Account;123" above a table are no table, and its next printed page is no new one."""
+    if any(is_figure(cell.lstrip(EXACT)) for cell in ahead[0] if len(cell.lstrip(EXACT)) > 4):
+        return False  # Most gaps are followed by a record, which is quick to see.
+    above, ahead = padded(map(_plain, above)), list(map(_plain, ahead))
+    if (at := next_header(above, ahead)) is None:
         return False
-    first, second = (list(filter(None, cells)) for cells in rows[:2])
-    if any(map(is_figure, first)):
+    start, labelled = table_start(above)
+    if (lower := below_titles(above, start)) == start and not labelled:
         return False
-    if len(first) == 1:
-        return len(second) > 1
-    repeated = any(first == list(filter(None, tier)) for tier in header.tiers)
-    return not repeated and has_words_above_figures(rows[0], rows[1:])
+    header, body = above[lower], [cells for cells in above[lower + 1 :] if filled(cells) > 1]
+    if list(filter(None, ahead[at])) == list(filter(None, header)):
+        seen = {cell for cells in above[:lower] for cell in cells}
+        titles = {cell for cells in ahead[:at] for cell in cells if cell} - seen
+        return any(not (vocabulary.PAGE_MARK.search(t) or vocabulary.CONTINUED.match(t)) for t in titles)
+    is_table = any(header[at] for at in figure_columns(body[:3])) or 2 * known_labels(header) > filled(header)
+    is_form = any(cells[0].endswith(":") for cells in [header, *body[:1]])
+    return is_table and not is_form and len(body) > (filled(header) < filled(ahead[at]))
+
+
+def _write(rows: Iterator[Cells], block: Block) -> None:
+    repaired: dict[str, Note] = {}
+    missing = HEAD_ROWS
+    with block.path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        while batch := list(islice(rows, 1 if missing else _BATCH)):
+            check_width(width := max(map(len, batch)))
+            if missing:
+                block.head.append(_plain(batch[0]))
+                missing -= any(block.head[-1])
+            else:
+                block.width_below_head = max(block.width_below_head, width)
+            for cells in batch:
+                if isinstance(cells, Repaired):
+                    repaired.setdefault(cells.fault, note(cells.fault, example=quoted([cells])))["count"] += 1
+            text = _NEVER.join(map(_BETWEEN_CELLS.join, batch)) + _NEVER
+            block.has_line_breaks |= "\n" in text
+            file.write(text.replace("\n", _LINE_BREAK).replace(_NEVER, "\n"))
+            block.length += len(batch)
+    block.notes += repaired.values()
+
+
+def numbers_of(blocks: list[Block], earlier: dict[int, Layout]) -> list[int]:
+    """A table keeps its number, and with that its name, wherever its header stands in a new version."""
+
+    def fit(block: Block, layout: Layout) -> float:
+        if layout.labels is None:
+            return 2 * (block.start < (layout.header_row or 0) <= block.start + block.length)
+        return max(likeness(cells, layout.labels) for cells in block.head)
+
+    pairs = ((-fit(b, layout), n, at) for n, layout in earlier.items() for at, b in enumerate(blocks))
+    given: dict[int, int] = {}
+    for misfit, number, at in sorted(pairs):
+        if misfit and at not in given and number not in given.values():
+            given[at] = number
+    free = (number for number in count(1) if number not in given.values())
+    return [given.get(at) or next(free) for at in range(len(blocks))]
+
+
+def read_records(db: duckdb.DuckDBPyConnection, block: Block, skipped: int, width: int) -> None:
+    """All cells are text. A missing field is NULL, an empty one is ''."""
+    names = [f"c{at}" for at in range(width)]
+    cell = f"replace(trim({{}}), '{_LINE_BREAK}', chr(10))" if block.has_line_breaks else "trim({})"
+    picks = ", ".join(f"{cell.format(name)} AS {name}" for name in names)
+    try:
+        db.execute(
+            f"CREATE TABLE raw AS SELECT {picks} FROM read_csv({literal(str(block.path))}, "
+            f"skip = {skipped}, columns = {dict.fromkeys(names, 'VARCHAR')}, delim = '{_BETWEEN_CELLS}', "
+            "quote = '', escape = '', new_line = '\\n', header = false, auto_detect = false, "
+            f"null_padding = true, nullstr = '{_NEVER}', max_line_size = {LONGEST_ROW}, "
+            f"buffer_size = {2 * LONGEST_ROW})"
+        )
+    except duckdb.InvalidInputException:
+        raise Unreadable("too_large", f"{LONGEST_ROW // 2**20} MB per row") from None

@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from knowledge.datasets.reading.outcome import Note, note, quoted
-from knowledge.formats.grid import is_labels, is_units, joined_labels, table_start
+from knowledge.datasets.reading.outcome import SHOWN_CHARACTERS, Layout, Note, note, quoted
+from knowledge.formats.headers import (
+    Cells,
+    below_titles,
+    figure_columns,
+    is_labels,
+    is_units,
+    joined_labels,
+    padded,
+    table_start,
+)
 from knowledge.formats.layout.figures import is_figure
-
-Cells = list[str]
 
 
 @dataclass
@@ -19,36 +26,61 @@ class Header:
     # The rows that it was made of, which a printed list repeats on each page.
     tiers: list[Cells] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    titles: list[Cells] = field(default_factory=list)
 
 
-def find_header(head: list[Cells], chosen: int | None) -> Header:
-    width = max(map(len, head), default=0)
-    rows = [cells + [""] * (width - len(cells)) for cells in head]
-    if chosen == 0:
+def find_header(head: list[Cells], layout: Layout, start: int) -> Header:
+    """`start` is the number of the sheet's rows before `head`. The layout's row counts those too."""
+    if layout.header_row == 0:
         return Header(0, 0, [])
-    if chosen and chosen <= len(rows) and any(rows[chosen - 1]):
-        header = Header(chosen, chosen, rows[chosen - 1], [rows[chosen - 1]])
-    else:
-        header = _found(rows)
-        if chosen:
-            header.notes.append(note("header_gone"))
-    if above := list(filter(any, rows[: header.row - 1 if header.row else header.skipped])):
+    rows = padded(head)
+    chosen = _chosen(rows, layout.header_row - start, layout.labels) if layout.header_row else 0
+    header = Header(chosen, chosen, rows[chosen - 1], [rows[chosen - 1]]) if chosen else _found(rows)
+    if layout.header_row and not chosen:
+        header.notes.append(note("header_gone"))
+    header.titles = list(filter(any, rows[: header.row - 1 if header.row else header.skipped]))
+    if header.titles:
         # A title often holds what the columns lack, such as the year or "in thousands of EUR".
-        header.notes.append(note("above_header", count=len(above), example=quoted(above)))
+        header.notes.append(note("above_header", count=len(header.titles), example=quoted(header.titles)))
     header.labels = [" ".join(label.split()) for label in header.labels]
     while header.labels and not header.labels[-1]:
         header.labels.pop()
     return header
 
 
+def likeness(cells: Cells, labels: Cells | None) -> float:
+    """The share of an earlier header's labels that the row has, if that is more than half."""
+    wanted = {label.casefold() for label in labels or () if label}
+    share = len(wanted & {cell[:SHOWN_CHARACTERS].casefold() for cell in cells}) / max(1, len(wanted))
+    return share if share > 0.5 else 0
+
+
+def _chosen(rows: list[Cells], number: int, labels: Cells | None) -> int:
+    """The row that an editor has set, wherever this version of the file has it, or 0."""
+    present = 0 < number <= len(rows) and any(rows[number - 1])
+    if labels is None:
+        return number if present else 0
+    share, _nearness, found = max(
+        (likeness(cells, labels), -abs(at - number), at) for at, cells in enumerate(rows, 1)
+    )
+    if share:
+        return found
+    # The columns were renamed. The row stays the header unless it, or one above it, could be a record.
+    figures = figure_columns(rows[number : number + 20]) if present else set()
+    is_record = any(figures & figure_columns([cells]) for cells in rows[max(0, number - 2) : number])
+    return number if figures and not is_record and all(rows[number - 1][at] for at in figures) else 0
+
+
 def _found(rows: list[Cells]) -> Header:
     numbers = [at for at, cells in enumerate(rows) if any(cells)]
     filled = [rows[at] for at in numbers]
     start, labelled = table_start(filled) if len(filled) > 1 else (0, True)
+    start = min(start, len(filled) - 1)
+    if (lower := numbers.index(below_titles(rows, numbers[start]))) > start:
+        start, labelled = lower, True
     if not labelled:
-        start = min(start, len(filled) - 1)
         first, below = filled[start], filled[start + 1 : start + 20]
-        labelled = _counts_up(first) or has_words_above_figures(first, below)
+        labelled = _counts_up(first) or _has_words_above_figures(first, below)
     if not labelled:
         return Header(0, numbers[start], [], notes=[note("no_header")])
     if start and numbers[start - 1] == numbers[start] - 1 and _are_tiers(filled[start - 1 : start + 2]):
@@ -62,14 +94,10 @@ def _found(rows: list[Cells]) -> Header:
     return Header(numbers[start] + 1, numbers[start + len(tiers) - 1] + 1, labels, tiers, notes)
 
 
-def has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
+def _has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
     if not below:
         return not any(map(is_figure, filter(None, cells)))
-    columns = [[row[at] for row in below if row[at]] for at in range(len(cells))]
-    return any(
-        cell and not is_figure(cell) and column and all(map(is_figure, column))
-        for cell, column in zip(cells, columns, strict=True)
-    )
+    return any(cells[at] and not is_figure(cells[at]) for at in figure_columns(below))
 
 
 def _counts_up(cells: Cells) -> bool:
@@ -97,3 +125,17 @@ def _are_tiers(rows: list[Cells]) -> bool:
     )
     several = sum(map(bool, upper)) > 1 and not any(label.endswith(":") for label in upper)
     return spanning and needed and several
+
+
+def tables_beside(labels: Cells, used: list[bool]) -> list[Note]:
+    """One begins after an unused column, or where the first two labels come again. It has several columns."""
+    first = used.index(True) if any(used) else 0
+    opening = labels[first : first + 2]
+    starts = [
+        at
+        for at in range(first + 2, len(used) - 1)
+        if used[at] and used[at + 1] and sum(used[:at]) > 1
+        if not used[at - 1] or (all(opening) and labels[at : at + 2] == opening)
+    ]
+    example = " / ".join(labels[at] or f"column_{at + 1}" for at in starts[:3])
+    return [note("tables_beside", count=len(starts), example=example)] if starts else []

@@ -9,6 +9,7 @@ import duckdb
 
 from knowledge.datasets.reading.headers import Header
 from knowledge.datasets.reading.outcome import EXACT, Note, note, quoted
+from knowledge.datasets.reading.statistics import RECORD_COUNT, RECORDS, STATISTIC, statistic_in
 from knowledge.datasets.sql.quoting import literal
 from knowledge.formats.layout import vocabulary
 from knowledge.formats.layout.figures import is_figure, is_number
@@ -19,6 +20,7 @@ Row = tuple[int, list[str]]
 _TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b|ergebnis\b|bertrag\b"
 _REMARK = re.compile(
     r"#(?!\w*\d\w*$)|[*©(]|//|[-=_ ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$"
+    r"|(?i:(?:statisti\w+|zusammenfassung|summary|ende der \w+|end of \w+)$)"
 )
 # A label that is this frequent is a value.
 _MOST_SUSPECTS = 20_000
@@ -43,10 +45,15 @@ class Sieve:
                 self._delete("repeated_headers", " AND ".join(cells))
         self._learn_columns()
         self._set_aside("remarks", self._remarks())
+        statistics, doubtful = self._statistics()
+        self._set_aside("statistics", statistics)
+        if statistics:
+            self._set_aside("remarks", self._remarks())
         totals, kept = self._totals()
         self._set_aside("totals", [row for row in totals if not self._is_record(row[1])])
         self._note("records_like_totals", [row for row in totals if self._is_record(row[1])])
         self._note("kept_totals", kept)
+        self._note("kept_statistics", doubtful)
         self._note_ragged()
         return self.notes
 
@@ -83,11 +90,13 @@ class Sieve:
         if len(self.always) < 2:
             return []
         lone = " AND ".join(f"({name} = '' OR {name} IS NULL)" for name in self.names[1:])
-        wordy = "regexp_matches(c0, '^\\pL{3}.*\\pL')" if 0 in self.figures else "false"
-        found = dict(
-            self._rows(f"WHERE {lone} AND (regexp_matches(c0, '^#( |$)') OR {wordy}) LIMIT {_MOST_SUSPECTS}")
-        )
-        for number, cells in self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}"):
+        known = literal(rf"#(?: .*)?|(?i:(?:seite|page) \d.*|\(?\d+ {RECORDS}\b.*)")
+        tests = [f"regexp_full_match(c0, {known})"]
+        tests += ["regexp_matches(c0, '^\\pL{3}.*\\pL')"] if 0 in self.figures else []
+        # A printed list repeats its title on each page.
+        tests += [f"c0 = {literal(cells[0])}" for cells in self.header.titles[:5]]
+        found = dict(self._rows(f"WHERE {lone} AND ({' OR '.join(tests)}) LIMIT {_MOST_SUSPECTS}"))
+        for number, cells in self._tail():
             if number not in found and not self._is_footer(cells):
                 break
             found[number] = cells
@@ -103,18 +112,62 @@ class Sieve:
         labelled = first.startswith(("# ", "©")) or ": " in first or first.endswith(":")
         return labelled and len(filled) <= 3 and not vocabulary.mentions_total(first)
 
-    def _totals(self) -> tuple[list[Row], list[Row]]:
-        """A vendor may be called "Total", so the name alone removes no row."""
+    def _statistics(self) -> tuple[list[Row], list[Row]]:
+        """Rows such as "Average", and those that may be. That is also a grade, and "Max" is a name."""
+        named = {
+            number: (cells, *statistic)
+            for number, cells in self._labelled(STATISTIC)
+            if any(map(is_number, cells)) and (statistic := statistic_in(_label(cells)))
+        }
+        footer = dict(takewhile(lambda row: row[0] in named or self._is_named_total(row[1]), self._tail()))
+        several = len({named[number][1] for number in footer if number in named}) > 1
+        certain, doubtful = [], []
+        for number, (cells, function, bare) in named.items():
+            label, gaps, extreme = _label(cells), self._gaps(cells), function in ("min", "max")
+            if re.fullmatch(RECORD_COUNT, label.rstrip(" :").lower()) or (bare and gaps and not extreme):
+                certain.append((number, cells))
+            elif number in footer and (several or label.lower().split()[0] not in ("min", "max")):
+                # A whole record with further words may agree by chance.
+                odd = bare or gaps or sum(not is_number(cell) for cell in cells if cell) == 1
+                if (bare and gaps and several) or (odd and self._is_statistic(cells, function, min(footer))):
+                    certain.append((number, cells))
+                elif bare or gaps:
+                    doubtful.append((number, cells))
+        return certain, doubtful
+
+    def _is_statistic(self, cells: list[str], function: str, end: int) -> bool:
+        """Whether the row's last number is what the function gives for the rows before `end`."""
+        at = max(at for at, cell in enumerate(cells) if cell and is_number(cell))
+        for convention in (GERMAN, ENGLISH):
+            values = "*" if function == "count" else _as_number(at, convention.decimal)
+            (result,) = self.db.execute(
+                f"SELECT {function}({values}) FROM raw WHERE rowid < {end}"
+            ).fetchall()[0]
+            value = parse_number(cells[at], convention)
+            if value is not None and result is not None:
+                rounding = max(10.0 ** int(value.as_tuple().exponent) / 2, 1e-4)
+                if abs(float(value) - float(result)) <= rounding:
+                    return True
+        return False
+
+    def _tail(self) -> list[Row]:
+        return self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}")
+
+    def _labelled(self, pattern: str) -> list[Row]:
         # What begins with a digit is no label, and that is quick to see.
         tests = (
-            f"({name} >= 'A' AND regexp_matches({name}, {literal(_TOTAL)}))"
+            f"({name} >= 'A' AND regexp_matches({name}, {literal(pattern)}))"
             for name in self.names[:_LABEL_COLUMNS]
         )
-        named = self._rows(f"WHERE {' OR '.join(tests)} LIMIT {_MOST_SUSPECTS}")
+        return self._rows(f"WHERE {' OR '.join(tests)} LIMIT {_MOST_SUSPECTS}")
+
+    def _totals(self) -> tuple[list[Row], list[Row]]:
+        """A vendor may be called "Total", so the name alone removes no row."""
+        named = self._labelled(_TOTAL)
         if self.always - self.figures:
             bare = (f"coalesce(c{at}, '') = ''" for at in {0, *(self.always - self.figures)})
             named += self._rows(f"WHERE {' AND '.join(bare)} LIMIT {_MOST_SUSPECTS}")
-        tail = self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}")
+        tail = self._tail()
         # At the end, a block of net, tax and gross lines.
         certain = list(takewhile(lambda row: self._gaps(row[1]) and self._is_named_total(row[1]), tail))
         suspects, doubtful = [], set()
@@ -174,11 +227,9 @@ class Sieve:
         return list(proven.items()) if has_sums else []
 
     def _sums_between(self, stops: list[int], at: int, mark: str) -> dict[int, tuple[Decimal, int]]:
-        text = f"replace(regexp_replace(c{at}, '[^0-9{mark}-]', '', 'g'), ',', '.')"
-        value = f"TRY_CAST(if(starts_with(c{at}, '{EXACT}'), c{at}[2:], {text}) AS DECIMAL(18,4))"
         found = self.db.execute(
             "SELECT stop, coalesce(sum(value), 0), count(value) "
-            f"FROM (SELECT rowid id, {value} AS value FROM raw) "
+            f"FROM (SELECT rowid id, {_as_number(at, mark)} AS value FROM raw) "
             "ASOF JOIN (SELECT unnest(?) stop) ON id <= stop WHERE id < stop GROUP BY stop",
             [stops],
         ).fetchall()
@@ -198,8 +249,13 @@ class Sieve:
         return int(self.db.execute(f"SELECT count(*) FROM raw WHERE {condition}").fetchall()[0][0])
 
 
+def _as_number(at: int, mark: str) -> str:
+    text = f"replace(regexp_replace(c{at}, '[^0-9{mark}-]', '', 'g'), ',', '.')"
+    return f"TRY_CAST(if(starts_with(c{at}, '{EXACT}'), c{at}[2:], {text}) AS DECIMAL(18,4))"
+
+
 def _sounds_like_total(label: str) -> bool:
-    return vocabulary.mentions_total(label) or bool(re.search(_TOTAL, label))
+    return vocabulary.mentions_total(label) or bool(re.search(_TOTAL, label) or statistic_in(label))
 
 
 def _label(cells: list[str]) -> str:

@@ -90,7 +90,8 @@ _LETTERS = re.compile(r"[a-z]+")
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
-    folded = unicodedata.normalize("NFKD", text.casefold())
+    # The name Groß is not the English "gross".
+    folded = unicodedata.normalize("NFKD", text.replace("Groß", "Grosz").casefold())
     return tuple(_LETTERS.findall("".join(letter for letter in folded if not unicodedata.combining(letter))))
 
 

@@ -155,8 +155,30 @@ def test_a_full_row_is_a_total_only_if_it_adds_up(last, count, code):
         ("Ort;Wer;Betrag\nUlm;a;4,00\n;;4,00\nKiel;b;1,00\n", 3, []),
         ("Wer;Ort;Betrag\na;U;1,00\nb;U;2,00\nTotal Energies;U;3,00\nc;K;5,00\n", 4, ["records_like_totals"]),
         ("Id;Name;Betrag\n#1;a;1,00\n#2;b;2,00\n#3;;\n", 3, []),
-        ("Kunde;Betrag\na;1\nb;2\n\nLieferant;Kosten\nc;4\nd;5\n", 5, ["further_tables", "mixed"]),
-        ("Name;Betrag\na;1\nb;2\n\nAusgaben;\nName;Betrag\nc;4\n", 4, ["repeated_headers", "further_tables"]),
+        (
+            "Wer;Betrag\na;1,00\nb;4,00\nSumme;5,00\nMittelwert;2,50\nAnzahl Datensätze;2\n",
+            2,
+            ["statistics", "totals"],
+        ),
+        (
+            "Wer;Ort;Betrag\na;U;1\nb;K;4\n\nStatistik\nMin;;1\nMax;;4\nAnzahl;2;\n",
+            2,
+            ["statistics", "remarks"],
+        ),
+        ("Who;Amount\na;1.00\nb;1.00\nc;2.00\nAverage amount;1.33\nCount;3\n", 3, ["statistics"]),
+        ("Wer;Ort;Betrag\na;U;1\nb;U;3\nMittelwert;;2\nc;K;4\n", 3, ["statistics"]),
+        ("Wer;Betrag\na;1\nb;4\n2 Datensätze\n", 2, ["remarks"]),
+        ("Wer;Punkte\nAnna;3\nBert;7\nMax;7\n", 3, []),
+        ("Grade;Pupils\nGood;5\nPoor;9\nAverage;3\n", 3, ["kept_statistics"]),
+        ("Name;Betrag\na;1\nb;2\n\nDirk;offen\nc;4\n", 4, ["mixed"]),
+        ("Name;Betrag\na;1\nb;2\n\nService;offen\nc;4\n", 4, ["mixed"]),
+        ("Name;Ort\nAnna;Ulm\nBert;Kiel\n\nCarl;Jena\nDora;Bonn\n", 4, []),
+        (
+            "Liste\nName;Betrag\na;1\n\nListe\nSeite 2\nName;Betrag\nc;4\n",
+            2,
+            ["above_header", "repeated_headers", "remarks"],
+        ),
+        ("Konto;Giro\nSaldo;5,00\n\nDatum;Text;Betrag\n13.01.2025;a;1,00\n", 1, ["above_header"]),
         ('Name;Betrag\na;1\n\nb;2\n"c\n\nd\ne";3\nf;4\n', 4, []),
         ("Kunde;Betrag;;Ort;Kosten\na;1;;Ulm;4\nb;2;;Kiel;5\nc;3;;;\n", 3, ["tables_beside"]),
         ("Name;Betrag;Name;Betrag\na;1;c;4\nb;2;d;5\n", 2, ["tables_beside"]),
@@ -173,6 +195,65 @@ def test_records_are_told_from_rows_that_look_like_them(text, count, notes):
 def test_an_open_quote_swallows_no_row():
     _names, rows, notes = loaded('a,n\n"open,1\nx,2\ny,3\n')
     assert (rows, notes) == ([('"open', 1), ("x", 2), ("y", 3)], ["open_quote"])
+
+
+def test_an_open_quote_leaves_the_sound_quotes_of_other_rows_alone():
+    _names, rows, _notes = loaded('a,b,n\n"one\ntwo",x,1\n"open,"y, z",2\nw,w,3\n"three\nfour",v,4\n')
+    assert rows == [("one\ntwo", "x", 1), ('"open', "y, z", 2), ("w", "w", 3), ("three\nfour", "v", 4)]
+
+
+def test_an_amount_with_an_unquoted_thousands_comma_stays_whole():
+    _names, rows, notes = loaded("Name,Quantity,Amount\nAnna,1,10.00\nBert,2,1,021.00\nDirk,9,500.00\n")
+    assert ([row[1:] for row in rows], notes) == ([(1, 10), (2, 1021), (9, 500)], ["split_amount"])
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Umsatzliste;Nord;vertraulich",
+        "Muster GmbH;Stand: 01.02.2025;Seite 1",
+        "Bericht;2025;EUR",
+        "Export;01.02.2025;14:30\nAbteilung;Einkauf;intern\n",
+        "a;b;c;d;e",
+    ],
+)
+def test_a_title_as_wide_as_the_table_is_not_its_header(title):
+    names, rows, notes = loaded(f"{title}\nKunde;Ort;Betrag\nAcme;Ulm;1,50\nBolt;Kiel;2,00\n")
+    assert (names, len(rows), notes) == (["Kunde", "Ort", "Betrag"], 2, ["above_header"])
+
+
+@pytest.mark.parametrize("first", ["Anna;offen;unklar", "Service;Offen;Entfällt", "Anna;-;n/a"])
+def test_a_first_record_without_figures_is_not_the_header(first):
+    names, rows, _notes = loaded(f"Name;Menge;Betrag\n{first}\nBolt;1;2,00\nCord;2;3,00\n")
+    assert (names, len(rows)) == (["Name", "Menge", "Betrag"], 3)
+
+
+@pytest.mark.parametrize(
+    ("second", "names"),
+    [
+        ("Lieferant;Kosten\nc;4", ["Lieferant", "Kosten"]),
+        ("Ausgaben;\n\nKunde;Betrag\nc;4", ["Kunde", "Betrag"]),
+        ("Region;Filiale;Land;Umsatz\nNord;Kiel;DE;4", ["Region", "Filiale", "Land", "Umsatz"]),
+        ("Vorname;Wohnort\nAnna;Ulm", ["Vorname", "Wohnort"]),
+    ],
+)
+@pytest.mark.parametrize("count", [2, 450])
+def test_a_table_below_another_is_a_table_of_its_own(tmp_path, second, names, count):
+    (tmp_path / "file").write_text("Kunde;Betrag\n" + "a;1\n" * count + f"\n{second}\n")
+    tables = load(str(tmp_path / "file"), "t.csv", str(tmp_path), {})
+    assert [([column["name"] for column in table.columns], table.rows) for table in tables] == [
+        (["Kunde", "Betrag"], count),
+        (names, 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["Art;Menge", "a\nArt;Menge", "a\nb\nArt;Menge", "a\nb\nc\nd\nArt;Menge", "Sorte;Zahl", "a\nSorte;Zahl"],
+)
+def test_a_header_row_that_was_set_for_an_earlier_version_loses_no_record(opening):
+    names, rows, _notes = loaded(f"{opening}\nx;1\ny;2\nz;3\n", layout=Layout(3, labels=["Art", "Menge"]))
+    assert (names, rows) == (opening.split("\n")[-1].split(";"), [("x", 1), ("y", 2), ("z", 3)])
 
 
 def test_a_workbook_keeps_stored_values_and_joins_merged_headers():

@@ -131,14 +131,50 @@ def test_a_file_that_breaks_a_transform_is_loaded_and_the_break_reported(member)
 
 
 def test_an_editors_header_row_and_types_hold_for_later_files_and_for_this_document_only(member):
-    text = "a;b\nArt;Menge\nx;1.200\n"
+    text = "Name;Betrag\nArt;Menge\nx;1.200\n"
     collection = datasets(member, {"one.csv": text, "two.csv": text})
     layout = {"table": "one", "header_row": "2", "column": "Menge", "type": "number_comma"}
     page = signed_in(member).post("/datasets/data/layout/", layout, follow=True)
     assert ">1200<" in page.text
     upload(member, collection, {"one.csv": text + "y;2.400\n"})
     assert rows(member, "SELECT sum(Menge) FROM one") == [[3600]]
-    assert rows(member, "SELECT b FROM two") == [["Menge"], ["1.200"]]
+    assert rows(member, "SELECT Betrag FROM two") == [["Menge"], ["1.200"]]
+
+
+def test_an_editors_header_is_followed_to_its_row_in_the_next_version(member):
+    collection = datasets(member, {"one.csv": "Liste\n\nArt;Menge\nx;1\n"})
+    assert post(member, "reload", {"table": "one", "header_row": 3}).status_code == 200
+    upload(member, collection, {"one.csv": "Art;Menge\nx;1\ny;2\nz;4\n"})
+    assert rows(member, "SELECT sum(Menge) FROM one") == [[7]]
+    assert document_at(collection, "one.csv").sheets.get().header_row == 1
+
+
+def test_a_new_file_takes_no_name_from_a_table_that_is_there(member):
+    collection = datasets(member, {"2024/sales.csv": SALES})
+    upload(member, collection, {"2023/sales.csv": "a;b\nx;1\n", "sales.csv": "a;b\nx;2\n"})
+    assert names(member) == ["2023_sales", "sales", "sales_2"]
+    assert rows(member, "SELECT sum(Betrag) FROM sales") == [["1000.30"]]
+    for path in ("2024/sales.csv", "sales.csv"):
+        delete_document(actor=member, document=document_at(collection, path))
+    assert rows(member, 'FROM "2023_sales"') == [["x", 1]]
+
+
+def test_tables_keep_their_names_when_their_file_gains_a_sheet_or_a_table(member):
+    def workbook(**sheets):
+        book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+        for title, cells in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in cells:
+                sheet.append(row)
+        book.save(file)
+        return file.getvalue()
+
+    sales, costs = [("Kunde", "Betrag"), ("a", 1), ("b", 2)], [("Lieferant", "Kosten"), ("c", 4), ("d", 5)]
+    collection = datasets(member, {"sales.xlsx": workbook(First=sales)})
+    upload(member, collection, {"sales.xlsx": workbook(First=[*costs, (), *sales], Other=costs)})
+    assert names(member) == ["sales", "sales_2", "Other"]
+    assert post(member, "reload", {"table": "sales", "header_row": 5}).status_code == 200
+    assert rows(member, "SELECT sum(Betrag), (SELECT sum(Kosten) FROM sales_2) FROM sales") == [[3, 9]]
 
 
 def test_the_same_bytes_are_a_document_there_and_a_table_here(member):
