@@ -3,7 +3,7 @@
 from decimal import Decimal
 from functools import cached_property
 
-from extraction.builtin.cells import Source, Span
+from extraction.builtin.cells import Source, Span, derived
 from extraction.builtin.line_tables import Line
 from extraction.records import Cell
 from extraction.roles import DATES, NUMBERS, TOTALS
@@ -40,7 +40,7 @@ class LocatedInvoice:
                 return places
         elif role in NUMBERS:
             # Pages often print a credit note's amounts with the other sign than its XML.
-            value = Decimal(entry.value)
+            value = Decimal(entry.text if entry.per else entry.value)
             numbers = locate_number(text, value, convention, start, end) or locate_number(
                 text, -value, convention, start, end
             )
@@ -49,6 +49,12 @@ class LocatedInvoice:
 
     def _cell(self, entry: Entry, place: Span | None, header: str | None = None) -> Cell:
         header = header or f"XML: {entry.element}"
+        if entry.per:
+            header = f"{header} / {entry.per.value}"
+            if place:
+                price = derived(entry.value, self.source.printed(None, *place))
+                return price.model_copy(update={"header": header, "start": place[0], "end": place[1]})
+            return Cell(value=entry.value, text=entry.text, basis="derived", verified=True, header=header)
         if place:
             return self.source.printed(entry.value, *place, header)
         return Cell(value=entry.value, text=entry.text, basis="printed", verified=True, header=header)

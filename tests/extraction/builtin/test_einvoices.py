@@ -154,3 +154,82 @@ def test_each_line_of_a_mail_with_e_invoices_is_found_once(tmp_path, body, attac
         message.add_attachment(xml.encode(), "application", "xml", filename=f"{number}.xml")
     (tmp_path / "a.eml").write_bytes(message.as_bytes())
     assert rows(ask(read_file(tmp_path / "a.eml", "a.eml"), "Alle Positionen", COLUMNS)) == expected
+
+
+def ubl_line(name, quantity, amount, more="", tag="InvoiceLine"):
+    own = nested("InvoicedQuantity", quantity) + nested("LineExtensionAmount", amount)
+    return nested(tag, own + nested("Item/Name", name) + more)
+
+
+def price(amount, base):
+    return nested("Price", nested("PriceAmount", amount) + nested("BaseQuantity", base))
+
+
+@pytest.fixture
+def read_ubl(tmp_path):
+    def read_ubl(content, request="All line items", columns="Description,Quantity,Amount"):
+        root = 'Invoice xmlns="urn:oasis:names:specification:ubl:schema:xsd:Invoice-2"'
+        (tmp_path / "a.xml").write_text(nested(root, nested("ID", "KW-1") + content))
+        return ask(read_file(str(tmp_path / "a.xml"), "a.xml"), request, columns)
+
+    return read_ubl
+
+
+def test_a_quantity_may_have_any_number_of_decimals(read_ubl):
+    lines = ubl_line("Rent", "0.333333333333333", "100") + ubl_line("Desk", "2." + "0" * 30, "5")
+    assert rows(read_ubl(lines)) == [["Rent", "0.333333333333333", "100.00"], ["Desk", "2", "5.00"]]
+
+
+def test_a_price_for_several_units_becomes_the_price_of_one(read_ubl):
+    lines = ubl_line("Cable", "250", "216.00", price("86.40", "100"))
+    lines += ubl_line("Box", "4", "26.00", price("6.50", "1")) + ubl_line("Lid", "4", "8.00", price("2", "4"))
+    reading = read_ubl(lines, columns="Unit price")
+    assert rows(reading) == [["0.864"], ["6.50"], ["2.00"]]
+    cell = reading.records[0].cells["Unit price"]
+    assert (cell.basis, cell.verified, [quote.text for quote in cell.quotes]) == ("derived", True, ["86.40"])
+    per_hundred = nested("ChargeAmount", "30000") + nested("BasisQuantity", "100")
+    agreement = nested("SpecifiedLineTradeAgreement/NetPriceProductTradePrice", per_hundred)
+    xml = cii().replace("<SpecifiedLineTradeDelivery>", f"{agreement}<SpecifiedLineTradeDelivery>", 1)
+    assert rows(ask(with_xml(xml), "Alle Positionen", "Einzelpreis"))[0] == ["300.00"]
+
+
+@pytest.mark.parametrize(("whole", "names"), [("60.00", ["Pipe", "Valve", "Work"]), ("55.00", ["Bath"])])
+def test_sub_lines_replace_their_line_if_they_add_up_to_it(read_ubl, whole, names):
+    def sub_line(*values):
+        return ubl_line(*values, tag="SubInvoiceLine")
+
+    parts = sub_line("Parts", "1", "30", sub_line("Pipe", "5", "10") + sub_line("Valve", "2", "20"))
+    found = rows(read_ubl(ubl_line("Bath", "1", whole, parts + sub_line("Work", "3", "30"))))
+    assert ([row[0] for row in found], sum(float(row[2]) for row in found)) == (names, float(whole))
+
+
+@pytest.mark.parametrize(("code", "credit"), [("380", False), ("381", True), ("502", True), ("503", True)])
+def test_the_type_code_tells_a_credit_note(code, credit):
+    xml = cii().replace("</ExchangedDocument>", nested("TypeCode", code) + "</ExchangedDocument>")
+    assert ask(with_xml(xml), "Alle Positionen", COLUMNS).identity.credit_note is credit
+
+
+@pytest.mark.parametrize(
+    ("schemes", "expected"),
+    [
+        ([("201/113/40209", "FC"), ("DE123456789", "VAT")], "DE123456789"),
+        ([("HRB 4711", "FC")], None),
+        ([("201/113/40209", "VAT")], None),
+    ],
+)
+def test_a_tax_number_is_no_vat_id(read_ubl, schemes, expected):
+    party = "".join(
+        nested("PartyTaxScheme", nested("CompanyID", number) + nested("TaxScheme/ID", scheme))
+        for number, scheme in schemes
+    )
+    reading = read_ubl(nested("AccountingSupplierParty/Party", party), "All invoices", "Number,VAT ID")
+    assert rows(reading) == [["KW-1", expected]]
+
+
+def test_the_tax_is_the_one_in_the_invoices_currency(read_ubl):
+    taxes = nested('TaxTotal/TaxAmount currencyID="SEK"', "210") + nested(
+        'TaxTotal/TaxAmount currencyID="EUR"', "19"
+    )
+    assert rows(read_ubl(nested("DocumentCurrencyCode", "EUR") + taxes, "All invoices", "VAT amount")) == [
+        ["19.00"]
+    ]
