@@ -106,7 +106,7 @@ def find_content_by_metadata(context: ToolContext, wanted: ByMetadata) -> ToolRe
     scope, event = _scope_of(context, wanted)
     if parse_filter(wanted.filter) == parse_filter(None):
         raise Refusal(_("The filter is empty. Name at least one field."))
-    documents = matching(scope.documents(), wanted.filter)
+    documents = matching(scope.documents(), wanted.filter, scope.member)
     hits, position = _page(scope, documents, wanted)
     return _passages(hits, {**event, "filter": wanted.filter}, documents=documents.count(), **position)
 

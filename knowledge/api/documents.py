@@ -105,7 +105,8 @@ class Documents(RestrictableApi):
         words = (Q(path__icontains=word) for word in given.get("q", "").split()[:10])
         documents = narrowed(self.scope, given).documents().select_related("collection", "content")
         documents = documents.filter(states.get(given.get("state", ""), Q()), *words, collection__listed=True)
-        return self.paged(matching(documents, given.get("filter")).order_by("collection_id", "path"))
+        documents = matching(documents, given.get("filter"), self.scope.member)
+        return self.paged(documents.order_by("collection_id", "path"))
 
     @extend_schema(request={"multipart/form-data": UploadSerializer}, responses={201: UPLOADED})
     def create(self, request: Request) -> Response:

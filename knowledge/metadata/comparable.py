@@ -24,6 +24,7 @@ class Comparable:
     number: Decimal | None = None
     day: date | None = None
     moment: datetime | None = None
+    currency: str = ""
 
 
 def is_scalar(value: object) -> bool:
@@ -44,7 +45,11 @@ def comparable(value: Scalar) -> Comparable:
     if when := _when(text):
         return Comparable(fold(text), day=when[0], moment=when[1])
     found = read_in_any_language(text)
-    return Comparable(fold(text), found.value if found else None)
+    return (
+        Comparable(fold(text), found.value, currency=found.currency or "")
+        if found
+        else Comparable(fold(text))
+    )
 
 
 def _when(text: str) -> tuple[date, datetime | None] | None:

@@ -2,7 +2,9 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
+from difflib import SequenceMatcher
 from functools import reduce
 from itertools import starmap
 from operator import or_
@@ -10,15 +12,24 @@ from typing import Any
 
 from django.db.models import DecimalField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, lookups
 from django.db.models.functions import Collate
+from django.utils.translation import gettext as _
 
 from knowledge.metadata.comparable import Scalar, comparable, spelled
 from knowledge.metadata.facts import FACTS, NUMBERS, TEXTS
-from knowledge.metadata.grammar import Condition, Group, parse_filter
+from knowledge.metadata.grammar import Condition, Group, WrongFilter, parse_filter
 from knowledge.metadata.models import DocumentValue, FileValue
+from knowledge.metadata.values import names_among
 from knowledge.models import Document
+from knowledge.scope import Scope
+from knowledge.values.currencies import SIGNS
 from knowledge.values.dates import parse_period
+from knowledge.values.folding import fold
+from tenants.models import Member
 from tenants.storable import storable
 
+# What files say about themselves. These keys are known even where no file has them.
+_FILE_KEYS = ("title", "author", "subject", "keywords", "created", "modified", "from", "to", "cc", "date")
+_CURRENCY_KEYS = ("currency", "waehrung")
 LOOKUPS: dict[str, Any] = {
     "eq": lookups.Exact,
     "gt": lookups.GreaterThan,
@@ -28,9 +39,34 @@ LOOKUPS: dict[str, Any] = {
 }
 
 
-def matching(documents: QuerySet[Document], filter: object) -> QuerySet[Document]:
-    """The filter is an object or its JSON. A wrong one raises a `Refusal` that names the wrong part."""
-    return documents.filter(_holds(parse_filter(filter)))
+def matching(
+    documents: QuerySet[Document], filter: object, reader: Member | None = None
+) -> QuerySet[Document]:
+    """The filter is an object or its JSON. A wrong one raises a `Refusal` that names the wrong part.
+
+    Each key must occur in a document that the `reader` may read, or else in one of `documents`.
+    """
+    tree = parse_filter(filter)
+    _check_keys(tree, Scope.for_member(reader).documents() if reader else documents)
+    return documents.filter(_holds(tree))
+
+
+def _conditions(part: Group | Condition) -> Iterator[Condition]:
+    if isinstance(part, Condition):
+        yield part
+    else:
+        for one in part.parts:
+            yield from _conditions(one)
+
+
+def _check_keys(tree: Group | Condition, documents: QuerySet[Document]) -> None:
+    """A misspelt key would match no document, or under $ne every one."""
+    places = {one.key: one.place for one in _conditions(tree) if one.key not in (*FACTS, *_FILE_KEYS)}
+    for key, place in places.items():
+        if not documents.filter(_has_value(key, Q())).exists() and documents.exists():
+            names = sorted(names_among(documents), key=lambda name: -SequenceMatcher(a=key, b=name).ratio())
+            message = _("No document that you can read has the key “%(key)s”. Keys include: %(names)s.")
+            raise WrongFilter(place, message % {"key": key[:60], "names": ", ".join(names[:20])})
 
 
 def _holds(part: Group | Condition) -> Q:
@@ -39,7 +75,10 @@ def _holds(part: Group | Condition) -> Q:
             return _fact_holds(part)
         if part.value is None:
             return ~_has_value(part.key, Q())
-        return _has_value(part.key, _value_fits(part.comparison, part.value))
+        fits = _value_fits(part.comparison, part.value)
+        if currency := comparable(part.value).currency:
+            return _amount_holds(part.key, fits, currency)
+        return _has_value(part.key, fits)
     if part.needs == "all":
         return Q(*map(_holds, part.parts))
     return _one_holds(part.parts) if part.needs == "any" else ~_one_holds(part.parts)
@@ -50,11 +89,23 @@ def _one_holds(parts: list[Group | Condition]) -> Q:
     by_key: defaultdict[str, Q] = defaultdict(Q)
     others = Q()
     for part in parts:
-        if isinstance(part, Condition) and part.key not in FACTS and part.value is not None:
+        if (
+            isinstance(part, Condition)
+            and part.key not in FACTS
+            and part.value is not None
+            and not comparable(part.value).currency
+        ):
             by_key[part.key] |= _value_fits(part.comparison, part.value)
         else:
             others |= _holds(part)
     return reduce(or_, starmap(_has_value, by_key.items()), others)
+
+
+def _amount_holds(key: str, fits: Q, currency: str) -> Q:
+    """Nothing is converted. A bare number counts, unless another key names a different currency."""
+    same = Q(text__in={fold(sign) for sign, code in SIGNS.items() if code == currency})
+    foreign = reduce(or_, (_has_value(name, ~same) for name in _CURRENCY_KEYS))
+    return _has_value(key, fits & Q(currency=currency)) | (_has_value(key, fits & Q(currency="")) & ~foreign)
 
 
 def _has_value(key: str, fits: Q) -> Q:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -29,6 +29,8 @@ class Condition:
     comparison: str
     # None, with "eq": the key is missing.
     value: Scalar | None
+    # Where the filter has it, for messages.
+    place: str = field(default="filter", compare=False)
 
 
 @dataclass(frozen=True)
@@ -153,8 +155,8 @@ class _Reader:
         if problem := _problem(key, value, ordered=operator not in ("$eq", "$ne")):
             raise WrongFilter(place, problem)
         if operator == "$ne":
-            return Group("none", [Condition(key, "eq", value)])
-        return Condition(key, operator[1:], value)
+            return Group("none", [Condition(key, "eq", value, place)])
+        return Condition(key, operator[1:], value, place)
 
 
 def _problem(key: str, value: Any, *, ordered: bool) -> str | None:

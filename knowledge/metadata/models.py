@@ -15,6 +15,7 @@ class Value(TenantModel):
     # What `knowledge.metadata.comparable` makes of one element.
     text = models.TextField(db_collation="C")
     number = models.DecimalField(max_digits=50, decimal_places=24, null=True)
+    currency = models.CharField(max_length=3, default="", db_default="")
     day = models.DateField(null=True)
     moment = models.DateTimeField(null=True)
 

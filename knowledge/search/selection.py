@@ -44,4 +44,8 @@ def _whole(scope: Scope) -> Selection:
 
 
 def selection_of(scope: Scope, filter: dict[str, Any] | str | None = None) -> Selection:
-    return _whole(scope) if filter is None else compiled(matching(searched_documents(scope), filter))
+    return (
+        _whole(scope)
+        if filter is None
+        else compiled(matching(searched_documents(scope), filter, scope.member))
+    )

@@ -3,18 +3,23 @@ import operator
 import random
 from datetime import date
 from decimal import Decimal
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from knowledge.documents import put_document
 from knowledge.metadata.comparable import comparable
 from knowledge.metadata.editing import set_user_metadata
 from knowledge.metadata.filters import matching
 from knowledge.metadata.grammar import parse_filter
+from knowledge.metadata.models import DocumentValue
 from knowledge.metadata.values import metadata_of, set_source_metadata
 from knowledge.scope import Scope
 from tenants.errors import Refusal
-from tests.support.factories import as_files, make_collection
+from tests.support.factories import as_files, make_collection, make_member
 
 # What a value means, and ways to write it.
 SPELLINGS = {
@@ -141,6 +146,58 @@ def test_facts_years_months_and_times_are_compared_as_people_mean_them(member):
         assert paths(documents, filter) == expected, filter
     for document in documents:
         assert paths(documents, metadata_of([document.pk])[document.pk]) == [document.path]
+
+
+AMOUNTS = {
+    "euro.txt": {"amount": "1.200,00 €"},
+    "dollar.txt": {"amount": ["$1,200", "(500)"]},
+    "big.txt": {"amount": "1,5 Mio. EUR"},
+    "bare.txt": {"amount": 1200},
+    "franc.txt": {"amount": 1200, "Währung": "CHF"},
+}
+
+
+def check_amounts(documents):
+    for wanted, expected in [
+        ("1200 EUR", "bare euro"),
+        ({"$gt": "1 TEUR"}, "bare big euro"),
+        ({"$gte": "CHF 1200"}, "bare franc"),
+        ({"$ne": "$1200"}, "big euro franc"),
+        (1200, "bare dollar euro franc"),
+        ({"$lt": 0}, "dollar"),
+    ]:
+        for filter in ({"amount": wanted}, {"$or": [{"amount": wanted}, {"amount": 7}]}):
+            assert paths(documents, filter) == [f"{name}.txt" for name in expected.split()], filter
+
+
+def test_an_amount_matches_only_in_its_own_currency(member):
+    check_amounts(documents_with(member, AMOUNTS))
+
+
+def test_amounts_that_were_stored_without_a_currency_get_theirs(member):
+    documents = documents_with(member, AMOUNTS)
+    DocumentValue.objects.update(currency="")
+    DocumentValue.objects.filter(text__in=["(500)", "1,5 mio. eur"]).update(number=None)
+    migration = import_module("knowledge.metadata.migrations.0002_currency")
+    migration.read_amounts_again(apps, SimpleNamespace(connection=connection))
+    check_amounts(documents)
+
+
+@pytest.mark.parametrize("filter", [{"amuont": 5}, {"amuont": None}, {"$or": [{"amuont": {"$ne": 5}}]}])
+def test_an_unknown_key_is_refused_with_the_known_ones(member, filter):
+    with pytest.raises(Refusal, match=r"at filter\S*amuont.*“amuont”. Keys include: amount, "):
+        paths(documents_with(member, AMOUNTS), filter)
+
+
+def test_a_key_is_known_from_all_that_the_reader_may_read_and_nothing_else(member):
+    one = documents_with(member, AMOUNTS).filter(path="euro.txt")
+    assert not matching(one, {"währung": "CHF"}, member)
+    stranger = make_member(member.tenant)
+    for path, opener in as_files({"own.txt": "Text."}):
+        put_document(actor=None, collection=make_collection(stranger, name="own"), path=path, opener=opener)
+    with pytest.raises(Refusal, match="“waehrung”") as refusal:
+        matching(Scope.for_member(stranger).documents(), {"währung": "CHF"}, stranger)
+    assert "amount" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

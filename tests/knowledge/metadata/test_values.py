@@ -80,7 +80,9 @@ def test_metadata_is_set_at_upload_by_rest_and_in_the_panel(member):
     page = client.post(f"/knowledge/documents/{pk}/metadata/", {"metadata": "rate: 1.125\nNote: <b>"})
     assert "Note: &lt;b&gt;" in page.text
     assert list(metadata_of([pk])[pk].items())[-2:] == [("rate", 1.125), ("Note", "<b>")]
-    listed = client.get("/api/documents/", {"filter": json.dumps({"rate": {"$lt": 2}, "old": None})}).json()
+    gone = client.get("/api/documents/", {"filter": json.dumps({"old": None})})
+    assert (gone.status_code, "has the key “old”" in gone.text) == (400, True)
+    listed = client.get("/api/documents/", {"filter": json.dumps({"rate": {"$lt": 2}, "tag": None})}).json()
     assert [one["path"] for one in listed["results"]] == ["a.txt"]
 
 
