@@ -1,12 +1,11 @@
 """What a column name, a printed header or a field's label means, in any of the vocabulary's languages."""
 
-import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from extraction.builtin.vocabulary import keys_of, lexicon, phrases
 from extraction.plan import ColumnType
-from knowledge.values.currencies import CURRENCY
+from knowledge.values.units import without_unit
 
 Basis = Literal["net", "gross"]
 
@@ -63,7 +62,7 @@ def _basis_prefixes() -> list[tuple[Basis, str]]:
 @lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Meaning:
     roles = lexicon("roles")
-    plain = re.sub(rf"(?:\b(?:in|en) )?{CURRENCY}", " ", name)
+    plain = without_unit(name)
     if role := roles.exact(keys_of(plain)):
         return Meaning(role)
     keys, basis = split_basis(keys_of(plain))
@@ -119,5 +118,5 @@ def contradicts(column: str, header: str) -> bool:
 
 
 def is_bare_price(header: str) -> bool:
-    keys, _ = split_basis(keys_of(re.sub(CURRENCY, " ", header)))
+    keys, _ = split_basis(keys_of(without_unit(header)))
     return lexicon("prices").exact(keys) == "bare"

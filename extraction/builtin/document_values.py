@@ -15,6 +15,7 @@ from extraction.builtin.vocabulary import keys_of, lexicon
 from extraction.plan import Column
 from extraction.records import Cell
 from extraction.roles import ADDITIVE, MONEY, meaning_of
+from extraction.units import with_unit
 from knowledge.values.currencies import CURRENCY, currency_in
 from knowledge.values.dates import find_dates
 from knowledge.values.folding import find_term
@@ -58,12 +59,16 @@ class DocumentValues:
         key = (column.name, column.type)
         if key not in self._cells:
             role = document_role(column.name)
-            self._cells[key] = self.marked(self._find(column, role), role)
+            self._cells[key] = self.marked(self._find(column, role), role, column)
         return self._cells[key]
 
-    def marked(self, cell: Cell, role: str | None) -> Cell:
-        """The cell with its currency, and with whether it can be summed."""
-        if decimal_of(cell) is None or (role not in MONEY and not cell.currency and role not in ADDITIVE):
+    def marked(self, cell: Cell, role: str | None, column: Column) -> Cell:
+        """The cell with its currency and scale, and with whether it can be summed."""
+        if decimal_of(cell) is None:
+            return cell
+        if column.type == "number" and not self.head.invoice:
+            cell = with_unit(cell, self.source.doc, self.source.convention, role=role, name=column.name)
+        if role not in MONEY and not cell.currency and role not in ADDITIVE:
             return cell
         currency = (
             cell.currency or currency_in(cell.header or "", self.head.currency) or self.head.currency or ""

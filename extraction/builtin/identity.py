@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from extraction.builtin.amounts import SUMS, classify, money_in
 from extraction.builtin.cells import Source, Span
 from extraction.builtin.fields import identifier, labelled
 from extraction.builtin.line_items import find_line_items
@@ -12,6 +13,9 @@ from extraction.builtin.parties import find_seller
 from extraction.builtin.vocabulary import lexicon, phrases, tokens
 from extraction.einvoice.located import LocatedInvoice, locate_invoice
 from extraction.records import Cell, Identity
+from extraction.roles import MONEY, role_of
+from extraction.units import table_row_at
+from knowledge.formats.layout.figures import is_amount
 from knowledge.formats.model import ParsedDocument
 
 _OPENING = 6000
@@ -77,6 +81,8 @@ class Head:
                 if not keys or sum(map(str.isalpha, keys)) > 9:
                     continue
                 hit = next(titles.hits(keys), None)
+                if (hit or titles.ending(keys[0], 7)) and _names_records(source, line, segment):
+                    continue
                 closes = hit and (hit.stop == len(keys) or (line < 3 and keys[hit.stop].isdigit()))
                 if hit and (hit.first == 0 or (closes and hit.first < 8)):
                     kind = "invoice" if "self_billed" in titles.found(keys) else hit.name
@@ -123,6 +129,25 @@ class Head:
             credit_note=self.kind == "credit_note",
             lines_negative=sum(credited) < 0 if credited and not self.invoice else None,
         )
+
+
+def _names_records(source: Source, line: int, segment: Span) -> bool:
+    """Whether words name a row, or head a column of amounts, and so are no title of the document."""
+    if classify(source.text[slice(*segment)])[0] in SUMS:
+        return False
+    if place := table_row_at(source.doc, segment[0]):
+        table, row = place
+        if row.kind == "header":
+            column = source.segments(line).index(segment)
+            below = [cell.text for one in table.data_rows[:40] for cell in one.cells[column : column + 1]]
+            return any(map(is_amount, below))
+        if {role_of(label) for label in table.header} & {*MONEY, "quantity", "description"}:
+            return True
+    others = [source.text[slice(*span)] for span in source.segments(line) if span != segment]
+    if any(map(is_amount, others)):
+        return True
+    neighbours = source.lines[line - 1 : line + 2] if line else []
+    return bool(money_in(source, *segment)) and sum(bool(money_in(source, *span)) for span in neighbours) > 1
 
 
 def identify(doc: ParsedDocument) -> Identity:

@@ -59,14 +59,14 @@ def line_cell(values: DocumentValues, line: Line, column: Column) -> Cell:
             _by_role(values, line, role, basis) if exact or _is_qualified(column.name) else (None, role)
         )
         if cell:
-            return values.marked(cell, found_as)
+            return values.marked(cell, found_as, column)
         # The role's own column was judged already; its header must not bring a gross amount in as net.
         if exact and (role in LINE_AMOUNTS or role in ("unit_price", "quantity", "description")):
             return Cell()
     if named and (not column.per_document or likeness(column.name, named[0]) > 1):
         header, span = named
         cell = values.source.cell(*span, column.type, header)
-        return values.marked(cell, meaning_of(header).role or role)
+        return values.marked(cell, meaning_of(header).role or role, column)
     if (
         column.per_document
         or role in OF_DOCUMENT

@@ -8,9 +8,10 @@ from decimal import Decimal
 from extraction.conditions import TRUTHS
 from extraction.evidence import REDACTION, Passage, is_redacted
 from extraction.model.arithmetic import Calculation, calculate, numbers_in_words
-from extraction.model.questions import Question
+from extraction.model.questions import LINE_AMOUNT, Question
 from extraction.records import Cell, Quote
 from extraction.roles import ADDITIVE, MONEY, role_of
+from extraction.units import with_unit
 from extraction.windows import Span
 from knowledge.formats.model import ParsedDocument
 from knowledge.values.convention import ENGLISH, Convention
@@ -150,6 +151,9 @@ def derived(
         )
         cell.verified &= _has_operands(calculation, cell, passages, convention, known or {})
         if not is_day:
+            if question.role in MONEY and passages:
+                doc = passages[0].doc
+                cell.currency = with_unit(cell, doc, convention, role=question.role, name="").currency
             _with_money(cell, question, convention)
     else:
         # Such as "perpetual": an answer, though not of the column's type.
@@ -182,7 +186,8 @@ def _has_operands(
 ) -> bool:
     """Numbers have to stand in the quotes. A date may stand elsewhere, and is then quoted too."""
     quoted = " \n ".join(quote.text for quote in cell.quotes)
-    printed = {abs(number.value) for number in find_numbers(quoted, convention)} | numbers_in_words(quoted)
+    printed = {abs(value) for n in find_numbers(quoted, convention) for value in (n.value, n.unscaled)}
+    printed |= numbers_in_words(quoted)
     if not all(number in printed or as_text(number) in known.values() for number in calculation.numbers):
         return False
     in_quotes = {found.value for found in find_dates(quoted, convention)}
@@ -248,7 +253,12 @@ def _redacted(doc: ParsedDocument, span: Span) -> Cell:
 def _number(question: Question, doc: ParsedDocument, found: FoundNumber, convention: Convention) -> Cell:
     cell = _printed(doc, Span(found.start, found.end), as_text(found.value))
     cell.currency = found.currency
-    return cell if found.percent else _with_money(cell, question, convention)
+    if found.percent:
+        return cell
+    # The lines' amounts are compared with the printed totals, in the scale that both are printed in.
+    if question.key != LINE_AMOUNT:
+        cell = with_unit(cell, doc, convention, role=question.role, name=question.name)
+    return _with_money(cell, question, convention)
 
 
 def _with_money(cell: Cell, question: Question, convention: Convention) -> Cell:

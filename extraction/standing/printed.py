@@ -10,9 +10,10 @@ from knowledge.datasets.reading.columns import RawColumn
 from knowledge.datasets.reading.deciding import decide
 from knowledge.datasets.sql.engine import SEALED
 from knowledge.datasets.tables import distinct_names
-from knowledge.formats.model import Table
+from knowledge.formats.model import Row, Table
 from knowledge.values.convention import Convention
 from knowledge.values.folding import fold
+from knowledge.values.units import currency_of_cell
 
 Rows = list[list[Any]]
 
@@ -32,6 +33,16 @@ def typed_tables(tables: list[Table], convention: Convention) -> tuple[list[dict
 def _header(table: Table) -> list[str]:
     width = max(len(table.header), *(len(row.cells) for row in table.data_rows))
     return [" ".join(label.split()) for label in table.header] + [""] * (width - len(table.header))
+
+
+def _row_currencies(header: list[str], rows: list[Row], convention: Convention) -> dict[str, Any] | None:
+    """Which column names each row's currency, and what its texts mean."""
+    for at, label in enumerate(header):
+        texts = {cell.text.strip() for row in rows for cell in row.cells[at : at + 1]}
+        codes = {text: code for text in texts if (code := currency_of_cell(text, label, convention.currency))}
+        if codes:
+            return {"column": at, "codes": codes}
+    return None
 
 
 def _typed(
@@ -67,6 +78,7 @@ def _typed(
         "currency": convention.currency
         if units in ([], ["USD"]) and convention.currency
         else "/".join(units) or None,
+        "row_currencies": _row_currencies(header, printed, convention),
         "notes": [note for note in notes if note["code"] in ("mixed", "mixed_units", "unfit")],
     }
     return outline, [[*for_json(cells), row.page] for cells, row in zip(values, printed, strict=True)]

@@ -117,12 +117,26 @@ def _printed_notes(printed: list[Printed], columns: list[Column], currency: str)
             )
             notes.append(note % {"column": column.name})
     if any(column.type == "number" for column in columns):
-        notes += currencies_note((outline["currency"] for _source, _at, outline in printed), currency)
+        notes += currencies_note(
+            (code for *_place, outline in printed for code in _currencies(outline)), currency
+        )
     return notes
 
 
+def _currencies(outline: dict[str, Any]) -> list[str | None]:
+    by_row = outline.get("row_currencies")
+    return list(by_row["codes"].values()) if by_row else [outline["currency"]]
+
+
+def _currency(outline: dict[str, Any], cells: list[Any]) -> str | None:
+    by_row = outline.get("row_currencies")
+    code: str | None = (by_row and by_row["codes"].get(cells[by_row["column"]])) or outline["currency"]
+    return code
+
+
 def _printed_parts(printed: list[Printed]) -> Iterator[Part]:
-    places = {source.document_id: (at, outline["currency"]) for source, at, outline in printed}
+    places = {source.document_id: (at, outline) for source, at, outline in printed}
     for source, data in with_data([source for source, _at, _outline in printed]):
-        at, currency = places[source.document_id]
-        yield Part(source.document_id, [[*cells, currency, source.path, page] for *cells, page in data[at]])
+        at, outline = places[source.document_id]
+        rows = [[*cells, _currency(outline, cells), source.path, page] for *cells, page in data[at]]
+        yield Part(source.document_id, rows)

@@ -5,7 +5,10 @@ import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
+from locale import windows_locale
 from typing import Literal, NamedTuple
+
+from babel.numbers import get_territory_currencies
 
 BUILT_IN = {
     **dict.fromkeys((1, 3, 5, 6, 37, 38, 41, 42), "0"),
@@ -16,6 +19,11 @@ BUILT_IN = {
     10: "0.00%",
     22: "yyyy-mm-dd h:mm",
     46: "[h]:mm",
+}
+_SHARED_SIGNS = {
+    "$": ("CAD", "AUD", "NZD", "SGD", "HKD", "MXN"),
+    **dict.fromkeys(("¥", "￥"), ("CNY",)),
+    **dict.fromkeys(("kr", "kr."), ("SEK", "NOK", "DKK", "ISK")),
 }
 _PIECE = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|.', re.IGNORECASE | re.DOTALL)
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -65,7 +73,7 @@ def shown(value: float, code: str, *, from_1904: bool = False) -> str:
         right = right.rstrip("0").ljust(least, "0")
         text = left.zfill(whole.count("0")) + (f".{right}" if right else "")
     text = f"{'-' if number < 0 else ''}{form.before}{text}{'%' if '%' in form.digits else ''}{form.after}"
-    return Figure.of(text.strip(), value)
+    return Figure.of(" ".join(text.split()), value)
 
 
 @lru_cache(maxsize=512)
@@ -83,7 +91,7 @@ def _parsed(code: str) -> _Format:
         elif piece[0] in '"\\':
             literal = piece[1:].removesuffix('"')
         elif piece.startswith("[$"):
-            literal = piece[2:-1].partition("-")[0]
+            literal = _currency(*piece[2:-1].partition("-")[::2])
         elif re.fullmatch(r"\[?([ymdhse/])\1*\]?", piece, re.IGNORECASE):
             letters += piece.lower()
         elif len(piece) == 1 and piece != "@":
@@ -99,6 +107,16 @@ def _parsed(code: str) -> _Format:
     if digits.endswith(","):  # Shown in thousands, which the unit after it then says.
         return _Format("general")
     return _Format("general" if "G" in digits else "fixed", before.lstrip(), digits, after.rstrip())
+
+
+def _currency(sign: str, place: str) -> str:
+    """A sign that several currencies share, as the code that the format's locale gives it."""
+    if sign not in _SHARED_SIGNS:
+        return sign
+    if re.fullmatch("[0-9A-Fa-f]+", place):
+        place = windows_locale.get(int(place, 16) & 0xFFFF, "")
+    codes = get_territory_currencies(place[-2:].upper())
+    return next((f" {code} " for code in codes if code in _SHARED_SIGNS[sign]), sign)
 
 
 def _moment(days: float, kind: str, from_1904: bool) -> str:

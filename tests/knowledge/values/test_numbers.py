@@ -158,6 +158,23 @@ def test_a_document_shows_its_own_convention(text, decimal, day_first, currency)
     assert (convention.decimal, convention.day_first, convention.currency) == (decimal, day_first, currency)
 
 
+@pytest.mark.parametrize(
+    ("text", "currency"),
+    [
+        ("CAD Lizenz 1 1.000,00\nEuro Palette 2 30,00", None),
+        ("Die Miete beträgt 900 Euro monatlich.", "EUR"),
+        ("The fee is 500 CAD monthly, or $6,000 a year.", "CAD"),
+        ("Die Haftung ist auf 1,5 Mio. EUR begrenzt.", "EUR"),
+        ("Alle Beträge in TCHF", "CHF"),
+        ("Ticket 80.00 USD\nTaxi 20.00 USD\nTotal 92.00 EUR", "EUR"),
+        ("Ticket 80.00 USD\nTaxi 20.00 CHF", None),
+        ("TOTAL (RM): 9.00", "MYR"),
+    ],
+)
+def test_a_documents_currency_is_that_of_its_totals_labels_or_amounts(text, currency):
+    assert main_currency(text) == currency
+
+
 def test_a_currency_is_no_part_of_a_word():
     assert main_currency("Die Europäische FIRMA") is None
     assert currency_in("$5", usual="CAD") == "CAD"
