@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 from knowledge.metadata.comparable import comparable
 
 
-def read_amounts_again(apps, schema_editor):
+def read_amounts_again(apps: Any, schema_editor: Any) -> None:
     """Numbers were stored without their currency, and some without their sign or scale."""
     for name, owner in (("FileValue", ["content_id"]), ("DocumentValue", ["document_id", "origin"])):
         rows = apps.get_model("metadata", name).objects.using(schema_editor.connection.alias)
