@@ -54,6 +54,15 @@ def test_tables_of_one_layout_are_joined_and_typed_by_their_documents(member):
     assert tables_of(Scope.for_member(member), collection) == {}
 
 
+def test_a_printed_tables_rows_have_the_currency_that_they_name(member):
+    text = "| Text | Betrag | Whg |\n|---|---|---|\n| Hotel | 3,50 | CHF |\n| Bahn | 2,00 | € |\n"
+    collection = make_collection(member, {"a.md": text})
+    defining.set_tables_as_datasets(actor=member, collection=collection, enabled=True)
+    drain()
+    found = query(member, collection, "SELECT currency FROM text_betrag_whg")
+    assert (found.rows, "several currencies" in found.notes[0]) == ([["CHF"], ["EUR"]], True)
+
+
 def test_a_standing_table_follows_its_documents_and_its_definition(member):
     collection = make_collection(member, {"a.md": invoice("Cable"), "b.md": invoice("Desk")})
     other = make_collection(member, {"c.md": invoice("Lamp"), "d.md": (known := invoice("Rug"))})

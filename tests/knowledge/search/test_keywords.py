@@ -85,7 +85,9 @@ def test_a_search_says_what_it_left_out_and_why_it_found_nothing(tenant, member)
     assert search(scope, "Frist", mode="keyword").notice == ""
     assert paths(member, f'"{pasted[:1300].rpartition(" ")[0]}"') == ["long.txt"]
     assert "No passage holds the quoted" in search(scope, f'Frist "{pasted}"').notice
-    assert "matches the filter" in search(scope, "Frist", filter={"tpye": "txt"}).notice
+    assert "matches the filter" in search(scope, "Frist", filter={"type": "odt"}).notice
+    with pytest.raises(Refusal, match=r"“tpye”\. Keys include: type"):
+        search(scope, "Frist", filter={"tpye": "txt"})
     import_files(actor=member, collection=collection, files=as_files({"bad.pdf": b"%PDF-1.4 broken"}))
     assert "still being imported: 1." in search(scope, "Frist").notice
     drain()
