@@ -99,7 +99,8 @@ def note_suspects(source: Source, leaving: list[int]) -> None:
     )
     if not anywhere:
         return
-    by_suffix, by_version = defaultdict(list), defaultdict(list)
+    by_suffix: dict[str, list[Roles]] = defaultdict(list)
+    by_version: dict[str, list[Roles]] = defaultdict(list)
     for place, roles in vanished:
         if isinstance(place, Document):
             by_suffix[PurePosixPath(place.path).suffix.lower()].append(roles)

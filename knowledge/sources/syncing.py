@@ -36,6 +36,9 @@ RETRY_PERMISSIONS = timedelta(hours=1)
 def schedule(source: Source, *, only_permissions: bool = False) -> None:
     """A library is tried again soon, until a sync that confirms its permissions puts that off."""
     now, minutes = timezone.now(), source.interval_minutes
+    if not (minutes or source.has_permissions):
+        NextSync.objects.filter(source=source).delete()
+        return
     times = {"permissions_at": now + RETRY_PERMISSIONS if source.has_permissions else None}
     if not only_permissions:
         times["at"] = now + timedelta(minutes=minutes) if minutes else None

@@ -56,8 +56,9 @@ def _session() -> requests.Session:
 def _send(session: requests.Session, method: str, url: str, **options: Any) -> requests.Response:
     if urlsplit(url).scheme not in ("https", urlsplit(settings.GRAPH_URL).scheme):
         raise SourceProblem("bad_reply", "no HTTPS")
+    options.update(timeout=TIMEOUT, allow_redirects=False)
     try:
-        response = session.request(method, url, **options | {"timeout": TIMEOUT, "allow_redirects": False})
+        response = session.request(method, url, **options)
     except requests.RequestException:
         raise Wait("unreachable") from None
     if response.status_code in (429, 502, 503, 504):
