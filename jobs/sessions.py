@@ -1,11 +1,11 @@
 """Watches this process's database sessions, so that neither its own freeze nor a restart stalls work.
 
 A frozen or cut-off process would hold its row locks for good. So the server ends any transaction that is
-silent for as long as a lease, and a thread keeps speaking for the transactions of a process that lives.
+silent for as long as a lease (`tenants.backend` sets that), and a thread keeps speaking for the transactions
+of a process that lives.
 """
 
 import logging
-import os
 import threading
 import time
 from contextlib import suppress
@@ -43,11 +43,6 @@ def watch_session(connection: Any, **_: Any) -> None:
     session = connection.connection
     if not isinstance(session, Session) or session in _sessions:
         return
-    with connection.wrap_database_errors:
-        session.execute(f"SET idle_in_transaction_session_timeout = {int(settings.JOB_LEASE_SECONDS * 1000)}")
-        if not session.info.parameter_status("application_name"):
-            # So that `pg_stat_activity` tells which process holds a lock.
-            session.execute(f"SET application_name = 'auslese {os.getpid()}'")
     with _changing:
         _sessions[session] = connection.pool
         if _watcher is None:

@@ -2,8 +2,6 @@
 
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in, user_login_failed
-from django.db import connections
-from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
 
 
@@ -26,12 +24,8 @@ class TenantsConfig(AppConfig):
             record_sign_in,
             record_wrong_code,
         )
-        from tenants.isolation import watch_connection
         from tenants.policies import secure_database
 
-        connection_created.connect(watch_connection)
-        for connection in connections.all(initialized_only=True):
-            watch_connection(connection)
         post_migrate.connect(secure_database, sender=self)
         user_logged_in.connect(record_sign_in)
         user_login_failed.connect(record_failure)

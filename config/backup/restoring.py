@@ -23,17 +23,19 @@ from psycopg.sql import SQL, Identifier
 from config.backup import tables
 from config.backup.archive import BLOCK, DATABASE, FILES, Backup, members, too_new
 from config.backup.saving import AT_ONCE
-from config.launch.schema import as_owner, lock_schema
+from config.launch.schema import as_owner, schema_lock
 from config.launch.sharing import mark_secret
 from config.s3 import S3Storage
 from host.daemons import wait_for
 from host.disk import force_to_disk
 from host.errors import HostError
+from jobs.models import Queue
+from jobs.presence import unattended_queues
 
 _ELSEWHERE = "Restore into a new AUSLESE_HOME, with a new database and bucket if you use external ones."
 _OTHERS = """
-    SELECT FROM pg_stat_activity WHERE datname = current_database() AND usename = session_user
-    AND backend_type = 'client backend' AND pid <> pg_backend_pid()
+    SELECT state FROM pg_stat_activity WHERE datname = current_database() AND usename = session_user
+    AND backend_type = 'client backend' AND pid NOT IN (pg_backend_pid(), %s)
 """
 
 
@@ -52,9 +54,14 @@ def require_restorable(backup: Backup) -> None:
 
 def restore(*, owner: psycopg.Connection, backup: Backup) -> int:
     """Gives the number of files. After a failure the installation is still empty."""
-    tables.prepare_session(owner)
-    lock_schema(owner)  # A process that starts meanwhile waits.
-    _require_empty(owner, backup)
+    with schema_lock() as holder:  # A process that starts meanwhile waits.
+        _require_empty(owner, backup)
+        if not wait_for(lambda: not _is_in_use(owner, holder), seconds=3):
+            raise HostError("Other processes use this database. Stop Auslese, then restore.")
+        return _fill(owner, backup)
+
+
+def _fill(owner: psycopg.Connection, backup: Backup) -> int:
     _migrate_to(_migrations(backup), tables.applied_migrations(owner))
     columns, dropped, count = backup.contents["columns"], set(backup.contents["dropped"]), 0
     # What no migration has made is somebody else's table, which shared the database.
@@ -91,8 +98,14 @@ def _require_empty(owner: psycopg.Connection, backup: Backup) -> None:
         raise HostError(f"This database holds other tables, and nothing was changed. {_ELSEWHERE}")
     if _has_files():
         raise HostError(f"The file store is not empty, and nothing was changed. {_ELSEWHERE}")
-    if not wait_for(lambda: not owner.execute(_OTHERS).rowcount, seconds=3):
-        raise HostError("Other processes use this database. Stop Auslese, then restore.")
+
+
+def _is_in_use(owner: psycopg.Connection, lock_holder: int) -> bool:
+    states = [state for (state,) in owner.execute(_OTHERS, [lock_holder])]
+    if owner.execute("SELECT pg_backend_pid()").fetchone() == (owner.info.backend_pid,):
+        return bool(states)
+    # A pooler keeps idle sessions after its clients have gone, so there the workers' reports must tell.
+    return any(state != "idle" for state in states) or len(unattended_queues()) < len(Queue)
 
 
 def _has_files() -> bool:

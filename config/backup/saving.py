@@ -36,14 +36,14 @@ class Saved:
 
 
 def save(*, owner: psycopg.Connection, archive: Writer) -> Saved:
-    tables.prepare_session(owner)
     _save_secrets(archive)
     with closing(_Files(archive)) as files:
         # Most files are copied outside a transaction, since a long one keeps PostgreSQL from clearing up.
-        files.want(tables.stored_files(owner))
+        with tables.transaction(owner):
+            files.want(tables.stored_files(owner))
         files.copy_new()
         for _ in range(MOST_SNAPSHOTS):
-            with owner.transaction():
+            with tables.transaction(owner):
                 owner.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
                 files.want(tables.stored_files(owner))
                 if files.copy_new():

@@ -46,7 +46,7 @@ _TRIGGERS = f"""
            format('ALTER TABLE %I ENABLE TRIGGER %I', relname, tgname)
     FROM ({_OURS}) t JOIN pg_trigger ON tgrelid = t.oid WHERE NOT tgisinternal
 """
-_SESSION = {
+_SETTINGS = {
     # A policy that would hide a row is then an error.
     "row_security": "off",
     "client_encoding": "UTF8",
@@ -58,9 +58,13 @@ _SESSION = {
 }
 
 
-def prepare_session(owner: psycopg.Connection) -> None:
-    for name, value in _SESSION.items():
-        owner.execute("SELECT set_config(%s, %s, false)", [name, value])
+@contextmanager
+def transaction(owner: psycopg.Connection) -> Iterator[None]:
+    """For copying rows. The settings end with it, since a pooler gives the session to others afterwards."""
+    with owner.transaction():
+        for name, value in _SETTINGS.items():
+            owner.execute(SQL("SET LOCAL {} = {}").format(Identifier(name), value))
+        yield
 
 
 def columns_by_table(owner: psycopg.Connection) -> dict[str, list[str]]:
@@ -105,7 +109,7 @@ def parts_of(owner: psycopg.Connection, table: str, columns: list[str]) -> Itera
 @contextmanager
 def loading(owner: psycopg.Connection, last_ids: list[Any]) -> Iterator[None]:
     """One transaction over emptied tables. Indexes are built and links are checked at its end."""
-    with owner.transaction():
+    with transaction(owner):
         steps = [step for query in (_FOREIGN_KEYS, _INDEXES, _TRIGGERS) for step in owner.execute(query)]
         for take_away, _ in steps:
             owner.execute(take_away)

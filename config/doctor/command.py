@@ -120,16 +120,21 @@ def _database(platform: Platform) -> Iterator[Finding]:
         yield _skipped("Migrations and row-level security", "Mend the database first.")
         raise
     with owner:
-        owner.execute("SET statement_timeout = '30s'")
         yield Finding("database", "ok", f"PostgreSQL {owner.info.server_version // 10000} answers.")
-        if not (yield from _guarded("migrations", database.migrations(owner))):
+        if not (yield from _guarded("migrations", _limited(owner, database.migrations(owner)))):
             yield _skipped("Row-level security", "Mend the migrations first.")
             return
-        if (yield from _guarded(database.SECURITY, database.row_level_security(owner))):
-            yield from _guarded(database.SECURITY, database.application_role())
-        yield from _guarded("file store", services.stored_files(owner))
+        yield from _guarded(database.SECURITY, _limited(owner, database.isolation(owner)))
+        yield from _guarded("file store", _limited(owner, services.stored_files(owner)))
         if "DATABASE_URL" in platform.given:
-            yield from _guarded("secret key", _secret(owner))
+            yield from _guarded("secret key", _limited(owner, _secret(owner)))
+
+
+def _limited(owner: psycopg.Connection, findings: Iterator[Finding]) -> Iterator[Finding]:
+    """The time limit is set for one transaction, so that a pooler passes it on to nobody else."""
+    with owner.transaction():
+        owner.execute("SET LOCAL statement_timeout = '30s'")
+        yield from findings
 
 
 def _secret(owner: psycopg.Connection) -> Iterator[Finding]:

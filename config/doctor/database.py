@@ -10,6 +10,8 @@ from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
 from config.doctor.findings import Finding, one_line
+from jobs.slots import release_connection
+from tenants.isolation import in_tenant
 from tenants.models import PlatformOrTenantModel
 from tenants.policies import CLOSED_TABLES, policies_of
 
@@ -31,6 +33,14 @@ def migrations(owner: psycopg.Connection) -> Iterator[Finding]:
         yield Finding("migrations", "failed", text, f"Run {MIGRATE}, or start Auslese, which does the same.")
     else:
         yield Finding("migrations", "ok", f"All {len(applied)} are applied.")
+
+
+def isolation(owner: psycopg.Connection) -> Iterator[Finding]:
+    """Every start asks this too, and is refused if anything fails."""
+    findings = list(row_level_security(owner))
+    if all(finding.state == "ok" for finding in findings):
+        findings = list(application_role()) or findings
+    yield from findings
 
 
 def row_level_security(owner: psycopg.Connection) -> Iterator[Finding]:
@@ -65,21 +75,28 @@ def row_level_security(owner: psycopg.Connection) -> Iterator[Finding]:
 
 
 def application_role() -> Iterator[Finding]:
-    """Asks through the connection that requests and jobs use, whose options a pooler may drop."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT current_user")
-        role = cursor.fetchone()[0]
+    """Asks through the connection that requests and jobs use."""
+    with in_tenant(None), connection.cursor() as cursor:
+        cursor.execute("SELECT current_user, current_setting('auslese.tenant', true)")
+        role, tenant = cursor.fetchone()
+    release_connection()
     if role != settings.DATABASE_APP_ROLE:
-        text = f"The application connects as {role}, and not as {settings.DATABASE_APP_ROLE}."
-        mend = "Unset AUSLESE_DATABASE_ROLE, and let DATABASE_URL name PostgreSQL itself and no pooler."
-        yield Finding(SECURITY, "failed", text, mend)
+        text = f"The application queries as {role}, and not as {settings.DATABASE_APP_ROLE}."
+        yield Finding(SECURITY, "failed", text, "Unset AUSLESE_DATABASE_ROLE.")
+    elif tenant != "0":
+        text = "The tenant that is sent with a query does not reach the database."
+        yield Finding(SECURITY, "failed", text, "Let DATABASE_URL name PostgreSQL itself, or PgBouncer.")
 
 
 def _policies(
     owner: psycopg.Connection, wanted: dict[str, set[str]], secured: dict[str, bool]
 ) -> Iterator[Finding]:
+    # A restrictive policy, or one for somebody else's role, cannot widen what the application sees.
     found = owner.execute(
-        "SELECT tablename, policyname, coalesce(qual, '') FROM pg_policies WHERE schemaname = 'public'"
+        "SELECT tablename, policyname, coalesce(qual, '') FROM pg_policies "
+        "WHERE schemaname = 'public' AND permissive = 'PERMISSIVE' AND EXISTS (SELECT FROM unnest(roles) r "
+        "WHERE CASE WHEN r = 'public' THEN true ELSE pg_has_role(to_regrole(%s)::oid, r, 'USAGE') END)",
+        [settings.DATABASE_APP_ROLE],
     ).fetchall()
     marks = {"own_rows": "auslese.tenant", "platform_rows": "tenant_id IS NULL", "closed": "false"}
     sound = {(table, name) for table, name, rule in found if name in marks and marks[name] in rule}

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import django
+import psycopg
 from django.db import connection
 
 from config.launch import sharing
@@ -56,8 +57,10 @@ class Platform:
             if "REDIS_URL" in self.given:
                 _check_redis()
             with owner_connection() as owner:
+                _require_transactions(owner)
                 if migrate:
                     migrate_if_needed(owner)
+                    _require_isolation(owner)
                 if shared:
                     sharing.require_same_secret(owner, may_mark=migrate)
                 if shared and migrate:
@@ -72,6 +75,25 @@ class Platform:
 def address_file(home: Home) -> Path:
     """Holds the address at which the home was last served, for the links that commands print."""
     return home.run / "address"
+
+
+def _require_transactions(owner: psycopg.Connection) -> None:
+    try:
+        with owner.transaction():
+            pass
+    except psycopg.Error as error:
+        raise HostError(
+            f"The database refuses transactions: {str(error).splitlines()[0]}\n"
+            "If DATABASE_URL names a pooler, set its pool mode to transaction or session."
+        ) from error
+
+
+def _require_isolation(owner: psycopg.Connection) -> None:
+    from config.doctor.database import isolation
+
+    if failed := [finding for finding in isolation(owner) if finding.state == "failed"]:
+        causes = "\n".join(f"{finding.text} {finding.mend}" for finding in failed)
+        raise HostError(f"Auslese does not start, because tenants would not be kept apart.\n{causes}")
 
 
 def _check_redis() -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,17 +14,19 @@ from django.core.management import call_command
 from django.db import DatabaseError, connection
 from psycopg import sql
 
-from config.connections import database
 from host.daemons import PROJECT_FOLDER
 from host.errors import HostError
 
-_LOCK = "SELECT pg_advisory_lock(hashtextextended('auslese.migrate', 0))"
+_LOCK = "SELECT pg_backend_pid() WHERE pg_try_advisory_xact_lock(hashtextextended('auslese.migrate', 0))"
 _STAMP = "SELECT obj_description(to_regclass('django_migrations'), 'pg_class')"
 
 
 def owner_connection() -> psycopg.Connection:
+    """Behind a pooler its session changes with each transaction, so set and prepare nothing for longer."""
     try:
-        return psycopg.connect(os.environ["DATABASE_URL"], autocommit=True, connect_timeout=10)
+        return psycopg.connect(
+            os.environ["DATABASE_URL"], autocommit=True, connect_timeout=10, prepare_threshold=None
+        )
     except psycopg.Error as error:
         raise HostError(
             f"Cannot reach the database: {' '.join(str(error).split())}\n"
@@ -36,27 +39,38 @@ def migrate_if_needed(owner: psycopg.Connection) -> None:
     wanted = _fingerprint()
     if owner.execute(_STAMP).fetchone() == (wanted,):
         return
-    lock_schema(owner)
-    if owner.execute(_STAMP).fetchone() == (wanted,):
-        return
-    print("Preparing the database ...", file=sys.stderr)
-    with as_owner():
-        call_command("migrate", interactive=False, verbosity=0)
-    owner.execute(sql.SQL("COMMENT ON TABLE django_migrations IS {}").format(wanted))
+    with schema_lock():
+        if owner.execute(_STAMP).fetchone() == (wanted,):
+            return
+        print("Preparing the database ...", file=sys.stderr)
+        with as_owner():
+            call_command("migrate", interactive=False, verbosity=0)
+        owner.execute(sql.SQL("COMMENT ON TABLE django_migrations IS {}").format(wanted))
 
 
-def lock_schema(owner: psycopg.Connection) -> None:
-    """Until the connection closes. In the database, since the other starter may be on another machine."""
-    owner.execute(_LOCK)
+@contextmanager
+def schema_lock() -> Iterator[int]:
+    """Keeps other starters out, on any machine. Gives the id of the server process that holds the lock.
+
+    An open transaction holds it. Those who wait poll, so that they do not use up a pooler's sessions.
+    """
+    with owner_connection() as holder:
+        while True:
+            with holder.transaction():
+                holder.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+                if taken := holder.execute(_LOCK).fetchone():
+                    yield taken[0]
+                    return
+            time.sleep(0.2)
 
 
 @contextmanager
 def as_owner() -> Iterator[None]:
     """Lets Django's connection migrate during the block."""
-    restricted = connection.settings_dict["OPTIONS"]
-    unrestricted = database(os.environ["DATABASE_URL"], role=None)["OPTIONS"]
-    del unrestricted["pool"]
-    connection.settings_dict["OPTIONS"] = unrestricted
+    restricted = dict(connection.settings_dict)
+    unpooled = {name: value for name, value in restricted["OPTIONS"].items() if name != "pool"}
+    connection.close()
+    connection.settings_dict.update(ROLE=None, OPTIONS=unpooled)
     try:
         yield
     except DatabaseError as error:
@@ -66,7 +80,7 @@ def as_owner() -> Iterator[None]:
         ) from error
     finally:
         connection.close()
-        connection.settings_dict["OPTIONS"] = restricted
+        connection.settings_dict.update(restricted)
 
 
 def _fingerprint() -> str:

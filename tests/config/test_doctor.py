@@ -73,9 +73,15 @@ def test_each_hole_in_row_level_security_is_found(services, damage, said):
     assert said in findings[0].text
 
 
-def test_an_application_that_connects_as_the_owner_fails(db):
+def test_a_policy_for_another_role_is_no_hole(owner):
+    owner.execute("CREATE POLICY reports ON jobs_event TO pg_monitor USING (true)")
+    assert states(database.row_level_security(owner)) == ["ok"]
+
+
+def test_an_application_that_connects_as_the_owner_fails(db, monkeypatch):
     assert states(database.application_role()) == []
     connection.cursor().execute("SET LOCAL ROLE NONE")
+    monkeypatch.setitem(connection.settings_dict, "ROLE", None)
     assert states(database.application_role()) == ["failed"]
 
 

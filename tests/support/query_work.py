@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import psycopg
 from django.db import connection
 
-_TENANT = re.compile(r"^SET auslese.tenant = '\d+'; ")
+_TENANT = re.compile(r"^(SET LOCAL [^;]+; )+")
 
 
 def _rows(step):

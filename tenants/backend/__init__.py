@@ -1,0 +1,1 @@
+"""The database backend, which Django loads from `base`."""
