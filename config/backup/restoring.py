@@ -29,8 +29,6 @@ from config.s3 import S3Storage
 from host.daemons import wait_for
 from host.disk import force_to_disk
 from host.errors import HostError
-from jobs.models import Queue
-from jobs.presence import unattended_queues
 
 _ELSEWHERE = "Restore into a new AUSLESE_HOME, with a new database and bucket if you use external ones."
 _OTHERS = """
@@ -101,6 +99,10 @@ def _require_empty(owner: psycopg.Connection, backup: Backup) -> None:
 
 
 def _is_in_use(owner: psycopg.Connection, lock_holder: int) -> bool:
+    # This module is loaded before Django's models can be.
+    from jobs.models import Queue
+    from jobs.presence import unattended_queues
+
     states = [state for (state,) in owner.execute(_OTHERS, [lock_holder])]
     if owner.execute("SELECT pg_backend_pid()").fetchone() == (owner.info.backend_pid,):
         return bool(states)
