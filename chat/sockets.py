@@ -26,6 +26,7 @@ from knowledge.scope import Scope
 from tenants.errors import NotAvailable
 from tenants.isolation import in_tenant
 from tenants.middleware import session_member
+from tenants.shown import tenant_in
 
 logger = logging.getLogger(__name__)
 # Without a notice, the log is still looked at this often.
@@ -46,11 +47,13 @@ def is_own_origin(origin: str, host: str) -> bool:
     return known and origin in (f"{urlsplit(settings.PUBLIC_URL).scheme}://{host}", f"https://{host}")
 
 
-def _read(session_key: str, run_id: UUID, language: str, number: int, with_result: bool) -> tuple[int, Any]:
+def _read(
+    session_key: str, named_tenant: int | None, run_id: UUID, language: str, number: int, with_result: bool
+) -> tuple[int, Any]:
     """The tenant and the update. Session and membership are checked anew, since either may have ended."""
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-    member = session_member(get_user(request), request.session)
+    member = session_member(get_user(request), request.session, named_tenant)
     if member is None:
         raise NotAvailable
     with in_tenant(member.tenant_id), translation.override(language):
@@ -59,7 +62,7 @@ def _read(session_key: str, run_id: UUID, language: str, number: int, with_resul
 
 
 class AnswerSocket(AsyncJsonWebsocketConsumer):
-    """Takes `after` (the last event that the page has), `language`, and `has_result` in its query."""
+    """Takes `after` (the last event that the page has), `language`, `has_result` and `in_tenant`."""
 
     channel_layer_alias = ""
     follower: asyncio.Task[None] | None = None
@@ -78,6 +81,7 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
             return
         query = QueryDict(self.scope["query_string"])
         self.session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, "")
+        self.named_tenant = tenant_in(query)
         self.run_id = self.scope["url_route"]["kwargs"]["run_id"]
         self.language = query["language"] if query.get("language") in dict(settings.LANGUAGES) else "en"
         self.number = number_in(query, "after")
@@ -133,7 +137,7 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
         # Gives its database connection back, and does not queue behind other sockets.
         read = database_sync_to_async(_read, thread_sensitive=False)
         self.tenant_id, update = await read(
-            self.session_key, self.run_id, self.language, self.number, not self.has_result
+            self.session_key, self.named_tenant, self.run_id, self.language, self.number, not self.has_result
         )
         update = update or {}
         await self.send_json(update)

@@ -1,4 +1,4 @@
-"""Enters the signed-in member's tenant for the length of a request."""
+"""Enters a tenant for the length of a request: the one that its page shows, else the session's."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,14 +8,20 @@ from django.contrib.auth import logout
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.http import escape_leading_slashes
+from django.utils.translation import gettext as _
 
+from tenants import shown
+from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, User
 
 # In the session: the one tenant that a sign-in through its provider is good for.
 ONLY_TENANT = "only_tenant"
+# In the session: the tenants whose audit logs know of this sign-in, besides the chosen one.
+ENTERED = "entered_tenants"
 
 
 class MemberRequest(HttpRequest):
@@ -32,14 +38,18 @@ def session_members(user: User | AnonymousUser, session: SessionBase) -> list[Me
     return list(members.filter(tenant=session[ONLY_TENANT]) if ONLY_TENANT in session else members)
 
 
-def session_member(user: User | AnonymousUser, session: SessionBase) -> Member | None:
-    """The membership that this session has chosen, else the user's oldest."""
-    return _chosen(session_members(user, session), session)
+def session_member(
+    user: User | AnonymousUser, session: SessionBase, named: int | None = None
+) -> Member | None:
+    """The membership in the named tenant. With none named, the session's choice, else the user's oldest."""
+    return _chosen(session_members(user, session), session, named)
 
 
-def _chosen(members: list[Member], session: SessionBase) -> Member | None:
-    chosen = [member for member in members if member.tenant_id == session.get("tenant")]
-    return next(iter(chosen or members), None)
+def _chosen(members: list[Member], session: SessionBase, named: int | None = None) -> Member | None:
+    by_tenant = {member.tenant_id: member for member in members}
+    if named is not None:
+        return by_tenant.get(named)
+    return by_tenant.get(session.get("tenant", 0)) or next(iter(members), None)
 
 
 def enter_members_tenant(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -49,12 +59,56 @@ def enter_members_tenant(get_response: Callable[[HttpRequest], HttpResponse]) ->
         request.members = session_members(request.user, request.session)
         if ONLY_TENANT in request.session and not request.members:
             logout(request)
-        request.member = _chosen(request.members, request.session)
         request.confined = ONLY_TENANT in request.session
-        with in_tenant(request.member.tenant_id if request.member else None):
+        request.member = request.named_tenant = None
+        if request.user.is_authenticated:
+            return _respond_in_tenant(request, get_response)
+        with in_tenant(None):
             return get_response(request)
 
     return middleware
+
+
+def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpResponse]) -> HttpResponse:
+    usual, choice = _chosen(request.members, request.session), request.session.get("tenant")
+    usual_id = usual.tenant_id if usual else None
+    request.named_tenant = shown.take_named_tenant(request)
+    if request.named_tenant is None and (linked := shown.linked_tenant(request)) not in (None, usual_id):
+        if "text/html" in request.headers.get("Accept", ""):
+            # The next page's images may load before its script has run, and go by its address too.
+            return redirect(shown.address_in(linked or 0, escape_leading_slashes(request.get_full_path())))
+        request.named_tenant = linked
+    member = request.member = _chosen(request.members, request.session, request.named_tenant)
+    tenant_id = member.tenant_id if member else None
+    with in_tenant(tenant_id):
+        if member and member != usual and _note_entry(request.session, member):
+            audit(member, "account.signed_in")
+        response = get_response(request)
+    if request.session.get("tenant") != choice:
+        if usual and request.user.is_authenticated:
+            _note_entry(request.session, usual)
+        tenant_id = usual_id = request.session.get("tenant")
+    if tenant_id and tenant_id != (shown.referring_tenant(request) or usual_id):
+        shown.lead_into(tenant_id, response)
+    return response
+
+
+def _note_entry(session: SessionBase, member: Member) -> bool:
+    """Whether this session is in the member's tenant for the first time."""
+    entered = session.get(ENTERED, [])
+    if is_new := member.tenant_id not in entered:
+        session[ENTERED] = [*entered, member.tenant_id]
+    return is_new
+
+
+def refuse_without_tenant(request: Any) -> HttpResponse:
+    if request.named_tenant is None:
+        return render(request, "tenants/no_tenant.html", status=403)
+    former = request.user.memberships.filter(tenant=request.named_tenant).first()
+    message = (former and former.tenant.closure) or _(
+        "This page belongs to a tenant that you cannot enter with this sign-in. Ask its admin for access."
+    )
+    return render(request, "tenants/refusal.html", {"message": message}, status=403)
 
 
 def member_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
@@ -63,7 +117,7 @@ def member_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResp
     @wraps(view)
     def guarded(request: MemberRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if request.member is None:
-            return render(request, "tenants/no_tenant.html", status=403)
+            return refuse_without_tenant(request)
         try:
             return view(request, *args, **kwargs)
         except Refusal as refusal:

@@ -31,7 +31,7 @@ function followNewTurns(inserted) {
   }
   // The last turn is a screen high, so its answer grows below the request and nothing has to scroll.
   const last = turns.querySelector(".turn:last-child");
-  if (last && last !== turns.firstElementChild && location.search !== "?all") {
+  if (last && last !== turns.firstElementChild && !new URLSearchParams(location.search).has("all")) {
     last.scrollIntoView({ block: "start", behavior: inserted ? "smooth" : "instant" });
   }
 }

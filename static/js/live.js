@@ -1,6 +1,7 @@
 // Follows one running answer over a websocket, and shows its steps, prose and result as they come.
 
 import { element } from "./page.js";
+import { inTenant } from "./tenant.js";
 
 const REFUSED = 4403;
 // The server says something every few seconds, so a socket this silent is dead.
@@ -25,7 +26,7 @@ export class LiveAnswer {
   }
 
   connect() {
-    const url = new URL(this.turn.dataset.live, location.href.replace(/^http/, "ws"));
+    const url = inTenant(new URL(this.turn.dataset.live, location.href.replace(/^http/, "ws")));
     url.searchParams.set("after", this.number);
     url.searchParams.set("language", document.documentElement.lang);
     if (this.result.firstElementChild) url.searchParams.set("has_result", "");

@@ -1,11 +1,16 @@
 // What every page has: notices, menus, dialogs, the side panel, and requests to our server.
 
+import { tenantHeader } from "./tenant.js";
+
 const texts = document.body.dataset;
 const panel = document.getElementById("panel");
 const toasts = document.getElementById("toasts");
 let panelOpener = null;
 // Where the panel covers the page, it has an entry in the history, so that Back closes it. This is its address.
 let panelEntry = null;
+
+/** For every request that a script makes. */
+export const headers = { "X-CSRFToken": texts.csrf, ...tenantHeader };
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -45,7 +50,7 @@ export function post(url, data, { onProgress, signal } = {}) {
     // `fetch` does not tell how far an upload is.
     const request = new XMLHttpRequest();
     request.open("POST", url);
-    request.setRequestHeader("X-CSRFToken", texts.csrf);
+    for (const header of Object.entries(headers)) request.setRequestHeader(...header);
     if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     signal?.addEventListener("abort", () => request.abort());
     request.onabort = () => reject(signal.reason);

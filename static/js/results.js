@@ -1,6 +1,6 @@
 // What mouse and keyboard do in result tables and in a cell's side panel.
 
-import { closePanel, toast } from "./page.js";
+import { closePanel, headers, toast } from "./page.js";
 import { sheetOf } from "./sheet.js";
 
 const texts = document.body.dataset;
@@ -55,7 +55,7 @@ async function open(sheet, cell, { correct = false } = {}) {
 async function judge(sheet, cell, verdict) {
   moveTo(sheet, cell);
   const { row } = cell.parentElement.dataset;
-  const request = { method: "POST", headers: { "X-CSRFToken": texts.csrf }, body: new URLSearchParams({ verdict }) };
+  const request = { method: "POST", headers, body: new URLSearchParams({ verdict }) };
   const response = await fetch(cellUrl(sheet, cell), request).catch(() => null);
   if (!response?.ok) toast(response ? texts.textFailed : texts.textOffline);
   document.dispatchEvent(new Event("result:changed"));

@@ -1,6 +1,6 @@
 // One result table. The server sorts, filters and sums; this keeps the page in step with it.
 
-import { post, toast } from "./page.js";
+import { headers, post, toast } from "./page.js";
 
 const texts = document.body.dataset;
 const sheets = new WeakMap();
@@ -91,7 +91,7 @@ class Sheet {
 
   async fetch(more, quietly = false) {
     const query = new URLSearchParams([...this.query, ...Object.entries(more)]);
-    const response = await fetch(`${this.url}?${query}`).catch(() => null);
+    const response = await fetch(`${this.url}?${query}`, { headers }).catch(() => null);
     if (response?.redirected) location.reload();
     if (!response?.ok) return quietly ? null : toast(response ? texts.textFailed : texts.textOffline);
     const template = document.createElement("template");

@@ -1,6 +1,6 @@
 // Keeps a workflow's run view up to date, and loads an answer when it is unfolded.
 
-import { element } from "./page.js";
+import { element, headers } from "./page.js";
 
 const SHORTEST_PAUSE_MS = 400;
 // Each part's HTML as the server sent it. An unchanged part is left alone, so what is unfolded stays open.
@@ -33,7 +33,7 @@ function patch(view, fresh) {
 }
 
 async function htmlAt(url) {
-  const reply = await fetch(url).catch(() => null);
+  const reply = await fetch(url, { headers }).catch(() => null);
   return reply?.ok && !reply.redirected ? reply.text() : null;
 }
 

@@ -21,6 +21,7 @@ from unfold.sites import UnfoldAdminSite
 
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
+from tenants.middleware import refuse_without_tenant
 from tenants.models import Member, User
 
 View = Callable[..., HttpResponse]
@@ -119,7 +120,7 @@ class Site(UnfoldAdminSite):
         if is_sysadmin(request) and request.path == self.url("index"):
             return redirect(platform_site.url("index"))
         if request.member is None and not self.for_platform:
-            return render(request, "tenants/no_tenant.html", status=403)
+            return refuse_without_tenant(request)
         message = (
             _("Only a sysadmin can do this.") if self.for_platform else _("Only a tenant admin can do this.")
         )

@@ -43,6 +43,7 @@ def test_a_pooler_in_statement_mode_is_refused(stack):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("mode", ["transaction", "session"])
 def test_an_installation_is_migrated_served_saved_and_restored_behind_a_pooler(tmp_path, mode):
     (tmp_path / "invoice.txt").write_text(INVOICE)

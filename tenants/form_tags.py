@@ -1,0 +1,18 @@
+"""Replaces `{% csrf_token %}` in all templates, the admin's too, so that no form can lack its tenant."""
+
+from django import template
+from django.template.defaulttags import CsrfTokenNode
+from django.utils.html import format_html
+
+from tenants.shown import PARAMETER
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: template.Context, name_tenant: bool = True) -> str:
+    token = CsrfTokenNode().render(context)
+    member = getattr(context.get("request"), "member", None)
+    if not (member and name_tenant):
+        return token
+    return format_html('{}<input type="hidden" name="{}" value="{}">', token, PARAMETER, member.tenant_id)
