@@ -1,9 +1,10 @@
+from agents.retrieval.strategy import set_search_strategy
 from knowledge.documents import delete_document
 from knowledge.sharing import restrict
 from tests.guards.traces import tables_holding
 from tests.guards.world import OWNER, SHARED, hidden_from
 from tests.support.factories import drain, step
-from tests.support.model_server import call
+from tests.support.model_server import call, calls
 from tests.support.workflows import ai, appendix_of, folder_loop, html_of, workflow_chat
 from workflows import definition as d
 
@@ -36,3 +37,15 @@ def test_what_a_step_found_reaches_no_model_once_the_right_to_it_is_lost(world, 
     drain()
     assert model_server.requests == []
     assert "no longer available to you" in answered.run.error
+
+
+def test_an_agentic_search_step_shows_its_model_nothing_hidden(world, model_server):
+    set_search_strategy(actor=None, agentic=True)
+    words = [("search_words", {"query": "Cable"}), ("search_meaning", {"query": "Cable"}), ("explore", {})]
+    model_server.queue(calls(*words), calls(("finish", {"passages": [1]})), {"verdicts": []})
+    answered = workflow_chat(world.owner, d.SearchStep(id="find")).ask("Cable")
+    assert [SHARED in request.text for request in model_server.requests] == [False, True, True]
+    seen = [*(request.text for request in model_server.requests), html_of(answered), *answered.lines]
+    assert [word for word in (*hidden_from(OWNER), "locked") if word in "".join(seen)] == []
+    delete_document(actor=world.owner, document=world.document)
+    assert tables_holding(SHARED) == []
