@@ -72,6 +72,10 @@ NOTES = {
         "%(count)s, such as “%(example)s”. An editor can set the type."
     ),
     "mixed_units": gettext_noop("“%(column)s” stays text, because it has several units: %(example)s."),
+    "currencies": gettext_noop(
+        "The rows have several currencies (%(example)s), and none is converted. "
+        "Group or filter by “%(column)s” when you add or compare amounts."
+    ),
     "unit": gettext_noop("The numbers in “%(column)s” are in %(example)s."),
     "settled": gettext_noop(
         "In “%(column)s”, %(example)s was read the way that the other columns are written."

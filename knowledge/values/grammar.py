@@ -1,6 +1,6 @@
 """The parts that a printed number is made of. Every reader of numbers builds on these.
 
-`EXACT_PARTS` and `exact_digits` also run in DuckDB, so they use no look-around.
+`DIGIT_RUN`, `EXACT_PARTS` and `exact_digits` also run in DuckDB, so they use no look-around.
 """
 
 from knowledge.values.currencies import CURRENCY
@@ -24,13 +24,14 @@ SCALE_WORDS = {
 SCALE_LETTERS = {"k": 3, "K": 3, "T": 3, "m": 6, "M": 6, "MM": 6, "B": 9, "Md": 9, "Mia": 9, "Bio": 12}
 WORD_END = r"(?![^\W_])"
 _WORDS = "|".join(word.replace(".", r"\.") for word in sorted(SCALE_WORDS, key=len, reverse=True))
-SCALE_WORD = rf"(?i:{_WORDS})(?:(?=EUR|USD|CHF|GBP)|{WORD_END})\.?"
+SCALE_WORD = rf"(?!MN)(?ai:{_WORDS})(?:(?=EUR|USD|CHF|GBP)|{WORD_END})\.?"
 # As in "$250k" and "5m EUR". A "T" in this place is a till's tax mark.
 SCALE_LETTER = rf"(?:MM|[kKmMB]){WORD_END}"
 # The scale in "TEUR", "k€" and "Mia. CHF".
-SCALE_PREFIX = rf"(?:[TkKM]|Md|(?:Mia|Bio)\.?{GAP}?)(?=[€$£]|(?:EUR|Euro|USD|CHF|GBP|[SND][EOK]K){WORD_END})"
+_JOINED = "EUR|Euro?|USD|CHF|GBP|CAD|AUD|JPY|SEK|NOK|DKK|PLN|CZK"
+SCALE_PREFIX = rf"(?:[TkKM]|Md|(?:Mia|Bio)\.?{GAP}?)(?=[€$£]|(?:{_JOINED}){WORD_END})"
 # A currency where a scale may stand directly before it.
-JOINED_CURRENCY = rf"(?:{CURRENCY}|(?:EUR|Euro|USD|CHF|GBP|SEK|NOK|DKK){WORD_END})"
+JOINED_CURRENCY = rf"(?:{CURRENCY}|(?:{_JOINED}){WORD_END})"
 
 
 def power_of(scale: str) -> int:
@@ -54,7 +55,6 @@ def exact_digits(mark: str, *, padded: bool = False) -> str:
     return f"{whole}(?:[{mark}](?:[0-9]+|[-−–—]{{1,2}}))?|[{mark}][0-9]+|[0-9](?:[{mark}][0-9]+)?{EXPONENT}"
 
 
+DIGIT_RUN = rf"[.,]?[0-9]+(?:(?:[.,'’]|{GAP})[0-9]+)*(?:{NO_CENTS}|{EXPONENT})?"
 # Splits a value into what stands before its digits, the digits, and the rest. "Fr.5" is five francs.
-EXACT_PARTS = (
-    rf"^((?:[A-Za-z]\.|[^0-9])*?)([.,]?[0-9]+(?:(?:[.,'’]|{GAP})[0-9]+)*(?:{NO_CENTS}|{EXPONENT})?)([^0-9]*)$"
-)
+EXACT_PARTS = rf"^((?:[A-Za-z]\.|[^0-9])*?)({DIGIT_RUN})([^0-9]*)$"

@@ -40,7 +40,7 @@ _CURRENCY_BEFORE = re.compile(rf"{CURRENCY}{GAP}?[-−–(+]? ?\Z")
 _CURRENCY_AFTER = re.compile(rf"[-−–)]?{GAP}?{CURRENCY}")
 _SCALE_AFTER = re.compile(
     rf"(?P<sign>[-−–)](?={GAP}|[kKmMB]{WORD_END}))?(?:{GAP}?(?P<word>{SCALE_WORD}|{SCALE_PREFIX})"
-    rf"(?:{GAP}?(?P<currency>{JOINED_CURRENCY}))?|(?P<letter>{SCALE_LETTER}|{GAP}k{WORD_END}))"
+    rf"(?:{GAP}?(?P<currency>{JOINED_CURRENCY}))?|(?P<letter>{GAP}?{SCALE_LETTER}|{GAP}T(?={GAP}{CURRENCY})))"
 )
 _SCALE_BEFORE = re.compile(
     rf"(?<![^\W_])(?<!\d{GAP})(?:(?P<word>{SCALE_WORD}|{SCALE_PREFIX}){GAP}?(?P<currency>{JOINED_CURRENCY}))"
@@ -114,6 +114,13 @@ def _magnitude(digits: str, convention: Convention) -> Decimal | None:
     return Decimal((whole or "0") + fraction) if len(whole) + len(fraction) <= MOST_DIGITS else None
 
 
+def _is_scale(letter: str, number: FoundNumber, *, has_currency: bool, alone: bool) -> bool:
+    if not has_currency:
+        return alone and letter == "k"
+    # After cents and a gap, a letter may be a till's tax mark: "$4.99 B".
+    return not letter[0].isspace() or number.places != 2 or (alone and letter[1:] != "B")
+
+
 def _with_unit(text: str, number: FoundNumber, usual: str | None, alone: bool) -> tuple[FoundNumber, int]:
     """Adds currency and scale to bare digits. Also gives the place at which a closing sign may stand."""
     start, end, lead = number.start, number.end, max(0, number.start - _REACH)
@@ -123,7 +130,7 @@ def _with_unit(text: str, number: FoundNumber, usual: str | None, alone: bool) -
         # In "2m € 5,00", the currency is the next number's.
         after = None if after and _PRICE_FOLLOWS.match(text, after.end()) else after
         sign = scale["currency"] or (found[0] if (found := after or before) else "")
-        if scale["word"] or sign or (alone and scale["letter"] == "k"):
+        if scale["word"] or _is_scale(scale["letter"], number, has_currency=bool(sign), alone=alone):
             power = power_of(scale["word"] or scale["letter"])
             value, currency = scaled(number.value, power), currency_in(sign, usual)
             whole = FoundNumber(value, start, scale.end(), currency, power=power)

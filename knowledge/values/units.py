@@ -13,7 +13,7 @@ _THOUSAND = r"(?:['’]000s?|000s|1[.,'’ ]?000)(?!\d|[.,]\d)"
 _UNIT = re.compile(
     rf"(?:\b(?i:in|en) )?(?<![^\W_])(?:"
     rf"(?P<first>{SCALE_WORD}|{SCALE_PREFIX})(?: ?(?:of |d'|de )?{JOINED_CURRENCY})?"
-    rf"|(?<=[nN] |.\(){_THOUSAND}(?: ?{CURRENCY})?"
+    rf"|(?<=\b[iIeE]n ){_THOUSAND}(?: ?{CURRENCY})?|(?<=\()(?:{_THOUSAND} ?{CURRENCY}|['’]?000s?(?=\)))"
     rf"|{CURRENCY} ?\(?(?:(?P<last>{SCALE_WORD}|{SCALE_LETTER}(?=\)|$))|['’]?000s?\b)\)?)"
 )
 _PLAIN_CURRENCY = re.compile(rf"(?:\b(?:in|en) )?{CURRENCY}")
@@ -36,6 +36,9 @@ def unit_of(label: str, usual: str | None = None) -> Unit:
     found = _UNIT.search(label)
     if not found or _PER.search(label, 0, found.start()):
         return Unit(currency_in(label, usual))
+    # Further words make it a name, as in "Million Dollar Club".
+    if re.match(r" [A-Z][a-z]", label[found.end() :]) and not found.start() and found[0][:3].lower() != "in ":
+        return Unit()
     scale = found["first"] or found["last"]
     currency = currency_in(label[found.end("first") :], usual) if found["first"] else None
     return Unit(currency or currency_in(label, usual), power_of(scale) if scale else 3)

@@ -8,6 +8,7 @@ import duckdb
 from knowledge.datasets.reading.outcome import EXACT, Note, note
 from knowledge.datasets.sql.quoting import literal
 from knowledge.datasets.tables import Type
+from knowledge.values.units import currency_of_cell
 
 # What people and programs write where a number or a date is missing.
 PLACEHOLDERS = (
@@ -65,6 +66,14 @@ class RawColumn:
         """A note on the values that meet the condition, if there are any."""
         (count,) = self.ask("count(*)", condition)
         return [self.note(code, self.first(condition), count)] if count else []
+
+    def currency_notes(self) -> list[Note]:
+        """A note if this column gives the rows different currencies, whose amounts must not be added."""
+        if not any(currency_of_cell(value, self.name) for value in self.sample[:20]):
+            return []
+        found = self.db.execute(f"SELECT DISTINCT {self.sql} FROM raw WHERE {self.has_value} LIMIT 500")
+        codes = {code for (value,) in found.fetchall() if (code := currency_of_cell(value, self.name))}
+        return [self.note("currencies", ", ".join(sorted(codes)))] if len(codes) > 1 else []
 
     def as_text(self) -> Reading:
         plain = f"replace({self.sql}, '{EXACT}', '')" if self.marked else self.sql

@@ -22,7 +22,7 @@ def decide(columns: list[RawColumn], chosen: dict[str, str]) -> list[Reading]:
                 reading.notes += column.counted("placeholders", column.is_placeholder)
         else:
             reading = column.as_text()
-            reading.notes += filter(None, [finding.doubt])
+            reading.notes += filter(None, [finding.doubt, *column.currency_notes()])
         readings.append(reading)
     return readings
 

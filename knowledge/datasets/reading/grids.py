@@ -1,6 +1,7 @@
 """Gives each sheet of a file, whatever its format, as rows of text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,7 +10,7 @@ from knowledge.datasets.reading.outcome import EXACT, MOST_COLUMNS, NoTable
 from knowledge.formats.containers import workbook_in
 from knowledge.formats.delimited import Cells, rows_in_file, tidy
 from knowledge.formats.errors import Unreadable
-from knowledge.formats.office.number_formats import Stored
+from knowledge.formats.office.number_formats import Stored, shown_currency
 from knowledge.formats.office.workbook import Worksheet
 from knowledge.formats.source import Source
 
@@ -47,14 +48,26 @@ def check_width(width: int) -> None:
 def _rows(sheet: Worksheet) -> Iterator[Cells]:
     columns = sorted({column for cells in sheet.cells.values() for column in cells})
     check_width(len(columns))
-    given = 0
+    mixed, given = _columns_of_several_currencies(sheet), 0
     for number in sorted(sheet.cells):
         yield from ([] for _ in range(number - given - 1))
-        yield [_cell(sheet.cells[number].get(column, "")) for column in columns]
+        yield [
+            _cell(sheet.cells[number].get(column, ""), with_currency=column in mixed) for column in columns
+        ]
         given = number
 
 
-def _cell(text: str) -> str:
+def _columns_of_several_currencies(sheet: Worksheet) -> set[int]:
+    """Their numbers keep the currency that their format shows, so that they are not added up."""
+    found = defaultdict(set)
+    for cells in sheet.cells.values():
+        for column, text in cells.items():
+            if len(text) < 40 and (currency := shown_currency(text)):
+                found[column].add(currency)
+    return {column for column, currencies in found.items() if len(currencies) > 1}
+
+
+def _cell(text: str, *, with_currency: bool) -> str:
     """A number counts with its stored value, as in the workbook's sums, unless it is padded with zeros."""
     if isinstance(text, Stored) and not _PADDED.fullmatch(text):
         size = abs(text.value)
@@ -62,5 +75,6 @@ def _cell(text: str) -> str:
             return format(Decimal(repr(float(size))), ".0f")
         # What a subtraction leaves in place of zero would make the whole column approximate.
         residue = size < 1e-9 and not re.search("[1-9]", text)
-        return EXACT + format(Decimal(f"{0 if residue else text.value:.15g}"), "f")
+        number = EXACT + format(Decimal(f"{0 if residue else text.value:.15g}"), "f")
+        return f"{number} {shown_currency(text)}".rstrip() if with_currency else number
     return tidy(text.replace("\r\n", "\n").replace("\r", "\n")).strip(" ")

@@ -10,7 +10,7 @@ from knowledge.datasets.reading.columns import Finding, RawColumn, Reading
 from knowledge.datasets.reading.outcome import EXACT
 from knowledge.datasets.sql.quoting import literal
 from knowledge.datasets.tables import MOST_PLACES
-from knowledge.values.grammar import APOSTROPHES, EXACT_PARTS, GAP, NO_CENTS, exact_digits
+from knowledge.values.grammar import APOSTROPHES, DIGIT_RUN, EXACT_PARTS, GAP, NO_CENTS, exact_digits
 from knowledge.values.numbers import FoundNumber, read_form
 
 _WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
@@ -42,6 +42,10 @@ class _Numbers:
         if self.plain:
             self.digits = f"if(starts_with({cell}, '-'), {cell}[2:], {cell})"
             self.form = f"if(starts_with({cell}, '-'), '-1', '1')"
+        elif not column.first(f"regexp_matches({cell}, '[A-Za-z][.][0-9]')"):
+            # Several times as fast as the groups below, which only a value such as "Fr.5" needs.
+            self.digits = f"regexp_extract({cell}, {literal(DIGIT_RUN)})"
+            self.form = f"regexp_replace({cell}, {literal(DIGIT_RUN)}, '1')"
         else:
             self.digits = f"regexp_extract({cell}, {literal(EXACT_PARTS)}, 2)"
             self.form = f"regexp_replace({cell}, {literal(EXACT_PARTS)}, '\\11\\3')"

@@ -7,8 +7,12 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from locale import windows_locale
 from typing import Literal, NamedTuple
+from unicodedata import category
 
-from babel.numbers import get_territory_currencies
+from babel.numbers import get_territory_currencies, is_currency
+
+from knowledge.values.grammar import EXACT_PARTS
+from knowledge.values.numbers import read_form
 
 BUILT_IN = {
     **dict.fromkeys((1, 3, 5, 6, 37, 38, 41, 42), "0"),
@@ -25,6 +29,7 @@ _SHARED_SIGNS = {
     **dict.fromkeys(("¥", "￥"), ("CNY",)),
     **dict.fromkeys(("kr", "kr."), ("SEK", "NOK", "DKK", "ISK")),
 }
+_PARTS = re.compile(EXACT_PARTS)
 _PIECE = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|.', re.IGNORECASE | re.DOTALL)
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -74,6 +79,21 @@ def shown(value: float, code: str, *, from_1904: bool = False) -> str:
         text = left.zfill(whole.count("0")) + (f".{right}" if right else "")
     text = f"{'-' if number < 0 else ''}{form.before}{text}{'%' if '%' in form.digits else ''}{form.after}"
     return Figure.of(" ".join(text.split()), value)
+
+
+def shown_currency(text: str) -> str:
+    """The currency beside a cell's number: its code, or the sign itself if that is not a known one."""
+    parts = _PARTS.match(text)
+    return _currency_among(parts[1], parts[3]) if parts else ""
+
+
+@lru_cache(maxsize=1024)
+def _currency_among(before: str, after: str) -> str:
+    if form := read_form(before, after):
+        return form.currency or ""
+    sign = f"{before}{after}".strip("-() \u00a0")
+    is_symbol = any(category(character) == "Sc" for character in sign) and len(sign) < 4
+    return sign if is_symbol or sign in _SHARED_SIGNS or (len(sign) == 3 and is_currency(sign)) else ""
 
 
 @lru_cache(maxsize=512)

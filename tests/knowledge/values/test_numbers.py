@@ -15,6 +15,7 @@ from knowledge.values.numbers import (
     read_in_any_language,
     read_number,
 )
+from knowledge.values.units import Unit, unit_of
 
 quick = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 MARKS = [(".", ","), (",", "."), ("'", "."), ("’", "."), ("\u202f", ","), ("", ","), ("", ".")]
@@ -104,6 +105,9 @@ WRITTEN = [
     ("-$1.5M", "-1500000", "USD"),
     ("($1.5M)", "-1500000", "USD"),
     ("$(1.5) million", "-1500000", "USD"),
+    ("$1.2 B", "1200000000", "USD"),
+    ("EUR 5 m", "5000000", "EUR"),
+    ("12 TCAD", "12000", "CAD"),
     ("£2bn", "2000000000", "GBP"),
     ("5m EUR", "5000000", "EUR"),
     ("Fr.5", "5", "CHF"),
@@ -128,6 +132,7 @@ def test_sign_scale_and_currency_are_the_same_for_every_reader(text, value, curr
         ("Der Umsatz (1,5 Mio. €) stieg", [1500000]),
         ("Kabel 2m € 5,00", [2, 5]),
         ("Monitor 4K, 5 m, 3 Bio Äpfel, 2 T-Shirts, 7 kg", [4, 5, 3, 2, 7]),
+        ("3 mİo, 2 thouſand, 4 MN", [3, 2, 4]),
         ("MILK $4.99 B", [Decimal("4.99")]),
         ("MwSt. (19,00 %) 3,80", [19, Decimal("3.8")]),
     ],
@@ -173,6 +178,24 @@ def test_a_document_shows_its_own_convention(text, decimal, day_first, currency)
 )
 def test_a_documents_currency_is_that_of_its_totals_labels_or_amounts(text, currency):
     assert main_currency(text) == currency
+
+
+@pytest.mark.parametrize(
+    ("label", "currency", "power"),
+    [
+        ("Umsatz T€", "EUR", 3),
+        ("£'000", "GBP", 3),
+        ("Revenue (in thousands)", None, 3),
+        ("Sales (000s)", None, 3),
+        ("Preis €/m", "EUR", 0),
+        ("Preis je Tsd.", None, 0),
+        ("Konto (1000)", None, 0),
+        ("Länge in m", None, 0),
+        ("Million Dollar Club", None, 0),
+    ],
+)
+def test_a_header_names_a_scale_only_where_it_means_one(label, currency, power):
+    assert unit_of(label) == Unit(currency, power)
 
 
 def test_a_currency_is_no_part_of_a_word():
