@@ -6,13 +6,12 @@ from knowledge.formats.builder import Builder, RowKind
 from knowledge.formats.errors import Unreadable
 from knowledge.formats.headers import (
     Cells,
-    below_titles,
     filled,
+    header_among,
     is_labels,
     is_units,
     joined_labels,
     sections,
-    table_start,
 )
 from knowledge.formats.layout import vocabulary
 from knowledge.formats.layout.figures import is_figure
@@ -29,9 +28,7 @@ def check_cells(count: int) -> None:
 
 def write_grid(rows: Iterable[Sequence[str]], builder: Builder, *, sure: bool = True) -> None:
     for section in map(_squared, sections(_squared(rows))):
-        start, has_header = table_start(section)
-        if (lower := below_titles(section, start)) > start:
-            start, has_header = lower, True
+        start, has_header = header_among(section)
         _write_lines(section[:start], builder)
         end = _end(section, start)
         body = _squared(cells for cells in section[start:end] if any(cells))

@@ -58,20 +58,40 @@ def next_header(above: list[Cells], ahead: list[Cells]) -> int | None:
         return None
     labels = list(filter(None, header))
     known = sum(map(vocabulary.names_column, labels))
-    over = [header[column] for column in figure_columns(below[:1]) if header[column]]
-    # A record with words for its figures is taken for a header only if more than that speaks for it.
-    reshaped = bool(before) and figure_columns(before) != figure_columns(below[:1])
-    reshaped = reshaped or (bool(before) and filled(header) > max(map(filled, before)))
+    figures, earlier = figure_columns(below[:1]), figure_columns(before)
+    over = [header[column] for column in figures if header[column]]
+    # A record with words in place of its figures is no header, so more than that must speak for one.
+    reshaped = not before or earlier != figures or filled(header) > max(map(filled, before))
+    if over and 2 * known >= len(labels) - 1 and (known_labels(over) or known > 1 or reshaped):
+        return at
     if over:
-        named = _are_names(over) and (len(over) > 1 or reshaped or at > 0)
-        usual = 2 * known >= len(labels) - 1 and (known_labels(over) or known > 1 or reshaped or not before)
-        return at if named or usual or known_labels(over) == len(over) else None
-    return (
-        at
-        if known == len(labels)
-        or (figure_columns(before) and not figure_columns(below) and _are_names(labels))
-        else None
-    )
+        likely = known_labels(over) == len(over) or (
+            _are_names(over) and (len(over) > 1 or reshaped or at > 0)
+        )
+    else:
+        likely = known == len(labels) or (bool(earlier) and not figure_columns(below) and _are_names(labels))
+    return at if likely and holds_table(above, len(labels)) else None
+
+
+def holds_table(rows: list[Cells], next_width: int) -> bool:
+    """Unlike lines such as "Account;123" that stand above a table."""
+    rows = padded(rows)
+    start, labelled = header_among(rows)
+    if not labelled:
+        return False
+    header, body = rows[start], [cells for cells in rows[start + 1 :] if filled(cells) > 1]
+    is_table = any(header[at] for at in figure_columns(body[:3])) or 2 * known_labels(header) > filled(header)
+    is_form = any(cells[0].endswith(":") for cells in [header, *body[:1]])
+    return is_table and not is_form and len(body) > (filled(header) < next_width)
+
+
+def header_among(rows: list[Cells]) -> tuple[int, bool]:
+    """The table's first row, and whether that is a header."""
+    numbers = [at for at, cells in enumerate(rows) if any(cells)][: _HEADER_WITHIN + 1]
+    place, labelled = _first_full_row([rows[at] for at in numbers])
+    start = numbers[place] if place < len(numbers) else len(rows)
+    lower = _below_titles(rows, start)
+    return lower, labelled or lower > start
 
 
 def sections(
@@ -109,7 +129,7 @@ def sections(
         yield section()
 
 
-def below_titles(rows: list[Cells], start: int) -> int:
+def _below_titles(rows: list[Cells], start: int) -> int:
     """A title can be as wide as its table. Returns the row that is the better header, or else `start`."""
     numbers = [at for at in range(start, min(len(rows), start + _HEADER_WITHIN)) if any(rows[at])]
     best = start
@@ -152,8 +172,7 @@ def is_labels(cells: Cells, below: Cells) -> bool:
     )
 
 
-def table_start(rows: list[Cells]) -> tuple[int, bool]:
-    """The table's first row, and whether that is a header."""
+def _first_full_row(rows: list[Cells]) -> tuple[int, bool]:
     counts = [filled(cells) for cells in rows[:_HEADER_WITHIN]]
     widest = max(counts, default=0)
     if not widest or sum(map(bool, counts)) == 1 == len([cells for cells in rows if any(cells)]):

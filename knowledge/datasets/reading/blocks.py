@@ -13,17 +13,7 @@ from knowledge.datasets.reading.outcome import EXACT, HEAD_ROWS, Layout, Note, n
 from knowledge.datasets.sql.quoting import literal
 from knowledge.formats.delimited import LONGEST_ROW, Repaired
 from knowledge.formats.errors import Unreadable
-from knowledge.formats.headers import (
-    Cells,
-    below_titles,
-    figure_columns,
-    filled,
-    known_labels,
-    next_header,
-    padded,
-    sections,
-    table_start,
-)
+from knowledge.formats.headers import Cells, filled, header_among, holds_table, next_header, padded, sections
 from knowledge.formats.layout import vocabulary
 from knowledge.formats.layout.figures import is_figure
 
@@ -63,23 +53,18 @@ def _plain(cells: Cells) -> Cells:
 
 
 def _divides(above: list[Cells], ahead: list[Cells]) -> bool:
-    """Lines such as "Account;123" above a table are no table, and its next printed page is no new one."""
+    """A table's next printed page is no new table, unless it has a title of its own."""
     if any(is_figure(cell.lstrip(EXACT)) for cell in ahead[0] if len(cell.lstrip(EXACT)) > 4):
         return False  # Most gaps are followed by a record, which is quick to see.
     above, ahead = padded(map(_plain, above)), list(map(_plain, ahead))
     if (at := next_header(above, ahead)) is None:
         return False
-    start, labelled = table_start(above)
-    if (lower := below_titles(above, start)) == start and not labelled:
-        return False
-    header, body = above[lower], [cells for cells in above[lower + 1 :] if filled(cells) > 1]
-    if list(filter(None, ahead[at])) == list(filter(None, header)):
-        seen = {cell for cells in above[:lower] for cell in cells}
+    start, labelled = header_among(above)
+    if labelled and list(filter(None, ahead[at])) == list(filter(None, above[start])):
+        seen = {cell for cells in above[:start] for cell in cells}
         titles = {cell for cells in ahead[:at] for cell in cells if cell} - seen
         return any(not (vocabulary.PAGE_MARK.search(t) or vocabulary.CONTINUED.match(t)) for t in titles)
-    is_table = any(header[at] for at in figure_columns(body[:3])) or 2 * known_labels(header) > filled(header)
-    is_form = any(cells[0].endswith(":") for cells in [header, *body[:1]])
-    return is_table and not is_form and len(body) > (filled(header) < filled(ahead[at]))
+    return holds_table(above, filled(ahead[at]))
 
 
 def _write(rows: Iterator[Cells], block: Block) -> None:

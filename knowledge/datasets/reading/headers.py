@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from knowledge.datasets.reading.outcome import SHOWN_CHARACTERS, Layout, Note, note, quoted
 from knowledge.formats.headers import (
     Cells,
-    below_titles,
     figure_columns,
+    header_among,
     is_labels,
     is_units,
     joined_labels,
     padded,
-    table_start,
 )
 from knowledge.formats.layout.figures import is_figure
 
@@ -74,10 +73,8 @@ def _chosen(rows: list[Cells], number: int, labels: Cells | None) -> int:
 def _found(rows: list[Cells]) -> Header:
     numbers = [at for at, cells in enumerate(rows) if any(cells)]
     filled = [rows[at] for at in numbers]
-    start, labelled = table_start(filled) if len(filled) > 1 else (0, True)
-    start = min(start, len(filled) - 1)
-    if (lower := numbers.index(below_titles(rows, numbers[start]))) > start:
-        start, labelled = lower, True
+    row, labelled = header_among(rows) if len(filled) > 1 else (numbers[0], True)
+    start = numbers.index(min(row, numbers[-1]))
     if not labelled:
         first, below = filled[start], filled[start + 1 : start + 20]
         labelled = _counts_up(first) or _has_words_above_figures(first, below)

@@ -19,7 +19,7 @@ from knowledge.values.numbers import parse_number
 Row = tuple[int, list[str]]
 _TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b|ergebnis\b|bertrag\b"
 _REMARK = re.compile(
-    r"#(?!\w*\d\w*$)|[*©(]|//|[-=_ ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$"
+    r"#(?!\w*\d\w*$)|[*©(]|//|[-=_` ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$"
     r"|(?i:(?:statisti\w+|zusammenfassung|summary|ende der \w+|end of \w+)$)"
 )
 # A label that is this frequent is a value.

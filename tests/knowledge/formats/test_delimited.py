@@ -33,6 +33,13 @@ def test_a_wrongly_written_row_keeps_its_values_in_their_columns(read, line, row
     assert (rows(table), table.sure) == (["Anna|1|10.00", row, "Dirk, jun.|9|5.00"], False)
 
 
+def test_labelled_lines_above_a_table_are_text(read):
+    doc = read(
+        "Status:;Fertig\nStand:;14.10.2021\n\nRegion;Filialen;Gewinn\nNord;2;1,50\nSüd;3;2,00\n", "a.csv"
+    )
+    assert [rows(table) for table in doc.tables] == [["Nord|2|1,50", "Süd|3|2,00"]]
+
+
 def test_a_title_as_wide_as_the_table_is_text(read):
     doc = read("Umsatzliste;Nord;vertraulich\nKunde;Ort;Betrag\nAcme;Ulm;1,50\nBolt;Kiel;2,00\n", "a.csv")
     assert [rows(table) for table in doc.tables] == [["Acme|Ulm|1,50", "Bolt|Kiel|2,00"]]
