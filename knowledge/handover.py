@@ -30,25 +30,22 @@ def _roles_on(place: Shareable, *, without: Member | None = None) -> set[Role]:
 
 
 def appoint(actor: Member | None, place: Shareable, holder: Member | Group, role: Role = Role.OWNER) -> None:
-    """Grants the role, and makes the holder a reader wherever they would be stopped on the way to it."""
-    name = holder_name(holder)
-    for above in restrictions_on(place)[:-1]:
-        if not _passes(holder, above):
-            set_role(above, holder, Role.READER)
-            audit(actor, "grant.set", holder=name, role=Role.READER, **audited_place(above))
+    """Grants the role without an owner's consent."""
     set_role(place, holder, role)
-    if isinstance(place, Document):
-        audit(actor, "document.handed_over", holder=name, **audited_place(place))
-    elif role == Role.OWNER:
-        audit(actor, "owner.appointed", holder=name, **audited_place(place))
+    details = {"holder": holder_name(holder), **audited_place(place)}
+    if role != Role.OWNER:
+        audit(actor, "grant.set", role=role, **details)
     else:
-        audit(actor, "grant.set", holder=name, role=role, **audited_place(place))
+        # Owners are told of appointments, which are those to a collection or a folder.
+        audit(actor, "document.handed_over" if isinstance(place, Document) else "owner.appointed", **details)
 
 
-def _passes(holder: Member | Group, place: Shareable) -> bool:
-    if isinstance(holder, Member):
-        return has_role(holder, place, Role.READER)
-    return bool(place.group_grants.filter(group=holder.auth_group_id).exists())
+def _bequeath(actor: Member | None, place: Shareable, heir: Member, role: Role) -> None:
+    """The heir also becomes a reader wherever they would be stopped on the way."""
+    for above in restrictions_on(place)[:-1]:
+        if not has_role(heir, above, Role.READER):
+            appoint(actor, above, heir, Role.READER)
+    appoint(actor, place, heir, role)
 
 
 def _best_role(members: list[Member], place: Shareable) -> Role:
@@ -64,9 +61,9 @@ def hand_over(actor: Member | None, member: Member, heir: Member) -> None:
             if role == Role.OWNER:
                 in_person = place.user_grants.filter(user=member.user_id, permission__codename=role)
                 if Role.OWNER not in others or (model is Collection and in_person.exists()):
-                    appoint(actor, place, heir)
+                    _bequeath(actor, place, heir, role)
             elif model is not Collection and not others:
-                appoint(actor, place, heir, _best_role([member, heir], place))
+                _bequeath(actor, place, heir, _best_role([member, heir], place))
 
 
 def _affected_by(group: Group) -> Iterator[Shareable]:

@@ -26,6 +26,7 @@ OF_ITEMS = {
     "not_listed": gettext_noop("The folder cannot be opened or is not mounted. Its documents were kept."),
     "not_fetched": gettext_noop("The file could not be fetched. The next sync tries again."),
     "not_stored": gettext_noop("The file could not be stored. Check the tenant's storage limit."),
+    "not_replaced": gettext_noop("The new version could not be read, so the earlier one stays."),
     "no_place": gettext_noop("The path is too long, or another file has the same one. Rename it."),
     "in_doubt": gettext_noop(
         "Restricted, since it may be a restricted file under another name. Its owner decides on the "

@@ -56,6 +56,8 @@ def _affected(source: Source, code: str) -> QuerySet[Item]:
     if code == "no_permissions":
         unknown = files_of(source).filter(audience=None).exclude(asked_in=0)
         return unknown if source.has_permissions else unknown.none()
+    if code == "not_replaced":
+        return source.items.filter(copies__document__replacement_failure__gt="").distinct()
     if code == "in_doubt":
         return source.items.filter(copies__in_doubt=True, copies__document__restricted=True).distinct()
     return source.items.filter(Q(problem=code) | Q(audience__problem=code), gone=False)

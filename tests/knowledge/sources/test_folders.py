@@ -50,6 +50,7 @@ def test_a_file_or_archive_that_is_damaged_at_the_source_keeps_its_documents(on_
     kept = [document_at(followed.collection, path) for path in ("a.txt", "b.zip/one.txt")]
     assert [parsed(document).text.strip() for document in kept] == ["good", "one"]
     assert kept[0].replacement_failure == "empty"
+    assert followed.remarks == {"not_replaced": (1, ["a.txt"])}
     (share / "b.zip").write_bytes(zipped(two="two"))
     followed.sync()
     assert followed.paths() == ["a.txt", "b.zip/two.txt"]
