@@ -104,7 +104,8 @@ class Dialect:
         )
         for flag, used, pattern in suspects:
             if used and re.search(pattern, complaint):
-                return replace(self, **{flag: False})
+                change: dict[str, Any] = {flag: False}
+                return replace(self, **change)
         named = {
             name for name in extra_names(body["messages"]) if re.search(rf"\b{re.escape(name)}\b", complaint)
         }

@@ -12,7 +12,7 @@ from providers.endpoints import require_own
 from providers.models import Endpoint
 from providers.structured import prompt
 from providers.types import Message, ModelError, ToolSpec, Unavailable
-from providers.wording import word_error
+from providers.wording import code_of, word_error
 from tenants.audit import audit
 from tenants.models import Member, User
 
@@ -56,9 +56,11 @@ def probe_endpoint(*, actor: Member | User, endpoint: Endpoint) -> list[Finding]
     except ModelError as error:
         return [Finding("reply", False, str(error))]
     findings = [Finding("reply", True, _("The model answers.")), _tools(client), _structured(client)]
+    # A failed later round leaves tools on, since many requests need only the first.
+    has_no_tools = code_of(findings[1].text) == "no_tools"
     # Not if somebody has changed the endpoint meanwhile.
     Endpoint.objects.filter(pk=endpoint.pk, base_url=endpoint.base_url, model=endpoint.model).update(
-        supports_tools=findings[1].works,
+        supports_tools=False if has_no_tools else findings[1].works or None,
         supports_json_schema=False if not client.dialect.json_schema else findings[2].works or None,
     )
     return findings

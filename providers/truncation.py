@@ -58,10 +58,10 @@ class Capacity:
         """The length of a trial prompt, if a reply's count gives reason for one."""
         if self.context or size.most <= SMALLEST_CONTEXT or counted < min(size.least_kept, 500) // 2:
             return None
-        is_round = counted >= 1000 and any((counted + 1) % step <= SLACK for step in (1000, 1024))
+        suspicious = is_typical_limit(counted) or counted < size.least
         # Beyond twice the count, since the cut may have been to half of the context.
         tokens = max(counted * 9 // 4, size.most // 2)
-        return tokens if (is_round or counted < size.least) and tokens > self.safe_up_to * 1.1 else None
+        return tokens if suspicious and tokens > self.safe_up_to * 1.1 else None
 
     def is_too_small(self, size: PromptSize) -> bool:
         return self.context is not None and size.least >= self.context
@@ -72,6 +72,10 @@ class Capacity:
         lost_text = size.most > self.context and (abs(counted - self.cut_to) <= SLACK or counted < size.least)
         # A reply that outgrows the context pushes the prompt's start out of it.
         return lost_text or counted + written > self.context
+
+
+def is_typical_limit(tokens: int) -> bool:
+    return tokens >= 1000 and any((tokens + 1) % step <= SLACK for step in (1000, 1024))
 
 
 def measure(tokens: int, count: Callable[[str], int | None]) -> Capacity:

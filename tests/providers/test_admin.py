@@ -140,7 +140,7 @@ def test_the_test_button_goes_through_two_tool_rounds_in_each_dialect(admin, dia
 def test_the_test_button_reports_a_server_that_refuses_the_second_round(admin, own):
     own.queue("ready", capable, script.error(400, "Not allowed here.", param="messages[1].tool_calls"))
     finding = probe_endpoint(actor=admin, endpoint=endpoint_at(admin, own.url))[1]
-    assert finding.works is False
+    assert (finding.works, Endpoint.objects.get().supports_tools) == (False, None)
     assert "the round after it fails" in finding.text
     assert "parameter messages" in finding.text
 

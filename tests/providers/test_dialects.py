@@ -145,6 +145,13 @@ def test_a_cut_prompt_is_an_error_and_teaches_the_real_context(on_text, cuts_to_
         assert model.chat(said(text[: len(text) * 9 // 10]), step="a").text == "Yes."
 
 
+def test_a_whole_prompt_whose_count_sits_at_a_typical_limit_is_answered():
+    with ModelServer("Yes.") as server:
+        server.usage = lambda request, written: {"prompt_tokens": len(request.text) // 4}
+        reply = connect(server.url).chat(said("Vertragsnummern " * 1024), step="a")
+    assert (reply.text, reply.usage.calls) == ("Yes.", 2)
+
+
 def test_a_message_that_the_server_left_out_is_noticed():
     messages = [*said("The document. " * 1500), {"role": "assistant", "content": "{"}, *said("Again.")]
     with Ollama("Yes.") as server, pytest.raises(PromptTooLong):

@@ -17,6 +17,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pydantic import BaseModel
 
+from providers.truncation import is_typical_limit
+
 
 @dataclass(frozen=True)
 class Request:
@@ -225,10 +227,11 @@ class ModelServer:
 
     def usage(self, request, written):
         tools = json.dumps(request.body["tools"]) if request.tools else ""
-        tokens = {
-            "prompt_tokens": len(request.text + tools) // 4 + 1,
-            "completion_tokens": len(written) // 4 + 1,
-        }
+        read = len(request.text + tools) // 4 + 1
+        # Such a count would, by chance, add a request that measures the context to those that a test expects.
+        while is_typical_limit(read):
+            read += 1
+        tokens = {"prompt_tokens": read, "completion_tokens": len(written) // 4 + 1}
         return {**tokens, "total_tokens": sum(tokens.values())}
 
     def _answer(self, request):
