@@ -16,7 +16,7 @@ class AgentsConfig(AppConfig):
         from knowledge.moving import around_folder_moves
         from tenants.people import on_new_tenant
 
-        for module in ("loop", "document_tools.tools", "dataset_tools.tools"):
+        for module in ("loop", "answer_basis", "document_tools.tools", "dataset_tools.tools"):
             import_module(f"agents.{module}")
         on_new_tenant.append(enable_defaults)
         around_folder_moves.append(follow_moves)

@@ -165,6 +165,10 @@ class Blueprint:
     as_markdown: Callable[[Message, Scope], Appendix] | None = None
     # Asked while the run is `waiting`. Unless it returns None, the API's reply ends with that.
     waits_for_person: Callable[[Message, Scope], Waiting | None] | None = None
+    # The documents that an ended answer's prose cites or quotes. See `knowledge.provenance`.
+    basis: Callable[[Message], set[int]] | None = None
+    # For prose that is joined from several texts: what is left of it once a part of its basis is lost.
+    remaining_prose: Callable[[Message, Scope], str] | None = None
     # Carries a failed answer on without repeating finished work. See `agents.resuming`.
     resume: Callable[[Message], Message] | None = None
 

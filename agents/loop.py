@@ -24,6 +24,7 @@ from jobs.registry import job, on_run_end
 from jobs.runs import add_job
 from jobs.work import Work
 from knowledge.models import Document
+from knowledge.provenance import lost
 from knowledge.scope import Scope
 from knowledge.seen import may_read_all_seen, record_seen
 from providers.types import Reply, Task, ToolCall
@@ -137,7 +138,8 @@ def _gave_up(run: Run, decision: Job, reason: str) -> None:
 def decide(work: Work) -> None:
     loop = Loop.objects.get(pk=work.args["loop"])
     options, scope = LoopOptions(**loop.options), scope_of(work.run)
-    if not may_read_all_seen(work.run, scope):
+    own = kinds[loop.kind].documents
+    if lost(scope, own(loop)) if own else not may_read_all_seen(work.run, scope):
         raise Refusal(_("A document that this answer used is no longer available to you. Ask again."))
     tools = [t for t in kinds[loop.kind].tools(work.run) if options.tools is None or t.name in options.tools]
     context = ToolContext(options.narrowed(scope), work.run, loop.state, work, options.narrowing)

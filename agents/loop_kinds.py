@@ -31,6 +31,8 @@ class LoopKind:
     prose: Callable[[Loop, str], str] | None = None
     # Called under the run's lock for each call that did not fail, to keep what the answer will show.
     keep: Callable[[Run, str, ToolResult], None] | None = None
+    # The documents in this loop's conversation, if those are not all that have reached the run.
+    documents: Callable[[Loop], set[int]] | None = None
 
 
 kinds: dict[str, LoopKind] = {}

@@ -1,12 +1,13 @@
 """Profiles, threads with their messages, and the state of tool loops."""
 
 import uuid
+from typing import Any
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Run
-from knowledge.models import Collection, KnowledgeBase
+from knowledge.models import Collection, Document, KnowledgeBase
 from tenants.models import Group, Member, TenantModel
 
 
@@ -114,3 +115,19 @@ class Loop(TenantModel):
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
     # The model's last words, or the reason for a failure.
     text = models.TextField(blank=True)
+
+
+def with_the_prose(collector: Any, field: Any, citations: Any, using: str) -> None:
+    messages = Message.objects.filter(pk__in=list(citations.values_list("message", flat=True)))
+    collector.add_field_update(Message._meta.get_field("answer"), "", messages)
+    loops = Loop.objects.filter(run__in=messages.values("run"))
+    collector.add_field_update(Loop._meta.get_field("text"), "", loops)
+    models.SET_NULL(collector, field, citations, using)
+
+
+class Citation(TenantModel):
+    """The answer's prose cites or quotes this document. Show the prose through `agents.answer_basis`."""
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="citations")
+    # None once it is deleted, and the prose with it.
+    document = models.ForeignKey(Document, with_the_prose, null=True, related_name="+")

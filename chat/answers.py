@@ -7,6 +7,7 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 
+from agents.answer_basis import shown_answer
 from agents.blueprints import blueprint_of_run
 from agents.models import Message
 from agents.progress import Line, lines_of
@@ -45,7 +46,7 @@ def turns_of(messages: Sequence[Message], scope: Scope) -> list[Turn]:
         Turn(
             message,
             [attached[pk] for pk in message.attached if pk in attached],
-            as_html(message.answer),
+            as_html(shown_answer(message, scope)),
             _result(message, scope),
         )
         for message in messages
@@ -74,7 +75,11 @@ def update_after(message: Message, scope: Scope, *, number: int, with_result: bo
         ],
         "outcome": render_to_string(
             "chat/outcome.html",
-            {"message": message, "prose": as_html(message.answer), "resumable": is_resumable(run)},
+            {
+                "message": message,
+                "prose": as_html(shown_answer(message, scope)),
+                "resumable": is_resumable(run),
+            },
         ).strip(),
         "result": _result(message, scope) if with_result or ended else None,
     }

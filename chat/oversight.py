@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from agents.models import Message, Thread
 from agents.threads import is_disclosed
+from knowledge.provenance import barring
 from knowledge.scope import Scope, not_available
-from knowledge.seen import may_read_all_seen
 from tenants.audit import audit
 from tenants.models import Member
 from tenants.roles import require_admin
@@ -44,7 +44,10 @@ def viewable_threads(actor: Member) -> QuerySet[Thread]:
 
 def _is_readable(message: Message, scope: Scope) -> bool:
     attached = scope.documents().filter(pk__in=message.attached).count()
-    return attached == len(set(message.attached)) and may_read_all_seen(message.run, scope)
+    barred = barring(scope).filter(
+        run__in=[message.run_id, *message.run.children.values_list("pk", flat=True)]
+    )
+    return attached == len(set(message.attached)) and not barred.exists()
 
 
 def open_conversation(*, actor: Member, thread_id: UUID) -> Conversation:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from agents.answer_basis import lost_citations
 from agents.models import Message, Thread
+from knowledge.scope import Scope
 from tenants.errors import Refusal
 from tenants.models import Member
 from tenants.storable import one_line
@@ -25,8 +27,9 @@ class ThreadList:
 def matching_threads(member: Member, words: str) -> QuerySet[Thread]:
     """Latest first. Each word must stand in the title, a request or an answer's prose."""
     threads = Thread.objects.filter(member=member).order_by("-changed_at", "pk")
+    shown = ~Exists(lost_citations(Scope.for_member(member)).filter(message=OuterRef("pk")))
     for word in words.split()[:10]:
-        holding = Message.objects.filter(Q(request__icontains=word) | Q(answer__icontains=word))
+        holding = Message.objects.filter(Q(request__icontains=word) | Q(shown, answer__icontains=word))
         threads = threads.filter(Q(title__icontains=word) | Exists(holding.filter(thread=OuterRef("pk"))))
     return threads
 

@@ -52,6 +52,7 @@ def unreadable_seen(scope: Scope) -> QuerySet[SeenDocument]:
 
 
 def may_read_all_seen(run: Run, scope: Scope) -> bool:
+    """For words whose origin is not recorded, such as a model's query. A deleted document fails it too."""
     documents, params = scope.documents_sql()
     with connection.cursor() as cursor:
         cursor.execute(UNREADABLE.format(documents=documents), [run.pk, run.pk, *params])

@@ -9,12 +9,13 @@ from django.utils.translation import gettext as _
 
 from agents.progress import lines_of
 from jobs.models import Event, Run
+from knowledge.provenance import lost
 from knowledge.scope import Scope
 from tenants.errors import Refusal
 from workflows.definition import Link, LoopStep, Step
-from workflows.models import Item, Result, State
-from workflows.outputs import Output
-from workflows.reading import ShownSource, linked, no_longer_available, readable, shown_sources
+from workflows.models import Copy, Item, Result, State
+from workflows.outputs import Output, no_longer_available, without
+from workflows.reading import ShownSource, linked, shown_sources
 from workflows.retrying import why_no_retry
 from workflows.settings import definition_of
 from workflows.steps.loop import items_of, parallelism_of, section_of
@@ -81,13 +82,13 @@ def step_lines(run: Run, scope: Scope) -> list[StepLine]:
     results: dict[str, Any] = {result.step: result for result in rows.annotate(**parts)}
     if not results:
         return []
-    open_to = readable(scope, (pk for result in results.values() for pk in result.behind or ()))
+    closed = lost(scope, (pk for result in results.values() for pk in result.behind or ()))
     activities, lines, said = _activities(run, scope), [], set[str]()
     for step in definition_of(run).steps:
         result = results[step.id]
         line = StepLine(step, result, _state(run, result.state), activities.get(None, ""))
         line.activity = result.error or (line.activity if line.state == State.RUNNING else "")
-        if open_to.issuperset(result.behind or ()):
+        if closed.isdisjoint(result.behind or ()):
             line.query = str(result.query or "") if step.kind in ("search", "web") else ""
             line.notices = [notice for notice in result.notices or () if notice not in said]
             said.update(line.notices)
@@ -120,19 +121,20 @@ def _quoting_reasons(items: list[Item], scope: Scope) -> dict[int, list[str]]:
     failed = [item for item in items if item.state == State.FAILED]
     rows = Result.objects.filter(item__in=failed, state=State.FAILED, aside__isnull=True)
     outputs = {pk: output for pk, output in rows.values_list("item_id", "output") if output}
-    open_to = readable(scope, (pk for output in outputs.values() for pk in output["documents"]))
-    return {pk: one["notices"] for pk, one in outputs.items() if open_to.issuperset(one["documents"])}
+    closed = lost(scope, (pk for output in outputs.values() for pk in output["documents"]))
+    return {pk: one["notices"] for pk, one in outputs.items() if closed.isdisjoint(one["documents"])}
 
 
 def _item_lines(
     run: Run, items: list[Item], scope: Scope, activities: dict[int | None, str]
 ) -> list[ItemLine]:
-    open_to = readable(scope, (pk for item in items for pk in item.documents))
+    of_the_list = Copy.objects.filter(result__run=run, result__step__in={item.step for item in items})
+    closed = lost(scope, of_the_list.values_list("document_id", flat=True))
     wanted = [item.folder_id for item in items if item.folder_id]
     folders = set(scope.folders().filter(pk__in=wanted).values_list("pk", flat=True))
     quotes, lines = _quoting_reasons(items, scope), []
     for item in items:
-        available = open_to.issuperset(item.documents) and (not item.folder_id or item.folder_id in folders)
+        available = closed.isdisjoint(item.documents) and (not item.folder_id or item.folder_id in folders)
         available = available and bool(item.label)
         label = item.label if available else _("Item %(number)s") % {"number": item.position + 1}
         reason = " ".join([item.error, *quotes.get(item.pk, ())])
@@ -143,18 +145,20 @@ def _item_lines(
 
 
 def _answers(outputs: list[Output], scope: Scope) -> list[Answer]:
-    open_to = readable(scope, (pk for output in outputs for pk in output.documents))
+    closed = lost(scope, (pk for output in outputs for pk in output.documents))
+    left = [without(output, closed) for output in outputs]
+    outputs = [output or Output() for output in left]
     sources = shown_sources([source for output in outputs for source in output.sources], scope)
     by_number, answers, before = {source.number: source for source in sources}, [], 0
     for output in outputs:
         numbers = range(1, len(output.sources) + 1)
         own = [replace(by_number[before + n], number=n) for n in numbers if before + n in by_number]
         before += len(output.sources)
-        if open_to.issuperset(output.documents):
-            answers.append(Answer(output.text, output.data, own, output.notices))
-        else:
-            answers.append(Answer(sources=own, withheld=no_longer_available()))
-    return answers
+        answers.append(Answer(output.text, output.data, own, output.notices))
+    return [
+        one if rest else Answer(withheld=no_longer_available())
+        for one, rest in zip(answers, left, strict=True)
+    ]
 
 
 def step_answer(run: Run, step_id: str, scope: Scope) -> Answer:
@@ -175,14 +179,14 @@ def item_answers(run: Run, loop: LoopStep, items: list[Item], scope: Scope) -> l
         pk: [r.output for r in rows.values() if r.step in searches and r.output]
         for pk, rows in results.items()
     }
-    open_to = readable(scope, (pk for found in outputs.values() for one in found for pk in one["documents"]))
+    closed = lost(scope, (pk for found in outputs.values() for one in found for pk in one["documents"]))
     for at, line in enumerate(_item_lines(run, items, scope, {})):
         if not line.available or (sections[at].error and not line.item.error):
             answers[at] = Answer(withheld=no_longer_available())
         else:
             found = outputs.get(line.item.pk, ())
             answers[at].queries = [
-                one["data"]["query"] for one in found if open_to.issuperset(one["documents"])
+                one["data"]["query"] for one in found if closed.isdisjoint(one["documents"])
             ]
     return answers
 

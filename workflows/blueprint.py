@@ -9,7 +9,7 @@ from jobs.registry import advances
 from workflows.engine import advance
 from workflows.resuming import resume
 from workflows.settings import BLUEPRINT, RUN_KIND, WorkflowSettings
-from workflows.showing import as_markdown, render_result, waits_for_person
+from workflows.showing import as_markdown, basis_of, remaining_prose, render_result, waits_for_person
 from workflows.templates import TEMPLATES
 
 for kinds in ("ai", "knowledge_search", "searching", "calculation", "loop"):
@@ -30,6 +30,8 @@ register(
         render_result=render_result,
         as_markdown=as_markdown,
         waits_for_person=waits_for_person,
+        basis=basis_of,
+        remaining_prose=remaining_prose,
         resume=resume,
     )
 )

@@ -19,8 +19,8 @@ from tenants.storable import storable_json
 from workflows.definition import AiStep, Link, Step
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
-from workflows.outputs import Output, Section
-from workflows.reading import linked, no_longer_available
+from workflows.outputs import Output, Section, no_longer_available, without
+from workflows.reading import linked
 from workflows.settings import definition_of
 
 # Called when an inner step has ended; `workflows.steps.loop` moves its item on.
@@ -94,7 +94,7 @@ def _prepared(run: Run) -> dict[str, Result]:
 
 
 def _answer(run: Run, last: Step) -> None:
-    """An answer's prose is kept for good, so an output with a document's own words is only shown."""
+    """An answer's prose outlives a document's version, so an output with its own words is only shown."""
     try:
         output = linked(run, Link(step=last.id))
     except Refusal as refusal:
@@ -113,15 +113,17 @@ def start(run: Run, step: Step, result: Result) -> None:
 
 
 def keep(run: Run, result: Result, output: Output) -> None:
-    """Give the row its output, to be saved by the caller. Refuses if a document that it copies has gone."""
+    """Give the row its output, to be saved by the caller. Refuses if it has gone with a document."""
     record_seen(run, output.documents)
-    if output.copied:
-        documents = Document.objects.filter(pk__in=output.copied).values_list("pk", "content_id")
-        copies = [Copy(result=result, document_id=pk, content_id=content) for pk, content in documents]
-        if len(copies) < len(output.copied):
-            raise Refusal(no_longer_available())
-        Copy.objects.bulk_create(copies)
-    result.output = storable_json(output.stored())
+    contents = dict(Document.objects.filter(pk__in=output.basis).values_list("pk", "content_id"))
+    if (rest := without(output, output.basis - set(contents))) is None:
+        raise Refusal(no_longer_available())
+    copied = set(rest.copied)
+    Copy.objects.bulk_create(
+        Copy(result=result, document_id=pk, content_id=contents[pk] if pk in copied else None)
+        for pk in rest.basis
+    )
+    result.output = storable_json(rest.stored())
 
 
 def finish(run: Run, result: Result, output: Output | None) -> None:

@@ -1,14 +1,19 @@
 """What a run's steps and a loop's items have come to."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
+from django.db.models.deletion import Collector
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Run
 from knowledge.models import Content, Document
 from tenants.models import TenantModel
+from workflows.outputs import Output, without
 
 
 class State(models.TextChoices):
@@ -48,7 +53,7 @@ class Result(TenantModel):
     # Set for work that a step does on the side, such as a revision. See `workflows.engine.start_aside`.
     aside = models.JSONField(null=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
-    # A `workflows.outputs.Output`. None until the step is done, and once a copied document has gone.
+    # A `workflows.outputs.Output`. None until the step is done, and once all of it has gone with documents.
     # A failed step's has, as its notice, a reason that may quote a document.
     output = models.JSONField(null=True)
     # Never a document's words.
@@ -70,21 +75,41 @@ class Result(TenantModel):
         ]
 
 
+def losing(collector: Any, links: Any, holder: str) -> Iterator[tuple[Any, set[int]]]:
+    """For an `on_delete` function: each row that the links belong to, locked, with the documents it loses."""
+    # The admin's confirmation page collects too, and deletes nothing.
+    if type(collector) is not Collector:
+        return
+    documents = defaultdict(set)
+    for pk, document in links.values_list(holder, "document"):
+        documents[pk].add(document)
+    rows = links.model._meta.get_field(holder).related_model.objects.select_for_update(no_key=True)
+    for pk in sorted(documents):
+        if row := rows.filter(pk=pk).first():
+            yield row, documents[pk]
+
+
+def unlink(collector: Any, field: Any, links: Any, using: str) -> None:
+    """What outlives a document's old version must still go with the document."""
+    (models.SET_NULL if field.name == "content" else models.CASCADE)(collector, field, links, using)
+
+
 def with_the_output(collector: Any, field: Any, copies: Any, using: str) -> None:
-    """An output mixes its documents, so it goes as soon as one of them does."""
-    results = Result.objects.filter(pk__in=[copy.result_id for copy in copies])
-    collector.add_field_update(Result._meta.get_field("output"), None, results)
-    of_their_loops = Item.objects.filter(
-        Exists(results.filter(run=OuterRef("run"), step=OuterRef("step"), item=None))
-    )
-    collector.add_field_update(Item._meta.get_field("value"), None, of_their_loops)
-    collector.add_field_update(Item._meta.get_field("label"), "", of_their_loops)
-    models.CASCADE(collector, field, copies, using)
+    for result, lost in losing(collector, copies, "result"):
+        if result.output:
+            with translation.override(result.run.language):
+                rest = without(Output.load(result.output), lost, replaced=field.name == "content")
+            result.output = rest and rest.stored()
+            result.save(update_fields=["output"])
+        if result.item_id is None:
+            Item.objects.filter(run=result.run_id, step=result.step).update(value=None, label="")
+    unlink(collector, field, copies, using)
 
 
 class Copy(TenantModel):
-    """A result holds this document's own words or rows, and not only a model's prose about them."""
+    """A document in the basis of a result's output."""
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="+")
     document = models.ForeignKey(Document, with_the_output, related_name="+")
-    content = models.ForeignKey(Content, with_the_output, related_name="+")
+    # Only if the output holds this version's own words or rows, and not a model's or a person's text on them.
+    content = models.ForeignKey(Content, with_the_output, null=True, related_name="+")

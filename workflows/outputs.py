@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -34,16 +34,30 @@ class Output:
     # What a path can find: a structured output's fields, or a list of rows, hits or items.
     data: Any = None
     sources: list[Source] = field(default_factory=list)
-    # Every document that reached it. Only someone who may read them all is shown it.
+    # Every document that reached it.
     documents: list[int] = field(default_factory=list)
-    # Those of them whose own words or rows it holds. It is removed with any of them.
+    # Those of them whose own words or rows it holds. It is removed with any of them, and with a new version.
     copied: list[int] = field(default_factory=list)
+    # Those that a model's words in it come from, without a citation that says so.
+    quoted: list[int] = field(default_factory=list)
     # Worded: each limit that was met.
     notices: list[str] = field(default_factory=list)
     # For a loop and what is made from one: the parts of `text`.
     sections: list["Section"] = field(default_factory=list)
     # `data` holds only the first rows of a longer result.
     cut: bool = False
+
+    @property
+    def cited_documents(self) -> set[int]:
+        sources = (
+            self.sources[number - 1] for number in cited(self.text) if 1 <= number <= len(self.sources)
+        )
+        return {source.document for source in sources if source.document}
+
+    @property
+    def basis(self) -> set[int]:
+        """The documents that it goes with. See `knowledge.provenance`."""
+        return {*self.cited_documents, *self.quoted, *self.copied}
 
     @property
     def whole_data(self) -> Any:
@@ -59,7 +73,7 @@ class Output:
     def load(cls, stored: Mapping[str, Any]) -> "Output":
         values = {name: value for name, value in stored.items() if name != "version"}
         values["sources"] = [Source(**source) for source in stored["sources"]]
-        values["sections"] = [Section(**{**s, "output": cls.load(s["output"])}) for s in stored["sections"]]
+        values["sections"] = [Section.load(section) for section in stored["sections"]]
         return cls(**values)
 
 
@@ -73,6 +87,15 @@ class Section:
     item: int | None = None
     # Why there is no answer.
     error: str = ""
+    # The documents that the label goes with. The answer does not go with them.
+    label_basis: list[int] = field(default_factory=list)
+
+    def stored(self) -> dict[str, Any]:
+        return {**asdict(self), "output": replace(self.output, sections=[]).stored()}
+
+    @classmethod
+    def load(cls, stored: Mapping[str, Any]) -> "Section":
+        return cls(**{**stored, "output": Output.load(stored["output"])})
 
 
 def renumbered(text: str, numbers: Mapping[int, int]) -> str:
@@ -105,6 +128,7 @@ def joined(outputs: Iterable[Output]) -> Output:
         sources=list(known),
         documents=sorted({pk for output in outputs for pk in output.documents}),
         copied=sorted({pk for output in outputs for pk in output.copied}),
+        quoted=sorted({pk for output in outputs for pk in output.quoted}),
         notices=list(dict.fromkeys(notice for output in outputs for notice in output.notices)),
     )
 
@@ -120,7 +144,11 @@ def of_sections(sections: Sequence[Section], *, notices: Iterable[str] = ()) -> 
             f"{section.label}: {text}" if section.label and counts[text] < len(sections) else text
             for text in section.output.notices
         ]
-        parts += [Output(heading), replace(section.output, notices=remarks), Output(failure)]
+        parts += [
+            Output(heading, documents=section.label_basis, quoted=section.label_basis),
+            replace(section.output, notices=remarks),
+            Output(failure),
+        ]
     # A failed item has the others' fields too, so that a path through all items still finds its way.
     empty = dict.fromkeys(name for one in sections for name in _fields(one.output.data))
     data = [
@@ -130,6 +158,45 @@ def of_sections(sections: Sequence[Section], *, notices: Iterable[str] = ()) -> 
         for one in sections
     ]
     return replace(joined(parts), data=data, sections=list(sections))
+
+
+def no_longer_available() -> str:
+    return _("A document that this result used is no longer available to you.")
+
+
+def lost_label() -> str:
+    return _("(Heading no longer available)")
+
+
+def without(output: Output, lost: Set[int], *, replaced: bool = False) -> Output | None:
+    """What is left once these documents are lost or, if they were only `replaced`, once their copies are.
+
+    Sections go one by one, and a notice takes the place of each.
+    """
+    if lost.isdisjoint(output.documents):
+        return output
+    # A notice can name or quote any document that reached the step.
+    notices = output.notices if replaced and lost.isdisjoint(output.copied) else []
+    if lost.isdisjoint(output.copied if replaced else output.basis):
+        return replace(output, notices=notices)
+    reason = _("A part is left out here.") + " " + no_longer_available()
+    sections = [
+        section_without(one, lost, replaced=replaced)
+        or Section(one.label and lost_label(), Output(), one.item, reason)
+        for one in output.sections
+    ]
+    if not any(one.output.text for one in sections):
+        return None
+    rest = of_sections(sections)
+    return replace(rest, data=rest.data if isinstance(output.data, list) else None)
+
+
+def section_without(section: Section | None, lost: Set[int], *, replaced: bool = False) -> Section | None:
+    if section is None or (output := without(section.output, lost, replaced=replaced)) is None:
+        return None
+    if replaced or lost.isdisjoint(section.label_basis):
+        return replace(section, output=output)
+    return replace(section, output=output, label=lost_label(), label_basis=[])
 
 
 def _fields(data: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Reads the outputs of a run's steps: for later steps, and for a person under today's rights."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.models import Message
 from agents.threads import own_message
 from jobs.models import Run
+from knowledge.provenance import lost
 from knowledge.scope import Scope, not_available
 from knowledge.viewer.rendering import viewer_url
 from tenants.errors import Refusal
@@ -19,14 +20,10 @@ from workflows.definition import Link
 from workflows.figures import for_a_reader
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
-from workflows.outputs import Output, Source
+from workflows.outputs import Output, Source, no_longer_available, without
 from workflows.placeholders import NoSuchPath, as_text, at_path, filled
 from workflows.settings import RUN_KIND, definition_of
 from workflows.validation import no_field
-
-
-def no_longer_available() -> str:
-    return _("A document that this result used is no longer available to you.")
 
 
 def own_workflow(member: Member, run_id: UUID | str) -> Message:
@@ -41,7 +38,7 @@ def result_of(run: Run, step_id: str, item: Item | None = None) -> Result:
 
 
 def stored_output(result: Result) -> Output:
-    """Refuses if it was removed with a document that it had copied from."""
+    """Refuses if it was removed with a document."""
     if result.output is None and result.state == State.DONE:
         raise Refusal(no_longer_available())
     return Output.load(result.output) if result.output else Output()
@@ -63,10 +60,11 @@ def link_before(run: Run, step_id: str) -> Link:
 
 
 def item_as_output(item: Item) -> Output:
-    """Its label and value are a document's own words if its loop's list held those."""
-    copies = Copy.objects.filter(result__run=item.run_id, result__step=item.step)
-    copied = copies.filter(document__in=item.documents).values_list("document_id", flat=True)
-    return Output(item.label, item.value, documents=item.documents, copied=sorted(set(copied)))
+    """Its label and value go with the documents that its loop's list goes with."""
+    copies = Copy.objects.filter(result__run=item.run_id, result__step=item.step, document__in=item.documents)
+    contents = dict(copies.values_list("document_id", "content_id"))
+    copied = sorted(pk for pk, content in contents.items() if content)
+    return Output(item.label, item.value, documents=item.documents, copied=copied, quoted=sorted(contents))
 
 
 def _readable_data(run: Run, step_id: str, output: Output) -> Any:
@@ -103,17 +101,15 @@ def fill(run: Run, text: str, item: Item | None = None, *, shown: bool = False) 
         filled(text, value_of),
         documents=sorted({pk for output in used for pk in output.documents}),
         copied=sorted({pk for output in used for pk in output.copied}),
+        quoted=sorted({pk for output in used for pk in output.basis}),
     )
 
 
-def readable(scope: Scope, document_ids: Iterable[int]) -> set[int]:
-    wanted = set(document_ids)
-    return set(scope.documents().filter(pk__in=wanted).values_list("pk", flat=True)) if wanted else set()
-
-
-def may_read(scope: Scope, document_ids: Iterable[int]) -> bool:
-    wanted = set(document_ids)
-    return readable(scope, wanted) == wanted
+def available(output: Output, scope: Scope) -> Output:
+    """What the scope's member may read of it today. Refuses if that is nothing."""
+    if rest := without(output, lost(scope, output.documents)):
+        return rest
+    raise Refusal(no_longer_available())
 
 
 @dataclass(frozen=True)

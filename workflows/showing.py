@@ -24,11 +24,11 @@ from workflows.account import (
     step_answer,
     step_lines,
 )
-from workflows.definition import LoopStep
+from workflows.definition import Link, LoopStep
 from workflows.engine import results_of
 from workflows.kinds import step_kinds
 from workflows.models import State
-from workflows.reading import ShownSource
+from workflows.reading import ShownSource, linked
 from workflows.settings import definition_of
 
 BADGES = {State.DONE.value: "ok", State.FAILED.value: "bad", State.WAITING.value: "warn"}
@@ -38,20 +38,34 @@ def render_answer(answer: Answer) -> str:
     return render_to_string("workflows/run_answer.html", {"answer": answer, "prose": as_html(answer.text)})
 
 
+def basis_of(message: Message) -> set[int]:
+    last = definition_of(message.run).steps[-1].id
+    result = results_of(message.run).get(last)
+    return linked(message.run, Link(step=last)).basis if result and result.state == State.DONE else set()
+
+
+def remaining_prose(message: Message, scope: Scope) -> str:
+    return step_answer(message.run, definition_of(message.run).steps[-1].id, scope).text
+
+
+def _in_prose(message: Message) -> bool:
+    return bool(message.answer) or message.citations.exists()
+
+
 def render_result(message: Message, scope: Scope) -> str:
     run = message.run
     if not (lines := step_lines(run, scope)):
         return ""
     own = scope.member is not None and scope.member.pk == message.thread.member_id
-    final = final_answer(run, lines, scope)
+    final, in_prose = final_answer(run, lines, scope), _in_prose(message)
     context = {
         "url": reverse("workflows:run", args=[run.pk]) if own else "",
         "steps": [_shown(run, line, scope, own, line is lines[-1]) for line in lines],
         "waiting": any(line.state == State.WAITING for line in lines),
         "final": final,
         # An output with a document's own words is not kept as the answer's prose.
-        "prose": as_html(final.text) if final and not message.answer else "",
-        "in_prose": bool(message.answer),
+        "prose": as_html(final.text) if final and not in_prose else "",
+        "in_prose": in_prose,
     }
     return render_to_string("workflows/run.html", context).strip()
 
@@ -89,7 +103,7 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
             notices.append(failed % {"name": line.step.title, **line.counts})
     sources = [f"- \\[{source.number}\\] {link(source.label, source.url)}" for source in final.sources]
     parts = [
-        "" if message.answer else final.text or escaped(final.withheld),
+        "" if _in_prose(message) else final.text or escaped(final.withheld),
         "\n".join([_("Sources:"), *sources]) if sources else "",
         *map(escaped, notices),
     ]

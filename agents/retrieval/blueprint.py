@@ -3,6 +3,7 @@
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, Template, register
+from agents.retrieval.recording import basis_of
 from agents.retrieval.rendering import as_markdown, render_result
 from agents.retrieval.settings import RUN_KIND, AssistantSettings
 
@@ -30,5 +31,6 @@ register(
         small_talk=False,
         render_result=render_result,
         as_markdown=as_markdown,
+        basis=basis_of,
     )
 )

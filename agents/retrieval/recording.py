@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from agents.answer_basis import basis_of_prose
 from agents.focus import focus_of
-from agents.retrieval.citations import checked
+from agents.models import Message
+from agents.retrieval.citations import checked, cited_in
 from agents.retrieval.models import Passage, Retrieval
 from agents.scopes import scope_of
 from agents.threads import conversation
@@ -62,6 +64,11 @@ def number_passages(retrieval: Retrieval, chunk_ids: Iterable[int]) -> list[Pass
         passage.number = number
     Passage.objects.bulk_update(new, ["number"])
     return chosen
+
+
+def basis_of(message: Message) -> set[int]:
+    cited = Passage.objects.filter(retrieval__run=message.run_id, number__in=cited_in(message.answer))
+    return basis_of_prose(message, cited.values_list("document_id", flat=True))
 
 
 def source_of(hit: Hit) -> str:

@@ -6,7 +6,7 @@ from agents.blueprints import Blueprint, Template, in_own_language, register
 from agents.universal.answering import advance
 from agents.universal.prompting import prompt
 from agents.universal.settings import RUN_KIND, UniversalSettings
-from agents.universal.showing import as_markdown, render_result
+from agents.universal.showing import as_markdown, basis_of, render_result
 from jobs.registry import advances
 
 ANALYST_TOOLS = ["list_datasets", "get_schema", "describe_table", "get_sample", "execute_sql"]
@@ -30,5 +30,6 @@ register(
         examples=(gettext_lazy("Which collections and tables can you use, and what is in them?"),),
         render_result=render_result,
         as_markdown=as_markdown,
+        basis=basis_of,
     )
 )

@@ -8,11 +8,13 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from agents import markdown
+from agents.answer_basis import basis_of_prose
 from agents.blueprints import Appendix, Blueprint, blueprint_of_run
 from agents.markdown import blocks, escaped, fenced, link
 from agents.models import Message
 from agents.threads import child_message
 from agents.universal.consent import asking_loop
+from agents.universal.models import QuerySource
 from agents.universal.queries import MOST_ROWS, ShownQuery, queries_of
 from agents.universal.searches import Passage, search_events, searches_of
 from jobs.models import Run
@@ -20,6 +22,12 @@ from knowledge.scope import Scope
 
 # A chat of another program cannot fold a list. The reply's JSON has them all.
 MOST_SOURCES = 10
+
+
+def basis_of(message: Message) -> set[int]:
+    """The agent has no numbered citations. It cites the files behind the queries that its answer shows."""
+    sources = QuerySource.objects.filter(query__run=message.run_id)
+    return basis_of_prose(message, sources.values_list("document_id", flat=True))
 
 
 def _children(message: Message) -> Iterator[tuple[Blueprint, Message]]:

@@ -9,7 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import resuming
+from agents.answer_basis import shown_answer
 from agents.api.own_answers import OwnAnswerApi
+from agents.models import Message
 from agents.progress import lines_of
 from jobs.events import events_after
 from jobs.runs import stop_run
@@ -21,10 +23,13 @@ class AnswerSerializer(serializers.Serializer[Any]):
     thread = serializers.UUIDField(source="thread_id")
     request = serializers.CharField()
     state = serializers.CharField(source="run.state", help_text="running, waiting, done, failed or stopped.")
-    text = serializers.CharField(source="answer", help_text="The prose, as Markdown.")
+    text = serializers.SerializerMethodField(help_text="The prose, as Markdown.")
     error = serializers.CharField(source="run.error")
     created_at = serializers.DateTimeField()
     ended_at = serializers.DateTimeField(source="run.ended_at", allow_null=True)
+
+    def get_text(self, message: Message) -> str:
+        return shown_answer(message, Scope.for_member(message.thread.member))
 
 
 class EventQuery(serializers.Serializer[Any]):

@@ -6,6 +6,7 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from agents.answer_basis import shown_answer
 from agents.markdown import absolute
 from agents.threads import is_disclosed
 from agents.tools import ToolResult, refused
@@ -35,7 +36,7 @@ def reply_of(exchange: Exchange, scope: Scope, *, offset: int) -> ToolResult:
     summary = summarise(run, scope, most=MOST_ITEMS) or Summary()
     answer = Answer.objects.filter(run=run).first()
     facts = facts_of(answer) if answer else None
-    words = [message.answer, summary.as_text(), told]
+    words = [shown_answer(message, scope), summary.as_text(), told]
     if run.state != Run.State.DONE:
         words.insert(0, run.error or _("The answer was stopped before it was complete."))
     if exchange.follows and exchange.follows.delivery != Exchange.Delivery.DELIVERED:

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from agents.answer_basis import copy_basis
 from agents.api.own_answers import UUID_PATTERN
 from agents.blueprints import blueprint_named
 from agents.models import Message, Profile, Thread
@@ -166,6 +167,7 @@ def _import(thread: Thread, turn: Turn) -> Message:
     # After an edit or a change of profile, the reply is one of ours, and its documents come along with it.
     if origin := origin_of(Exchange.objects.filter(message__thread__member=thread.member), turn):
         copy_seen(origin.message.run, to=run)
+        copy_basis(origin.message, to=message)
     return message
 
 

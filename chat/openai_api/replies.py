@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from agents.answer_basis import shown_answer
 from agents.blueprints import Appendix, Waiting, blueprint_named, blueprint_of_run
 from agents.markdown import absolute, blocks, escaped, link, offers
 from agents.models import Message, Profile
@@ -91,7 +92,8 @@ def look_at(exchange_id: int, member: Member, *, after: int | None) -> Look:
         progress = [escaped(line.text) for line in lines_of(events, scope)]
         waiting = waiting_of(message, member)
         reply = _reply(exchange, scope, waiting) if run.ended or waiting else None
-    return Look(inert(message.answer), progress, events[-1].number if events else after or 0, reply)
+        prose = inert(shown_answer(message, scope))
+    return Look(prose, progress, events[-1].number if events else after or 0, reply)
 
 
 def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> Reply:
@@ -119,7 +121,9 @@ def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> Reply:
     below = blocks(
         *notes, appendix.markdown, f"*{escaped(disclosure())}*" if _must_disclose(exchange) else ""
     )
-    return Reply(inert(message.answer), below, usage_of(run), extra, "error" not in extra, error)
+    return Reply(
+        inert(shown_answer(message, scope)), below, usage_of(run), extra, "error" not in extra, error
+    )
 
 
 def _must_disclose(exchange: Exchange) -> bool:

@@ -1,3 +1,4 @@
+from agents.answer_basis import shown_answer
 from agents.retrieval.strategy import set_search_strategy
 from knowledge.documents import delete_document
 from knowledge.sharing import restrict
@@ -26,7 +27,8 @@ def test_a_workflow_shows_no_hidden_word_and_keeps_none_of_a_deleted_document(wo
     delete_document(actor=world.owner, document=world.document)
     assert tables_holding(SHARED) == []
     assert SHARED not in html_of(answered) + str(appendix_of(answered))
-    assert "no longer available" in html_of(answered)
+    assert "No longer available to you" in html_of(answered)
+    assert shown_answer(answered.message, answered.scope) == "## (Heading no longer available)\n\nA."
 
 
 def test_what_a_step_found_reaches_no_model_once_the_right_to_it_is_lost(world, model_server):

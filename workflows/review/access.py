@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from agents.models import Message
 from knowledge.models import Document, Folder, SeenDocument
+from knowledge.provenance import UNCHECKED_DELETION, barring
 from knowledge.scope import Scope, not_available
-from knowledge.seen import unreadable_seen
 from tenants.errors import Forbidden
 from tenants.models import Group, Member
 from workflows.models import Item
@@ -48,13 +48,13 @@ def attachments(review: Review) -> QuerySet[Document]:
 
 
 def readable_through(member: Member, reviews: QuerySet[Review]) -> QuerySet[Review]:
-    """Those that the member started, or of which they may read every document but the attachments."""
+    """Those that the member started, or whose existing documents they may all read, attachments aside."""
     scope = Scope.for_member(member)
     of_the_run = Q(run=OuterRef("run")) | Q(run__parent=OuterRef("run"))
     attached = Document.objects.filter(
         pk=OuterRef("document"), collection__thread__messages__run=OuterRef(OuterRef("run"))
     )
-    closed = unreadable_seen(scope).filter(of_the_run).exclude(Exists(attached))
+    closed = barring(scope).filter(of_the_run).exclude(Exists(attached))
     # A folder's name is an item's label, even if none of its documents was read.
     locked = Folder.objects.filter(pk=OuterRef("folder_id")).exclude(pk__in=scope.folders())
     hidden = Item.objects.filter(Exists(locked), run=OuterRef("run"), folder_id__isnull=False)
@@ -95,7 +95,7 @@ def why_nobody_may(review: Review) -> str:
         return ""
     if review.group is None:
         return _("The group of reviewers no longer exists. End this run, and tell an admin.")
-    if SeenDocument.objects.filter(run=review.run_id, document=None).exists():
+    if review.run and UNCHECKED_DELETION in review.run.input:
         return _(
             "A document that this run used was deleted, so no reviewer can open it. End it and start again."
         )

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.threads import set_answer
 from jobs.models import Run
 from jobs.runs import end_run, locked
+from knowledge.provenance import lost
 from knowledge.scope import Scope, not_available
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden, Refusal
@@ -18,8 +19,8 @@ from tenants.models import Member
 from tenants.storable import storable_json
 from workflows import engine
 from workflows.definition import ReviewStep
-from workflows.outputs import Output, Section, of_sections
-from workflows.reading import link_before, linked, no_longer_available, readable, result_of
+from workflows.outputs import Output, Section, no_longer_available, of_sections, section_without
+from workflows.reading import available, link_before, linked, result_of
 from workflows.review import access, revising
 from workflows.review.markup import self_contained
 from workflows.review.models import Answer, Entry, Review
@@ -37,16 +38,10 @@ def step_of(review: Review) -> ReviewStep:
     return step
 
 
-def starters_documents(review: Review, sections: list[Section | None]) -> set[int]:
-    """Those behind the answers which the run may still use."""
-    if review.run is None or review.run.member is None:
-        return set()
-    wanted = {pk for section in sections if section for pk in section.output.documents}
-    return readable(Scope.for_member(review.run.member), wanted)
-
-
-def usable(section: Section | None, documents: set[int]) -> Section | None:
-    return section if section and documents.issuperset(section.output.documents) else None
+def lost_to_starter(review: Review, sections: list[Section | None]) -> set[int]:
+    """Those documents behind the answers which the run may no longer use."""
+    behind = {pk for one in sections if one for pk in (*one.output.documents, *one.label_basis)}
+    return lost(Scope.for_member(review.run.member), behind) if review.run and review.run.member else behind
 
 
 @contextmanager
@@ -100,25 +95,35 @@ def _typed(text: str, longest: int) -> str:
     return text
 
 
-def _workable(answer: Answer) -> Section:
+def _workable(answer: Answer) -> tuple[Section, set[int]]:
+    """The answer as it is stored, and the documents behind it that are lost."""
     if answer.rejected:
         raise Refusal(_("This answer is rejected. Take the rejection back first."))
     section = section_in(answer.current)
-    if section := usable(section, starters_documents(answer.review, [section])):
-        return section
-    raise Refusal(no_longer_available())
+    closed = lost_to_starter(answer.review, [section])
+    if section is None or section_without(section, closed) is None:
+        raise Refusal(no_longer_available())
+    return section, closed
 
 
 def edit(*, actor: Member, seen: Seen, text: str) -> None:
     with _changing(actor, seen) as (_run, step, answer):
         if not step.may_edit:
             raise Forbidden(_("In this review, answers cannot be edited."))
-        section = _workable(answer)
+        section, closed = _workable(answer)
         if not (text := _typed(text, max(LONGEST_ANSWER, len(section.output.text)))):
             raise Refusal(_("The answer is empty. Write one, or reject it."))
         if text != section.output.text or section.error:
-            # Its fields would still hold what was there before.
-            set_text(answer, replace(section, output=replace(section.output, text=text, data=None), error=""))
+            # A person's text has no fields, and goes only with what it cites.
+            old = section.output
+            written = Output(
+                text, None, old.sources, old.documents, notices=[] if old.copied else old.notices
+            )
+            if written.basis & closed:
+                raise Refusal(
+                    _("Your text cites a source that is no longer available. Remove that citation.")
+                )
+            set_text(answer, replace(section, output=written, error=""))
             changed(answer, Entry.Action.EDITED, actor.user.email)
 
 
@@ -130,7 +135,8 @@ def revise(*, actor: Member, seen: Seen, instruction: str) -> None:
             raise Refusal(_("No model is set for revisions. An admin can set one up."))
         if not (instruction := _typed(instruction, LONGEST_NOTE)):
             raise Refusal(_("Say what should change."))
-        section, answer.revising_for = _workable(answer), actor.user.email
+        section, answer.revising_for = section_without(*_workable(answer)), actor.user.email
+        assert section is not None
         changed(answer, Entry.Action.INSTRUCTED, actor.user.email, note=instruction, model=model)
         revising.start_revision(
             run=run, step=step, answer=answer, section=section, actor=actor, instruction=instruction
@@ -172,21 +178,22 @@ def confirm(*, actor: Member, review_id: UUID | str, version: int) -> None:
         if version != sum(answer.version for answer in answers):
             raise Conflict(_("Answers have changed since you loaded them. Read them, and confirm again."))
         sections = [section_in(answer.current) for answer in answers]
-        documents = starters_documents(review, sections)
+        closed = lost_to_starter(review, sections)
         pairs = [
-            (answer, usable(section, documents)) for answer, section in zip(answers, sections, strict=True)
+            (answer, section if section_without(section, closed) else None)
+            for answer, section in zip(answers, sections, strict=True)
         ]
-        if lost := [str(answer.number) for answer, section in pairs if not (section or answer.rejected)]:
+        if gone := [str(answer.number) for answer, section in pairs if not (section or answer.rejected)]:
             message = _(
                 "These answers used a document that is no longer available. Reject them: %(numbers)s."
             )
-            raise Refusal(message % {"numbers": ", ".join(lost)})
+            raise Refusal(message % {"numbers": ", ".join(gone)})
         accepted = [answer for answer, one in pairs if one and not (answer.rejected or one.error)]
         Entry.objects.bulk_create(entry_for(one, Entry.Action.ACCEPTED, actor.user.email) for one in accepted)
         _close(actor, review, Review.State.CONFIRMED, Entry.Action.CONFIRMED)
         with translation.override(run.language):
             result = result_of(run, review.step)
-            reviewed = [_reviewed(answer, section, documents) for answer, section in pairs]
+            reviewed = [_reviewed(answer, section) for answer, section in pairs]
             output = of_sections(reviewed, notices=general_notices(run, review.step))
             # A single text stays one, with its fields if nobody has changed it.
             whole = reviewed[0].label or len(reviewed) > 1
@@ -197,29 +204,28 @@ def general_notices(run: Run, step_id: str) -> list[str]:
     """Those about the answers as a whole, such as unmatched names. They may quote, so no copy is kept."""
     step = definition_of(run).step(step_id)
     assert isinstance(step, ReviewStep)
+    if run.member is None:
+        return []
     try:
-        given = linked(run, step.answers or link_before(run, step.id))
+        given = available(
+            linked(run, step.answers or link_before(run, step.id)), Scope.for_member(run.member)
+        )
     except Refusal:
         return []
     own = {text for section in given.sections for text in section.output.notices}
     return [text for text in given.notices if given.sections and not any(map(text.endswith, own))]
 
 
-def _reviewed(answer: Answer, section: Section | None, documents: set[int]) -> Section:
+def _reviewed(answer: Answer, section: Section | None) -> Section:
     if section and not answer.rejected:
         output = self_contained(section.output)
         return replace(
             section, output=only_cited(output) if answer.current and answer.current.before_id else output
         )
     # The heading stays, so that nothing is dropped silently.
-    given, item = section_in(answer.current), answer.item
-    behind = item.documents if item else given.output.documents if given else []
-    if given is None or not documents.issuperset(behind):
-        return Section(
-            _("Answer %(number)s") % {"number": answer.number}, Output(), answer.item_id, _rejected()
-        )
-    left = Output(documents=behind, copied=[pk for pk in given.output.copied if pk in behind])
-    return Section(given.label, left, answer.item_id, _rejected())
+    if given := section_in(answer.current):
+        return replace(given, output=Output(), error=_rejected())
+    return Section(_("Answer %(number)s") % {"number": answer.number}, Output(), answer.item_id, _rejected())
 
 
 def _rejected() -> str:

@@ -10,15 +10,16 @@ from django.utils.translation import gettext as _
 from agents.downloads import attachment
 from agents.markdown import blocks, link
 from agents.threads import own_message
+from knowledge.provenance import lost
 from knowledge.scope import Scope, not_available
 from tenants.audit import audit
 from tenants.errors import NotAvailable
 from tenants.models import Member
 from workflows.definition import ReportStep
 from workflows.models import Result, State
-from workflows.outputs import Output, Section, of_sections
-from workflows.reading import no_longer_available, readable, shown_sources, stored_output
-from workflows.review.markup import as_plain, inert
+from workflows.outputs import Output, no_longer_available, without
+from workflows.reading import shown_sources, stored_output
+from workflows.review.markup import inert
 from workflows.settings import RUN_KIND, definition_of
 
 FORMS = {
@@ -28,16 +29,11 @@ FORMS = {
 
 
 def readable_report(result: Result, scope: Scope) -> Output:
-    """A part that used a document which is closed now gives way to a notice."""
+    """A part that has gone with a document gives way to a notice."""
     output = stored_output(result)
-    open_now = readable(scope, output.documents)
-    notice = Section(
-        "", Output("*" + as_plain(_("A part is left out here.") + " " + no_longer_available()) + "*")
-    )
-    sections = [one if open_now.issuperset(one.output.documents) else notice for one in output.sections]
-    if sections and all(one is notice for one in sections):
-        raise NotAvailable(no_longer_available())
-    return of_sections(sections)
+    if rest := without(output, lost(scope, output.documents)):
+        return rest
+    raise NotAvailable(no_longer_available())
 
 
 def _source_list(output: Output, scope: Scope) -> str:

@@ -4,13 +4,15 @@ import uuid
 from typing import Any
 
 from django.db import models
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from jobs.models import Run
 from knowledge.models import Content, Document
 from tenants.models import Group, TenantModel
-from workflows.models import Item, Result
+from workflows.models import Item, Result, losing, unlink
+from workflows.outputs import Section, section_without
 
 
 class Review(TenantModel):
@@ -66,22 +68,26 @@ class Text(TenantModel):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="texts")
     # What undoing it leads back to.
     before = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-    # A `workflows.outputs.Section`. None once a document whose own words it held has gone.
+    # A `workflows.outputs.Section`. None once it has gone with a document.
     section = models.JSONField(null=True)
 
 
-def with_the_texts(collector: Any, field: Any, copies: Any, using: str) -> None:
-    texts = Text.objects.filter(answer__in=[copy.answer_id for copy in copies])
-    collector.add_field_update(Text._meta.get_field("section"), None, texts)
-    models.CASCADE(collector, field, copies, using)
+def with_the_texts(collector: Any, field: Any, links: Any, using: str) -> None:
+    for text, lost in losing(collector, links, "text"):
+        if text.section:
+            with translation.override(text.answer.result.run.language):
+                rest = section_without(Section.load(text.section), lost, replaced=field.name == "content")
+            text.section = rest and rest.stored()
+            text.save(update_fields=["section"])
+    unlink(collector, field, links, using)
 
 
-class Quoted(TenantModel):
-    """As `workflows.models.Copy`: the answer holds this document's own words or rows."""
+class TextBasis(TenantModel):
+    """As `workflows.models.Copy`: a document that the text, or its label, goes with."""
 
-    answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    text = models.ForeignKey(Text, models.CASCADE, related_name="+")
     document = models.ForeignKey(Document, with_the_texts, related_name="+")
-    content = models.ForeignKey(Content, with_the_texts, related_name="+")
+    content = models.ForeignKey(Content, with_the_texts, null=True, related_name="+")
 
 
 class Entry(TenantModel):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from django.utils.translation import gettext as _
 
 from knowledge.scope import Scope
-from workflows.outputs import Section, cited
+from workflows.outputs import Section, cited, section_without
 from workflows.reading import ShownSource, shown_sources
-from workflows.review.deciding import starters_documents, usable
+from workflows.review.deciding import lost_to_starter
 from workflows.review.difference import difference
 from workflows.review.models import Answer, Entry, Review
 from workflows.review.texts import section_in
@@ -16,7 +16,7 @@ from workflows.review.texts import section_in
 @dataclass
 class ShownAnswer:
     answer: Answer
-    # None if it used a document that the run may no longer read.
+    # None if it has gone with a document, or the starter may no longer read that.
     section: Section | None
     # The text that an undo leads to.
     before: Section | None
@@ -70,9 +70,9 @@ def shown_answers(review: Review, number: int | None = None) -> list[ShownAnswer
     only = {} if number is None else {"number": number}
     answers = list(review.answers.filter(**only).select_related("current__before"))
     pairs = [(section_in(one.current), section_in(one.current and one.current.before)) for one in answers]
-    documents = starters_documents(review, [section for pair in pairs for section in pair])
+    closed = lost_to_starter(review, [section for pair in pairs for section in pair])
     shown = {
-        answer.number: ShownAnswer(answer, usable(now, documents), usable(before, documents))
+        answer.number: ShownAnswer(answer, section_without(now, closed), section_without(before, closed))
         for answer, (now, before) in zip(answers, pairs, strict=True)
     }
     entries = review.entries.filter(number__in=shown).exclude(action=Entry.Action.ACCEPTED)

@@ -13,8 +13,9 @@ from agents.downloads import XLSX, attachment, for_a_cell
 from knowledge.scope import not_available
 from tenants.audit import audit
 from tenants.models import Member
+from workflows.outputs import section_without
 from workflows.review import access
-from workflows.review.deciding import starters_documents, usable
+from workflows.review.deciding import lost_to_starter
 from workflows.review.models import Entry, Review
 from workflows.review.reading import note_of
 from workflows.review.texts import section_in
@@ -34,10 +35,10 @@ def with_a_record(member: Member) -> QuerySet[Review]:
 def record_of(review: Review, *, texts: bool) -> dict[str, Any]:
     entries = list(review.entries.select_related("text", "note"))
     sections = [section_in(entry.text) if texts else None for entry in entries]
-    documents = starters_documents(review, sections)
+    closed = lost_to_starter(review, sections)
     lines = []
     for entry, stored in zip(entries, sections, strict=True):
-        section = usable(stored, documents)
+        section = section_without(stored, closed)
         lines.append(
             {
                 "at": entry.at.isoformat(timespec="seconds"),
@@ -46,7 +47,7 @@ def record_of(review: Review, *, texts: bool) -> dict[str, Any]:
                 "answer": entry.number,
                 "label": section.label if section else None,
                 "text": section.output.text if section else None,
-                "note": note_of(entry) if section or (texts and entry.number is None) else None,
+                "note": note_of(entry) if texts else None,
                 "model": entry.model,
                 "sha256": entry.sha256,
             }

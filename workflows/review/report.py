@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from agents.blueprints import Appendix
 from agents.markdown import absolute, escaped, link
 from agents.prose import as_html
-from agents.scopes import scope_of
 from jobs.models import Run
 from knowledge.scope import Scope
 from tenants.errors import Refusal
@@ -19,7 +18,7 @@ from workflows.kinds import StepKind, register
 from workflows.models import Result, State
 from workflows.outputs import Output, Section, Source, joined, of_sections, with_sources
 from workflows.placeholders import filled
-from workflows.reading import fill, link_before, linked, may_read, no_longer_available
+from workflows.reading import fill, link_before, linked
 from workflows.review.downloads import FORMS, readable_report
 from workflows.review.markup import as_plain, self_contained
 from workflows.settings import definition_of
@@ -52,8 +51,6 @@ def _start(run: Run, step: ReportStep, result: Result) -> None:
         if one.label or one.error or one.output.text.strip()
     ]
     whole = of_sections(sections)
-    if not may_read(scope_of(run), whole.documents):
-        raise Refusal(no_longer_available())
     engine.finish(run, result, replace(whole, data=None, notices=joined(parts).notices))
 
 

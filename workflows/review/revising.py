@@ -15,8 +15,8 @@ from tenants.models import Member
 from workflows import engine
 from workflows.definition import AiStep, Binding, LoopStep, ReviewStep, SearchStep, Step
 from workflows.models import Result, State
-from workflows.outputs import Section, with_sources
-from workflows.reading import link_before, no_longer_available, stored_output
+from workflows.outputs import Section, no_longer_available, with_sources
+from workflows.reading import link_before, stored_output
 from workflows.review.markup import self_contained
 from workflows.review.models import Answer, Entry, Review
 from workflows.review.texts import changed, section_in, set_text
@@ -97,9 +97,11 @@ def _revised(section: Section | None, row: Result) -> Section:
         old,
         text=with_sources(new, known),
         data=None,
+        copied=[],
+        quoted=new.quoted,
         sources=list(known),
         documents=sorted({*old.documents, *new.documents}),
-        notices=list(dict.fromkeys([*old.notices, *new.notices])),
+        notices=list(dict.fromkeys([*([] if old.copied else old.notices), *new.notices])),
     )
     return replace(section, output=output, error="")
 

@@ -1,12 +1,13 @@
 """Keeps the versions of an answer's text, and writes the record. The run is locked for all that writes."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from hashlib import sha256
 
 from knowledge.models import Document
+from knowledge.seen import record_seen
 from tenants.storable import storable_json
-from workflows.outputs import Output, Section, cited, renumbered
-from workflows.review.models import Answer, Entry, Note, Quoted, Review, Text
+from workflows.outputs import Output, Section, cited, renumbered, section_without
+from workflows.review.models import Answer, Entry, Note, Review, Text, TextBasis
 
 
 def digest(text: str) -> str:
@@ -17,19 +18,22 @@ def section_in(text: Text | None) -> Section | None:
     """None if it went with a document."""
     if text is None or text.section is None:
         return None
-    return Section(**{**text.section, "output": Output.load(text.section["output"])})
+    return Section.load(text.section)
 
 
 def set_text(answer: Answer, section: Section, *, undoable: bool = True) -> None:
     """To be followed by `changed`."""
-    stored = storable_json({**asdict(section), "output": replace(section.output, sections=[]).stored()})
-    before = answer.current if undoable else None
-    answer.current = Text.objects.create(answer=answer, before=before, section=stored)
-    if section.output.copied:
-        known = Quoted.objects.filter(answer=answer).values("document")
-        new = Document.objects.filter(pk__in=section.output.copied).exclude(pk__in=known)
-        pairs = new.values_list("pk", "content_id")
-        Quoted.objects.bulk_create(Quoted(answer=answer, document_id=pk, content_id=c) for pk, c in pairs)
+    basis = section.output.basis.union(section.label_basis)
+    # This also keeps them from being deleted before the commit.
+    record_seen(answer.result.run, basis)
+    contents = dict(Document.objects.filter(pk__in=basis).values_list("pk", "content_id"))
+    rest = section_without(section, basis - set(contents))
+    before, stored = answer.current if undoable else None, rest and storable_json(rest.stored())
+    answer.current = text = Text.objects.create(answer=answer, before=before, section=stored)
+    TextBasis.objects.bulk_create(
+        TextBasis(text=text, document_id=pk, content_id=content if pk in section.output.copied else None)
+        for pk, content in contents.items()
+    )
 
 
 def entry_for(answer: Answer, action: Entry.Action, by: str, model: str = "") -> Entry:

@@ -1,5 +1,6 @@
 """The AI step. Its material is never cut: what does not fit the model is read in parts, or refused."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -19,6 +20,7 @@ from workflows.outputs import Output
 from workflows.settings import definition_of
 from workflows.steps import research
 from workflows.steps.material import Material, Piece, add_knowledge, gather, prompt
+from workflows.steps.passages import with_basis
 from workflows.steps.structure import LISTS, as_markdown, schema_of
 from workflows.steps.working import Assignment, bound_scope, for_reader, step_job
 
@@ -31,12 +33,13 @@ def _ask(task: Assignment) -> Output | None:
     with failing_the_job():
         model, preset = _model(task)
         try:
-            return _output(task, model, preset)
+            output = _output(task, model, preset)
         except Unavailable as error:
             # The mode's timeout is a limit that someone chose, and another try would only meet it again.
             if error.code == "timeout" and preset.timeout:
                 raise Refusal(str(error)) from None
             raise
+    return output and with_basis(task.run, output, task.documents - task.lost_before)
 
 
 def _model(task: Assignment) -> tuple[Model, Preset]:
@@ -53,7 +56,9 @@ def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
     step, material = task.step, gather(task)
     room = room_for(model.real_context_tokens, preset.max_tokens)
     room -= len(schema_prompt(schema_of(step))) if step.output == "structured" else 0
-    if (findings := task.result.details.get(research.FINDINGS)) is not None:
+    found = Output()
+    # Removed, since nothing would erase them with their documents.
+    if (findings := task.result.details.pop(research.FINDINGS, None)) is not None:
         found = task.taken(Output.load(findings))
         material.add("Your research", found.text)
         material.notices += found.notices
@@ -74,7 +79,7 @@ def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
     output = Output(documents=sorted(task.documents), notices=material.notices)
     if step.output == "structured":
         data = _structured(step, material, model, preset, room)
-        return Output(as_markdown(data), data, documents=output.documents, notices=material.notices)
+        return replace(output, text=as_markdown(data), data=data, quoted=sorted(found.basis))
     _require_fit(material, room)
     reply = model.chat(material.messages(), step=USAGE_STEP, max_tokens=preset.max_tokens)
     if not reply.text.strip():

@@ -10,13 +10,14 @@ from agents.scopes import scope_of
 from agents.threads import set_answer
 from jobs.events import emit
 from jobs.models import Run
+from knowledge.provenance import lost
 from tenants.errors import Refusal
 from workflows import engine
 from workflows.definition import AiStep, LoopStep
 from workflows.kinds import StepKind, register
 from workflows.models import Item, Result, State
-from workflows.outputs import Output, Section, joined, of_sections
-from workflows.reading import may_read, no_longer_available, result_of, stored_output
+from workflows.outputs import Output, Section, joined, lost_label, no_longer_available, of_sections
+from workflows.reading import result_of, stored_output
 from workflows.settings import definition_of
 from workflows.steps.folders import Place, folders_below
 from workflows.steps.items import from_folders, from_list
@@ -37,7 +38,7 @@ def _start(run: Run, loop: LoopStep, result: Result) -> None:
         found = from_folders(run, loop, [Place(*place) for place in result.details["folders"]])
     else:
         found = from_list(run, loop)
-    if not may_read(scope_of(run), found.origin.documents):
+    if lost(scope_of(run), found.origin.basis):
         raise Refusal(no_longer_available())
     if len(found.items) > (most := min(loop.max_items, most_items())):
         message = _(
@@ -46,7 +47,12 @@ def _start(run: Run, loop: LoopStep, result: Result) -> None:
         )
         raise Refusal(message % {"count": len(found.items), "limit": most})
     # The loop's own output is what it has to say about its items; their answers are read from their rows.
-    own = Output(documents=found.origin.documents, copied=found.origin.copied, notices=found.notices)
+    own = Output(
+        documents=found.origin.documents,
+        copied=found.origin.copied,
+        quoted=sorted(found.origin.basis),
+        notices=found.notices,
+    )
     if not found.items:
         result.details["ends_run"] = True
         set_answer(run, _("“%(name)s” found no items, so there was nothing to do.") % {"name": loop.title})
@@ -129,17 +135,18 @@ def section_of(loop: LoopStep, item: Item, results: dict[str, Result], inner: st
 
 
 def _output(run: Run, loop: LoopStep, result: Result, inner: str | None) -> Output:
-    own = stored_output(result)
+    own = Output.load(result.output) if result.output else Output()
     results: dict[int | None, dict[str, Result]] = defaultdict(dict)
     for one in Result.objects.filter(run=run, item__step=loop.id, aside__isnull=True):
         results[one.item_id][one.step] = one
-    sections = [section_of(loop, item, results[item.pk], inner) for item in items_of(run, loop)]
-    if own.copied:
-        # The labels are a document's own words then.
-        sections = [
-            replace(one, output=replace(one.output, copied=sorted({*one.output.copied, *own.copied})))
-            for one in sections
-        ]
+    sections = [
+        replace(
+            section_of(loop, item, results[item.pk], inner),
+            label=item.label or lost_label(),
+            label_basis=sorted(own.basis.intersection(item.documents)),
+        )
+        for item in items_of(run, loop)
+    ]
     whole = of_sections(sections, notices=own.notices)
     return replace(whole, documents=sorted({*whole.documents, *own.documents}))
 

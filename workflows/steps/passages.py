@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from agents.retrieval.citations import checked
+from jobs.models import Run
 from knowledge.formats.model import ParsedDocument
 from knowledge.models import Document
+from knowledge.provenance import basis_of_model_text
 from knowledge.search.hits import Hit
+from workflows.models import Copy
 from workflows.outputs import Output, Source, cited, renumbered
+from workflows.settings import definition_of
 
 PASSAGE = 1500
 
@@ -24,6 +28,16 @@ def spans(text: str, start: int, end: int, longest: int = PASSAGE) -> Iterator[t
 
 
 _BREAKS = ("\n\n", "\n", ". ", " ")
+
+
+def with_basis(run: Run, output: Output, read: set[int]) -> Output:
+    """For a model's output. Rows have no passages to cite, so those that a calculation gave it all count."""
+    calculations = [step.id for step, _loop in definition_of(run).walk() if step.kind == "calculation"]
+    rows = Copy.objects.filter(result__run=run, result__step__in=calculations, content__isnull=False)
+    cited = output.basis | read.intersection(rows.values_list("document_id", flat=True))
+    request = run.input["request"]
+    basis = basis_of_model_text(output.text, read=read, cited=cited, request=request, fields=output.data)
+    return replace(output, quoted=sorted(basis - output.cited_documents))
 
 
 def source_of(hit: Hit) -> Source:

@@ -24,7 +24,7 @@ from workflows.engine import fail, finish, step_of
 from workflows.models import Result
 from workflows.outputs import Output, Source
 from workflows.steps.material import Material, prompt
-from workflows.steps.passages import Citable, source_of
+from workflows.steps.passages import Citable, source_of, with_basis
 from workflows.steps.working import Assignment, bound_scope, for_reader
 
 ASK = "workflows.ask"
@@ -47,6 +47,7 @@ def begin(task: Assignment, material: Material, scope: Scope, preset: Preset) ->
         "reader": task.reader,
         "sources": [asdict(source) for source in material.citable.known],
         "documents": documents,
+        "lost_before": sorted(task.lost_before),
         "notices": material.notices,
     }
     settings = task.run.input["settings"]
@@ -110,6 +111,10 @@ def _number_passages(context: ToolContext, results: list[ToolResult]) -> None:
     state["sources"] = [asdict(source) for source in citable.known]
 
 
+def _read(loop: Loop) -> set[int]:
+    return set(loop.state["documents"]).difference(loop.state.get("lost_before", ()))
+
+
 def _ended(run: Run, loop: Loop) -> None:
     state, result = loop.state, Result.objects.get(pk=loop.state["result"])
     # The conversation holds document text, and the run may go on to wait for days.
@@ -120,6 +125,7 @@ def _ended(run: Run, loop: Loop) -> None:
     if loop.outcome != Loop.Outcome.ANSWERED:
         notices.append(_("The research reached the profile's limit of decisions or tool calls."))
     output = _citable(state).answer(loop.text, Output(documents=state["documents"], notices=notices))
+    output = with_basis(run, output, _read(loop))
     if step_of(run, result).output == "text":
         return finish(run, result, output)
     result.details[FINDINGS] = output.stored()
@@ -134,4 +140,5 @@ RESEARCH = loop_kind(
     answers_at_limit=True,
     after_round=_number_passages,
     ended=_ended,
+    documents=_read,
 )

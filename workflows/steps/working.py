@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,15 +12,16 @@ from jobs.models import Job, Queue, Run
 from jobs.registry import job
 from jobs.runs import add_job
 from jobs.work import Work
+from knowledge.provenance import lost
 from knowledge.scope import Scope
 from knowledge.seen import Revealing
 from tenants.errors import Refusal
 from tenants.models import Member
-from workflows.definition import Binding, Link
+from workflows.definition import AiStep, Binding, Link
 from workflows.engine import fail, finish, keep, step_of
 from workflows.models import Item, Result
-from workflows.outputs import Output
-from workflows.reading import fill, linked, may_read, no_longer_available
+from workflows.outputs import Output, no_longer_available, without
+from workflows.reading import fill, item_as_output, linked
 
 
 @dataclass
@@ -32,6 +33,10 @@ class Assignment:
     # Every document that has reached the step, and those among them whose own words did.
     documents: set[int]
     copied: set[int]
+    # The basis of all that it has taken.
+    quoted: set[int] = field(default_factory=set)
+    # Those that were lost before it began. They stand behind what it took, but none of their words do.
+    lost_before: set[int] = field(default_factory=set)
 
     @property
     def run(self) -> Run:
@@ -51,15 +56,29 @@ class Assignment:
         return self.item.folder_id if self.item else None
 
     def admit(self, documents: Iterable[int]) -> None:
-        """Refuses what an earlier step took from a document that can no longer be read."""
-        new = set(documents) - self.documents
-        if not may_read(self.scope, new):
+        """Refuses unless they can all be read."""
+        if lost(self.scope, documents := set(documents)):
             raise Refusal(no_longer_available())
-        self.documents |= new
+        self.documents |= documents
+
+    def _available(self, output: Output) -> Output:
+        self.lost_before |= lost(self.scope, set(output.documents) - self.documents)
+        self.documents.update(output.documents)
+        if rest := without(output, self.lost_before):
+            return rest
+        raise Refusal(no_longer_available())
+
+    def admit_item(self) -> None:
+        if item := self.item:
+            if not item.label:
+                raise Refusal(no_longer_available())
+            self._available(item_as_output(item))
 
     def taken(self, output: Output) -> Output:
-        self.admit(output.documents)
+        """What is left of an earlier step's output under today's rights. Refuses if that is nothing."""
+        output = self._available(output)
         self.copied.update(output.copied)
+        self.quoted.update(output.basis)
         return output
 
     def linked(self, link: Link) -> Output:
@@ -82,7 +101,7 @@ def _fail_quoting(task: Assignment, refusal: Revealing) -> None:
         if documents:
             with suppress(Refusal):
                 quote = Output(documents=sorted(documents), copied=sorted(copied), notices=[str(refusal)])
-                keep(run, task.result, quote)
+                keep(run, task.result, replace(quote, quoted=sorted(task.quoted)))
         fail(run, task.result, reason)
 
 
@@ -95,12 +114,15 @@ def step_job(
     def handle(work: Work) -> None:
         result = Result.objects.select_related("item").get(pk=work.args["result"])
         assignment = Assignment(work, result, step_of(work.run, result), scope_of(work.run), set(), set())
-        assignment.admit(result.item.documents if result.item else ())
+        assignment.admit_item()
         try:
             output = function(assignment)
         except Revealing as refusal:
             return _fail_quoting(assignment, refusal)
         if output is not None:
+            if not isinstance(assignment.step, AiStep):
+                # Code passes on whatever it was given.
+                output = replace(output, quoted=sorted(assignment.quoted.union(output.quoted)))
             with work.commit() as run:
                 finish(run, result, output)
         return None
