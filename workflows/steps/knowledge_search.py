@@ -105,7 +105,7 @@ def _start_loop(task: Assignment, query: str) -> None:
             messages=[{"role": "system", "content": system}, {"role": "user", "content": query}],
             max_decisions=rounds,
             max_tool_calls=settings["max_tool_calls"],
-            state={"result": task.result.pk, **bound, **found},
+            state={"result": task.result.pk, "query_basis": sorted(task.quoted), **bound, **found},
         )
         task.result.details["loop"] = loop.pk
         task.result.save(update_fields=["details"])
@@ -173,6 +173,7 @@ SEARCH = loop_kind(
     tools=lambda run: [held(tool) for tool in TOOLS],
     after_round=_note_round,
     ended=_loop_ended,
+    documents=lambda loop: {*loop.state["query_basis"], *loop.state["documents"]},
 )
 _start_check = step_job("workflows.search_check", Queue.MODEL, _check)
 register(StepKind("search", step_job("workflows.search", Queue.CPU, _search)))
