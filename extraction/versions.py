@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 _FOLDERS = ("builtin", "einvoice", "model", "../knowledge/values")
-_MODULES = ("conditions", "evidence", "misreading", "records", "roles", "totals", "windows")
+_MODULES = ("conditions", "evidence", "misreading", "records", "roles", "totals", "units", "windows")
 
 
 @cache
