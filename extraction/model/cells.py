@@ -187,7 +187,7 @@ def _has_operands(
     """Numbers have to stand in the quotes. A date may stand elsewhere, and is then quoted too."""
     quoted = " \n ".join(quote.text for quote in cell.quotes)
     printed = {abs(value) for n in find_numbers(quoted, convention) for value in (n.value, n.unscaled)}
-    printed |= numbers_in_words(quoted)
+    printed.update(map(Decimal, numbers_in_words(quoted)))
     if not all(number in printed or as_text(number) in known.values() for number in calculation.numbers):
         return False
     in_quotes = {found.value for found in find_dates(quoted, convention)}

@@ -64,7 +64,7 @@ def currency_of_cell(text: str, header: str, usual: str | None = None) -> str | 
     sign, header = text.strip(), header.strip()
     if not 0 < len(sign) < 9 or not _CURRENCY_HEADER.search(header):
         return None
-    if known := next((one for one in (sign, sign.upper(), sign.title()) if one in SIGNS), None):
+    if known := next((one for one in (sign, sign.upper().rstrip("."), sign.title()) if one in SIGNS), None):
         return currency_in(known, usual)
     is_code = re.fullmatch("[A-Za-z]{3}", sign) and re.search(f"(?i){CURRENCY_LABEL}", header)
     return sign.upper() if is_code else None

@@ -106,7 +106,7 @@ def test_a_title_makes_a_credit_note_and_a_column_header_does_not(extract):
 
 
 def test_a_currency_column_counts_in_sums_and_exports(extract):
-    rows = ["350,00;CHF", "200,00;EUR", "80,00;usd", "110,00;€", "5,00 £;EUR", "9,00;KES"]
+    rows = ["350,00;CHF", "200,00;EUR.", "80,00;usd", "110,00;€", "5,00 £;EUR", "9,00;KES"]
     table = extract(listing(*rows, header="Betrag;Währung"))
     assert sums(table) == {"CHF": 350, "EUR": 310, "USD": 80, "GBP": 5, "KES": 9}
     (exported,) = [field for field in fields_of(table, GERMAN) if field.title == "Currency"]
