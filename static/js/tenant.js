@@ -27,6 +27,7 @@ tabs.onmessage = ({ data }) => {
 if (shown) tabs.postMessage(shown);
 nameInAddress();
 
+addEventListener("popstate", nameInAddress);
 document.addEventListener("htmx:pushedIntoHistory", nameInAddress);
 document.addEventListener("htmx:replacedInHistory", nameInAddress);
 document.addEventListener("htmx:configRequest", (event) => Object.assign(event.detail.headers, tenantHeader));
