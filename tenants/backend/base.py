@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from django.conf import settings
 from django.db import NotSupportedError
 from django.db.backends.postgresql import base
+from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
 from tenants.isolation import current_tenant_id
@@ -53,7 +54,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             f"SET LOCAL idle_in_transaction_session_timeout = {int(settings.JOB_LEASE_SECONDS * 1000)}",
         ]
         prefix, cursor = "; ".join(restrictions), context["cursor"].cursor
-        if isinstance(sql, str) and isinstance(cursor, RestrictedCursor) and not many:
+        if isinstance(sql, str) and isinstance(cursor, ClientCursor) and not many:
             # One message is one round trip, and outside a transaction it is a transaction of its own.
             result = execute(f"{prefix}; {sql}", params, many, context)
             cursor.set_result(len(restrictions))
