@@ -3,7 +3,7 @@
 
 import sys
 
-from config.cli import main
+from ops.cli import main
 
 if __name__ == "__main__":
     sys.exit(main(["manage", *sys.argv[1:]]))

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts.mail import mail
 from accounts.models import Invitation
-from accounts.tickets import find, issue
+from accounts.tokens import find, issue
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
 from tenants.isolation import in_tenant

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from accounts.key_leases import require_lease
 from accounts.models import ApiKey, KeyLease
-from accounts.tickets import find, issue
+from accounts.tokens import find, issue
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal, no_such_entry
 from tenants.isolation import in_tenant

@@ -10,7 +10,7 @@ from accounts.key_leases import drop_lease
 from accounts.models import Identity, Invitation
 from jobs.models import Run
 from jobs.registry import outlive_their_parent
-from jobs.tenancy import fail_runs
+from jobs.runs import fail_runs
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id

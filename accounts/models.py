@@ -10,7 +10,7 @@ from tenants.models import Group, Member, Tenant, TenantModel
 
 
 class Ticket(TenantModel):
-    """Found by a secret of which only the hash is kept; see `accounts.tickets`."""
+    """Found by a secret of which only the hash is kept; see `accounts.tokens`."""
 
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)

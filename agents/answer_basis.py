@@ -12,7 +12,7 @@ from jobs.registry import on_run_end
 from knowledge.models import Document, SeenDocument
 from knowledge.provenance import basis_of_model_text
 from knowledge.scope import Scope
-from knowledge.seen import record_seen
+from knowledge.seen_documents import record_seen
 
 # The id that stands for a deleted document.
 DELETED = 0

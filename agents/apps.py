@@ -13,7 +13,7 @@ class AgentsConfig(AppConfig):
         from agents.blueprints import enable_defaults
         from agents.path_filters import follow_moves
         from agents.threads import delete_threads_of
-        from knowledge.moving import around_folder_moves
+        from knowledge.moves import around_folder_moves
         from tenants.people import on_new_tenant
 
         for module in ("loop", "answer_basis", "document_tools.tools", "dataset_tools.tools"):

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agents.models import EnabledBlueprint, Message
 from jobs.models import Run
-from jobs.tenancy import fail_runs
+from jobs.runs import fail_runs
 from knowledge.scope import Scope
 from tenants.audit import audit_platform
 from tenants.errors import NotAvailable
@@ -169,7 +169,7 @@ class Blueprint:
     basis: Callable[[Message], set[int]] | None = None
     # For prose that is joined from several texts: what is left of it once a part of its basis is lost.
     remaining_prose: Callable[[Message, Scope], str] | None = None
-    # Carries a failed answer on without repeating finished work. See `agents.resuming`.
+    # Carries a failed answer on without repeating finished work. See `agents.resumption`.
     resume: Callable[[Message], Message] | None = None
 
 

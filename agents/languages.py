@@ -2,7 +2,7 @@
 
 from agents.models import Message
 from jobs.models import Run
-from knowledge.values.folding import words_of
+from parsing.values.text_search import words_of
 
 # Folded, so "ü" is "ue".
 FUNCTION_WORDS = {

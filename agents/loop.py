@@ -9,14 +9,14 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agents.asking import ask_model
-from agents.children import copy_events
+from agents.child_runs import copy_events
+from agents.decisions import ask_model
 from agents.loop_kinds import LoopKind, LoopOptions, kinds
 from agents.models import Loop
 from agents.progress import describes
-from agents.rounds import carry_out_round
 from agents.scopes import scope_of
-from agents.streaming import show_text
+from agents.text_stream import show_text
+from agents.tool_calls import carry_out_round
 from agents.tools import Tool, ToolContext, ToolResult, carry_out, library, refused
 from jobs.events import emit
 from jobs.models import Event, Job, Queue, Run
@@ -26,7 +26,7 @@ from jobs.work import Work
 from knowledge.models import Document
 from knowledge.provenance import lost
 from knowledge.scope import Scope
-from knowledge.seen import may_read_all_seen, record_seen
+from knowledge.seen_documents import may_read_all_seen, record_seen
 from providers.types import Reply, Task, ToolCall
 from tenants.errors import Refusal
 from tenants.storable import storable_json

@@ -104,7 +104,7 @@ class Loop(TenantModel):
     endpoint_id = models.BigIntegerField(null=True)
     # The fields of `agents.loop_kinds.LoopOptions` that are set.
     options = models.JSONField(default=dict)
-    # The calls of the last round that wait for a person's consent or for a child run. See `agents.rounds`.
+    # The calls of the last round that wait for consent or for a child run. See `agents.tool_calls`.
     pending = models.JSONField(default=list)
     # Something was left out or shortened to fit the model's context.
     fitted = models.BooleanField(default=False)

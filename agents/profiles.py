@@ -19,7 +19,7 @@ from agents.blueprints import (
 from agents.models import EnabledBlueprint, Profile, ProfileGroup
 from agents.setting_types import require_allowed, within_ceilings
 from jobs.models import Run
-from jobs.tenancy import fail_runs
+from jobs.runs import fail_runs
 from knowledge.bases import require_readable
 from knowledge.models import Collection, KnowledgeBase
 from knowledge.paths import clean_path

@@ -35,7 +35,7 @@ def describes(kind: str) -> Callable[[Describer], Describer]:
 
 
 def _as_emitted(event: Event) -> Event:
-    """An event that `agents.children` has copied from a child run is described as that run's."""
+    """An event that `agents.child_runs` has copied from a child run is described as that run's."""
     if "child_event" not in event.data:
         return event
     return Event(

@@ -15,7 +15,7 @@ from knowledge.models import Folder
 from knowledge.scope import Scope, not_available
 from tenants.errors import Refusal
 from tenants.models import Member
-from tenants.prepared import prepared
+from tenants.prepared_queries import prepared
 
 
 def profile_scope(member: Member, profile: Profile, *, attachments: int | None = None) -> Scope:

@@ -16,10 +16,10 @@ from agents.setting_types import within_ceilings
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, starting, stop_run
 from knowledge.documents import Opener, remove_collection
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Collection, SeenDocument
 from knowledge.scope import Scope, not_available
-from knowledge.seen import record_seen, unreadable_seen
+from knowledge.seen_documents import record_seen, unreadable_seen
 from knowledge.sharing import create_collection
 from tenants.errors import Refusal
 from tenants.models import Member

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from jobs.models import Run
 from jobs.work import Work
 from knowledge.scope import Scope
-from knowledge.seen import Revealing
+from knowledge.seen_documents import Revealing
 from providers.types import ToolCall, ToolSpec
 from tenants.errors import Refusal
 from tenants.storable import without_nul

@@ -30,7 +30,7 @@ STARTS = {
     "admin": ("/admin/", "/knowledge/collections/samples/"),
     "sysadmin": ("/admin/platform/",),
 }
-QUESTIONNAIRE = Path(__file__).parent.parent / "config/demo/samples/workflows/questionnaires"
+QUESTIONNAIRE = Path(__file__).parent.parent / "ops/demo/samples/workflows/questionnaires"
 NO_PAGES = re.compile(r"/original/|/logout/|^/api/|\.\w+$")
 # Of an address's query, only these choose another kind of page.
 KINDS_OF_PAGE = {"template", "blueprint"}

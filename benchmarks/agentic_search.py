@@ -18,7 +18,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.search_questions import Place, Question, questions, write_documents
-from config.launch.platform import Platform
+from ops.launch.platform import Platform
 
 Json = dict[str, Any]
 TENANT, COLLECTION = "benchmark", "library"
@@ -42,7 +42,7 @@ def _load(member: Any, corpus: Path) -> None:
 
     from knowledge.models import Collection
     from knowledge.scope import Scope
-    from knowledge.search.searching import search
+    from knowledge.search.scope_search import search
     from knowledge.sharing import create_collection
 
     if not Collection.objects.filter(name=COLLECTION).exists():
@@ -83,8 +83,8 @@ def _ask_all(member: Any, asked: list[Question]) -> dict[str, list[Any]]:
 
 
 def _scored(question: Question, message: Any, scope: Any) -> Json:
-    from agents.retrieval.account import Account
-    from agents.retrieval.rendering import as_json
+    from agents.retrieval.presentation import as_json
+    from agents.retrieval.report import Account
     from knowledge.contents import parsed
     from providers.usage import usage_of
 
@@ -164,7 +164,7 @@ def _report(results: dict[str, list[Json]]) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     with Platform().running():
-        from jobs.crew import crew
+        from jobs.worker_pool import crew
         from knowledge.scope import Scope
         from tenants.isolation import in_tenant
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from benchmarks.scoring import Json, arguments, load_gold
-from knowledge.formats.errors import Unreadable
-from knowledge.formats.reading import read_file
+from parsing.errors import Unreadable
+from parsing.formats.registry import read_file
 
 
 def faults_of(path: Path, entry: Json, name: str) -> list[str]:

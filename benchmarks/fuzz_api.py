@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.fuzzing.client import Client
-from benchmarks.fuzzing.doors import fuzz_doors
+from benchmarks.fuzzing.interfaces import fuzz_doors
 from benchmarks.fuzzing.pages import fuzz_pages, read_pages
 from benchmarks.fuzzing.rest import Fuzzer
 from host.daemons import python_command, with_project

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from benchmarks.scoring import Score, extract, parsed, same_line, values_of
-from config.demo.samples import LAYOUT_NAMES, generate_invoice
+from ops.demo.samples import LAYOUT_NAMES, generate_invoice
 
 SIZES = (20, 75, 500, 2000)
 

@@ -14,7 +14,7 @@ UPLOAD = """
 import json, os, time
 from pathlib import Path
 from benchmarks.importing import cpu_seconds
-from knowledge.importing import files_under, import_files
+from knowledge.imports import files_under, import_files
 from knowledge.models import Content
 from tenants.isolation import in_tenant
 from tests.support.factories import make_collection, make_member, make_tenant

@@ -26,7 +26,7 @@ def installation(home: Path | None = None) -> Iterator[psycopg.Connection]:
         django.setup()
         from django.db import connection
 
-        from config.launch.schema import migrate_if_needed, owner_connection
+        from ops.launch.schema import migrate_if_needed, owner_connection
 
         try:
             with owner_connection() as owner:

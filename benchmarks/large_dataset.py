@@ -75,7 +75,7 @@ def watched() -> Iterator[dict[str, float]]:
 
 
 def measure(path: Path, rows: int) -> None:
-    from knowledge.importing import files_under, import_files
+    from knowledge.imports import files_under, import_files
     from tenants.isolation import in_tenant
     from tests.support.factories import drain, make_collection, make_member, make_tenant
     from tests.support.mcp_client import McpUser, data_of

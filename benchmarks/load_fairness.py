@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from benchmarks.load_site import WAIT, Site, arguments, invoices, report, site
-from config.launch.webserver import SWITCH_SECONDS
+from ops.launch.webserver import SWITCH_SECONDS
 from tests.support.web import aside
 
 SMALL = 3

@@ -92,7 +92,7 @@ class Site:
         return member
 
     def upload(self, member: Any, files: dict[str, str], name: str) -> None:
-        from knowledge.importing import import_files
+        from knowledge.imports import import_files
         from knowledge.models import Collection
         from tests.support.factories import as_files, make_collection
 
@@ -165,7 +165,7 @@ class Site:
             with suppress(psutil.Error):
                 words = child.cmdline()
                 found["workers"] += [child] * ("celery" in words)
-                found["web"] += [child] * ("config.launch.webserver" in words)
+                found["web"] += [child] * ("ops.launch.webserver" in words)
         return found
 
     def cpu(self) -> dict[str, float]:

@@ -125,7 +125,7 @@ def extract(folder: Path, golds: list[Json], request: str, columns: list[str]) -
         documents.mkdir()
         for number, gold in enumerate(golds):
             shutil.copy(folder / "documents" / gold["path"], documents / file_name(number))
-        command = [sys.executable, "-m", "config.cli", "extract"]
+        command = [sys.executable, "-m", "ops.cli", "extract"]
         command += [str(documents), request, "--columns", ",".join(columns), "--format", "json"]
         # All at once, so that a person or an agent behind a relay can answer them in one go.
         command += ["--set", "concurrent_calls=32"]

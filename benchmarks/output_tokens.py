@@ -12,10 +12,10 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from extraction.model.reader import MemoryLayouts, Options, read_document
+from extraction.llm.reader import MemoryLayouts, Options, read_document
 from extraction.plan import Column, Condition, Plan
-from knowledge.formats.builder import Builder
-from knowledge.formats.model import ParsedDocument
+from parsing.builder import Builder
+from parsing.document import ParsedDocument
 from providers.client import connect
 from tests.support.model_server import ModelServer, Request
 from tests.support.reading_model import ScriptedReader

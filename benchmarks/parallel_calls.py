@@ -27,7 +27,7 @@ COLUMNS = [{"name": "Date", "type": "date"}, {"name": "Total", "type": "number"}
 ASK = f"""
 import json, os, time
 from pathlib import Path
-from extraction.results.loading import load_table
+from tables.results.loader import load_table
 from extraction.settings import NO_LIMITS
 from jobs.events import follow
 from knowledge.terminal import import_and_wait

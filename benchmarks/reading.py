@@ -19,8 +19,8 @@ from typing import Any
 import pypdfium2
 
 from benchmarks.importing import measure_import
-from knowledge.formats.packing import pack, unpack
-from knowledge.formats.reading import read_file
+from parsing.formats.registry import read_file
+from parsing.serialization import pack, unpack
 
 LONG_PAGES = 2000
 # How each reads `path`, and which share of the files: markitdown would take minutes over all.

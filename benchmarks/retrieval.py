@@ -112,7 +112,7 @@ def _questions(corpus: Path, scope: Any) -> list[Question]:
 
 
 def _letters(text: str) -> str:
-    from knowledge.values.folding import words_of
+    from parsing.values.text_search import words_of
 
     return "".join(words_of(text))
 
@@ -132,12 +132,12 @@ def _row(title: str, questions: list[Question], rankings: list[list[int]]) -> No
 
 
 def _measure(scope: Any, questions: list[Question], embedder: Any, *, tune: bool) -> None:
+    from knowledge.search.best_chunks import KEYWORD_WEIGHT
     from knowledge.search.extent import extent_of
-    from knowledge.search.finding import KEYWORD_WEIGHT
     from knowledge.search.keywords import rank_by_keywords
     from knowledge.search.models import Chunk
     from knowledge.search.queries import read_query
-    from knowledge.search.searching import search
+    from knowledge.search.scope_search import search
     from knowledge.search.selection import selection_of
     from knowledge.search.windows import windows_of
 
@@ -179,7 +179,7 @@ def main() -> None:
     parser.add_argument("--without-statutes", action="store_true")
     options = parser.parse_args()
     with installation():
-        from knowledge.importing import files_under, import_files
+        from knowledge.imports import files_under, import_files
         from knowledge.scope import Scope
         from providers.embeddings.choice import embedder_for, why_no_embedder
         from tenants.isolation import in_tenant

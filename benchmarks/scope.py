@@ -34,7 +34,7 @@ def _time(title: str, action: Callable[[], object]) -> None:
 def _measure(owner: psycopg.Connection, *, explain: bool) -> None:
     from django.db import connection
 
-    from knowledge.pages.listing import list_folder
+    from knowledge.pages.lists import list_folder
     from knowledge.scope import Scope
     from tenants.isolation import in_tenant
     from tests.support.factories import folder_at, make_collection, make_member, make_tenant
@@ -76,7 +76,7 @@ def main() -> None:
             DJANGO_SETTINGS_MODULE="config.settings",
         )
         django.setup()
-        from config.launch.schema import migrate_if_needed, owner_connection
+        from ops.launch.schema import migrate_if_needed, owner_connection
 
         with owner_connection() as owner:
             migrate_if_needed(owner)

@@ -11,11 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from extraction.builtin.planner import plan_request
-from extraction.builtin.reader import read_document
-from knowledge.formats.model import ParsedDocument
-from knowledge.formats.reading import read_file
-from knowledge.values.folding import words_of
+from extraction.planning.rule_planner import plan_request
+from extraction.rules.reader import read_document
+from parsing.document import ParsedDocument
+from parsing.formats.registry import read_file
+from parsing.values.text_search import words_of
 
 Json = dict[str, Any]
 
@@ -67,7 +67,7 @@ def parsed(path: Path) -> ParsedDocument:
 def extract(folder: Path, request: str, columns: Sequence[str] = (), *, command: bool = False) -> Json:
     """The table for a request. Without `command`, each document also has its notes' codes."""
     if command:
-        line = [sys.executable, "-c", "from config.cli import main; main()", "extract", str(folder), request]
+        line = [sys.executable, "-c", "from ops.cli import main; main()", "extract", str(folder), request]
         line += ["--format", "json", *(["--columns", ",".join(columns)] if columns else [])]
         return dict(json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout))
     plan = plan_request(request, columns=list(columns) or None)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.scoring import load_gold
-from knowledge.values.folding import fold, words_of
+from parsing.values.text_search import fold, words_of
 
 # Embedding is slow, so only this much of the civil code is loaded: book 1 and the start of book 2.
 STATUTE_CHARACTERS = 400_000

@@ -104,12 +104,12 @@ def _build(owner: psycopg.Connection, chunks: int, kept: Path) -> None:
 
 def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any) -> None:
     from knowledge.scope import Scope
+    from knowledge.search.best_chunks import KEYWORD_WEIGHT
     from knowledge.search.extent import extent_of
-    from knowledge.search.finding import KEYWORD_WEIGHT
     from knowledge.search.keywords import rank_by_keywords
     from knowledge.search.models import NUMBER_BITS
     from knowledge.search.queries import read_query
-    from knowledge.search.searching import search
+    from knowledge.search.scope_search import search
     from knowledge.search.selection import selection_of
 
     def found(text: str, mode: str) -> set[int]:
@@ -160,7 +160,7 @@ def _measure_all(kept: Path) -> None:
             "SELECT row_security_active('search_posting') AND row_security_active('search_window')"
         )
         print(f"Row security: {cursor.fetchone()[0]}. The time includes the local model: {bool(real)}.")
-    with patch("knowledge.search.meaning.embedder_for", lambda _: embedder):
+    with patch("knowledge.search.similarity.embedder_for", lambda _: embedder):
         for number, (name, pk) in enumerate(json.loads(str(data["members"])).items()):
             member, own = Member.objects.get(pk=pk), slice(number * QUERIES, (number + 1) * QUERIES)
             with in_tenant(member.tenant_id):

@@ -17,13 +17,13 @@ from typing import Any
 
 from benchmarks.convert_to_gguf import converted
 from benchmarks.scoring import Json, holds_name, load_gold, parsed, same_number
-from extraction.builtin.planner import plan_request
-from extraction.model.reader import MemoryLayouts, Options, read_document
+from extraction.llm.reader import MemoryLayouts, Options, read_document
+from extraction.planning.rule_planner import plan_request
 from host import local_model
 from host.daemons import python_command, with_project
 from host.home import Home
 from host.supervisor import Supervisor
-from knowledge.values.folding import holds_term
+from parsing.values.text_search import holds_term
 from providers.client import connect
 from providers.types import ModelError
 
@@ -82,7 +82,7 @@ def _extract(folder: Path, request: str, columns: list[str], model: Path, minute
         k: v for k, v in with_project(os.environ).items() if k not in ("DATABASE_URL", "REDIS_URL")
     }
     environment["AUSLESE_HOME"] = str(folder.parent / "home")
-    command = python_command("config.cli", "extract", str(folder), request, "--format", "json")
+    command = python_command("ops.cli", "extract", str(folder), request, "--format", "json")
     command += ["--columns", ",".join(columns), f"--local-model={model}"]
     started = time.monotonic()
     try:

@@ -59,7 +59,7 @@ def _rounds_half_a_cent(found: list[list[Any]], question: dict[str, Any]) -> boo
 
 def score(folder: Path) -> bool:
     from agents.tools import ToolContext, call_tool, library
-    from knowledge.importing import files_under, import_files
+    from knowledge.imports import files_under, import_files
     from knowledge.scope import Scope
     from tenants.isolation import in_tenant
     from tests.support.factories import drain, make_collection, make_member, make_tenant

@@ -13,7 +13,7 @@ import numpy as np
 import psycopg
 
 from knowledge.search import sketches
-from knowledge.search.indexing import VERSION
+from knowledge.search.keyword_index import VERSION
 from knowledge.search.models import NUMBER_BITS, Chunk, Space
 from knowledge.search.postings import ENTRY, postings_of
 from knowledge.search.terms import terms_of

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
-from config.demo.samples import LAYOUT_NAMES, generate_invoice
-from knowledge.formats.model import Row
-from knowledge.formats.reading import read_file
+from ops.demo.samples import LAYOUT_NAMES, generate_invoice
+from parsing.document import Row
+from parsing.formats.registry import read_file
 
 Item = tuple[str, str | None, str | None]  # name, quantity, amount
 _FIGURE = re.compile(r"\D{0,6}(\d[\d.,'’ ]*)[^\d]{0,12}")

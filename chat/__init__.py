@@ -1,1 +1,1 @@
-"""The doors for people and programs: chat pages and the websocket."""
+"""Chat pages, the websocket and the conversation viewer."""

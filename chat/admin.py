@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy
 
 from agents.models import Profile
 from chat.answers import turns_of
-from chat.oversight import open_conversation, viewable_threads
+from chat.conversation_viewer import open_conversation, viewable_threads
 from knowledge.scope import Scope
-from tenants.adminsite.listing import page_of
+from tenants.adminsite.lists import page_of
 from tenants.adminsite.sites import Entry, tenant_site
 
 CONVERSATIONS = Entry(

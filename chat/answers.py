@@ -12,7 +12,7 @@ from agents.blueprints import blueprint_of_run
 from agents.models import Message
 from agents.progress import Line, lines_of
 from agents.prose import as_html
-from agents.resuming import is_resumable
+from agents.resumption import is_resumable
 from jobs.events import events_after
 from jobs.models import Run
 from knowledge.models import Document

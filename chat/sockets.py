@@ -19,14 +19,14 @@ from django.utils import translation
 
 from agents.threads import own_message
 from chat.answers import update_after
-from chat.census import census_of
-from chat.listening import listener_of
-from knowledge.pages.doors import number_in
+from chat.event_listener import listener_of
+from chat.socket_poll import census_of
+from knowledge.pages.requests import number_in
 from knowledge.scope import Scope
 from tenants.errors import NotAvailable
 from tenants.isolation import in_tenant
 from tenants.middleware import session_member
-from tenants.shown import tenant_in
+from tenants.page_tenant import tenant_in
 
 logger = logging.getLogger(__name__)
 # Without a notice, the log is still looked at this often.

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from agents import resuming
+from agents import resumption
 from agents.blueprints import blueprints
 from agents.models import Profile, Thread
 from agents.profiles import collection_ids, usable_profile, usable_profiles, withdrawn_profiles
@@ -20,13 +20,13 @@ from agents.scopes import profile_scope
 from agents.threads import LONGEST_REQUEST, delete_thread, own_message, own_thread
 from agents.universal.searches import searches_of
 from chat.answers import all_steps, turns_of
-from chat.sending import send_first_message, send_message
+from chat.submission import send_first_message, send_message
 from chat.thread_list import list_threads, rename_thread
 from jobs.runs import stop_run
-from knowledge.formats.reading import MAX_BYTES
-from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
+from knowledge.pages.requests import go_to, number_in, text_in, uploaded_files
 from knowledge.scope import Scope
 from knowledge.search.models import CollectionIndex
+from parsing.formats.registry import MAX_BYTES
 from providers.choice import has_model
 from providers.types import Task
 from tenants.errors import NotAvailable
@@ -175,7 +175,7 @@ def stop(request: MemberRequest, run_id: UUID) -> HttpResponse:
 @require_POST
 @member_view
 def resume(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    message = resuming.resume(member=request.member, run_id=run_id)
+    message = resumption.resume(member=request.member, run_id=run_id)
     return go_to(request, reverse("chat:thread", args=[message.thread_id]))
 
 

@@ -1,1 +1,1 @@
-"""Settings, routes, the server entry points and the `auslese` command."""
+"""Settings, routes, and the entry points of the web server and Celery."""

@@ -13,15 +13,15 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
-from chat.mcp.door import with_mcp  # noqa: E402
-from chat.openai_api.handover import with_handover  # noqa: E402
+from api.deferred_response import with_handover  # noqa: E402
+from api.mcp.endpoint import with_mcp  # noqa: E402
 from chat.sockets import NoSocket  # noqa: E402
 from chat.urls import sockets  # noqa: E402
-from config.body_limit import limit_body  # noqa: E402
-from config.cli import product_version  # noqa: E402
-from config.full_disk import refuse_when_full  # noqa: E402
-from config.monitoring.access import with_access_log  # noqa: E402
-from knowledge.formats.reading import MAX_BYTES  # noqa: E402
+from ops.cli import product_version  # noqa: E402
+from ops.monitoring.access_log import with_access_log  # noqa: E402
+from ops.web.body_limit import limit_body  # noqa: E402
+from ops.web.full_disk import refuse_when_full  # noqa: E402
+from parsing.formats.registry import MAX_BYTES  # noqa: E402
 
 protocols = ProtocolTypeRouter(
     {

@@ -7,12 +7,12 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from config.connections import celery_broker, channel_layer, database
-from config.mail import mail_server
-from config.monitoring.logs import logging_settings
-from config.s3 import file_store
-from config.translations import compiled_catalogs
 from host.home import Home
+from ops.connections import celery_broker, channel_layer, database
+from ops.mail_server import mail_server
+from ops.monitoring.logs import logging_settings
+from ops.s3 import file_store
+from ops.translations import compiled_catalogs
 
 # Python's default looks for garbage after every 700 new objects, which slows imports and large queries.
 gc.set_threshold(20_000)
@@ -65,22 +65,24 @@ INSTALLED_APPS = [
     "agents.retrieval",
     "agents.universal",
     "extraction",
-    "extraction.results",
-    "extraction.standing",
+    "tables",
+    "tables.results",
+    "tables.standing",
     "workflows",
     "workflows.editor",
     "workflows.review",
     "chat",
-    "chat.expiry",
-    "chat.openai_api",
-    "config",
-    "config.monitoring",
+    "api.openai",
+    "administration",
+    "administration.expiry",
+    "ops",
+    "ops.monitoring",
 ]
 MIDDLEWARE = [
-    "config.middleware.https_unless_told_otherwise",
+    "ops.web.middleware.https_unless_told_otherwise",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "config.middleware.content_security_policy",
+    "ops.web.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -91,7 +93,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "tenants.middleware.enter_members_tenant",
-    "config.store_fault.AnswerStoreFault",
+    "ops.web.storage_errors.AnswerStoreFault",
 ]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
@@ -184,11 +186,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["tenants.api.parsing.StorableJson"],
+    "DEFAULT_PARSER_CLASSES": ["tenants.api.parsers.StorableJson"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "tenants.api.paging.Pages",
+    "DEFAULT_PAGINATION_CLASS": "tenants.api.pagination.Pages",
     "DEFAULT_SCHEMA_CLASS": "tenants.api.schema.Schema",
-    "EXCEPTION_HANDLER": "tenants.api.refusals.refusal_for",
+    "EXCEPTION_HANDLER": "tenants.api.errors.refusal_for",
 }
 # For each key, under /v1/. 0 is no limit.
 API_REQUESTS_PER_MINUTE = int(os.environ.get("AUSLESE_API_REQUESTS_PER_MINUTE") or "120")

@@ -5,12 +5,12 @@ from typing import Any
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, ProfileSettings, Template, register, require_enabled
-from agents.children import SHOWN_IN_PARENT, start_child
-from extraction.results.as_markdown import as_markdown
-from extraction.results.rendering import render_result
-from extraction.resuming import resume
+from agents.child_runs import SHOWN_IN_PARENT, start_child
+from extraction.pipeline.resumption import resume
 from extraction.settings import RUN_KIND, ExtractionSettings
 from jobs.models import Run
+from tables.results.as_html import render_result
+from tables.results.as_markdown import as_markdown
 
 BLUEPRINT = "knowledge-extraction"
 TEMPLATE = "document-tables"
@@ -51,7 +51,7 @@ def start_extraction(
 ) -> Run:
     """Start an extraction below a locked run, in that run's thread and scope and with its slots.
 
-    Once it has ended, `extraction.findings` has its rows and `extraction.summary` its words.
+    Once it has ended, `extraction.pipeline.visible_rows` has its rows and `tables.summary.answer` its words.
     """
     require_enabled(BLUEPRINT)
     shared = {name: parent.input["settings"][name] for name in ProfileSettings.model_fields}

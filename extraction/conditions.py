@@ -8,9 +8,9 @@ from typing import Literal
 
 from extraction.plan import Condition
 from extraction.records import Cell, Value
-from knowledge.values.dates import parse_date, parse_period
-from knowledge.values.folding import fold, holds_term
-from knowledge.values.numbers import parse_number
+from parsing.values.dates import parse_date, parse_period
+from parsing.values.numbers import parse_number
+from parsing.values.text_search import fold, holds_term
 
 Verdict = Literal["yes", "no", "unknown"]
 

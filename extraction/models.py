@@ -1,7 +1,7 @@
 """An extraction, the answers that it spans, its documents and rows, and what is kept to save work.
 
 All that is made from a document points to its content, and goes with it. Read rows through
-`extraction.findings`, which applies a scope.
+`extraction.pipeline.visible_rows`, which applies a scope.
 """
 
 from functools import cached_property

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from extraction.builtin.vocabulary import keys_of, lexicon, phrases
 from extraction.plan import ColumnType
-from knowledge.values.units import without_unit
+from extraction.vocabulary import keys_of, lexicon, phrases
+from parsing.values.units import without_unit
 
 Basis = Literal["net", "gross"]
 

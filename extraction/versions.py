@@ -4,8 +4,8 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-_FOLDERS = ("builtin", "einvoice", "model", "../knowledge/values")
-_MODULES = ("conditions", "evidence", "misreading", "records", "roles", "totals", "units", "windows")
+_FOLDERS = ("checks", "document", "llm", "rules", "vocabulary", "../parsing/values")
+_MODULES = ("conditions", "kinds", "records", "roles")
 
 
 @cache

@@ -12,6 +12,5 @@ class JobsConfig(AppConfig):
     name = "jobs"
 
     def ready(self) -> None:
-        import_module("jobs.tenancy")
         import_module("jobs.work")
         connection_created.connect(watch_session)

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import transaction
 
 from jobs.models import Event, Run
-from jobs.notices import announce
+from jobs.notifications import announce
 from jobs.registry import on_child_event
 
 

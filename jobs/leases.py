@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from jobs.models import Job, Queue
-from jobs.waking import wake
+from jobs.wakeups import wake
 
 _held: set[tuple[int, int]] = set()
 

@@ -1,19 +1,20 @@
 """Starts, advances and ends runs. All that changes a run happens under its row lock."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from jobs.events import emit
 from jobs.models import Job, Run
 from jobs.registry import job_kinds, on_run_end, outlive_their_parent, run_kinds
-from jobs.waking import queue_name, wake
+from jobs.wakeups import queue_name, wake
 from tenants.models import Member
 
 OPEN_STATES = (Run.State.RUNNING, Run.State.WAITING)
@@ -137,3 +138,11 @@ def _settle(run: Run) -> None:
         advance(run)
     if not run.ended and not _is_busy(run) and run.state != Run.State.WAITING:
         end_run(run, Run.State.DONE)
+
+
+def fail_runs(runs: QuerySet[Run], notice: Callable[[], str]) -> None:
+    """End the open ones with a notice, each in its own language. What they have found stays."""
+    # Oldest first, so that a parent's lock is taken before its children's.
+    for run_id in runs.filter(state__in=OPEN_STATES).order_by("created_at").values_list("pk", flat=True):
+        with locked(run_id) as run:
+            end_run(run, Run.State.FAILED, notice())

@@ -13,12 +13,12 @@ from celery.signals import celeryd_after_setup, worker_ready
 from django.conf import settings
 from django.db import connection
 
+from jobs.heartbeats import report_presence
 from jobs.leases import renew_leases, sweep
 from jobs.models import Queue
-from jobs.presence import report_presence
 from jobs.registry import on_sweep, on_worker_start
-from jobs.spare import SPARE_THREADS, Threads
-from jobs.waking import TASK, wake
+from jobs.spare_thread import SPARE_THREADS, Threads
+from jobs.wakeups import TASK, wake
 from jobs.work import perform
 
 logger = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from jobs.models import Job, Queue, Run
 from jobs.registry import job, job_kinds
 from jobs.runs import CHILD_ENDED, end_run, locked
 from jobs.slots import slot
-from jobs.waking import wake
-from tenants import tally
+from jobs.wakeups import wake
+from tenants import counters
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.log_context import logged_as
@@ -124,7 +124,7 @@ def _fail(work: Work, reason: str, fault: str) -> None:
 
 def _note(work: Work, fault: str, outcome: str) -> None:
     logger.info("Job %s (%s) met %s: %s", work.job.pk, work.job.kind, fault, outcome)
-    tally.count("job_faults", kind=work.job.kind, fault=fault, outcome=outcome)
+    counters.count("job_faults", kind=work.job.kind, fault=fault, outcome=outcome)
 
 
 def _internal_error(error: Exception) -> str:

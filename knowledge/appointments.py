@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from knowledge.models import Collection, Folder, Role
-from knowledge.rights import granted
+from knowledge.permissions import granted
 from knowledge.scope import Scope
 from tenants.models import AuditEntry, Member
 

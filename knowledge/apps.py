@@ -11,9 +11,9 @@ class KnowledgeConfig(AppConfig):
     def ready(self) -> None:
         from accounts.groups import on_group_deletion
         from accounts.members import on_removal
-        from knowledge.handover import hand_over, release_group
+        from knowledge.ownership import hand_over, release_group
 
         on_removal.append(hand_over)
         on_group_deletion.append(release_group)
-        import_module("knowledge.importing")
-        import_module("knowledge.leftovers")
+        import_module("knowledge.imports")
+        import_module("knowledge.orphan_files")

@@ -6,9 +6,9 @@ from typing import IO
 from zipfile import ZipFile, ZipInfo
 
 from knowledge.documents import Opener
-from knowledge.formats.errors import Unreadable
-from knowledge.formats.reading import check_size
-from knowledge.formats.zipped import Allowance, check_depth, copy_member, members, opened_zip
+from parsing.errors import Unreadable
+from parsing.formats.registry import check_size
+from parsing.formats.zipped import Allowance, check_depth, copy_member, members, opened_zip
 
 
 def is_archive(path: str) -> bool:

@@ -16,12 +16,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from knowledge.formats.model import ParsedDocument
-from knowledge.formats.packing import unpack
-from knowledge.formats.reading import MAX_BYTES, READER_VERSION
 from knowledge.models import Content, Document, ParsedForm
 from knowledge.scope import not_available
 from knowledge.storage import require_room, store_file
+from parsing.document import ParsedDocument
+from parsing.formats.registry import MAX_BYTES, READER_VERSION
+from parsing.serialization import unpack
 from tenants.errors import Refusal
 
 # The windows of one long document are read one after another, and each needs the whole of it.

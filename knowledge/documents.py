@@ -12,14 +12,14 @@ from django.utils.translation import gettext as _
 from host.disk import means_full
 from knowledge.contents import failed_content, remove_unused, store_content
 from knowledge.failures import WORTH_RETRYING
-from knowledge.following import require_unfollowed
-from knowledge.formats.errors import Unreadable
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, reload, require_role
+from knowledge.source_lock import require_unfollowed
 from knowledge.storage import disk_is_full
-from knowledge.values.folding import fold
+from parsing.errors import Unreadable
+from parsing.values.text_search import fold
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
 from tenants.models import Member
@@ -109,7 +109,7 @@ def put_document(
     writable: dict[str, Folder] | None = None,
     keep_both: bool = False,
 ) -> Document:
-    """Add or replace a document in a locked collection. `knowledge.importing` then reads it.
+    """Add or replace a document in a locked collection. `knowledge.imports` then reads it.
 
     `writable` has folders by path in which this actor's right was checked, under a lock that is still held.
     With `keep_both`, another file of the same name is numbered instead of replacing the first.

@@ -127,7 +127,7 @@ class ParsedForm(TenantModel):
 
     content = models.OneToOneField(Content, models.CASCADE, related_name="parsed")
     packed = models.BinaryField()
-    # The text as `knowledge.values.folding.fold` gives it, for finding exact terms.
+    # The text as `parsing.values.text_search.fold` gives it, for finding exact terms.
     folded_text = models.TextField()
 
 

@@ -13,8 +13,8 @@ from django.db.models import Q, QuerySet
 
 from knowledge.models import Document, ParsedForm, SeenDocument
 from knowledge.scope import Scope
-from knowledge.seen import unreadable_seen
-from knowledge.values.folding import fold, words_of
+from knowledge.seen_documents import unreadable_seen
+from parsing.values.text_search import fold, words_of
 
 # So many words in a row are a quotation even without quotation marks.
 QUOTED_WORDS = 6

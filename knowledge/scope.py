@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
-from knowledge import rights
+from knowledge import permissions
 from knowledge.models import Collection, Document, Folder
 from knowledge.paths import clean_path, pattern_as_regex
 from tenants.errors import NotAvailable
@@ -27,9 +27,9 @@ def not_available(name: object) -> NotAvailable:
 def _conditions(member: Member, *_ids: int) -> tuple[Q, Q, Q]:
     """Building them takes longer than the database needs to apply them, and they depend only on the ids."""
     return (
-        rights.readable_collections(member),
-        rights.unlocked_folders(member),
-        rights.unlocked_documents(member),
+        permissions.readable_collections(member),
+        permissions.unlocked_folders(member),
+        permissions.unlocked_documents(member),
     )
 
 
@@ -104,7 +104,7 @@ class Scope:
 
     def _open_folders(self) -> QuerySet[Folder]:
         collections = ArraySubquery(self.collections().values("pk"))
-        return Folder.objects.filter(self._folders, rights.IsAmong("collection_id", collections))
+        return Folder.objects.filter(self._folders, permissions.IsAmong("collection_id", collections))
 
     def folders(self) -> QuerySet[Folder]:
         """Under a path filter, only the folders that directly hold a matching document."""
@@ -153,7 +153,7 @@ class Scope:
 
 @lru_cache(maxsize=256)
 def _folder_ids(scope: Scope) -> RawSQL:
-    return rights.compiled(scope._open_folders().values("pk"))
+    return permissions.compiled(scope._open_folders().values("pk"))
 
 
 @lru_cache(maxsize=256)

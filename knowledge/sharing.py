@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from knowledge.following import require_own_permissions
+from knowledge.access_lists import access_to, holder_name, place_name
 from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareable
-from knowledge.readers import access_to, holder_name, place_name
-from knowledge.rights import granted, has_role
+from knowledge.permissions import granted, has_role
 from knowledge.scope import Scope, not_available
+from knowledge.source_lock import require_own_permissions
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Group, Member

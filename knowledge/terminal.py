@@ -10,7 +10,7 @@ from django.core.management.base import CommandParser
 from host.terminal import progress_bar
 from jobs.models import Job, Run
 from knowledge.documents import Opener
-from knowledge.importing import Import, files_under, import_files
+from knowledge.imports import Import, files_under, import_files
 from knowledge.models import Collection, Folder
 from knowledge.scope import Scope, not_available
 from tenants.models import Member

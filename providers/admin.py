@@ -16,10 +16,10 @@ from providers.choice import choose
 from providers.connection import environment_model
 from providers.mode_fields import entered_modes, mode_fields, mode_fieldsets
 from providers.models import TASKS, AllowedAddress, Endpoint, allowed_patterns
-from providers.probing import probe_endpoint
+from providers.probe import probe_endpoint
 from providers.types import Task
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.listing import badge
+from tenants.adminsite.lists import badge
 from tenants.adminsite.model_pages import PlatformAdmin, TenantAdmin, WithFormPage
 from tenants.adminsite.sites import Entry, Site, platform_site, tenant_site
 from tenants.isolation import current_tenant_id

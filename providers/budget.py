@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from jobs.leases import LeaseLost
 from jobs.models import Run
-from jobs.tenancy import fail_runs
+from jobs.runs import fail_runs
 from providers.models import ModelCall
 from tenants.models import Tenant
 

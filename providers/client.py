@@ -30,7 +30,7 @@ from providers.types import (
     Unavailable,
     Usage,
 )
-from tenants import tally
+from tenants import counters
 
 logger = logging.getLogger(__name__)
 
@@ -261,7 +261,7 @@ class Client:
     def _wait_or_raise(self, failure: Rejection | ModelError, failures: int, *, repeatable: bool) -> float:
         error = failure.error() if isinstance(failure, Rejection) else failure
         logger.info("A call to a model failed: %s", error.code)
-        tally.count("model_failures", reason=error.code)
+        counters.count("model_failures", reason=error.code)
         if not isinstance(error, Unavailable):
             raise error
         wait = failure.retry_after if isinstance(failure, Rejection) else None

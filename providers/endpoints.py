@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from providers.addresses import parse_address, permission
 from providers.connection import is_key
+from providers.error_messages import word_error
 from providers.models import TASKS, AllowedAddress, Endpoint, TaskModel, allowed_patterns
 from providers.modes import checked_modes
-from providers.wording import word_error
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id

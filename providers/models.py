@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from providers.addresses import permission
 from providers.connection import DEFAULT_CONTEXT_TOKENS, Connection, is_address
+from providers.error_messages import word_error
 from providers.keys import decrypt_key, encrypt_key
 from providers.types import Refused, Task, Usage
-from providers.wording import word_error
 from tenants.models import PlatformOrTenantModel, Tenant
 
 TASKS = [

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
+from providers.error_messages import word_parameter
 from providers.types import ModelError, PromptTooLong, Refused, Unavailable
-from providers.wording import word_parameter
 
 LONGEST_RETRY_AFTER = 3600.0
 TOO_LONG = re.compile(

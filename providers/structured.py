@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from providers.prompting import Prompts
+from providers.prompt_files import Prompts
 from providers.types import Schema
 from tenants.storable import storable_json
 

@@ -10,7 +10,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from providers.prompting import Prompts
+from providers.prompt_files import Prompts
 from providers.replies import Json
 
 prompt = Prompts(__file__)

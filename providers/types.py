@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from providers.wording import word_error
+from providers.error_messages import word_error
 
 # One message in OpenAI's chat format.
 Message = Mapping[str, Any]

@@ -9,7 +9,7 @@ from jobs.models import Run
 from providers.client import Call
 from providers.models import Endpoint, ModelCall
 from providers.types import Task, Usage
-from tenants import tally
+from tenants import counters
 from tenants.isolation import in_tenant
 
 
@@ -34,9 +34,9 @@ def record_embedding(*, call: Call, tenant_id: int, run: Run | None, endpoint: E
 
 
 def _record(call: Call, tenant_id: int, run: Run | None, task: str, endpoint: Endpoint | None) -> None:
-    tally.observe("model_call_seconds", call.seconds, task=str(task))
-    tally.count("model_tokens", call.usage.input_tokens, task=str(task), direction="input")
-    tally.count("model_tokens", call.usage.output_tokens, task=str(task), direction="output")
+    counters.observe("model_call_seconds", call.seconds, task=str(task))
+    counters.count("model_tokens", call.usage.input_tokens, task=str(task), direction="input")
+    counters.count("model_tokens", call.usage.output_tokens, task=str(task), direction="output")
     priced = endpoint if endpoint and (endpoint.input_price or endpoint.output_price) else None
     ModelCall.objects.create(
         tenant_id=tenant_id,

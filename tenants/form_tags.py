@@ -4,7 +4,7 @@ from django import template
 from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html
 
-from tenants.shown import PARAMETER
+from tenants.page_tenant import PARAMETER
 
 register = template.Library()
 

@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import escape_leading_slashes
 from django.utils.translation import gettext as _
 
-from tenants import shown
+from tenants import page_tenant
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
@@ -72,11 +72,16 @@ def enter_members_tenant(get_response: Callable[[HttpRequest], HttpResponse]) ->
 def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpResponse]) -> HttpResponse:
     usual, choice = _chosen(request.members, request.session), request.session.get("tenant")
     usual_id = usual.tenant_id if usual else None
-    request.named_tenant = shown.take_named_tenant(request)
-    if request.named_tenant is None and (linked := shown.linked_tenant(request)) not in (None, usual_id):
+    request.named_tenant = page_tenant.take_named_tenant(request)
+    if request.named_tenant is None and (linked := page_tenant.linked_tenant(request)) not in (
+        None,
+        usual_id,
+    ):
         if "text/html" in request.headers.get("Accept", ""):
             # The next page's images may load before its script has run, and go by its address too.
-            return redirect(shown.address_in(linked or 0, escape_leading_slashes(request.get_full_path())))
+            return redirect(
+                page_tenant.address_in(linked or 0, escape_leading_slashes(request.get_full_path()))
+            )
         request.named_tenant = linked
     member = request.member = _chosen(request.members, request.session, request.named_tenant)
     tenant_id = member.tenant_id if member else None
@@ -88,8 +93,8 @@ def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpR
         if usual and request.user.is_authenticated:
             _note_entry(request.session, usual)
         tenant_id = usual_id = request.session.get("tenant")
-    if tenant_id and tenant_id != (shown.referring_tenant(request) or usual_id):
-        shown.lead_into(tenant_id, response)
+    if tenant_id and tenant_id != (page_tenant.referring_tenant(request) or usual_id):
+        page_tenant.lead_into(tenant_id, response)
     return response
 
 

@@ -10,9 +10,9 @@ from django.db import connection
 from django.test import override_settings
 from django.utils import translation
 
-from config.connections import celery_broker, channel_layer, database
 from host.home import Home
 from host.services import embedded
+from ops.connections import celery_broker, channel_layer, database
 from tenants.isolation import in_tenant
 from tests.support import factories
 from tests.support.migrated import copy_migrated_database

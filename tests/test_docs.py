@@ -3,10 +3,8 @@
 import re
 from pathlib import Path
 
-from django.core.management import get_commands
-
-from config.cli import OWN_COMMANDS
-from config.launch.commands import OUR_APPS
+from ops.cli import OWN_COMMANDS
+from ops.launch.commands import our_commands
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -52,13 +50,13 @@ def test_the_index_lists_every_page():
 
 
 def test_the_manual_names_every_command_and_no_other():
-    ours = {name.replace("_", "-") for name, app in get_commands().items() if app in OUR_APPS}
+    ours = {name.replace("_", "-") for name in our_commands()}
     named = set(re.findall(r"(?:^|[` ])(?:auslese|\./run) ([a-z][a-z-]+)", MANUAL, flags=re.MULTILINE))
     assert named == ours | set(OWN_COMMANDS)
 
 
 def test_the_manual_names_every_environment_variable_and_no_other():
-    packages = {"host", *(app.partition(".")[0] for app in OUR_APPS)}
+    packages = {path.parent.name for path in ROOT.glob("*/__init__.py")} - {"tests", "benchmarks"}
     product = variables_in("run", *(f"{package}/**/*.py" for package in packages))
     named = set(VARIABLE.findall(MANUAL))
     assert product - INTERNAL - named == set()

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 from agents.api.own_answers import OwnAnswerApi
 from jobs.models import Run
 from knowledge.scope import Scope
-from workflows.account import Answer, StepLine, item_answers, step_answer, step_lines
 from workflows.definition import LoopStep
 from workflows.models import State
-from workflows.reading import own_workflow
-from workflows.retrying import retry_item
-from workflows.showing import source_as_json
+from workflows.output_access import own_workflow
+from workflows.presentation import source_as_json
+from workflows.retry import retry_item
+from workflows.run_status import Answer, StepLine, item_answers, step_answer, step_lines
 
 
 class CitedSourceSerializer(serializers.Serializer[Any]):

@@ -7,12 +7,12 @@ from django.utils.translation import gettext_lazy
 from agents.blueprints import Blueprint, register
 from jobs.registry import advances
 from workflows.engine import advance
-from workflows.resuming import resume
+from workflows.presentation import as_markdown, basis_of, remaining_prose, render_result, waits_for_person
+from workflows.resumption import resume
 from workflows.settings import BLUEPRINT, RUN_KIND, WorkflowSettings
-from workflows.showing import as_markdown, basis_of, remaining_prose, render_result, waits_for_person
 from workflows.templates import TEMPLATES
 
-for kinds in ("ai", "knowledge_search", "searching", "calculation", "loop"):
+for kinds in ("ai", "knowledge_search", "search", "calculation", "loop"):
     import_module(f"workflows.steps.{kinds}")
 
 advances(RUN_KIND)(advance)

@@ -5,22 +5,22 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.focus import focus_of
 from agents.scopes import scope_of
+from agents.thread_scope import focus_of
 from agents.threads import set_answer
 from jobs.events import emit
 from jobs.models import Run
 from jobs.runs import end_run
 from knowledge.models import Document
 from knowledge.scope import not_available
-from knowledge.seen import record_seen
+from knowledge.seen_documents import record_seen
 from tenants.errors import Refusal
 from tenants.storable import storable_json
 from workflows.definition import AiStep, Link, Step
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
+from workflows.output_access import linked
 from workflows.outputs import Output, Section, no_longer_available, without
-from workflows.reading import linked
 from workflows.settings import definition_of
 
 # Called when an inner step has ended; `workflows.steps.loop` moves its item on.

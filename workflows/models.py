@@ -45,7 +45,7 @@ class Item(TenantModel):
 
 
 class Result(TenantModel):
-    """One step of a run, or one inner step of an item. Read it through `workflows.reading`."""
+    """One step of a run, or one inner step of an item. Read it through `workflows.output_access`."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     step = models.CharField(max_length=40)

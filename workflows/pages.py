@@ -7,17 +7,17 @@ from django.urls import path, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from knowledge.pages.doors import go_to
+from knowledge.pages.requests import go_to
 from knowledge.scope import Scope, not_available
 from tenants.middleware import MemberRequest, member_view
-from workflows.account import item_answers, step_answer
 from workflows.definition import LoopStep
 from workflows.engine import results_of
 from workflows.models import Item
-from workflows.reading import own_workflow
-from workflows.retrying import retry_item
+from workflows.output_access import own_workflow
+from workflows.presentation import render_answer, render_result
+from workflows.retry import retry_item
+from workflows.run_status import item_answers, step_answer
 from workflows.settings import definition_of
-from workflows.showing import render_answer, render_result
 
 
 @require_safe

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from knowledge.datasets.querying import check_select
+from knowledge.datasets.query_runner import check_select
 from knowledge.models import Collection, Folder
 from providers.endpoints import choosable_endpoints
 from tenants.ceilings import ceiling

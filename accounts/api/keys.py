@@ -10,7 +10,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from accounts.keys import add_key, own_keys, revoke_key
 from accounts.models import ApiKey
-from tenants.api.frame import MemberApi
+from tenants.api.base import MemberApi
 
 
 class KeySerializer(serializers.ModelSerializer[ApiKey]):

@@ -16,8 +16,8 @@ from accounts.invitations import invite, withdraw_invitation
 from accounts.members import change_member, remove_member
 from accounts.models import Invitation, SignInProvider
 from accounts.provider import FIELDS, remove_provider, save_provider
+from tenants.api.base import AdminApi
 from tenants.api.fields import ByName
-from tenants.api.frame import AdminApi
 from tenants.errors import no_such_entry
 from tenants.models import Group, Member, User
 from tenants.people import member_named

@@ -1,1 +1,1 @@
-"""The admin's pages for blueprints, profiles, tenants and reports."""
+"""A tenant admin's pages for blueprints and profiles."""

@@ -14,7 +14,7 @@ from agents.setting_types import GROUPS, Setting, settings_of
 from knowledge.bases import choosable_collections
 from knowledge.models import Collection, KnowledgeBase
 from providers.endpoints import choosable_endpoints, endpoint_label
-from tenants.adminsite.listing import grouped
+from tenants.adminsite.lists import grouped
 from tenants.adminsite.sites import tenant_site
 from tenants.models import Group, Member
 

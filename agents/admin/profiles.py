@@ -25,7 +25,7 @@ from agents.profiles import add_profile, change_profile, delete_profile, free_sl
 from knowledge.models import Collection
 from knowledge.scope import Scope
 from tenants.adminsite.forms import posted
-from tenants.adminsite.listing import badge, grouped
+from tenants.adminsite.lists import badge, grouped
 from tenants.adminsite.model_pages import TenantAdmin, WithFormPage
 from tenants.adminsite.sites import Entry, tenant_site
 from tenants.errors import Refusal

@@ -1,1 +1,1 @@
-"""REST routes for blueprints, profiles, tenants and reports."""
+"""REST routes for blueprints and profiles."""

@@ -7,7 +7,7 @@ from rest_framework.viewsets import GenericViewSet
 from agents.models import Message
 from agents.threads import own_message
 from jobs.models import Run
-from tenants.api.frame import MemberApi
+from tenants.api.base import MemberApi
 
 UUID_PATTERN = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 

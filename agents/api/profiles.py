@@ -15,8 +15,8 @@ from agents.models import Profile
 from agents.profiles import add_profile, change_profile, copy_profile, delete_profile
 from knowledge.api.administration import CollectionNames
 from knowledge.models import KnowledgeBase
+from tenants.api.base import AdminApi
 from tenants.api.fields import ByName
-from tenants.api.frame import AdminApi
 from tenants.models import Group
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from knowledge.datasets.querying import MOST_ROWS
+from knowledge.datasets.query_runner import MOST_ROWS
 
 
 class Nothing(BaseModel):

@@ -12,8 +12,8 @@ from agents.document_tools.access import collection_named
 from agents.tools import Tool, ToolContext, ToolResult, declare
 from knowledge.datasets import transforms
 from knowledge.datasets.catalogue import name_of, names_in, tables_of
-from knowledge.datasets.querying import run_query, sample_of
-from knowledge.datasets.reloading import reload_table
+from knowledge.datasets.query_runner import run_query, sample_of
+from knowledge.datasets.reload import reload_table
 from knowledge.datasets.schemas import schema_of, summary_of
 from knowledge.datasets.switch import queries_enabled, require_queries
 from knowledge.datasets.tables import Table

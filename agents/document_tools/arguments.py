@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from knowledge.search.searching import LONGEST_QUERY
+from knowledge.search.scope_search import LONGEST_QUERY
 
 _LARGEST = 2**31
 

@@ -18,7 +18,7 @@ from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.search.chunks import chunks_of
 from knowledge.search.hits import Hit
-from knowledge.search.searching import search
+from knowledge.search.scope_search import search
 from tenants.errors import Refusal
 
 MOST_CANDIDATES = 30

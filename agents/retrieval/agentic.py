@@ -11,11 +11,10 @@ from agents.loop import loop_kind, start_loop
 from agents.loop_kinds import LoopOptions
 from agents.models import Loop
 from agents.progress import describes
-from agents.retrieval.answering import hand_over
+from agents.retrieval.answer import hand_over
 from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Passage, Retrieval
-from agents.retrieval.prompting import prompt, with_instructions
-from agents.retrieval.recording import (
+from agents.retrieval.passages import (
     attached_to,
     earlier_turns,
     keep_search,
@@ -27,6 +26,7 @@ from agents.retrieval.sentences import find_quote
 from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.retrieval.strategy import has_own_search_model, search_endpoint
 from agents.retrieval.suitability import Judgement, ask_for_verdicts
+from agents.retrieval.templates import prompt, with_instructions
 from agents.retrieval.tools import LISTED_PATHS, MOST_CHOSEN, TOOLS, number_results
 from agents.scopes import scope_of
 from agents.tools import ToolResult
@@ -40,7 +40,7 @@ from knowledge.models import Document
 from knowledge.scope import Scope, not_available
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
-from knowledge.seen import may_read_all_seen, record_seen
+from knowledge.seen_documents import may_read_all_seen, record_seen
 from providers.types import Task
 from tenants.errors import Refusal
 

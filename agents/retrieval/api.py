@@ -10,12 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.own_answers import OwnAnswerApi
-from agents.api.reports import CallsSerializer
-from agents.retrieval.account import Account
-from agents.retrieval.rendering import as_json
+from agents.retrieval.presentation import as_json
+from agents.retrieval.report import Account
 from agents.retrieval.strategy import is_agentic, set_search_strategy
 from knowledge.scope import Scope
-from tenants.api.frame import AdminApi
+from providers.api.usage import CallsSerializer
+from tenants.api.base import AdminApi
 from tenants.errors import NotAvailable
 
 

@@ -3,8 +3,8 @@
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, Template, register
-from agents.retrieval.recording import basis_of
-from agents.retrieval.rendering import as_markdown, render_result
+from agents.retrieval.passages import basis_of
+from agents.retrieval.presentation import as_markdown, render_result
 from agents.retrieval.settings import RUN_KIND, AssistantSettings
 
 BLUEPRINT = "document-assistant"

@@ -6,11 +6,9 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from agents.progress import describes
-from agents.retrieval.answering import hand_over, has_answer_model
+from agents.retrieval.answer import hand_over, has_answer_model
 from agents.retrieval.models import Passage
-from agents.retrieval.prompting import prompt
-from agents.retrieval.questions import standing_alone, unquoted
-from agents.retrieval.recording import (
+from agents.retrieval.passages import (
     attached_to,
     earlier_turns,
     keep_search,
@@ -18,8 +16,10 @@ from agents.retrieval.recording import (
     retrieval_of,
     searched_scope,
 )
+from agents.retrieval.questions import standing_alone, unquoted
 from agents.retrieval.sentences import Span, closest_sentence, sentences_of
 from agents.retrieval.settings import settings_of
+from agents.retrieval.templates import prompt
 from jobs.events import emit
 from jobs.models import Event, Queue, Run
 from jobs.registry import job
@@ -28,7 +28,7 @@ from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_of
 from knowledge.search.hits import Found, Hit
-from knowledge.search.searching import LONGEST_QUERY, search
+from knowledge.search.scope_search import LONGEST_QUERY, search
 from providers.choice import model_for
 from providers.embeddings.choice import embedder_for
 from providers.types import ModelError, Task

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.languages import FUNCTION_WORDS
-from knowledge.values.folding import words_of
+from parsing.values.text_search import words_of
 
 _OPENERS = tuple(
     f"{opener} "

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from agents.retrieval.questions import topic_words
-from knowledge.values.folding import words_of
+from parsing.values.text_search import words_of
 
 Span = tuple[int, int]
 

@@ -3,16 +3,16 @@
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from agents.focus import focus_of
 from agents.languages import answer_language
 from agents.retrieval.agentic import start_search
 from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Retrieval
-from agents.retrieval.recording import EARLIER_TURNS
+from agents.retrieval.passages import EARLIER_TURNS
 from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.retrieval.strategy import is_agentic, search_endpoint
 from agents.scopes import scope_of
-from agents.streaming import show_text
+from agents.text_stream import show_text
+from agents.thread_scope import focus_of
 from agents.threads import inherit_seen
 from jobs.models import Run
 from jobs.registry import advances

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from agents.retrieval.prompting import prompt, with_instructions
-from agents.retrieval.recording import source_of
+from agents.retrieval.passages import source_of
+from agents.retrieval.templates import prompt, with_instructions
 from jobs.work import Work
 from knowledge.search.hits import Hit
 from providers.choice import failing_the_job, model_for, no_model

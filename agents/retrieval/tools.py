@@ -9,15 +9,15 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from agents.progress import passages_in
+from agents.retrieval.passages import source_of
 from agents.retrieval.questions import unquoted
-from agents.retrieval.recording import source_of
 from agents.retrieval.sentences import closest_sentence, snippet
 from agents.tools import Tool, ToolContext, ToolResult, declare
 from knowledge.models import Document
 from knowledge.scope import not_available
 from knowledge.search.chunks import chunks_of, chunks_with_ids
 from knowledge.search.hits import Hit
-from knowledge.search.searching import search
+from knowledge.search.scope_search import search
 from tenants.errors import Refusal
 
 # Each round sends all earlier results again, so these decide what a question costs.

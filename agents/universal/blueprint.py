@@ -3,10 +3,10 @@
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, Template, in_own_language, register
-from agents.universal.answering import advance
-from agents.universal.prompting import prompt
+from agents.universal.answer import advance
+from agents.universal.instructions import prompt
+from agents.universal.presentation import as_markdown, basis_of, render_result
 from agents.universal.settings import RUN_KIND, UniversalSettings
-from agents.universal.showing import as_markdown, basis_of, render_result
 from jobs.registry import advances
 
 ANALYST_TOOLS = ["list_datasets", "get_schema", "describe_table", "get_sample", "execute_sql"]

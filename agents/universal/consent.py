@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from agents.markdown import blocks, fenced
 from agents.models import Loop, Message
 from jobs.models import Run
-from knowledge.values.folding import words_of
+from parsing.values.text_search import words_of
 
 _YES = {"yes", "y", "ja", "j", "ok", "okay"}
 _NO = {"no", "n", "nein"}

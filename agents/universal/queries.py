@@ -13,7 +13,7 @@ from agents.universal.models import Query, QueryResult, QuerySource
 from jobs.models import Run
 from knowledge.models import Document
 from knowledge.scope import Scope
-from knowledge.seen import may_read_all_seen
+from knowledge.seen_documents import may_read_all_seen
 from tenants.storable import storable
 
 MOST_ROWS = 500

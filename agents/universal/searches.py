@@ -10,8 +10,8 @@ from jobs.models import Event, Run
 from knowledge.scope import Scope
 from knowledge.search.chunks import hits_in
 from knowledge.search.hits import Hit
-from knowledge.seen import may_read_all_seen
-from knowledge.viewer.rendering import viewer_url
+from knowledge.seen_documents import may_read_all_seen
+from knowledge.viewer.html import viewer_url
 
 
 @dataclass(frozen=True)

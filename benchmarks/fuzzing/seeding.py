@@ -9,8 +9,8 @@ from django.urls import reverse
 from accounts.keys import add_key
 from accounts.provider import save_provider
 from agents.models import Profile
+from jobs.heartbeats import report_presence
 from jobs.models import Queue
-from jobs.presence import report_presence
 from knowledge.sharing import restrict
 from providers.endpoints import set_task_models
 from tenants.isolation import in_tenant

@@ -12,29 +12,29 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agents.retrieval import citations
-from extraction.builtin.planner import asks_to_reconcile, plan_request
-from extraction.builtin.reader import read_document
-from extraction.results.locales import browser_formats
+from extraction.planning.rule_planner import asks_to_reconcile, plan_request
+from extraction.rules.reader import read_document
 from knowledge.datasets.cells import canonical
-from knowledge.datasets.reading.loader import load
-from knowledge.datasets.reading.outcome import CHOICES, Layout, NoTable
+from knowledge.datasets.loader.outcome import CHOICES, Layout, NoTable
+from knowledge.datasets.loader.sheets import load
 from knowledge.datasets.sql.engine import check
 from knowledge.datasets.sql.messages import Rejected
 from knowledge.datasets.tables import Type
-from knowledge.formats.builder import Builder
-from knowledge.formats.errors import Unreadable
-from knowledge.formats.layout.composing import write_sheets
-from knowledge.formats.layout.geometry import Rule, Sheet, Token
-from knowledge.formats.reading import read_file
-from knowledge.metadata import editing
+from knowledge.metadata import edits
 from knowledge.metadata.grammar import parse_filter
-from knowledge.search.cutting import cut
+from knowledge.search.chunker import cut
 from knowledge.search.queries import highlights, read_query
-from knowledge.search.searching import LONGEST_QUERY
+from knowledge.search.scope_search import LONGEST_QUERY
 from knowledge.search.terms import count_terms
-from knowledge.values.convention import ENGLISH, GERMAN, infer_convention
-from knowledge.values.dates import find_dates, parse_date
-from knowledge.values.numbers import as_text, find_numbers, parse_number
+from parsing.builder import Builder
+from parsing.errors import Unreadable
+from parsing.formats.registry import read_file
+from parsing.layout.geometry import Rule, Sheet, Token
+from parsing.layout.page_writer import write_sheets
+from parsing.values.convention import ENGLISH, GERMAN, infer_convention
+from parsing.values.dates import find_dates, parse_date
+from parsing.values.numbers import as_text, find_numbers, parse_number
+from tables.results.locales import browser_formats
 from tenants.errors import Refusal
 from workflows.placeholders import NoSuchPath, at_path, placeholders_in
 from workflows.review.markup import as_plain, inert
@@ -220,7 +220,7 @@ TARGETS = {
     "search": Target(_query, QUERIES, share=0.5),
     "sql": Target(lambda sql: check(sql.replace("\x00", "")), SQL, (Rejected,), share=0.5),
     "placeholders": Target(_placeholders, PLACEHOLDERS),
-    "metadata": Target(lambda text: editing.checked(editing.from_lines(text)), METADATA, (Refusal,), 0.5),
+    "metadata": Target(lambda text: edits.checked(edits.from_lines(text)), METADATA, (Refusal,), 0.5),
     "markup": Target(_markup, MARKUP, share=0.5),
     "languages": Target(browser_formats, LANGUAGES, share=0.1),
     "requests": Target(_request, REQUESTS, share=0.5, longest=1800),

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents import resuming
+from agents import resumption
 from agents.answer_basis import shown_answer
 from agents.api.own_answers import OwnAnswerApi
 from agents.models import Message
@@ -69,7 +69,7 @@ class Answers(OwnAnswerApi):
     @action(["post"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
         """Carry on a failed extraction or workflow. Follow the answer that is returned, which may be new."""
-        return self.shown(resuming.resume(member=self.actor, run_id=pk))
+        return self.shown(resumption.resume(member=self.actor, run_id=pk))
 
     @extend_schema(parameters=[EventQuery])
     @action(["get"], detail=True, serializer_class=EventBatchSerializer)

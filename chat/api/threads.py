@@ -18,7 +18,7 @@ from agents.threads import ask, delete_thread, own_thread, start_thread
 from chat.api.answers import AnswerSerializer
 from chat.thread_list import matching_threads, rename_thread
 from knowledge.api.documents import UploadField
-from tenants.api.frame import MemberApi
+from tenants.api.base import MemberApi
 
 
 class UsableProfileSerializer(serializers.Serializer[Any]):

@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from knowledge.admin_access import appoint_owner, holders_of, place, places
 from knowledge.models import Role
-from knowledge.oversight import appoint_owner, holders_of, place, places
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.listing import page_of
+from tenants.adminsite.lists import page_of
 from tenants.adminsite.sites import Entry, tenant_site
 from tenants.models import Group
 

@@ -11,11 +11,11 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from knowledge import sharing
+from knowledge.access_lists import access_to, holder_name, possible_holders
 from knowledge.appointments import appointments_for
 from knowledge.models import Collection, Role
-from knowledge.readers import access_to, holder_name, possible_holders
 from knowledge.scope import Scope, not_available
-from tenants.api.frame import MemberApi
+from tenants.api.base import MemberApi
 from tenants.errors import Refusal
 from tenants.models import Group, Member
 from tenants.people import member_named

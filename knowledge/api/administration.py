@@ -11,12 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
+from knowledge.admin_access import appoint_owner, holders_of, places
 from knowledge.bases import delete_base, save_base
 from knowledge.models import Collection, Folder, KnowledgeBase
-from knowledge.oversight import appoint_owner, holders_of, places
 from knowledge.scope import not_available
+from tenants.api.base import AdminApi
 from tenants.api.fields import ByName
-from tenants.api.frame import AdminApi
 from tenants.errors import Refusal
 from tenants.models import Group
 from tenants.people import member_named

@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from knowledge.api.access import RestrictableApi, SharedApi
-from knowledge.deleting import delete_collection, delete_folder
+from knowledge.deletion import delete_collection, delete_folder
 from knowledge.documents import create_folder
 from knowledge.models import Collection, Folder
-from knowledge.moving import move
+from knowledge.moves import move
 from knowledge.scope import Scope
 from knowledge.sharing import create_collection, rename_collection
 

@@ -17,13 +17,13 @@ from knowledge.api.collections import MoveSerializer, PlaceQuery, move_as_given,
 from knowledge.archives import is_archive
 from knowledge.documents import Opener, delete_document
 from knowledge.failures import problem_of
-from knowledge.importing import import_files
-from knowledge.metadata import editing
+from knowledge.imports import import_files
+from knowledge.metadata import edits
 from knowledge.metadata.filters import matching
 from knowledge.models import Content, Document
-from knowledge.pages.listing import STATES
+from knowledge.pages.lists import STATES
 from knowledge.pages.originals import original_of
-from knowledge.replacing import read_again, replace_file
+from knowledge.replacement import read_again, replace_file
 
 
 @extend_schema_field(OpenApiTypes.BINARY)
@@ -118,9 +118,9 @@ class Documents(RestrictableApi):
         name, opener = given["file"]
         collection = self.scope.listed_collection(given["collection"])
         path = given.get("path", name)
-        metadata = editing.checked(given.get("metadata", {}))
+        metadata = edits.checked(given.get("metadata", {}))
         added = import_files(actor=self.actor, collection=collection, files=[(path, opener)])
-        editing.describe_uploaded(actor=self.actor, documents=added.documents, values=metadata)
+        edits.describe_uploaded(actor=self.actor, documents=added.documents, values=metadata)
         if is_archive(path) and added.documents:
             refused = [{"path": member, "reason": reason} for member, reason in added.refused]
             return Response(UnpackedSerializer({"documents": added.documents, "refused": refused}).data, 201)

@@ -14,16 +14,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from knowledge.datasets.catalogue import name_of, tables_of
-from knowledge.datasets.ingesting import ingest_rows
-from knowledge.datasets.querying import MOST_ROWS, run_query
-from knowledge.datasets.reading.outcome import CHOICES, Layout
-from knowledge.datasets.reloading import reload_table
+from knowledge.datasets.ingestion import ingest_rows
+from knowledge.datasets.loader.outcome import CHOICES, Layout
+from knowledge.datasets.query_runner import MOST_ROWS, run_query
+from knowledge.datasets.reload import reload_table
 from knowledge.datasets.schemas import schema_of
 from knowledge.datasets.switch import queries_enabled, switch_queries
 from knowledge.datasets.tables import Type
 from knowledge.datasets.transforms import remove_transform, save_transform
 from knowledge.scope import Scope
-from tenants.api.frame import MemberApi, PlatformApi
+from tenants.api.base import MemberApi, PlatformApi
 
 MOST_BODY_MB = 20
 

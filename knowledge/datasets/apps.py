@@ -15,4 +15,4 @@ class DatasetsConfig(AppConfig):
 
         batches = self.get_model("Batch")._default_manager
         further_bytes.append(lambda: batches.aggregate(bytes=Sum("size"))["bytes"] or 0)
-        import_module("knowledge.datasets.loading")
+        import_module("knowledge.datasets.load_job")

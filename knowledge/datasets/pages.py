@@ -16,14 +16,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from knowledge.datasets.catalogue import name_of, tables_of
+from knowledge.datasets.loader.outcome import Layout
 from knowledge.datasets.models import Sheet
-from knowledge.datasets.querying import sample_of
-from knowledge.datasets.reading.outcome import Layout
-from knowledge.datasets.reloading import reload_table
+from knowledge.datasets.query_runner import sample_of
+from knowledge.datasets.reload import reload_table
 from knowledge.datasets.tables import Table
 from knowledge.models import Role
-from knowledge.pages.doors import number_in, text_in
-from knowledge.rights import has_role
+from knowledge.pages.requests import number_in, text_in
+from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from tenants.errors import Forbidden, NotAvailable, Refusal
 from tenants.middleware import MemberRequest, member_view

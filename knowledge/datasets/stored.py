@@ -9,9 +9,9 @@ from typing import Any
 from django.db.models import QuerySet, Sum
 from django.utils.translation import gettext as _
 
+from knowledge.datasets.loader.outcome import sheet_and_number
 from knowledge.datasets.models import Batch, Load, Sheet, Transform
 from knowledge.datasets.notes import worded
-from knowledge.datasets.reading.outcome import sheet_and_number
 from knowledge.datasets.tables import Column, Part, Table, joined_columns
 from knowledge.models import Collection
 from knowledge.scope import Scope

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.models import Load, Sheet, Transform
-from knowledge.datasets.querying import query_rows, tables_read
+from knowledge.datasets.query_runner import query_rows, tables_read
 from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Column, Table
 from knowledge.models import Collection, Document, Role

@@ -8,10 +8,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from knowledge.metadata.editing import set_user_metadata
+from knowledge.metadata.edits import set_user_metadata
 from knowledge.metadata.values import entries_of
 from knowledge.scope import Scope
-from tenants.api.frame import MemberApi
+from tenants.api.base import MemberApi
 
 
 class MetadataSerializer(serializers.Serializer[Any]):

@@ -8,7 +8,7 @@ class MetadataConfig(AppConfig):
     label = "metadata"
 
     def ready(self) -> None:
-        from knowledge.importing import on_content_ready
+        from knowledge.imports import on_content_ready
         from knowledge.metadata.values import record_file_metadata
 
         on_content_ready.append(record_file_metadata)

@@ -7,10 +7,10 @@ from decimal import Decimal
 
 from django.utils import timezone
 
-from knowledge.values.convention import GERMAN
-from knowledge.values.dates import find_dates
-from knowledge.values.folding import fold
-from knowledge.values.numbers import as_text, read_in_any_language
+from parsing.values.convention import GERMAN
+from parsing.values.dates import find_dates
+from parsing.values.numbers import as_text, read_in_any_language
+from parsing.values.text_search import fold
 from tenants.storable import one_line
 
 Scalar = str | int | float | bool

@@ -21,9 +21,9 @@ from knowledge.metadata.models import DocumentValue, FileValue
 from knowledge.metadata.values import names_among
 from knowledge.models import Document
 from knowledge.scope import Scope
-from knowledge.values.currencies import SIGNS
-from knowledge.values.dates import parse_period
-from knowledge.values.folding import fold
+from parsing.values.currencies import SIGNS
+from parsing.values.dates import parse_period
+from parsing.values.text_search import fold
 from tenants.models import Member
 from tenants.storable import storable
 

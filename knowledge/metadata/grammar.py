@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from knowledge.metadata.comparable import Scalar, comparable, is_scalar
 from knowledge.metadata.facts import NUMBERS, TEXTS
 from knowledge.metadata.values import LONGEST_VALUE, key_of
-from knowledge.values.dates import parse_period
+from parsing.values.dates import parse_period
 from tenants.errors import Refusal
 from tenants.storable import one_line
 

@@ -16,7 +16,7 @@ from knowledge.metadata.comparable import comparable, is_scalar
 from knowledge.metadata.facts import COLUMNS, FACTS, facts_from
 from knowledge.metadata.models import DocumentValue, FileValue
 from knowledge.models import Content, Document
-from knowledge.values.folding import fold
+from parsing.values.text_search import fold
 from tenants.storable import one_line
 
 MOST_KEYS = 100

@@ -10,14 +10,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from knowledge import moving, replacing, sharing
+from knowledge import moves, replacement, sharing
+from knowledge.access_lists import access_to, place_name, possible_holders
 from knowledge.appointments import appointments_for
 from knowledge.failures import problem_of
 from knowledge.models import Collection, Document, Folder, Role, Shareable
-from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
+from knowledge.pages.requests import go_to, number_in, text_in, uploaded_files
 from knowledge.pages.views import CHANGED, folder_url
-from knowledge.readers import access_to, place_name, possible_holders
-from knowledge.rights import has_role
+from knowledge.permissions import has_role
 from knowledge.scope import Scope, not_available
 from tenants.errors import NotAvailable, Refusal
 from tenants.middleware import MemberRequest, member_view
@@ -110,13 +110,13 @@ def _access_panel(request: MemberRequest, target: Shareable, fault: str = "") ->
 def move(request: MemberRequest, kind: str, pk: int) -> HttpResponse:
     member, target = request.member, _target(request, kind, pk)
     sharing.require_role(member, target, Role.EDITOR)
-    parent = moving.parent_of(target)
+    parent = moves.parent_of(target)
     if request.method == "GET":
-        context = {"target": target, "parent": parent, "folders": moving.destinations(member, target)}
+        context = {"target": target, "parent": parent, "folders": moves.destinations(member, target)}
         return render(request, "knowledge/move.html", context)
     into = _target(request, "folder", number_in(request.POST, "into"))
     assert isinstance(into, Folder)
-    moving.move(actor=member, target=target, into=into, name=text_in(request.POST, "name"))
+    moves.move(actor=member, target=target, into=into, name=text_in(request.POST, "name"))
     now = f"{target.collection.title}/{target.path}"
     messages.success(request, _("It is now at “%(path)s”.") % {"path": now})
     return go_to(request, folder_url(parent.collection.name, parent.path))
@@ -132,7 +132,7 @@ def replace(request: MemberRequest, document_id: int) -> HttpResponse:
         return render(request, "knowledge/replace.html", {"document": document})
     if len(files := uploaded_files(request)) != 1:
         raise Refusal(_("Choose one file."))
-    replacing.replace_file(actor=request.member, document=document, opener=files[0][1])
+    replacement.replace_file(actor=request.member, document=document, opener=files[0][1])
     if problem := problem_of(document):
         messages.error(request, problem)
     elif document.incoming_id:
@@ -147,5 +147,5 @@ def replace(request: MemberRequest, document_id: int) -> HttpResponse:
 @member_view
 def retry(request: MemberRequest, document_id: int) -> HttpResponse:
     document = Scope.for_member(request.member).document(document_id)
-    replacing.read_again(actor=request.member, document=document)
+    replacement.read_again(actor=request.member, document=document)
     return HttpResponse(status=204, headers=CHANGED)

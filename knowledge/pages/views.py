@@ -10,18 +10,18 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from knowledge import deleting, documents, sharing
+from knowledge import deletion, documents, sharing
 from knowledge.appointments import appointments_for
-from knowledge.formats.reading import MAX_BYTES
-from knowledge.importing import import_files
-from knowledge.metadata.editing import describe_uploaded, from_lines
+from knowledge.imports import import_files
+from knowledge.metadata.edits import describe_uploaded, from_lines
 from knowledge.models import Folder, Role
-from knowledge.pages.doors import go_to, number_in, text_in, uploaded_files
-from knowledge.pages.listing import collections_of, list_folder
+from knowledge.pages.lists import collections_of, list_folder
 from knowledge.pages.originals import original_of
-from knowledge.rights import has_role
+from knowledge.pages.requests import go_to, number_in, text_in, uploaded_files
+from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from knowledge.sources.restrictions import awaiting_decision
+from parsing.formats.registry import MAX_BYTES
 from tenants.middleware import MemberRequest, member_view
 from tenants.storable import one_line
 
@@ -129,14 +129,14 @@ def add_folder(request: MemberRequest, name: str) -> HttpResponse:
 @require_POST
 @member_view
 def delete_folder(request: MemberRequest, name: str) -> HttpResponse:
-    deleting.delete_folder(actor=request.member, folder=_folder(request, name))
+    deletion.delete_folder(actor=request.member, folder=_folder(request, name))
     return HttpResponse(status=204, headers=CHANGED)
 
 
 @require_POST
 @member_view
 def delete_collection(request: MemberRequest, name: str) -> HttpResponse:
-    deleting.delete_collection(actor=request.member, collection=_folder(request, name).collection)
+    deletion.delete_collection(actor=request.member, collection=_folder(request, name).collection)
     return go_to(request, reverse("knowledge:collections"))
 
 

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from knowledge.scope import Scope
 from knowledge.search.api_results import as_json, within
 from knowledge.search.hits import MODES
-from knowledge.search.searching import search
-from tenants.api.frame import MemberApi
+from knowledge.search.scope_search import search
+from tenants.api.base import MemberApi
 
 
 class SearchSerializer(serializers.Serializer[Any]):

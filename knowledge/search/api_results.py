@@ -7,7 +7,7 @@ from django.conf import settings
 
 from knowledge.scope import Scope
 from knowledge.search.hits import Found, Hit
-from knowledge.viewer.rendering import viewer_url
+from knowledge.viewer.html import viewer_url
 
 
 def within(scope: Scope, names: Sequence[str]) -> Scope:

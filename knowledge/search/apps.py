@@ -9,9 +9,9 @@ class SearchConfig(AppConfig):
 
     def ready(self) -> None:
         from jobs.registry import on_run_end, on_worker_start
-        from knowledge.importing import on_content_ready
-        from knowledge.search.indexing import index_new_content
-        from knowledge.search.upkeep import catch_up_everywhere, embed_after
+        from knowledge.imports import on_content_ready
+        from knowledge.search.backfill import catch_up_everywhere, embed_after
+        from knowledge.search.keyword_index import index_new_content
 
         on_content_ready.append(index_new_content)
         on_run_end.append(embed_after)

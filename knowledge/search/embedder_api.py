@@ -8,8 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from knowledge.scope import Scope
-from knowledge.search.choosing import choices_for, choose_embedder, watch_progress
-from tenants.api.frame import MemberApi
+from knowledge.search.embedder_choice import choices_for, choose_embedder, watch_progress
+from tenants.api.base import MemberApi
 
 
 class EmbeddingChoiceSerializer(serializers.Serializer[Any]):

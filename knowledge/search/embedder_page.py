@@ -6,9 +6,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from knowledge.models import Role
-from knowledge.pages.doors import number_in, text_in
+from knowledge.pages.requests import number_in, text_in
 from knowledge.scope import Scope
-from knowledge.search.choosing import choices_for, choose_embedder, watch_progress
+from knowledge.search.embedder_choice import choices_for, choose_embedder, watch_progress
 from knowledge.sharing import require_role
 from tenants.middleware import MemberRequest, member_view
 

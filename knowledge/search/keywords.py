@@ -11,7 +11,7 @@ from knowledge.search.extent import Extent, among, as_array
 from knowledge.search.models import NUMBER_BITS, Chunk
 from knowledge.search.postings import ENTRY
 from knowledge.search.queries import Query, Word
-from knowledge.search.ranking import NOTHING, Ranking, in_one
+from knowledge.search.scores import NOTHING, Ranking, in_one
 from knowledge.search.terms import REST
 
 K1 = 1.2

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import Stemmer
 
-# Spelled as `knowledge.values.folding.fold` gives them.
+# Spelled as `parsing.values.text_search.fold` gives them.
 _GERMAN = """aber als am an auch auf aus bei beim bis da damit dann das dass dem den denen der deren des
 dessen die dies diese diesem diesen dieser dieses doch du durch ein eine einem einen einer eines er es fuer
 gibt haben hat hatte hatten ich ihr ihre ihrem ihren ihrer im in ins ist man mit nach nicht noch ob oder sein

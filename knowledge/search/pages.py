@@ -10,13 +10,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from knowledge.metadata.values import names_among
-from knowledge.pages.doors import number_in, text_in
+from knowledge.pages.requests import number_in, text_in
 from knowledge.scope import Scope
 from knowledge.search.api_results import passage_url, within
 from knowledge.search.coverage import searched
 from knowledge.search.pages_filter import TESTS, Row, filter_from, rows_in
 from knowledge.search.pages_snippets import snippet
-from knowledge.search.searching import search
+from knowledge.search.scope_search import search
 from tenants.errors import NotAvailable, Refusal
 from tenants.middleware import MemberRequest, member_view
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from knowledge.search.languages import AMBIGUOUS, ANY_FILLER, FILLERS, language_of, stem
 from knowledge.search.terms import BACKWARDS, INNER, LONGEST_TERM, REST, TOKEN, parts_of, stems_of, terms_of
-from knowledge.values.folding import term_source, words_of
+from parsing.values.text_search import term_source, words_of
 
 _QUOTED = re.compile(r'["„“”«»]([^"„“”«»]*)["„“”«»]')
 _SHORTEST_START = 4

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from knowledge.search.extent import Ids, among
 from knowledge.search.models import NUMBER_BITS
-from knowledge.search.ranking import Ranking
+from knowledge.search.scores import Ranking
 from providers.embeddings.types import Vectors
 
 # Windows at a time, so that the intermediate arrays stay in the processor's cache.

@@ -8,9 +8,9 @@ from host.terminal import progress_bar
 from jobs.runs import OPEN_STATES
 from knowledge.models import Collection
 from knowledge.scope import Scope
-from knowledge.search.choosing import progress_of
+from knowledge.search.backfill import catch_up
+from knowledge.search.embedder_choice import progress_of
 from knowledge.search.models import CollectionIndex
-from knowledge.search.upkeep import catch_up
 
 POLL_SECONDS = 0.1
 # Counting reads the whole collection. A log gets a line now and then instead of a bar.

@@ -10,7 +10,7 @@ from collections import Counter
 from functools import lru_cache
 
 from knowledge.search.languages import FILLERS, language_of, stem
-from knowledge.values.folding import fold
+from parsing.values.text_search import fold
 
 BACKWARDS = "<"
 INNER = ">"

@@ -9,7 +9,7 @@ from django.db import connection
 from knowledge.search import sketches
 from knowledge.search.extent import Ids, as_array
 from knowledge.search.models import NUMBER_BITS, Sketch, Space, first_chunk_id
-from knowledge.search.ranking import Ranking
+from knowledge.search.scores import Ranking
 from providers.embeddings.types import Vectors
 
 _INSERT = f"""INSERT INTO search_window (tenant_id, space_id, content_id, chunk, number, vector)

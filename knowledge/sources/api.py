@@ -9,13 +9,13 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from knowledge.scope import Scope
-from knowledge.sources import connecting
+from knowledge.sources import connections
 from knowledge.sources.models import Root, Source
 from knowledge.sources.restrictions import awaiting_decision, decide
 from knowledge.sources.roots import allow_root, roots_for, withdraw_root
 from knowledge.sources.status import status_of
+from tenants.api.base import MemberApi, PlatformApi
 from tenants.api.fields import ByName
-from tenants.api.frame import MemberApi, PlatformApi
 from tenants.models import Tenant
 
 
@@ -77,7 +77,7 @@ class _SourceApi(MemberApi):
         return {"actor": self.actor, "collection": collection}
 
     def state(self, status: int = 200) -> Response:
-        source: Source = connecting.source_of(**self.target)
+        source: Source = connections.source_of(**self.target)
         return self.shown(status_of(self.actor, source), status)
 
 
@@ -89,17 +89,17 @@ class CollectionSource(_SourceApi):
     @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
     def post(self, request: Request, name: str) -> Response:
         """Let an empty collection follow a source."""
-        connecting.follow(**self.target, **self.checked(NewSourceSerializer))
+        connections.follow(**self.target, **self.checked(NewSourceSerializer))
         return self.state(201)
 
     @extend_schema(request=SourceChangeSerializer)
     def patch(self, request: Request, name: str) -> Response:
-        connecting.change_source(**self.target, **self.checked(SourceChangeSerializer))
+        connections.change_source(**self.target, **self.checked(SourceChangeSerializer))
         return self.state()
 
     def delete(self, request: Request, name: str) -> Response:
         """Stop following. A folder's documents stay, and a library's are deleted."""
-        connecting.unfollow(**self.target)
+        connections.unfollow(**self.target)
         return Response(status=204)
 
 
@@ -107,7 +107,7 @@ class SourceSync(_SourceApi):
     @extend_schema(request=SyncSerializer, responses={202: SourceSerializer})
     def post(self, request: Request, name: str) -> Response:
         """Sync now, unless a sync is running."""
-        connecting.sync_now(**self.target, **self.checked(SyncSerializer))
+        connections.sync_now(**self.target, **self.checked(SyncSerializer))
         return self.state(202)
 
 

@@ -10,4 +10,4 @@ class SourcesConfig(AppConfig):
     label = "sources"
 
     def ready(self) -> None:
-        import_module("knowledge.sources.syncing")
+        import_module("knowledge.sources.sync_run")

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, unquote_to_bytes
 
-from knowledge.formats.reading import check_size
 from knowledge.sources.disk import Entry, entries_below, open_file
 from knowledge.sources.listings import Listing
 from knowledge.sources.models import Item, Source
 from knowledge.sources.problems import ItemProblem, SourceProblem
 from knowledge.sources.roots import root_above
+from parsing.formats.registry import check_size
 from tenants.storable import with_gaps_marked
 
 Parts = tuple[str, ...]

@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Run
-from knowledge.following import SHAREPOINT
 from knowledge.models import Collection, Document
+from knowledge.source_lock import SHAREPOINT
 from tenants.models import Tenant, TenantModel
 
 DAY = timedelta(days=1)

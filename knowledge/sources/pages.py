@@ -10,12 +10,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
-from knowledge.following import has_sharepoint
 from knowledge.models import Collection, Role
-from knowledge.pages.doors import text_in
+from knowledge.pages.requests import text_in
 from knowledge.scope import Scope
 from knowledge.sharing import require_listed, require_role
-from knowledge.sources import connecting
+from knowledge.source_lock import has_sharepoint
+from knowledge.sources import connections
 from knowledge.sources.models import Source
 from knowledge.sources.restrictions import decide
 from knowledge.sources.roots import roots_for
@@ -35,13 +35,13 @@ def _act(request: MemberRequest, collection: Collection) -> None:
     }
     if action == "follow":
         given |= {name: text_in(request.POST, name) for name in _FIELDS}
-        connecting.follow(**target, **given)
+        connections.follow(**target, **given)
     elif action == "change":
-        connecting.change_source(**target, **given)
+        connections.change_source(**target, **given)
     elif action in ("sync", "full", "allow_empty"):
-        connecting.sync_now(**target, full=action == "full", allow_empty=action == "allow_empty")
+        connections.sync_now(**target, full=action == "full", allow_empty=action == "allow_empty")
     elif action == "unfollow":
-        connecting.unfollow(**target)
+        connections.unfollow(**target)
     else:
         raise Refusal(_("That did not work. Reload the page and try again."))
 
@@ -69,11 +69,11 @@ def source_page(request: MemberRequest, name: str) -> HttpResponse:
         "status": source and status_of(member, source),
         "fault": fault,
         "typed": {field: text_in(request.POST, field) for field in _FIELDS},
-        "is_empty": connecting.is_empty(collection),
+        "is_empty": connections.is_empty(collection),
         "roots": roots_for(member),
         "has_graph": has_sharepoint(),
-        "minutes": source.interval_minutes if source else connecting.USUAL_MINUTES,
-        "most_minutes": connecting.MOST_MINUTES,
+        "minutes": source.interval_minutes if source else connections.USUAL_MINUTES,
+        "most_minutes": connections.MOST_MINUTES,
     }
     template = "sources/status.html" if source and "HX-Request" in request.headers else "sources/source.html"
     return render(request, template, context, status=400 if fault else 200)

@@ -14,9 +14,9 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from knowledge.access_lists import access_to
 from knowledge.models import GRANTS, Collection, Document, Folder, Role
-from knowledge.readers import access_to
-from knowledge.rights import granted
+from knowledge.permissions import granted
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import audited_place, set_role, unrestrict
 from knowledge.sources.listings import files_of

@@ -15,13 +15,13 @@ from typing import IO, Any, TypeVar
 from django.db.models import F, QuerySet
 
 from jobs.models import Run
-from knowledge.formats.errors import Unreadable
 from knowledge.sources import access
-from knowledge.sources.arranging import arrange, remove_empty_folders
+from knowledge.sources.downloads import Fetched, store
 from knowledge.sources.listings import end_listing, files_of, note_listing
 from knowledge.sources.models import Item, Principal, Source
+from knowledge.sources.moves import arrange, remove_empty_folders
 from knowledge.sources.problems import ItemProblem, SourceProblem, Wait
-from knowledge.sources.storing import Fetched, store
+from parsing.errors import Unreadable
 
 BATCH = 25
 BATCH_SECONDS = 10

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
-from knowledge.formats.model import ParsedDocument
+from parsing.document import ParsedDocument
 
 Span = tuple[int, int]
 # So many characters are shown on either side of the place.

@@ -7,11 +7,11 @@ from django.utils.translation import gettext as _
 from host.limited import LimitError, run_limited
 from jobs.slots import release_connection
 from knowledge.contents import local_file, parsed
-from knowledge.formats.errors import Unreadable
-from knowledge.formats.model import Attachment
 from knowledge.models import Document
 from knowledge.scope import not_available
-from knowledge.viewer.rendering import has_images
+from knowledge.viewer.html import has_images
+from parsing.document import Attachment
+from parsing.errors import Unreadable
 from tenants.errors import Refusal
 
 WIDTH = 1500
@@ -33,9 +33,9 @@ def check_page(document: Document, number: int) -> Attachment | None:
 
 def draw_page(document: Document, number: int) -> bytes:
     """A PNG of a page of a document that came from a scope."""
-    target, place = "knowledge.formats.pages:page_image", [number]
+    target, place = "parsing.page_images:page_image", [number]
     if attachment := check_page(document, number):
-        target = "knowledge.formats.pages:attachment_image"
+        target = "parsing.page_images:attachment_image"
         place = [attachment.index, number - attachment.first_page + 1]
     release_connection()
     try:

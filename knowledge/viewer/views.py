@@ -10,8 +10,8 @@ from django.views.decorators.http import require_GET
 
 from knowledge.models import Document
 from knowledge.scope import Scope
+from knowledge.viewer.html import render_viewer
 from knowledge.viewer.images import check_page, draw_page
-from knowledge.viewer.rendering import render_viewer
 from tenants.errors import NotAvailable
 from tenants.middleware import MemberRequest, member_view
 from tenants.models import Member

@@ -13,9 +13,9 @@ from rest_framework.viewsets import GenericViewSet
 from providers import endpoints
 from providers.models import TASKS, AllowedAddress, Endpoint
 from providers.modes import modes_of
-from providers.probing import probe_endpoint
+from providers.probe import probe_endpoint
+from tenants.api.base import AdminApi, PlatformApi
 from tenants.api.fields import ByName
-from tenants.api.frame import AdminApi, PlatformApi
 from tenants.models import Tenant
 
 

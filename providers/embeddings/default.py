@@ -8,7 +8,7 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from providers.embeddings.preparing import Source, prepare, read_card
+from providers.embeddings.preparation import Source, prepare, read_card
 from providers.embeddings.types import Embedder
 
 logger = logging.getLogger(__name__)

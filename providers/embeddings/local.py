@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from providers.embeddings.preparing import Card
+from providers.embeddings.preparation import Card
 from providers.embeddings.tokens import load_tokenizer
 from providers.embeddings.types import Vectors, normalised
 

@@ -6,7 +6,7 @@ from typing import Any
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiResponse
 
-from tenants.api.refusals import RefusalSerializer
+from tenants.api.errors import RefusalSerializer
 
 _REFUSALS = {
     "400": "The request is faulty or cannot be carried out.",

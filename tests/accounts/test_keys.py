@@ -2,13 +2,13 @@ import io
 from datetime import timedelta
 
 import pytest
-from django.core.management import call_command, get_commands
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
 from accounts.keys import add_key, key_in
 from accounts.models import ApiKey
-from config.launch.commands import OUR_APPS
+from ops.launch.commands import our_commands
 from tenants.isolation import in_tenant
 from tenants.models import Tenant, User
 from tenants.people import add_member
@@ -67,7 +67,7 @@ def test_a_key_makes_no_key_that_outlasts_it_and_revokes_only_its_users(tenant, 
 
 
 def test_the_auslese_command_offers_add_key():
-    assert get_commands()["add_key"] in OUR_APPS
+    assert "add_key" in our_commands()
 
 
 @pytest.mark.parametrize("route", ["/api/keys/", "/v1/models"])

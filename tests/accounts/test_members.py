@@ -10,7 +10,7 @@ from agents.threads import ask, start_thread
 from jobs.runs import starting
 from knowledge.appointments import appointments_for
 from knowledge.models import Collection, Role
-from knowledge.rights import has_role
+from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
 from tenants.errors import Refusal

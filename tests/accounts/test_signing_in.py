@@ -6,8 +6,8 @@ from allauth.mfa.models import Authenticator
 from django.core.management import call_command
 from django.test import Client
 
-from config.mail import MailServer, mail_server
 from host.errors import HostError
+from ops.mail_server import MailServer, mail_server
 from tenants.models import User
 from tenants.people import add_user
 from tests.accounts.steps import add_second_factor, code_for, link_in, sign_in, user_id

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.fitting import CUT, fit, size_of, without_calls
+from agents.context_window import CUT, fit, size_of, without_calls
 
 lengths = st.integers(0, 9000)
 

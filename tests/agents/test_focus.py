@@ -7,10 +7,10 @@ import pytest
 
 from agents.blueprints import enable_blueprint
 from agents.models import Message
-from chat.openai_api.attempts import Attempt
-from chat.openai_api.exchanges import begin_exchange
-from chat.openai_api.parsing import parse
-from chat.sending import send_message
+from api.openai.exchanges import begin_exchange
+from api.openai.request_body import parse
+from api.openai.retries import Attempt
+from chat.submission import send_message
 from knowledge.contents import parsed
 from knowledge.scope import Scope
 from tests.support.asking import LINES, Answered, Chat, invoice, scripted, select

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from agents.markdown import escaped, link, table
-from chat.openai_api.replies import inert
+from api.openai.replies import inert
 
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|~#+-=!.:&;/ a1\n", "amp", "http://", "<img ", "1. ", "---", "](/", "<script>"]

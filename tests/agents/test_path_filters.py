@@ -1,8 +1,8 @@
 import pytest
 
 from agents.scopes import profile_scope, scope_of
-from knowledge.importing import import_files
-from knowledge.moving import move
+from knowledge.imports import import_files
+from knowledge.moves import move
 from tenants.errors import Refusal
 from tenants.models import AuditEntry
 from tests.support.asking import Chat

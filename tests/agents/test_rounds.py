@@ -6,7 +6,7 @@ from django.utils import translation
 from pydantic import BaseModel
 
 from agents.document_tools.tools import FIND_BY_SOURCE
-from agents.rounds import carry_out_round
+from agents.tool_calls import carry_out_round
 from agents.tools import Tool, ToolContext, ToolResult, checked_arguments
 from providers.types import ToolCall
 from tenants.isolation import in_tenant

@@ -5,18 +5,18 @@ from django.apps import apps
 from django.db import models
 from django.utils import timezone
 
+from administration.expiry import cleanup
+from administration.expiry.models import Retention
+from administration.expiry.setting import expiry_days, set_expiry
 from agents.models import Thread
-from chat.expiry import expiring
-from chat.expiry.models import Retention
-from chat.expiry.setting import expiry_days, set_expiry
 from extraction.models import Extraction
-from extraction.results.models import Edit
 from jobs.models import Event, Run
 from jobs.runs import starting
 from knowledge.models import Document
 from knowledge.search.models import CollectionIndex
 from knowledge.sources.models import Source
 from providers.models import ModelCall
+from tables.results.models import Edit
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import AuditEntry
@@ -38,7 +38,7 @@ def age(days=40):
 def sweep():
     Retention.objects.update(due_at=timezone.now())
     with in_tenant(None):
-        expiring.start_due_expiries()
+        cleanup.start_due_expiries()
 
 
 def expire():
@@ -99,7 +99,7 @@ def test_a_waiting_review_stays_and_a_closed_one_leaves_its_record(member, model
 
 
 def test_runs_go_in_batches_except_those_that_hold_a_state(member, monkeypatch):
-    monkeypatch.setattr(expiring, "RUNS_AT_ONCE", 2)
+    monkeypatch.setattr(cleanup, "RUNS_AT_ONCE", 2)
     collection = make_collection(member)
     runs = old_runs(8)
     sync, embedding, parent = runs[:3]
@@ -120,7 +120,7 @@ def test_nothing_goes_unasked_or_early_or_in_another_tenant(tenant):
         expire()
     assert expiry_days() is None
     set_expiry(actor=None, days=30)
-    expiring.start_due_expiries()
+    cleanup.start_due_expiries()
     assert not step()
     sweep()
     set_expiry(actor=None, days=None)

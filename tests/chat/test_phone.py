@@ -5,10 +5,10 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from tenants.audit import audit
-from tests.extraction.results.test_pages import FILES, Chat
 from tests.support.browser import browsing
 from tests.support.factories import make_member
 from tests.support.web import served, session_cookie
+from tests.tables.results.test_pages import FILES, Chat
 
 WIDTH = 360
 

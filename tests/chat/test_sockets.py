@@ -5,14 +5,14 @@ from django.db import connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from agents.streaming import AnswerStream
+from agents.text_stream import AnswerStream
 from agents.threads import ask, delete_thread
 from chat import sockets
-from config.connections import channel_layer
 from host.daemons import wait_for
-from jobs.claiming import claim
+from jobs.claims import claim
 from jobs.work import Work
 from knowledge.sharing import restrict
+from ops.connections import channel_layer
 from tenants.models import Member, Tenant
 from tests.support.factories import document_at, drain, make_member, make_tenant, step
 from tests.support.web import session_cookie, signed_in

@@ -6,16 +6,16 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
-from extraction.builtin.planner import plan_request
-from extraction.builtin.reader import read_document
-from extraction.model import reader as model_reader
-from extraction.results.flat import fields_of
-from extraction.results.sums import sums_of
-from knowledge.formats.reading import read_file
+from extraction.llm import reader as model_reader
+from extraction.planning.rule_planner import plan_request
+from extraction.rules.reader import read_document
+from parsing.formats.registry import read_file
 from providers.client import connect
-from tests.extraction.results.tables import GERMAN, document, table_of
+from tables.results.flat import fields_of
+from tables.results.sums import sums_of
 from tests.support.model_server import ModelServer
 from tests.support.reading_model import ScriptedReader
+from tests.tables.results.tables import GERMAN, document, table_of
 
 HEAD = "Bezeichnung;Menge;Betrag"
 

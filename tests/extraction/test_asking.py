@@ -7,12 +7,12 @@ import pytest
 
 from agents.blueprints import blueprints
 from agents.profiles import add_profile
-from config.demo.samples import all_samples
 from extraction.blueprint import start_extraction
-from extraction.findings import findings_of
+from extraction.pipeline.visible_rows import findings_of
 from jobs.runs import locked
 from knowledge.models import SeenDocument
 from knowledge.scope import Scope
+from ops.demo.samples import all_samples
 from tenants.errors import NotAvailable
 from tests.support.asking import LINES, Chat, invoice, invoices, readings, scripted, select
 from tests.support.factories import as_files, drain, make_collection

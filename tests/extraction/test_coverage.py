@@ -2,11 +2,11 @@
 
 import pytest
 
-from extraction import years
 from extraction.models import Entry, KeptReading, OwnYear, Row
-from extraction.years import years_in_path
+from extraction.planning import years
+from extraction.planning.years import years_in_path
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Role
 from knowledge.sharing import grant, revoke
 from tests.support.asking import LINES, Chat, invoice, invoices, readings, scripted, select
@@ -226,7 +226,7 @@ def test_a_search_that_ends_with_a_selection_warns_that_documents_may_be_missing
 
 
 def test_many_documents_are_dated_by_several_jobs(member, monkeypatch):
-    monkeypatch.setattr("extraction.stages.QUICKLY_DATED", 2)
+    monkeypatch.setattr("extraction.pipeline.stages.QUICKLY_DATED", 2)
     files = {f"{year}.md": invoice(f"Desk {year}", date=f"{year + 1}-03-17") for year in range(2020, 2025)}
     make_collection(member, files)
 
@@ -238,7 +238,7 @@ def test_many_documents_are_dated_by_several_jobs(member, monkeypatch):
 
 
 def test_dating_many_documents_is_announced_the_first_time_only(member, monkeypatch):
-    monkeypatch.setattr("extraction.stages.QUICKLY_DATED", 1)
+    monkeypatch.setattr("extraction.pipeline.stages.QUICKLY_DATED", 1)
     make_collection(member, {"a.md": invoice("Desk"), "b.md": invoice("Lamp")})
     chat = Chat.of(member)
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction.evidence import Passage, is_redacted
-from extraction.windows import Span
-from knowledge.formats.builder import Builder
+from extraction.document.evidence import Passage, is_redacted
+from extraction.document.windows import Span
+from parsing.builder import Builder
 
 
 def passage(*pages):

@@ -8,12 +8,12 @@ from datetime import date
 import pytest
 from django.core.management import CommandError, call_command
 
-from extraction import terminal
 from extraction.models import KeptReading
 from host.daemons import wait_for
-from knowledge import importing
+from knowledge import imports
 from knowledge import terminal as import_terminal
 from knowledge.models import Content
+from tables import terminal
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 from tests.support.asking import LINES, invoice, invoices, readings, scripted
@@ -47,7 +47,7 @@ def extract(db, capsys, monkeypatch):
         return wrapped
 
     monkeypatch.setattr(terminal, "ask", with_jobs_run(terminal.ask))
-    monkeypatch.setattr(import_terminal, "import_files", with_jobs_run(importing.import_files))
+    monkeypatch.setattr(import_terminal, "import_files", with_jobs_run(imports.import_files))
 
     def run(*arguments):
         capsys.readouterr()
@@ -172,7 +172,7 @@ def test_the_reader_is_told_the_date_only_where_it_matters(
     assert [sentence in request.text for request in readings(model)] == [dated] * 3
 
     model.reset()
-    monkeypatch.setattr("extraction.model.today.todays_date", lambda: "Today is 2999-01-01.")
+    monkeypatch.setattr("extraction.llm.today.todays_date", lambda: "Today is 2999-01-01.")
     extract(folder, LINES)
     assert len(readings(model)) == (3 if dated else 0)
 

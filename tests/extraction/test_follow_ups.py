@@ -4,8 +4,8 @@ import pytest
 from django.utils import translation
 from django.utils.translation import gettext
 
-from extraction.commands import command_in
-from knowledge.importing import import_files
+from extraction.planning.commands import command_in
+from knowledge.imports import import_files
 from tenants.isolation import in_tenant
 from tests.support.asking import COLUMNS, LINES, Chat, invoice, invoices, readings, scripted
 from tests.support.factories import as_files, drain, make_collection, make_member, make_tenant

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction import opening, reading, turns
 from extraction.models import Pace
-from extraction.pace import part_ends
+from extraction.pipeline import creation, entries, read_jobs
+from extraction.pipeline.estimates import part_ends
 from extraction.settings import ExtractionSettings
 from knowledge.documents import delete_document, remove_collection
 from providers.endpoints import allow_address
@@ -35,7 +35,7 @@ def slow_model(model, monkeypatch):
         return respond(request)
 
     model.respond = timed
-    for module in (opening, reading, turns):
+    for module in (creation, read_jobs, entries):
         monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: 1000 + elapsed[0]))
     return model
 

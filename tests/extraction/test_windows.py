@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction.windows import LONGEST_LINE, cut_windows, halve, lines_in
+from extraction.document.windows import LONGEST_LINE, cut_windows, halve, lines_in
 
 texts = st.lists(
     st.sampled_from(["word ", "End of it. ", "\n", "\n\n", "x" * 450, "long " * 120, " "]), max_size=25

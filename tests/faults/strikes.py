@@ -10,7 +10,7 @@ import psutil
 import redis
 from celery import Celery
 
-from config.connections import celery_broker
+from ops.connections import celery_broker
 from tests.faults.endpoint import SPOILERS, release
 from tests.faults.site import IMPORTED
 from tests.support.processes import is_gone

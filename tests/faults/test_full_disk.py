@@ -12,11 +12,11 @@ from django.core.files.base import File
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from config.full_disk import refuse_when_full
 from host.disk import RESERVE_BYTES, has_room
 from knowledge import archives
 from knowledge.contents import parsed
-from knowledge.importing import import_files
+from knowledge.imports import import_files
+from ops.web.full_disk import refuse_when_full
 from tests.support.factories import as_files, document_at, drain, make_collection
 
 MB = 2**20

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from agents.models import Message
-from agents.resuming import resume
+from agents.resumption import resume
 from extraction.models import Row
 from tenants.errors import Refusal
 from tests.support.asking import Answered, Chat, invoices, readings, scripted
@@ -12,7 +12,7 @@ from tests.support.factories import drain, make_collection, step
 from tests.support.model_server import ModelServer, rate_limited, server_error, unauthorized
 from tests.support.workflows import ai, item_in, items_in, list_loop, listing, workflow_chat
 from workflows.models import Item, Result
-from workflows.resuming import IN_A_ROW
+from workflows.resumption import IN_A_ROW
 
 
 def resumed(member, answered):

@@ -1,7 +1,7 @@
 import pytest
 
+from jobs.heartbeats import report_presence
 from jobs.models import Queue
-from jobs.presence import report_presence
 from tests.guards.world import World
 
 

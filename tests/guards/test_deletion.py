@@ -1,7 +1,7 @@
 from agents.threads import delete_thread
 from knowledge.datasets.transforms import save_transform
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.scope import Scope
 from knowledge.sharing import restrict
 from tests.guards.traces import files_holding, pages_holding, prepared_pages, tables_holding

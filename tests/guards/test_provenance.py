@@ -7,10 +7,10 @@ from django.apps import apps
 
 from accounts.groups import save_group
 from agents.models import Citation
-from chat.oversight import open_conversation
+from chat.conversation_viewer import open_conversation
 from chat.thread_list import matching_threads
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Role
 from knowledge.provenance import basis_of_model_text
 from knowledge.sharing import grant, restrict
@@ -25,7 +25,7 @@ from tests.support.web import signed_in
 from tests.support.workflows import ai, folder_loop, list_loop, listing, quoting
 from workflows import definition as d
 from workflows.models import Copy, Result
-from workflows.review import access, deciding
+from workflows.review import access, decisions
 from workflows.review.models import Text, TextBasis
 
 CITED, RETURNED, STEW = "North/menu.md", "North/notice.md", "South/menu.md"
@@ -94,9 +94,9 @@ def test_a_document_that_was_merely_read_takes_no_answer_out_of_a_review(member,
     )
     lose(files, RETURNED)
     assert run.texts[0] == PERCH
-    run.do(deciding.revise, instruction="Shorter.")
+    run.do(decisions.revise, instruction="Shorter.")
     assert run.answers[0].answer.revision_error == ""
-    run.do(deciding.edit, text="Trout.")
+    run.do(decisions.edit, text="Trout.")
     run.confirm()
     assert showing(reports_of(run), "Trout.", "lentil stew") == [True, True]
 
@@ -105,7 +105,7 @@ def test_a_document_that_was_merely_read_takes_no_answer_out_of_a_review(member,
 @losing
 def test_a_confirmed_report_loses_only_the_parts_that_cite_the_document(member, files, lose, stored):
     run = reviewing(member)
-    run.do(deciding.edit, 2, text="Dumplings, as the cook told me.")
+    run.do(decisions.edit, 2, text="Dumplings, as the cook told me.")
     run.confirm()
     stored()
     lose(files, RETURNED)
@@ -120,8 +120,8 @@ def test_a_confirmed_report_loses_only_the_parts_that_cite_the_document(member, 
 def test_a_persons_text_goes_with_what_it_cites_and_never_with_what_it_quotes(member, files, stored):
     search = d.SearchStep(id="find", query="Friday", binding=d.Binding(current_folder=True))
     run = reviewing(member, before=[folder_loop(search)])
-    run.do(deciding.edit, 1, text=NOTICE)
-    run.do(deciding.edit, 2, text="Dumplings. [1]")
+    run.do(decisions.edit, 1, text=NOTICE)
+    run.do(decisions.edit, 2, text="Dumplings. [1]")
     stored()
     for path in FILES:
         delete(files, path)
@@ -130,7 +130,7 @@ def test_a_persons_text_goes_with_what_it_cites_and_never_with_what_it_quotes(me
 
 def test_citing_a_lost_source_is_refused_and_the_typed_text_comes_back(member, files):
     run = reviewing(member)
-    run.do(deciding.edit, text="Trout.")
+    run.do(decisions.edit, text="Trout.")
     delete(files, CITED)
     sent = {"action": "edit", "version": 2, "text": "Carp. [1]"}
     card = signed_in(member).post(f"/reviews/{run.review.pk}/answers/1/", sent).text
@@ -155,7 +155,7 @@ def test_a_question_goes_with_its_document_and_its_hand_written_answer_stays(
 ):
     model_server.queue({"entries": ["terrace stays closed"]})
     run = reviewing(member, before=[listing(binding=d.Binding(profile=True)), list_loop()])
-    run.do(deciding.edit, text="Until May.")
+    run.do(decisions.edit, text="Until May.")
     run.confirm()
     stored()
     delete(files, RETURNED)

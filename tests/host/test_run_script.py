@@ -24,7 +24,7 @@ def checkout(tmp_path):
     root = tmp_path / "my checkout"
     files = {
         "host/bootstrap.py": INSTALLER,
-        "config/cli.py": "import os, sys; print(os.getcwd(), sys.argv[1:])",
+        "ops/cli.py": "import os, sys; print(os.getcwd(), sys.argv[1:])",
         "pyproject.toml": "",
         "constraints.txt": "",
     }

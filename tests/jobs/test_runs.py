@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from jobs.claiming import claim
+from jobs.claims import claim
 from jobs.events import emit, events_after
 from jobs.leases import renew_leases, renewing, sweep
 from jobs.models import Job, Queue, Run

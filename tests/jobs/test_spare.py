@@ -7,7 +7,7 @@ from django.db.models.functions import Now
 from jobs.models import Job, Queue
 from jobs.registry import job
 from jobs.runs import add_jobs, starting
-from jobs.spare import Threads
+from jobs.spare_thread import Threads
 
 job("test.long", Queue.CPU)(lambda work: None)
 job("test.awaited", Queue.CPU, awaited=True)(lambda work: None)

@@ -1,9 +1,9 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Document, Folder
 from knowledge.sharing import create_collection, restrict
-from tests.knowledge.formats.making import zipped
+from tests.parsing.formats.making import zipped
 from tests.support.factories import as_files
 
 

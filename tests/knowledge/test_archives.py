@@ -3,15 +3,15 @@ from typing import get_args
 
 import pytest
 
-from knowledge import importing
+from knowledge import imports
 from knowledge.failures import REASONS
-from knowledge.formats import zipped as bounds
-from knowledge.formats.errors import Code
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.scope import Scope
-from knowledge.viewer.rendering import has_images
-from tests.knowledge.formats.making import docx, locked, zipped
-from tests.knowledge.formats.test_scans import picture, saved
+from knowledge.viewer.html import has_images
+from parsing.errors import Code
+from parsing.formats import zipped as bounds
+from tests.parsing.formats.making import docx, locked, zipped
+from tests.parsing.formats.test_scans import picture, saved
 from tests.support.factories import drain, make_collection
 
 
@@ -69,8 +69,8 @@ def test_an_archive_beyond_a_bound_is_listed_with_its_reason(member, monkeypatch
 def test_a_scan_that_found_no_tesseract_is_read_when_uploaded_again(member):
     files, collection = {"scan.png": saved(picture())}, make_collection(member)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(importing, "known_tesseract", lambda: None)
-        patch.setattr(importing, "find_tesseract", lambda: "")
+        patch.setattr(imports, "known_tesseract", lambda: None)
+        patch.setattr(imports, "find_tesseract", lambda: "")
         assert imported(member, files, collection)[0]["scan.png"].failure == "no_ocr"
     content = imported(member, files, collection)[0]["scan.png"]
     assert (content.state, has_images(content)) == ("ready", True)

@@ -2,11 +2,11 @@ import pytest
 
 from accounts.groups import delete_group, save_group
 from accounts.members import remove_member
-from knowledge.deleting import delete_collection
-from knowledge.importing import import_files
+from knowledge.admin_access import appoint_owner
+from knowledge.deletion import delete_collection
+from knowledge.imports import import_files
 from knowledge.models import Collection, Role
-from knowledge.oversight import appoint_owner
-from knowledge.rights import has_role
+from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
 from tenants.errors import Refusal

@@ -4,7 +4,7 @@ from jobs.models import Run
 from knowledge.contents import parsed
 from knowledge.documents import delete_document
 from knowledge.failures import failure_of
-from knowledge.importing import files_under, import_files
+from knowledge.imports import files_under, import_files
 from knowledge.models import Content, ParsedForm, Role
 from knowledge.sharing import grant, restrict
 from tests.support.factories import as_files, document_at, drain, make_collection, make_member

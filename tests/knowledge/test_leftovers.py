@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from jobs.models import Run
-from knowledge import leftovers
+from knowledge import orphan_files
 from knowledge.datasets.models import Load, Sheet
 from knowledge.models import Content
 from knowledge.storage import STORING, store_file
@@ -44,11 +44,11 @@ def test_only_an_old_file_of_this_database_that_no_row_names_is_swept(tenant, me
     Load.objects.create(sheet=sheet, content=document.content, file=table, one_of_several=False, **empty)
     other = default_storage.save(f"{tenant.pk}/notes-1-2", io.BytesIO(b"Put here by hand"))
 
-    leftovers.start_due_sweeps()
-    leftovers.start_due_sweeps()
+    orphan_files.start_due_sweeps()
+    orphan_files.start_due_sweeps()
     drain()
 
-    assert [run.state for run in Run.objects.filter(kind=leftovers.LEFTOVERS)] == ["done"]
+    assert [run.state for run in Run.objects.filter(kind=orphan_files.LEFTOVERS)] == ["done"]
     assert not default_storage.exists(left)
     assert all(map(default_storage.exists, [foreign, document.content.file.name, table, young, other]))
 
@@ -60,7 +60,7 @@ def test_nothing_is_swept_while_a_transaction_that_stores_files_is_open(tenant, 
     with psycopg.connect(services.database_url) as upload:
         lock = "SELECT pg_advisory_xact_lock_shared(hashtextextended(%s, 0))"
         upload.execute(lock, [STORING.format(tenant.pk)])
-        leftovers.start_due_sweeps()
+        orphan_files.start_due_sweeps()
         drain()
     assert default_storage.exists(name)
 

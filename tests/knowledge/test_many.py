@@ -1,8 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from knowledge.admin_access import appoint_owner
 from knowledge.models import Role
-from knowledge.oversight import appoint_owner
 from knowledge.scope import Scope
 from knowledge.sharing import grant
 from tenants.models import Group

@@ -2,10 +2,10 @@ import io
 
 import pytest
 
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Content, ParsedForm, Role
-from knowledge.moving import destinations, move
-from knowledge.replacing import read_again, replace_file
+from knowledge.moves import destinations, move
+from knowledge.replacement import read_again, replace_file
 from knowledge.scope import Scope
 from knowledge.search.models import Chunk, IndexedContent, Posting
 from knowledge.sharing import grant, restrict

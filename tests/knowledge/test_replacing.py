@@ -7,18 +7,18 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from psycopg.errors import DeadlockDetected
 
-from extraction.private import follow_path
 from jobs.models import Job
-from knowledge import importing, terminal
+from knowledge import imports, terminal
 from knowledge.api import documents as documents_api
 from knowledge.contents import parsed
 from knowledge.documents import delete_document
 from knowledge.failures import problem_of
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.management.commands.ingest import Command
 from knowledge.models import Content, Document
+from ops.private_tenant import follow_path
 from tenants.models import AuditEntry
-from tests.knowledge.formats.making import zipped
+from tests.parsing.formats.making import zipped
 from tests.support.factories import as_files, document_at, drain, make_collection
 from tests.support.web import aside, signed_in
 
@@ -140,7 +140,7 @@ def test_deleting_a_document_while_its_new_version_is_stored_does_not_deadlock(m
         while not (deletions[0].done() or _somebody_waits_for_a_lock()):
             time.sleep(0.01)
 
-    monkeypatch.setattr(importing, "on_content_ready", [delete_meanwhile])
+    monkeypatch.setattr(imports, "on_content_ready", [delete_meanwhile])
     with ThreadPoolExecutor(1) as thread:
         drain()
         deletions[0].result()

@@ -4,14 +4,14 @@ from pathlib import Path
 import pytest
 
 from jobs.models import Run
-from knowledge import importing
+from knowledge import imports
 from knowledge.contents import parsed
-from knowledge.formats.reading import READER_VERSION
 from knowledge.models import Content, ParsedForm, SeenDocument
-from knowledge.rereading import reread
+from knowledge.reimport import reread
+from parsing.formats.registry import READER_VERSION
 from tests.support.factories import as_files, document_at, drain, make_collection
 
-OLD_FORM = (Path(__file__).parent / "formats" / "stored" / "reader-6.bin").read_bytes()
+OLD_FORM = (Path(__file__).parent.parent / "parsing" / "formats" / "stored" / "reader-6.bin").read_bytes()
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_an_older_reading_serves_until_the_new_one_is_ready(collection):
 
 
 def test_an_older_reading_stays_if_the_new_one_fails(collection, monkeypatch):
-    monkeypatch.setattr(importing, "_parse", lambda content, name: importing.Failure("no_ocr"))
+    monkeypatch.setattr(imports, "_parse", lambda content, name: imports.Failure("no_ocr"))
     reread(collection=collection)
     drain()
     assert (reading(collection), Content.objects.count()) == ((6, "Rechnung"), 1)
@@ -46,7 +46,7 @@ def test_an_older_reading_stays_if_the_new_one_fails(collection, monkeypatch):
 
 def test_a_file_that_an_answer_used_is_read_again_only_on_request(collection, member):
     SeenDocument.objects.create(run=Run.objects.first(), document=document_at(collection, "a.txt"))
-    uploaded = importing.import_files(actor=member, collection=collection, files=as_files({"a.txt": "today"}))
+    uploaded = imports.import_files(actor=member, collection=collection, files=as_files({"a.txt": "today"}))
     assert (uploaded.runs, reread(collection=collection), Content.objects.count()) == ([], [], 1)
     reread(collection=collection, used_too=True)
     drain()

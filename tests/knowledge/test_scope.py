@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Role
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict, revoke

@@ -1,11 +1,11 @@
 import pytest
 
+from knowledge.access_lists import access_to
+from knowledge.admin_access import appoint_owner
 from knowledge.appointments import appointments_for
 from knowledge.documents import create_folder
 from knowledge.models import Role
-from knowledge.moving import move
-from knowledge.oversight import appoint_owner
-from knowledge.readers import access_to
+from knowledge.moves import move
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict, revoke, unrestrict
 from tenants.errors import Refusal

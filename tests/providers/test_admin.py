@@ -10,7 +10,7 @@ from providers import public_network
 from providers.choice import choose
 from providers.endpoints import allow_address, save_endpoint, set_task_models
 from providers.models import AllowedAddress, Endpoint
-from providers.probing import probe_endpoint
+from providers.probe import probe_endpoint
 from providers.types import Task
 from tenants.isolation import in_tenant
 from tenants.models import AuditEntry

@@ -8,7 +8,7 @@ from reportlab.pdfgen.canvas import Canvas
 from accounts.keys import add_key
 from agents.models import Profile
 from agents.threads import start_thread
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Role
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
@@ -21,7 +21,7 @@ from tests.support.assistant import RULES, Assistant
 from tests.support.factories import as_files, folder_at, make_collection
 from tests.support.reviews import reviewing
 from tests.support.workflows import CANTEENS, folder_loop
-from workflows.review import deciding
+from workflows.review import decisions
 
 ADMIN, READER = "admin@example.com", "reader@example.com"
 
@@ -51,7 +51,7 @@ def fill():
         )
         canteens = make_collection(admin, CANTEENS, name="canteens")
         waiting = reviewing(admin, before=[folder_loop(root=folder_at(canteens, "").pk)])
-        waiting.do(deciding.edit, number=2, text="Lentil stew, and bread.")
+        waiting.do(decisions.edit, number=2, text="Lentil stew, and bread.")
         answers = {"table": table, "answer": answer, "review": waiting.answered}
         made = {
             "keys": {one.user.email: add_key(actor=None, member=one, name="a")[1] for one in (admin, reader)},

@@ -6,8 +6,8 @@ import json
 import pytest
 from django.db.migrations.loader import MigrationLoader
 
-from config.backup import archive
 from host.daemons import wait_for
+from ops.backup import archive
 from tests.stored.freezing import SAMPLES, Caller, installation, respond
 from tests.stored.test_samples import without_new_keys
 from tests.support.model_server import ModelServer

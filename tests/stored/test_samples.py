@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from config.backup import archive
 from extraction.plan import Plan
 from extraction.records import Reading
-from extraction.standing.models import Definition as TableDefinition
-from extraction.standing.models import Harvest
 from knowledge.datasets.models import Batch, Load
-from knowledge.datasets.querying import run_query
+from knowledge.datasets.query_runner import run_query
 from knowledge.scope import Scope
 from knowledge.search import sketches
 from knowledge.search.models import Chunk
 from knowledge.search.postings import ENTRY, postings_of
 from knowledge.storage import store_file
+from ops.backup import archive
 from providers.keys import decrypt_key
+from tables.standing.models import Definition as TableDefinition
+from tables.standing.models import Harvest
 from tests.support.factories import document_at, make_collection
 from workflows.definition import Definition
 from workflows.outputs import Output, Source

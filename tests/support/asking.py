@@ -8,10 +8,10 @@ from agents.models import Message, Thread
 from agents.profiles import add_profile
 from agents.progress import lines_of
 from agents.threads import ask, start_thread
-from extraction.findings import findings_of
-from extraction.summary import summarise
+from extraction.pipeline.visible_rows import findings_of
 from jobs.events import events_after
 from knowledge.scope import Scope
+from tables.summary.answer import summarise
 from tests.support.factories import drain
 from tests.support.model_server import call
 from tests.support.reading_model import ScriptedReader

@@ -4,8 +4,8 @@ import itertools
 import re
 
 from agents.profiles import add_profile
-from agents.retrieval.account import Account
-from agents.retrieval.rendering import render_result
+from agents.retrieval.presentation import render_result
+from agents.retrieval.report import Account
 from agents.threads import start_thread
 from tests.support.asking import Answered, Chat
 from tests.support.model_server import call

@@ -6,10 +6,10 @@ from functools import partial
 
 from django.db.models.functions import Now
 
-from jobs.claiming import claim
+from jobs.claims import claim
 from jobs.models import Job, Queue
 from jobs.work import perform
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.scope import Scope
 from knowledge.sharing import create_collection
 from tenants.people import add_member, add_tenant, add_user

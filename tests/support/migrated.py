@@ -36,7 +36,7 @@ def _migrate(kept):
         home = Home(Path(folder))
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
         environment = with_project(inherited) | {"AUSLESE_HOME": folder, "AUSLESE_CACHE": str(cache_folder())}
-        command = python_command("config.cli", "manage", "shell", "--verbosity", "0", "--command", "pass")
+        command = python_command("ops.cli", "manage", "shell", "--verbosity", "0", "--command", "pass")
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stderr
         draft = kept.with_suffix(".draft")

@@ -16,8 +16,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from extraction.model.questions import LINE_AMOUNT
-from extraction.model.replies import as_ranges, numbers_in
+from extraction.llm.questions import LINE_AMOUNT
+from extraction.llm.replies import as_ranges, numbers_in
 
 
 @dataclass

@@ -7,9 +7,9 @@ from tests.support.asking import Answered
 from tests.support.factories import drain
 from tests.support.workflows import folder_loop, workflow_chat
 from workflows import definition as d
-from workflows.review import access, deciding
+from workflows.review import access, decisions
+from workflows.review.answers import shown_answers
 from workflows.review.models import Review
-from workflows.review.reading import shown_answers
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Reviewing:
         return Reviewing(self.answered, actor)
 
     def seen(self, number=1):
-        return deciding.Seen(self.review.pk, number, self.review.answers.get(number=number).version)
+        return decisions.Seen(self.review.pk, number, self.review.answers.get(number=number).version)
 
     def do(self, change, number=1, **arguments):
         change(actor=self.actor, seen=self.seen(number), **arguments)
@@ -44,7 +44,7 @@ class Reviewing:
         return sum(self.review.answers.values_list("version", flat=True))
 
     def confirm(self):
-        deciding.confirm(actor=self.actor, review_id=self.review.pk, version=self.version)
+        decisions.confirm(actor=self.actor, review_id=self.review.pk, version=self.version)
         drain()
 
 

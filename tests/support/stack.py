@@ -22,7 +22,7 @@ from host.services import embedded
 from tests.support.migrated import NOT_INHERITED, copy_migrated_database
 from tests.support.processes import is_gone
 
-_MARKS = {"web": "config.launch.webserver", "worker-cpu": "-Q cpu", "worker-model": "-Q model"}
+_MARKS = {"web": "ops.launch.webserver", "worker-cpu": "-Q cpu", "worker-model": "-Q model"}
 
 
 class Stack:
@@ -78,7 +78,7 @@ class Stack:
     def start(self, *arguments, env=None, cwd=None, stderr=subprocess.PIPE):
         """Start `auslese ARGUMENTS` and return its Popen. It is ended with the stack at the latest."""
         process = subprocess.Popen(
-            python_command("config.cli", *map(str, arguments)),
+            python_command("ops.cli", *map(str, arguments)),
             env=self.env | (env or {}),
             cwd=cwd,
             stdin=subprocess.DEVNULL,

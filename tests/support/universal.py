@@ -4,7 +4,7 @@ import itertools
 
 from agents.profiles import add_profile
 from agents.threads import start_thread
-from agents.universal.showing import as_markdown, render_result
+from agents.universal.presentation import as_markdown, render_result
 from tests.support.asking import Chat
 
 _numbers = itertools.count(1)

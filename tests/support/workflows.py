@@ -7,8 +7,8 @@ from agents.profiles import add_profile
 from agents.threads import start_thread
 from tests.support.asking import Chat
 from workflows import definition as d
-from workflows.account import step_lines
-from workflows.showing import as_markdown, render_result
+from workflows.presentation import as_markdown, render_result
+from workflows.run_status import step_lines
 
 _numbers = itertools.count(1)
 CANTEENS = {

@@ -9,9 +9,9 @@ from django.conf import settings
 from django.db import NotSupportedError, ProgrammingError, connection, transaction
 from psycopg.sql import SQL
 
-from config.doctor import database
-from config.launch.schema import owner_connection, schema_lock
 from knowledge.models import Collection
+from ops.doctor import database
+from ops.launch.schema import owner_connection, schema_lock
 from tenants.isolation import in_tenant
 from tests.conftest import _connect
 from tests.support.factories import make_collection, make_member, make_tenant

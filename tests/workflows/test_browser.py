@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from config.demo.tenant import USER
-from config.demo.workflows import SAMPLES, add_workflows
+from ops.demo.tenant import USER
+from ops.demo.workflows import SAMPLES, add_workflows
 from tests.support.browser import ask, browsing, drop, wait_for_answer
 from tests.support.factories import drain, make_member, step
 from tests.support.model_server import unauthorized

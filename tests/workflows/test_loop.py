@@ -4,11 +4,11 @@ import pytest
 from django.db.models.functions import Now
 
 from agents.profiles import change_profile
-from jobs.claiming import claim
+from jobs.claims import claim
 from jobs.leases import sweep
 from jobs.models import Job, Queue
 from jobs.work import perform
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.sharing import restrict
 from tenants.errors import Refusal
 from tenants.models import Tenant
@@ -29,7 +29,7 @@ from tests.support.workflows import (
     workflow_chat,
 )
 from workflows import definition as d
-from workflows.retrying import retry_item
+from workflows.retry import retry_item
 
 SITES = {
     "top.md": "At the top.",

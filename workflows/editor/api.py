@@ -10,9 +10,9 @@ from rest_framework.response import Response
 
 from agents.blueprints import blueprint_named
 from agents.profiles import checked_settings
-from tenants.api.frame import AdminApi, PlatformApi
+from tenants.api.base import AdminApi, PlatformApi
 from workflows.editor.advice import advice_on
-from workflows.editor.saving import revision_of, save_workflow, workflow_profile
+from workflows.editor.persistence import revision_of, save_workflow, workflow_profile
 from workflows.editor.searxng import probe_web_search, set_web_search, web_search_address
 from workflows.settings import BLUEPRINT, definition_of
 

@@ -9,11 +9,11 @@ from django.utils.translation import gettext_lazy
 
 from tenants.adminsite.sites import tenant_site
 from workflows import definition as d
+from workflows.editor.actions import Editing
 from workflows.editor.advice import advice_on
 from workflows.editor.controls import Part, walk
 from workflows.editor.draft import INNER_KINDS, path_of
-from workflows.editor.editing import Editing
-from workflows.editor.saving import workflow_profile
+from workflows.editor.persistence import workflow_profile
 from workflows.editor.step_forms import form_of
 from workflows.validation import Checked, Fault
 

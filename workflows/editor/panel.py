@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 
 from tenants.adminsite.sites import tenant_site
 from workflows import definition as d
+from workflows.editor.choices import MOST_FOLDERS, Offers, lists_of, placeholders, step_options
 from workflows.editor.controls import Control, Group, Note, Option, Part, Row, value_at
-from workflows.editor.offers import MOST_FOLDERS, Offers, lists_of, placeholders, step_options
 
 
 @dataclass

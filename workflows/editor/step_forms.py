@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 from providers.modes import FAST, MODES
 from tenants.models import Group as MemberGroup
 from workflows import definition as d
+from workflows.editor.choices import Offers, entry_fields
 from workflows.editor.controls import Control, Group, Note, Option, Part, Row
-from workflows.editor.offers import Offers, entry_fields
+from workflows.editor.estimates import expected_time
 from workflows.editor.panel import Panel, options_of
-from workflows.editor.timing import expected_time
 from workflows.validation import MOST_HITS, example_of, gives_data, most_items, most_parallel
 
 MOST_FIELDS, MOST_TABLES, OFFERED_LEVELS = 30, 10, 10

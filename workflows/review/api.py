@@ -13,16 +13,16 @@ from rest_framework.viewsets import GenericViewSet
 
 from agents.api.own_answers import UUID_PATTERN, OwnAnswerApi
 from agents.markdown import absolute
-from knowledge.viewer.rendering import viewer_url
-from tenants.api.frame import MemberApi
+from knowledge.viewer.html import viewer_url
+from tenants.api.base import MemberApi
 from workflows.api import CitedSourceSerializer
-from workflows.review import access, deciding
+from workflows.presentation import source_as_json
+from workflows.review import access, decisions
+from workflows.review.answers import ShownAnswer, shown_answers
+from workflows.review.audit_record import export_record, with_a_record
 from workflows.review.downloads import download_report
 from workflows.review.models import Review
-from workflows.review.reading import ShownAnswer, shown_answers
-from workflows.review.record import export_record, with_a_record
-from workflows.review.revising import revision_model
-from workflows.showing import source_as_json
+from workflows.review.revision import revision_model
 
 FILE = {(200, "*/*"): OpenApiTypes.BINARY}
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -132,7 +132,7 @@ class Reviews(MemberApi, GenericViewSet[Any]):
     def retrieve(self, request: Request, pk: str) -> Response:
         """All answers with their sources, and the `version` to confirm."""
         review = access.open_review(self.actor, pk)
-        step, answers = deciding.step_of(review), shown_answers(review)
+        step, answers = decisions.step_of(review), shown_answers(review)
         files = access.attachments(review).order_by("path")
         assert review.run is not None
         return Response(
@@ -151,52 +151,52 @@ class Reviews(MemberApi, GenericViewSet[Any]):
 
     def _change(self, change: Any, shape: type[ReviewVersionSerializer], **fixed: Any) -> Response:
         given = self.checked(shape)
-        seen = deciding.Seen(self.kwargs["pk"], int(self.kwargs["number"]), given.pop("version"))
+        seen = decisions.Seen(self.kwargs["pk"], int(self.kwargs["number"]), given.pop("version"))
         change(actor=self.actor, seen=seen, **given, **fixed)
         return Response(_as_json(shown_answers(access.open_review(self.actor, seen.review), seen.number)[0]))
 
     @_of_an_answer("edit", ReviewEditSerializer)
     def edit(self, request: Request, pk: str, number: str) -> Response:
         """Replace an answer's text."""
-        return self._change(deciding.edit, ReviewEditSerializer)
+        return self._change(decisions.edit, ReviewEditSerializer)
 
     @_of_an_answer("revise", ReviewRevisionSerializer)
     def revise(self, request: Request, pk: str, number: str) -> Response:
         """Have a model revise an answer. Its `state` is `revising` until that is done."""
-        return self._change(deciding.revise, ReviewRevisionSerializer)
+        return self._change(decisions.revise, ReviewRevisionSerializer)
 
     @_of_an_answer("cancel", ReviewVersionSerializer)
     def cancel(self, request: Request, pk: str, number: str) -> Response:
         """Cancel an answer's running revision. Its text stays as it was."""
-        return self._change(deciding.cancel_revision, ReviewVersionSerializer)
+        return self._change(decisions.cancel_revision, ReviewVersionSerializer)
 
     @_of_an_answer("undo", ReviewVersionSerializer)
     def undo(self, request: Request, pk: str, number: str) -> Response:
         """Take back an answer's last edit or revision."""
-        return self._change(deciding.undo, ReviewVersionSerializer)
+        return self._change(decisions.undo, ReviewVersionSerializer)
 
     @_of_an_answer("reject", ReviewRejectionSerializer)
     def reject(self, request: Request, pk: str, number: str) -> Response:
         """Keep an answer's text from the later steps."""
-        return self._change(deciding.set_rejected, ReviewRejectionSerializer, rejected=True)
+        return self._change(decisions.set_rejected, ReviewRejectionSerializer, rejected=True)
 
     @_of_an_answer("restore", ReviewVersionSerializer)
     def restore(self, request: Request, pk: str, number: str) -> Response:
         """Take a rejection back."""
-        return self._change(deciding.set_rejected, ReviewVersionSerializer, rejected=False)
+        return self._change(decisions.set_rejected, ReviewVersionSerializer, rejected=False)
 
     @extend_schema(request=ReviewVersionSerializer, responses={204: None})
     @action(["post"], detail=True)
     def confirm(self, request: Request, pk: str) -> Response:
         """Confirm and continue."""
-        deciding.confirm(actor=self.actor, review_id=pk, **self.checked(ReviewVersionSerializer))
+        decisions.confirm(actor=self.actor, review_id=pk, **self.checked(ReviewVersionSerializer))
         return Response(status=204)
 
     @extend_schema(request=ReviewReasonSerializer, responses={204: None})
     @action(["post"], detail=True)
     def end(self, request: Request, pk: str) -> Response:
         """End the run. No later step runs."""
-        deciding.end(actor=self.actor, review_id=pk, **self.checked(ReviewReasonSerializer))
+        decisions.end(actor=self.actor, review_id=pk, **self.checked(ReviewReasonSerializer))
         return Response(status=204)
 
     @extend_schema(

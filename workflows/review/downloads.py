@@ -17,8 +17,8 @@ from tenants.errors import NotAvailable
 from tenants.models import Member
 from workflows.definition import ReportStep
 from workflows.models import Result, State
+from workflows.output_access import shown_sources, stored_output
 from workflows.outputs import Output, no_longer_available, without
-from workflows.reading import shown_sources, stored_output
 from workflows.review.markup import inert
 from workflows.settings import RUN_KIND, definition_of
 
@@ -58,7 +58,7 @@ def download_report(*, member: Member, run_id: UUID | str, step_id: str | None, 
         text = blocks(output.text, _source_list(output, scope) if step.list_sources else "")
         title = message.thread.profile.name if message.thread.profile else step.title
     if form == "docx":
-        from workflows.review.word import as_docx
+        from workflows.review.as_docx import as_docx
 
         data = as_docx(text, title=title, language=run.language)
     else:

@@ -16,9 +16,9 @@ from workflows import engine
 from workflows.definition import Link, ReportStep
 from workflows.kinds import StepKind, register
 from workflows.models import Result, State
+from workflows.output_access import fill, link_before, linked
 from workflows.outputs import Output, Section, Source, joined, of_sections, with_sources
 from workflows.placeholders import filled
-from workflows.reading import fill, link_before, linked
 from workflows.review.downloads import FORMS, readable_report
 from workflows.review.markup import as_plain, self_contained
 from workflows.settings import definition_of

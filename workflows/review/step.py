@@ -19,9 +19,9 @@ from workflows import engine
 from workflows.definition import ReviewStep
 from workflows.kinds import StepKind, register
 from workflows.models import Result
+from workflows.output_access import link_before, linked
 from workflows.outputs import Section
-from workflows.reading import link_before, linked
-from workflows.review import access, revising
+from workflows.review import access, revision
 from workflows.review.models import Answer, Entry, Review
 from workflows.review.texts import changed, digest, record, section_in, set_text
 from workflows.settings import RUN_KIND
@@ -125,7 +125,7 @@ def _close(run: Run) -> None:
     if run.kind != RUN_KIND:
         return
     for review in Review.objects.filter(run=run):
-        revising.drop_unfinished(review)
+        revision.drop_unfinished(review)
         if review.state == Review.State.OPEN:
             review.state, review.closed_at = Review.State.ENDED, timezone.now()
             review.save()
@@ -143,6 +143,6 @@ register(
         waiting=_waiting,
         refresh=_start,
         repeatable=False,
-        aside_ended=revising.revision_ended,
+        aside_ended=revision.revision_ended,
     )
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from knowledge.models import Document
-from knowledge.seen import record_seen
+from knowledge.seen_documents import record_seen
 from tenants.storable import storable_json
 from workflows.outputs import Output, Section, cited, renumbered, section_without
 from workflows.review.models import Answer, Entry, Note, Review, Text, TextBasis

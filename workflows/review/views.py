@@ -16,12 +16,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from knowledge.scope import not_available
 from tenants.errors import Conflict, Refusal
 from tenants.middleware import MemberRequest, member_view
-from workflows.review import access, deciding
+from workflows.review import access, decisions
+from workflows.review.answers import shown_answers
+from workflows.review.audit_record import export_record, with_a_record
 from workflows.review.downloads import download_report
 from workflows.review.models import Review
-from workflows.review.reading import shown_answers
-from workflows.review.record import export_record, with_a_record
-from workflows.review.revising import revision_model
+from workflows.review.revision import revision_model
 
 FORMS = ("edit", "revise", "reject")
 
@@ -49,7 +49,7 @@ def inbox(request: MemberRequest) -> HttpResponse:
 
 
 def _context(request: MemberRequest, review: Review) -> dict[str, Any]:
-    step = deciding.step_of(review)
+    step = decisions.step_of(review)
     decides = review.state == Review.State.OPEN and access.is_reviewer(request.member, review)
     return {
         "review": review,
@@ -70,7 +70,7 @@ def page(request: MemberRequest, review_id: UUID) -> HttpResponse:
         "answers": answers,
         "version": sum(one.answer.version for one in answers),
         "attachments": access.attachments(review).order_by("path"),
-        "notices": deciding.general_notices(review.run, review.step),
+        "notices": decisions.general_notices(review.run, review.step),
         "thread": review.run.input["thread"] if own else None,
         "stuck": access.why_nobody_may(review) if own else "",
         "last": review.entries.filter(number=None).select_related("note").last(),
@@ -83,17 +83,17 @@ def _version(request: MemberRequest) -> int:
     return int(text) if re.fullmatch("[0-9]{1,9}", text) else -1
 
 
-def _change(request: MemberRequest, seen: deciding.Seen, action: str, text: str) -> None:
+def _change(request: MemberRequest, seen: decisions.Seen, action: str, text: str) -> None:
     if action == "edit":
-        deciding.edit(actor=request.member, seen=seen, text=text)
+        decisions.edit(actor=request.member, seen=seen, text=text)
     elif action == "revise":
-        deciding.revise(actor=request.member, seen=seen, instruction=text)
+        decisions.revise(actor=request.member, seen=seen, instruction=text)
     elif action == "cancel":
-        deciding.cancel_revision(actor=request.member, seen=seen)
+        decisions.cancel_revision(actor=request.member, seen=seen)
     elif action == "undo":
-        deciding.undo(actor=request.member, seen=seen)
+        decisions.undo(actor=request.member, seen=seen)
     elif action in ("reject", "restore"):
-        deciding.set_rejected(actor=request.member, seen=seen, rejected=action == "reject", reason=text)
+        decisions.set_rejected(actor=request.member, seen=seen, rejected=action == "reject", reason=text)
     else:
         raise not_available(action)
 
@@ -107,7 +107,7 @@ def answer(request: MemberRequest, review_id: UUID, number: int) -> HttpResponse
     if request.method == "POST":
         action, text = request.POST.get("action", ""), request.POST.get("text", "")
         try:
-            _change(request, deciding.Seen(review_id, number, _version(request)), action, text)
+            _change(request, decisions.Seen(review_id, number, _version(request)), action, text)
         except Refusal as refusal:
             if type(refusal) not in (Refusal, Conflict):
                 raise
@@ -139,7 +139,7 @@ def _changed_since(request: MemberRequest, review_id: UUID) -> str:
 @member_view
 def confirm(request: MemberRequest, review_id: UUID) -> HttpResponse:
     try:
-        deciding.confirm(actor=request.member, review_id=review_id, version=_version(request))
+        decisions.confirm(actor=request.member, review_id=review_id, version=_version(request))
     except Refusal as refusal:
         if type(refusal) not in (Refusal, Conflict):
             raise
@@ -152,7 +152,7 @@ def confirm(request: MemberRequest, review_id: UUID) -> HttpResponse:
 @require_POST
 @member_view
 def end(request: MemberRequest, review_id: UUID) -> HttpResponse:
-    deciding.end(actor=request.member, review_id=review_id, reason=request.POST.get("reason", ""))
+    decisions.end(actor=request.member, review_id=review_id, reason=request.POST.get("reason", ""))
     messages.success(request, _("The run was ended in its review."))
     return _leave(request, review_id)
 

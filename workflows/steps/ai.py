@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agents.fitting import room_for, size_of
+from agents.context_window import room_for, size_of
 from jobs.models import Queue
 from jobs.work import RetryLater
 from knowledge.scope import Scope
@@ -19,10 +19,10 @@ from workflows.kinds import StepKind, register
 from workflows.outputs import Output
 from workflows.settings import definition_of
 from workflows.steps import research
+from workflows.steps.context import Assignment, bound_scope, for_reader, step_job
 from workflows.steps.material import Material, Piece, add_knowledge, gather, prompt
 from workflows.steps.passages import with_basis
 from workflows.steps.structure import LISTS, as_markdown, schema_of
-from workflows.steps.working import Assignment, bound_scope, for_reader, step_job
 
 USAGE_STEP = "workflow.ai"
 # Material that would fill the model's context more often than this is not read in parts.

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from agents import markdown
 from jobs.models import Queue
 from knowledge.datasets.catalogue import tables_of
-from knowledge.datasets.querying import MOST_ROWS, query_rows, tables_read
+from knowledge.datasets.query_runner import MOST_ROWS, query_rows, tables_read
 from knowledge.datasets.switch import require_queries
 from knowledge.datasets.tables import Column, Table, Type, distinct_names
 from knowledge.scope import Scope
@@ -17,11 +17,11 @@ from tenants.errors import Refusal
 from workflows.definition import CalculationStep, Definition, Link, ListTable
 from workflows.figures import for_a_reader
 from workflows.kinds import StepKind, register
+from workflows.output_access import item_as_output, result_of
 from workflows.outputs import Output, Section
 from workflows.placeholders import NoSuchPath, as_text, list_at
-from workflows.reading import item_as_output, result_of
 from workflows.settings import definition_of
-from workflows.steps.working import Assignment, step_job
+from workflows.steps.context import Assignment, step_job
 from workflows.validation import example_of, no_list
 
 # The column of a list whose entries have no fields.

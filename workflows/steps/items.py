@@ -11,9 +11,9 @@ from tenants.errors import Refusal
 from workflows.definition import Link, LoopStep
 from workflows.figures import for_a_reader
 from workflows.models import Item
+from workflows.output_access import linked
 from workflows.outputs import Output
 from workflows.placeholders import NoSuchPath, as_text, at_path, list_at
-from workflows.reading import linked
 from workflows.settings import definition_of
 from workflows.steps.folders import Place, pick
 from workflows.validation import no_field, no_list

@@ -10,19 +10,19 @@ from agents.markdown import blocks, escaped, fenced
 from agents.models import Loop
 from agents.retrieval.agentic import best_so_far, no_fallback, shortfalls
 from agents.retrieval.notices import worded
-from agents.retrieval.prompting import prompt, with_instructions
 from agents.retrieval.sentences import find_quote
 from agents.retrieval.settings import MOST_ROUNDS
 from agents.retrieval.strategy import has_own_search_model, is_agentic
 from agents.retrieval.suitability import ask_for_verdicts
+from agents.retrieval.templates import prompt, with_instructions
 from agents.retrieval.tools import TOOLS, number_results
 from agents.tools import ToolContext, ToolResult
 from jobs.models import Queue, Run
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_with_ids
 from knowledge.search.hits import Hit
-from knowledge.search.searching import search
-from knowledge.seen import record_seen
+from knowledge.search.scope_search import search
+from knowledge.seen_documents import record_seen
 from providers.choice import has_model
 from providers.types import Task
 from tenants.errors import Refusal
@@ -32,9 +32,9 @@ from workflows.engine import step_of
 from workflows.kinds import StepKind, register
 from workflows.models import Result
 from workflows.outputs import Output
+from workflows.steps.context import Assignment, bound_scope, step_job
 from workflows.steps.passages import source_of
 from workflows.steps.research import held
-from workflows.steps.working import Assignment, bound_scope, step_job
 
 # The key in a result's details for how the search loop ended. It holds ids, and no document's words.
 SEARCHED = "searched"

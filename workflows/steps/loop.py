@@ -16,8 +16,8 @@ from workflows import engine
 from workflows.definition import AiStep, LoopStep
 from workflows.kinds import StepKind, register
 from workflows.models import Item, Result, State
+from workflows.output_access import result_of, stored_output
 from workflows.outputs import Output, Section, joined, lost_label, no_longer_available, of_sections
-from workflows.reading import result_of, stored_output
 from workflows.settings import definition_of
 from workflows.steps.folders import Place, folders_below
 from workflows.steps.items import from_folders, from_list

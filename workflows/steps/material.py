@@ -9,19 +9,19 @@ from django.db.models import Count, Sum
 from django.utils.translation import get_language_info
 from django.utils.translation import gettext as _
 
-from agents.focus import focus_of
+from agents.thread_scope import focus_of
 from knowledge.contents import parsed
 from knowledge.failures import failure_of
 from knowledge.models import Content, Document
 from knowledge.scope import Scope
-from knowledge.search.searching import LONGEST_QUERY, search
-from providers.prompting import Prompts
+from knowledge.search.scope_search import LONGEST_QUERY, search
+from providers.prompt_files import Prompts
 from tenants.errors import Refusal
 from workflows.outputs import Output, with_sources
 from workflows.placeholders import as_text
 from workflows.settings import definition_of
+from workflows.steps.context import Assignment
 from workflows.steps.passages import Citable, source_of, spans
-from workflows.steps.working import Assignment
 
 # Bound knowledge up to this size is read whole; in more than that, passages are looked up.
 WHOLE_CHARACTERS, WHOLE_DOCUMENTS = 48_000, 60

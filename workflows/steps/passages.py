@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from agents.retrieval.citations import checked
 from jobs.models import Run
-from knowledge.formats.model import ParsedDocument
 from knowledge.models import Document
 from knowledge.provenance import basis_of_model_text
 from knowledge.search.hits import Hit
+from parsing.document import ParsedDocument
 from workflows.models import Copy
 from workflows.outputs import Output, Source, cited, renumbered
 from workflows.settings import definition_of

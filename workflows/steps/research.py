@@ -16,16 +16,16 @@ from jobs.models import Run
 from jobs.runs import add_job
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_with_ids
-from knowledge.seen import record_seen
+from knowledge.seen_documents import record_seen
 from providers.modes import Preset
 from providers.types import Task
 from workflows.definition import Binding
 from workflows.engine import fail, finish, step_of
 from workflows.models import Result
 from workflows.outputs import Output, Source
+from workflows.steps.context import Assignment, bound_scope, for_reader
 from workflows.steps.material import Material, prompt
 from workflows.steps.passages import Citable, source_of, with_basis
-from workflows.steps.working import Assignment, bound_scope, for_reader
 
 ASK = "workflows.ask"
 # The key in a result's details for what the loop found, from which one more call fills the fields.

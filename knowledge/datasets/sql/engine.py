@@ -11,7 +11,7 @@ import duckdb
 
 from knowledge.datasets.sql.guard import tables_named
 from knowledge.datasets.sql.messages import Rejected, Reply, Request
-from knowledge.datasets.sql.quoting import literal, quoted
+from knowledge.datasets.sql.quotes import literal, quoted
 
 # Python has no plain value for these, or needs a further package for it.
 _AS_TEXT = re.compile(r"TIME ZONE|INTERVAL|BLOB|BIT|GEOMETRY|VARIANT")

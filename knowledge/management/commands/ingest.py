@@ -6,12 +6,12 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from knowledge.failures import problem_of
-from knowledge.following import require_unfollowed
 from knowledge.models import Collection, Content
-from knowledge.pages.listing import STATES
+from knowledge.pages.lists import STATES
 from knowledge.scope import Scope
 from knowledge.search.terminal import wait_until_searchable
 from knowledge.sharing import create_collection
+from knowledge.source_lock import require_unfollowed
 from knowledge.terminal import import_and_wait
 from tenants.commands import TenantCommand
 from tenants.models import Tenant

@@ -9,9 +9,9 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from knowledge.failures import word_failure
-from knowledge.formats.errors import Unreadable
-from knowledge.formats.markdown_view import as_markdown
-from knowledge.formats.reading import read_file
+from parsing.errors import Unreadable
+from parsing.formats.registry import read_file
+from parsing.markdown_view import as_markdown
 from tenants.commands import OperatorCommand
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from knowledge.models import Collection
-from knowledge.rereading import outdated, reread
+from knowledge.reimport import outdated, reread
 from knowledge.terminal import collection_named, reading_progress
 from tenants.commands import TenantCommand
 from tenants.models import Tenant

@@ -10,7 +10,7 @@ from knowledge.scope import Scope
 from knowledge.search.api_results import as_json, within
 from knowledge.search.hits import MODES
 from knowledge.search.pages_snippets import snippet
-from knowledge.search.searching import search
+from knowledge.search.scope_search import search
 from knowledge.terminal import collection_named
 from tenants.audit import audit
 from tenants.commands import TenantCommand

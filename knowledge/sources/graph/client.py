@@ -13,11 +13,11 @@ import msal
 import requests
 from django.conf import settings
 
-from knowledge.following import has_sharepoint
-from knowledge.formats.reading import check_size
+from knowledge.source_lock import has_sharepoint
 from knowledge.sources.graph.credentials import client_credential
 from knowledge.sources.models import Source
 from knowledge.sources.problems import SourceProblem, Wait
+from parsing.formats.registry import check_size
 from providers.keys import decrypt_key
 from providers.rejections import retry_after
 from providers.types import Refused

@@ -3,13 +3,13 @@
 from typing import IO
 from urllib.parse import quote, unquote, urlsplit
 
-from knowledge.formats.reading import check_size
 from knowledge.sources.graph.client import Client, Declined, Json
 from knowledge.sources.graph.people import addresses_of
 from knowledge.sources.graph.permissions import readers_in
 from knowledge.sources.listings import Listing
 from knowledge.sources.models import Item, Source
 from knowledge.sources.problems import ItemProblem, SourceProblem
+from parsing.formats.registry import check_size
 from tenants.storable import with_gaps_marked
 
 # The last one marks changes of permissions, and works only together with the other two.

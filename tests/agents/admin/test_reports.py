@@ -7,17 +7,17 @@ import pytest
 from django.db import ProgrammingError, connection, transaction
 from django.urls import reverse
 
-from agents.admin.chart import HEIGHT, chart_of
-from agents.usage import Total, totals
-from config.messages import ROOT
+from administration.admin.chart import HEIGHT, chart_of
+from administration.usage import Total, totals
 from jobs.models import Run
 from knowledge.models import Role
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
+from ops.translation_check import ROOT
 from providers.budget import tokens_this_month
 from providers.models import ModelCall
 from tenants.audit import audit
-from tenants.audit_wording import SENTENCES
+from tenants.audit_messages import SENTENCES
 from tenants.isolation import in_tenant
 from tenants.models import AuditEntry, Tenant
 from tests.support.asking import Chat, invoices

@@ -9,7 +9,7 @@ from django.test import Client
 
 from agents.blueprints import enabled_blueprints, withdraw_blueprint
 from jobs.models import Job, Run
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Content
 from providers.models import Endpoint
 from tenants.isolation import in_tenant

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.retrieval.rendering import as_json
+from agents.retrieval.presentation import as_json
 from agents.retrieval.strategy import set_search_strategy
 from knowledge.documents import delete_document
 from knowledge.sharing import restrict

@@ -1,7 +1,7 @@
 from datetime import date
 
 from agents.models import Message
-from agents.retrieval import rendering
+from agents.retrieval import presentation
 from knowledge.sharing import restrict
 from tests.support.assistant import APPRENTICES, MANAGERS, QUESTION, Assistant, citing, numbers_in
 from tests.support.embedding import FakeEmbedder, use_embedder
@@ -13,8 +13,8 @@ def test_an_answer_streams_and_never_shows_a_citation_that_was_not_retrieved(
     member, rules, model_server, monkeypatch
 ):
     shown = []
-    monkeypatch.setattr("agents.streaming.BATCH_SECONDS", 0)
-    monkeypatch.setattr("agents.streaming.set_answer", lambda run, text: _write(shown, run, text))
+    monkeypatch.setattr("agents.text_stream.BATCH_SECONDS", 0)
+    monkeypatch.setattr("agents.text_stream.set_answer", lambda run, text: _write(shown, run, text))
     model_server.queue("They get 32 days [1], or 99 [7, 42].")
     answered = Assistant.of(member, chunks_per_answer=1, instructions="Be polite.").ask()
     (request,) = model_server.requests
@@ -25,7 +25,7 @@ def test_an_answer_streams_and_never_shows_a_citation_that_was_not_retrieved(
     assert all(answered.prose.startswith(text) for text in shown)
     assert answered.paths == ["hr/managers.md"]
     assert "2 citations were removed" in answered.html
-    appendix = rendering.as_markdown(answered.message, answered.scope)
+    appendix = presentation.as_markdown(answered.message, answered.scope)
     assert "- [1] [hr/managers.md](http" in appendix.markdown
     assert MANAGERS in appendix.extra["sources"][0]["text"]
 

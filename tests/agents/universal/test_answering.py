@@ -3,7 +3,7 @@ from pydantic import BaseModel
 
 from agents.models import Loop
 from agents.profiles import change_profile
-from agents.streaming import Relay
+from agents.text_stream import Relay
 from agents.threads import own_message
 from agents.tools import Tool, ToolResult, library
 from agents.universal.consent import verdict_in

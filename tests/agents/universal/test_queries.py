@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.sharing import create_collection, restrict
 from tests.guards.traces import tables_holding
 from tests.support.factories import as_files, document_at, drain

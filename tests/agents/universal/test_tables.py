@@ -7,7 +7,7 @@ from extraction.settings import ExtractionSettings
 from jobs.models import Job
 from jobs.runs import stop_run
 from tenants.errors import Refusal
-from tests.chat.openai_api.test_exchanges import Client
+from tests.api.openai.test_exchanges import Client
 from tests.support.asking import LINES, invoice, invoices, scripted
 from tests.support.factories import drain, make_collection, make_member, step
 from tests.support.model_server import call, calls

@@ -1,9 +1,9 @@
 """The REST routes of every member."""
 
-from extraction.findings import findings_of
-from extraction.results.editing import judge_match
-from extraction.results.loading import find_row
+from extraction.pipeline.visible_rows import findings_of
 from knowledge.scope import Scope
+from tables.results.edit_actions import judge_match
+from tables.results.loader import find_row
 from tests.guards.routes import Route
 from tests.guards.routes.administration import api
 from tests.guards.routes.chat import answer, first_message, thread

@@ -1,6 +1,6 @@
 """The routes that show and change metadata."""
 
-from knowledge.metadata.editing import set_user_metadata
+from knowledge.metadata.edits import set_user_metadata
 from knowledge.metadata.values import set_source_metadata
 from tests.guards.routes import Route
 from tests.guards.routes.administration import api

@@ -3,9 +3,9 @@
 import json
 
 from accounts.keys import add_key
-from chat.openai_api import digests
-from chat.openai_api.models import Exchange
-from chat.openai_api.parsing import parse
+from api.openai import digests
+from api.openai.models import Exchange
+from api.openai.request_body import parse
 from tenants.isolation import in_tenant
 from tests.guards.routes import Route
 from tests.guards.world import MEMBERS, OUTSIDER, OWNER, REQUEST

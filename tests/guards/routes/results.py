@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from config.demo.samples import generate_invoice
 from extraction.models import Entry
-from knowledge.importing import import_files
+from knowledge.imports import import_files
+from ops.demo.samples import generate_invoice
 from tests.guards.routes import Route
 from tests.guards.world import OWNER, READERS
 from tests.support.factories import as_files, document_at, drain

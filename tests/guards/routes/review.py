@@ -7,7 +7,7 @@ from tests.guards.world import ADMIN, MEMBERS, OWNER, READER, READERS, STRANGER
 from tests.support.reviews import reviewing
 from tests.support.workflows import workflow_chat
 from workflows import definition as d
-from workflows.review import deciding
+from workflows.review import decisions
 
 SEARCH = d.SearchStep(id="find", query="Cable")
 
@@ -16,7 +16,7 @@ def waiting(world):
     """The owner's run, edited once. Of its two reviewers, only the reader may read its document."""
     group = save_group(actor=None, name="Reviewers", members=[world.members[READER], world.members[STRANGER]])
     run = reviewing(world.owner, before=[SEARCH], group=group.pk).by(world.members[READER])
-    run.do(deciding.edit, text=run.texts[0] + "\n\nChecked.")
+    run.do(decisions.edit, text=run.texts[0] + "\n\nChecked.")
     return run.review.pk
 
 

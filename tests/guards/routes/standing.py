@@ -1,7 +1,7 @@
 """Only an owner sets a collection's tables from documents; its readers query them."""
 
 from extraction.plan import Plan
-from extraction.standing.defining import save_standing_table, set_tables_as_datasets
+from tables.standing.definitions import save_standing_table, set_tables_as_datasets
 from tests.guards.routes import Route
 from tests.guards.routes.administration import api
 from tests.guards.world import OWNER, READERS

@@ -5,7 +5,7 @@ from tests.guards.routes import Route
 from tests.guards.routes.administration import api, id_of
 from tests.guards.world import ADMIN, SYSADMIN
 from workflows import definition as d
-from workflows.editor.saving import revision_of
+from workflows.editor.persistence import revision_of
 
 
 def binding_all(world):

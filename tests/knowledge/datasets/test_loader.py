@@ -14,9 +14,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from knowledge.datasets.loader.outcome import Layout
+from knowledge.datasets.loader.sheets import load
 from knowledge.datasets.notes import worded
-from knowledge.datasets.reading.loader import load
-from knowledge.datasets.reading.outcome import Layout
 
 
 def loaded(data, name="t.csv", layout=None):

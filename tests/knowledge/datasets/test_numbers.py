@@ -1,4 +1,4 @@
-"""Datasets read numbers in SQL, and must agree with `knowledge.values`."""
+"""Datasets read numbers in SQL, and must agree with `parsing.values`."""
 
 import random
 from decimal import Decimal
@@ -6,12 +6,12 @@ from decimal import Decimal
 import duckdb
 import pytest
 
-from knowledge.datasets.reading.columns import RawColumn
-from knowledge.datasets.reading.deciding import decide
-from knowledge.values.numbers import read_exactly
+from knowledge.datasets.loader.column_types import decide
+from knowledge.datasets.loader.columns import RawColumn
+from parsing.values.numbers import read_exactly
 from tests.extraction.test_amounts import workbook
 from tests.knowledge.datasets.test_loader import loaded
-from tests.knowledge.values.test_numbers import WRITTEN
+from tests.parsing.values.test_numbers import WRITTEN
 
 BEFORE = ["", "", "", "-", "−", "+", "(", "€ ", "-$", "$(", "TEUR ", "Fr.", "ca. ", "- ", "--", "'"]
 AFTER = ["", "", "", "-", ")", " €", " €)", " Mio.", " Mio. €", " TEUR", "k", "M", " %", " kg", " CR", ",-"]

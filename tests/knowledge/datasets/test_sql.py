@@ -12,9 +12,9 @@ from django.core.files.storage import default_storage
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.datasets import children, querying
+from knowledge.datasets import process_limit, query_runner
 from knowledge.datasets.models import Load
-from knowledge.datasets.querying import query_rows, run_query
+from knowledge.datasets.query_runner import query_rows, run_query
 from knowledge.datasets.sql import engine
 from knowledge.datasets.sql.guard import tables_named
 from knowledge.datasets.sql.messages import Rejected, Request
@@ -59,7 +59,7 @@ def test_whatever_is_no_reading_query_is_refused_with_the_data_intact(member, tm
     client = signed_in(member)
     for sql, reason in refused.items():
         with monkeypatch.context() as patch:
-            patch.setattr(querying, "SECONDS", 0.7 if reason == "stopped after" else 20)
+            patch.setattr(query_runner, "SECONDS", 0.7 if reason == "stopped after" else 20)
             response = client.post("/api/collections/data/query/", {"sql": sql}, "application/json")
         assert reason in response.json()["detail"], sql
     assert run_query(Scope.for_member(member), collection, "FROM t;").rows == [["x", 1], ["y", 2]]
@@ -139,16 +139,16 @@ def test_a_result_says_when_it_was_cut_by_rows_or_bytes():
 
 
 def test_a_query_is_refused_while_all_children_are_busy(monkeypatch):
-    monkeypatch.setattr(children, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(process_limit, "WAIT_SECONDS", 0)
     with ExitStack() as stack:
-        for _ in range(children.MOST_AT_ONCE):
-            stack.enter_context(children.turn())
+        for _ in range(process_limit.MOST_AT_ONCE):
+            stack.enter_context(process_limit.turn())
         with pytest.raises(Refusal, match="Too many queries"):
             query_rows({}, "SELECT 1")
 
 
 def test_the_child_imports_neither_django_nor_sqlglot():
-    code = "import sys, knowledge.datasets.reading.loader; assert not {'django', 'sqlglot'} & {*sys.modules}"
+    code = "import sys, knowledge.datasets.loader.sheets; assert not {'django', 'sqlglot'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

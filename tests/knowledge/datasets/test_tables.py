@@ -13,13 +13,13 @@ from django.db import connection
 
 from agents.tools import ToolContext, call_tool, library, offered_tools
 from knowledge.contents import parsed
-from knowledge.datasets.ingesting import ingest_rows
+from knowledge.datasets.ingestion import ingest_rows
 from knowledge.datasets.switch import switch_queries
 from knowledge.documents import delete_document
 from knowledge.failures import failure_of
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Role
-from knowledge.moving import move
+from knowledge.moves import move
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
 from tenants.errors import Refusal

@@ -12,7 +12,7 @@ from django.db import connection
 
 from knowledge.documents import put_document
 from knowledge.metadata.comparable import comparable
-from knowledge.metadata.editing import set_user_metadata
+from knowledge.metadata.edits import set_user_metadata
 from knowledge.metadata.filters import matching
 from knowledge.metadata.grammar import parse_filter
 from knowledge.metadata.models import DocumentValue

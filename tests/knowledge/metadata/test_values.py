@@ -5,11 +5,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from knowledge.documents import delete_document
-from knowledge.metadata.editing import checked, from_lines, set_user_metadata
+from knowledge.metadata.edits import checked, from_lines, set_user_metadata
 from knowledge.metadata.filters import matching
 from knowledge.metadata.values import metadata_of, set_source_metadata
-from knowledge.moving import move
-from knowledge.replacing import replace_file
+from knowledge.moves import move
+from knowledge.replacement import replace_file
 from knowledge.scope import Scope
 from tenants.errors import Refusal
 from tests.guards.traces import tables_holding

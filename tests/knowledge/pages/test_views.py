@@ -4,10 +4,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from knowledge.importing import import_files
+from knowledge.imports import import_files
 from knowledge.models import Collection, Content, Role
-from knowledge.pages import listing
-from knowledge.pages.listing import Tally, list_folder
+from knowledge.pages import lists
+from knowledge.pages.lists import Tally, list_folder
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
@@ -56,7 +56,7 @@ def test_each_uploaded_file_ends_in_a_visible_state_and_a_bad_one_harms_no_other
 
 
 def test_pages_give_each_folder_and_document_once(member, papers, monkeypatch):
-    monkeypatch.setattr(listing, "PAGE", 2)
+    monkeypatch.setattr(lists, "PAGE", 2)
     pages = [list_folder(member, folder_at(papers, ""), page=number) for number in (1, 2, 3)]
     names = [[e.folder.name for e in page.folders] + [e.name for e in page.documents] for page in pages]
     assert names == [["a", "b"], ["c", "5.txt"], ["6.txt"]]

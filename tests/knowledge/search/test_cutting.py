@@ -1,10 +1,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.formats.builder import Builder
-from knowledge.formats.reading import read_file
-from knowledge.search.cutting import MOST, cut
+from knowledge.search.chunker import MOST, cut
 from knowledge.search.windows import windows_of
+from parsing.builder import Builder
+from parsing.formats.registry import read_file
 
 quick = settings(derandomize=True, max_examples=25, deadline=None, database=None)
 

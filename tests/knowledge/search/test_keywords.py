@@ -2,15 +2,15 @@ import unicodedata
 
 import pytest
 
-from extraction.private import private_tenant
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
-from knowledge.moving import move
+from knowledge.imports import import_files
+from knowledge.moves import move
 from knowledge.scope import Scope
-from knowledge.search import indexing
+from knowledge.search import keyword_index
 from knowledge.search.chunks import chunk_count, chunks_of, chunks_with_ids
 from knowledge.search.models import Chunk, IndexedContent, Posting
-from knowledge.search.searching import search
+from knowledge.search.scope_search import search
+from ops.private_tenant import private_tenant
 from tenants.errors import NotAvailable, Refusal
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
 
@@ -124,8 +124,8 @@ def test_the_index_follows_copies_replacements_moves_and_deletions(member):
 
 
 def test_a_long_document_is_indexed_in_steps_and_read_in_order(member, monkeypatch):
-    monkeypatch.setattr(indexing, "AT_ONCE_CHARACTERS", 100)
-    monkeypatch.setattr(indexing, "CHUNKS_PER_JOB", 230)
+    monkeypatch.setattr(keyword_index, "AT_ONCE_CHARACTERS", 100)
+    monkeypatch.setattr(keyword_index, "CHUNKS_PER_JOB", 230)
     text = "\n".join(f"# Teil {n}\nEine Frist" for n in range(500))
     document = document_at(make_collection(member, {"long.md": text}), "long.md")
     scope = Scope.for_member(member)

@@ -3,14 +3,14 @@ import pytest
 from agents.threads import delete_thread
 from jobs.models import Job, Run
 from knowledge.documents import delete_document
-from knowledge.importing import import_files
-from knowledge.moving import move
+from knowledge.imports import import_files
+from knowledge.moves import move
 from knowledge.scope import Scope
-from knowledge.search import embedding, meaning, sketch_cache
-from knowledge.search.choosing import choose_embedder, progress_of
+from knowledge.search import embedding_job, similarity, sketch_cache
+from knowledge.search.backfill import catch_up_everywhere
+from knowledge.search.embedder_choice import choose_embedder, progress_of
 from knowledge.search.models import Chunk, IndexedContent, Posting, Sketch, Space, Window
-from knowledge.search.searching import search
-from knowledge.search.upkeep import catch_up_everywhere
+from knowledge.search.scope_search import search
 from knowledge.sharing import grant, restrict
 from providers.client import Client
 from providers.models import Endpoint
@@ -101,9 +101,9 @@ def test_without_a_model_search_says_so_and_later_catches_up(member, monkeypatch
 
 def test_a_reader_of_a_thousandth_gets_all_hits_through_a_narrow_sieve(tenant, member, local, monkeypatch):
     for name, value in {"NEAREST_WINDOWS": 1, "EXACT_CHUNKS": 1}.items():
-        monkeypatch.setattr(meaning, name, value)
+        monkeypatch.setattr(similarity, name, value)
     monkeypatch.setattr(sketch_cache, "RECENT_WINDOWS", 100)
-    monkeypatch.setattr(embedding, "LOCAL_CHUNKS", 1200)
+    monkeypatch.setattr(embedding_job, "LOCAL_CHUNKS", 1200)
     files = {
         "locked/all.md": "".join(f"# Frist\nw{n}\n" for n in range(2000)),
         "a.md": "# A\nHund\n# B\nKatze",
@@ -123,7 +123,7 @@ def test_a_reader_of_a_thousandth_gets_all_hits_through_a_narrow_sieve(tenant, m
 
 
 def test_search_goes_on_while_a_collection_is_embedded_again(member, local, remote, monkeypatch):
-    monkeypatch.setattr(embedding, "REMOTE_CHUNKS", 1)
+    monkeypatch.setattr(embedding_job, "REMOTE_CHUNKS", 1)
     collection, other = make_collection(member, FILES), make_collection(member, {"d.txt": "Die Katze"})
     choose_embedder(actor=member, collection=collection, endpoint_id=remote.endpoint.pk)
     step()
@@ -181,7 +181,7 @@ def test_an_owner_chooses_an_endpoint_by_rest_and_sees_the_progress(member, clie
 def test_embedding_waits_while_files_are_to_be_read(member, local):
     collection = make_collection(member)
     import_files(actor=member, collection=collection, files=as_files({"first.txt": "Frist"}))
-    while not Run.objects.filter(kind=embedding.EMBEDDING).exists():
+    while not Run.objects.filter(kind=embedding_job.EMBEDDING).exists():
         step()
     import_files(actor=member, collection=collection, files=as_files(FILES))
     while Job.objects.filter(kind="knowledge.read", state="queued").exists():

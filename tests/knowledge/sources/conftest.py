@@ -1,16 +1,16 @@
 import pytest
 
-from knowledge import importing
-from knowledge.parsing import parse
+from knowledge import imports
 from knowledge.sources.roots import allow_root
+from parsing.child_process import parse
 from tests.knowledge.sources.following import Followed
 
 
 @pytest.fixture(autouse=True)
 def _read_in_this_process(monkeypatch):
     """A child process and a search index for each file would take most of these tests' time."""
-    monkeypatch.setattr(importing, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
-    monkeypatch.setattr(importing, "on_content_ready", [])
+    monkeypatch.setattr(imports, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
+    monkeypatch.setattr(imports, "on_content_ready", [])
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@
 from knowledge.models import Role
 from knowledge.scope import Scope
 from knowledge.sharing import grant
-from knowledge.sources.connecting import follow
+from knowledge.sources.connections import follow
 from knowledge.sources.models import Source
 from knowledge.sources.status import COUNTS, status_of
-from knowledge.sources.syncing import start_sync
+from knowledge.sources.sync_run import start_sync
 from tests.support.factories import drain, make_collection, make_member
 
 

@@ -9,7 +9,7 @@ from knowledge.contents import parsed
 from knowledge.metadata.values import metadata_of
 from knowledge.models import Content, ParsedForm
 from knowledge.sharing import restrict
-from knowledge.sources.connecting import sync_now
+from knowledge.sources.connections import sync_now
 from knowledge.sources.models import Root
 from knowledge.sources.roots import allow_root, withdraw_root
 from tenants.errors import Refusal

@@ -8,16 +8,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from jobs.models import Job
-from knowledge.deleting import delete_collection
+from knowledge.access_lists import access_to
+from knowledge.admin_access import places
+from knowledge.deletion import delete_collection
 from knowledge.metadata.values import metadata_of
 from knowledge.models import GRANTS, Content, Document, Folder
-from knowledge.oversight import places
-from knowledge.readers import access_to
 from knowledge.sharing import unrestrict
 from knowledge.sources import stages
-from knowledge.sources.connecting import change_source, sync_now, unfollow
+from knowledge.sources.connections import change_source, sync_now, unfollow
 from knowledge.sources.models import NextSync, Source
-from knowledge.sources.syncing import start_due_syncs, start_sync
+from knowledge.sources.sync_run import start_due_syncs, start_sync
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.guards.traces import tables_holding

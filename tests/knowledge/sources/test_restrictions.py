@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
-from knowledge.sources.connecting import sync_now
+from knowledge.sources.connections import sync_now
 from knowledge.sources.models import Source
 from knowledge.sources.restrictions import REMEMBERED, awaiting_decision
 from tests.knowledge.sources.test_folders import zipped

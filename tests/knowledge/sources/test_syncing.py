@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from jobs.models import Run
 from jobs.registry import on_sweep
-from knowledge.deleting import delete_collection, delete_folder
+from knowledge.deletion import delete_collection, delete_folder
 from knowledge.documents import create_folder, delete_document
-from knowledge.importing import import_files
-from knowledge.moving import move
+from knowledge.imports import import_files
+from knowledge.moves import move
 from knowledge.sources import terminal
-from knowledge.sources.connecting import change_source, sync_now, unfollow
+from knowledge.sources.connections import change_source, sync_now, unfollow
 from knowledge.sources.models import NextSync
-from knowledge.sources.syncing import SYNC, start_due_syncs
+from knowledge.sources.sync_run import SYNC, start_due_syncs
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.knowledge.sources.following import Followed

@@ -5,13 +5,13 @@ import pytest
 from django.urls import reverse
 from PIL import Image
 
-from config.demo.samples import generate_invoice
 from host.limited import TimeLimit
 from knowledge.contents import parsed
 from knowledge.sharing import restrict
 from knowledge.viewer import images
-from knowledge.viewer.rendering import render_viewer, viewer_url
-from tests.knowledge.formats.test_mail import mail
+from knowledge.viewer.html import render_viewer, viewer_url
+from ops.demo.samples import generate_invoice
+from tests.parsing.formats.test_mail import mail
 from tests.support.factories import document_at, make_collection
 
 

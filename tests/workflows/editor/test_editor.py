@@ -13,7 +13,7 @@ from tenants.people import add_group
 from tests.support.factories import folder_at, make_collection
 from tests.workflows.editor.conftest import Editor
 from workflows import definition as d
-from workflows.editor import offers
+from workflows.editor import choices
 from workflows.settings import definition_of
 from workflows.templates import questionnaire
 
@@ -203,7 +203,7 @@ def test_an_admin_sees_only_the_names_of_readable_folders_and_keeps_the_others(
     restrict(actor=member, target=secret)
     assert "merger" not in editor.enter().text
     assert "A folder that you may not read" in editor.text
-    monkeypatch.setattr(offers, "MOST_FOLDERS", 1)
+    monkeypatch.setattr(choices, "MOST_FOLDERS", 1)
     assert "/ other" not in editor.enter().text
     assert "/ other" in editor.enter(find="OTH").text
     assert editor.saved(limit="2").steps[0].binding.folders == [secret.pk]

@@ -5,8 +5,8 @@ import pytest
 
 from accounts.groups import delete_group
 from accounts.members import remove_member
+from administration.suspension import delete_tenant
 from agents.threads import delete_thread
-from jobs.tenancy import delete_tenant
 from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.scope import Scope
@@ -22,7 +22,7 @@ from tests.support.reviews import reviewing
 from tests.support.web import signed_in
 from tests.support.workflows import ai, folder_loop, html_of
 from workflows import definition as d
-from workflows.review import access, deciding
+from workflows.review import access, decisions
 from workflows.review.models import Review
 from workflows.review.texts import digest
 
@@ -76,7 +76,7 @@ def test_an_instruction_finds_only_what_both_the_starter_and_the_reviewer_may_re
             call("search_content", query="wages", collection="womb"),
         )
     model_server.queue("Revised. [1]")
-    run.do(deciding.revise, instruction="Add the wages.")
+    run.do(decisions.revise, instruction="Add the wages.")
     sent = "".join(request.text for request in model_server.requests)
     assert [word in sent for word in ("are public", "wombatpeak", "egretmoor")] == [True, False, False]
     assert run.texts == ["Revised. [1]"]
@@ -111,13 +111,13 @@ def test_an_answer_whose_document_is_lost_is_withheld_and_must_be_rejected(membe
         member,
         before=[folder_loop(d.SearchStep(id="find", query="Friday", binding=d.Binding(current_folder=True)))],
     )
-    run.do(deciding.revise, instruction="Shorter.")
+    run.do(decisions.revise, instruction="Shorter.")
     assert "review_text" in tables_holding("pike perch")
     delete_document(actor=member, document=document_at(canteens, "North/menu.md"))
     assert tables_holding("pike perch") == []
     with pytest.raises(Refusal, match="Reject them: 1"):
         run.confirm()
-    run.do(deciding.set_rejected, rejected=True)
+    run.do(decisions.set_rejected, rejected=True)
     run.confirm()
     assert "lentil stew" in html_of(run.answered)
     revoke(actor=None, target=canteens, holder=member)
@@ -126,8 +126,8 @@ def test_an_answer_whose_document_is_lost_is_withheld_and_must_be_rejected(membe
 
 def test_the_record_outlives_reviewer_starter_and_thread_and_their_texts_do_not(member, group, reviewer):
     run, admin = reviewing(member, group=group.pk).by(reviewer), make_member(member.tenant, admin=True)
-    run.do(deciding.edit, text="=Trout")
-    run.do(deciding.set_rejected, 2, rejected=True, reason="Stale stew.")
+    run.do(decisions.edit, text="=Trout")
+    run.do(decisions.set_rejected, 2, rejected=True, reason="Stale stew.")
     run.confirm()
     url, email = f"/reviews/{run.review.pk}/record.", reviewer.user.email
     remove_member(actor=None, member=reviewer, heir=admin)
@@ -150,7 +150,7 @@ def test_the_record_outlives_reviewer_starter_and_thread_and_their_texts_do_not(
 
 
 def test_a_deleted_tenant_takes_its_reviews_along(member, canteens):
-    reviewing(member).do(deciding.edit, text="Trout.")
+    reviewing(member).do(decisions.edit, text="Trout.")
     sysadmin = add_user(email="sysadmin@example.com", password=PASSWORD, sysadmin=True)
     assert "review_entry" in tables_holding(member.user.email)
     delete_tenant(actor=sysadmin, tenant=member.tenant, confirmation=member.tenant.slug)

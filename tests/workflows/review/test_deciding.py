@@ -19,9 +19,9 @@ from tests.support.reviews import reviewing
 from tests.support.web import signed_in
 from tests.support.workflows import ai, folder_loop, html_of, item_in, items_in, list_loop, listing, quoting
 from workflows import definition as d
-from workflows.retrying import retry_item
-from workflows.review import deciding
-from workflows.review.record import export_record
+from workflows.retry import retry_item
+from workflows.review import decisions
+from workflows.review.audit_record import export_record
 
 PERCH, STEW = "On Friday there is pike perch. [1]", "On Friday there is lentil stew. [1]"
 
@@ -39,7 +39,7 @@ def test_the_run_waits_without_a_job_and_later_steps_run_once_on_the_reviewed_te
         ["North/menu.md", "South/menu.md"],
     )
     assert "Open the review" in html_of(run.answered)
-    run.do(deciding.edit, text="Trout, see [1] and [2].")
+    run.do(decisions.edit, text="Trout, see [1] and [2].")
     assert len(model_server.requests) == 2
     run.confirm()
     with pytest.raises(Conflict, match="closed"):
@@ -54,11 +54,11 @@ def test_the_run_waits_without_a_job_and_later_steps_run_once_on_the_reviewed_te
 def test_a_revision_shows_its_difference_and_can_be_undone(member, canteens, model_server):
     run = reviewing(member)
     model_server.queue("On Saturday there is pike perch. [1]")
-    deciding.revise(actor=member, seen=run.seen(), instruction="Say Saturday {{request}} $x.")
+    decisions.revise(actor=member, seen=run.seen(), instruction="Say Saturday {{request}} $x.")
     with pytest.raises(Conflict, match="still being worked on"):
         run.confirm()
     with pytest.raises(Conflict, match="is revising"):
-        run.do(deciding.edit, text="Mine.")
+        run.do(decisions.edit, text="Mine.")
     drain()
     assert "Say Saturday {{request}} $x." in model_server.requests[-1].text
     assert [piece for piece in run.answers[0].difference if piece[0] != "same"] == [
@@ -66,11 +66,11 @@ def test_a_revision_shows_its_difference_and_can_be_undone(member, canteens, mod
         ("added", "Saturday "),
     ]
     assert run.answered.run.state == "waiting"
-    run.do(deciding.undo)
+    run.do(decisions.undo)
     assert run.texts == [PERCH, STEW]
 
     model_server.queue(unauthorized())
-    run.do(deciding.revise, instruction="Shorter.")
+    run.do(decisions.revise, instruction="Shorter.")
     assert (run.texts[0], run.answers[0].instruction, run.answered.run.state) == (
         PERCH,
         "Shorter.",
@@ -83,7 +83,7 @@ def test_a_revision_that_cites_nothing_is_marked(member, canteens, model_server)
     browser, card = signed_in(member), reverse("review:answer", args=[run.review.pk, 1])
     assert "Without a source" not in browser.get(card, headers={"HX-Request": "true"}).text
     model_server.queue("On Friday there is lobster.")
-    run.do(deciding.revise, instruction="Say lobster.")
+    run.do(decisions.revise, instruction="Say lobster.")
     shown = browser.get(card, headers={"HX-Request": "true"}).text
     assert ("Changed" in shown, "Without a source" in shown) == (True, True)
 
@@ -91,12 +91,12 @@ def test_a_revision_that_cites_nothing_is_marked(member, canteens, model_server)
 def test_the_admin_can_allow_confirming_only(member, canteens):
     run = reviewing(member, may_edit=False, may_revise=False)
     with pytest.raises(Forbidden):
-        run.do(deciding.edit, text="Trout.")
+        run.do(decisions.edit, text="Trout.")
     with pytest.raises(Forbidden):
-        run.do(deciding.revise, instruction="Shorter.")
+        run.do(decisions.revise, instruction="Shorter.")
     page = signed_in(member).get(f"/reviews/{run.review.pk}/").text
     assert ("form=edit" in page, "form=revise" in page, "form=reject" in page) == (False, False, True)
-    run.do(deciding.set_rejected, rejected=True, reason="Out of date.")
+    run.do(decisions.set_rejected, rejected=True, reason="Out of date.")
     run.confirm()
     assert run.answered.prose == f"## North\n\nNo answer: Rejected in the review.\n\n## South\n\n{STEW}"
 
@@ -104,7 +104,7 @@ def test_the_admin_can_allow_confirming_only(member, canteens):
 def test_two_reviewers_cannot_overwrite_each_other_or_confirm_an_unseen_change(member, group, reviewer):
     run = reviewing(member, group=group.pk).by(reviewer)
     stale, version, client = run.seen(), run.version, signed_in(reviewer)
-    run.do(deciding.edit, text="Trout.")
+    run.do(decisions.edit, text="Trout.")
     url = f"/reviews/{run.review.pk}/answers/1/"
     card = client.post(url, {"action": "edit", "version": stale.version, "text": "Carp <b>"}).text
     assert all(
@@ -128,8 +128,8 @@ def test_two_reviewers_cannot_overwrite_each_other_or_confirm_an_unseen_change(m
 
 def test_ending_or_stopping_the_run_closes_the_review_and_runs_nothing_more(member, canteens):
     ended, stopped = reviewing(member), reviewing(member)
-    deciding.end(actor=member, review_id=ended.review.pk, reason="Wrong week.")
-    deciding.revise(actor=member, seen=stopped.seen(), instruction="Shorter.")
+    decisions.end(actor=member, review_id=ended.review.pk, reason="Wrong week.")
+    decisions.revise(actor=member, seen=stopped.seen(), instruction="Shorter.")
     stop_run(stopped.answered.run)
     drain()
     for run, action in ((ended, "ended"), (stopped, "closed")):
@@ -145,7 +145,7 @@ def test_ending_or_stopping_the_run_closes_the_review_and_runs_nothing_more(memb
 def test_a_retried_item_joins_the_review_and_leaves_the_other_edits(member, canteens, model_server):
     model_server.respond = lambda request: unauthorized() if item_in(request) == "South" else quoting(request)
     run = reviewing(member)
-    run.do(deciding.edit, text="Trout.")
+    run.do(decisions.edit, text="Trout.")
     assert [one.state for one in run.answers] == ["changed", "failed"]
     model_server.respond = quoting
     retry_item(member=member, run_id=run.answered.run.pk, item_id=run.answers[1].answer.item_id)
@@ -154,12 +154,12 @@ def test_a_retried_item_joins_the_review_and_leaves_the_other_edits(member, cant
     drain()
     assert run.texts == ["Trout.", STEW]
     with pytest.raises(Refusal, match="empty"):
-        run.do(deciding.edit, text=" \n")
+        run.do(decisions.edit, text=" \n")
 
 
 def test_an_answer_that_looks_like_a_workbooks_markup_stays_text_in_the_record(member, canteens):
     run = reviewing(member)
-    run.do(deciding.edit, text="<r>Fish & chips</r>")
+    run.do(decisions.edit, text="<r>Fish & chips</r>")
     data = export_record(member=member, review_id=run.review.pk, form="xlsx").content
     cells = [
         str(cell).strip() for row in openpyxl.load_workbook(io.BytesIO(data)).active.values for cell in row
@@ -170,12 +170,12 @@ def test_an_answer_that_looks_like_a_workbooks_markup_stays_text_in_the_record(m
 def test_a_retry_leaves_a_hand_written_answer_and_is_one_undo_away(member, canteens, model_server):
     model_server.respond = lambda request: unauthorized() if item_in(request) == "South" else quoting(request)
     run = reviewing(member)
-    run.do(deciding.edit, 2, text="Dumplings.")
+    run.do(decisions.edit, 2, text="Dumplings.")
     model_server.respond = quoting
     retry_item(member=member, run_id=run.answered.run.pk, item_id=run.answers[1].answer.item_id)
     drain()
     assert run.texts == [PERCH, "Dumplings."]
-    run.do(deciding.undo, 2)
+    run.do(decisions.undo, 2)
     assert run.texts == [PERCH, STEW]
 
 
@@ -190,8 +190,8 @@ def test_a_hand_written_answer_stays_with_its_question_when_a_retry_gives_other_
     failing, model_server.respond = True, respond
     dishes = list_loop(ai("dish")).model_copy(update={"id": "dishes"})
     run = reviewing(member, before=[folder_loop(), listing(context=[d.Link(step="loop")]), dishes])
-    run.do(deciding.edit, 1, text="Fried.")
-    run.do(deciding.edit, 2, text="Rye.")
+    run.do(decisions.edit, 1, text="Fried.")
+    run.do(decisions.edit, 2, text="Rye.")
     failing = False
     retry_item(member=member, run_id=run.answered.run.pk, item_id=items_in(run.answered)["South"].item.pk)
     drain()
@@ -215,7 +215,7 @@ def test_a_revision_is_cancelled_while_its_model_is_silent(
 
     monkeypatch.setattr(Work, "slot", cancelled_during_the_call)
     model_server.queue("Too late.")
-    run.do(deciding.revise, instruction="Shorter.")
+    run.do(decisions.revise, instruction="Shorter.")
     assert (run.texts[0], run.answers[0].instruction) == (PERCH, "Shorter.")
     assert run.review.entries.last().action == "revision_cancelled"
     assert tables_holding("Too late") == []

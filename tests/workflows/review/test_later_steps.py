@@ -2,12 +2,12 @@
 
 from agents.tools import ToolContext, call_tool, library
 from knowledge.scope import Scope
-from knowledge.seen import may_read_all_seen
+from knowledge.seen_documents import may_read_all_seen
 from tests.support.factories import document_at, make_collection
 from tests.support.reviews import reviewing
 from tests.support.workflows import ai, appendix_of, folder_loop, html_of, item_in, list_loop, listing
 from workflows import definition as d
-from workflows.review import deciding
+from workflows.review import decisions
 from workflows.steps import material
 from workflows.validation import check
 
@@ -31,7 +31,7 @@ def test_braces_in_an_instruction_are_no_placeholder(member, canteens, model_ser
     run = reviewing(member)
     monkeypatch.setattr(material, "WHOLE_DOCUMENTS", 0)
     model_server.queue("Dear {{name}}.")
-    run.do(deciding.revise, instruction="Begin with {{name}}.")
+    run.do(decisions.revise, instruction="Begin with {{name}}.")
     assert run.texts[0] == "Dear {{name}}."
 
 
@@ -42,7 +42,7 @@ def test_a_sum_names_the_answers_that_a_review_has_left_without_values(member, c
     total = d.CalculationStep(id="total", sql="SELECT sum(price) FROM prices", tables=tables)
     listed = d.ReportStep(id="listed", introduction="{{review.price}}", parts=[d.Link(step="total")])
     run = reviewing(member, before=[folder_loop(price)], after=[total, listed])
-    run.do(deciding.edit, 2, text="It costs 5.")
+    run.do(decisions.edit, 2, text="It costs 5.")
     run.confirm()
     assert "have no values (1): South" in appendix_of(run.answered).markdown
     assert appendix_of(run.answered).extra["steps"][-1]["state"] == "done"

@@ -14,13 +14,13 @@ from tests.support.reviews import reviewing
 from tests.support.web import signed_in
 from tests.support.workflows import ai, appendix_of, folder_loop, html_of, workflow_chat
 from workflows import definition as d
-from workflows.account import step_answer
 from workflows.figures import for_a_reader
 from workflows.outputs import Output, Source
-from workflows.review import deciding
-from workflows.review.difference import difference
+from workflows.review import decisions
+from workflows.review.as_docx import as_docx
 from workflows.review.markup import inert, self_contained
-from workflows.review.word import as_docx
+from workflows.review.word_diff import difference
+from workflows.run_status import step_answer
 
 
 def read_back(data):
@@ -105,7 +105,7 @@ def test_a_difference_holds_both_texts(old, new):
 
 def test_typed_text_reaches_the_page_and_both_files_whole(member, canteens):
     run, client = reviewing(member), signed_in(member)
-    run.do(deciding.edit, text="The **hall** is 2*3*4 m.")
+    run.do(decisions.edit, text="The **hall** is 2*3*4 m.")
     shown = "<p>The <strong>hall</strong> is 2*3*4 m.</p>"
     assert shown in client.get(f"/reviews/{run.review.pk}/").text
     run.confirm()

@@ -25,7 +25,7 @@ _CONFIRM = """
 from jobs.leases import sweep
 from tenants.isolation import in_tenant
 from tests.support.factories import drain
-from workflows.reading import result_of
+from workflows.output_access import result_of
 from workflows.review import deciding
 from workflows.review.models import Review
 sweep()

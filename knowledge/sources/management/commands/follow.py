@@ -10,7 +10,7 @@ from django.db import transaction
 
 from knowledge.models import Collection
 from knowledge.sharing import create_collection
-from knowledge.sources.connecting import USUAL_MINUTES, follow
+from knowledge.sources.connections import USUAL_MINUTES, follow
 from knowledge.sources.models import Source
 from knowledge.sources.terminal import print_result
 from tenants.commands import TenantCommand

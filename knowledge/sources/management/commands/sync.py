@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from knowledge.sources.connecting import source_of, sync_now
+from knowledge.sources.connections import source_of, sync_now
 from knowledge.sources.terminal import print_result
 from knowledge.terminal import collection_named
 from tenants.commands import TenantCommand

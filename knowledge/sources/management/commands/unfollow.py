@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from knowledge.sources.connecting import unfollow
+from knowledge.sources.connections import unfollow
 from knowledge.terminal import collection_named
 from tenants.commands import TenantCommand
 from tenants.models import Tenant

@@ -1,0 +1,1 @@
+"""Admin pages and routes that span apps: tenants, usage, the audit log, queues and expiry."""

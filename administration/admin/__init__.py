@@ -1,0 +1,1 @@
+"""Admin pages for tenants, reports and queues."""

@@ -1,0 +1,1 @@
+"""REST routes for tenants, reports and queues."""

@@ -1,0 +1,11 @@
+"""Fills the prompt templates."""
+
+from providers.prompt_files import Prompts, todays_date
+
+prompt = Prompts(__file__)
+
+
+def with_instructions(system: str, instructions: str) -> str:
+    """Also with today's date, by which a rule is in force or superseded."""
+    system = f"{system}\n{todays_date()}"
+    return f"{system}\n\n{prompt('instructions', instructions=instructions)}" if instructions else system

@@ -1,0 +1,109 @@
+"""Follows a running answer for a client. Between two looks it holds no thread and no connection."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from channels.db import database_sync_to_async
+from django.db import InterfaceError, OperationalError
+from django.utils import translation
+
+from api.access import key_of
+from api.deferred_response import Connection
+from api.errors import ApiError, fault
+from api.openai.models import Exchange
+from api.openai.replies import Look, Reply, look_at, record_abandonment, record_delivery
+from api.openai.wire import Plain, Streamed, encoded
+from chat.event_listener import listener_of
+from tenants.isolation import in_tenant
+
+logger = logging.getLogger(__name__)
+# The longest silence. Until the first one is over, a plain reply can still have an error's status.
+SILENCE_SECONDS = 10.0
+# Without a notice, the run is still looked at this often.
+POLL_SECONDS = 2.0
+BATCH_SECONDS = 0.05
+# A reply outlasts a restart of the database.
+OUTAGE_SECONDS = 60.0
+
+T = TypeVar("T")
+
+
+class Follower:
+    def __init__(self, exchange: Exchange, wire: Plain, authorization: str) -> None:
+        self._exchange, self._wire, self._authorization = exchange, wire, authorization
+        self._language = translation.get_language()
+        self._streams = isinstance(wire, Streamed)
+        self._number = 0
+        self._delivered = False
+        self._written_at = self._looked_at = time.monotonic()
+
+    async def _in_thread(self, function: Callable[[], T]) -> T:
+        def call() -> T:
+            with in_tenant(self._exchange.tenant_id), translation.override(self._language):
+                return function()
+
+        return await database_sync_to_async(call, thread_sensitive=False)()
+
+    def _look(self) -> Look:
+        # The key may be revoked while its answer runs.
+        member = key_of(self._authorization).member
+        return look_at(self._exchange.pk, member, after=self._number if self._streams else None)
+
+    async def finish(self, connection: Connection) -> None:
+        try:
+            reply = await self._follow(connection)
+            await self._in_thread(partial(record_delivery, exchange_id=self._exchange.pk, reply=reply))
+            self._delivered = True
+            error = reply.error
+        except ApiError as refusal:
+            error = refusal
+        except Exception:
+            logger.exception("Could not follow an answer")
+            with translation.override(self._language):
+                error = fault()
+        if error is None:
+            await connection.write(self._wire.ending(reply), last=True)
+        elif connection.started:
+            await connection.write(self._wire.failure(error), last=True)
+        else:
+            await connection.start(error.status, error.headers)
+            await connection.write(encoded(error.body), last=True)
+
+    async def _follow(self, connection: Connection) -> Reply:
+        await self._write(connection, self._wire.opening())
+        with listener_of(asyncio.get_running_loop()).watch(self._exchange.message.run_id) as noticed:
+            while True:
+                await noticed.wait_at_most(min(POLL_SECONDS, SILENCE_SECONDS))
+                if look := await self._try_to_look():
+                    self._number = look.number
+                    await self._write(connection, self._wire.news(look))
+                    if look.reply:
+                        return look.reply
+                if time.monotonic() - self._written_at >= SILENCE_SECONDS:
+                    await self._write(connection, self._wire.sign_of_life())
+                await noticed.gather(BATCH_SECONDS)
+
+    async def _try_to_look(self) -> Look | None:
+        try:
+            look = await self._in_thread(self._look)
+        except (OperationalError, InterfaceError):
+            if time.monotonic() - self._looked_at > OUTAGE_SECONDS:
+                raise
+            return None
+        self._looked_at = time.monotonic()
+        return look
+
+    async def _write(self, connection: Connection, body: bytes) -> None:
+        if body:
+            await connection.write(body)
+            self._written_at = time.monotonic()
+
+    async def leave(self) -> None:
+        if not self._delivered:
+            with contextlib.suppress(OperationalError, InterfaceError):
+                await self._in_thread(partial(record_abandonment, exchange=self._exchange))

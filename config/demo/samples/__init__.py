@@ -1,7 +1,0 @@
-"""Invented sample documents with their known rows, for the demo, tests and benchmarks."""
-
-from config.demo.samples.collection import PASSWORD, all_samples, generate_invoice, write_samples
-from config.demo.samples.layouts import LAYOUT_NAMES
-from config.demo.samples.sample import Sample
-
-__all__ = ["LAYOUT_NAMES", "PASSWORD", "Sample", "all_samples", "generate_invoice", "write_samples"]

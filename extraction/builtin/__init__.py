@@ -1,1 +1,0 @@
-"""The planner and reader that need no language model."""

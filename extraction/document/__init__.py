@@ -1,0 +1,1 @@
+"""What code reads from a document, whichever reader makes the rows."""

@@ -1,0 +1,61 @@
+"""What is kept between the jobs of one document: the options, and what each window gave."""
+
+from pydantic import BaseModel
+
+from extraction.conditions import Verdict
+from extraction.document.windows import Span, Window
+from extraction.records import Cell, Quote
+
+
+class Options(BaseModel):
+    context_tokens: int = 32768
+    instructions: str = ""
+    # None reads any length in full.
+    full_read_characters: int | None = 500_000
+    # The sentence with today's date, where the plan depends on it.
+    today: str = ""
+
+
+class FoundRow(BaseModel):
+    """A record before any condition is applied. Its cells go by the keys of the questions."""
+
+    start: int
+    end: int
+    cells: dict[str, Cell]
+    # The model's verdict on the conditions that code cannot judge.
+    verdict: Verdict = "yes"
+    copied: bool = False
+    # The row's words, where they are not those of its span.
+    text: str | None = None
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+class Formula(BaseModel):
+    """A calculation that needs another column, whose value a different window may hold."""
+
+    text: str
+    quotes: list[Quote]
+
+
+class Judgement(BaseModel):
+    """A verdict on the whole document. Without a quote it rests on what the window does not say."""
+
+    verdict: Verdict
+    quote: Quote | None = None
+
+
+class Part(BaseModel):
+    window: Window
+    rows: list[FoundRow] = []
+    fields: dict[str, list[Cell]] = {}
+    formulas: dict[str, Formula] = {}
+    judgements: dict[str, Judgement] = {}
+
+
+class WindowResult(BaseModel):
+    """One part, or several where the window had to be split. A failed second read has none."""
+
+    parts: list[Part]

@@ -1,0 +1,1 @@
+"""The jobs and stages of an extraction."""

@@ -1,0 +1,129 @@
+"""Enters documents into an extraction, and gives them their turn in an answer."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from extraction.facts import Facts
+from extraction.models import Answer, Entry, Extraction, KeptReading
+from extraction.pipeline.estimates import FIRST_GUESS, expected_seconds, measured_pace, weight
+from extraction.pipeline.read_jobs import READ, READ_BUILTIN, REUSE
+from extraction.pipeline.readers import Reader
+from extraction.planning.selection import Candidate
+from jobs.events import emit
+from jobs.models import Run
+from jobs.runs import add_jobs
+from knowledge.failures import failure_of
+from knowledge.models import Content
+from knowledge.seen_documents import record_seen
+
+# The kept readings that one job takes, in short documents. It holds the run's lock while it stores them.
+REUSED_AT_ONCE = 40
+
+
+def waiting_entries(extraction: Extraction) -> QuerySet[Entry]:
+    return extraction.entries.filter(state=Entry.State.WAITING, superseded=False).order_by("position", "pk")
+
+
+def enter(
+    *, answer: Answer, extraction: Extraction, candidates: Iterable[tuple[int, Candidate]], in_full: set[int]
+) -> list[Entry]:
+    """Make entries at these positions. A document that cannot be read is at once reported by this answer."""
+    placed = list(candidates)
+    contents = Content.objects.in_bulk([candidate.content for _p, candidate in placed if not candidate.ready])
+    entries = []
+    for position, candidate in placed:
+        entry = Entry(extraction=extraction, document_id=candidate.document, content_id=candidate.content)
+        entry.position, entry.recheck = position, candidate.recheck
+        entry.in_full = candidate.content in in_full
+        if not candidate.ready:
+            _report_unreadable(entry, answer, contents)
+        entries.append(entry)
+    return Entry.objects.bulk_create(entries, batch_size=1000)
+
+
+def _report_unreadable(entry: Entry, answer: Answer, contents: Mapping[int, Content]) -> None:
+    failure = failure_of(contents[entry.content_id])
+    entry.state = Entry.State.FAILED if failure else Entry.State.SKIPPED
+    entry.reason = failure or _("It is still being imported.")
+    entry.answer = answer
+    answer.documents += 1
+
+
+@dataclass
+class Workload:
+    """Entries, split into those that have to be read and those whose reading is kept."""
+
+    reader: Reader
+    documents: list[int] = field(default_factory=list)
+    fresh: list[int] = field(default_factory=list)
+    load: float = 0
+    # By key: each entry with its weight.
+    kept: dict[str, list[tuple[int, float]]] = field(default_factory=lambda: defaultdict(list))
+
+    @classmethod
+    def of(cls, extraction: Extraction, entries: QuerySet[Entry], reader: Reader) -> "Workload":
+        flags = [(recheck, in_full) for recheck in (False, True) for in_full in (False, True)]
+        keys = {pair: reader.key(extraction.plan, recheck=pair[0], in_full=pair[1]) for pair in flags}
+        readings = KeptReading.objects.filter(key__in=keys.values(), content__in=entries.values("content_id"))
+        known = set(readings.values_list("content_id", "key"))
+        workload = cls(reader)
+        wanted = ("pk", "document_id", "content_id", "content__characters", "recheck", "in_full")
+        for pk, document, content, characters, recheck, in_full in entries.values_list(*wanted):
+            workload.documents.append(document)
+            own = weight(characters, reader.settings)
+            if (content, keys[recheck, in_full]) in known:
+                workload.kept[keys[recheck, in_full]].append((pk, own))
+            else:
+                workload.fresh.append(pk)
+                workload.load += own
+        return workload
+
+    def estimate(self, facts: Facts) -> bool:
+        """Put the expected time into the facts. False if it rests on no measurement."""
+        reader = self.reader
+        measured = measured_pace(reader)
+        facts.reader, facts.with_model = reader.name, reader.is_model
+        facts.pace = measured or FIRST_GUESS[reader.is_model]
+        facts.lanes = reader.settings.concurrent_calls if reader.is_model else 1
+        facts.expected_seconds = expected_seconds(self.load, facts.pace, facts.lanes)
+        return measured is not None or not self.fresh
+
+    def batches(self) -> Iterator[dict[str, object]]:
+        for key, entries in self.kept.items():
+            batch, load = [], 0.0
+            for pk, own in entries:
+                batch.append(pk)
+                load += own
+                if load >= REUSED_AT_ONCE or pk == entries[-1][0]:
+                    yield {"key": key, "entries": batch}
+                    batch, load = [], 0.0
+
+
+def announce(*, run: Run, facts: Facts, total: int, measured: bool, deadline: float = 0) -> None:
+    """Open the run's count of documents, with the line that says what is about to happen."""
+    run.input["progress"] = {"done": 0, "failed": 0, "total": total, "strikes": [], "deadline": deadline}
+    if total:
+        seconds = facts.expected_seconds
+        emit(run, "extraction_begun", done=0, total=total, seconds=seconds, measured=measured)
+
+
+def give_turn(*, run: Run, answer: Answer, workload: Workload) -> None:
+    """Have the workload's entries read for this answer."""
+    reader = workload.reader
+    ids = [*workload.fresh, *(pk for entries in workload.kept.values() for pk, _own in entries)]
+    Entry.objects.filter(pk__in=ids).update(answer=answer)
+    answer.documents += len(ids)
+    record_seen(run, workload.documents)
+    run.input["progress"] |= {
+        "began": time.time(),
+        # Taking many kept readings would pass for slow reading.
+        "load": workload.load if len(workload.fresh) * 2 >= len(ids) else 0,
+        "reader": {"name": reader.name, "context_tokens": reader.context_tokens},
+    }
+    add_jobs(run, REUSE, workload.batches())
+    add_jobs(run, READ if reader.is_model else READ_BUILTIN, ({"entry": pk} for pk in workload.fresh))

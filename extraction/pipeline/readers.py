@@ -1,0 +1,68 @@
+"""Which reader an extraction uses, what it is given, and the key under which its result is kept."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from extraction.llm.reader import Options
+from extraction.llm.today import today_for
+from extraction.models import KeptLayout
+from extraction.plan import Plan, Selection
+from extraction.planning.selection import as_conditions
+from extraction.settings import ExtractionSettings
+from extraction.versions import code_version
+from providers.choice import choose, failing_the_job
+from providers.types import Task
+
+BUILTIN = "builtin"
+
+
+@dataclass(frozen=True)
+class Reader:
+    settings: ExtractionSettings
+    # A model's fingerprint, or `BUILTIN`.
+    name: str = BUILTIN
+    context_tokens: int = 0
+
+    @classmethod
+    def chosen(cls, settings: ExtractionSettings) -> "Reader":
+        choice = choose(Task.EXTRACTION, settings.extraction_model)
+        if choice is None:
+            return cls(settings)
+        with failing_the_job():
+            connection = choice.connection()
+        return cls(settings, connection.fingerprint, connection.context_tokens)
+
+    @property
+    def is_model(self) -> bool:
+        return self.name != BUILTIN
+
+    def options(self, *, in_full: bool) -> Options:
+        return Options(
+            context_tokens=self.context_tokens,
+            instructions=self.settings.instructions,
+            full_read_characters=None if in_full else self.settings.full_read_characters or None,
+        )
+
+    def key(self, plan: Plan, *, recheck: bool, in_full: bool) -> str:
+        """With the content, which a kept reading points to, this covers all that the reader is given."""
+        options = self.options(in_full=in_full).model_dump() if self.is_model else None
+        if options:
+            options["today"] = today_for(plan, self.settings.instructions)
+        given = [code_version(), self.name, options, plan_to_read(plan, recheck=recheck).model_dump()]
+        return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
+
+
+def plan_to_read(plan: Plan, *, recheck: bool) -> Plan:
+    """Without the selection, so that a document is not read again only because other ones are selected."""
+    return (as_conditions(plan) if recheck else plan).model_copy(update={"selection": Selection()})
+
+
+class StoredLayouts:
+    """The current tenant's table layouts."""
+
+    def get(self, key: str) -> str | None:
+        return KeptLayout.objects.filter(key=key).values_list("mapping", flat=True).first()
+
+    def put(self, key: str, value: str) -> None:
+        KeptLayout.objects.bulk_create([KeptLayout(key=key, mapping=value)], ignore_conflicts=True)

@@ -1,0 +1,132 @@
+"""Turns a request's parts into conditions on rows and on documents, and into the selection."""
+
+import re
+from itertools import pairwise
+
+from extraction.kinds import DOCUMENT_KINDS, kind_of
+from extraction.plan import Column, Condition, Operator, Plan, Selection
+from extraction.planning.request.literals import Placed, allowed_years
+from extraction.planning.request.parts import Names, Parts, Term
+from extraction.planning.request.remaining_text import entry
+from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, role_of
+
+
+def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool) -> None:
+    kind = kind_of(plan)
+    for placed in parts.comparisons:
+        _add_comparison(plan, placed, parts, names)
+    _join_alternatives(plan, parts)
+    plan.document_conditions += [placed.condition for placed in parts.dates]
+    for role, values in parts.named.items():
+        operator: Operator = "contains" if role == "party" else "eq"
+        subject = "" if role == "party" else names[role]
+        plan.document_conditions.append(
+            Condition(text=", ".join(values), operator=operator, subject=subject, values=values)
+        )
+    for role, values in parts.excluded.items():
+        operator, subject = ("lacks", "") if role == "party" else ("ne", names[role])
+        text = ", ".join(values) if role == "party" else names["without"].format(", ".join(values))
+        plan.document_conditions.append(
+            Condition(text=text, operator=operator, subject=subject, values=values)
+        )
+    kinds, name = {phrase.record for phrase in parts.records}, names["credit_note"]
+    if any(phrase.record == "credit_note" and phrase.before().kind == "lacks" for phrase in parts.records):
+        text = names["without"].format(name)
+        plan.document_conditions.append(Condition(text=text, subject=name, values=[name], negated=True))
+    elif "credit_note" in kinds and "invoice" not in kinds:
+        plan.document_conditions.append(Condition(text=name, subject=name, values=[name]))
+    for term in parts.terms:
+        condition = _term_condition(term, _searched(parts, names, kind))
+        condition.whole_words |= term.strict and "whole" in parts.cues and "part" not in parts.cues
+        if (other := _alternative_to(term, parts)) and other in plan.row_conditions:
+            plan.row_conditions.remove(other)
+            condition.otherwise = other.model_dump(exclude_defaults=True)
+        plan.row_conditions.append(condition)
+        if kind in DOCUMENT_KINDS and add_columns and term.negated:
+            name, words = names["occurs"].format(term.words[0]), " | ".join(condition.values)
+            plan.columns.append(Column(name=name, type="boolean", description=words, per_document=True))
+    # A title is inflected in a request ("des Gesetzbuchs"), so a search for it would miss the document.
+    named = [name for role in ("seller", "buyer", "party") for name in parts.named.get(role, [])]
+    plan.selection = Selection(
+        collections=parts.collections or plan.selection.collections,
+        folders=parts.folders or plan.selection.folders,
+        years=own_years(plan),
+        terms=[_without_legal_form(name) for name in named] or plan.selection.terms,
+    )
+
+
+def own_years(plan: Plan) -> list[int]:
+    return allowed_years(
+        [c for c in plan.document_conditions if role_of(c.subject) in ("date", "issue_date")]
+    )
+
+
+def _add_comparison(plan: Plan, placed: Placed, parts: Parts, names: Names) -> None:
+    """Without a subject, "over 500" compares the amount of the noun that it follows."""
+    condition, row_is_document = placed.condition, plan.unit == "document"
+    if condition.subject:
+        on_document = role_of(condition.subject) in OF_DOCUMENT
+    else:
+        on_document = row_is_document or any(
+            phrase.record in DOCUMENT_KINDS and 0 <= placed.start - phrase.end <= 1
+            for phrase in parts.records
+        )
+        amounts = (column.name for column in plan.columns if role_of(column.name) in LINE_AMOUNTS)
+        condition.subject = names["total"] if on_document else next(amounts, names["amount"])
+    (plan.document_conditions if on_document and not row_is_document else plan.row_conditions).append(
+        condition
+    )
+
+
+def _join_alternatives(plan: Plan, parts: Parts) -> None:
+    """In "over 500 or under 10" one will do, but all of a plan's conditions must hold."""
+    for first, second in reversed(list(pairwise(parts.comparisons))):
+        between = parts.text[first.end : second.start]
+        if re.match(rf",? {entry('or')}", between, re.IGNORECASE):
+            for conditions in (plan.row_conditions, plan.document_conditions):
+                if first.condition in conditions and second.condition in conditions:
+                    conditions.remove(second.condition)
+                    first.condition.text += between + second.condition.text
+                    first.condition.otherwise = second.condition.model_dump(exclude_defaults=True)
+
+
+def _alternative_to(term: Term, parts: Parts) -> Condition | None:
+    """The comparison that "or" joins to a term, as in "zu Software oder über 500 EUR"."""
+    for placed in parts.comparisons:
+        before = re.search(rf"{entry('or')} $", parts.text[term.start : placed.start], re.IGNORECASE)
+        if before or re.match(rf" {entry('or')}", parts.text[placed.end : term.start], re.IGNORECASE):
+            return placed.condition
+    return None
+
+
+def _without_legal_form(name: str) -> str:
+    """A search for "Acme GmbH" must also find "Acme Computer GmbH"."""
+    return re.sub(rf",? {entry('legal_form', 'companies')}.*", "", name, flags=re.IGNORECASE)
+
+
+def _searched(parts: Parts, names: Names, kind: str) -> str:
+    if kind != "section":
+        return "" if kind in DOCUMENT_KINDS else parts.searched
+    in_body = bool({"not_heading", "body"} & parts.cues)
+    in_heading = "heading" in parts.cues and "not_heading" not in parts.cues
+    return "" if in_body == in_heading else names["body" if in_body else "heading"]
+
+
+def _term_condition(term: Term, subject: str) -> Condition:
+    text = ", ".join(term.words)
+    if term.strict:
+        return Condition(
+            text=text, operator="lacks" if term.negated else "contains", subject=subject, values=term.words
+        )
+    values = list(dict.fromkeys(form for words in term.words for form in _forms(words)))
+    # "IT" is in many words.
+    short = all(len(words) <= 3 for words in term.words)
+    return Condition(text=text, subject=subject, values=values, negated=term.negated, whole_words=short)
+
+
+def _forms(words: str) -> list[str]:
+    """A topic without its plural ending, and with hyphens for spaces and the other way round."""
+    stem = re.sub(r"(?<=\w{5})(?:ies|en|e|s)$|(?<=\w{3}[lr])n$|(?<=\w{3}[^s])s$", "", words)
+    # "Termination" is also "terminate".
+    stem = re.sub(r"(?<=[a-z]{5}at)ion$", "", stem)
+    return [stem, stem.replace("-", " "), stem.replace(" ", "-")]

@@ -1,0 +1,175 @@
+"""Turns a German or English request into a plan, without a model."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+from typing import Literal
+
+from extraction.kinds import DOCUMENT_KINDS, kind_of, kind_of_noun
+from extraction.plan import Column, Plan
+from extraction.planning.request.conditions import add_conditions
+from extraction.planning.request.follow_ups import amended, follows_up
+from extraction.planning.request.literals import QUOTED
+from extraction.planning.request.parser import take_parts
+from extraction.planning.request.parts import Names, Parts
+from extraction.planning.request.remaining_text import entry
+from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, type_of
+from extraction.vocabulary import keys_of, lexicon, phrases
+from parsing.values.text_search import fold
+
+_DEFAULT_COLUMNS = {
+    "line": ("description", "quantity", "unit_price", "amount"),
+    "row": ("description", "amount"),
+    "section": ("section", "heading", "passage"),
+    "invoice": ("document_number", "date", "seller", "total"),
+    "credit_note": ("document_number", "date", "seller", "total"),
+    "contract": ("title", "date", "parties"),
+    "document": ("title", "date"),
+}
+_ONLY_IN_LINES = {"quantity", "unit_price", "article_number", "position", "unit"}
+# Verbs whose parts stand apart: "gleiche … ab", "match … against".
+_RECONCILE = (
+    r"\b(?:gleiche?|stimme)\b.+\bab\b(?! ?\d)|\bstelle\b.+\bgegenüber\b|\b(?:match|check)\b.+\bagainst\b"
+)
+
+
+def request_language(text: str, default: str = "en") -> Literal["de", "en"]:
+    keys = keys_of(re.sub(QUOTED, " ", text))
+    german, english = (sum(key in _words_of(language) for key in keys) for language in ("de", "en"))
+    if german == english:
+        return "de" if default.startswith("de") else "en"
+    return "de" if german > english else "en"
+
+
+@cache
+def _words_of(language: str) -> set[str]:
+    return {
+        key
+        for section in ("request", "records", "roles", "comparisons", "periods")
+        for name in set(lexicon(section).names.values())
+        for key in keys_of(" ".join(phrases(section, name, language)))
+    }
+
+
+def asks_to_reconcile(request: str) -> bool:
+    """Whether a request wants documents compared with each other, which reading each alone cannot do."""
+    words = re.sub(QUOTED, " ", request)
+    return re.search(f"{entry('reconcile')}|{_RECONCILE}", words, re.IGNORECASE) is not None
+
+
+def plan_request(
+    request: str,
+    *,
+    columns: list[str] | None = None,
+    language: str = "en",
+    previous: Plan | None = None,
+    today: date | None = None,
+    is_seller: Callable[[str], bool] | None = None,
+) -> Plan | None:
+    """None where the request asks for no records. `language` counts where the request shows none."""
+    spoken = request_language(request, previous.language if previous else language)
+    names = Names(spoken)
+    parts = take_parts(request, names, today or date.today(), is_seller)
+    given = [name.strip() for name in columns or [] if name.strip()]
+    parts.columns = given or parts.columns
+    if previous and follows_up(parts, previous):
+        return amended(previous, parts, _typed(parts.columns, kind_of(previous)), names)
+    compared = [placed.condition.subject for placed in parts.comparisons if placed.condition.subject]
+    if (
+        parts.noun
+        and not parts.records
+        and not parts.columns
+        and compared
+        and not any(map(role_of, compared))
+    ):
+        # "Alle Mitarbeiter mit Gehalt über 50.000" asks for the rows of a table of its own.
+        parts.columns = [names["name"], *compared]
+    kind = _kind(parts, given=bool(given))
+    if kind is None:
+        return None
+    record = names[kind]
+    if kind == "row" and parts.noun:
+        record = record if kind_of_noun(parts.noun.text) else parts.noun.text
+        parts.terms = [term for term in parts.terms if term.start != parts.noun.start]
+    plan = Plan(
+        unit="document" if kind in DOCUMENT_KINDS else "record",
+        record=record,
+        columns=_typed(given or _with_defaults(parts.columns, kind, names), kind),
+        language=spoken,
+    )
+    add_conditions(plan, parts, names, add_columns=not given)
+    return plan
+
+
+def _kind(parts: Parts, *, given: bool) -> str | None:
+    """What one row is: the record that the request names, or else the one that its columns belong to."""
+    kinds = [phrase.record for phrase in parts.records]
+    documents = [kind for kind in kinds if kind in DOCUMENT_KINDS]
+    roles = {
+        role_of(name) for name in parts.columns + [placed.condition.subject for placed in parts.comparisons]
+    }
+    of_lines = bool(roles & _ONLY_IN_LINES) or ("description" in roles and bool(roles & LINE_AMOUNTS))
+    foreign = any(not meaning.role or not meaning.exact for meaning in map(meaning_of, parts.columns))
+    billed = bool({"invoice", "credit_note"} & set(kinds))
+    if "row_per" in parts.cues and kinds:
+        return kinds[0]
+    if "line" in kinds:
+        # "Artikel" are also what treaties and regulations are made of.
+        return "section" if "heading" in parts.cues and not of_lines else "line"
+    if "section" in kinds:
+        return "section"
+    if "row" in kinds:
+        return "line" if billed or not parts.columns or (of_lines and not foreign) else "row"
+    if documents and not parts.noun:
+        return "line" if of_lines and billed else documents[0]
+    if billed or (
+        "bought" in parts.cues and (parts.terms or parts.named or parts.dates or "every" in parts.cues)
+    ):
+        return "line"
+    if parts.noun and parts.columns:
+        return "row" if foreign or not roles & (_ONLY_IN_LINES | LINE_AMOUNTS) else "line"
+    if (of_lines and not foreign) or (parts.noun and role_of(parts.noun.text) in LINE_AMOUNTS):
+        return "line"
+    asks = given or bool({"every", "command"} & parts.cues)
+    if parts.columns and (asks or len(parts.columns) > 1):
+        return "row" if foreign else "invoice"
+    if parts.comparisons or (asks and "seller" in parts.named):
+        return "line"
+    if parts.terms and (asks or any(term.strict for term in parts.terms)):
+        return "section"
+    return "document" if asks and (parts.dates or parts.folders) else None
+
+
+def _with_defaults(asked: list[str], kind: str, names: Names) -> list[str]:
+    """The asked columns, after what is needed to tell the rows apart."""
+    defaults = list(_DEFAULT_COLUMNS[kind])
+    roles = {role_of(name) for name in asked}
+    if kind == "line" and roles & (_ONLY_IN_LINES | LINE_AMOUNTS | {"description"}):
+        defaults = defaults[:1]
+    elif kind == "section":
+        roles |= {"section" for name in asked if kind_of_noun(name) == "section" or role_of(name) == "number"}
+        roles |= {"heading"} if "title" in roles else set()
+        roles |= {"passage" for name in asked if lexicon("request").exact(keys_of(name)) == "body"}
+    elif kind != "line" and asked:
+        defaults = [] if kind == "row" or any(roles) else defaults[:1]
+    missing = [role for role in defaults if role not in roles]
+    first, last = ([names[role] for role in missing if (role == "passage") == long] for long in (False, True))
+    return first + asked + last
+
+
+def _typed(names: list[str], kind: str) -> list[Column]:
+    unique: dict[str, str] = {}
+    for name in names:
+        unique.setdefault(fold(name), name)
+    return [
+        Column(name=name, type=type_of(name), per_document=_is_of_document(name, kind))
+        for name in unique.values()
+    ]
+
+
+def _is_of_document(name: str, kind: str) -> bool:
+    role, _, exact = meaning_of(name)
+    if kind == "row" or (kind == "section" and role == "title"):
+        return False
+    return kind in DOCUMENT_KINDS or (exact and role in OF_DOCUMENT)

@@ -1,0 +1,113 @@
+"""Looks up the words of the data files beside this module, one file per language.
+
+An entry is a comma-separated list of phrases. Case, accents, punctuation and spaces do not count, so
+"rechnungs nr" also stands for "Rechnungs-Nr." and "RechnungsNr".
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from parsing.values.text_search import fold, term_source
+
+_TOKEN = re.compile(r"[^\W\d_]+|\d+|[%#§]")
+_LONGEST_PHRASE = 6
+_key = lru_cache(maxsize=20_000)(fold)
+
+
+class Token(NamedTuple):
+    key: str
+    start: int
+    end: int
+
+
+class Hit(NamedTuple):
+    """A phrase of the entry `name`, at `keys[first:stop]`."""
+
+    name: str
+    first: int
+    stop: int
+
+
+def tokens(text: str, start: int = 0, end: int | None = None) -> list[Token]:
+    matches = _TOKEN.finditer(text, start, len(text) if end is None else end)
+    return [Token(_key(match[0]), *match.span()) for match in matches]
+
+
+def keys_of(text: str) -> list[str]:
+    return [_key(word) for word in _TOKEN.findall(text)]
+
+
+@cache
+def _languages() -> dict[str, dict[str, dict[str, str]]]:
+    files = sorted(Path(__file__).parent.glob("*.toml"))
+    return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in files}
+
+
+@cache
+def phrases(section: str, name: str, language: str | None = None) -> tuple[str, ...]:
+    """An entry's phrases as they are written, in one language or in all."""
+    files = [data for code, data in _languages().items() if language in (None, code)]
+    listed = ",".join(data.get(section, {}).get(name, "") for data in files)
+    return tuple(" ".join(phrase.split()) for phrase in listed.split(",") if phrase.strip())
+
+
+@cache
+def pattern(section: str, name: str) -> str:
+    """An entry as a regular expression, to be used without regard to case."""
+    ordered = sorted(set(phrases(section, name)), key=lambda phrase: (-len(phrase), phrase))
+    return r"(?<![^\W\d_])(?:" + "|".join(map(term_source, ordered)) + r")(?![^\W\d_])"
+
+
+class Lexicon:
+    """One section of all languages. A phrase in two entries belongs to the one listed first.
+
+    A `preferred` language goes before the others: "an" is an article in English, and "to" in German.
+    """
+
+    def __init__(self, section: str, preferred: str | None) -> None:
+        names = dict.fromkeys(name for data in _languages().values() for name in data.get(section, {}))
+        self.names: dict[str, str] = {}
+        for language, name in product((preferred, None), names):
+            for phrase in phrases(section, name, language):
+                self.names.setdefault("".join(keys_of(phrase)), name)
+        self._beginnings = {key[:length] for key in self.names for length in range(1, len(key) + 1)}
+
+    def exact(self, keys: Sequence[str]) -> str | None:
+        return self.names.get("".join(keys))
+
+    def at(self, keys: Sequence[str], first: int) -> Hit | None:
+        """The longest phrase that begins at `keys[first]`."""
+        joined, hit = "", None
+        for stop in range(first + 1, min(len(keys), first + _LONGEST_PHRASE) + 1):
+            joined += keys[stop - 1]
+            if joined not in self._beginnings:
+                break
+            if joined in self.names:
+                hit = Hit(self.names[joined], first, stop)
+        return hit
+
+    def hits(self, keys: Sequence[str]) -> Iterator[Hit]:
+        first = 0
+        while first < len(keys):
+            hit = self.at(keys, first)
+            first = hit.stop if hit else first + 1
+            if hit:
+                yield hit
+
+    def found(self, keys: Sequence[str]) -> set[str]:
+        return {hit.name for hit in self.hits(keys)}
+
+    def ending(self, key: str, shortest: int = 5) -> tuple[str, str] | None:
+        """The entry that a compound word ends in, and the part before it: "Material|kosten"."""
+        cuts = range(3, len(key) - shortest + 1)
+        return next(((self.names[key[cut:]], key[:cut]) for cut in cuts if key[cut:] in self.names), None)
+
+
+@cache
+def lexicon(section: str, preferred: str | None = None) -> Lexicon:
+    return Lexicon(section, preferred)

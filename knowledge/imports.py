@@ -1,0 +1,229 @@
+"""An import: a run with one job for each file that has to be read."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
+from jobs.events import emit
+from jobs.models import Job, Queue, Run
+from jobs.registry import job, outlive_their_parent
+from jobs.runs import add_jobs, starting
+from jobs.slots import release_connection
+from jobs.work import Work
+from knowledge.archives import with_archives_unpacked
+from knowledge.contents import local_file, lock_content
+from knowledge.documents import Opener, give_content, on_arrival, put_document
+from knowledge.models import Collection, Content, Document, Folder, ParsedForm
+from knowledge.storage import forced_together
+from parsing.child_process import Parsed
+from parsing.errors import Unreadable
+from parsing.ocr.program import TesseractNeeded, find_tesseract, known_tesseract
+from tenants.errors import Refusal
+from tenants.models import Member
+from tenants.storable import storable
+
+IMPORT = "knowledge.import"
+READ = "knowledge.read"
+# The job for the files of a dataset collection, in `knowledge.datasets.load_job`.
+LOAD = "datasets.load"
+# Stopping an answer must not leave its attachments unread.
+outlive_their_parent.add(IMPORT)
+READ_SECONDS = 600
+READ_MEMORY_BYTES = 1536 * 2**20
+# Files per transaction: few enough that reading starts soon, and that an interrupted import keeps its work.
+BATCH = 50
+
+# Called in the import's commit when a content has become ready, for what upper stages derive from it.
+on_content_ready: list[Callable[[Run, Content], None]] = []
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: str
+    detail: str = ""
+
+
+@dataclass
+class Import:
+    documents: list[Document] = field(default_factory=list)
+    # Path and reason of each file that could not even become a document.
+    refused: list[tuple[str, str]] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    first_refusal: Refusal | None = None
+
+    def raise_refusal(self) -> None:
+        """For callers that want all files or none."""
+        if self.first_refusal:
+            raise self.first_refusal
+
+
+def import_files(
+    *,
+    actor: Member | None,
+    collection: Collection,
+    files: Iterable[tuple[str, Opener]],
+    parent: Run | None = None,
+    keep_both: bool = False,
+) -> Import:
+    """Store the files and start reading those that are new. Each reading emits `document_read`."""
+    result = Import()
+    remaining = with_archives_unpacked(files)
+    while batch := list(islice(remaining, BATCH)):
+        with transaction.atomic(), forced_together():
+            # Imports lock contents in the order of their files, so two at once could deadlock.
+            Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
+            documents = []
+            writable: dict[str, Folder] = {}
+            for path, opener in batch:
+                try:
+                    document = put_document(
+                        actor=actor,
+                        collection=collection,
+                        path=path,
+                        opener=opener,
+                        writable=writable,
+                        keep_both=keep_both,
+                    )
+                except Refusal as refusal:
+                    result.refused.append((path, str(refusal)))
+                    result.first_refusal = result.first_refusal or refusal
+                    continue
+                documents.append(document)
+                # A restricted document's own roles say nothing about its folder.
+                if (
+                    not document.restricted
+                    and (parent_path := document.path.rpartition("/")[0]) not in writable
+                ):
+                    writable[parent_path] = document.folder
+            result.documents += documents
+            result.runs += start_reading(
+                actor=actor, collection=collection, documents=documents, parent=parent
+            )
+    return result
+
+
+def start_reading(
+    *, actor: Member | None, collection: Collection, documents: Iterable[Document], parent: Run | None = None
+) -> list[Run]:
+    """One run for those of the documents that wait to be read, or none."""
+    contents = ((document.incoming or document.content, document) for document in documents)
+    unread = {
+        content.pk: {"content": content.pk, "document": document.pk}
+        for content, document in contents
+        if content.state == Content.State.IMPORTING
+    }
+    if not unread:
+        for hook in on_arrival:
+            hook()
+        return []
+    with starting(IMPORT, member=actor, input={"collection": collection.pk}, parent=parent) as run:
+        add_jobs(run, LOAD if collection.datasets else READ, unread.values())
+    return [run]
+
+
+def files_under(root: Path) -> Iterator[tuple[str, Opener]]:
+    """A file, or the files below a folder except hidden ones, with their relative paths."""
+    if not root.exists():
+        raise Refusal(_("There is no file or folder “%(path)s”.") % {"path": root})
+    if root.is_file():
+        yield root.name, _opener(root)
+        return
+    yield from _walk(root, "", {root.resolve()})
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
+
+
+def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[tuple[str, Opener]]:
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError:
+        # Opening it fails as well, which lists the folder with that reason.
+        yield prefix.rstrip("/") or folder.name, _opener(folder)
+        return
+    for entry in entries:
+        if entry.is_dir():
+            if entry.resolve() not in above:
+                yield from _walk(entry, f"{prefix}{entry.name}/", above | {entry.resolve()})
+        elif entry.is_file() or not entry.exists():
+            yield prefix + entry.name, _opener(entry)
+
+
+def _parse_in_child(path: str, name: str, tesseract: str | None) -> Parsed:
+    outcome: Parsed = run_limited(
+        "parsing.child_process:parse",
+        path,
+        name,
+        tesseract,
+        seconds=READ_SECONDS,
+        memory_bytes=READ_MEMORY_BYTES,
+    )
+    return outcome
+
+
+def _parse(content: Content, name: str) -> Parsed | Failure:
+    try:
+        with local_file(content) as path:
+            try:
+                return _parse_in_child(path, name, known_tesseract())
+            except TesseractNeeded:
+                return _parse_in_child(path, name, find_tesseract())
+    except Unreadable as unreadable:
+        return Failure(unreadable.code, unreadable.detail)
+    except TimeLimit:
+        return Failure("time")
+    except MemoryLimit:
+        return Failure("memory")
+
+
+def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
+    content = lock_content(read.args["content"])
+    if content is None:
+        return
+    if content.state == Content.State.IMPORTING and isinstance(outcome, Parsed):
+        ParsedForm.objects.create(content=content, packed=outcome.packed, folded_text=outcome.folded_text)
+        content.state, content.media_type = Content.State.READY, outcome.media_type
+        content.pages, content.characters = outcome.pages, outcome.characters
+        content.save()
+        for hook in on_content_ready:
+            hook(run, content)
+    settle(run, read, content, outcome if isinstance(outcome, Failure) else None)
+
+
+def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
+    """Ends the reading of a content from `lock_content`. If readable, it replaces the earlier ones."""
+    if content.state == Content.State.IMPORTING and failure:
+        content.state = Content.State.FAILED
+        content.failure, content.failure_detail = failure.code, storable(failure.detail)
+        content.save()
+    for document in Document.objects.filter(incoming=content.pk).select_related("content"):
+        give_content(actor=run.member, document=document, content=content)
+    emit(run, "document_read", document=read.args["document"], state=content.state)
+
+
+def _gave_up(run: Run, read: Job, reason: str) -> None:
+    _record(run, read, Failure("interrupted", reason))
+
+
+@job(READ, Queue.CPU, failed=_gave_up)
+def read(work: Work) -> None:
+    content = Content.objects.filter(pk=work.args["content"], state=Content.State.IMPORTING).first()
+    outcome = None
+    if content:
+        document = content.first_holder()
+        release_connection()
+        try:
+            outcome = _parse(content, document.name if document else "")
+        except ChildDied:
+            # Once may be the machine's doing; twice is the file's.
+            if work.job.fault != ChildDied.__name__:
+                raise
+            outcome = Failure("damaged")
+    with work.commit() as run:
+        _record(run, work.job, outcome)

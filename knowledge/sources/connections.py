@@ -1,0 +1,160 @@
+"""Lets a collection follow a source, changes that, and ends it. An actor of None is the operator."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from jobs.models import Run
+from jobs.runs import stop_run
+from knowledge.documents import remove_documents
+from knowledge.models import Collection, Role
+from knowledge.scope import Scope
+from knowledge.sharing import lock_collections, require_listed, require_role
+from knowledge.source_lock import has_sharepoint
+from knowledge.sources.graph.credentials import checked_credential
+from knowledge.sources.models import Source
+from knowledge.sources.problems import worded
+from knowledge.sources.roots import allowed_folder
+from knowledge.sources.sync_run import schedule, start_sync
+from providers.keys import encrypt_key
+from tenants.audit import audit
+from tenants.errors import NotAvailable, Refusal
+from tenants.models import Member
+
+USUAL_MINUTES = 15
+MOST_MINUTES = 7 * 24 * 60
+_SITE = re.compile(r"https://[a-z0-9.-]+(/[^\s?#:]*)?", re.IGNORECASE)
+_ID = re.compile(r"[a-z0-9][a-z0-9.-]{0,99}", re.IGNORECASE | re.ASCII)
+
+
+def source_of(actor: Member | None, collection: Collection) -> Source:
+    """For the collection's owners."""
+    require_role(actor, collection, Role.OWNER)
+    if source := Source.objects.filter(collection=collection).first():
+        return source
+    raise NotAvailable(_("The collection “%(name)s” follows no source.") % {"name": collection.name})
+
+
+def _checked_minutes(minutes: int) -> int:
+    if not 0 <= minutes <= MOST_MINUTES:
+        message = _("Give the minutes between syncs: up to %(most)s, or 0 to sync only on request.")
+        raise Refusal(message % {"most": MOST_MINUTES})
+    return minutes
+
+
+def _encrypted(credential: str) -> str:
+    if not has_sharepoint():
+        raise Refusal(worded("switched_off"))
+    return encrypt_key(checked_credential(credential), settings.GRAPH_LOGIN_URL)
+
+
+def _checked_id(text: str) -> str:
+    if not _ID.fullmatch(text := text.strip()):
+        raise Refusal(_("Copy the directory ID and the application ID from the app's page in Entra."))
+    return text
+
+
+def _library(site: str, library: str, directory_id: str, client_id: str, credential: str) -> dict[str, Any]:
+    site = site.strip().rstrip("/")
+    if not (_SITE.fullmatch(site) and site.isprintable() and len(site) <= 500) or ".." in site:
+        raise Refusal(_("Write the site's address like https://example.sharepoint.com/sites/legal."))
+    if not library.isprintable() or len(library) > 255:
+        raise Refusal(worded("no_library"))
+    address = urlsplit(site)
+    return {
+        "location": f"https://{address.hostname}{address.path}",
+        "library": library.strip(),
+        "directory_id": _checked_id(directory_id),
+        "client_id": _checked_id(client_id),
+        "encrypted_credential": _encrypted(credential),
+    }
+
+
+def is_empty(collection: Collection) -> bool:
+    inside = Scope.for_system(collection)
+    return not (inside.documents().exists() or inside.folders().exclude(path="").exists())
+
+
+@transaction.atomic
+def follow(
+    *,
+    actor: Member | None,
+    collection: Collection,
+    kind: str,
+    location: str,
+    interval_minutes: int = USUAL_MINUTES,
+    library: str = "",
+    directory_id: str = "",
+    client_id: str = "",
+    credential: str = "",
+) -> Source:
+    """Starts the first sync. The collection must be empty, so that no upload is overwritten."""
+    lock_collections(collection.pk)
+    require_role(actor, collection, Role.OWNER)
+    require_listed(collection)
+    if Source.objects.filter(collection=collection).exists():
+        raise Refusal(_("This collection follows a source already. Stop following that one first."))
+    if not is_empty(collection):
+        raise Refusal(_("Only an empty collection can follow a source. Create a new one for it."))
+    if kind == Source.Kind.FOLDER:
+        fields = {"location": str(allowed_folder(actor, location))}
+    elif kind == Source.Kind.LIBRARY:
+        fields = _library(location, library, directory_id, client_id, credential)
+    else:
+        raise Refusal(_("Choose a server folder or a SharePoint library."))
+    minutes = _checked_minutes(interval_minutes)
+    source = Source.objects.create(collection=collection, kind=kind, interval_minutes=minutes, **fields)
+    audit(actor, "source.followed", collection=collection.name, address=source.location)
+    source.run = start_sync(source)
+    return source
+
+
+@transaction.atomic
+def change_source(
+    *, actor: Member | None, collection: Collection, interval_minutes: int | None = None, credential: str = ""
+) -> Source:
+    """The place cannot change, so that a stored secret opens nothing but the library it was given for."""
+    source, changed = source_of(actor, collection), []
+    if interval_minutes is not None:
+        source.interval_minutes = _checked_minutes(interval_minutes)
+        changed.append("interval_minutes")
+    if credential.strip():
+        if not source.has_permissions:
+            raise Refusal(_("A server folder needs no secret."))
+        source.encrypted_credential = _encrypted(credential)
+        changed.append("encrypted_credential")
+    source.save(update_fields=changed)
+    schedule(source)
+    audit(actor, "source.changed", collection=collection.name, fields=changed)
+    return source
+
+
+@transaction.atomic
+def sync_now(
+    *, actor: Member | None, collection: Collection, full: bool = False, allow_empty: bool = False
+) -> Run:
+    """`full` asks again for all permissions and unreadable files. `allow_empty` trusts an empty source."""
+    source = source_of(actor, collection)
+    if (full or allow_empty) and source.run and not source.run.ended:
+        raise Refusal(_("A sync is running. Try again when it has ended."))
+    audit(actor, "source.emptied" if allow_empty else "source.synced", collection=collection.name)
+    return start_sync(source, full=full, allow_empty=allow_empty)
+
+
+@transaction.atomic
+def unfollow(*, actor: Member | None, collection: Collection) -> None:
+    """A folder's documents stay. A library's go, since their permissions would no longer be kept up."""
+    source = source_of(actor, collection)
+    if source.run:
+        stop_run(source.run)
+    lock_collections(collection.pk)
+    if source.has_permissions:
+        inside = Scope.for_system(collection)
+        remove_documents(inside.documents())
+        inside.folders().exclude(path="").delete()
+    audit(actor, "source.unfollowed", collection=collection.name, address=source.location)
+    source.delete()

@@ -1,0 +1,1 @@
+"""The `auslese` command: launch, doctor, backup, monitoring and the demo."""

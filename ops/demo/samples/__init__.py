@@ -1,0 +1,7 @@
+"""Invented sample documents with their known rows, for the demo, tests and benchmarks."""
+
+from ops.demo.samples.collection import PASSWORD, all_samples, generate_invoice, write_samples
+from ops.demo.samples.layouts import LAYOUT_NAMES
+from ops.demo.samples.sample import Sample
+
+__all__ = ["LAYOUT_NAMES", "PASSWORD", "Sample", "all_samples", "generate_invoice", "write_samples"]

@@ -1,0 +1,157 @@
+"""`auslese extract`: the chat's pipeline over a file or folder."""
+
+import os
+import sys
+from argparse import ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+from django.utils import translation
+
+from agents.blueprints import blueprint_named
+from agents.models import Message
+from agents.profiles import checked_settings
+from agents.scopes import scope_of
+from agents.terminal import add_set_option
+from agents.threads import delete_thread, start_thread
+from extraction.blueprint import BLUEPRINT
+from extraction.facts import facts_of
+from host.terminal import plain
+from jobs.models import Run
+from ops.private_tenant import follow_path, forget, private_tenant, profile_for
+from parsing.values.text_search import fold
+from tables.results.exports import MEDIA_TYPES, export
+from tables.results.loader import load_table
+from tables.results.terminal import print_table
+from tables.terminal import ask_and_wait, print_summary
+from tenants.commands import OperatorCommand
+from tenants.errors import Refusal
+from tenants.models import Member
+
+WRONG_USAGE = 2
+
+
+def _columns(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not all(names) or len({fold(name) for name in names}) < len(names):
+        raise ArgumentTypeError("give different names with commas between them, such as “Date,Seller,Total”")
+    return names
+
+
+class Command(OperatorCommand):
+    help = "Make a table from a file or a folder of documents."
+    needs = "workers"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", nargs="?", type=Path, metavar="PATH", help="a file or folder")
+        parser.add_argument(
+            "request", nargs="?", metavar="REQUEST", help="the rows that you want, in your words"
+        )
+        parser.add_argument(
+            "--columns", type=_columns, metavar='"A,B,C"', help="fix the columns and their order"
+        )
+        parser.add_argument(
+            "--format", choices=MEDIA_TYPES, help="default: by the ending of FILE, else table"
+        )
+        parser.add_argument("--output", type=Path, metavar="FILE", help="instead of standard output")
+        parser.add_argument(
+            "--forget",
+            action="store_true",
+            help="remove what is kept of PATH (or of all paths), after answering any REQUEST",
+        )
+        add_set_option(parser)
+
+    def check_options(self, options: dict[str, Any]) -> None:
+        """`auslese` calls this before it starts any service."""
+        if _asks(options):
+            ending = options["output"].suffix.lower()[1:] if options["output"] else ""
+            options["format"] = options["format"] or (ending if ending in MEDIA_TYPES else "table")
+            _check(options)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.check_options(options)
+        with private_tenant() as member:
+            try:
+                if _asks(options):
+                    self._answer(member, options)
+            finally:
+                if options["forget"]:
+                    self.say(f"Documents forgotten: {forget(source=options['path'])}.")
+
+    def _answer(self, member: Member, options: dict[str, Any]) -> None:
+        profile = profile_for(member, options["path"])
+        for path, reason in follow_path(collection=profile.collections.get(), source=options["path"]):
+            self.say(f"{path}: {reason}")
+        thread = start_thread(member=member, profile=profile)
+        try:
+            message = ask_and_wait(
+                thread=thread,
+                text=options["request"],
+                settings=dict(options["set"]),
+                columns=options["columns"],
+            )
+            with translation.override(message.run.language):
+                _deliver(message, options)
+        finally:
+            # The readings are kept apart from it, and make asking again quick.
+            delete_thread(thread=thread)
+
+
+def _asks(options: dict[str, Any]) -> bool:
+    return options["request"] is not None or not options["forget"]
+
+
+def _check(options: dict[str, Any]) -> None:
+    path, output = options["path"], options["output"]
+    if path is None or not (options["request"] or "").strip():
+        usage = 'Give a path and a request, such as: auslese extract invoices "List every line item"'
+        raise CommandError(usage, returncode=WRONG_USAGE)
+    if options["format"] == "xlsx" and not output and sys.stdout.isatty():
+        raise CommandError(
+            "A workbook cannot be shown in a terminal. Add --output FILE.", returncode=WRONG_USAGE
+        )
+    try:
+        checked_settings(blueprint_named(BLUEPRINT), dict(options["set"]))
+    except Refusal as refusal:
+        raise CommandError(str(refusal), returncode=WRONG_USAGE) from None
+    if not path.exists():
+        raise CommandError(f"There is no file or folder “{path}”.")
+    if output and (output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK)):
+        raise CommandError(f"“{output}” cannot be written. Choose a file in a folder that you may write to.")
+    if output and output.exists() and output.samefile(path):
+        raise CommandError(
+            "The output would overwrite the document. Choose another file.", returncode=WRONG_USAGE
+        )
+
+
+def _deliver(message: Message, options: dict[str, Any]) -> None:
+    run, output = message.run, options["output"]
+    scope = scope_of(run)
+    if not scope.documents().exists():
+        raise CommandError(f"“{options['path']}” holds no files, or none that the path filter lets through.")
+    table = load_table(run, scope, so_far=False)
+    on_screen = table is not None and options["format"] == "table" and not output
+    if table is not None and on_screen:
+        print_table(table, sys.stdout)
+    elif table is not None:
+        _write(export(table, options["format"]), output)
+    sys.stdout.flush()
+    print_summary(message, sys.stdout if on_screen else sys.stderr)
+    if run.state != Run.State.DONE or table is None:
+        raise CommandError(plain(run.error or message.answer))
+    # A selection that matches nothing is an empty table, also beside a file that cannot be read.
+    facts = facts_of(run.extraction_answer)
+    tried = facts.coverage.selected or not facts.coverage.left_out
+    if tried and table.documents and all(document.status == "failed" for document in table.documents):
+        raise CommandError("None of the documents could be read.")
+
+
+def _write(data: bytes, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.buffer.write(data)
+        return
+    try:
+        output.write_bytes(data)
+    except OSError as error:
+        raise CommandError(f"“{output}” could not be written: {error.strerror}.") from None

@@ -1,0 +1,72 @@
+"""Adds each process's tally to the shared counters, away from the work that is counted."""
+
+import json
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import Error, connection, transaction
+
+from jobs.models import Run
+from tenants import counters
+
+logger = logging.getLogger(__name__)
+STORE_SECONDS = 5
+_ADD = """
+    INSERT INTO monitoring_counter (name, labels, value)
+    SELECT name, labels::jsonb, value
+    FROM unnest(%s::text[], %s::text[], %s::float8[]) AS t(name, labels, value)
+    ON CONFLICT (name, labels) DO UPDATE SET value = monitoring_counter.value + excluded.value
+"""
+
+
+def count_run(run: Run) -> None:
+    kind, state = run.kind, str(run.state)
+    seconds = ((run.ended_at or run.created_at) - run.created_at).total_seconds()
+
+    def count() -> None:
+        ids = {"tenant": run.tenant_id, "run": str(run.pk)}
+        logger.info("A run (%s) has ended: %s", kind, state, extra={"fields": ids})
+        counters.count("runs", kind=kind, state=state)
+        counters.observe("run_seconds", seconds, kind=kind)
+
+    transaction.on_commit(count)
+
+
+def store() -> None:
+    """What cannot be stored now, such as the errors of a database that is down, is kept for the next time."""
+    if not (amounts := counters.take()):
+        return
+    # In one order, so that two processes cannot deadlock.
+    rows = [(name, json.dumps(dict(labels)), value) for (name, labels), value in sorted(amounts.items())]
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(_ADD, [list(column) for column in zip(*rows, strict=True)])
+    except Error:
+        counters.add(amounts)
+
+
+def keep_storing() -> threading.Event:
+    """Setting the event ends it."""
+    ended = threading.Event()
+
+    def repeat() -> None:
+        while not ended.wait(STORE_SECONDS):
+            store()
+            with suppress(Error):
+                connection.close()
+
+    threading.Thread(target=repeat, name="metrics", daemon=True).start()
+    return ended
+
+
+@contextmanager
+def storing() -> Iterator[None]:
+    """For a command that works on jobs itself."""
+    ended = keep_storing()
+    try:
+        yield
+    finally:
+        ended.set()
+        store()

@@ -1,0 +1,1 @@
+"""Middleware and views that keep a web server healthy."""

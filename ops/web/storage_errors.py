@@ -1,0 +1,23 @@
+"""Tells a person or a program that the S3 server is away, in place of a bare server error."""
+
+import logging
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+
+from ops.s3 import StoreFault
+
+logger = logging.getLogger(__name__)
+
+
+class AnswerStoreFault(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, StoreFault):
+            return None
+        logger.error("The file store failed: %s", exception.strerror)
+        message = _("The file store does not answer. Try again later, or tell a sysadmin.")
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": message}, status=503)
+        return render(request, "tenants/refusal.html", {"message": message}, status=503)

@@ -1,0 +1,1 @@
+"""Turns files into parsed documents, and printed values into numbers and dates. No Django."""

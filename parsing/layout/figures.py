@@ -1,0 +1,62 @@
+"""Tells what looks like a number, an amount or a date. What they mean is for `parsing.values`."""
+
+import re
+from functools import lru_cache
+
+from parsing.values.currencies import CURRENCY
+from parsing.values.grammar import (
+    GAP,
+    JOINED_CURRENCY,
+    NO_CENTS,
+    SCALE_LETTER,
+    SCALE_PREFIX,
+    SCALE_WORD,
+    loose_digits,
+)
+from parsing.values.numbers import read_number
+
+# A sign that names no single currency still shows an amount.
+_UNIT = rf"(?:(?:{SCALE_WORD}|{SCALE_PREFIX}){GAP}?{JOINED_CURRENCY}|{CURRENCY}|[A-Z]{{1,2}}[$€£¥₹]|kr\.?)"
+_NUMBER = re.compile(
+    rf"[-+−–(×<>≤≥]? ?(?P<before>{_UNIT})? ?[-+−–(]? ?(?P<digits>{loose_digits(GAP)})"
+    rf"[-−–+)]?(?:{SCALE_LETTER}| ?{SCALE_WORD})? ?(?P<after>{_UNIT})?\)?"
+    r"(?P<unit> ?(?:%\)?|[-+*]+|/? ?[^\W\d_]{1,10}[²³23]?\.?(?:\(\w+\))?))?"
+)
+_DATE = re.compile(
+    r"\d{1,2}[./-]\d{1,2}[./-](?:\d{4}|\d\d)|\d\d\.\d\d\.|\d{4}-\d\d-\d\d"
+    r"|\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2} ?, \d{4}"
+)
+_CENTS = re.compile(rf"(?:[.,]\d\d|{NO_CENTS})$")
+_SIGN_ONLY = re.compile(rf"{_UNIT}|%")
+
+
+@lru_cache(maxsize=8192)
+def is_number(text: str) -> bool:
+    """A number, with its sign, currency or unit."""
+    return len(text) < 32 and bool(_NUMBER.fullmatch(text)) and not _DATE.fullmatch(text)
+
+
+@lru_cache(maxsize=8192)
+def is_amount(text: str) -> bool:
+    found = _NUMBER.fullmatch(text) if is_number(text) else None
+    if not found or "%" in text:
+        return False
+    return bool(found["before"] or found["after"] or _CENTS.search(found["digits"]))
+
+
+@lru_cache(maxsize=8192)
+def is_figure(text: str) -> bool:
+    """A number, a date, or a value that is blacked out."""
+    return len(text) < 32 and bool(_NUMBER.fullmatch(text) or _DATE.fullmatch(text) or not text.strip("█ "))
+
+
+def is_sign(text: str) -> bool:
+    """A currency or per cent sign that stands apart from its number."""
+    return bool(_SIGN_ONLY.fullmatch(text))
+
+
+@lru_cache(maxsize=8192)
+def cents(text: str) -> int | None:
+    """An amount with two decimals, for telling whether one line is the sum of others."""
+    found = read_number(text) if is_amount(text) else None
+    return int(found.value * 100) if found and found.places == 2 else None

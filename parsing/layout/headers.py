@@ -1,0 +1,154 @@
+"""Recognises a table's header, which may run over several lines."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from parsing.layout import vocabulary
+from parsing.layout.figures import is_figure
+from parsing.layout.geometry import Line, Phrase, Sheet, overlap
+from parsing.layout.lines import rule_between
+
+LIST_MARK = re.compile(r"\W|\(?\w{1,4}[.)]|\d+(?:\.\d+)+\.?")
+_MAX_LINES = 7
+# Twice the columns that a table may have. Pairing labels with columns takes cubic time.
+_MAX_LABELS = 120
+_YEAR_OR_RATE = re.compile(r"(?:19|20)\d\d|\d{1,2} ?%")
+_LABEL_AND_VALUE = re.compile(r": *\S|\d{5}|@|^[\d/-]{6,}$")
+
+
+@dataclass(slots=True)
+class Header:
+    start: int
+    end: int
+    lines: list[Line]
+    named: bool  # its words are those of headers
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return [phrase for line in self.lines for phrase in line.phrases]
+
+
+def could_head(line: Line) -> bool:
+    if len(line.phrases) > _MAX_LABELS:
+        return False
+    return not vocabulary.PAGE_MARK.search(line.text) and not any(
+        (is_figure(phrase.text) and not _YEAR_OR_RATE.fullmatch(phrase.text))
+        or len(phrase.tokens) > 8
+        or (len(phrase.text) == 1 and not phrase.text.isalnum() and phrase.text not in "#%€$£/-Ø§")
+        or _LABEL_AND_VALUE.search(phrase.text)
+        for phrase in line.phrases
+    )
+
+
+def is_named(phrases: list[Phrase]) -> bool:
+    hits = sum(vocabulary.names_column(phrase.text) for phrase in phrases)
+    return hits >= 2 and 2 * hits >= len(phrases)
+
+
+def header_at(sheet: Sheet, index: int, floor: int) -> Header | None:
+    """The header whose first line of several phrases is at `index`. It reaches no higher than `floor`."""
+    lines = sheet.lines
+    first = lines[index]
+    if len(first.phrases) < 2 or _is_prose(first) or not could_head(first):
+        return None
+    start, end = index, index + 1
+    closing = _closing_rule(sheet, index)
+    while end < len(lines) and end - start < _MAX_LINES and lines[end].phrases and could_head(lines[end]):
+        if end >= closing and not _goes_on(sheet, lines[start:end], lines[end]):
+            break
+        end += 1
+    while start > floor and end - start < _MAX_LINES and _leads_in(sheet, lines[start - 1], lines[start:end]):
+        start -= 1
+    header = Header(start, end, lines[start:end], named=False)
+    header.named = is_named(header.phrases) or is_named(
+        max(header.lines, key=lambda line: len(line.phrases)).phrases
+    )
+    return header
+
+
+def _is_prose(line: Line) -> bool:
+    """A list item, or a line of running text with wide spaces."""
+    first, last = line.phrases[0], line.phrases[-1]
+    if len(line.phrases) == 2 and LIST_MARK.fullmatch(first.text) and not is_named(line.phrases):
+        return True
+    words = [token.text for token in line.tokens]
+    grammar = sum(map(vocabulary.is_function_word, words))
+    widest = max(b.left - a.right for a, b in pairwise(line.phrases))
+    return (grammar > 1 and widest < 2 * line.size) or (
+        len(last.tokens) > 4 and last.text.endswith((".", ",", ";"))
+    )
+
+
+def _closing_rule(sheet: Sheet, index: int) -> int:
+    """The line before which a rule closes the header, if all up to there is closely set like one."""
+    lines = sheet.lines
+    first = lines[index]
+    for end in range(index + 1, min(len(lines), index + _MAX_LINES + 1)):
+        above, line = lines[end - 1], lines[end]
+        if not line.phrases or rule_between(sheet, above, line, first.left, first.right):
+            return end
+        if not could_head(line) or line.top - above.bottom > 0.6 * line.size or line.bold != first.bold:
+            break
+    return index
+
+
+def _goes_on(sheet: Sheet, lines: list[Line], line: Line) -> bool:
+    above = lines[-1]
+    gap = line.top - above.bottom
+    if gap > 0.9 * line.size:
+        return False
+    typical = all(_is_part_of_label(phrase) for phrase in line.phrases)
+    if rule_between(sheet, above, line, min(above.left, line.left), max(above.right, line.right)):
+        # A rule may underline a heading over a group of columns.
+        return typical and len(line.phrases) > len(above.phrases) and line.bold == above.bold
+    if gap < -0.2 * line.size:  # Labels of one and of two lines, centred on each other.
+        return True
+    if typical and (len(line.phrases) > 1 or line.bold == above.bold):
+        return not (len(line.phrases) == 1 and _heads_a_group(lines, line))
+    if all(map(_is_broken, _labels_above(lines, line))) and _labels_above(lines, line):
+        return True
+    alike = line.bold == above.bold and abs(line.size - above.size) < 0.3
+    return (
+        alike and gap < 0.45 * line.size and len(line.phrases) > 1 and (line.bold or is_named(line.phrases))
+    )
+
+
+def _heads_a_group(lines: list[Line], line: Line) -> bool:
+    """ "Material" below the header is a group's heading; "netto" below "Preis" is part of the label."""
+    above = _labels_above(lines, line)
+    left = min(other.left for other in lines)
+    right = max(other.right for other in lines)
+    on_the_left = line.left < (left + right) / 2 and len(line.text) > 6 and line.text[0].isupper()
+    tight = line.top - lines[-1].bottom < 0.35 * line.size
+    return len(above) > 1 or (
+        on_the_left and not (tight and (len(lines) > 1 or lines[0].bold == line.bold is True))
+    )
+
+
+def _labels_above(lines: list[Line], line: Line) -> list[Phrase]:
+    return [
+        label for label in lines[-1].phrases if any(overlap(label, phrase) > 0 for phrase in line.phrases)
+    ]
+
+
+def _is_broken(phrase: Phrase) -> bool:
+    return phrase.text.endswith(("-", "/"))
+
+
+def _is_part_of_label(phrase: Phrase) -> bool:
+    return not re.search(r"\d{3}", phrase.text) and vocabulary.only_header_words(phrase.text)
+
+
+def _leads_in(sheet: Sheet, line: Line, lines: list[Line]) -> bool:
+    below = lines[0]
+    if len(line.phrases) != 1 or line.furniture != below.furniture or not could_head(line):
+        return False
+    gap, phrase = below.top - line.bottom, line.phrases[0]
+    if gap > 0.5 * line.size or abs(line.size - below.size) > 0.5 or line.bold != below.bold:
+        return False
+    left, right = min(other.left for other in lines), max(other.right for other in lines)
+    if rule_between(sheet, line, below, left, right) or phrase.text.endswith(":"):
+        return False
+    indented = line.left > left + 2 * line.size
+    return gap < -0.2 * line.size or _is_broken(phrase) or (indented and len(phrase.tokens) <= 3)

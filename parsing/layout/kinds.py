@@ -1,0 +1,77 @@
+"""Tells data rows from repeated headers, group headings, totals and carry-overs by what their cells say."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from parsing.builder import RowKind
+from parsing.layout import vocabulary
+from parsing.layout.figures import cents, is_amount, is_figure, is_number, is_sign
+
+
+def label_of(cells: Sequence[str]) -> str:
+    return " ".join(cell for cell in cells if cell and not is_figure(cell) and not is_sign(cell))
+
+
+def row_kinds(
+    header: Sequence[str], rows: Sequence[Sequence[str]], *, usual: int = 0, sums: Counter[int] | None = None
+) -> list[RowKind]:
+    """`usual` is the number of figures in a data row, where earlier pages have shown it.
+
+    `sums` carries the columns' sums from page to page, and is kept up to date.
+    """
+    counts = [sum(map(is_figure, filter(None, cells))) for cells in rows]
+    labels = [label_of(cells) for cells in rows]
+    plain = Counter(
+        n
+        for n, label in zip(counts, labels, strict=True)
+        if n > 2 or (n and not vocabulary.mentions_total(label))
+    )
+    usual = usual or max(plain, key=lambda count: (plain[count] * count**3, count), default=0)
+    mostly_figures = usual > 0 and 2 * counts.count(0) <= len(rows)
+    kinds: list[RowKind] = []
+    sums = Counter() if sums is None else sums
+    after_total = False
+    for cells, count, label in zip(rows, counts, labels, strict=True):
+        amounts = {column: value for column, cell in enumerate(cells) if cell and (value := cents(cell))}
+        last = max(amounts, default=-1)
+        adds_up = last >= 0 and sums[last] == amounts[last]
+        sparse = count < usual and (count == 1 or count <= usual - 2)
+        counted = count > 1 and any(
+            is_number(cell) and not is_amount(cell) and "%" not in cell for cell in cells
+        )
+        kind: RowKind = "data"
+        if any(header) and list(cells) == list(header):
+            kind = "header"
+        elif not any(map(is_number, cells)):
+            if mostly_figures and len(header) > 2 and sum(map(bool, cells)) == 1:
+                kind = "section"
+        elif not amounts and cells[0] and count == 1 and is_figure(cells[0]):
+            pass  # a numbered item without a price
+        elif vocabulary.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
+            kind = "carry"
+        elif _is_total(
+            cells, label, sparse=sparse and not counted, full=count >= usual, adds_up=adds_up and not counted
+        ):
+            kind = "total"
+        else:  # Whatever its words: a lone amount that sums up the rows, or a charge below a total.
+            charge = after_total and (sparse or (count < usual and not counted and not is_figure(cells[0])))
+            kind = "total" if charge or (sparse and adds_up and count == 1) else "data"
+        if kind == "data":
+            sums.update(amounts)
+        if kind != "header":
+            after_total = kind == "total"
+        kinds.append(kind)
+    return kinds
+
+
+def _is_total(cells: Sequence[str], label: str, *, sparse: bool, full: bool, adds_up: bool) -> bool:
+    if not label:
+        return adds_up and not full
+    if not vocabulary.mentions_total(label):
+        return False
+    numbered = bool(cells[0]) and is_figure(cells[0])
+    if vocabulary.is_total(label):
+        return not (numbered and full) or adds_up
+    if numbered and not sparse:
+        return False
+    return sparse or (adds_up and vocabulary.opens_with_total(label))

@@ -1,0 +1,355 @@
+"""Finds the tables on a sheet, and tells which of them go on from the sheet before."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import zip_longest
+
+from parsing.layout import vocabulary
+from parsing.layout.columns import Column, find_columns, tight_cuts
+from parsing.layout.extent import Body, Pattern, figures_in, grow, line_label, pattern_of
+from parsing.layout.figures import cents, is_amount
+from parsing.layout.geometry import Line, Sheet
+from parsing.layout.headers import Header, header_at
+from parsing.layout.labels import label_columns
+from parsing.layout.parts import DraftRow, Part, Whole
+from parsing.layout.plausibility import is_label_table, is_table
+from parsing.layout.roles import Roles, find_roles
+from parsing.layout.rows import fill_rows, make_entries, usual_figures
+from parsing.layout.tiers import has_tiers, unfold
+
+_LETTERHEAD_LINES = 30  # A table goes on no further down the next page than this.
+_MAX_COLUMNS = 60
+
+
+class _Failures:
+    """Where lines ended that proved to be no table.
+
+    In a long text of like lines, each would be tried as a header and read to that same end. After some
+    tries only a page's worth before it is left to try, so a printed page is always searched in full.
+    """
+
+    TRIES, PAGE_LINES = 20, 120
+
+    def __init__(self) -> None:
+        self._ends = Counter[int]()
+        self.next_try = 0
+
+    def add(self, body: Body) -> None:
+        self._ends[body.firm] += 1
+        if self._ends[body.firm] >= self.TRIES:
+            self.next_try = body.firm - self.PAGE_LINES
+
+
+def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
+    """`before` is the table that the sheet before left open; see `left_open`."""
+    parts: list[Part] = []
+    index = floor = 0
+    failures = _Failures()
+    while index < len(sheet.lines):
+        line = sheet.lines[index]
+        part = None
+        if index - floor > _LETTERHEAD_LINES:
+            before = None
+        if len(line.phrases) > 1:
+            if header := header_at(sheet, index, floor):
+                part = _with_header(sheet, header, before, failures)
+            if not part and before:
+                part = _going_on(sheet, index, floor, before)
+            if not part and not header:
+                part = _without_header(sheet, index, failures)
+        if part is None:
+            index = max(index + 1, failures.next_try)
+            continue
+        _accept(part)
+        parts.append(part)
+        index = floor = part.end
+        if not is_label_table(part) or (before and part.whole is before.whole):
+            before = None
+    for part, following in zip_longest(parts, parts[1:]):
+        if _leaves_rows_out(part, sheet.lines[part.end : following.start if following else None]):
+            part.sure = False
+    return parts
+
+
+def _leaves_rows_out(part: Part, rest: list[Line]) -> bool:
+    return any(
+        len(line.phrases) > 2
+        and is_amount(line.phrases[-1].text)
+        and all(map(part.pattern.flush, line.phrases))
+        and not vocabulary.mentions_total(line_label(line))
+        for line in rest
+    )
+
+
+def left_open(parts: list[Part]) -> Part | None:
+    """The table that the next sheet may go on with. A footer's labelled values do not close it."""
+    return next((part for part in reversed(parts) if not is_label_table(part)), parts[-1] if parts else None)
+
+
+def _accept(part: Part) -> None:
+    whole = part.whole
+    whole.parts += 1
+    whole.sums = part.sums
+    for row in part.handed_back:
+        if whole.last_row:
+            for cell, lines in zip(whole.last_row.cells, row.cells, strict=True):
+                cell += lines
+        else:
+            part.rows.insert(
+                int(bool(part.rows) and part.rows[0].kind == "header"), replace(row, kind="section")
+            )
+    if rows := part.data_rows:
+        whole.last_row = rows[-1]
+        whole.figures = whole.figures or (usual_figures(part) if len(rows) > 2 else 0)
+
+
+def _with_header(sheet: Sheet, header: Header, before: Part | None, failures: _Failures) -> Part | None:
+    if header.end < len(sheet.lines):
+        last, first = header.lines[-1], sheet.lines[header.end]
+        if first.top - last.bottom > 4 * last.size and not (header.named and len(header.phrases) > 3):
+            return None
+    if before and (shift := _repeats(header, before)) is not None:
+        part = _repeated(sheet, header, before, shift)
+        if part:
+            return part
+    figures = grow(sheet, header.end, pattern_of(header))
+    readings = [(figures, False)]
+    priced = any(place.amount for place in figures.pattern.places[1:])
+    if not priced and (header.named or header.lines[0].bold or sheet.across):
+        texts = grow(sheet, header.end, pattern_of(header), text_only=True)
+        readings.insert(0 if len(texts.records) > 1.2 * len(figures.records) else 1, (texts, True))
+    for body, text_only in readings:
+        part = _part(sheet, header, body, text_only=text_only)
+        if part and before and _titles(part.columns) == _titles(before.columns):
+            return _part(sheet, header, body, text_only=text_only, before=before)
+        if part and is_table(part, sheet, header, body, text_only=text_only):
+            return part
+        failures.add(body)
+    return None
+
+
+def _titles(columns: list[Column]) -> list[str]:
+    return [column.title for column in columns]
+
+
+def _repeats(header: Header, before: Part) -> float | None:
+    """How far the header has moved sideways, if it is that of `before` with the same column widths."""
+    labels = sorted(before.pattern.labels, key=lambda label: label.left)
+    phrases = sorted(header.phrases, key=lambda phrase: phrase.left)
+    words = {word for title in before.whole.titles for word in title.split()}
+    if len(labels) != len(phrases) or words != {token.text for phrase in phrases for token in phrase.tokens}:
+        return None
+    shift = phrases[0].left - labels[0].left
+    same = all(
+        abs(phrase.left - label.left - shift) < 2 for phrase, label in zip(phrases, labels, strict=True)
+    )
+    return shift if same else None
+
+
+def _repeated(sheet: Sheet, header: Header, before: Part, shift: float) -> Part | None:
+    if before.whole.last_row is None:
+        return None
+    body = grow(sheet, header.end, before.pattern.moved(shift), text_only=before.text_only)
+    return _continued(sheet, header, body, before, shift)
+
+
+def _going_on(sheet: Sheet, index: int, floor: int, before: Part) -> Part | None:
+    """A table that goes on without its header."""
+    line = sheet.lines[index]
+    if before.heading:
+        return _below_parted_header(sheet, index, before) if figures_in(line) and not line.furniture else None
+    shift = _shift(line, before)
+    if shift is None:
+        return None
+    pattern = before.pattern.moved(shift)
+    start = index
+    while start > floor and _precedes(sheet.lines[start - 1], sheet.lines[start], before, shift):
+        start -= 1
+    body = grow(sheet, start, pattern, text_only=before.text_only)
+    if before.text_only and any(not other.furniture for other in sheet.lines[floor:start]):
+        return None
+    part = _continued(sheet, None, body, before, shift) if body.firm > index else None
+    return part if part and (part.rows or part.handed_back) else None
+
+
+def _below_parted_header(sheet: Sheet, index: int, before: Part) -> Part | None:
+    part = _part(sheet, None, grow(sheet, index, before.pattern.moved(0)), text_only=False, before=before)
+    return part if part and _titles(part.columns) == before.whole.titles else None
+
+
+def _shift(line: Line, before: Part) -> float | None:
+    """Facing pages may have mirrored margins."""
+    pattern, figures = before.pattern, figures_in(line)
+    if is_label_table(before) or before.whole.last_row is None:
+        return None
+    if before.text_only:
+        return 0.0 if pattern.fits_as_text(line) and not line.furniture else None
+    if not figures:
+        return None
+    label = line_label(line)
+    closed = [row.kind for row in before.rows[-2:]] == ["total", "total"]
+    if pattern.resumes(line) and not (closed and len(figures) < pattern.figures):
+        return 0.0
+    adds_up = cents(figures[-1].text) in before.sums.values()
+    if (
+        not closed
+        and (vocabulary.is_carry(label) or vocabulary.is_total(label) or adds_up)
+        and pattern.closes(line)
+    ):
+        return 0.0
+    if not closed and len(figures) > 2:
+        shift = figures[-1].right - max(place.right for place in pattern.places)
+        if all(map(pattern.moved(shift).flush, line.phrases)):
+            return shift
+    return None
+
+
+def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
+    """Whether a line above the first row of a page is part of the table."""
+    if not line.phrases or below.top - line.bottom > 2 * line.size or vocabulary.PAGE_MARK.search(line.text):
+        return vocabulary.is_carry(line_label(line)) and bool(figures_in(line))
+    if figures_in(line) and vocabulary.is_carry(line_label(line)):
+        return True
+    columns, roles = before.columns, before.roles
+    if line.furniture and not (roles.text and abs(line.left - shift - columns[roles.text].left) < 1):
+        return False
+    text = columns[roles.text]
+    limit = columns[roles.key].left if roles.key is not None and roles.key > roles.text else text.right + 50
+    if any(-1.5 < phrase.left - shift - text.left < 2 * line.size for phrase in line.phrases):
+        return line.right - shift < limit or before.pattern.moved(shift).fits(line)
+    return (
+        len(line.phrases) == 1
+        and below.top - line.bottom < line.size
+        and line.right - shift < limit
+        and line.left - shift > columns[0].left - 2 * line.size
+    )
+
+
+def _without_header(sheet: Sheet, index: int, failures: _Failures) -> Part | None:
+    line = sheet.lines[index]
+    if not any(is_amount(phrase.text) for phrase in line.phrases[1:]) or vocabulary.is_total(
+        line_label(line)
+    ):
+        return None
+    above = sheet.lines[index - 1]
+    if index and line.top - above.bottom < 1.5 * line.size and figures_in(above):
+        summed = any(vocabulary.is_total(phrase.text) for phrase in above.phrases)
+        if summed or (is_amount(above.phrases[-1].text) and line.left > above.left + 0.4 * line.size):
+            return None  # payments below a total, or the breakdown of one amount
+    body = grow(sheet, index, Pattern())
+    part = _part(sheet, None, body, text_only=False)
+    if part and is_table(part, sheet, None, body, text_only=False):
+        return part
+    failures.add(body)
+    return None
+
+
+def _part(
+    sheet: Sheet, header: Header | None, body: Body, *, text_only: bool, before: Part | None = None
+) -> Part | None:
+    tiered = header is not None and not text_only and has_tiers(sheet, header, body)
+    if tiered:
+        sheet, header, body = unfold(sheet, header, body)
+    lines = sheet.lines[body.start : body.firm]
+    records = [line for line in lines if line in body.records]
+    heading = header.lines if header else before.heading if before else []
+    if not records:
+        return _header_alone(sheet, header, body) if header and not text_only else None
+    cuts = tight_cuts(heading, records)
+    others = [line for line in lines if line not in body.records and line not in body.sums]
+    columns = find_columns(records, others, cuts)
+    if len(columns) > _MAX_COLUMNS:
+        return None
+    middle = records[0].middle
+    walls = [rule.left for rule in sheet.down if rule.top <= middle <= rule.bottom]
+    columns = label_columns(columns, heading, cuts, walls)
+    if len(columns) < 2:
+        return None
+    entries = make_entries(sheet, body, columns, cuts)
+    firm = [entry for entry in entries if not entry.sum and entry.line.top <= lines[-1].top]
+    letters = [sum(sum(map(str.isalpha, entry.text(at))) for entry in firm) for at in range(len(columns))]
+    whole = before.whole if before else Whole(_titles(columns), tiered)
+    part = _new_part(header, body, whole, columns, find_roles(columns, letters), cuts, text_only=text_only)
+    fill_rows(part, sheet, entries, before=before)
+    return part
+
+
+def _header_alone(sheet: Sheet, header: Header, body: Body) -> Part | None:
+    """A header that the page break has parted from its rows."""
+    rest = sheet.lines[header.end :]
+    if (
+        not header.named
+        or len(header.phrases) < 4
+        or any(line.phrases and not line.furniture for line in rest)
+    ):
+        return None
+    columns = label_columns([], header.lines, [], [])
+    roles = find_roles(columns, [0] * len(columns))
+    part = _new_part(header, body, Whole(_titles(columns)), columns, roles, [], text_only=False)
+    part.heading = header.lines
+    return part
+
+
+def _continued(sheet: Sheet, header: Header | None, body: Body, before: Part, shift: float) -> Part:
+    if before.whole.tiered:
+        sheet, header, body = unfold(sheet, header, body)
+    columns = [replace(c, left=c.left + shift, right=c.right + shift) for c in before.columns]
+    cuts = [cut + shift for cut in before.cuts]
+    part = _new_part(header, body, before.whole, columns, before.roles, cuts, text_only=before.text_only)
+    if header:
+        part.rows[0] = _header_row(columns, header)
+    if entries := make_entries(sheet, body, columns, cuts):
+        fill_rows(part, sheet, entries, before=before)
+    return part
+
+
+def _new_part(
+    header: Header | None,
+    body: Body,
+    whole: Whole,
+    columns: list[Column],
+    roles: Roles,
+    cuts: list[float],
+    *,
+    text_only: bool,
+) -> Part:
+    rows = (
+        [DraftRow("header", [[phrase.tokens for phrase in column.label] for column in columns])]
+        if header
+        else []
+    )
+    start = header.start if header else body.start
+    return Part(
+        start,
+        body.start,
+        rows,
+        whole,
+        columns,
+        roles,
+        body.pattern,
+        cuts,
+        text_only,
+        sure=not body.strays,
+        sums=whole.sums.copy(),
+    )
+
+
+def _header_row(columns: list[Column], header: Header) -> DraftRow:
+    """The repeated header in the cells that it had at first, but with its own words on this page."""
+    tokens = [token for phrase in header.phrases for token in phrase.tokens]
+    return DraftRow(
+        "header",
+        [
+            [
+                [
+                    min(
+                        (own for own in tokens if own.text == token.text),
+                        key=lambda own: abs(own.left - column.left),
+                    )
+                    for token in phrase.tokens
+                ]
+                for phrase in column.label
+            ]
+            for column in columns
+        ],
+    )

@@ -1,0 +1,87 @@
+"""How one document writes numbers and dates, inferred from its own text."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from parsing.values.currencies import CURRENCY, main_currency
+
+_SAMPLE = 60_000
+_COMMON_WORDS = {
+    "de": "der die das und für von mit nicht ist bitte rechnung datum betrag menge summe mwst ust",
+    "en": "the and of for with to this your invoice amount qty quantity price tax due thank",
+    "fr": "le la les du et pour avec votre au facture montant tva prix quantité ht ttc",
+    "nl": "het een van voor met uw op factuur bedrag btw aantal prijs totaal",
+}
+_LANGUAGE_OF = {word: language for language, words in _COMMON_WORDS.items() for word in words.split()}
+_DIGIT_RUN = re.compile(r"(?<![\w.,/-])-?(\d[\d.,'’]*\d)(?![\w/]|[.,-]\d)")
+_THOUSANDS = r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![.,]?\d)"
+_WHOLE_MONEY = re.compile(rf"{_THOUSANDS} ?{CURRENCY}(?!/)|{CURRENCY} ?{_THOUSANDS}(?!/)")
+_SLASHED = re.compile(r"(?<![\d/-])(\d{1,2})([/-])(\d{1,2})\2(?:\d{4}|\d{2})(?![\d/-])")
+_US_ADDRESS = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b|\bU\.?S\.?A\b|United States")
+_DOLLARS = re.compile(r"\$[\s|]*-?[.\d]|\d ?\$|[(S]\$|(?i:usd|dollar)")
+_MONTH_THEN_DAY = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d{1,2}, \d{4}")
+
+
+@dataclass(frozen=True, slots=True)
+class Convention:
+    """Settles only what a value leaves open: "1.200" and "03/04/2025", but never "1.200,00"."""
+
+    decimal: Literal[",", "."] = "."
+    day_first: bool = True
+    # Whether an ordinary space may group thousands in running text, as in "1 200,00".
+    spaced: bool = False
+    currency: str | None = None
+    language: str = "en"
+
+
+ENGLISH = Convention()
+GERMAN = Convention(decimal=",", language="de")
+
+
+def language_of(text: str) -> str:
+    counts = Counter(filter(None, map(_LANGUAGE_OF.get, re.findall(r"[^\W\d]+", text[:20_000].lower()))))
+    return counts.most_common(1)[0][0] if counts else "en"
+
+
+def infer_convention(text: str) -> Convention:
+    sample = text if len(text) <= _SAMPLE else text[: _SAMPLE // 2] + "\n" + text[-_SAMPLE // 2 :]
+    language, currency = language_of(sample), main_currency(sample)
+    decimal = _decimal_mark(sample) or ("." if language == "en" or currency == "CHF" else ",")
+    spaced = language == "fr" or (
+        bool(re.search(r"(?:\| |: )\d{1,3} \d{3}[.,]\d\d\b", sample))
+        and not re.search(r"\d[.,']?\d{3}[.,]\d\d\b", sample)
+    )
+    return Convention(decimal, _day_first(sample, language, currency), spaced, currency, language)
+
+
+def _decimal_mark(text: str) -> Literal[",", "."] | None:
+    votes: Counter[str] = Counter()
+    for run in _DIGIT_RUN.findall(text):
+        if match := re.fullmatch(r"\d{1,3}(?:([.,'’])\d{3})+(?!\1)([.,])\d+", run):
+            votes[match[2]] += 4
+        elif match := re.fullmatch(r"\d+([.,])\d\d", run):
+            # Clause numbers, times and short dates use the point in every language.
+            votes[match[1]] += 2 if match[1] == "," else 1
+    if votes[","] == votes["."]:
+        # Money has no three decimals, so "1.200 €" groups thousands.
+        for match in _WHOLE_MONEY.finditer(text):
+            votes["," if (match[1] or match[2]) == "." else "."] += 1
+    if votes[","] == votes["."]:
+        return None
+    return "," if votes[","] > votes["."] else "."
+
+
+def _day_first(text: str, language: str, currency: str | None) -> bool:
+    pairs = [(int(first), int(second)) for first, _, second in _SLASHED.findall(text)]
+    lead = sum((second <= 12 < first <= 31) - (first <= 12 < second <= 31) for first, second in pairs)
+    if lead:
+        return lead > 0
+    if language != "en" or currency not in (None, "USD"):
+        return True
+    signs = bool(_US_ADDRESS.search(text)) + bool(_MONTH_THEN_DAY.search(text))
+    # A scan's speck may pass for a lone "$".
+    dollars = currency == "USD" and bool(_DOLLARS.search(text))
+    # Many countries print "$" and put the day first; they levy a GST or VAT, which the US does not.
+    return not (signs or dollars) or (signs < 2 and bool(re.search(r"\b(?:GST|VAT|ABN)\b", text)))

@@ -1,0 +1,11 @@
+"""How REST replies give a sum of model calls."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+
+class CallsSerializer(serializers.Serializer[Any]):
+    calls = serializers.IntegerField()
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()

@@ -1,0 +1,1 @@
+"""Result tables: display, review, SQL and exports."""

@@ -1,0 +1,87 @@
+"""A result table's rows as SQL sees them: counted the way that the table's own sums count them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from extraction.plan import Column
+from knowledge.datasets import tables
+from tables.results.flat import page_of
+from tables.results.labels import row_remarks
+from tables.results.locales import browser_formats
+from tables.results.sums import Sums, addends, additive_columns, counted_rows
+from tables.results.table import ResultTable, Row, typed
+
+# After the user's columns. Queries name them, so they are the same in every language.
+ADDED: dict[str, tables.Type] = {
+    "currency": "text",
+    "match": "text",
+    "source": "text",
+    "page": "integer",
+    "document_seller": "text",
+    "document_number": "text",
+    "document_date": "date",
+    "remarks": "text",
+}
+MOST_NAMED = 20
+_KINDS: dict[str, type] = {"number": Decimal, "date": date, "boolean": bool}
+
+
+def sql_columns(columns: Sequence[Column]) -> list[tables.Column]:
+    names = tables.distinct_names([*(column.name for column in columns), *ADDED])
+    types = [*(column.type for column in columns), *ADDED.values()]
+    return [tables.Column(name, type) for name, type in zip(names, types, strict=True)]
+
+
+def added_names(columns: Sequence[Column]) -> dict[str, str]:
+    """An added column is numbered where one of the user's has its name."""
+    return dict(zip(ADDED, (column.name for column in sql_columns(columns)[len(columns) :]), strict=True))
+
+
+def currency_of(row: Row, columns: Sequence[Column]) -> str | None:
+    """Such as "EUR/USD" where a row mixes them, so that no group of rows has two in one column."""
+    found = [cell.currency for column in columns if (cell := row.cell(column)).currency]
+    return "/".join(found if len(set(found)) > 1 else found[:1]) or None
+
+
+def sql_rows(table: ResultTable) -> Iterator[tuple[Row, list[Any]]]:
+    rows, formats = counted_rows(Sums(), table.rows), browser_formats()
+    summed = {column.name: dict(addends(Sums(), column, rows)) for column in additive_columns(table)}
+    for row in rows:
+        values: list[Any] = []
+        for column in table.columns:
+            value = typed(row.cell(column), column)
+            # Words in place of a number are passed on, so that the result counts them in a note.
+            fits = isinstance(value, _KINDS.get(column.type, str))
+            values.append(summed[column.name].get(row) if fits and column.name in summed else value)
+        document, identity = row.document, row.document.identity
+        remarks = " ".join([*row_remarks(row, table.columns, formats), *document.notes])
+        values += [currency_of(row, table.columns), "uncertain" if row.uncertain else "yes", document.path]
+        values += [page_of(row, table.columns), identity.seller, identity.number, identity.date]
+        yield row, [*values, remarks or None]
+
+
+def currencies_note(currencies: Iterable[str | None], column: str) -> list[str]:
+    names = sorted({currency or _("not printed") for currency in currencies})
+    if len(names) < 2:
+        return []
+    note = _("The amounts have several currencies (%(names)s), and none is converted: see “%(column)s”.")
+    return [note % {"names": ", ".join(names), "column": column}]
+
+
+def naming(sentence: str, items: Sequence[str]) -> list[str]:
+    """A note that counts the items and names the first of them, or none."""
+    names = "; ".join(item.rstrip(".") for item in items[:MOST_NAMED])
+    more = f"; … (+{len(items) - MOST_NAMED})" if len(items) > MOST_NAMED else ""
+    return [sentence % {"count": len(items), "names": names + more}] if items else []
+
+
+def coverage_notes(*, failed: Sequence[str], waiting: Sequence[str], partial: Sequence[str]) -> list[str]:
+    return [
+        *naming(_("Documents that failed, whose rows are missing (%(count)s): %(names)s."), failed),
+        *naming(_("Documents that have not been read yet (%(count)s): %(names)s."), waiting),
+        *naming(_("Documents that were only partly read (%(count)s): %(names)s."), partial),
+    ]

@@ -1,0 +1,126 @@
+"""All that an extraction has found, as tables for SQL, with notes on what counts and what is missing."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+
+from agents.tools import ToolResult
+from agents.universal.queries import MOST_ROWS
+from extraction.models import Extraction
+from extraction.pipeline.entries import waiting_entries
+from extraction.pipeline.visible_rows import Findings, readable
+from extraction.plan import Column
+from knowledge.datasets.query_runner import query_rows
+from knowledge.datasets.switch import require_queries
+from knowledge.datasets.tables import Table
+from knowledge.scope import Scope
+from knowledge.seen_documents import Revealing
+from parsing.values.text_search import holds_term
+from tables.queries.rows import (
+    added_names,
+    coverage_notes,
+    currencies_note,
+    currency_of,
+    naming,
+    sql_columns,
+    sql_rows,
+)
+from tables.results.labels import sum_remarks
+from tables.results.loader import table_of
+from tables.results.sums import sums_of
+from tables.results.table import ResultTable
+from tenants.errors import Refusal
+
+CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
+_ADDING = re.compile(r"\b(?:[fk]?sum|f?avg|mean|median)\s*\(([^()]*(?:\([^()]*\)[^()]*)*)", re.IGNORECASE)
+
+
+@dataclass
+class Whole:
+    findings: Findings
+
+    @classmethod
+    def of(cls, extraction: Extraction, scope: Scope) -> "Whole":
+        return cls(Findings(extraction.answers.latest("pk"), extraction, scope, so_far=True))
+
+    @cached_property
+    def table(self) -> ResultTable:
+        return table_of(self.findings)
+
+    @cached_property
+    def money(self) -> list[Column]:
+        rows = self.table.kept_rows
+        return [c for c in self.table.columns if any(row.cell(c).currency is not None for row in rows)]
+
+    @cached_property
+    def currencies(self) -> set[str | None]:
+        priced = (r for r in self.table.kept_rows if any(r.cell(c).value is not None for c in self.money))
+        return {currency_of(row, self.table.columns) for row in priced}
+
+    @cached_property
+    def _waiting(self) -> dict[int, str]:
+        entries = readable(waiting_entries(self.findings.extraction), self.findings.scope)
+        return dict(entries.values_list("document_id", "document__path"))
+
+    def _notes(self) -> list[str]:
+        table, documents = self.table, self.table.documents
+        unread = [each for each in documents if each.status == "skipped" and not each.method]
+        notes = coverage_notes(
+            failed=[each.path for each in documents if each.status == "failed"],
+            waiting=[*self._waiting.values(), *(each.path for each in unread)],
+            partial=[each.path for each in documents if each.partial],
+        )
+        if gone := self.findings.gone():
+            notes.append(
+                _("Documents that are no longer available, and do not count: %(count)s.") % {"count": gone}
+            )
+        if rejected := len(table.rows) - len(table.kept_rows):
+            notes.append(_("Rejected rows, which do not count: %(count)s.") % {"count": rejected})
+        twice = [each.path for each in documents if each.namesakes and each.records]
+        notes += naming(
+            _("Files with the same seller and number, which all count (%(count)s): %(names)s."), twice
+        )
+        notes += currencies_note(self.currencies, added_names(table.columns)["currency"])
+        return [*notes, *sum_remarks(sums_of(table, table.rows)), *table.remarks]
+
+    def _check_currencies(self, sql: str) -> None:
+        """Catches the plain mistake. Whatever slips through still carries the note on currencies."""
+        name, added = added_names(self.table.columns)["currency"], " ".join(_ADDING.findall(sql)).lower()
+        mixes = len(self.currencies) > 1 and any(
+            holds_term(added, column.name, whole=True) for column in self.money
+        )
+        if mixes and not re.search(rf"\b{name}\b", sql, re.IGNORECASE):
+            message = _("The query would add different currencies. Group or filter by “%(column)s”.")
+            raise Refusal(message % {"column": name})
+
+    def query(self, sql: str) -> ToolResult:
+        """In the form that `agents.universal.queries.keep_query` keeps. Raises a `Refusal`."""
+        require_queries()
+        self._check_currencies(sql)
+        rows, columns = list(sql_rows(self.table)), sql_columns(self.table.columns)
+        certain = [values for row, values in rows if not row.uncertain]
+        left_out, marked = [], []
+        if doubtful := len(rows) - len(certain):
+            counts = {"count": doubtful, "column": added_names(self.table.columns)["match"]}
+            left_out = [_("Uncertain rows, which do not count until confirmed: %(count)s.") % counts]
+            marked = [_("Uncertain rows, which are included and marked in “%(column)s”: %(count)s.") % counts]
+        tables = {
+            CERTAIN: Table.of(columns, certain, notes=left_out),
+            WITH_UNCERTAIN: Table.of(columns, (values for _row, values in rows), notes=marked),
+        }
+        documents = [*(each.document_id for each in self.table.documents), *self._waiting]
+        try:
+            result = query_rows(tables, sql, limit=MOST_ROWS)
+        except Revealing as refusal:
+            raise Revealing(str(refusal), documents) from None
+        own = [re.sub(rf"^(?:{'|'.join(tables)}): ", "", note) for note in result.notes]
+        extent = _("Rows in the whole extraction: %(rows)s, from documents: %(documents)s.")
+        extent %= {"rows": len(rows), "documents": len({row.document for row, _values in rows})}
+        result = replace(result, notes=[extent, *own, *self._notes()])
+        return ToolResult.of(
+            result.as_json(),
+            documents=documents,
+            event={"sql": sql, "rows": len(result.rows), "decimals": result.decimals},
+        )

@@ -1,0 +1,110 @@
+"""Writes the SQL for a question. Currencies and uncertain rows are never added to others."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from knowledge.datasets.sql.quotes import quoted
+from knowledge.datasets.tables import distinct_names
+from tables.queries.questions import Question
+from tables.queries.rows import added_names, sql_columns
+from tables.queries.sql_tables import CERTAIN, WITH_UNCERTAIN, Whole
+from tenants.errors import Refusal
+
+_PERIODS = {
+    "month": "strftime({0}, '%Y-%m')",
+    "quarter": "year({0}) || '-Q' || quarter({0})",
+    "year": "year({0})",
+}
+# The engine divides approximately, so an average is rounded.
+_FUNCTIONS = {"avg": "CAST(avg({0}) AS DECIMAL(38, 4))", "count": "count(DISTINCT {0})"}
+
+
+def _title(name: str) -> str:
+    return {
+        "month": pgettext("query", "Month"),
+        "quarter": pgettext("query", "Quarter"),
+        "year": pgettext("query", "Year"),
+        "sum": pgettext("query", "Sum"),
+        "count": pgettext("query", "Count"),
+        "avg": pgettext("query", "Average"),
+        "min": pgettext("query", "Minimum"),
+        "max": pgettext("query", "Maximum"),
+        "currency": _("Currency"),
+        "match": _("Match"),
+        "source": _("Path"),
+        "page": _("Page"),
+        "document_seller": pgettext("query", "Seller"),
+        "document_number": pgettext("query", "Document number"),
+        "document_date": pgettext("query", "Document date"),
+    }.get(name, name)
+
+
+def _figure(function: str, column: str) -> tuple[str, str]:
+    if not column:
+        return "count(*)", _title(function)
+    form = _FUNCTIONS.get(function, function + "({0})")
+    return form.format(quoted(column)), f"{_title(function)} ({_title(column)})"
+
+
+def sql_for(question: Question, whole: Whole) -> str:
+    columns = whole.table.columns
+    added, own = added_names(columns), [column.name for column in sql_columns(columns)[: len(columns)]]
+    money = {name for name, column in zip(own, columns, strict=True) if column in whole.money}
+    # A ranking of groups has no place for a second line with a group's uncertain rows.
+    apart = any(row.uncertain for row in whole.table.rows) and not (question.figures and question.top)
+    match = [added["match"]] * apart
+    if question.figures:
+        priced = any(column in money and function != "count" for function, column in question.figures)
+        further = [("", name) for name in [added["currency"]] * priced + match]
+        groups = list(dict.fromkeys([*question.groups, *further]))
+        picks = [
+            (_PERIODS[period].format(quoted(name)), _title(period)) if period else (quoted(name), name)
+            for period, name in groups
+        ]
+        picks += [_figure(*figure) for figure in question.figures]
+        sources = [name for _kind, name in (*groups, *question.figures)]
+        if question.order and question.order not in sources:
+            raise Refusal(
+                _("The last result has no column “%(name)s” to sort by.") % {"name": question.order}
+            )
+        at = sources.index(question.order) if question.order else len(groups)
+        by_money, ties = sources[at] in money, range(len(groups))
+    else:
+        assert question.order
+        names = [
+            *own,
+            *[added["currency"]] * bool(money),
+            *match,
+            question.order,
+            added["source"],
+            added["page"],
+        ]
+        names = list(dict.fromkeys(names))
+        picks, at = [(quoted(name), name) for name in names], names.index(question.order)
+        by_money, ties = question.order in money, range(len(names) - 2, len(names))
+    worded = {name: _title(key) for key, name in added.items()}
+    titles = [quoted(title) for title in distinct_names(worded.get(title, title) for _sql, title in picks)]
+    selected = (
+        sql if sql == title else f"{sql} AS {title}" for (sql, _t), title in zip(picks, titles, strict=True)
+    )
+    lines = [f"SELECT {', '.join(selected)}", f"FROM {WITH_UNCERTAIN if apart else CERTAIN}"]
+    if question.year:
+        lines.append(f"WHERE year({quoted(question.year[1])}) = {question.year[0]}")
+    if question.figures and ties:
+        lines.append(f"GROUP BY {', '.join(picks[index][0] for index in ties)}")
+    order = [titles[index] for index in ties]
+    if question.order is None:
+        return "\n".join(lines + [f"ORDER BY {', '.join(order)}"] * bool(order))
+
+    def ordered(keys: list[str]) -> str:
+        return ", ".join([keys[at] + " DESC" * question.descending, *(keys[i] for i in ties if i != at)])
+
+    if not (by_money and len(whole.currencies) > 1):
+        limit = [f"LIMIT {question.top}"] if question.top else []
+        return "\n".join([*lines, f"ORDER BY {ordered(titles)}", *limit])
+    currency = quoted(added["currency"])
+    if question.top:
+        # Within a window, a title could be taken for one of the table's columns.
+        window = f"PARTITION BY {currency} ORDER BY {ordered([sql for sql, _title in picks])}"
+        lines.append(f"QUALIFY row_number() OVER ({window}) <= {question.top}")
+    return "\n".join([*lines, f"ORDER BY {currency}, {ordered(titles)}"])

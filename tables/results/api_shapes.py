@@ -1,0 +1,108 @@
+"""Describes a table's JSON for the REST schema. `as_json` writes it, since serializers are too slow."""
+
+from typing import Any, get_args
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from extraction.plan import ColumnType
+from providers.api.usage import CallsSerializer
+from tables.results.table import Status
+
+Shape = serializers.Serializer[Any]
+
+
+def _texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+@extend_schema_field(
+    {"oneOf": [{"type": "string"}, {"type": "boolean"}, {"type": "array", "items": {"type": "string"}}]}
+)
+class CellValue(serializers.JSONField):
+    pass
+
+
+class QuoteSerializer(Shape):
+    text = serializers.CharField()
+    page = serializers.IntegerField(allow_null=True)
+    verified = serializers.BooleanField()
+
+
+class ReadValueSerializer(Shape):
+    value = CellValue(allow_null=True, help_text="A decimal string, an ISO date, text, texts or a boolean.")
+    text = serializers.CharField(allow_null=True, help_text="What the document prints.")
+    page = serializers.IntegerField(allow_null=True)
+    basis = serializers.ChoiceField(("printed", "derived", "empty"))
+    verified = serializers.BooleanField(help_text="Code found the value, or all its quotes, in the source.")
+    quotes = QuoteSerializer(many=True, required=False)
+    header = serializers.CharField(required=False)
+    currency = serializers.CharField(required=False)
+    redacted = serializers.BooleanField(required=False)
+
+
+class ReadCellSerializer(ReadValueSerializer):
+    conflicts = ReadValueSerializer(many=True, required=False, help_text="Other values in the document.")
+
+
+class ChangeSerializer(Shape):
+    by = serializers.CharField()
+    at = serializers.DateTimeField()
+
+
+class CellChangeSerializer(ChangeSerializer):
+    original = ReadCellSerializer()
+
+
+class CellSerializer(ReadCellSerializer):
+    corrected = CellChangeSerializer(required=False)
+
+
+class FromDocumentSerializer(Shape):
+    path = serializers.CharField()
+    collection = serializers.CharField(required=False)
+    identical_to = serializers.CharField(required=False, help_text="The path of the very same file.")
+
+
+class RowSerializer(FromDocumentSerializer):
+    key = serializers.CharField()
+    match = serializers.ChoiceField(("yes", "uncertain"))
+    cells = serializers.DictField(child=CellSerializer(), help_text="By the names of the columns.")
+    partial: Any = serializers.BooleanField(required=False)
+    confirmed = ChangeSerializer(required=False)
+    rejected = ChangeSerializer(required=False)
+    added = ChangeSerializer(required=False)
+
+
+class OutcomeSerializer(FromDocumentSerializer):
+    key = serializers.IntegerField()
+    status = serializers.ChoiceField(get_args(Status))
+    rows = serializers.IntegerField()
+    partial: Any = serializers.BooleanField()
+    reason = serializers.CharField(allow_null=True)
+    method = serializers.CharField(required=False)
+    notes = _texts(required=False)
+    credit_note = serializers.BooleanField(required=False)
+    same_number_as = _texts(required=False)
+
+
+class ColumnSerializer(Shape):
+    name = serializers.CharField()
+    type = serializers.ChoiceField(get_args(ColumnType))
+
+
+class SumSerializer(Shape):
+    column = serializers.CharField()
+    currency = serializers.CharField(allow_null=True)
+    value = serializers.CharField()
+    uncertain = serializers.CharField(allow_null=True)
+
+
+class TableSerializer(Shape):
+    columns = ColumnSerializer(many=True)
+    rows = RowSerializer(many=True)
+    rejected_rows = RowSerializer(many=True, required=False)
+    documents = OutcomeSerializer(many=True)
+    usage = CallsSerializer()
+    sums = SumSerializer(many=True)
+    remarks = _texts()

@@ -1,0 +1,74 @@
+"""What the side panel shows for a cell: its source, and what can be done with it and its row."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from extraction.pipeline.visible_rows import Findings
+from extraction.plan import Column
+from extraction.records import Cell
+from knowledge.viewer.html import render_viewer
+from tables.results import labels
+from tables.results.locales import Formats
+from tables.results.table import Row
+from tables.results.typed_input import example
+
+
+def _explanation(state: str, cell: Cell) -> str:
+    if state == "unverified" and cell.basis == "derived":
+        return _("Not all quotes that this value rests on were found in the document. Check it.")
+    return {
+        "derived": _("This value is not printed. It follows from these quotes."),
+        "absent": _("Nothing on this was found in the document, so there is no quote."),
+        "empty": _("No value was found for this cell."),
+        "unverified": _("This value was not found in its place in the document. Check it."),
+        "redacted": _("The document blacks this value out."),
+        "conflict": _("The document gives different values. Save the right one as a correction."),
+    }.get(state, "")
+
+
+def input_of(column: Column, text: str, formats: Formats) -> dict[str, Any]:
+    return {"column": column, "text": text, "example": example(column, formats)}
+
+
+def _as_input(cell: Cell, column: Column, formats: Formats) -> str:
+    if isinstance(cell.value, bool):
+        return str(cell.value).lower()
+    return "" if cell.value is None else labels.value_text(cell, column, formats)
+
+
+def cell_context(findings: Findings, row: Row, column: Column, formats: Formats) -> dict[str, Any]:
+    cell, read, state = row.cell(column), row.original(column), labels.cell_state(row, column)
+    spans = [span for each in (read, *read.conflicts) for span in each.spans]
+    # A cell without a place of its own opens at its row, with no highlight.
+    own_first = sorted(findings.plan.columns, key=lambda each: each.per_document)
+    nearby = [span for each in own_first for span in row.original(each).spans]
+    document = findings.scope.document(row.document.document_id)
+
+    def described(each: Cell) -> dict[str, Any]:
+        return {"cell": each, "text": labels.value_text(each, column, formats)}
+
+    history = [
+        (row.corrected.get(column.name), _("Corrected by %(who)s.")),
+        (row.confirmed, _("Confirmed by %(who)s.")),
+        (row.rejected, _("Rejected by %(who)s.")),
+        (row.added, _("Added by %(who)s.")),
+    ]
+    return {
+        "row": row,
+        "column": column,
+        "shown": described(cell),
+        "read": described(read),
+        "corrected": column.name in row.corrected,
+        "conflicts": [described(each) for each in read.conflicts],
+        "state": state,
+        "state_name": labels.state_names()[state],
+        "explanation": _explanation(state, cell),
+        "remarks": [*labels.document_remarks(row.document), *row.document.notes],
+        "history": [
+            (change, text % {"who": labels.signature(change, formats)}) for change, text in history if change
+        ],
+        "input": input_of(column, _as_input(cell, column, formats), formats),
+        "for_all_rows": column.per_document and len(row.document.records) > 1,
+        "viewer": render_viewer(document, spans, at=None if spans or not nearby else nearby[0][0]),
+    }

@@ -1,0 +1,174 @@
+"""Words the values and states of a table for people, the same in pages, terminal and exports."""
+
+from datetime import date
+from decimal import Decimal
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
+
+from extraction.plan import Column
+from extraction.records import Cell
+from tables.results.locales import Formats
+from tables.results.sums import Sum, Sums
+from tables.results.table import Change, Outcome, Row, absent, typed, unverified
+
+
+def value_text(cell: Cell, column: Column, formats: Formats, *, grouped: bool = True) -> str:
+    value = typed(cell, column)
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    if isinstance(value, Decimal):
+        money = cell.currency is not None
+        # A year or an article number that was printed without groups gets none.
+        bare = not (money or cell.additive) and (cell.text or str(value)).strip().isdigit()
+        return formats.number(value, grouped=grouped and not bare, places=2 if money else 0)
+    if isinstance(value, date):
+        return formats.date(value)
+    return value or (_("redacted") if cell.redacted else "")
+
+
+def cell_state(row: Row, column: Column) -> str:
+    """The one thing that matters most about a cell, as a code."""
+    cell = row.cell(column)
+    if (row.corrected or row.added) and row.entered(column):
+        return "entered"
+    if cell.redacted:
+        return "redacted"
+    if cell.conflicts:
+        return "conflict"
+    if cell.verified and cell.basis == "printed" and cell.value is not None:
+        return "printed"
+    if unverified(cell):
+        return "unverified"
+    if absent(cell):
+        return "absent"
+    return "empty" if typed(cell, column) is None else "derived" if cell.basis == "derived" else "printed"
+
+
+def state_names() -> dict[str, str]:
+    return {
+        "printed": _("printed"),
+        "derived": _("derived"),
+        "empty": pgettext("cell", "empty"),
+        "absent": _("not found"),
+        "unverified": _("unverified"),
+        "redacted": _("redacted"),
+        "conflict": _("conflicting"),
+        "entered": _("entered by hand"),
+    }
+
+
+def match_text(row: Row) -> str:
+    if row.rejected:
+        return _("rejected")
+    if row.confirmed:
+        return _("confirmed")
+    return _("uncertain") if row.uncertain else _("yes")
+
+
+def file_text(document: Outcome) -> str:
+    return f"{document.name} {_('(partly read)')}" if document.partial else document.name
+
+
+def status_text(document: Outcome) -> str:
+    return {
+        "rows": _("Rows found"),
+        "no_rows": _("No rows"),
+        "skipped": _("Skipped"),
+        "failed": _("Could not be read"),
+    }[document.status]
+
+
+def method_text(document: Outcome) -> str:
+    return {
+        "table": _("printed table, without a model"),
+        "fields": _("labelled fields, without a model"),
+        "sections": _("sections of the text, without a model"),
+        "xml": _("XML of the e-invoice"),
+        "model": _("read by the model"),
+        "mapped_table": _("printed table, columns mapped by the model"),
+    }.get(document.method, document.method)
+
+
+def signature(change: Change, formats: Formats) -> str:
+    at = timezone.localtime(change.at)
+    return f"{change.by}, {formats.date(at)} {at:%H:%M %Z}"
+
+
+def document_remarks(document: Outcome) -> list[str]:
+    remarks = []
+    if document.copy_of:
+        remarks.append(_("Identical to %(path)s; counts once.") % {"path": document.copy_of.path})
+    if document.namesakes:
+        paths = ", ".join(other.path for other in document.namesakes)
+        remarks.append(_("Same seller and number as %(path)s; each file counts.") % {"path": paths})
+    if document.identity.credit_note:
+        remarks.append(_("Credit note; counts as negative."))
+    return remarks
+
+
+def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
+    """All that a file without the page's marks must say about a row."""
+    remarks = document_remarks(row.document)
+    if row.confirmed:
+        remarks.append(_("Confirmed by %(who)s.") % {"who": signature(row.confirmed, formats)})
+    if row.added:
+        remarks.append(_("Added by %(who)s.") % {"who": signature(row.added, formats)})
+    for column in columns:
+        cell, words = row.cell(column), {"column": column.name}
+        if change := row.corrected.get(column.name):
+            words |= {"who": signature(change, formats)}
+            words |= {"value": value_text(row.original(column), column, formats) or "–"}
+            remarks.append(_("%(column)s: corrected by %(who)s, originally %(value)s.") % words)
+        elif cell.conflicts:
+            words |= {"value": " / ".join(value_text(other, column, formats) for other in cell.conflicts)}
+            remarks.append(_("%(column)s: the document also gives %(value)s.") % words)
+        if unverified(cell) and not row.entered(column):
+            remarks.append(_("%(column)s: not found in the source.") % words)
+    return remarks
+
+
+def changes_text(rows: list[Row]) -> str:
+    """The summary counts rows as they were read; this says what people did since."""
+    counts = [
+        (sum(bool(row.confirmed) for row in rows), _("%(count)s confirmed")),
+        (sum(bool(row.rejected) for row in rows), _("%(count)s rejected")),
+        (sum(bool(row.corrected) for row in rows), _("%(count)s corrected")),
+        (sum(bool(row.added) for row in rows), _("%(count)s added")),
+    ]
+    listed = ", ".join(words % {"count": count} for count, words in counts if count)
+    return _("Rows changed by hand since: %(list)s") % {"list": listed} if listed else ""
+
+
+def sum_text(total: Sum, value: Decimal, formats: Formats) -> str:
+    number = formats.number(value, places=0 if total.currency is None else 2)
+    return f"{number} {total.currency}" if total.currency else number
+
+
+def sum_remarks(sums: Sums) -> list[str]:
+    remarks = []
+    if sums.copies:
+        text = ngettext(
+            "%(count)s row from an identical file is left out.",
+            "%(count)s rows from identical files are left out.",
+            sums.copies,
+        )
+        remarks.append(text % {"count": sums.copies})
+    if sums.credit_notes:
+        remarks.append(_("Credit notes count as negative."))
+    if sums.once_per_document:
+        remarks.append(
+            _("Counted once per document: %(names)s.") % {"names": ", ".join(sums.once_per_document)}
+        )
+    if sums.gaps:
+        text = ngettext("%(count)s cell holds no number.", "%(count)s cells hold no number.", sums.gaps)
+        remarks.append(text % {"count": sums.gaps})
+    if sums.doubtful:
+        text = ngettext(
+            "Includes %(count)s unverified or conflicting value.",
+            "Includes %(count)s unverified or conflicting values.",
+            sums.doubtful,
+        )
+        remarks.append(text % {"count": sums.doubtful})
+    return remarks if sums.sums else []

@@ -1,0 +1,144 @@
+"""Builds the table of an answer from what the viewer may read today, with people's edits."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+from django.utils.translation import ngettext
+
+from extraction import models
+from extraction.notes import word_note
+from extraction.pipeline.visible_rows import Findings, findings_of, readable
+from extraction.records import Reading, Record
+from jobs.models import Run
+from knowledge.scope import Scope, not_available
+from tables.results.models import Edit
+from tables.results.overlay import apply_edits
+from tables.results.table import Outcome, ResultTable, Row, letters
+from tables.summary.answer import summarise
+
+# A page asks for a growing table again and again, so all its rows would cost the square of their number.
+MOST_LIVE_ROWS = 1000
+
+
+def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | None:
+    """For exports: with usage and the summary's sentences. None if the answer has no table."""
+    findings = findings_of(run.pk, scope, so_far=so_far)
+    if findings is None:
+        return None
+    table, usage = table_of(findings), findings.usage()
+    table.usage = {name: getattr(usage, name) for name in table.usage}
+    # The last answer knows how far the extraction has come.
+    last = findings.extraction.answers.latest("pk").run if so_far else run
+    if summary := summarise(last, scope):
+        table.remarks[:0] = summary.remarks
+    return table
+
+
+def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
+    """`for_page` leaves out the documents that give this answer no row, which may be thousands."""
+    if findings.so_far:
+        return _table(findings, set(findings.entries().values_list("pk", flat=True)))
+    run, entries, most = findings.answer.run, findings.entries(), None
+    if not run.ended:
+        # The limit on rows is applied when the run ends; until then it holds for the page alone.
+        most = run.input["settings"].get("rows_per_answer") or (MOST_LIVE_ROWS if for_page else None)
+        entries = entries.filter(row_count=0)
+    if for_page:
+        entries = entries.filter(content__in=_edits(findings).values("content_id"))
+    places = findings.row_set().order_by("pk").values_list("entry_id", "number")[:most]
+    shown = {(entry_id, str(number)) for entry_id, number in places}
+    table = _table(findings, {entry_id for entry_id, _ in shown} | set(entries.values_list("pk", flat=True)))
+    table.rows[:] = [
+        row for row in table.rows if (row.document.entry_id, row.place) in shown or not row.place.isdigit()
+    ]
+    return table
+
+
+def document_table(findings: Findings, entry_id: int) -> ResultTable:
+    """The rows of one document, in whichever answer of the extraction they stand."""
+    table = _table(findings, {entry_id})
+    if not table.documents:
+        raise not_available(entry_id)
+    return table
+
+
+def find_row(findings: Findings, entry_id: int, place: str) -> Row:
+    for row in document_table(findings, entry_id).rows:
+        if row.place == place:
+            return row
+    raise not_available(f"{entry_id}-{place}")
+
+
+def _edits(findings: Findings) -> QuerySet[Edit]:
+    return Edit.objects.filter(chain_id=findings.extraction.chain_id)
+
+
+def readable_edits(findings: Findings) -> QuerySet[Edit]:
+    return _edits(findings).filter(document__in=findings.scope.documents().values("pk")).order_by("pk")
+
+
+def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
+    entries = readable(findings.extraction.entries.exclude(state=models.Entry.State.WAITING), findings.scope)
+    wanted: dict[int, Outcome] = {}
+    others = []
+    fields = ["pk", "document_id", "content_id", "state", "reason", "partial", "reading_data", "superseded"]
+    fields += ["document__path", "document__collection__title"]
+    needed = entries.filter(pk__in=_with_possible_repeats(entries, entry_ids))
+    for entry in needed.order_by("document__path", "pk").values(*fields):
+        if entry["pk"] in entry_ids:
+            wanted[entry["pk"]] = _outcome(entry)
+        elif not entry["superseded"]:
+            others.append(_outcome(entry))
+    rows = models.Row.objects.filter(entry_id__in=wanted).order_by("entry_id", "number")
+    # Pydantic parses the JSON text several times faster than it converts what the driver parsed.
+    for entry_id, data in rows.values_list("entry_id", Cast("record_data", TextField())):
+        wanted[entry_id].records.append(Record.model_validate_json(data))
+    present = {document.document_id for document in wanted.values()}
+    table = ResultTable(
+        findings.plan.columns,
+        list(wanted.values()),
+        request=findings.extraction.request,
+        elsewhere=[other for other in others if other.document_id not in present],
+    )
+    edits = readable_edits(findings).filter(content_id__in={each.content_id for each in table.documents})
+    if lost := apply_edits(table, findings.plan, edits):
+        text = ngettext(
+            "%(count)s change made by hand has no place in this table. An earlier one still shows it.",
+            "%(count)s changes made by hand have no place in this table. An earlier one still shows them.",
+            lost,
+        )
+        table.remarks.append(text % {"count": lost})
+    return table
+
+
+def _with_possible_repeats(entries: QuerySet[models.Entry], entry_ids: Collection[int]) -> list[int]:
+    """Also those with the same file or number. One cell's source must not load a whole extraction."""
+    number = KT("reading_data__identity__number")
+    marks = [
+        (pk, content, letters(text)) for pk, content, text in entries.values_list("pk", "content_id", number)
+    ]
+    contents = {content for pk, content, _ in marks if pk in entry_ids}
+    numbers = {text for _, content, text in marks if text and content in contents}
+    contents |= {content for _, content, text in marks if text in numbers}
+    return [pk for pk, content, _ in marks if content in contents]
+
+
+def _outcome(entry: dict[str, Any]) -> Outcome:
+    outcome = Outcome(
+        entry["document__path"],
+        entry["state"],
+        partial=entry["partial"],
+        reason=entry["reason"] or None,
+        collection=entry["document__collection__title"],
+        document_id=entry["document_id"],
+        entry_id=entry["pk"],
+        content_id=entry["content_id"],
+    )
+    if entry["reading_data"]:
+        reading = Reading.model_validate(entry["reading_data"])
+        outcome.method, outcome.identity = reading.method, reading.identity
+        outcome.notes = [word_note(note) for note in reading.notes]
+    return outcome

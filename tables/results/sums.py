@@ -1,0 +1,122 @@
+"""Exact sums of the additive columns, per currency."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal, localcontext
+
+from extraction.plan import Column
+from extraction.roles import MONEY, role_of
+from tables.results.table import Outcome, ResultTable, Row, typed, unverified
+
+# Far more digits than any sum of values that `typed` lets through.
+_PRECISION = 200
+
+
+@dataclass
+class Sum:
+    column: Column
+    # None for what is no money, and "" for money whose currency is not printed.
+    currency: str | None
+    certain: Decimal = Decimal(0)
+    # None if no uncertain row has a value here.
+    uncertain: Decimal | None = None
+
+
+@dataclass
+class Sums:
+    """With what a reader must know to follow them."""
+
+    sums: list[Sum] = field(default_factory=list)
+    copies: int = 0
+    credit_notes: bool = False
+    once_per_document: list[str] = field(default_factory=list)
+    # Cells of summed columns that hold no number, and summed ones that are unverified or in conflict.
+    gaps: int = 0
+    doubtful: int = 0
+
+
+def additive_columns(table: ResultTable) -> list[Column]:
+    return [
+        column
+        for column in table.columns
+        if column.type == "number" and any(row.original(column).additive for row in table.rows)
+    ]
+
+
+def sums_of(table: ResultTable, rows: Iterable[Row]) -> Sums:
+    """The sums over some of the table's rows. Rejected rows never count."""
+    result = Sums()
+    counted = counted_rows(result, rows)
+    with localcontext(prec=_PRECISION):
+        for column in additive_columns(table):
+            _add_column(result, column, counted)
+    return result
+
+
+def counted_rows(result: Sums, rows: Iterable[Row]) -> list[Row]:
+    """Without rejected rows and those of identical files."""
+    counted: dict[tuple[Outcome, str], Row] = {}
+    for row in rows:
+        if not row.rejected:
+            key = (row.document.copy_of or row.document, row.place)
+            result.copies += key in counted
+            counted.setdefault(key, row)
+    return list(counted.values())
+
+
+def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row, Decimal]]:
+    """What each row adds to the column's sum. What a reader must know about it goes into `result`."""
+    if column.per_document:
+        # A document's value is certain as soon as one of its rows is.
+        one_each: dict[Outcome, Row] = {}
+        for row in sorted(rows, key=lambda row: (row.cell(column).value is None, row.uncertain)):
+            one_each.setdefault(row.document.copy_of or row.document, row)
+        if len(one_each) < len(rows):
+            result.once_per_document.append(column.name)
+        rows = list(one_each.values())
+    signs: dict[Outcome, int] = defaultdict(int)
+    for row in rows:
+        cell = row.cell(column)
+        value = typed(cell, column)
+        if not isinstance(value, Decimal):
+            result.gaps += 1
+            continue
+        if row.document.identity.credit_note:
+            result.credit_notes = True
+            signs[row.document] = signs[row.document] or _credit_sign(row.document, column)
+            value = _credited(value, row, column, signs[row.document])
+        result.doubtful += not row.entered(column) and (unverified(cell) or bool(cell.conflicts))
+        yield row, value
+
+
+def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
+    sums: dict[str | None, Sum] = {}
+    for row, value in addends(result, column, rows):
+        currency = row.cell(column).currency
+        total = sums.setdefault(currency, Sum(column, currency))
+        if row.uncertain:
+            total.uncertain = (total.uncertain or 0) + value
+        else:
+            total.certain += value
+    result.sums += sorted(sums.values(), key=lambda total: (not total.currency, total.currency or ""))
+
+
+def _credit_sign(document: Outcome, column: Column) -> int:
+    """Some credit notes print their amounts negative already. A discount line has the other sign."""
+    negative = document.identity.lines_negative
+    # A filter may have kept only the discount, so the rows tell the sign only where nothing else does.
+    if negative is not None and not column.per_document and role_of(column.name) in MONEY:
+        return 1 if negative else -1
+    values = (
+        typed(record.cells[column.name], column) for record in document.records if column.name in record.cells
+    )
+    return 1 if sum(value for value in values if isinstance(value, Decimal)) < 0 else -1
+
+
+def _credited(value: Decimal, row: Row, column: Column, sign: int) -> Decimal:
+    if not row.entered(column):
+        return value * sign
+    # People type a credit with or without its minus, so the value that it replaces gives the direction.
+    before = None if row.added else typed(row.original(column), column)
+    return abs(value) if isinstance(before, Decimal) and before * sign > 0 else -abs(value)

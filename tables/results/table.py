@@ -1,0 +1,190 @@
+"""A result table as plain data: documents, their rows, and what people changed in them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+from typing import Literal
+
+from extraction.plan import Column
+from extraction.records import Cell, Identity, Record
+from parsing.values.text_search import fold
+
+Status = Literal["rows", "no_rows", "skipped", "failed"]
+Typed = Decimal | date | bool | str | None
+EMPTY = Cell()
+
+
+@dataclass(eq=False)
+class Outcome:
+    """What became of one document. `reason` and `notes` are already worded."""
+
+    path: str
+    status: Status
+    records: list[Record] = field(default_factory=list)
+    partial: bool = False
+    reason: str | None = None
+    notes: list[str] = field(default_factory=list)
+    method: str = ""
+    identity: Identity = field(default_factory=Identity)
+    collection: str = ""
+    document_id: int = 0
+    # Tells two readings of one document apart.
+    entry_id: int = 0
+    # Identical files share it; 0 where it is not known.
+    content_id: int = 0
+    # Set by the table: the first of several identical files, and other files with this seller and number.
+    copy_of: "Outcome | None" = field(default=None, repr=False)
+    namesakes: list["Outcome"] = field(default_factory=list, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Change:
+    """Who changed something, and when."""
+
+    id: int
+    by: str
+    at: datetime
+
+
+@dataclass(eq=False)
+class Row:
+    document: Outcome
+    # The record's index in its document; for a row that a person added or kept, "e" and that change's id.
+    place: str
+    # As it was read. `cells` has the corrections.
+    record: Record
+    cells: dict[str, Cell]
+    corrected: dict[str, Change] = field(default_factory=dict)
+    confirmed: Change | None = None
+    rejected: Change | None = None
+    added: Change | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.document.entry_id}-{self.place}"
+
+    @property
+    def uncertain(self) -> bool:
+        return self.record.match == "uncertain" and not (self.confirmed or self.rejected)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.corrected or self.confirmed or self.rejected or self.added)
+
+    def cell(self, column: Column) -> Cell:
+        return self.cells.get(column.name, EMPTY)
+
+    def original(self, column: Column) -> Cell:
+        return self.record.cells.get(column.name, EMPTY)
+
+    def entered(self, column: Column) -> Change | None:
+        """The change by which a person typed this cell."""
+        if column.name in self.corrected:
+            return self.corrected[column.name]
+        if not self.added:
+            return None
+        # An added row takes the document's own values from the rows that were read.
+        taken = any(
+            self.cell(column) is record.cells.get(column.name) for record in self.document.records[:1]
+        )
+        return None if taken or self.cell(column).value is None else self.added
+
+
+@dataclass
+class ResultTable:
+    columns: list[Column]
+    documents: list[Outcome]
+    usage: dict[str, int] = field(default_factory=lambda: {"calls": 0, "input_tokens": 0, "output_tokens": 0})
+    request: str = ""
+    # Worded sentences on coverage and limits, which travel with every export.
+    remarks: list[str] = field(default_factory=list)
+    # The documents of the extraction's other answers, which these may repeat.
+    elsewhere: list[Outcome] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        _mark_repeats([each for each in self.documents + self.elsewhere if each.status != "skipped"])
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """In the documents' order, rejected ones included."""
+        return [
+            Row(document, str(index), record, dict(record.cells))
+            for document in self.documents
+            for index, record in enumerate(document.records)
+        ]
+
+    @property
+    def kept_rows(self) -> list[Row]:
+        return [row for row in self.rows if not row.rejected]
+
+    @property
+    def has_match(self) -> bool:
+        return any(row.record.match == "uncertain" or row.rejected for row in self.rows)
+
+    @property
+    def several_collections(self) -> bool:
+        return len({document.collection for document in self.documents}) > 1
+
+
+def _mark_repeats(documents: list[Outcome]) -> None:
+    first_of: dict[int, Outcome] = {}
+    by_number: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
+    # A copy that was read comes before one that failed, so that its rows are the ones that count.
+    for document in sorted(documents, key=lambda each: (each.status != "rows", each.path, each.document_id)):
+        document.copy_of, document.namesakes = None, []
+        if document.content_id in first_of:
+            document.copy_of = first_of[document.content_id]
+            continue
+        if document.content_id:
+            first_of[document.content_id] = document
+        seller, number = letters(document.identity.seller), letters(document.identity.number)
+        if seller and number:
+            by_number[seller, number].append(document)
+    for group in by_number.values():
+        for document in group:
+            # A few are enough to point it out, and a thousand would make the table quadratic.
+            document.namesakes = [other for other in group[:4] if other is not document][:3]
+
+
+def letters(text: str | None) -> str:
+    return "".join(filter(str.isalnum, fold(text or "")))
+
+
+def typed(cell: Cell, column: Column) -> Typed:
+    """The value in its column's type, or as text where it does not fit that type."""
+    value = cell.value
+    if isinstance(value, list):
+        return "; ".join(value) or None
+    if value is None and not cell.redacted:
+        # Words in place of a date or a number, such as "perpetual".
+        return cell.text or None
+    if not isinstance(value, str):
+        return value
+    try:
+        if column.type == "number" and (number := Decimal(value)).is_finite() and abs(number.adjusted()) < 40:
+            return number
+        if column.type == "date":
+            return date.fromisoformat(value)
+    except (InvalidOperation, ValueError):
+        pass
+    return value
+
+
+def unverified(cell: Cell) -> bool:
+    filled = cell.value is not None or bool(cell.text)
+    return filled and not (cell.verified or cell.redacted or absent(cell))
+
+
+def absent(cell: Cell) -> bool:
+    """A no that rests on a full read, and so has nothing to quote."""
+    return cell.value is False and cell.basis == "derived" and not cell.quotes

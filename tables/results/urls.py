@@ -1,0 +1,14 @@
+"""The routes of result tables."""
+
+from django.urls import path
+
+from tables.results import views
+
+app_name = "results"
+urlpatterns = [
+    path("<uuid:run_id>/", views.table, name="table"),
+    path("<uuid:run_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", views.cell, name="cell"),
+    path("<uuid:run_id>/new-row/", views.new_row, name="new_row"),
+    path("<uuid:run_id>/copy/", views.copy, name="copy"),
+    path("<uuid:run_id>/table.<slug:form>", views.download, name="download"),
+]

@@ -1,0 +1,168 @@
+"""The background jobs that give each content of a collection its harvest for each definition."""
+
+from typing import Any
+
+from django.db import connection
+from django.utils.translation import gettext as _
+
+from extraction.llm.reader import read_document as read_with_model
+from extraction.pipeline.outcomes import storable
+from extraction.pipeline.readers import Reader, StoredLayouts
+from extraction.records import Reading
+from extraction.rules.reader import read_document as read_without_model
+from extraction.settings import ExtractionSettings
+from host.limited import MemoryLimit, TimeLimit, run_limited
+from jobs.models import Job, Queue, Run
+from jobs.registry import job, on_run_end, outlive_their_parent
+from jobs.runs import add_job, add_jobs, starting
+from jobs.slots import release_connection
+from jobs.work import Work
+from knowledge.contents import parsed
+from knowledge.documents import on_arrival
+from knowledge.imports import IMPORT, READ_MEMORY_BYTES, READ_SECONDS
+from knowledge.models import Content
+from knowledge.scope import Scope
+from parsing.document import ParsedDocument
+from parsing.values.convention import infer_convention
+from providers.choice import failing_the_job, has_model, model_for, no_model
+from providers.types import Task
+from tables.queries.rows import currency_of
+from tables.results.table import Outcome, ResultTable
+from tables.standing.models import Definition, Harvest
+from tenants.errors import Refusal
+from tenants.isolation import current_tenant_id
+
+RUN_KIND = "standing"
+PLAN, COPY, READ, READ_BUILTIN = (f"standing.{step}" for step in ("plan", "copy", "read", "read_builtin"))
+# For all of a tenant's standing tables together, so that its people's answers keep most of the workers.
+MODEL_CALLS = 4
+# They wait while a tenant is suspended, as imports do.
+outlive_their_parent.add(RUN_KIND)
+
+
+def catch_up() -> None:
+    """Only starts a job, since callers hold locks. It looks at all of the tenant's definitions."""
+    if definitions := list(Definition.objects.values_list("pk", flat=True)):
+        slots = f"standing:{current_tenant_id()}"
+        with starting(RUN_KIND, member=None, slot_key=slots, slot_limit=MODEL_CALLS) as run:
+            add_jobs(run, PLAN, ({"definition": pk} for pk in definitions))
+
+
+def _run_ended(run: Run) -> None:
+    if run.kind == IMPORT:
+        catch_up()
+    elif run.kind == RUN_KIND:
+        reason = run.error or _("The reading was stopped.")
+        Harvest.objects.filter(run=run, state=Harvest.State.WAITING).update(
+            state=Harvest.State.FAILED, reason=reason
+        )
+
+
+on_arrival.append(catch_up)
+on_run_end.append(_run_ended)
+
+
+def _hold(contents: list[int]) -> list[int]:
+    """Those that still exist, safe from deletion until the commit."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT id FROM knowledge_content WHERE id = ANY(%s) ORDER BY id FOR KEY SHARE", [contents]
+        )
+        return [row[0] for row in cursor.fetchall()]
+
+
+@job(PLAN, Queue.CPU)
+def plan(work: Work) -> None:
+    reader = READ if has_model(Task.EXTRACTION) else READ_BUILTIN
+    with work.commit() as run:
+        locked = Definition.objects.select_for_update(no_key=True).filter(pk=work.args["definition"])
+        if (definition := locked.first()) is None:
+            return
+        documents = Scope.for_system(definition.collection).documents()
+        definition.harvests.exclude(content__in=documents.values("content_id")).delete()
+        ready = documents.filter(content__state=Content.State.READY)
+        missing = ready.exclude(content__in=definition.harvests.values("content_id"))
+        contents = _hold(list(missing.values_list("content_id", flat=True)))
+        new = (Harvest(definition=definition, content_id=pk, run=run) for pk in contents)
+        made = Harvest.objects.bulk_create(new, batch_size=1000)
+        add_jobs(run, reader if definition.name else COPY, ({"harvest": each.pk} for each in made))
+
+
+def _task(work: Work) -> tuple[Definition, ParsedDocument] | None:
+    """None if the definition has changed, or the document has left the collection."""
+    harvests = Harvest.objects.select_related("definition__collection")
+    if (harvest := harvests.filter(pk=work.args["harvest"]).first()) is None:
+        return None
+    documents = Scope.for_system(harvest.definition.collection).documents().select_related("content")
+    if (document := documents.filter(content_id=harvest.content_id).first()) is None:
+        with work.commit() as run:
+            Harvest.objects.filter(pk=harvest.pk).delete()
+            # It may have come back in the meantime.
+            add_job(run, PLAN, definition=harvest.definition_id)
+        return None
+    form = parsed(document)
+    release_connection()
+    return harvest.definition, form
+
+
+def _store(work: Work, outline: dict[str, Any], data: Any) -> None:
+    with work.commit():
+        Harvest.objects.filter(pk=work.args["harvest"]).update(
+            state=Harvest.State.DONE, outline=outline, data=data
+        )
+
+
+def _store_reading(work: Work, definition: Definition, reading: Reading) -> None:
+    columns = definition.plan.columns
+    rows = ResultTable(columns, [Outcome("", "rows", reading.records)]).rows
+    priced = (row for row in rows if any(cell.currency is not None for cell in row.cells.values()))
+    outline = {
+        "rows": len(rows),
+        "uncertain": sum(row.uncertain for row in rows),
+        "partial": reading.partial,
+        "currencies": list({currency_of(row, columns) for row in priced}),
+    }
+    _store(work, outline, storable(reading))
+
+
+def _failed(run: Run, failed: Job, reason: str) -> None:
+    harvest = Harvest.objects.filter(pk=failed.args["harvest"])
+    harvest.update(state=Harvest.State.FAILED, reason=reason.replace("\x00", ""))
+
+
+@job(READ_BUILTIN, Queue.CPU, failed=_failed)
+def read_builtin(work: Work) -> None:
+    if task := _task(work):
+        definition, document = task
+        _store_reading(work, definition, read_without_model(document, definition.plan))
+
+
+@job(READ, Queue.MODEL, failed=_failed)
+def read(work: Work) -> None:
+    with failing_the_job():
+        model = model_for(Task.EXTRACTION, work=work)
+        if model is None:
+            raise no_model()
+        if task := _task(work):
+            definition, document = task
+            options = Reader(
+                ExtractionSettings.model_validate({}), model.fingerprint, model.context_tokens
+            ).options(in_full=True)
+            reading = read_with_model(document, definition.plan, model, options, StoredLayouts())
+            _store_reading(work, definition, reading)
+
+
+@job(COPY, Queue.CPU, failed=_failed)
+def copy(work: Work) -> None:
+    if (task := _task(work)) is None:
+        return
+    document, layouts, rows = task[1], [], []
+    if tables := [table for table in document.tables if table.data_rows]:
+        target, convention = "tables.standing.printed:typed_tables", infer_convention(document.text)
+        try:
+            layouts, rows = run_limited(
+                target, tables, convention, seconds=READ_SECONDS, memory_bytes=READ_MEMORY_BYTES
+            )
+        except (TimeLimit, MemoryLimit):
+            raise Refusal(_("Its tables are too large. Put the file into a dataset collection.")) from None
+    _store(work, {"layouts": layouts, "partial": bool(document.unread_pages)}, rows)

@@ -1,0 +1,1 @@
+"""The summary under a table: counts, remarks and lists of documents."""

@@ -1,0 +1,112 @@
+"""Window borders slide over a table, and each row has to come out exactly once."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from extraction.document.windows import Span, lines_in, windows_at
+from extraction.llm.reader import MemoryLayouts, Options, Window, WindowResult, assemble, cut, read_window
+from extraction.plan import Condition
+from tests.extraction.llm.documents import invoice, lines_plan, row, rows, table_reader, text_document, values
+from tests.support.model_server import Request
+from tests.support.reading_model import ScriptedReader, lines_of
+
+# Few different lines, so that identical ones meet at borders.
+items = st.lists(
+    st.sampled_from([("Cable", 1, "5.00"), ("Cable", 1, "5.00"), ("Desk", 2, "15.00")]),
+    min_size=1,
+    max_size=14,
+)
+seeded = settings(derandomize=True, max_examples=60, deadline=None)
+
+
+class InProcess:
+    """The scripted reader without HTTP, which thousands of windows would not need."""
+
+    context_tokens = real_context_tokens = 32768
+    fingerprint = "scripted"
+
+    def __init__(self, reader):
+        self.reader = reader
+
+    def structured(self, messages, schema, *, step, max_tokens):
+        return schema.model_validate(self.reader(Request("", {}, {"messages": messages})))
+
+
+def read_with_borders(doc, plan, reader, borders, overlap=0):
+    lines = lines_in(doc.text, 0, len(doc.text))
+    borders = sorted({0, *(border % len(lines) for border in borders)})
+    windows = windows_at(lines, borders, Span(0, len(doc.text)), overlap, 120)
+    layouts, options = MemoryLayouts(), Options()
+    results = [read_window(doc, plan, window, InProcess(reader), options, layouts) for window in windows]
+    # As between jobs.
+    windows = [Window.model_validate_json(window.model_dump_json()) for window in windows]
+    results = [WindowResult.model_validate_json(result.model_dump_json()) for result in results]
+    return assemble(doc, plan, windows, results)
+
+
+def assert_each_once(reading, items):
+    assert values(reading, "Name") == [name for name, _, _ in items]
+    assert len({record.cells["Amount"].start for record in reading.records}) == len(items)
+    assert all(cell.verified for record in reading.records for cell in record.cells.values())
+    assert {record.match for record in reading.records} == {"yes"}
+    assert reading.notes == []
+
+
+@seeded
+@given(items, st.integers(1, 6), st.lists(st.integers(0, 60), max_size=6), st.integers(0, 200), st.booleans())
+def test_each_row_of_a_table_comes_once_whether_copied_or_read(items, per_page, borders, overlap, sure):
+    plan = lines_plan(row_conditions=[Condition(text="only goods")])
+    reading = read_with_borders(
+        invoice(items, per_page=per_page, sure=sure), plan, table_reader(), borders, overlap
+    )
+    assert reading.method == ("mapped_table" if sure else "model")
+    assert_each_once(reading, items)
+
+
+@seeded
+@given(items, st.lists(st.integers(0, 60), max_size=6), st.integers(0, 200))
+def test_each_record_of_three_lines_of_prose_comes_once(items, borders, overlap):
+    text = "\n".join(
+        f"We sold {name},\n{count} of them,\nfor {price} in all." for name, count, price in items
+    )
+    reader = ScriptedReader(
+        rows=r"We sold (?P<name>\w+),\n(?P<quantity>\d) of them,\nfor (?P<amount>[\d.]+) in"
+    )
+    reading = read_with_borders(text_document("A letter\n" + text), lines_plan(), reader, borders, overlap)
+    assert_each_once(reading, items)
+
+
+def disagreeing(first_window_says, second_window_says):
+    def reader(request):
+        number = {line.text: line.number for line in lines_of(request)}
+        says = first_window_says if "(The document goes on.)" in request.text else second_window_says
+        return rows(row(number[says], "Desk", "2", "30.00", last=number["Desk 2 30.00"])) if says else rows()
+
+    lines = [
+        *(f"filler {word}" for word in "abcd"),
+        "Item A-7",
+        "Desk 2 30.00",
+        *(f"filler {word}" for word in "efgh"),
+    ]
+    return read_with_borders(text_document("\n".join(lines)), lines_plan(), reader, [5])
+
+
+def test_a_row_that_both_windows_claim_or_both_leave_to_the_other_comes_once():
+    for says in (("Item A-7", "Desk 2 30.00"), ("Desk 2 30.00", "Item A-7")):
+        assert [record.match for record in disagreeing(*says).records] == ["yes"]
+
+
+def test_a_row_that_only_its_neighbour_saw_stays_as_uncertain():
+    assert [record.match for record in disagreeing("Desk 2 30.00", None).records] == ["uncertain"]
+
+
+def test_every_window_carries_the_opening_and_the_table_header_and_fits_the_context(read, server):
+    items = [(f"Part {number}", 1, "5.00") for number in range(400)]
+    doc, options = invoice(items, sure=False), {"context_tokens": 6000}
+    reading = read(doc, lines_plan(), table_reader(), **options)
+    assert len(server.requests) == len(cut(doc, lines_plan(), Options(**options))) > 3
+    assert all(
+        "Invoice no. R-17" in r.text and "Unit price" in r.text and len(r.text) < 3 * 3500
+        for r in server.requests
+    )
+    assert_each_once(reading, items)

@@ -1,0 +1,143 @@
+import csv
+import io
+import json
+from datetime import datetime
+
+import openpyxl
+import pytest
+from django.utils import translation
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from extraction.plan import Column
+from extraction.records import Cell, Quote, Record
+from tables.results import workbook
+from tables.results.delimited import as_clipboard_text
+from tables.results.exports import export
+from tables.results.locales import browser_formats, formats_of
+from tables.results.table import Outcome
+from tests.tables.results.tables import ENGLISH, GERMAN, document, line, money, printed, table_of
+
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@SUM(A1)", " =1+1", "\t=1+1", '"=1+1"', "＝1+1", "a;=1+1", "a,=1+1"]
+
+
+def book_of(table):
+    return openpyxl.load_workbook(io.BytesIO(export(table, "xlsx", ENGLISH)))
+
+
+def values(sheet):
+    return [list(row) for row in sheet.iter_rows(values_only=True)]
+
+
+def test_the_json_has_the_public_form():
+    record = Record(cells={"Amount": money("1200.00", text="1.200,00")})
+    failed = Outcome("locked.pdf", "failed", reason="It has a password.")
+    result = json.loads(export(table_of(document("2025/r-17.pdf", record), failed), "json"))
+    assert result["columns"] == [{"name": "Item", "type": "text"}, {"name": "Amount", "type": "number"}]
+    amount = {"value": "1200.00", "text": "1.200,00", "page": 1, "basis": "printed", "verified": True}
+    empty = {"value": None, "text": None, "page": None, "basis": "empty", "verified": False}
+    cells = {"Item": empty, "Amount": {**amount, "currency": "EUR"}}
+    assert result["rows"] == [{"path": "2025/r-17.pdf", "match": "yes", "cells": cells}]
+    assert result["documents"] == [
+        {"path": "2025/r-17.pdf", "status": "rows", "rows": 1, "partial": False, "reason": None},
+        {
+            "path": "locked.pdf",
+            "status": "failed",
+            "rows": 0,
+            "partial": False,
+            "reason": "It has a password.",
+        },
+    ]
+    assert result["usage"] == {"calls": 0, "input_tokens": 0, "output_tokens": 0}
+
+
+@pytest.mark.parametrize(
+    ("locale", "expected"),
+    [
+        ("de", "Kühler, groß;-1200,50;EUR"),
+        ("de-CH", "Kühler, groß;-1200.50;EUR"),
+        ("fr-FR", "Kühler, groß;-1200,50;EUR"),
+        ("en-GB", '"Kühler, groß",-1200.50,EUR'),
+    ],
+)
+def test_csv_follows_the_locale_of_the_users_excel(locale, expected):
+    data = export(table_of(document("a.pdf", line("Kühler, groß", "-1200.50"))), "csv", formats_of(locale))
+    assert data.startswith(b"\xef\xbb\xbf")
+    assert data.decode().split("\r\n")[1].startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("language", "header", "tag"),
+    [
+        ("de", "de-CH,de;q=0.9", "de-CH"),
+        ("de", "en-US,en", "de"),
+        ("en", "fr-FR,en", "fr-FR"),
+        ("en", "*", "en"),
+    ],
+)
+def test_the_locale_is_the_pages_language_in_the_browsers_region(language, header, tag):
+    with translation.override(language):
+        assert browser_formats(header).tag == tag
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+def test_no_cell_header_or_path_becomes_a_formula(text):
+    table = table_of(
+        document(text, Record(cells={text: printed(text)})), columns=[Column(name=text)], request=text
+    )
+    written = [export(table, "csv", each).decode("utf-8-sig") for each in (GERMAN, ENGLISH)]
+    for data in (*written, as_clipboard_text(table, table.rows, GERMAN)):
+        for separator in ",;\t":
+            fields = [field for row in csv.reader(io.StringIO(data), delimiter=separator) for field in row]
+            assert not [field for field in fields if field.strip(' "').startswith(tuple("=+-@＝"))]
+    book = book_of(table)
+    assert not [cell for sheet in book for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    assert book["Rows"]["A1"].value == book["Rows"]["A2"].value == text
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.text(alphabet='ab ,;"\n\r\t=ü\x00', max_size=12))
+def test_any_text_stays_one_field_of_one_row(text):
+    data = export(table_of(document("a.pdf", line(text, "1.00"))), "csv", GERMAN).decode("utf-8-sig")
+    header, row = csv.reader(io.StringIO(data, newline=""), delimiter=";")
+    assert (len(row), row[1]) == (len(header), "1,00")
+
+
+def test_the_workbook_has_typed_cells_sources_and_coverage():
+    columns = [Column(name="Amount", type="number"), Column(name="Due", type="date")]
+    columns += [Column(name="Renews", type="boolean"), Column(name="Article")]
+    renews = Cell(
+        value=True, basis="derived", verified=True, quotes=[Quote(text="renews yearly", start=0, page=3)]
+    )
+    cells = {"Amount": money("1200.50", header="Netto"), "Due": printed("2025-03-04"), "Renews": renews}
+    read = document("2025/a.pdf", Record(cells={**cells, "Article": printed("007")}), partial=True)
+    failed = Outcome("locked.pdf", "failed", reason="It has a password.")
+    book = book_of(table_of(read, failed, columns=columns, remarks=["3 documents were left out."]))
+    row = [1200.5, datetime(2025, 3, 4), True, "007", "EUR", "2025/a.pdf", "a.pdf (partly read)", 1, None]
+    assert values(book["Rows"])[1] == row
+    sources = values(book["Sources"])
+    assert sources[1] == [2, "2025/a.pdf", "Amount", "1,200.50", "1200.50", "Netto", 1, "printed", True, None]
+    assert sources[3][6:] == [3, "derived", True, "renews yearly"]
+    coverage = values(book["Coverage"])
+    assert (coverage[2][2], coverage[2][-1]) == ("Could not be read", "It has a password.")
+    assert coverage[-1][0] == "3 documents were left out."
+    assert values(book["Sums"])[1] == ["Amount", "EUR", 1200.5, None]
+
+
+def test_what_excel_cannot_hold_is_kept_as_text_or_on_a_further_sheet(monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_ROWS", 4)
+    rows = [line("<r><t>a & b</r>", "12345678901234567.89"), line("x" * 40_000, "1"), line("last", "2")]
+    book = book_of(table_of(document("a.pdf", *rows)))
+    first, second = values(book["Rows"])[1:]
+    assert first[:2] == ["<r><t>a & b</r> ", "12345678901234567.89"]
+    assert second[0].endswith("x…")
+    assert values(book["Rows 2"])[1][0] == "last"
+
+
+def test_the_terminal_table_marks_doubt_and_passes_no_markup_or_escape():
+    doubtful = Record(cells={"Item": printed("[bold]Dock\x1b[2J"), "Amount": money("5", verified=False)})
+    table = table_of(document("a.pdf", doubtful, line("Cable", "1200", match="uncertain")))
+    text = export(table, "table", GERMAN).decode().replace("\u00a0", " ")
+    assert "[bold]Dock [2J" in text
+    assert "? 5,00 EUR" in text
+    assert "Sum of Amount: 5,00 EUR (uncertain rows: 1.200,00 EUR)" in text
