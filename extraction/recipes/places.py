@@ -1,0 +1,118 @@
+"""Finds the text at a place, for one record after the other. Each line is searched once for each place."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from extraction.document.cells import Source
+from extraction.document.lines import Line
+from extraction.recipes.patterns import captured, matches
+from extraction.recipes.recipe import Place
+from extraction.recipes.selection import select
+from extraction.records import Cell
+from parsing.values.text_search import fold
+
+_AFTER_LABEL = re.compile(r"[\s:.=]*")
+_KEY = re.compile(r"\w+(?:[-/.]\w+)*")
+
+
+class Spot(NamedTuple):
+    line: int
+    start: int
+    end: int
+    header: str | None
+
+
+@dataclass(slots=True)
+class Position:
+    """The record that is being read."""
+
+    line: Line
+    # The index after its last detail line.
+    stop: int
+    cells: dict[str, Cell]
+
+
+class Finder:
+    """One place in one document."""
+
+    def __init__(self, source: Source, lines: Sequence[Line], place: Place, records: Sequence[Line]) -> None:
+        self.text, self.lines, self.place = source.text, lines, place
+        label = r"\s+".join(map(re.escape, place.label.split()))
+        self.label = re.compile(rf"(?<!\w){label}(?!\w)", re.IGNORECASE) if label else None
+        searched = select(lines, place.lines) if place.lines else lines
+        self.allowed = {line.index for line in searched} if place.lines else None
+        self.found: list[tuple[int, Spot]] = []
+        self.by_key: dict[str, list[Line]] = {}
+        if place.where == "look_up":
+            for line in searched:
+                for key in self._keys(line):
+                    self.by_key.setdefault(key, []).append(line)
+        elif place.where not in ("row", "details"):
+            searched = records if place.where == "filled_above" else searched
+            self.found = [(line.index, spot) for line in searched if (spot := self._in_line(line))]
+
+    def spots(self, at: Position) -> Iterator[Spot]:
+        """The candidates, best first."""
+        where, own = self.place.where, at.line.index
+        if where in ("row", "details"):
+            lines = self.lines[own : at.stop if where == "details" else own + 1]
+            yield from (spot for line in lines if (spot := self._in_line(line)))
+        elif where == "look_up":
+            lines = self.by_key.get(_as_key(at.cells[self.place.key].text or ""), [])
+            yield from (spot for line in lines if line.index != own and (spot := self._in_line(line)))
+        else:
+            index = 0
+            if where == "above":
+                index = bisect_left(self.found, own, key=lambda found: found[0]) - 1
+            elif where != "document":
+                index = bisect_right(self.found, own, key=lambda found: found[0]) - (where == "filled_above")
+            if 0 <= index < len(self.found):
+                yield self.found[index][1]
+
+    def _keys(self, line: Line) -> set[str]:
+        cell = self.place.key_cell
+        cells = line.cells[cell - 1 : cell] if cell else line.cells
+        texts = [self.text[start:end] for start, end in cells]
+        return {_as_key(text) for text in (*texts, *([] if cell else _KEY.findall(line.text)))} - {""}
+
+    def _in_line(self, line: Line) -> Spot | None:
+        place = self.place
+        if self.allowed is not None and line.index not in self.allowed:
+            return None
+        if not 0 <= line.index + place.offset < len(self.lines):
+            return None
+        line = self.lines[line.index + place.offset]
+        spot: Spot | None = Spot(line.index, line.start, line.end, None)
+        if self.label:
+            spot = self._labelled(line, self.label)
+        elif place.cell:
+            if place.cell > len(line.cells):
+                return None
+            spot = Spot(line.index, *line.cells[place.cell - 1], line.header_of(place.cell - 1))
+        if spot and place.part:
+            span = captured(place.part, self.text[spot.start : spot.end])
+            spot = spot._replace(start=spot.start + span[0], end=spot.start + span[1]) if span else None
+        words = self.text[spot.start : spot.end] if spot else ""
+        return spot if words.strip() and not matches(place.unless, words) else None
+
+    def _labelled(self, line: Line, label: re.Pattern[str]) -> Spot | None:
+        """The rest of the label's cell, else the next cell, else the cell below."""
+        for index, (start, end) in enumerate(line.cells):
+            if not (match := label.search(self.text, start, end)):
+                continue
+            gap = _AFTER_LABEL.match(self.text, match.end(), end)
+            if gap and gap.end() < end:
+                return Spot(line.index, gap.end(), end, match[0])
+            if index + 1 < len(line.cells):
+                return Spot(line.index, *line.cells[index + 1], match[0])
+            below = self.lines[line.index + 1 : line.index + 2]
+            if below and len(below[0].cells) == len(line.cells):
+                return Spot(line.index + 1, *below[0].cells[index], match[0])
+        return None
+
+
+def _as_key(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text)))
