@@ -37,7 +37,7 @@ def relations(cells: Iterable[GridCell]) -> Relations:
 
 def gold_relations(path: Path) -> Relations:
     found = Relations()
-    for table in ElementTree.parse(path).iter("table"):  # noqa: S314
+    for table in ElementTree.parse(path).iter("table"):
         found += relations(
             GridCell(cell.findtext("content") or "", _span(region, cell, "row"), _span(region, cell, "col"))
             for region in table.iter("region")

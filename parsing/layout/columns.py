@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import is_amount, is_figure, is_sign
+from parsing.layout.figures import is_amount, is_blank, is_figure, is_sign
 from parsing.layout.geometry import Line, Phrase, Span, Token, overlap
 
 
@@ -22,7 +22,7 @@ class Column:
     def add(self, line: Line, phrase: Phrase) -> None:
         self.members.append((line, phrase))
         self.figures += is_figure(phrase.text)
-        self.signs += is_sign(phrase.text) or phrase.text in ("+", "-", "–")
+        self.signs += is_sign(phrase.text) or is_blank(phrase.text) or phrase.text == "+"
         self.cover(phrase)
 
     def cover(self, span: Span) -> None:
@@ -38,6 +38,10 @@ class Column:
     @property
     def title(self) -> str:
         return " ".join(phrase.text for phrase in self.label)
+
+    @property
+    def texts(self) -> list[str]:
+        return [phrase.text for _, phrase in self.members]
 
     @property
     def holds_signs(self) -> bool:

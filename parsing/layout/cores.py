@@ -7,7 +7,7 @@ from itertools import islice, pairwise, takewhile
 from statistics import median
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import cents, is_amount, is_figure
+from parsing.layout.figures import cents, is_amount, is_figure, is_value
 from parsing.layout.geometry import Line, Token
 from parsing.layout.roles import Roles
 
@@ -42,7 +42,7 @@ def figure_cores(entries: list[Entry], roles: Roles, *, interrupted: bool) -> li
     counted = roles.values | ({roles.marker} if roles.marker is not None else set())
     for entry in entries:
         if entry.record or entry.sum:
-            entry.slots = frozenset(at for at in counted if entry.cells[at] and is_figure(entry.text(at)))
+            entry.slots = frozenset(at for at in counted if entry.cells[at] and is_value(entry.text(at)))
     _demote_small_print(entries, roles)
     _demote_sub_lines(entries, roles)
     _settle_breakdowns(entries, roles)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import is_amount, is_figure, is_number, is_sign
+from parsing.layout.figures import is_amount, is_blank, is_figure, is_number, is_sign, is_value
 from parsing.layout.geometry import Line, Phrase, Sheet, overlap
-from parsing.layout.headers import Header, could_head, is_named
+from parsing.layout.headers import Header, could_be_label, could_head, is_named, is_prose
 from parsing.layout.kinds import label_of
 
 _LEFT = attrgetter("left")
@@ -42,14 +42,15 @@ class Pattern:
         return Pattern(labels, places, self.figures)
 
     def learn(self, line: Line) -> None:
-        self.figures = max(self.figures, len(figures_in(line)))
+        figures = figures_in(line)
+        self.figures = max(self.figures, len(figures))
         for phrase in line.phrases:
-            figure = is_figure(phrase.text)
+            if len(self.places) >= _REMEMBERED:
+                break
+            figure = phrase in figures
             if figure and not is_amount(phrase.text) and self._within_text(phrase):
                 continue
-            if len(self.places) < _REMEMBERED and not any(
-                place.figure == figure and _aligned(place, phrase, 0.5) for place in self.places
-            ):
+            if not _aligned_with_any([place for place in self.places if place.figure == figure], phrase, 0.5):
                 self.places.append(Place(phrase.left, phrase.right, figure, is_amount(phrase.text)))
 
     def _within_text(self, phrase: Phrase) -> bool:
@@ -59,13 +60,12 @@ class Pattern:
         )
 
     def flush(self, phrase: Phrase) -> bool:
-        tolerance = 0.3 * phrase.size
-        return any(_aligned(place, phrase, tolerance) for place in self.places)
+        return _aligned_with_any(self.places, phrase, 0.3 * phrase.size)
 
     def aligned(self, phrase: Phrase) -> bool:
         if self.flush(phrase):
             return True
-        if is_figure(phrase.text):  # aligned at the comma, or with a sign after it
+        if is_value(phrase.text):  # aligned at the comma, or with a sign after it
             amount = is_amount(phrase.text)
             return any(p.figure and p.amount == amount and overlap(p, phrase) > 0 for p in self.places)
         return False
@@ -84,6 +84,25 @@ class Pattern:
             for place in self.places
         )
 
+    def labels_figures(self, line: Line) -> bool:
+        """Whether labels stand where rows have their figures."""
+        return could_head(line) and any(map(self._over_figures, line.phrases))
+
+    def _over_figures(self, phrase: Phrase) -> bool:
+        left = self.reach[0]
+        return (phrase.left > left + phrase.size or len(phrase.tokens) < 3) and any(
+            place.figure and overlap(place, phrase) > 0 for place in self.places
+        )
+
+    def is_headed_by(self, line: Line) -> bool:
+        """Whether the line has a label for most of the places where rows have their figures."""
+        if len(line.phrases) < 2 or not self.labels_figures(line):
+            return False
+        figures = [place for place in self.places if place.figure]
+        over = [p for p in line.phrases if self._over_figures(p) and not is_value(p.text)]
+        covered = sum(any(overlap(place, p) > -p.size for p in over) for place in figures)
+        return 2 * covered > len(figures) or len(over) > 2
+
     def fits(self, line: Line) -> bool:
         figures = figures_in(line)
         if len(line.phrases) == 1 and not is_amount(line.text):  # perhaps only the end of a description
@@ -93,11 +112,11 @@ class Pattern:
                 return False
         if not self.places:
             return bool(figures) and (len(line.phrases) > 1 or self.under_label(figures[0]))
+        if self.resumes(line):
+            return True
         aligned = [phrase for phrase in line.phrases if self.aligned(phrase)]
         placed = [phrase for phrase in line.phrases if phrase in aligned or self.under_label(phrase)]
         hits = [phrase for phrase in figures if phrase in placed]
-        if self.resumes(line):
-            return True
         if not hits or self.runs_over_figures(line):
             return False
         if is_amount(hits[-1].text) and self.flush(hits[-1]) and len(line.phrases) < 3:
@@ -111,7 +130,7 @@ class Pattern:
     def fits_closely(self, line: Line) -> bool:
         """Good enough to go on after a wide gap, a total or a page break."""
         aligned = [phrase for phrase in line.phrases if self.aligned(phrase)]
-        figures = sum(is_figure(phrase.text) for phrase in aligned)
+        figures = sum(is_value(phrase.text) for phrase in aligned)
         return (
             len(aligned) >= max(2, 0.7 * len(line.phrases))
             and figures >= max(1, min(2, self.figures), self.figures - 3)
@@ -131,7 +150,7 @@ class Pattern:
 
     def fits_as_text(self, line: Line) -> bool:
         known = self.labels + self.places
-        aligned = sum(any(_aligned(p, phrase, 0.4 * phrase.size) for p in known) for phrase in line.phrases)
+        aligned = sum(_aligned_with_any(known, phrase, 0.4 * phrase.size) for phrase in line.phrases)
         if not self.places:
             aligned = sum(map(self.under_label, line.phrases))
         return aligned >= max(2, 0.75 * len(line.phrases))
@@ -164,7 +183,11 @@ class Body:
 
 
 def figures_in(line: Line) -> list[Phrase]:
-    return [phrase for phrase in line.phrases if is_figure(phrase.text)]
+    """Dashes in the place of figures count, but not one that opens a line."""
+    if line.figures is None:
+        first = line.phrases[:1]
+        line.figures = [p for p in line.phrases if is_figure(p.text) or (is_blank(p.text) and p not in first)]
+    return line.figures
 
 
 def pattern_of(header: Header | None) -> Pattern:
@@ -187,6 +210,8 @@ def grow(sheet: Sheet, start: int, pattern: Pattern, *, text_only: bool = False)
         if not line.phrases:
             continue
         if _is_page_mark(line) or (index > start and _is_new_header(line, pattern, closed=closed)):
+            break
+        if body.records and _heads_another(lines, index, pattern, text_only=text_only):
             break
         titled = not figures_in(line) and index > start and line.size > 1.15 * lines[index - 1].size
         if closed and gap > 1.5 and (not pattern.labels or (titled and not body.records)):
@@ -304,6 +329,32 @@ def _is_new_header(line: Line, pattern: Pattern, *, closed: bool) -> bool:
     )
 
 
+def _heads_another(lines: list[Line], index: int, pattern: Pattern, *, text_only: bool) -> bool:
+    """Whether the header of the next table stands here, whatever its words."""
+    line, above = lines[index], lines[index - 1]
+    if len(line.phrases) < 2 or any(not could_be_label(figure.text) for figure in figures_in(line)):
+        return False
+    gap = (line.top - above.bottom) / line.size
+    smaller = line.size < 0.9 * above.size
+    if text_only:
+        restyled = (line.bold and not above.bold) or (smaller and gap > 0.8)
+        return restyled and could_head(line) and not figures_in(line)
+    titled = not figures_in(above) and (above.bold or not pattern.fits_as_text(line))
+    set_off = gap > 1.5 or (line.bold and gap > 0.2) or (titled and not smaller and len(line.phrases) > 2)
+    return set_off and not is_prose(line) and pattern.is_headed_by(line)
+
+
 def _aligned(place: Place, phrase: Phrase, tolerance: float) -> bool:
     left, right = phrase.left - place.left, phrase.right - place.right
     return abs(left) <= tolerance or abs(right) <= tolerance or abs(left + right) <= 2 * tolerance
+
+
+def _aligned_with_any(places: list[Place], phrase: Phrase, tolerance: float) -> bool:
+    """`_aligned` without a call for each place, as long lists spend much of their time here."""
+    start, end = phrase.left, phrase.right
+    for place in places:
+        if place.left <= end and place.right >= start:
+            left, right = start - place.left, end - place.right
+            if abs(left) <= tolerance or abs(right) <= tolerance or abs(left + right) <= 2 * tolerance:
+                return True
+    return False

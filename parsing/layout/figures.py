@@ -27,18 +27,32 @@ _DATE = re.compile(
     r"|\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2} ?, \d{4}"
 )
 _CENTS = re.compile(rf"(?:[.,]\d\d|{NO_CENTS})$")
+_GROUP_TOTAL = re.compile(r"tota+l|summe|gesamt", re.IGNORECASE)
+_BLANKS = frozenset(["-", "--", "---", "–", "––", "—", "−", "./.", "n/a", "N/A", "n.a.", "k.A.", "k. A."])
 _SIGN_ONLY = re.compile(rf"{_UNIT}|%")
+
+
+@lru_cache(maxsize=8192)
+def _as_number(text: str) -> re.Match[str] | None:
+    found = _NUMBER.fullmatch(text) if len(text) < 32 else None
+    # "118 subtotal" is the label of a group's total, and no quantity with its unit.
+    return None if found and found["unit"] and _GROUP_TOTAL.search(found["unit"]) else found
+
+
+@lru_cache(maxsize=8192)
+def is_date(text: str) -> bool:
+    return len(text) < 32 and bool(_DATE.fullmatch(text))
 
 
 @lru_cache(maxsize=8192)
 def is_number(text: str) -> bool:
     """A number, with its sign, currency or unit."""
-    return len(text) < 32 and bool(_NUMBER.fullmatch(text)) and not _DATE.fullmatch(text)
+    return bool(_as_number(text)) and not is_date(text)
 
 
 @lru_cache(maxsize=8192)
 def is_amount(text: str) -> bool:
-    found = _NUMBER.fullmatch(text) if is_number(text) else None
+    found = _as_number(text) if is_number(text) else None
     if not found or "%" in text:
         return False
     return bool(found["before"] or found["after"] or _CENTS.search(found["digits"]))
@@ -47,7 +61,16 @@ def is_amount(text: str) -> bool:
 @lru_cache(maxsize=8192)
 def is_figure(text: str) -> bool:
     """A number, a date, or a value that is blacked out."""
-    return len(text) < 32 and bool(_NUMBER.fullmatch(text) or _DATE.fullmatch(text) or not text.strip("█ "))
+    return bool(_as_number(text)) or is_date(text) or (len(text) < 32 and not text.strip("█ "))
+
+
+def is_blank(text: str) -> bool:
+    """A dash or the like, which stands where a row has no figure."""
+    return text in _BLANKS
+
+
+def is_value(text: str) -> bool:
+    return text in _BLANKS or is_figure(text)
 
 
 def is_sign(text: str) -> bool:
@@ -60,3 +83,13 @@ def cents(text: str) -> int | None:
     """An amount with two decimals, for telling whether one line is the sum of others."""
     found = read_number(text) if is_amount(text) else None
     return int(found.value * 100) if found and found.places == 2 else None
+
+
+def digits_of(text: str) -> int:
+    """A number without its separators, which suffices to add up a column whose decimals are alike."""
+    found = _as_number(text) if is_number(text) else None
+    if not found:
+        return 0
+    return int(re.sub(r"\D", "", found["digits"]) or 0) * (
+        -1 if re.search(r"^\W{0,2}[-−–(]|\d-$", text) else 1
+    )

@@ -60,6 +60,7 @@ class Line:
     top: float
     bottom: float
     furniture: bool = False  # a running header or footer
+    figures: list[Phrase] | None = None  # the cache of `extent.figures_in`
 
     @property
     def size(self) -> float:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import is_figure
+from parsing.layout.cards import holds_pairs
+from parsing.layout.figures import is_blank, is_figure
 from parsing.layout.geometry import Line, Phrase, Sheet, overlap
 from parsing.layout.lines import rule_between
 
 LIST_MARK = re.compile(r"\W|\(?\w{1,4}[.)]|\d+(?:\.\d+)+\.?")
-_MAX_LINES = 7
+MAX_LINES = 7
 # Twice the columns that a table may have. Pairing labels with columns takes cubic time.
 _MAX_LABELS = 120
 _YEAR_OR_RATE = re.compile(r"(?:19|20)\d\d|\d{1,2} ?%")
-_LABEL_AND_VALUE = re.compile(r": *\S|\d{5}|@|^[\d/-]{6,}$")
+_LABEL_AND_VALUE = re.compile(r": *\S|\d{5}|@|^[\d/-]{6,}$|^[A-Z#][A-Z\d-]*\d{4}|\d[./]\d\d[./]\d{4}")
 
 
 @dataclass(slots=True)
@@ -29,16 +30,22 @@ class Header:
         return [phrase for line in self.lines for phrase in line.phrases]
 
 
+def could_be_label(text: str) -> bool:
+    return not is_figure(text) or bool(_YEAR_OR_RATE.fullmatch(text))
+
+
 def could_head(line: Line) -> bool:
     if len(line.phrases) > _MAX_LABELS:
         return False
-    return not vocabulary.PAGE_MARK.search(line.text) and not any(
-        (is_figure(phrase.text) and not _YEAR_OR_RATE.fullmatch(phrase.text))
+    if len(line.phrases) > 1 and (holds_pairs(line) or sum(is_blank(p.text) for p in line.phrases) > 1):
+        return False
+    return not any(
+        not could_be_label(phrase.text)
         or len(phrase.tokens) > 8
         or (len(phrase.text) == 1 and not phrase.text.isalnum() and phrase.text not in "#%€$£/-Ø§")
         or _LABEL_AND_VALUE.search(phrase.text)
         for phrase in line.phrases
-    )
+    ) and not vocabulary.PAGE_MARK.search(line.text)
 
 
 def is_named(phrases: list[Phrase]) -> bool:
@@ -50,15 +57,15 @@ def header_at(sheet: Sheet, index: int, floor: int) -> Header | None:
     """The header whose first line of several phrases is at `index`. It reaches no higher than `floor`."""
     lines = sheet.lines
     first = lines[index]
-    if len(first.phrases) < 2 or _is_prose(first) or not could_head(first):
+    if len(first.phrases) < 2 or not could_head(first) or is_prose(first):
         return None
     start, end = index, index + 1
     closing = _closing_rule(sheet, index)
-    while end < len(lines) and end - start < _MAX_LINES and lines[end].phrases and could_head(lines[end]):
+    while end < len(lines) and end - start < MAX_LINES and lines[end].phrases and could_head(lines[end]):
         if end >= closing and not _goes_on(sheet, lines[start:end], lines[end]):
             break
         end += 1
-    while start > floor and end - start < _MAX_LINES and _leads_in(sheet, lines[start - 1], lines[start:end]):
+    while start > floor and end - start < MAX_LINES and _leads_in(sheet, lines[start - 1], lines[start:end]):
         start -= 1
     header = Header(start, end, lines[start:end], named=False)
     header.named = is_named(header.phrases) or is_named(
@@ -67,7 +74,7 @@ def header_at(sheet: Sheet, index: int, floor: int) -> Header | None:
     return header
 
 
-def _is_prose(line: Line) -> bool:
+def is_prose(line: Line) -> bool:
     """A list item, or a line of running text with wide spaces."""
     first, last = line.phrases[0], line.phrases[-1]
     if len(line.phrases) == 2 and LIST_MARK.fullmatch(first.text) and not is_named(line.phrases):
@@ -84,7 +91,7 @@ def _closing_rule(sheet: Sheet, index: int) -> int:
     """The line before which a rule closes the header, if all up to there is closely set like one."""
     lines = sheet.lines
     first = lines[index]
-    for end in range(index + 1, min(len(lines), index + _MAX_LINES + 1)):
+    for end in range(index + 1, min(len(lines), index + MAX_LINES + 1)):
         above, line = lines[end - 1], lines[end]
         if not line.phrases or rule_between(sheet, above, line, first.left, first.right):
             return end

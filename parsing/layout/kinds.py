@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from parsing.builder import RowKind
 from parsing.layout import vocabulary
-from parsing.layout.figures import cents, is_amount, is_figure, is_number, is_sign
+from parsing.layout.figures import cents, digits_of, is_amount, is_figure, is_number, is_sign
+
+_LONGEST_GROUP = 2000
 
 
 def label_of(cells: Sequence[str]) -> str:
@@ -30,8 +32,8 @@ def row_kinds(
     mostly_figures = usual > 0 and 2 * counts.count(0) <= len(rows)
     kinds: list[RowKind] = []
     sums = Counter() if sums is None else sums
-    after_total = False
-    for cells, count, label in zip(rows, counts, labels, strict=True):
+    after_total, since = False, 0
+    for index, (cells, count, label) in enumerate(zip(rows, counts, labels, strict=True)):
         amounts = {column: value for column, cell in enumerate(cells) if cell and (value := cents(cell))}
         last = max(amounts, default=-1)
         adds_up = last >= 0 and sums[last] == amounts[last]
@@ -49,7 +51,7 @@ def row_kinds(
             pass  # a numbered item without a price
         elif vocabulary.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
             kind = "carry"
-        elif _is_total(
+        elif _sums_up(cells, label, rows[since:index]) or _is_total(
             cells, label, sparse=sparse and not counted, full=count >= usual, adds_up=adds_up and not counted
         ):
             kind = "total"
@@ -60,8 +62,21 @@ def row_kinds(
             sums.update(amounts)
         if kind != "header":
             after_total = kind == "total"
+        if kind in ("total", "header") or vocabulary.opens_with_total(label):
+            since = index + 1
         kinds.append(kind)
     return kinds
+
+
+def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -> bool:
+    """Whether a row such as "Total North" has the sums of the group above it in most of its columns."""
+    if not 1 < len(group) < _LONGEST_GROUP or not vocabulary.mentions_total(label):
+        return False
+    columns = [at for at, cell in enumerate(cells) if at and cell and is_number(cell) and digits_of(cell)]
+    agree = sum(
+        digits_of(cells[at]) == sum(digits_of(row[at]) for row in group if at < len(row)) for at in columns
+    )
+    return 2 * agree > len(columns)
 
 
 def _is_total(cells: Sequence[str], label: str, *, sparse: bool, full: bool, adds_up: bool) -> bool:

@@ -3,14 +3,14 @@
 import math
 import re
 from bisect import bisect_left
-from itertools import pairwise
-from operator import attrgetter
+from itertools import groupby, pairwise
+from operator import attrgetter, itemgetter
 
 from parsing.layout.geometry import Line, Phrase, Rule, Sheet, Token
 
 _TYPED_RULE = re.compile(r"[-=_*~+|:.…·─-╿—]{4,}|[|│┃║¦]|…{2,}")
 _RULE_STARTS = frozenset("-=_*~+|:.…·—¦" + "".join(map(chr, range(0x2500, 0x2580))))
-_MAYBE_RULE = re.compile(r" (?:[|│┃║¦]|[-=_*~+:.…·─-╿—]{2})")
+_MAYBE_RULE = re.compile(r" (?:[|│┃║¦]|[-=_*~+:.…·─-╿—]{2}|[.·…] [.·…])")
 _SPACE = 0.52  # The widest gap between the words of a phrase, in font sizes.
 _LEFT = attrgetter("left")
 
@@ -43,7 +43,7 @@ def make_lines(tokens: list[Token], down: list[Rule]) -> list[Line]:
         else:
             groups.append([token])
             middle, size = own_middle, own_size
-    return [_line(group, down) for group in groups]
+    return [line for group in groups for line in _lines(group, down)]
 
 
 def rule_between(sheet: Sheet, above: Line, below: Line, left: float, right: float) -> bool:
@@ -72,10 +72,24 @@ def _joined_down(rules: list[Rule]) -> list[Rule]:
     return joined
 
 
-def _line(group: list[Token], down: list[Rule]) -> Line:
+def _lines(group: list[Token], down: list[Rule]) -> list[Line]:
+    """Large type beside two small lines is level with both. Words that stand over each other show it."""
     group.sort(key=_LEFT)
     gaps = [b.left - a.right for a, b in pairwise(group)]
-    tokens = group if not gaps or min(gaps) >= 0 else _printed_once(group)
+    if not gaps or min(gaps) >= 0:
+        return [_line(group, gaps, down)]
+    for a, b in pairwise(group):
+        size = min(a.bottom - a.top, b.bottom - b.top)
+        apart = min(abs(a.bottom - b.bottom), abs(a.top + a.bottom - b.top - b.bottom) / 2)
+        if a.right - b.left > 0.3 * size and apart > 0.7 * size:
+            between = (a.top + a.bottom + b.top + b.bottom) / 2
+            upper = [token for token in group if token.top + token.bottom < between]
+            lower = [token for token in group if token.top + token.bottom >= between]
+            return _lines(upper, down) + _lines(lower, down)
+    return [_line(_printed_once(group), gaps, down)]
+
+
+def _line(tokens: list[Token], gaps: list[float], down: list[Rule]) -> Line:
     texts = [token.text for token in tokens]
     main = tokens[texts.index(max(texts, key=len))]
     size, middle = main.bottom - main.top, (main.top + main.bottom) / 2
@@ -83,10 +97,20 @@ def _line(group: list[Token], down: list[Rule]) -> Line:
     # A change of font may leave out one space, but hardly several in a line with figures or labels.
     placed = [token for token in tokens if token.placed]
     if len(placed) > 1 and not any(token.text[0].islower() for token in placed):
-        walls = sorted(walls + [token.left for token in placed])
+        walls = sorted(walls + _cell_starts(tokens, size))
     if not walls and max(gaps, default=0) <= _SPACE * size and not _MAYBE_RULE.search(" " + " ".join(texts)):
         return Line(tokens, [Phrase(tokens)], main.top, main.bottom)
     return Line(tokens, _phrases(tokens, size, walls), main.top, main.bottom)
+
+
+def _cell_starts(tokens: list[Token], size: float) -> list[float]:
+    """Where words were put in place one by one. The same narrow gap between several is only a space."""
+    placed = [(b, b.left - a.right, a.text[-1].isalpha()) for a, b in pairwise(tokens) if b.placed]
+    spaces = sorted(
+        gap for token, gap, worded in placed if gap < 0.45 * size and (worded or token.text.isalpha())
+    )
+    space = next((b for a, b in pairwise(spaces) if b - a < 0.05 * size), -size)
+    return [token.left for token, gap, _ in placed if abs(gap - space) > 0.1 * size]
 
 
 def _printed_once(group: list[Token]) -> list[Token]:
@@ -107,8 +131,11 @@ def _phrases(tokens: list[Token], size: float, walls: list[float]) -> list[Phras
     widest = _widest_space(tokens, size)
     phrases: list[Phrase] = []
     words: list[Token] = []
+    leaders = _spaced_leaders(tokens)
     for token in tokens:
-        typed_rule = token.text[0] in _RULE_STARTS and _is_typed_rule(token, tokens, widest)
+        typed_rule = token.text[0] in _RULE_STARTS and (
+            token in leaders or _is_typed_rule(token, tokens, widest)
+        )
         if words:
             gap = token.left - words[-1].right
             if (
@@ -127,6 +154,15 @@ def _phrases(tokens: list[Token], size: float, walls: list[float]) -> list[Phras
     if words:
         phrases.append(Phrase(words))
     return phrases
+
+
+def _spaced_leaders(tokens: list[Token]) -> set[Token]:
+    """Dots with spaces between them. Three may be an ellipsis."""
+    dotted = [not token.text.strip(".·…") for token in tokens]
+    if sum(dotted) < 4:
+        return set()
+    runs = (list(run) for dots, run in groupby(zip(dotted, tokens, strict=True), itemgetter(0)) if dots)
+    return {token for run in runs if len(run) > 3 for _, token in run}
 
 
 def _is_typed_rule(token: Token, tokens: list[Token], widest: float) -> bool:

@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
+from statistics import median_low
 
 from parsing.layout import vocabulary
+from parsing.layout.cards import are_fields, is_mixed, shape_of
+from parsing.layout.columns import Column
 from parsing.layout.extent import Body
 from parsing.layout.figures import is_amount
 from parsing.layout.geometry import Phrase, Sheet
@@ -29,12 +32,12 @@ def is_table(part: Part, sheet: Sheet, header: Header | None, body: Body, *, tex
     if not sheet.printed and not _is_typed_table(part, rows):
         return False
     if header is None:
-        return _is_bare_table(part, rows)
+        return _is_bare_table(part, rows) or _is_regular_list(part, sheet, rows, marked=False)
     if not body.records:
         return True
     labelled = [column for column in filled if column.label]
     priced = header.named and any(column.holds_amounts for column in labelled)
-    if len(labelled) < 2 - priced or 2 * len(labelled) < len(filled) or _is_list_of_fields(part):
+    if len(labelled) < 2 - priced or 2 * len(labelled) < len(filled) or are_fields(part.columns):
         return False
     if 3 * sum(bool(column.label) and not column.members for column in part.columns) > 2 * len(part.columns):
         return False
@@ -44,6 +47,10 @@ def is_table(part: Part, sheet: Sheet, header: Header | None, body: Body, *, tex
     left, right = body.pattern.reach
     underlined = rule_between(sheet, header.lines[-1], first, left, right)
     marked = underlined or (all(line.bold for line in header.lines) and not first.bold)
+    if _is_regular_list(part, sheet, rows, marked=marked) and _has_labels(
+        part, marked=marked or header.named
+    ):
+        return True
     if text_only:
         walls = [
             rule for rule in sheet.down if left < rule.left < right and rule.top < first.middle < rule.bottom
@@ -74,6 +81,70 @@ def is_table(part: Part, sheet: Sheet, header: Header | None, body: Body, *, tex
     )
 
 
+def _is_regular_list(part: Part, sheet: Sheet, rows: list[list[str]], *, marked: bool) -> bool:
+    """Whatever its words: rows that fill the same flush columns, each with one kind of value."""
+    full = [column for column in part.columns if len(column.members) >= 0.7 * len(rows)]
+    if len(rows) < 3 or len(full) < 2 or are_fields(part.columns):
+        return False
+    if not all(_is_flush(column) for column in full) or _is_contents(full):
+        return False
+    if 2 * sum(map(_is_running_text, full)) >= len(full):
+        return False
+    if sum(row.kind == "section" for row in part.rows) > len(rows):
+        return False
+    telling = [
+        column for column in full if not all(map(LIST_MARK.fullmatch, column.texts)) or column.holds_figures
+    ]
+    mixed = sum(is_mixed(column.texts) for column in full[1:])
+    valued = any(shape_of(column.texts[0]) != "words" and not is_mixed(column.texts) for column in telling)
+    lines = {line for column in full for line, _ in column.members}
+    if all(line.furniture for line in lines) or (not marked and 2 * mixed >= len(full) - 1):
+        return False
+    if len(telling) > 2:
+        return marked or valued or len(rows) > 3
+    counted = not full[0].holds_figures and full[-1].holds_figures and len(rows) > 3
+    return len(telling) == 2 and sheet.printed and (counted or (marked and len(rows) > 3))
+
+
+def _has_labels(part: Part, *, marked: bool) -> bool:
+    """Whether the header is more than the first row."""
+    filled = [column for column in part.columns if column.members]
+    if sum(not column.label for column in filled[1:]) > len(filled) // 4:
+        return False
+    return marked or any(
+        shape_of(column.title) not in map(shape_of, column.texts) for column in filled if column.label
+    )
+
+
+def _is_flush(column: Column) -> bool:
+    phrases = [phrase for _, phrase in column.members]
+    reach = 0.3 * phrases[0].size
+    for edges in (
+        [p.left for p in phrases],
+        [p.right for p in phrases],
+        [(p.left + p.right) / 2 for p in phrases],
+    ):
+        usual = median_low(edges)
+        if sum(abs(edge - usual) < reach for edge in edges) >= 0.7 * len(edges):
+            return True
+    # Figures may be aligned at the comma, and labels be indented.
+    return column.holds_figures or len({round(phrase.left) for phrase in phrases}) <= min(
+        3, len(phrases) // 2
+    )
+
+
+def _is_running_text(column: Column) -> bool:
+    return 2 * sum(len(phrase.tokens) > 5 for _, phrase in column.members) > len(column.members)
+
+
+def _is_contents(columns: list[Column]) -> bool:
+    """Titles with the numbers of their pages."""
+    last = sorted(columns[-1].members, key=lambda member: member[0].top)
+    pages = [int(phrase.text) for _, phrase in last if phrase.text.isdecimal() and len(phrase.text) < 4]
+    rising = len(pages) >= 0.7 * len(last) and pages == sorted(pages)
+    return rising and len(columns) < 4 and not columns[-1].label and not columns[-2].holds_figures
+
+
 def _is_typed_table(part: Part, rows: list[list[str]]) -> bool:
     """Typed columns line up to the character. Lines that merely have gaps are better left as they are."""
     for column in part.columns:
@@ -98,20 +169,8 @@ def _comma(phrase: Phrase) -> float:
     )
 
 
-def _is_list_of_fields(part: Part) -> bool:
-    """Labels run down a column, with their values beside them."""
-    if any(column.holds_amounts for column in part.columns) and len(part.columns) > 2:
-        return False
-    for column in part.columns[:-1]:
-        texts = [phrase.text for _, phrase in column.members]
-        labels = {text for text in texts if text.endswith(":") or vocabulary.is_field_label(text)}
-        if labels and 2 * len(labels) >= len(texts):
-            return True
-    return False
-
-
 def _is_bare_table(part: Part, rows: list[list[str]]) -> bool:
-    if not any(column.holds_amounts for column in part.columns[1:]) or _is_list_of_fields(part):
+    if not any(column.holds_amounts for column in part.columns[1:]) or are_fields(part.columns):
         return False
     labels = [cells[part.roles.text] for cells in rows]
     if 2 * sum(map(vocabulary.mentions_total, labels)) >= len(rows):

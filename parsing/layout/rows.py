@@ -38,6 +38,7 @@ def fill_rows(part: Part, sheet: Sheet, entries: list[Entry], *, before: Part | 
     grouping = Grouper(entries, cores, part.columns, roles).group(before.alignment if before else None)
     part.alignment = grouping.alignment
     rows: list[DraftRow] = []
+    tails: dict[DraftRow, tuple[list[Entry], list[Entry]]] = {}
     done, open_above = 0, before is not None
     for core, (start, end) in zip(cores, grouping.spans, strict=True):
         for entry in entries[done:start]:
@@ -53,13 +54,24 @@ def fill_rows(part: Part, sheet: Sheet, entries: list[Entry], *, before: Part | 
             part.handed_back.append(row)
         else:
             rows.append(row)
+            if end > core.last + 1:
+                tails[row] = entries[start : core.last + 1], entries[core.last + 1 : end]
         open_above = open_above and core.sum
         done = end
     if not cores and before:  # Only the end of a row has come over to this page.
         done = Grouper(entries, [], part.columns, roles).leading_lines()
         part.handed_back += [_row([entry], part) for entry in entries[:done]]
     _set_kinds(rows, part)
-    part.rows += rows
+    for row in rows:
+        part.rows.append(row)
+        # What follows a total heads the next group, or is no part of the table.
+        own, tail = tails.get(row, ([], []))
+        if tail and row.kind != "data" and not tail[0].line.text[0].islower() and tail[0].gap > -0.1:
+            row.cells = _row(own, part).cells
+            if row is rows[-1]:
+                done -= len(tail)
+            else:
+                part.rows += map(_heading, tail)
     if done:
         part.end = sheet.lines.index(entries[done - 1].line) + 1
     part.sure = part.sure and grouping.sure and _is_regular(part, entries[:done])
@@ -131,6 +143,9 @@ def _is_regular(part: Part, entries: list[Entry]) -> bool:
         return False
     if len(rows) < 2:
         return True
-    nameless = sum(not cells[roles.text] and len(label_of(cells)) < 4 for cells in rows)
+    dated = roles.marker is not None and not roles.numbered
+    nameless = sum(
+        not cells[roles.text] and len(label_of(cells)) < 4 and not (dated and cells[0]) for cells in rows
+    )
     unnumbered = sum(not cells[0] for cells in rows) if roles.numbered else 0
     return 5 * nameless <= len(rows) and 3 * unnumbered <= len(rows)

@@ -5,11 +5,13 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from parsing.layout import vocabulary
+from parsing.layout.cards import holds_pairs
 from parsing.layout.columns import Column, find_columns, tight_cuts
 from parsing.layout.extent import Body, Pattern, figures_in, grow, line_label, pattern_of
 from parsing.layout.figures import cents, is_amount
 from parsing.layout.geometry import Line, Sheet
-from parsing.layout.headers import Header, header_at
+from parsing.layout.header_search import completed, header_above
+from parsing.layout.headers import Header, header_at, is_prose
 from parsing.layout.labels import label_columns
 from parsing.layout.parts import DraftRow, Part, Whole
 from parsing.layout.plausibility import is_label_table, is_table
@@ -55,8 +57,8 @@ def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
                 part = _with_header(sheet, header, before, failures)
             if not part and before:
                 part = _going_on(sheet, index, floor, before)
-            if not part and not header:
-                part = _without_header(sheet, index, failures)
+            if not part:
+                part = _without_header(sheet, index, floor, failures, doubtful=header is not None)
         if part is None:
             index = max(index + 1, failures.next_try)
             continue
@@ -113,9 +115,14 @@ def _with_header(sheet: Sheet, header: Header, before: Part | None, failures: _F
         if part:
             return part
     figures = grow(sheet, header.end, pattern_of(header))
+    whole = completed(sheet, header, figures)
+    if whole is None:
+        return None
+    if whole is not header:
+        header, figures = whole, grow(sheet, whole.end, pattern_of(whole))
     readings = [(figures, False)]
     priced = any(place.amount for place in figures.pattern.places[1:])
-    if not priced and (header.named or header.lines[0].bold or sheet.across):
+    if not priced and (header.named or header.lines[0].bold or sheet.across or len(header.phrases) > 2):
         texts = grow(sheet, header.end, pattern_of(header), text_only=True)
         readings.insert(0 if len(texts.records) > 1.2 * len(figures.records) else 1, (texts, True))
     for body, text_only in readings:
@@ -225,10 +232,14 @@ def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
     )
 
 
-def _without_header(sheet: Sheet, index: int, failures: _Failures) -> Part | None:
+def _without_header(
+    sheet: Sheet, index: int, floor: int, failures: _Failures, *, doubtful: bool
+) -> Part | None:
+    """Rows first, and then the header above them if there is one. A `doubtful` line looks like a header."""
     line = sheet.lines[index]
-    if not any(is_amount(phrase.text) for phrase in line.phrases[1:]) or vocabulary.is_total(
-        line_label(line)
+    priced = any(is_amount(phrase.text) for phrase in line.phrases[1:])
+    if vocabulary.is_total(line_label(line)) or (
+        not priced and not _opens_list(sheet, index, doubtful=doubtful)
     ):
         return None
     above = sheet.lines[index - 1]
@@ -236,12 +247,37 @@ def _without_header(sheet: Sheet, index: int, failures: _Failures) -> Part | Non
         summed = any(vocabulary.is_total(phrase.text) for phrase in above.phrases)
         if summed or (is_amount(above.phrases[-1].text) and line.left > above.left + 0.4 * line.size):
             return None  # payments below a total, or the breakdown of one amount
-    body = grow(sheet, index, Pattern())
-    part = _part(sheet, None, body, text_only=False)
-    if part and is_table(part, sheet, None, body, text_only=False):
-        return part
-    failures.add(body)
-    return None
+    text_only = not figures_in(line)
+    pattern = Pattern()
+    if text_only:
+        pattern.learn(line)
+    body = grow(sheet, index, pattern, text_only=text_only)
+    part = _part(sheet, None, body, text_only=text_only) if priced or len(body.records) > 2 else None
+    if not part or not is_table(part, sheet, None, body, text_only=text_only):
+        failures.add(body)
+        return None
+    columns = [column for column in part.columns if column.members]
+    if len(columns) > 1 and (header := header_above(sheet, index, floor, columns)):
+        body.pattern.labels = pattern_of(header).labels
+        return _part(sheet, header, body, text_only=text_only) or part
+    return part
+
+
+def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:
+    """Whether the lines below repeat this one's columns. It spares most lines the full search."""
+    line = sheet.lines[index]
+    if (len(line.phrases) < 3 and not figures_in(line)) or holds_pairs(line) or is_prose(line):
+        return False
+    pattern = Pattern()
+    pattern.learn(line)
+    alike = [
+        other
+        for other in sheet.lines[index + 1 : index + 8]
+        if len(other.phrases) > 1 and sum(map(pattern.aligned, other.phrases)) >= 0.75 * len(other.phrases)
+    ]
+    if len(alike) < 2:
+        return False
+    return not doubtful or (line.bold == alike[0].bold and len(figures_in(line)) == len(figures_in(alike[0])))
 
 
 def _part(

@@ -62,4 +62,6 @@ def _moved(line: Line) -> Line:
         )
         for phrase in line.phrases
     ]
-    return replace(line, tokens=[token for phrase in phrases for token in phrase.tokens], phrases=phrases)
+    return replace(
+        line, tokens=[token for phrase in phrases for token in phrase.tokens], phrases=phrases, figures=None
+    )
