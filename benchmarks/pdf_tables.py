@@ -1,4 +1,4 @@
-"""Relation F1 of the tables that `auslese read` prints, on the reports of the ICDAR 2013 table competition."""
+"""Relation F1 of the tables that `auslese read` prints, on the ICDAR 2013 table competition."""
 
 import argparse
 import re
@@ -83,7 +83,7 @@ def golds_of(document: Path) -> list[Path]:
 
 def summary(scores: list[tuple[float, float]]) -> str:
     precision, recall = (mean(values) for values in zip(*scores, strict=True))
-    return f"{len(scores)} documents: precision {precision:.3f}, recall {recall:.3f}, F1 {f1(precision, recall):.3f}"
+    return f"{len(scores)}: precision {precision:.3f}, recall {recall:.3f}, F1 {f1(precision, recall):.3f}"
 
 
 def main() -> None:

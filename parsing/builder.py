@@ -1,6 +1,6 @@
 """Makes a ParsedDocument from blocks in reading order, so that no reader counts offsets itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal
@@ -60,8 +60,12 @@ class Builder:
         *,
         sure: bool = True,
         continues: int | None = None,
+        parents: Mapping[int, int] | None = None,
     ) -> int:
-        """Adds the rows that stand on this page. Returns the table's index, for `continues` on the next."""
+        """Adds the rows that stand on this page. Returns the table's index, for `continues` on the next.
+
+        `parents` gives `Row.parent`, with both rows counted from the first of `rows`.
+        """
         runs = [(kind, [_cell_run(cell) for cell in cells]) for kind, cells in rows]
         if continues is None:
             width = max((len(cells) for _, cells in runs), default=0)
@@ -76,6 +80,9 @@ class Builder:
                 if number:
                     self._write("\n")
                 table.rows.append(self._row(kind, cells + [Run("")] * (len(table.header) - len(cells))))
+            first = len(table.rows) - len(runs)
+            for child, parent in (parents or {}).items():
+                table.rows[first + child].parent = first + parent
             self._close_block(Block("table", start, self._length, len(self._doc.pages), table=index))
         return index
 

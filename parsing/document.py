@@ -42,6 +42,8 @@ class Row:
     start: int
     end: int
     page: int
+    # The index in the table's rows of the row whose figures include this one's. A sum takes only one of them.
+    parent: int | None = None
 
 
 @dataclass(slots=True)

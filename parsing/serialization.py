@@ -81,14 +81,13 @@ def _pack_row(row: Row, text: str) -> tuple[Any, ...]:
         else (cell.start, cell.end, cell.text)
         for cell in row.cells
     ]
-    return row.kind, row.start, row.end, row.page, cells
+    return row.kind, row.start, row.end, row.page, cells, *([] if row.parent is None else [row.parent])
 
 
 def _unpack_row(packed: list[Any], text: str) -> Row:
-    kind, start, end, page, cells = packed
-    return Row(
-        kind, [Cell(c[2] if len(c) > 2 else text[c[0] : c[1]], c[0], c[1]) for c in cells], start, end, page
-    )
+    kind, start, end, page, places, *parent = packed
+    cells = [Cell(c[2] if len(c) > 2 else text[c[0] : c[1]], c[0], c[1]) for c in places]
+    return Row(kind, cells, start, end, page, *parent)
 
 
 def _unpack_words(data: memoryview, count: int) -> WordList:

@@ -7,10 +7,10 @@ from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.input_file import Source
 from parsing.formats.separated import pasted_tables, write_rows
+from parsing.layout.finder import find_tables
 from parsing.layout.geometry import Sheet, Token
 from parsing.layout.lines import set_lines
 from parsing.layout.page_writer import write_table
-from parsing.layout.tables import find_tables
 from parsing.pieces import pieces_of
 from parsing.unicode import mend_lines, normalise
 

@@ -1,13 +1,14 @@
 """Finds the core of each row: the lines that carry its number and its figures."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, pairwise, takewhile
 from statistics import median
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import cents, is_amount, is_figure, is_value
+from parsing.layout.figures import digits_of, is_amount, is_figure, is_value
 from parsing.layout.geometry import Line, Token
 from parsing.layout.roles import Roles
 
@@ -24,6 +25,7 @@ class Entry:
     sum: bool
     slots: frozenset[int] = frozenset()  # the columns in which it holds the row's own figures
     heading: bool = False
+    share: bool = False  # with others, it adds up to a row above and has the same figures as that
 
     def text(self, column: int) -> str:
         return " ".join([token.text for token in self.cells[column]])
@@ -44,6 +46,7 @@ def figure_cores(entries: list[Entry], roles: Roles, *, interrupted: bool) -> li
         if entry.record or entry.sum:
             entry.slots = frozenset(at for at in counted if entry.cells[at] and is_value(entry.text(at)))
     _demote_small_print(entries, roles)
+    _mark_breakdowns(entries, roles)
     _demote_sub_lines(entries, roles)
     _settle_breakdowns(entries, roles)
     cores: list[Core] = []
@@ -174,7 +177,12 @@ def _demote_sub_lines(entries: list[Entry], roles: Roles) -> None:
                 parent = None
         elif not entry.slots:
             continue
-        elif parent and roles.marker not in entry.slots and _details(entry, parent, roles, usual, labels):
+        elif (
+            parent
+            and not entry.share
+            and roles.marker not in entry.slots
+            and _details(entry, parent, roles, usual, labels)
+        ):
             entry.slots = frozenset()
         else:
             parent = entry
@@ -186,19 +194,39 @@ def _indented(entry: Entry, parent: Entry, roles: Roles) -> bool:
     return shifted and abs(own[0].left + own[-1].right - above[0].left - above[-1].right) > 2  # or centred
 
 
-def _settle_breakdowns(entries: list[Entry], roles: Roles) -> None:
-    """Where lower lines add up to the line above them, only one of the two levels is the items."""
+def _breakdowns(entries: list[Entry], roles: Roles) -> Iterator[tuple[Entry, list[Entry]]]:
+    """Each line with the lines beneath it that add up to it."""
+    if roles.key is None:
+        return
     lines = [entry for entry in entries if roles.key in entry.slots]
     for at, parent in enumerate(lines):
-        if parent.sum or not parent.slots or roles.key is None:
+        if parent.sum or not parent.slots:
             continue
-        parts = list(takewhile(partial(_is_beneath, parent, roles), islice(lines, at + 1, None)))
-        amount = cents(parent.text(roles.key)) if parts else None
-        if not amount or amount != sum(cents(part.text(roles.key)) or 0 for part in parts):
-            continue
+        below = (lines[later] for later in range(at + 1, len(lines)))
+        parts: list[Entry] = []
+        for entry in takewhile(partial(_is_beneath, parent, roles), below):
+            if not parts or not _is_beneath(parts[-1], roles, entry):
+                parts.append(entry)
+        amount = digits_of(parent.text(roles.key)) if parts else 0
+        if amount and amount == sum(digits_of(part.text(roles.key)) for part in parts):
+            yield parent, parts
+
+
+def _mark_breakdowns(entries: list[Entry], roles: Roles) -> None:
+    """The unnumbered parts of a numbered item only describe it, and so do its net amount and its tax."""
+    for parent, parts in _breakdowns(entries, roles):
+        alike = all(part.slots == parent.slots and not _smaller(part, parent, roles) for part in parts)
+        if alike and len(parts) > 1 and not any(vocabulary.mentions_total(p.text(roles.text)) for p in parts):
+            for part in parts:
+                part.share = True
+
+
+def _settle_breakdowns(entries: list[Entry], roles: Roles) -> None:
+    """A line with only the sum of the items beneath it heads their group."""
+    for parent, parts in _breakdowns(entries, roles):
         if len(parent.slots & roles.values) == 1 < len(parts[0].slots & roles.values):
             parent.sum = True
-        else:
+        elif not parts[0].share:
             for part in parts:
                 part.slots = frozenset()
 
@@ -235,6 +263,7 @@ def _details(entry: Entry, parent: Entry, roles: Roles, usual: float, labels: Co
     smaller = _smaller(entry, parent, roles)
     recurs = labels[entry.text(roles.text)] > 1 or vocabulary.mentions_total(label)
     priced = roles.key is not None and is_amount(entry.text(roles.key))
+    lesser = roles.numbered or (roles.key is not None and is_amount(parent.text(roles.key)))
     return (smaller and (sparse or indented)) or (
-        indented and (not priced or (recurs and len(entry.slots) == 1))
+        indented and ((not priced and lesser) or (priced and recurs and len(entry.slots) == 1))
     )

@@ -37,7 +37,9 @@ def could_be_label(text: str) -> bool:
 def could_head(line: Line) -> bool:
     if len(line.phrases) > _MAX_LABELS:
         return False
-    if len(line.phrases) > 1 and (holds_pairs(line) or sum(is_blank(p.text) for p in line.phrases) > 1):
+    if len(line.phrases) > 1 and (
+        holds_pairs(line) or (any(is_blank(p.text) for p in line.phrases[1:]) and not is_named(line.phrases))
+    ):
         return False
     return not any(
         not could_be_label(phrase.text)
@@ -116,9 +118,11 @@ def _goes_on(sheet: Sheet, lines: list[Line], line: Line) -> bool:
     if all(map(_is_broken, _labels_above(lines, line))) and _labels_above(lines, line):
         return True
     alike = line.bold == above.bold and abs(line.size - above.size) < 0.3
-    return (
-        alike and gap < 0.45 * line.size and len(line.phrases) > 1 and (line.bold or is_named(line.phrases))
-    )
+    if not alike or gap >= 0.45 * line.size:
+        return False
+    if len(line.phrases) > 1:
+        return line.bold or is_named(line.phrases)
+    return line.bold and len(_labels_above(lines, line)) == 1 and line.text[0].islower()
 
 
 def _heads_a_group(lines: list[Line], line: Line) -> bool:

@@ -140,11 +140,13 @@ def _host(column: Column, before: Column | None, after: Column | None, *, labell
     if column.holds_figures and after and not after.holds_figures and vocabulary.names_figure(after.title):
         # A quantity whose label stands over its unit.
         return after if overlap(column, after) > -1.5 * after.label[0].size else None
-    if labelled and column.members and before and before.label and not before.holds_amounts:
-        beside = max(len(side.members) for side in (before, after) if side)
-        if not column.holds_figures and len(before.members) < len(column.members) <= beside:
-            if not _share_lines(before, column):  # The texts of one column begin at several places.
-                return before
+    if (
+        before
+        and before.label
+        and not (before.holds_amounts or column.holds_figures or _share_lines(before, column))
+        and len(before.members) < len(column.members)
+    ):
+        return before  # The texts of one column begin at several places.
     if not column.members:
         texts = [side for side in (before, after) if side and not side.holds_figures]
         return texts[0] if texts and (labelled or texts[0].members) else None

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Container, Iterable, Iterator
 
 from parsing.builder import Builder
+from parsing.layout.finder import find_tables, left_open
 from parsing.layout.flow import usual_size, write_flow
 from parsing.layout.geometry import Sheet
 from parsing.layout.lines import set_lines
@@ -11,7 +12,6 @@ from parsing.layout.order import set_side_bar_apart
 from parsing.layout.parts import Part
 from parsing.layout.running_headers import mark_furniture
 from parsing.layout.runs import make_run
-from parsing.layout.tables import find_tables, left_open
 
 _MAX_KNOWN_WORDS = 200_000
 
@@ -39,7 +39,9 @@ def write_table(part: Part, builder: Builder, known: Container[str]) -> None:
         (row.kind, [make_run(((" ", tokens) for tokens in cell), known) for cell in row.cells])
         for row in part.rows
     ]
-    part.whole.index = builder.table(rows, sure=part.sure, continues=part.whole.index)
+    places = {row: at for at, row in enumerate(part.rows)}
+    parents = {at: places[row.parent] for row, at in places.items() if row.parent}
+    part.whole.index = builder.table(rows, sure=part.sure, continues=part.whole.index, parents=parents)
 
 
 def _prepared(sheets: Iterable[Sheet]) -> Iterator[Sheet]:

@@ -15,6 +15,7 @@ from parsing.layout.row_groups import Alignment
 class DraftRow:
     kind: RowKind
     cells: list[list[list[Token]]]  # for each column, the words of each of its lines
+    parent: "DraftRow | None" = None  # the row whose figures include this one's
 
     @property
     def texts(self) -> list[str]:
@@ -49,6 +50,7 @@ class Part:
     sure: bool = True
     heading: list[Line] = field(default_factory=list)  # the lines of a header that has no rows yet
     sums: Counter[int] = field(default_factory=Counter)
+    edges: list[float] = field(default_factory=list)  # of the columns, if it was read as a ruled grid
     # Lines that end the last row of the page before, and so are written there.
     handed_back: list[DraftRow] = field(default_factory=list)
 

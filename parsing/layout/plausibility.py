@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from statistics import median_low
 
 from parsing.layout import vocabulary
 from parsing.layout.cards import are_fields, is_mixed, shape_of
 from parsing.layout.columns import Column
 from parsing.layout.extent import Body
-from parsing.layout.figures import is_amount
+from parsing.layout.figures import digits_of, is_amount
 from parsing.layout.geometry import Phrase, Sheet
 from parsing.layout.headers import LIST_MARK, Header
 from parsing.layout.lines import rule_between
@@ -32,6 +33,8 @@ def is_table(part: Part, sheet: Sheet, header: Header | None, body: Body, *, tex
     if not sheet.printed and not _is_typed_table(part, rows):
         return False
     if header is None:
+        if sum(map(_is_axis, filled)) > (0 if len(rows) > 3 and not part.sure else 1):
+            return False
         return _is_bare_table(part, rows) or _is_regular_list(part, sheet, rows, marked=False)
     if not body.records:
         return True
@@ -131,6 +134,15 @@ def _is_flush(column: Column) -> bool:
     return column.holds_figures or len({round(phrase.left) for phrase in phrases}) <= min(
         3, len(phrases) // 2
     )
+
+
+def _is_axis(column: Column) -> bool:
+    """The scale of a chart falls in equal steps."""
+    values = [
+        digits_of(phrase.text) for _, phrase in sorted(column.members, key=lambda member: member[0].top)
+    ]
+    steps = Counter(a - b for a, b in pairwise(values))
+    return any(step > 0 and count >= max(3, 0.5 * len(values)) for step, count in steps.items())
 
 
 def _is_running_text(column: Column) -> bool:

@@ -10,6 +10,7 @@ from parsing.layout.figures import is_amount, is_figure, is_sign
 from parsing.layout.geometry import Sheet, Token
 from parsing.layout.kinds import label_of, row_kinds
 from parsing.layout.lines import rule_between
+from parsing.layout.nesting import mark_parents
 from parsing.layout.parts import DraftRow, Part
 from parsing.layout.roles import Roles
 from parsing.layout.row_groups import Grouper
@@ -61,7 +62,8 @@ def fill_rows(part: Part, sheet: Sheet, entries: list[Entry], *, before: Part | 
     if not cores and before:  # Only the end of a row has come over to this page.
         done = Grouper(entries, [], part.columns, roles).leading_lines()
         part.handed_back += [_row([entry], part) for entry in entries[:done]]
-    _set_kinds(rows, part)
+    set_kinds(rows, part)
+    mark_parents(rows, roles)
     for row in rows:
         part.rows.append(row)
         # What follows a total heads the next group, or is no part of the table.
@@ -113,7 +115,7 @@ def _lacks_figures(row: DraftRow | None, roles: Roles) -> bool:
     return row is not None and roles.marker is not None and not any(row.cells[at] for at in roles.values)
 
 
-def _set_kinds(rows: list[DraftRow], part: Part) -> None:
+def set_kinds(rows: list[DraftRow], part: Part) -> None:
     judged = [row for row in rows if row.kind != "section"]
     texts = [row.texts for row in judged]
     kinds = row_kinds(part.whole.titles, texts, usual=part.whole.figures, sums=part.sums)

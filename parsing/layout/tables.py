@@ -1,8 +1,7 @@
-"""Finds the tables on a sheet, and tells which of them go on from the sheet before."""
+"""Finds a table by its alignment: below a header, without one, or going on from the page before."""
 
 from collections import Counter
 from dataclasses import replace
-from itertools import zip_longest
 
 from parsing.layout import vocabulary
 from parsing.layout.cards import holds_pairs
@@ -16,14 +15,13 @@ from parsing.layout.labels import label_columns
 from parsing.layout.parts import DraftRow, Part, Whole
 from parsing.layout.plausibility import is_label_table, is_table
 from parsing.layout.roles import Roles, find_roles
-from parsing.layout.rows import fill_rows, make_entries, usual_figures
+from parsing.layout.rows import fill_rows, make_entries
 from parsing.layout.tiers import has_tiers, unfold
 
-_LETTERHEAD_LINES = 30  # A table goes on no further down the next page than this.
 _MAX_COLUMNS = 60
 
 
-class _Failures:
+class Failures:
     """Where lines ended that proved to be no table.
 
     In a long text of like lines, each would be tried as a header and read to that same end. After some
@@ -42,70 +40,19 @@ class _Failures:
             self.next_try = body.firm - self.PAGE_LINES
 
 
-def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
-    """`before` is the table that the sheet before left open; see `left_open`."""
-    parts: list[Part] = []
-    index = floor = 0
-    failures = _Failures()
-    while index < len(sheet.lines):
-        line = sheet.lines[index]
-        part = None
-        if index - floor > _LETTERHEAD_LINES:
-            before = None
-        if len(line.phrases) > 1:
-            if header := header_at(sheet, index, floor):
-                part = _with_header(sheet, header, before, failures)
-            if not part and before:
-                part = _going_on(sheet, index, floor, before)
-            if not part:
-                part = _without_header(sheet, index, floor, failures, doubtful=header is not None)
-        if part is None:
-            index = max(index + 1, failures.next_try)
-            continue
-        _accept(part)
-        parts.append(part)
-        index = floor = part.end
-        if not is_label_table(part) or (before and part.whole is before.whole):
-            before = None
-    for part, following in zip_longest(parts, parts[1:]):
-        if _leaves_rows_out(part, sheet.lines[part.end : following.start if following else None]):
-            part.sure = False
-    return parts
-
-
-def _leaves_rows_out(part: Part, rest: list[Line]) -> bool:
-    return any(
-        len(line.phrases) > 2
-        and is_amount(line.phrases[-1].text)
-        and all(map(part.pattern.flush, line.phrases))
-        and not vocabulary.mentions_total(line_label(line))
-        for line in rest
+def table_at(sheet: Sheet, index: int, floor: int, before: Part | None, failures: Failures) -> Part | None:
+    """The table that begins at this line, or a little above it but not above `floor`."""
+    if len(sheet.lines[index].phrases) < 2:
+        return None
+    header = header_at(sheet, index, floor)
+    return (
+        (header and _with_header(sheet, header, before, failures))
+        or (before and _going_on(sheet, index, floor, before))
+        or _without_header(sheet, index, floor, failures, doubtful=header is not None)
     )
 
 
-def left_open(parts: list[Part]) -> Part | None:
-    """The table that the next sheet may go on with. A footer's labelled values do not close it."""
-    return next((part for part in reversed(parts) if not is_label_table(part)), parts[-1] if parts else None)
-
-
-def _accept(part: Part) -> None:
-    whole = part.whole
-    whole.parts += 1
-    whole.sums = part.sums
-    for row in part.handed_back:
-        if whole.last_row:
-            for cell, lines in zip(whole.last_row.cells, row.cells, strict=True):
-                cell += lines
-        else:
-            part.rows.insert(
-                int(bool(part.rows) and part.rows[0].kind == "header"), replace(row, kind="section")
-            )
-    if rows := part.data_rows:
-        whole.last_row = rows[-1]
-        whole.figures = whole.figures or (usual_figures(part) if len(rows) > 2 else 0)
-
-
-def _with_header(sheet: Sheet, header: Header, before: Part | None, failures: _Failures) -> Part | None:
+def _with_header(sheet: Sheet, header: Header, before: Part | None, failures: Failures) -> Part | None:
     if header.end < len(sheet.lines):
         last, first = header.lines[-1], sheet.lines[header.end]
         if first.top - last.bottom > 4 * last.size and not (header.named and len(header.phrases) > 3):
@@ -233,7 +180,7 @@ def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
 
 
 def _without_header(
-    sheet: Sheet, index: int, floor: int, failures: _Failures, *, doubtful: bool
+    sheet: Sheet, index: int, floor: int, failures: Failures, *, doubtful: bool
 ) -> Part | None:
     """Rows first, and then the header above them if there is one. A `doubtful` line looks like a header."""
     line = sheet.lines[index]
@@ -266,7 +213,9 @@ def _without_header(
 def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:
     """Whether the lines below repeat this one's columns. It spares most lines the full search."""
     line = sheet.lines[index]
-    if (len(line.phrases) < 3 and not figures_in(line)) or holds_pairs(line) or is_prose(line):
+    if (len(line.phrases) < 3 and not figures_in(line)) or holds_pairs(line):
+        return False
+    if is_prose(line) and not (len(line.phrases) > 2 and figures_in(line)):
         return False
     pattern = Pattern()
     pattern.learn(line)

@@ -133,6 +133,10 @@ def is_total(label: str) -> bool:
     return mentions_total(label) and all(_is_total_word(w) or w in _BESIDE_TOTAL for w in words_of(label))
 
 
+def is_tax(label: str) -> bool:
+    return is_total(label) and all(word in _TAX or not _is_total_word(word) for word in words_of(label))
+
+
 def is_field_label(text: str) -> bool:
     """Such as "Invoice date" or "Kundennr."."""
     words = words_of(text)

@@ -177,7 +177,7 @@ def test_the_read_command_prints_markdown_or_the_reason(tmp_path, capsys):
 def test_a_long_run_of_like_lines_is_not_read_anew_from_each_and_hides_no_table(read, monkeypatch):
     starts, grow = [], tables.grow
     monkeypatch.setattr(tables, "grow", lambda *args, **more: starts.append(args[1]) or grow(*args, **more))
-    monkeypatch.setattr(tables._Failures, "PAGE_LINES", 10)
+    monkeypatch.setattr(tables.Failures, "PAGE_LINES", 10)
     doc = read("Pos            Description2025\n\n" * 100 + TYPED, "log.txt")
     assert len(set(starts)) < 40
     assert (doc.text.count("Description2025"), rows(doc.tables[-1])[0]) == (100, "1|Kabel rot, 2 m|2|10,00")
