@@ -1,8 +1,7 @@
 """/metrics, in Prometheus's text format. Every web process gives the whole installation's figures."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from django.contrib.auth.decorators import login_not_required
@@ -14,6 +13,8 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from prometheus_client import Metric, generate_latest
+from prometheus_client.registry import Collector
 from redis import RedisError
 
 from jobs.heartbeats import unattended_queues
@@ -21,7 +22,7 @@ from jobs.models import Job, Queue
 from ops.monitoring.counters import store
 from ops.monitoring.models import Counter
 
-Sample = tuple[str, Mapping[str, str], float]
+Sample = tuple[str, dict[str, str], float]
 FAMILIES = {
     "redis_up": ("gauge", "Whether Redis answers."),
     "queue_has_worker": ("gauge", "Whether a worker has reported for the queue in the last ten seconds."),
@@ -56,7 +57,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     except DatabaseError:
         # Figures of zero would look like a quiet day.
         return HttpResponse("The database does not answer. Run `auslese doctor`.\n", _TEXT, status=503)
-    return HttpResponse(_written(samples), _TEXT)
+    return HttpResponse(generate_latest(_Snapshot(samples)), _TEXT)
 
 
 def _queues() -> Iterator[Sample]:
@@ -94,23 +95,25 @@ def _counters() -> list[Sample]:
     return list(Counter.objects.values_list("name", "labels", "value"))
 
 
-def _written(samples: list[Sample]) -> str:
-    lines = defaultdict(list)
-    for name, labels, value in sorted(samples, key=_order):
-        pairs = ",".join(f'{key}="{_escaped(text)}"' for key, text in sorted(labels.items()))
-        family = name if name in FAMILIES else name.rpartition("_")[0]
-        lines[family].append(f"auslese_{name}{'{' + pairs + '}' if pairs else ''} {float(value)}\n")
-    return "".join(
-        f"# HELP auslese_{family} {about}\n# TYPE auslese_{family} {kind}\n{''.join(lines[family])}"
-        for family, (kind, about) in FAMILIES.items()
-    )
+class _Snapshot(Collector):
+    """Hands figures from the database to prometheus-client, whose own counters know only one process."""
+
+    def __init__(self, samples: list[Sample]) -> None:
+        self._samples = samples
+
+    def collect(self) -> Iterable[Metric]:
+        families = {
+            name: Metric(f"auslese_{name.removesuffix('_total')}", about, kind)
+            for name, (kind, about) in FAMILIES.items()
+        }
+        for name, labels, value in sorted(self._samples, key=_order):
+            # A histogram's samples end in _bucket, _sum or _count.
+            if family := families.get(name) or families.get(name.rpartition("_")[0]):
+                family.add_sample(f"auslese_{name}", labels, value)
+        return families.values()
 
 
 def _order(sample: Sample) -> tuple[object, ...]:
-    """A histogram's lines stand together, with their bounds rising."""
+    """Prometheus wants a histogram's samples together, with their bounds rising."""
     name, labels, _ = sample
     return sorted(pair for pair in labels.items() if pair[0] != "le"), name, float(labels.get("le", 0))
-
-
-def _escaped(text: str) -> str:
-    return text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
