@@ -1,8 +1,9 @@
-"""The search index. All of it hangs on contents, so that moving or sharing a document changes nothing."""
+"""The search index. It refers to contents, not documents, so moving or sharing one changes nothing."""
 
 from typing import Any
 
 from django.db import models
+from pgvector.django import HalfVectorField
 
 from jobs.models import Run
 from knowledge.models import Collection, Content
@@ -18,7 +19,7 @@ def first_chunk_id(content_id: int) -> int:
     return content_id << NUMBER_BITS
 
 
-def _unchecked_tenant() -> Any:
+def _tenant_without_constraint() -> Any:
     return models.ForeignKey(
         Tenant,
         models.CASCADE,
@@ -54,14 +55,14 @@ class Chunk(TenantModel):
 
 
 class Posting(TenantModel):
-    """Where a term occurs in a run of one content's chunks; `knowledge.search.postings` has the format.
+    """Where a term occurs in consecutive chunks of a content; `knowledge.search.postings` has the format.
 
     Checking foreign keys would cost more than writing these rows. Their writer locks the content instead.
     The migration adds `entries` to the primary key's index, so that a search never visits the table.
     """
 
     pk = models.CompositePrimaryKey("tenant", "term", "first_chunk")
-    tenant = _unchecked_tenant()
+    tenant = _tenant_without_constraint()
     content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_constraint=False)
     first_chunk = models.BigIntegerField()
     term = models.TextField(db_collation="C")
@@ -82,18 +83,11 @@ class Space(TenantModel):
         ]
 
 
-class HalfVectorField(models.Field):
-    """pgvector's 16-bit vector of any length, written and compared in plain SQL."""
-
-    def db_type(self, connection: Any) -> str:
-        return "halfvec"
-
-
 class Window(TenantModel):
-    """The vector of a stretch of a chunk. Its keys go unchecked for the same reason as a posting's."""
+    """The vector of a passage within a chunk. Like `Posting`, it has no foreign key constraints."""
 
     pk = models.CompositePrimaryKey("space", "chunk", "number")
-    tenant = _unchecked_tenant()
+    tenant = _tenant_without_constraint()
     space = models.ForeignKey(Space, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_constraint=False)
     chunk = models.BigIntegerField()
@@ -102,11 +96,11 @@ class Window(TenantModel):
 
 
 class Sketch(TenantModel):
-    """One bit for each dimension of the windows of a run of one content's chunks."""
+    """The signs of the vectors of consecutive chunks, one bit each, for a quick first ranking."""
 
     space = models.ForeignKey(Space, models.CASCADE, related_name="+", db_index=False)
     content = models.ForeignKey(Content, models.CASCADE, related_name="+")
-    # How many of the content's chunks are embedded with this run, and whether those are all.
+    # How many of the content's chunks are embedded up to and including these, and whether those are all.
     reached = models.PositiveIntegerField()
     complete = models.BooleanField()
     packed = models.BinaryField()
