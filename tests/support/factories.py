@@ -1,9 +1,9 @@
 """Builds test data through the product's own functions, and runs jobs in the test's process."""
 
 import io
-import itertools
 from functools import partial
 
+import factory
 from django.db.models.functions import Now
 
 from jobs.claims import claim
@@ -15,16 +15,53 @@ from knowledge.sharing import create_collection
 from tenants.people import add_member, add_tenant, add_user
 
 PASSWORD = "a password for tests"
-_numbers = itertools.count(1)
+
+
+# Each factory's `model` is the product's function that creates the object, so hooks and audits run too.
+class TenantFactory(factory.Factory):
+    class Meta:
+        model = add_tenant
+
+    slug = factory.Sequence(lambda number: f"tenant-{number + 1}")
+
+
+class UserFactory(factory.Factory):
+    class Meta:
+        model = add_user
+
+    email = factory.Sequence(lambda number: f"person-{number + 1}@example.com")
+    password = PASSWORD
+
+
+class MemberFactory(factory.Factory):
+    class Meta:
+        model = add_member
+
+    actor = None
+    tenant = factory.SubFactory(TenantFactory)
+    user = factory.SubFactory(UserFactory)
+
+
+class CollectionFactory(factory.Factory):
+    """Needs `actor`, who becomes the owner."""
+
+    class Meta:
+        model = create_collection
+
+    name = factory.Sequence(lambda number: f"collection-{number + 1}")
+    title = factory.SelfAttribute("name")
+
+
+def _given(**values):
+    return {name: value for name, value in values.items() if value}
 
 
 def make_tenant(slug=None):
-    return add_tenant(slug=slug or f"tenant-{next(_numbers)}")
+    return TenantFactory(**_given(slug=slug))
 
 
 def make_member(tenant, *, admin=False, email=None):
-    user = add_user(email=email or f"person-{next(_numbers)}@example.com", password=PASSWORD)
-    return add_member(actor=None, tenant=tenant, user=user, admin=admin)
+    return MemberFactory(tenant=tenant, admin=admin, **_given(user__email=email))
 
 
 def as_files(files):
@@ -35,8 +72,7 @@ def as_files(files):
 
 def make_collection(owner, files=None, *, name=None, datasets=False):
     """A collection of the owner's, with these files read."""
-    name = name or f"collection-{next(_numbers)}"
-    collection = create_collection(actor=owner, title=name, name=name, datasets=datasets)
+    collection = CollectionFactory(actor=owner, datasets=datasets, **_given(name=name))
     if files:
         import_files(actor=owner, collection=collection, files=as_files(files))
         drain()
