@@ -1,4 +1,4 @@
-"""Date and total of the corpus's scanned receipts, read with Tesseract and without a model.
+"""Date and total of the corpus's scanned receipts, read without a language model.
 
 The reader was tuned on every other scan, beginning with the first.
 """

@@ -5,9 +5,8 @@ RUN python -m venv /opt/auslese \
     && /opt/auslese/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.13-slim
-# With Tesseract on the PATH, no container has to fetch it for its first scan.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-deu fonts-dejavu-core \
+    && apt-get install --yes --no-install-recommends fonts-dejavu-core \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home auslese \
     && install -d -o auslese -g auslese -m 700 /data /cache

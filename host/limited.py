@@ -27,6 +27,8 @@ MOST_CALLS = 1000
 MOST_IDLE_BYTES = 300_000_000
 MOST_IDLE_CHILDREN = max(4, os.cpu_count() or 1)
 START_SECONDS = 120
+# NumPy and OpenCV would each reserve a buffer for every core, which counts against the memory limit.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 _ALLOCATION_FAILURES = ("memory allocation of", "bad_alloc", "out of memory", "cannot allocate memory")
 
 
@@ -89,7 +91,7 @@ class _Child:
                 stdout=subprocess.DEVNULL,
                 stderr=self.complaints,
                 pass_fds=[theirs.fileno()],
-                env=with_project(bare_environment() | _cache_variables()),
+                env=with_project(bare_environment() | _ONE_THREAD),
                 start_new_session=True,
             )
         self.meter = psutil.Process(self.process.pid)
@@ -170,8 +172,3 @@ def _give_back(module: str, child: _Child) -> None:
                 _idle[module].append(child)
                 return
     child.end()
-
-
-def _cache_variables() -> dict[str, str]:
-    """So that a child finds the programs that its parent has fetched."""
-    return {name: os.environ[name] for name in ("AUSLESE_CACHE", "XDG_CACHE_HOME") if name in os.environ}

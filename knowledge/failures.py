@@ -19,10 +19,8 @@ REASONS = {
     "unpacks_too_large": gettext_noop("The file unpacks to more than %(detail)s. Split it."),
     "nested_too_deep": gettext_noop("Archives are nested more than %(detail)s deep. Unpack this one first."),
     "compression": gettext_noop("The archive's compression method is not supported. Unpack it first."),
-    "no_ocr": gettext_noop(
-        "Scans need Tesseract, which could not be fetched. "
-        "Have it installed with German and English, then upload the file again."
-    ),
+    # Stored by version 0.1, which had to fetch a program for scans.
+    "no_ocr": gettext_noop("The scan was not read. Upload it again."),
     "no_text": gettext_noop("No text was recognised in the file. If it is a scan, make a clearer one."),
     "time": gettext_noop("Reading the file took too long. Split it, or upload it again."),
     "memory": gettext_noop("Reading the file needed too much memory. Split it."),

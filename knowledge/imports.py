@@ -22,7 +22,6 @@ from knowledge.models import Collection, Content, Document, Folder, ParsedForm
 from knowledge.storage import forced_together
 from parsing.child_process import Parsed
 from parsing.errors import Unreadable
-from parsing.ocr.program import TesseractNeeded, find_tesseract, known_tesseract
 from tenants.errors import Refusal
 from tenants.models import Member
 from tenants.storable import storable
@@ -155,25 +154,17 @@ def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[tuple[str, Op
             yield prefix + entry.name, _opener(entry)
 
 
-def _parse_in_child(path: str, name: str, tesseract: str | None) -> Parsed:
-    outcome: Parsed = run_limited(
-        "parsing.child_process:parse",
-        path,
-        name,
-        tesseract,
-        seconds=READ_SECONDS,
-        memory_bytes=READ_MEMORY_BYTES,
-    )
-    return outcome
-
-
 def _parse(content: Content, name: str) -> Parsed | Failure:
     try:
         with local_file(content) as path:
-            try:
-                return _parse_in_child(path, name, known_tesseract())
-            except TesseractNeeded:
-                return _parse_in_child(path, name, find_tesseract())
+            outcome: Parsed = run_limited(
+                "parsing.child_process:parse",
+                path,
+                name,
+                seconds=READ_SECONDS,
+                memory_bytes=READ_MEMORY_BYTES,
+            )
+            return outcome
     except Unreadable as unreadable:
         return Failure(unreadable.code, unreadable.detail)
     except TimeLimit:

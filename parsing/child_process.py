@@ -4,7 +4,6 @@ import gc
 from dataclasses import dataclass
 
 from parsing.formats.registry import read_file
-from parsing.ocr.program import TesseractNeeded
 from parsing.pieces import pieces_of
 from parsing.serialization import pack
 from parsing.values.text_search import fold
@@ -19,17 +18,10 @@ class Parsed:
     characters: int
 
 
-def parse(path: str, name: str, tesseract: str | None = None) -> Parsed:
-    """The child lacks the proxy settings and the memory to fetch Tesseract, so it asks its parent."""
-
-    def locate() -> str:
-        if tesseract is None:
-            raise TesseractNeeded
-        return tesseract
-
+def parse(path: str, name: str) -> Parsed:
     # A page makes thousands of objects and hardly a cycle, so the collector's usual pace only costs time.
     gc.set_threshold(50_000)
-    document = read_file(path, name, locate)
+    document = read_file(path, name)
     packed, folded = pack(document), [fold(piece) for piece in pieces_of(document.text)]
     facts = document.media_type, len(document.pages), len(document.text)
     del document  # Joining takes as much memory again.

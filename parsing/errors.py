@@ -16,7 +16,6 @@ Code = Literal[
     "nested_too_deep",
     "compression",
     "no_text",
-    "no_ocr",
 ]
 
 

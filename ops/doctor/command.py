@@ -98,7 +98,6 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         yield from _guarded("disk", services.disks(folders | {"TMPDIR": Path(tempfile.gettempdir())}))
         yield from _guarded("models", models.endpoints(call=not options.no_calls, stored=stored))
     yield from _guarded("embedding", models.embedding_model(fetch=options.fetch))
-    yield from _guarded("ocr", models.ocr(fetch=options.fetch))
 
 
 def _fetch(platform: Platform) -> Iterator[Finding]:

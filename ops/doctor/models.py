@@ -1,14 +1,11 @@
-"""Checks the model endpoints that are set up, the local embedding model and OCR."""
+"""Checks the model endpoints that are set up and the local embedding model."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from host.errors import HostError
 from host.home import cache_folder
 from host.postgres import OPEN_CACHE
 from ops.doctor.finding import Finding, one_line
-from parsing.ocr.program import find_tesseract, knows_languages
 from providers.client import Client, Patience
 from providers.connection import Connection, environment_connection, environment_model
 from providers.embeddings.default import default_name
@@ -97,18 +94,3 @@ def embedding_model(*, fetch: bool) -> Iterator[Finding]:
         yield Finding("embedding", "failed", one_line(error), mend)
     else:
         yield Finding("embedding", "ok", f"{name} gives vectors of {vectors.shape[1]} dimensions.")
-
-
-def ocr(*, fetch: bool) -> Iterator[Finding]:
-    mend = f"Run {FETCH}, or put a Tesseract with the languages deu and eng on the PATH."
-    if fetch and not find_tesseract():
-        raise HostError(f"Tesseract could not be fetched. {mend}")
-    on_path, cached = shutil.which("tesseract"), fetched("tesseract")
-    if usable := next(filter(knows_languages, [*([Path(on_path)] if on_path else []), *cached]), None):
-        yield Finding("ocr", "ok", f"{usable} runs, and knows German and English.")
-    elif cached:
-        mend = f"Delete {cached[0].parents[1]}, then run {FETCH}."
-        yield Finding("ocr", "failed", f"{cached[0]} does not run, or lacks German or English.", mend)
-    else:
-        text = "There is no Tesseract with German and English yet. The first scan fetches one."
-        yield Finding("ocr", "warning", text, mend)

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 MAX_MEGAPIXELS = 120
 _MARKS = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0", re.DOTALL)
 _KINDS = ("PNG", "JPEG", "GIF", "TIFF", "WEBP", "BMP")
-_LEAST_WIDTH = 1000  # Tesseract misreads small letters, so a narrower picture is enlarged.
 
 
 def is_image(head: bytes) -> bool:
@@ -93,10 +92,10 @@ def displayed(image: "Image", number: int) -> "Image":
 def _sheet(image: "Image", number: int, source: Source) -> Sheet:
     from PIL.Image import Resampling
 
-    sheet = None
     if source.scanner.can_read:
         page = displayed(image, number).convert("L")
-        scale = min(max(1, min(3, _LEAST_WIDTH / page.width)), (MAX_PIXELS / page.width / page.height) ** 0.5)
+        scale = min(1, (MAX_PIXELS / page.width / page.height) ** 0.5)
         size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
-        sheet = source.scanner.read(page.resize(size, Resampling.LANCZOS), number)
-    return sheet or Sheet(number, 1, 1, [], unread=True)
+        if found := source.scanner.read(page.resize(size, Resampling.LANCZOS), number):
+            return found[0]
+    return Sheet(number, 1, 1, [], unread=True)

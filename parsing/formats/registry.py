@@ -1,13 +1,11 @@
 """Reads a file of any supported format. A new format is one module and one line in `FORMATS`."""
 
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.input_file import Source
-from parsing.ocr.scanner import Scanner
 
 # Raise this when the same file would be read differently, so that stored documents are read again.
 READER_VERSION = 9
@@ -36,12 +34,9 @@ def check_size(size: int) -> None:
         raise Unreadable("empty")
 
 
-def read_file(path: str, name: str, tesseract: Callable[[], str] | None = None) -> ParsedDocument:
-    """`name` is the file's name as the user knows it. It decides only where the content cannot.
-
-    `tesseract` gives that program's path, or "" if there is none. By default it is fetched on first need.
-    """
-    return read_source(Source(Path(path), name, Scanner(tesseract)))
+def read_file(path: str, name: str) -> ParsedDocument:
+    """`name` is the file's name as the user knows it. It decides only where the content cannot."""
+    return read_source(Source(Path(path), name))
 
 
 def read_source(source: Source) -> ParsedDocument:
@@ -53,7 +48,5 @@ def read_source(source: Source) -> ParsedDocument:
         raise Unreadable("damaged") if damaged else Unreadable("unsupported", source.suffix)
     doc: ParsedDocument = reader.read(source)
     if (not doc.text or doc.text.isspace()) and not doc.invoice_xml:
-        if not doc.unread_pages:
-            raise Unreadable("empty")
-        raise Unreadable("no_ocr" if source.scanner.unavailable else "no_text")
+        raise Unreadable("no_text" if doc.unread_pages else "empty")
     return doc

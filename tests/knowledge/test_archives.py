@@ -66,11 +66,10 @@ def test_an_archive_beyond_a_bound_is_listed_with_its_reason(member, monkeypatch
     }
 
 
-def test_a_scan_that_found_no_tesseract_is_read_when_uploaded_again(member):
+def test_a_scan_that_an_earlier_version_could_not_read_is_read_when_uploaded_again(member):
     files, collection = {"scan.png": saved(picture())}, make_collection(member)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(imports, "known_tesseract", lambda: None)
-        patch.setattr(imports, "find_tesseract", lambda: "")
+        patch.setattr(imports, "_parse", lambda content, name: imports.Failure("no_ocr"))
         assert imported(member, files, collection)[0]["scan.png"].failure == "no_ocr"
     content = imported(member, files, collection)[0]["scan.png"]
     assert (content.state, has_images(content)) == ("ready", True)

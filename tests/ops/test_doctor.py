@@ -144,20 +144,6 @@ def test_the_embedding_model_is_not_fetched_unasked_and_a_broken_one_fails(monke
         assert states(models.embedding_model(fetch=False)) == [state]
 
 
-def test_ocr_needs_both_languages(monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setenv("AUSLESE_CACHE", str(tmp_path))
-    monkeypatch.setattr(models, "OPEN_CACHE", tmp_path)
-    assert states(models.ocr(fetch=False)) == ["warning"]
-    program = tmp_path / "programs/tesseract-1/bin/tesseract"
-    program.parent.mkdir(parents=True)
-    program.touch(0o700)
-    (program.parents[1] / ".complete").touch()
-    for languages, state in [("eng", "failed"), ("deu eng", "ok")]:
-        program.write_text(f"#!/bin/sh\necho {languages}\n")
-        assert states(models.ocr(fetch=False)) == [state]
-
-
 def doctor(home, **variables):
     environment = {"PATH": os.defpath, "AUSLESE_HOME": str(home), "AUSLESE_CACHE": str(home / "cache")}
     done = subprocess.run(

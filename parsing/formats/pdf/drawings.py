@@ -1,82 +1,138 @@
-"""What a PDF page draws beside its text: rules, dark boxes that may hide text, and pictures."""
+"""What a PDF page draws, and in which order: text objects, rules, filled areas and pictures."""
 
 import itertools
-from collections.abc import Iterator
-from ctypes import c_int
+import math
+from collections.abc import Callable, Iterator
+from ctypes import c_int, c_ulong, c_ushort
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pypdfium2.raw as pdfium
 
 from parsing.formats.pdf import bindings
+from parsing.formats.pdf.frame import Rectangle, area_of, common, holds
 
-Rectangle = tuple[float, float, float, float]  # left, bottom, right, top in the PDF's own coordinates
 Matrix = tuple[float, ...]
 Point = tuple[float, float]
 
 _IDENTITY = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 _THIN = 3.0
-_DARK, _WHITE = 60, 250
+_PALE, _WHITE = 200, 250
+_EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
+_NOWHERE = (0.0, 0.0, 0.0, 0.0)
+_OPTIONAL_CONTENT = [ord("O"), ord("C"), 0]
 _MAX_SEGMENTS = 4000  # A longer path is a picture.
 
 # Shared scratch space: PDFium is used by one thread at a time.
 _floats = bindings.Slots(6)
 _integers = bindings.Slots(4, c_int)
+_name, _length = bindings.Slots(3, c_ushort), bindings.Slots(1, c_ulong)
+
+
+class TextObject(NamedTuple):
+    address: int
+    box: Rectangle
+    turn: int  # the number of text objects that are drawn before it
+    shade: int | None  # from 0 for black to 255 for white; None if it is not painted
+    masked: bool  # A clip, a layer or transparency may hide it.
+    scale: float  # of the forms around it
+
+
+class Fill(NamedTuple):
+    box: Rectangle
+    turn: int
+    order: int  # among fills and strokes
+    shade: int | None  # None for pictures and gradients
+    solid: bool = False  # It paints all of its box, and nothing shines through.
+    picture: bool = False
+
+
+class Stroke(NamedTuple):
+    """A level or gently sloping line, such as may strike out a word."""
+
+    box: Rectangle
+    turn: int
+    order: int
 
 
 @dataclass(slots=True)
 class Drawings:
     rules: list[Rectangle] = field(default_factory=list)
-    # Each with the number of text objects that were drawn before it.
-    dark_boxes: list[tuple[Rectangle, int]] = field(default_factory=list)
-    light_boxes: list[tuple[Rectangle, int]] = field(default_factory=list)
-    texts: dict[int, int] = field(default_factory=dict)  # the address of a text object: its turn
-    picture_area: float = 0.0
+    texts: list[TextObject] = field(default_factory=list)
+    fills: list[Fill] = field(default_factory=list)
+    strokes: list[Stroke] = field(default_factory=list)
     curves: int = 0
 
-    def darkens(self, area: Rectangle) -> bool:
-        left, bottom, right, top = area
-        return any(left < b[2] and right > b[0] and bottom < b[3] and top > b[1] for b, _ in self.dark_boxes)
-
-    def hides(self, text_object: int, x: float, y: float) -> bool:
-        """Light text on a dark ground can be read. Text under the box, or dark on it, cannot."""
-        turn = self.texts.get(text_object, 0)
-        for (left, bottom, right, top), before in self.dark_boxes:
-            if left <= x <= right and bottom <= y <= top:
-                if turn < before:
-                    return True
-                lit = any(
-                    before <= later <= turn and box[0] <= x <= box[2] and box[1] <= y <= box[3]
-                    for box, later in self.light_boxes
-                )
-                if not lit and _shade(bindings.fill_colour, text_object) <= _DARK:
-                    return True
-        return False
+    @property
+    def now(self) -> tuple[int, int]:
+        """The `turn` and `order` of what is drawn next."""
+        return len(self.texts), len(self.fills) + len(self.strokes)
 
 
 def read_drawings(page: int) -> Drawings:
     drawings = Drawings()
     objects = (bindings.page_object(page, index) for index in range(bindings.page_count(page)))
-    _collect(objects, _IDENTITY, drawings, 0)
+    _collect(objects, _IDENTITY, _EVERYWHERE, drawings, 0)
     return drawings
 
 
-def _collect(objects: Iterator[int], outer: Matrix, drawings: Drawings, depth: int) -> None:
+def _collect(objects: Iterator[int], outer: Matrix, clear: Rectangle, drawings: Drawings, depth: int) -> None:
+    """`clear` is where the forms around these objects are sure to show them."""
+    scale = math.hypot(outer[2], outer[3])
     for item in objects:
         kind = bindings.object_type(item)
         if kind == pdfium.FPDF_PAGEOBJ_TEXT:
-            drawings.texts[item] = len(drawings.texts)
+            box, own = _bounds(item, outer), _clear_area(item, outer, clear)
+            masked = own is not _EVERYWHERE and not holds(own, box)
+            drawings.texts.append(
+                TextObject(item, box, len(drawings.texts), _text_shade(item), masked, scale)
+            )
         elif kind == pdfium.FPDF_PAGEOBJ_PATH:
-            _path(item, outer, drawings)
-        elif kind == pdfium.FPDF_PAGEOBJ_IMAGE:
-            left, bottom, right, top = _bounds(item, outer)
-            drawings.picture_area += (right - left) * (top - bottom)
-            drawings.light_boxes.append(((left, bottom, right, top), len(drawings.texts)))
+            _path(item, outer, clear, drawings)
+        elif kind in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_SHADING):
+            is_picture = kind == pdfium.FPDF_PAGEOBJ_IMAGE
+            drawings.fills.append(Fill(_bounds(item, outer), *drawings.now, None, picture=is_picture))
         elif kind == pdfium.FPDF_PAGEOBJ_FORM and depth < 16:
             inner = (bindings.form_object(item, index) for index in range(bindings.form_count(item)))
-            _collect(inner, _matrix(item, outer), drawings, depth + 1)
+            _collect(inner, _matrix(item, outer), _clear_area(item, outer, clear), drawings, depth + 1)
 
 
-def _path(item: int, outer: Matrix, drawings: Drawings) -> None:
+def _text_shade(item: int) -> int | None:
+    mode = bindings.text_mode(item)
+    if mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE:
+        return None
+    if mode > pdfium.FPDF_TEXTRENDERMODE_INVISIBLE:  # Its letters are a window for what is painted next.
+        return 128
+    colour_of = bindings.stroke_colour if mode == pdfium.FPDF_TEXTRENDERMODE_STROKE else bindings.fill_colour
+    shade = _shade(colour_of, item)
+    return (
+        None
+        if shade == 255 and not _integers.values[3] and mode == pdfium.FPDF_TEXTRENDERMODE_FILL
+        else shade
+    )
+
+
+def _clear_area(item: int, outer: Matrix, clear: Rectangle) -> Rectangle:
+    """Where an object is sure to show as it is painted."""
+    if bindings.has_transparency(item):
+        return _NOWHERE
+    for index in range(bindings.mark_count(item)):
+        _name.values[0] = 0
+        bindings.mark_name(bindings.object_mark(item, index), _name.at[0], 6, _length.at[0])
+        if _name.values[:] == _OPTIONAL_CONTENT:
+            return _NOWHERE
+    clip = bindings.object_clip(item)
+    for path in range(bindings.clip_count(clip)):
+        if not 4 <= (count := bindings.clip_length(clip, path)) <= 6:
+            return _NOWHERE
+        points = [_point(bindings.clip_segment(clip, path, index), outer) for index in range(count)]
+        if _area(points) < 0.99 * area_of(box := _around(points)):
+            return _NOWHERE
+        clear = common(clear, box)
+    return clear
+
+
+def _path(item: int, outer: Matrix, clear: Rectangle, drawings: Drawings) -> None:
     bindings.path_mode(item, *_integers.at[:2])
     filled, stroked = _integers.values[:2]
     fill = _shade(bindings.fill_colour, item) if filled else 255
@@ -85,45 +141,48 @@ def _path(item: int, outer: Matrix, drawings: Drawings) -> None:
     if count <= 5:
         left, bottom, right, top = bounds = _bounds(item, outer)
         if min(right - left, top - bottom) <= _THIN:
-            if min(fill, stroke) < _WHITE:
-                drawings.rules.append(bounds)
+            _add_rule(bounds, min(fill, stroke), drawings, may_strike=True)
             return
     if count > _MAX_SEGMENTS:
         drawings.curves += count
+        drawings.fills.append(Fill(_bounds(item, outer), *drawings.now, None))
         return
     matrix = _matrix(item, outer)
-    for points, curved in _outlines(item, count, matrix):
+    bindings.stroke_width(item, _floats.at[0])
+    half = _floats.values[0] * abs(matrix[3] or matrix[1]) / 2 if stroked else 0
+    outlines = list(_outlines(item, count, matrix))
+    for points, curved in outlines:
         left, bottom, right, top = box = _around(points)
         thin = min(right - left, top - bottom) <= _THIN
         drawings.curves += curved
-        if filled and not thin and _area(points) > 0.85 * (right - left) * (top - bottom):
-            # A frame is filled between two outlines by the even-odd rule, and covers nothing.
-            if fill > _DARK:
-                drawings.light_boxes.append((box, len(drawings.texts)))
-            elif count <= 5 or not _is_frame(item, count, matrix, box):
-                drawings.dark_boxes.append((box, len(drawings.texts)))
-        elif stroke <= _DARK and len(points) == 2 and thin:
-            bindings.stroke_width(item, _floats.at[0])
-            half = _floats.values[0] * abs(matrix[3] or matrix[1]) / 2
-            if half > _THIN:  # a marker's stroke
-                drawings.dark_boxes.append(((left, bottom - half, right, top + half), len(drawings.texts)))
-        if min(fill, stroke) >= _WHITE:
-            continue
+        if filled and not thin:
+            # Of several outlines, one may be a hole in another.
+            solid = len(outlines) == 1 and _area(points) > 0.95 * area_of(box)
+            solid = solid and holds(_clear_area(item, outer, clear), box)
+            drawings.fills.append(Fill(box, *drawings.now, fill, solid))
+        if half > _THIN / 2:  # a marker's stroke
+            drawings.fills.append(
+                Fill((left - half, bottom - half, right + half, top + half), *drawings.now, stroke)
+            )
         if thin:
-            drawings.rules.append(box)
-        else:
+            _add_rule(
+                box,
+                min(fill, stroke),
+                drawings,
+                may_strike=half <= _THIN / 2 and len(points) <= 5 and not curved,
+            )
+        elif len(points) == 2 and stroke < _PALE and right - left > top - bottom:
+            drawings.strokes.append(Stroke(box, *drawings.now))
+        elif min(fill, stroke) < _WHITE:
             edges = (_around([*pair]) for pair in itertools.pairwise(points))
             drawings.rules += [edge for edge in edges if min(edge[2] - edge[0], edge[3] - edge[1]) < 0.5]
 
 
-def _is_frame(item: int, count: int, matrix: Matrix, box: Rectangle) -> bool:
-    if count > 60:
-        return False
-    others = (_around(points) for points, _ in _outlines(item, count, matrix))
-    return any(
-        other != box and all(abs(a - b) <= 2 * _THIN for a, b in zip(other, box, strict=True))
-        for other in others
-    )
+def _add_rule(box: Rectangle, shade: int, drawings: Drawings, *, may_strike: bool) -> None:
+    if shade < _WHITE:
+        drawings.rules.append(box)
+    if may_strike and shade < _PALE and box[2] - box[0] > max(_THIN, box[3] - box[1]):
+        drawings.strokes.append(Stroke(box, *drawings.now))
 
 
 def _outlines(item: int, count: int, matrix: Matrix) -> Iterator[tuple[list[Point], bool]]:
@@ -136,20 +195,22 @@ def _outlines(item: int, count: int, matrix: Matrix) -> Iterator[tuple[list[Poin
             yield points, curved
             points, curved = [], False
         curved = curved or kind == pdfium.FPDF_SEGMENT_BEZIERTO
-        bindings.segment_point(segment, *_floats.at[:2])
-        points.append(_apply(matrix, *_floats.values[:2]))
+        points.append(_point(segment, matrix))
     if points:
         yield points, curved
 
 
-def _shade(colour_of: object, item: int) -> int:
+def _point(segment: int, matrix: Matrix) -> Point:
+    bindings.segment_point(segment, *_floats.at[:2])
+    return _apply(matrix, *_floats.values[:2])
+
+
+def _shade(colour_of: Callable[..., int], item: int) -> int:
     """From 0 for black to 255 for white or clear, as it looks on white paper."""
-    if not colour_of(item, *_integers.at):  # type: ignore[operator]
+    if not colour_of(item, *_integers.at):
         return 128
-    red, green, blue, alpha = _integers.values
-    lightest, darkest = max(red, green, blue), min(red, green, blue)
-    shade = lightest if lightest <= _DARK else max(darkest, _DARK + 1)
-    return int(255 - (255 - shade) * alpha / 255)
+    red, green, blue, alpha = _integers.values[:]
+    return int(255 - (255 - (red + green + blue) / 3) * alpha / 255)
 
 
 def _bounds(item: int, outer: Matrix) -> Rectangle:

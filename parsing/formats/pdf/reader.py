@@ -12,20 +12,22 @@ from parsing.formats import invoice_xml
 from parsing.formats.encoding import decode
 from parsing.formats.input_file import MAX_TEXT_BYTES, Source
 from parsing.formats.pdf.loader import opened
-from parsing.formats.pdf.sheets import read_sheet
+from parsing.formats.pdf.scans import with_pictures_read
+from parsing.formats.pdf.sheets import read_typed
 from parsing.formats.properties import as_metadata
 from parsing.layout.geometry import Sheet
 from parsing.layout.page_writer import write_sheets
-from parsing.ocr.scanner import MAX_PIXELS, Scanner
+from parsing.ocr.scanner import Scanner
 
 MAX_PAGES = 10_000
-# What these show is part of the page for a reader: filled fields, typed notes and boxes drawn over text.
+# What these show is part of the page for a reader: filled fields, typed notes, and marks drawn over text.
 _SHOWN = {
     pdfium.FPDF_ANNOT_WIDGET,
     pdfium.FPDF_ANNOT_FREETEXT,
     pdfium.FPDF_ANNOT_SQUARE,
     pdfium.FPDF_ANNOT_REDACT,
     pdfium.FPDF_ANNOT_HIGHLIGHT,
+    pdfium.FPDF_ANNOT_STRIKEOUT,
 }
 _PROPERTIES = {
     "title": "Title",
@@ -70,9 +72,7 @@ def _sheets(pdf: pypdfium2.PdfDocument, scanner: Scanner) -> Iterator[Sheet]:
         try:
             page = _flattened(pdf, index)
             try:
-                sheet = read_sheet(page, index + 1)
-                if sheet.unread and scanner.can_read:
-                    sheet = _scanned(page, sheet, scanner)
+                sheet = with_pictures_read(page, read_typed(page, index + 1), scanner)
             finally:
                 page.close()
         except pypdfium2.PdfiumError:
@@ -81,15 +81,6 @@ def _sheets(pdf: pypdfium2.PdfDocument, scanner: Scanner) -> Iterator[Sheet]:
         yield sheet
     if broken and broken == len(pdf):
         raise Unreadable("damaged")
-
-
-def _scanned(page: pypdfium2.PdfPage, sheet: Sheet, scanner: Scanner) -> Sheet:
-    width, height = page.get_size()
-    scale = min(300 / 72, (MAX_PIXELS / max(1, width * height)) ** 0.5)
-    scanned = scanner.read(page.render(scale=scale, grayscale=True).to_pil().convert("L"), sheet.number)
-    # Finding no more than the stamp that the page has as text anyway is not reading it.
-    stamp = len(sheet.tokens) if len(sheet.tokens) < 12 else 0
-    return scanned if scanned and len(scanned.tokens) > stamp else sheet
 
 
 def _flattened(pdf: pypdfium2.PdfDocument, index: int) -> pypdfium2.PdfPage:

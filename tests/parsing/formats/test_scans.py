@@ -1,16 +1,21 @@
 import io
+import socket
+from pathlib import Path
 
 import pytest
+import reportlab
 from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
+from host.limited import MemoryLimit, run_limited
 from parsing.errors import Unreadable
 from parsing.formats import images
-from parsing.formats.registry import read_file
-from parsing.ocr import program, scanner
-from parsing.ocr.readings import Word, voted, with_whole_numbers
+from parsing.ocr import engine, scanner
+from parsing.ocr.engine import Letter
+from parsing.ocr.words import words_of
 from parsing.page_images import boxes, page_image
+from tests.parsing.formats.drawing import page, pdf, together
 from tests.parsing.formats.making import rows_of
 from tests.parsing.formats.test_mail import mail
 
@@ -49,38 +54,84 @@ def text_page_and_scan():
     return file.getvalue()
 
 
-@pytest.mark.parametrize("turn", [0, 90])
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
 def test_an_image_gives_its_table_with_boxes_that_lie_on_the_ink(read, tmp_path, turn):
     doc = read(saved(picture().rotate(turn, expand=True)), "file")
     assert (doc.media_type, rows_of(doc.tables[0])) == ("image/png", ROWS)
     cell = doc.tables[0].rows[1].cells[2]
     ((page, (left, top, right, bottom)),) = boxes(doc, cell.start, cell.end)
     middle = (left + right) / 2, (top + bottom) / 2
-    assert middle == pytest.approx((0.36, 0.18) if turn else (0.82, 0.36), abs=0.03)
+    assert middle == pytest.approx(
+        {0: (0.82, 0.36), 90: (0.36, 0.18), 180: (0.18, 0.64), 270: (0.64, 0.82)}[turn], abs=0.03
+    )
     assert Image.open(io.BytesIO(page_image(str(tmp_path / "content"), page, 300))).width == 300
 
 
-def test_faint_small_print_is_read_twice_and_no_line_is_doubled(read, monkeypatch):
-    monkeypatch.setattr(scanner, "_CLEAR", 101)
+def test_faint_small_print_is_read(read):
     faint = picture().resize((550, 210)).point(lambda shade: 170 + shade // 3)
     assert [rows_of(table) for table in read(saved(faint), "file").tables] == [ROWS]
 
 
-def test_only_the_scanned_page_of_a_pdf_goes_to_tesseract(tmp_path):
-    (tmp_path / "a").write_bytes(text_page_and_scan())
-    asked = []
-    doc = read_file(str(tmp_path / "a"), "a", lambda: asked.append(1) or program.find_tesseract())
-    assert (len(asked), doc.unread_pages, rows_of(doc.tables[0])) == (1, [], ROWS)
-    assert doc.tables[0].rows[0].page == 2
+def test_the_rows_of_a_slanted_scan_hold_together(read):
+    slanted = picture().rotate(4, Image.Resampling.BICUBIC, expand=True, fillcolor=235)
+    assert [rows_of(table) for table in read(saved(slanted), "file").tables] == [ROWS]
 
 
-def test_without_tesseract_a_scan_is_refused_and_a_scanned_page_is_named(tmp_path):
-    (tmp_path / "a").write_bytes(text_page_and_scan())
-    (tmp_path / "b").write_bytes(saved(picture()))
-    doc = read_file(str(tmp_path / "a"), "a", lambda: "")
+def test_german_letters_are_read_without_the_network(read, monkeypatch):
+    monkeypatch.delattr(socket, "socket")
+    engine._networks.cache_clear()
+    line = "Größe für Bäckerei Müßig, Öl und Änderung: 1.234,50 €"
+    image = Image.new("L", (1100, 90), 255)
+    font = ImageFont.truetype(Path(reportlab.__file__).parent / "fonts" / "Vera.ttf", 32)
+    ImageDraw.Draw(image).text((30, 25), line, font=font)
+    assert read(saved(image), "file").text == line
+
+
+def test_a_scanned_page_among_typed_ones_is_read(read):
+    doc = read(text_page_and_scan())
+    assert (doc.unread_pages, rows_of(doc.tables[0]), doc.tables[0].rows[0].page) == ([], ROWS, 2)
+
+
+def test_a_scanned_page_that_there_is_no_time_for_is_named(read, monkeypatch):
+    monkeypatch.setattr(scanner, "MAX_SECONDS", 0)
+    doc = read(text_page_and_scan())
     assert (doc.text, doc.unread_pages) == ("Typed", [2])
-    with pytest.raises(Unreadable, match="no_ocr"):
-        read_file(str(tmp_path / "b"), "b", lambda: "")
+
+
+def placed(image, *box):
+    return lambda canvas: canvas.drawImage(ImageReader(image), *box)
+
+
+STAMP = "Received by the mail room on the third of May and filed as number 4417 by the clerk on duty"
+
+
+@pytest.mark.parametrize("top", [820, 700], ids=["in the margin", "over a row"])
+def test_a_typed_stamp_does_not_hide_the_scan(read, top):
+    scan = Image.new("L", (1100, 1556), 235)
+    scan.paste(picture(), (0, 100))
+    doc = read(pdf(together(placed(scan, 0, 0, 595, 842), page([30], STAMP, top=top))))
+    assert ([rows_of(table) for table in doc.tables], doc.text.count(STAMP)) == ([ROWS], 1)
+
+
+def test_a_scan_pasted_between_typed_lines_is_read_in_its_place(read):
+    typed = together(page([50], STAMP, STAMP.upper()), page([50], "Figure 1", top=380))
+    doc = read(pdf(together(typed, placed(picture(), 40, 420, 520, 198))))
+    assert rows_of(doc.tables[0]) == ROWS
+    assert doc.text.index(STAMP) < doc.text.index("Desk lamp") < doc.text.index("Figure 1")
+
+
+def test_a_letterhead_under_typed_text_is_not_recognised(read, monkeypatch):
+    monkeypatch.delattr(scanner.Scanner, "read")
+    doc = read(pdf(together(placed(picture(), 0, 0, 595, 842), page([50], *[STAMP] * 8))))
+    assert (doc.text.count(STAMP), doc.unread_pages) == (8, [])
+
+
+def test_a_scan_that_needs_more_memory_than_allowed_says_so(tmp_path):
+    (tmp_path / "a").write_bytes(saved(picture()))
+    arguments = "parsing.child_process:parse", str(tmp_path / "a"), "a"
+    assert "desk lamp" in run_limited(*arguments, seconds=120, memory_bytes=2**30).folded_text
+    with pytest.raises(MemoryLimit):
+        run_limited(*arguments, seconds=120, memory_bytes=350 * 2**20)
 
 
 @pytest.mark.parametrize(
@@ -98,31 +149,27 @@ def test_an_image_that_cannot_be_read_gives_its_reason(read, monkeypatch, conten
         read(content, "file")
 
 
-def test_a_line_that_the_reading_of_the_page_missed_is_found_by_its_ink(read, monkeypatch):
-    whole_page = scanner.Scanner._lines
-    monkeypatch.setattr(scanner.Scanner, "_lines", lambda *arguments: whole_page(*arguments)[:-1])
-    assert rows_of(read(saved(picture()), "file").tables[0]) == ROWS
+def recognised(text, unsure=""):
+    letters = [
+        Letter(letter, (at + 0.5) / len(text), 0.7 if letter in unsure else 0.99, text[at - 1] == " ")
+        for at, letter in enumerate(text)
+        if letter != " "
+    ]
+    return [(word.text, word.doubtful) for word in words_of(letters, 15 * len(text), 30)]
 
 
-def test_readings_vote_on_a_figure_and_a_close_vote_leaves_it_in_doubt():
-    def vote(*texts):
-        first, *others = ([Word(text, 0, 0, 100, 30, 90)] for text in texts)
-        return [(word.text, word.doubtful) for word in voted(first, others)]
-
-    assert vote("28.48", "28.40", "28.40", "28.40") == [("28.40", True)]
-    assert vote("2840", "28.40", "2840", "26.40") == [("28.40", False)]
+def test_one_unsure_digit_leaves_its_figure_in_doubt():
+    assert recognised("28.40 17.50", unsure="8") == [("28.40", True), ("17.50", False)]
 
 
 def test_letters_in_an_amount_become_digits_that_are_in_doubt():
-    line = [Word(text, 200 * at, 0, 100, 30, 95) for at, text in enumerate(["1O.5C", "No.1o", "10.50"])]
-    assert [(word.text, word.doubtful) for word in with_whole_numbers(line)] == [
-        ("10.50", True),
-        ("No.1o", False),
-        ("10.50", False),
-    ]
+    assert recognised("1O.5C No.1o 10. 50") == [("10.50", True), ("No.1o", False), ("10.50", False)]
 
 
 def test_unsure_words_keep_their_place_in_the_text_of_a_mail(read, monkeypatch):
-    monkeypatch.setattr(Word, "doubtful", property(lambda word: word.text == "19.50"))
+    def in_doubt(*line):
+        return [word._replace(doubtful=word.text == "19.50") for word in words_of(*line)]
+
+    monkeypatch.setattr("parsing.ocr.page.words_of", in_doubt)
     doc = read(mail("Scan", scan=saved(picture())).as_bytes(), "a.eml")
     assert [doc.text[start:end] for start, end in doc.doubts] == ["19.50"]

@@ -1,0 +1,67 @@
+"""Makes words of recognised letters, and says which of them may be misread."""
+
+import re
+from itertools import pairwise
+from statistics import fmean, median
+from typing import NamedTuple
+
+from parsing.ocr.engine import Letter
+from parsing.unicode import normalise
+
+# A word is in doubt if one of its letters has less confidence than this.
+_TRUSTED = 0.9
+_SPLIT_NUMBER = re.compile(r"\S*\d(?:[.,] | [.,])\d\d[^\d.,]{0,3}")
+# An amount in which letters stand for the digits that they resemble.
+_AMOUNT = re.compile(r"(?=.*\d.*\d)-?[\dOo][\dOolI]*[.,][\dOo][\dOoCc¢]")
+_DIGITS = str.maketrans("OoCc¢lI", "0000011")
+
+
+class Word(NamedTuple):
+    text: str
+    start: float  # in pixels along its line
+    end: float
+    doubtful: bool
+
+
+def confidence(letters: list[Letter]) -> float:
+    return fmean(letter.confidence for letter in letters) if letters else 0
+
+
+def is_noise(letters: list[Letter]) -> bool:
+    """Specks, ornaments and photographs come out as a few signs or ideographs of low confidence."""
+    is_latin = any(letter.text.isalnum() and letter.text < "\u0250" for letter in letters)
+    return confidence(letters) < (0.5 if is_latin else 0.85)
+
+
+def words_of(letters: list[Letter], width: float, height: float) -> list[Word]:
+    """`width` and `height` are the line's, in pixels."""
+    steps = [(b.position - a.position) * width for a, b in pairwise(letters) if not b.after_space]
+    pitch = min(median(steps), height) if steps else 0.4 * height
+    groups = [[letters[0]]]
+    for before, letter in pairwise(letters):
+        if letter.after_space or (letter.position - before.position) * width > max(2.5 * pitch, height):
+            groups.append([])
+        groups[-1].append(letter)
+    words: list[Word] = []
+    for group in groups:
+        word = Word(
+            normalise("".join(letter.text for letter in group)),
+            max(0, group[0].position * width - pitch / 2),
+            min(width, group[-1].position * width + pitch / 2),
+            min(letter.confidence for letter in group) < _TRUSTED,
+        )
+        if words and word.start - words[-1].end < 1.8 * pitch:
+            last = words.pop()
+            # In a font of fixed width, the room beside a decimal mark passes for a space: "12. 50".
+            if _SPLIT_NUMBER.fullmatch(f"{last.text} {word.text}"):
+                word = Word(last.text + word.text, last.start, word.end, last.doubtful or word.doubtful)
+            else:  # A till's space is as wide as a letter, and is still no gap between columns.
+                words.append(last._replace(end=max(last.end, word.start - 0.2 * height)))
+        words.append(word)
+    return [_in_digits(word) for word in words if word.text]
+
+
+def _in_digits(word: Word) -> Word:
+    if not _AMOUNT.fullmatch(word.text) or (text := word.text.translate(_DIGITS)) == word.text:
+        return word
+    return word._replace(text=text, doubtful=True)
