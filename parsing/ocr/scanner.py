@@ -1,5 +1,6 @@
 """Text recognition for the pictures of one file, within a time limit."""
 
+import ctypes
 import time
 from typing import TYPE_CHECKING
 
@@ -28,4 +29,8 @@ class Scanner:
             return None
         from parsing.ocr.page import read_page  # Slow to import, and most files have no scan.
 
-        return read_page(image, number)
+        found = read_page(image, number)
+        # glibc would keep the networks' working memory, and a child process of that size is not used again.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
+        return found
