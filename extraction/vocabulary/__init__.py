@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from parsing.values import totals
 from parsing.values.text_search import fold, term_source
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[%#§]")
@@ -45,7 +46,12 @@ def keys_of(text: str) -> list[str]:
 @cache
 def _languages() -> dict[str, dict[str, dict[str, str]]]:
     files = sorted(Path(__file__).parent.glob("*.toml"))
-    return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in files}
+    languages = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in files}
+    for code, entries in totals.PHRASES.items():
+        amounts = languages[code]["amounts"]
+        amounts["ignored"] += "," + entries["carry"]
+        amounts |= {kind: listed for kind, listed in entries.items() if kind not in ("carry", "other")}
+    return languages
 
 
 @cache

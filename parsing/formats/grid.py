@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from parsing.builder import Builder, RowKind
 from parsing.errors import Unreadable
 from parsing.formats.headers import Cells, filled, header_among, is_labels, is_units, joined_labels, sections
-from parsing.layout import vocabulary
 from parsing.layout.figures import is_figure
 from parsing.layout.kinds import row_kinds
+from parsing.values import totals
 
 # Counted as rows times columns, since the document model holds empty cells too.
 MAX_CELLS = 2_000_000
@@ -73,4 +73,4 @@ def _is_second_tier(header: Cells, cells: Cells, below: Cells) -> bool:
 def _is_unworked_total(cells: Cells) -> bool:
     """A total whose formula was saved without its result."""
     formulas = [cell for cell in cells if cell.startswith("=")]
-    return bool(formulas) and vocabulary.is_total(" ".join(cell for cell in cells if cell not in formulas))
+    return bool(formulas) and totals.is_total(" ".join(cell for cell in cells if cell not in formulas))

@@ -7,6 +7,7 @@ from itertools import islice
 
 from parsing.layout import vocabulary
 from parsing.layout.figures import is_figure
+from parsing.values import totals
 
 Cells = list[str]
 
@@ -163,7 +164,7 @@ def is_labels(cells: Cells, below: Cells) -> bool:
     first = next(filter(None, cells), "")
     if not first or (first.endswith(":") and not all(cell.endswith(":") for cell in cells if cell)):
         return False
-    if filled(cells) == 2 and vocabulary.is_total(first) and not is_figure(first):
+    if filled(cells) == 2 and totals.is_total(first) and not is_figure(first):
         return vocabulary.names_column(first) and not any(map(is_figure, filter(None, cells)))
     return all(
         not (cell and is_figure(cell))

@@ -11,6 +11,7 @@ from parsing.layout import vocabulary
 from parsing.layout.figures import digits_of, is_amount, is_figure, is_value
 from parsing.layout.geometry import Line, Token
 from parsing.layout.roles import Roles
+from parsing.values import totals
 
 
 @dataclass(slots=True, eq=False)
@@ -216,7 +217,7 @@ def _mark_breakdowns(entries: list[Entry], roles: Roles) -> None:
     """The unnumbered parts of a numbered item only describe it, and so do its net amount and its tax."""
     for parent, parts in _breakdowns(entries, roles):
         alike = all(part.slots == parent.slots and not _smaller(part, parent, roles) for part in parts)
-        if alike and len(parts) > 1 and not any(vocabulary.mentions_total(p.text(roles.text)) for p in parts):
+        if alike and len(parts) > 1 and not any(totals.mentions_total(p.text(roles.text)) for p in parts):
             for part in parts:
                 part.share = True
 
@@ -255,13 +256,13 @@ def _details(entry: Entry, parent: Entry, roles: Roles, usual: float, labels: Co
     subordinate = (
         roles.numbered or not own or _indented(entry, parent, roles) or _smaller(entry, parent, roles)
     )
-    if sparse and (vocabulary.is_included(label) or (subordinate and vocabulary.is_discount(label))):
+    if sparse and (totals.is_included(label) or (subordinate and vocabulary.is_discount(label))):
         return True
     if not own or not above or not entry.slots <= parent.slots:
         return False
     indented = _indented(entry, parent, roles)
     smaller = _smaller(entry, parent, roles)
-    recurs = labels[entry.text(roles.text)] > 1 or vocabulary.mentions_total(label)
+    recurs = labels[entry.text(roles.text)] > 1 or totals.mentions_total(label)
     priced = roles.key is not None and is_amount(entry.text(roles.key))
     lesser = roles.numbered or (roles.key is not None and is_amount(parent.text(roles.key)))
     return (smaller and (sparse or indented)) or (

@@ -8,6 +8,7 @@ from parsing.layout.figures import is_amount, is_blank, is_figure, is_number, is
 from parsing.layout.geometry import Line, Phrase, Sheet, overlap
 from parsing.layout.headers import Header, could_be_label, could_head, is_named, is_prose
 from parsing.layout.kinds import label_of
+from parsing.values import totals
 
 _LEFT = attrgetter("left")
 _REMEMBERED = 60  # Distinct places; a column of figures needs one or two.
@@ -222,10 +223,10 @@ def grow(sheet: Sheet, start: int, pattern: Pattern, *, text_only: bool = False)
         if text_only and gap > 2.5:
             break
         if figures and _reads_like_sum(line, label, pattern, closed=closed):
-            if not pattern.closes(line) or (gap > 6 and not vocabulary.is_carry(label)):
+            if not pattern.closes(line) or (gap > 6 and not totals.is_carry(label)):
                 break
             body.sums.add(line)
-            closed = bool(body.records) and not vocabulary.is_carry(label)
+            closed = bool(body.records) and not totals.is_carry(label)
         elif _is_record(line, pattern, text_only=text_only, doubtful=closed or apart or strays > 1) or (
             figures
             and not closed
@@ -279,7 +280,7 @@ def _typed_rules(lines: list[Line], start: int) -> int:
 def _sum_label(line: Line, pattern: Pattern) -> str:
     """Forms print a greeting or the terms of payment left of their totals."""
     words = [phrase for phrase in line.phrases if not is_figure(phrase.text) and not is_sign(phrase.text)]
-    if len(words) > 1 and len(figures_in(line)) == 1 and vocabulary.is_total(words[-1].text):
+    if len(words) > 1 and len(figures_in(line)) == 1 and totals.is_total(words[-1].text):
         beside_figures = any(p.figure and overlap(p, words[-1]) > -2 * line.size for p in pattern.places)
         if beside_figures and not any(not p.figure and _aligned(p, words[-1], 1) for p in pattern.places):
             return words[-1].text
@@ -288,24 +289,24 @@ def _sum_label(line: Line, pattern: Pattern) -> str:
 
 def _reads_like_sum(line: Line, label: str, pattern: Pattern, *, closed: bool) -> bool:
     """Products are called "Transport" or "Total Care" too, but they come with a number or a quantity."""
-    carry = vocabulary.is_carry(label)
-    if not carry and (not vocabulary.mentions_total(label) or vocabulary.is_included(label)):
+    carry = totals.is_carry(label)
+    if not carry and (not totals.mentions_total(label) or totals.is_included(label)):
         return False
     numbers = [phrase for phrase in line.phrases[1:] if is_number(phrase.text)]
     counts = [p for p in figures_in(line) if not is_amount(p.text) and "%" not in p.text]
     if not numbers or (line.phrases[0] in counts and pattern.aligned(line.phrases[0])):
         return False
-    if not carry and not vocabulary.is_total(label) and len(counts) == len(figures_in(line)):
+    if not carry and not totals.is_total(label) and len(counts) == len(figures_in(line)):
         return False
     if not pattern.places:
-        alone = len(numbers) == 1 and vocabulary.is_total(label) and len(pattern.labels) > 2
+        alone = len(numbers) == 1 and totals.is_total(label) and len(pattern.labels) > 2
         return not counts and (carry or alone)
     in_line = all(pattern.aligned(phrase) or is_sign(phrase.text) for phrase in line.phrases)
-    if in_line and counts and len(numbers) > 1 and not vocabulary.is_total(label):
+    if in_line and counts and len(numbers) > 1 and not totals.is_total(label):
         return False
     if carry:
         return not in_line or (len(numbers) < max(2, pattern.figures) and not (counts and len(numbers) > 1))
-    if not counts and (closed or vocabulary.is_total(label)):
+    if not counts and (closed or totals.is_total(label)):
         return True
     return len(figures_in(line)) < pattern.figures or not in_line
 

@@ -14,6 +14,7 @@ from parsing.values.grammar import (
     loose_digits,
 )
 from parsing.values.numbers import read_number
+from parsing.values.totals import TOTAL_STEMS
 
 # A sign that names no single currency still shows an amount.
 _UNIT = rf"(?:(?:{SCALE_WORD}|{SCALE_PREFIX}){GAP}?{JOINED_CURRENCY}|{CURRENCY}|[A-Z]{{1,2}}[$€£¥₹]|kr\.?)"
@@ -27,7 +28,7 @@ _DATE = re.compile(
     r"|\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2} ?, \d{4}"
 )
 _CENTS = re.compile(rf"(?:[.,]\d\d|{NO_CENTS})$")
-_GROUP_TOTAL = re.compile(r"tota+l|summe|gesamt", re.IGNORECASE)
+_GROUP_TOTAL = re.compile(TOTAL_STEMS)
 _BLANKS = frozenset(["-", "--", "---", "–", "––", "—", "−", "./.", "n/a", "N/A", "n.a.", "k.A.", "k. A."])
 _SIGN_ONLY = re.compile(rf"{_UNIT}|%")
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from parsing.layout import vocabulary
 from parsing.layout.extent import line_label
 from parsing.layout.figures import is_amount
 from parsing.layout.geometry import Line, Sheet
@@ -15,6 +14,7 @@ from parsing.layout.plausibility import is_label_table
 from parsing.layout.regions import Region, regions_of, side_by_side
 from parsing.layout.rows import usual_figures
 from parsing.layout.tables import Failures, table_at
+from parsing.values import totals
 
 _LETTERHEAD_LINES = 30  # A table goes on no further down the next page than this.
 
@@ -97,6 +97,6 @@ def _leaves_rows_out(part: Part, rest: list[Line]) -> bool:
         len(line.phrases) > 2
         and is_amount(line.phrases[-1].text)
         and all(map(part.pattern.flush, line.phrases))
-        and not vocabulary.mentions_total(line_label(line))
+        and not totals.mentions_total(line_label(line))
         for line in rest
     )

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from parsing.builder import RowKind
-from parsing.layout import vocabulary
 from parsing.layout.figures import cents, digits_of, is_amount, is_figure, is_number, is_sign
+from parsing.values import totals
 
 _LONGEST_GROUP = 2000
 
@@ -26,7 +26,7 @@ def row_kinds(
     plain = Counter(
         n
         for n, label in zip(counts, labels, strict=True)
-        if n > 2 or (n and not vocabulary.mentions_total(label))
+        if n > 2 or (n and not totals.mentions_total(label))
     )
     usual = usual or max(plain, key=lambda count: (plain[count] * count**3, count), default=0)
     mostly_figures = usual > 0 and 2 * counts.count(0) <= len(rows)
@@ -49,9 +49,9 @@ def row_kinds(
                 kind = "section"
         elif not amounts and cells[0] and count == 1 and is_figure(cells[0]):
             pass  # a numbered item without a price
-        elif not index and not sums and count >= usual and any(header) and vocabulary.is_tax(label):
+        elif not index and not sums and count >= usual and any(header) and totals.is_tax(label):
             pass  # With no rows above it, a tax is an item, as among a payslip's deductions.
-        elif vocabulary.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
+        elif totals.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
             kind = "carry"
         elif _sums_up(cells, label, rows[since:index]) or _is_total(
             cells, label, sparse=sparse and not counted, full=count >= usual, adds_up=adds_up and not counted
@@ -64,7 +64,7 @@ def row_kinds(
             sums.update(amounts)
         if kind != "header":
             after_total = kind == "total"
-        if kind in ("total", "header") or vocabulary.opens_with_total(label):
+        if kind in ("total", "header") or totals.opens_with_total(label):
             since = index + 1
         kinds.append(kind)
     return kinds
@@ -72,7 +72,7 @@ def row_kinds(
 
 def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -> bool:
     """Whether a row such as "Total North" has the sums of the group above it in most of its columns."""
-    if not 1 < len(group) < _LONGEST_GROUP or not vocabulary.mentions_total(label):
+    if not 1 < len(group) < _LONGEST_GROUP or not totals.mentions_total(label):
         return False
     columns = [at for at, cell in enumerate(cells) if at and cell and is_number(cell) and digits_of(cell)]
     agree = sum(
@@ -84,11 +84,11 @@ def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -
 def _is_total(cells: Sequence[str], label: str, *, sparse: bool, full: bool, adds_up: bool) -> bool:
     if not label:
         return adds_up and not full
-    if not vocabulary.mentions_total(label):
+    if not totals.mentions_total(label):
         return False
     numbered = bool(cells[0]) and is_figure(cells[0])
-    if vocabulary.is_total(label):
+    if totals.is_total(label):
         return not (numbered and full) or adds_up
     if numbered and not sparse:
         return False
-    return sparse or (adds_up and vocabulary.opens_with_total(label))
+    return sparse or (adds_up and totals.opens_with_total(label))

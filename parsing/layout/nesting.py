@@ -1,9 +1,9 @@
 """Finds the rows whose figures are part of those of a row above, so that a sum counts them once."""
 
-from parsing.layout import vocabulary
 from parsing.layout.figures import digits_of, is_amount
 from parsing.layout.parts import DraftRow
 from parsing.layout.roles import Roles
+from parsing.values import totals
 
 
 def mark_parents(rows: list[DraftRow], roles: Roles) -> None:
@@ -27,7 +27,7 @@ def mark_parents(rows: list[DraftRow], roles: Roles) -> None:
             digits_of(whole[at]) == sum(digits_of(cells[at]) for cells in parts) != 0
             for at in ({roles.key} if is_amount(whole[roles.key]) or len(parts) < 2 else roles.values)
         )
-        if adds_up or vocabulary.is_included(parts[0][roles.text]):
+        if adds_up or totals.is_included(parts[0][roles.text]):
             for row in below:
                 row.parent = parent
 
@@ -47,4 +47,4 @@ def _is_under(row: DraftRow, above: DraftRow, roles: Roles) -> bool:
 
 
 def _says_included(row: DraftRow, roles: Roles) -> bool:
-    return vocabulary.is_included(" ".join([token.text for token in row.cells[roles.text][0][:2]]))
+    return totals.is_included(" ".join([token.text for token in row.cells[roles.text][0][:2]]))

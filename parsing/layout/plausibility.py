@@ -14,6 +14,7 @@ from parsing.layout.geometry import Phrase, Sheet
 from parsing.layout.headers import LIST_MARK, Header
 from parsing.layout.lines import rule_between
 from parsing.layout.parts import Part
+from parsing.values import totals
 
 
 def is_label_table(part: Part) -> bool:
@@ -185,7 +186,7 @@ def _is_bare_table(part: Part, rows: list[list[str]]) -> bool:
     if not any(column.holds_amounts for column in part.columns[1:]) or are_fields(part.columns):
         return False
     labels = [cells[part.roles.text] for cells in rows]
-    if 2 * sum(map(vocabulary.mentions_total, labels)) >= len(rows):
+    if 2 * sum(map(totals.mentions_total, labels)) >= len(rows):
         return False
     figures = sum(column.holds_figures for column in part.columns)
     summed = any(row.kind == "total" for row in part.rows)

@@ -9,6 +9,7 @@ from parsing.layout import vocabulary
 from parsing.layout.columns import Column
 from parsing.layout.cores import Core, Entry
 from parsing.layout.roles import Roles
+from parsing.values import totals
 
 # Where a row's figures stand beside its several lines of text. "spaced" goes by the white space alone.
 Alignment = Literal["top", "middle", "bottom", "spaced"]
@@ -181,7 +182,7 @@ class Grouper:
     def _trails(self, entry: Entry) -> bool:
         """Whether a line below the last row is still part of it."""
         line, size = entry.line, self.size
-        if line.size > 1.08 * size or vocabulary.is_total(line.text.split(":")[0]):
+        if line.size > 1.08 * size or totals.is_total(line.text.split(":")[0]):
             return False
         if any(entry.cells[at] and len(entry.cells[at]) > 2 for at in self.roles.values):
             return False

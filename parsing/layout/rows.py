@@ -14,6 +14,7 @@ from parsing.layout.nesting import mark_parents
 from parsing.layout.parts import DraftRow, Part
 from parsing.layout.roles import Roles
 from parsing.layout.row_groups import Grouper
+from parsing.values import totals
 
 
 def make_entries(sheet: Sheet, body: Body, columns: list[Column], cuts: list[float]) -> list[Entry]:
@@ -121,7 +122,7 @@ def set_kinds(rows: list[DraftRow], part: Part) -> None:
     kinds = row_kinds(part.whole.titles, texts, usual=part.whole.figures, sums=part.sums)
     for row, cells, kind in zip(judged, texts, kinds, strict=True):
         if row.kind == "total":
-            row.kind = "carry" if vocabulary.is_carry(label_of(cells)) else "total"
+            row.kind = "carry" if totals.is_carry(label_of(cells)) else "total"
         elif kind in ("total", "carry", "header"):
             row.kind = kind
 

@@ -17,6 +17,7 @@ from parsing.layout.plausibility import is_label_table, is_table
 from parsing.layout.roles import Roles, find_roles
 from parsing.layout.rows import fill_rows, make_entries
 from parsing.layout.tiers import has_tiers, unfold
+from parsing.values import totals
 
 _MAX_COLUMNS = 60
 
@@ -145,11 +146,7 @@ def _shift(line: Line, before: Part) -> float | None:
     if pattern.resumes(line) and not (closed and len(figures) < pattern.figures):
         return 0.0
     adds_up = cents(figures[-1].text) in before.sums.values()
-    if (
-        not closed
-        and (vocabulary.is_carry(label) or vocabulary.is_total(label) or adds_up)
-        and pattern.closes(line)
-    ):
+    if not closed and (totals.is_carry(label) or totals.is_total(label) or adds_up) and pattern.closes(line):
         return 0.0
     if not closed and len(figures) > 2:
         shift = figures[-1].right - max(place.right for place in pattern.places)
@@ -161,8 +158,8 @@ def _shift(line: Line, before: Part) -> float | None:
 def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
     """Whether a line above the first row of a page is part of the table."""
     if not line.phrases or below.top - line.bottom > 2 * line.size or vocabulary.PAGE_MARK.search(line.text):
-        return vocabulary.is_carry(line_label(line)) and bool(figures_in(line))
-    if figures_in(line) and vocabulary.is_carry(line_label(line)):
+        return totals.is_carry(line_label(line)) and bool(figures_in(line))
+    if figures_in(line) and totals.is_carry(line_label(line)):
         return True
     columns, roles = before.columns, before.roles
     if line.furniture and not (roles.text and abs(line.left - shift - columns[roles.text].left) < 1):
@@ -185,13 +182,11 @@ def _without_header(
     """Rows first, and then the header above them if there is one. A `doubtful` line looks like a header."""
     line = sheet.lines[index]
     priced = any(is_amount(phrase.text) for phrase in line.phrases[1:])
-    if vocabulary.is_total(line_label(line)) or (
-        not priced and not _opens_list(sheet, index, doubtful=doubtful)
-    ):
+    if totals.is_total(line_label(line)) or (not priced and not _opens_list(sheet, index, doubtful=doubtful)):
         return None
     above = sheet.lines[index - 1]
     if index and line.top - above.bottom < 1.5 * line.size and figures_in(above):
-        summed = any(vocabulary.is_total(phrase.text) for phrase in above.phrases)
+        summed = any(totals.is_total(phrase.text) for phrase in above.phrases)
         if summed or (is_amount(above.phrases[-1].text) and line.left > above.left + 0.4 * line.size):
             return None  # payments below a total, or the breakdown of one amount
     text_only = not figures_in(line)

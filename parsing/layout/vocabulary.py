@@ -1,8 +1,8 @@
-"""The words that mark headers, totals and carry-overs, in German, English, French and Dutch."""
+"""The words that mark headers and page marks, in German, English, French and Dutch."""
 
 import re
-import unicodedata
-from functools import lru_cache
+
+from parsing.values.totals import QUALIFIERS, label_words
 
 
 def _words(text: str) -> frozenset[str]:
@@ -32,41 +32,6 @@ _HEADER_ENDINGS = (
     *("preis", "betrag", "nummer", "nr", "datum", "menge", "summe", "wert", "satz", "einheit", "text"),
     *("bezeichnung", "beschreibung", "zeitraum", "prijs", "bedrag", "omschrijving", "code", "kosten", "stag"),
 )
-_QUALIFIERS = _words("""
-    eur euro usd chf gbp in je pro per par ohne mit inkl incl exkl excl zzgl ex including excluding unitaire
-    einzel stuk each hors de du of the and und et en a
-""")
-_TOTAL = _words("""
-    summe summen gesamt insgesamt total totals totaal totaux subtotal subtotaal zwischentotal sum netto
-    brutto endbetrag gesamtbetrag rechnungsbetrag nettobetrag bruttobetrag zahlbetrag gesamtpreis warenwert
-    gesamtwert nettowert nettowarenwert gutschriftsbetrag endpreis factuurbedrag totaalbedrag eindbedrag
-    gesamtnetto gesamtbrutto gesamtkosten rechnungstotal rechnungswert auftragswert kontostand saldo balance
-    solde net gross endsaldo anfangssaldo beginsaldo eindsaldo gesamtbetrage gesamtgewicht gesamtmenge
-""")
-_TAX = _words("mwst ust umsatzsteuer mehrwertsteuer steuer steuerbetrag vat tax taxes gst hst tva taxe btw")
-_TOTAL_PHRASES = re.compile(
-    r"\b(?:zu zahlen|amount due|amount payable|invoice amount|to pay|a payer|te betalen"
-    r"|montant (?:ht|ttc|du))\b"
-)
-# What else a total's label may say without naming a product.
-_BESIDE_TOTAL = _QUALIFIERS | _words("""
-    betrag amount montant bedrag due payable grand sub sous ht ttc htva page seite pagina blatt for this
-    invoice rechnung facture factuur order positionen position items aller der des auf aus von on sur over
-    zu zahlen zahlender zahlbar to pay payer te betalen exclusief inclusief exclusive inclusive before after
-    plus enthaltene gesetzl gesetzliche sales s alter neuer opening closing new previous ancien nouveau
-    general vom am at
-""")
-_CARRY = re.compile(
-    r"\b(?:(?:seiten)?ue?bertrag|vortrag"
-    r"|(?:carried|brought|carry|balance) (?:forward|over|fwd)|carryover|[bc] fwd"
-    r"|a reporter|report|transport|over te brengen|overgebracht|overdracht|getransporteerd)\b"
-)
-_BESIDE_CARRY = (
-    _BESIDE_TOTAL | _TOTAL | _words("from next vorheriger nachste folgeseite la precedente van naar b c f")
-)
-_INCLUDED = re.compile(
-    r"\W*(?:in[ck]l\b|including|includes|inclusief|davon|darin|of which|thereof|dont|waarvan)", re.I
-)
 
 PAGE_MARK = re.compile(
     r"\b(?:seite|page|pagina|blatt|blad):? ?\d+(?: ?(?:/|von|of|sur|de|van) ?\d+\b|\W*$)|^[-–] ?\d+ ?[-–]$",
@@ -85,14 +50,6 @@ _FUNCTION_WORDS = _words("""
 """)
 POSTCODE = re.compile(r"^(?:[A-Z]{1,2}[ -])?\d{4,5} (?:[A-Z]{2} )?[A-ZÄÖÜ][^\W\d]{2}|\b[A-Z]{2} \d{5}\b")
 _PRICE = re.compile(r"preis|price|prix|prijs|betrag|amount|montant|bedrag|wert|value|total|gesamt", re.I)
-_LETTERS = re.compile(r"[a-z]+")
-
-
-@lru_cache(maxsize=4096)
-def words_of(text: str) -> tuple[str, ...]:
-    # The name Groß is not the English "gross".
-    folded = unicodedata.normalize("NFKD", text.replace("Groß", "Grosz").casefold())
-    return tuple(_LETTERS.findall("".join(letter for letter in folded if not unicodedata.combining(letter))))
 
 
 def _is_header_word(word: str) -> bool:
@@ -101,45 +58,18 @@ def _is_header_word(word: str) -> bool:
 
 def names_column(text: str) -> bool:
     """Whether this could be a column's header: a few words, of which a fair share are typical."""
-    words = [word for word in words_of(text) if word not in _QUALIFIERS]
+    words = [word for word in label_words(text) if word not in QUALIFIERS]
     return text == "#" or (0 < len(words) <= 6 and 3 * sum(map(_is_header_word, words)) >= len(words))
 
 
 def only_header_words(text: str) -> bool:
     """Whether this could be a further line of a header, such as "in EUR" or "ohne MwSt."."""
-    return all(len(word) < 2 or word in _QUALIFIERS or _is_header_word(word) for word in words_of(text))
-
-
-def is_carry(label: str) -> bool:
-    rest, found = _CARRY.subn("", " ".join(words_of(label)))
-    return bool(found) and all(word in _BESIDE_CARRY for word in rest.split())
-
-
-def _is_total_word(word: str) -> bool:
-    return word in _TOTAL or word in _TAX or word.endswith(("summe", "totaal"))
-
-
-def mentions_total(label: str) -> bool:
-    words = words_of(label)
-    return any(map(_is_total_word, words[:3])) or bool(_TOTAL_PHRASES.search(" ".join(words)))
-
-
-def opens_with_total(label: str) -> bool:
-    return any(map(_is_total_word, words_of(label)[:1]))
-
-
-def is_total(label: str) -> bool:
-    """Whether the label says nothing but "total", unlike the product "Total Care Plus"."""
-    return mentions_total(label) and all(_is_total_word(w) or w in _BESIDE_TOTAL for w in words_of(label))
-
-
-def is_tax(label: str) -> bool:
-    return is_total(label) and all(word in _TAX or not _is_total_word(word) for word in words_of(label))
+    return all(len(word) < 2 or word in QUALIFIERS or _is_header_word(word) for word in label_words(text))
 
 
 def is_field_label(text: str) -> bool:
     """Such as "Invoice date" or "Kundennr."."""
-    words = words_of(text)
+    words = label_words(text)
     ends = ("nummer", "nr", "datum", "date", "number", "numero")
     return (
         only_header_words(text)
@@ -153,7 +83,7 @@ def is_function_word(word: str) -> bool:
 
 
 def names_quantity(text: str) -> bool:
-    return not _QUANTITY.isdisjoint(words_of(text))
+    return not _QUANTITY.isdisjoint(label_words(text))
 
 
 def names_figure(text: str) -> bool:
@@ -163,14 +93,9 @@ def names_figure(text: str) -> bool:
 def names_date(text: str) -> bool:
     return any(
         word.endswith(("datum", "date", "tag", "valuta", "buchung")) and word != "betrag"
-        for word in words_of(text)
+        for word in label_words(text)
     )
 
 
 def is_discount(label: str) -> bool:
     return bool(_DISCOUNT.search(label))
-
-
-def is_included(label: str) -> bool:
-    """Whether a line names an amount that is part of the line above."""
-    return bool(_INCLUDED.match(label))

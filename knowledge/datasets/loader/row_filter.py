@@ -11,13 +11,12 @@ from knowledge.datasets.loader.headers import Header
 from knowledge.datasets.loader.outcome import EXACT, Note, note, quoted
 from knowledge.datasets.loader.statistics import RECORD_COUNT, RECORDS, STATISTIC, statistic_in
 from knowledge.datasets.sql.quotes import literal
-from parsing.layout import vocabulary
 from parsing.layout.figures import is_figure, is_number
 from parsing.values.convention import ENGLISH, GERMAN
 from parsing.values.numbers import parse_number
+from parsing.values.totals import TOTAL_STEMS, is_total, mentions_total, opens_with_total
 
 Row = tuple[int, list[str]]
-_TOTAL = r"(?i)summe|\b(?:ins)?gesamt|tota+l|^sum\b|ergebnis\b|bertrag\b"
 _REMARK = re.compile(
     r"#(?!\w*\d\w*$)|[*©(]|//|[-=_` ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$"
     r"|(?i:(?:statisti\w+|zusammenfassung|summary|ende der \w+|end of \w+)$)"
@@ -110,7 +109,7 @@ class Sieve:
         if len(filled) == 1:
             return filled[0] in self.figures or bool(_REMARK.match(first))
         labelled = first.startswith(("# ", "©")) or ": " in first or first.endswith(":")
-        return labelled and len(filled) <= 3 and not vocabulary.mentions_total(first)
+        return labelled and len(filled) <= 3 and not mentions_total(first)
 
     def _statistics(self) -> tuple[list[Row], list[Row]]:
         """Rows such as "Average", and those that may be. That is also a grade, and "Max" is a name."""
@@ -163,7 +162,7 @@ class Sieve:
 
     def _totals(self) -> tuple[list[Row], list[Row]]:
         """A vendor may be called "Total", so the name alone removes no row."""
-        named = self._labelled(_TOTAL)
+        named = self._labelled(TOTAL_STEMS)
         if self.always - self.figures:
             bare = (f"coalesce(c{at}, '') = ''" for at in {0, *(self.always - self.figures)})
             named += self._rows(f"WHERE {' AND '.join(bare)} LIMIT {_MOST_SUSPECTS}")
@@ -175,12 +174,12 @@ class Sieve:
             label, gaps = _label(cells), self._gaps(cells)
             if (number, cells) in certain[:_FOOTER_ROWS] or not any(map(is_number, filter(None, cells))):
                 continue
-            mentioned = re.search(_TOTAL, label)
+            mentioned = re.search(TOTAL_STEMS, label)
             if mentioned and self._is_named_total(cells) and gaps > (label.lower() == "total"):
                 certain.append((number, cells))
-            elif (mentioned and (gaps or vocabulary.opens_with_total(label))) or (gaps and not label):
+            elif (mentioned and (gaps or opens_with_total(label))) or (gaps and not label):
                 suspects.append((number, cells))
-                if label and (vocabulary.is_total(label) or (gaps and not is_figure(cells[0] or "-"))):
+                if label and (is_total(label) or (gaps and not is_figure(cells[0] or "-"))):
                     doubtful.add(number)
         proven = self._adding_up(suspects, certain) if suspects else []
         doubtful -= {number for number, _cells in proven}
@@ -193,12 +192,12 @@ class Sieve:
     def _is_record(self, cells: list[str]) -> bool:
         """A whole row, with a name such as "Total Energies" and further words, may add up by chance."""
         words = [cell for cell in cells if cell and not is_number(cell)]
-        return len(words) > 1 and not self._gaps(cells) and not vocabulary.is_total(_label(cells))
+        return len(words) > 1 and not self._gaps(cells) and not is_total(_label(cells))
 
     def _is_named_total(self, cells: list[str]) -> bool:
         numbered = bool(cells[0]) and is_figure(cells[0])
         has_figure = any(is_number(cell) or cell.startswith("=") for cell in cells if cell)
-        return has_figure and not numbered and vocabulary.is_total(_label(cells))
+        return has_figure and not numbered and is_total(_label(cells))
 
     def _adding_up(self, suspects: list[Row], certain: list[Row]) -> list[Row]:
         """Those whose last number is the sum of the rows since the last total, or since the top."""
@@ -255,7 +254,7 @@ def _as_number(at: int, mark: str) -> str:
 
 
 def _sounds_like_total(label: str) -> bool:
-    return vocabulary.mentions_total(label) or bool(re.search(_TOTAL, label) or statistic_in(label))
+    return mentions_total(label) or bool(re.search(TOTAL_STEMS, label) or statistic_in(label))
 
 
 def _label(cells: list[str]) -> str:
