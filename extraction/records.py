@@ -47,6 +47,8 @@ class Record(BaseModel):
     cells: dict[str, Cell]
     match: Literal["yes", "uncertain"] = "yes"
     start: int = 0
+    # The spans of the table rows whose figures include this record's, the nearest first.
+    part_of: list[tuple[int, int]] = []
 
 
 class Note(BaseModel):

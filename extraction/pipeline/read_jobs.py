@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.scopes import scope_of
 from extraction.document.identity import identify
+from extraction.document.nesting import with_parents
 from extraction.llm import reader as with_model
 from extraction.llm.reader import Options, Window, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
@@ -100,7 +101,7 @@ def _out_of_time(work: Work) -> bool:
 def _finish(work: Work, task: _Task, reading: Reading, *, windows: bool = False) -> None:
     entry = task.entry
     key = task.reader.key(entry.extraction.plan, recheck=entry.recheck, in_full=entry.in_full)
-    outcome = Outcome(entry, storable(reading), key=key)
+    outcome = Outcome(entry, storable(with_parents(reading, task.document)), key=key)
     with work.commit() as run:
         record_outcomes(run=run, outcomes=[outcome])
         if windows:

@@ -155,6 +155,13 @@ def sum_remarks(sums: Sums) -> list[str]:
             sums.copies,
         )
         remarks.append(text % {"count": sums.copies})
+    if sums.parts:
+        text = ngettext(
+            "%(count)s row is part of a row above it and is not added again.",
+            "%(count)s rows are part of a row above them and are not added again.",
+            sums.parts,
+        )
+        remarks.append(text % {"count": sums.parts})
     if sums.credit_notes:
         remarks.append(_("Credit notes count as negative."))
     if sums.once_per_document:

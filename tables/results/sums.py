@@ -1,5 +1,6 @@
 """Exact sums of the additive columns, per currency."""
 
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -29,6 +30,8 @@ class Sums:
 
     sums: list[Sum] = field(default_factory=list)
     copies: int = 0
+    # Rows that are left out because a row that is counted includes them.
+    parts: int = 0
     credit_notes: bool = False
     once_per_document: list[str] = field(default_factory=list)
     # Cells of summed columns that hold no number, and summed ones that are unverified or in conflict.
@@ -75,6 +78,10 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
         if len(one_each) < len(rows):
             result.once_per_document.append(column.name)
         rows = list(one_each.values())
+    elif any(row.record.part_of for row in rows):
+        outer = _without_parts(rows, column)
+        result.parts = max(result.parts, len(rows) - len(outer))
+        rows = outer
     signs: dict[Outcome, int] = defaultdict(int)
     for row in rows:
         cell = row.cell(column)
@@ -88,6 +95,25 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
             value = _credited(value, row, column, signs[row.document])
         result.doubtful += not row.entered(column) and (unverified(cell) or bool(cell.conflicts))
         yield row, value
+
+
+def _without_parts(rows: list[Row], column: Column) -> list[Row]:
+    """A row counts for itself where the row that includes it is filtered out, rejected or has no value."""
+    # By document, and by whether the rows are uncertain: where the values that count are printed.
+    starts: dict[tuple[Outcome, bool], list[int]] = defaultdict(list)
+    for row in rows:
+        start = row.original(column).start
+        if start is not None and isinstance(typed(row.cell(column), column), Decimal):
+            insort(starts[row.document, row.uncertain], start)
+
+    def is_included(row: Row) -> bool:
+        return any(
+            bisect_left(counted, start) < bisect_left(counted, end)
+            for counted in (starts[row.document, False], starts[row.document, row.uncertain])
+            for start, end in row.record.part_of
+        )
+
+    return [row for row in rows if not is_included(row)]
 
 
 def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:

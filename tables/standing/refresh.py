@@ -5,6 +5,7 @@ from typing import Any
 from django.db import connection
 from django.utils.translation import gettext as _
 
+from extraction.document.nesting import with_parents
 from extraction.llm.reader import read_document as read_with_model
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader, StoredLayouts
@@ -134,7 +135,8 @@ def _failed(run: Run, failed: Job, reason: str) -> None:
 def read_builtin(work: Work) -> None:
     if task := _task(work):
         definition, document = task
-        _store_reading(work, definition, read_without_model(document, definition.plan))
+        reading = read_without_model(document, definition.plan)
+        _store_reading(work, definition, with_parents(reading, document))
 
 
 @job(READ, Queue.MODEL, failed=_failed)
@@ -149,7 +151,7 @@ def read(work: Work) -> None:
                 ExtractionSettings.model_validate({}), model.fingerprint, model.context_tokens
             ).options(in_full=True)
             reading = read_with_model(document, definition.plan, model, options, StoredLayouts())
-            _store_reading(work, definition, reading)
+            _store_reading(work, definition, with_parents(reading, document))
 
 
 @job(COPY, Queue.CPU, failed=_failed)

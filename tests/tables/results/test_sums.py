@@ -3,8 +3,11 @@ from datetime import UTC, datetime
 import pytest
 
 from extraction.document.identity import identify
+from extraction.document.nesting import with_parents
 from extraction.plan import Column
-from extraction.records import Cell, Record
+from extraction.records import Cell, Reading, Record
+from parsing.builder import Builder
+from tables.results.labels import sum_remarks
 from tables.results.sums import sums_of
 from tables.results.table import Change
 from tests.extraction.rules.documents import document as parsed
@@ -82,3 +85,18 @@ def test_a_fee_that_a_filter_kept_of_a_credit_note_still_lessens_the_credit():
         parsed("# Credit note", ["Item;Qty;Amount", "Desk;1;100.00", "Restocking;1;-10.00"])
     )
     assert totals(table_of(credit)) == [("Amount", "EUR", "10", None)]
+
+
+def test_a_parent_and_its_parts_count_once_and_parts_count_without_their_parent():
+    costs = [("Plant", "900.00"), ("Wages", "600.00"), ("Travel", "300.00"), ("Rent", "5.00")]
+    builder = Builder("application/pdf")
+    builder.table([("data", cells) for cells in costs], parents={1: 0, 2: 0})
+    doc = builder.finish()
+    records = [
+        Record(cells={"Amount": money(row.cells[1].text, start=row.cells[1].start)})
+        for row in doc.tables[0].rows
+    ]
+    table = table_of(document("a.pdf", *with_parents(Reading(records=records, method="table"), doc).records))
+    assert totals(table) == totals(table, table.rows[1:]) == [("Amount", "EUR", "905.00", None)]
+    assert totals(table, table.rows[1:2]) == [("Amount", "EUR", "600.00", None)]
+    assert "2 rows are part of a row above them" in sum_remarks(sums_of(table, table.rows))[0]
