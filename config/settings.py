@@ -72,7 +72,7 @@ INSTALLED_APPS = [
     "workflows.editor",
     "workflows.review",
     "chat",
-    "api.openai",
+    "api",
     "administration",
     "administration.expiry",
     "ops",

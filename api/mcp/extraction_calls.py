@@ -16,8 +16,9 @@ from agents.models import Profile, Thread
 from agents.profiles import collection_ids, usable_profiles
 from agents.threads import ask, start_thread
 from api.mcp.callers import scope_for
-from api.openai.exchanges import RETRY_WINDOW, named_thread
-from api.openai.models import Exchange
+from api.models import Exchange
+from api.threads import named_thread
+from api.timing import RETRY_WINDOW
 from extraction.blueprint import BLUEPRINT
 from extraction.planning.commands import command_in
 from knowledge.models import Collection

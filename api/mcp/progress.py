@@ -23,8 +23,8 @@ from api.mcp.callers import Caller, scope_for
 from api.mcp.extraction_calls import TableCall, begin_table
 from api.mcp.replies import reply_of
 from api.mcp.tools import EXTRACTING, require_collection, unknown_tool
-from api.openai.models import Exchange
-from api.openai.progress import BATCH_SECONDS, OUTAGE_SECONDS, POLL_SECONDS, SILENCE_SECONDS
+from api.models import Exchange
+from api.timing import BATCH_SECONDS, OUTAGE_SECONDS, POLL_SECONDS, SILENCE_SECONDS
 from chat.event_listener import listener_of
 from jobs.events import events_after
 from tenants.errors import Refusal

@@ -11,7 +11,7 @@ from agents.markdown import absolute
 from agents.threads import is_disclosed
 from agents.tools import ToolResult, refused
 from agents.universal.queries import queries_of
-from api.openai.models import Exchange
+from api.models import Exchange
 from chat.conversation_viewer import disclosure
 from extraction.facts import facts_of
 from extraction.models import Answer

@@ -1,11 +1,7 @@
 """Decides what a request means for the member's threads: a new answer, or an earlier one once more."""
 
 import io
-import json
-import re
-from datetime import timedelta
 from functools import partial
-from uuid import UUID, uuid5
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,18 +9,19 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from agents.answer_basis import copy_basis
-from agents.api.own_answers import UUID_PATTERN
 from agents.blueprints import blueprint_named
 from agents.models import Message, Profile, Thread
 from agents.threads import LONGEST_REQUEST, ask, start_thread
 from api.errors import ApiError, invalid
+from api.models import Exchange
 from api.openai import digests
 from api.openai.history import origin_of, recognise
-from api.openai.models import Exchange
 from api.openai.replies import waiting_of
 from api.openai.request_body import ChatRequest, Turn
 from api.openai.retries import Attempt
 from api.openai.trivial_messages import greeting_language
+from api.threads import named_thread
+from api.timing import RETRY_WINDOW
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, stop_run
 from knowledge.documents import Opener
@@ -36,9 +33,6 @@ from tenants.models import Member
 IMPORTED = "imported"
 MOST_IMPORTED = 20
 LONGEST_INSTRUCTIONS = 20_000
-# OpenAI's clients wait ten minutes before they try again.
-RETRY_WINDOW = timedelta(minutes=15)
-_THREADS = UUID("0b0e6f0c-6f5d-4f0a-9a55-3c1d6d1f7a42")
 
 
 @transaction.atomic
@@ -73,15 +67,6 @@ def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, at
         request=digests.request_of(request.last),
         opening=digests.opening_of(request.last.request),
     )
-
-
-def named_thread(member: Member, profile: Profile, name: str) -> Thread:
-    """A thread's own id leads to it. Any other name leads to a thread that only this member can reach."""
-    threads = Thread.objects.filter(member=member, profile=profile)
-    if re.fullmatch(UUID_PATTERN, name) and (thread := threads.filter(pk=name).first()):
-        return thread
-    key = uuid5(_THREADS, json.dumps([member.pk, profile.pk, name]))
-    return Thread.objects.get_or_create(pk=key, member=member, profile=profile)[0]
 
 
 def _retried(same: QuerySet[Exchange], attempt: Attempt, *, named: bool) -> Exchange | None:

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from django.db.models.functions import Left
 
 from agents.models import Message
+from api.models import Exchange
 from api.openai import digests
-from api.openai.models import Exchange
 from api.openai.request_body import Turn
 
 # How far back a known turn is sought, behind turns that another model has answered.

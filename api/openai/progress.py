@@ -1,4 +1,4 @@
-"""Follows a running answer for a client. Between two looks it holds no thread and no connection."""
+"""Follows a running answer for a client. Between two polls it holds no thread and no connection."""
 
 import asyncio
 import contextlib
@@ -15,20 +15,14 @@ from django.utils import translation
 from api.access import key_of
 from api.deferred_response import Connection
 from api.errors import ApiError, fault
-from api.openai.models import Exchange
+from api.models import Exchange
 from api.openai.replies import Look, Reply, look_at, record_abandonment, record_delivery
 from api.openai.wire import Plain, Streamed, encoded
+from api.timing import BATCH_SECONDS, OUTAGE_SECONDS, POLL_SECONDS, SILENCE_SECONDS
 from chat.event_listener import listener_of
 from tenants.isolation import in_tenant
 
 logger = logging.getLogger(__name__)
-# The longest silence. Until the first one is over, a plain reply can still have an error's status.
-SILENCE_SECONDS = 10.0
-# Without a notice, the run is still looked at this often.
-POLL_SECONDS = 2.0
-BATCH_SECONDS = 0.05
-# A reply outlasts a restart of the database.
-OUTAGE_SECONDS = 60.0
 
 T = TypeVar("T")
 

@@ -16,8 +16,8 @@ from agents.models import Message, Profile
 from agents.progress import lines_of
 from agents.threads import is_disclosed
 from api.errors import ApiError
+from api.models import Exchange
 from api.openai import digests
-from api.openai.models import Exchange
 from chat.conversation_viewer import disclosure
 from jobs.events import events_after
 from jobs.models import Run

@@ -18,8 +18,8 @@ from agents.blueprints import Waiting, blueprints, enable_blueprint
 from agents.models import Message
 from agents.profiles import add_profile
 from agents.text_stream import show_text
+from api.models import Exchange
 from api.openai import progress
-from api.openai.models import Exchange
 from host.daemons import wait_for
 from jobs.models import Run
 from jobs.registry import run_kinds

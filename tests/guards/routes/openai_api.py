@@ -3,8 +3,8 @@
 import json
 
 from accounts.keys import add_key
+from api.models import Exchange
 from api.openai import digests
-from api.openai.models import Exchange
 from api.openai.request_body import parse
 from tenants.isolation import in_tenant
 from tests.guards.routes import Route

@@ -1,4 +1,4 @@
-"""What is needed to know a request or a reply again. It is all digests, and no text."""
+"""What is needed to recognise a repeated request or reply. It holds digests, and no text."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -9,7 +9,7 @@ from tenants.models import TenantModel
 
 
 class Exchange(TenantModel):
-    """A message that came through the API. The digests are those of `api.openai.digests`."""
+    """A message that came through the OpenAI-compatible API or MCP, and whether its reply was delivered."""
 
     class Delivery(models.TextChoices):
         OPEN = "open"

@@ -3,6 +3,7 @@
 from django.apps import AppConfig
 
 
-class OpenaiApiConfig(AppConfig):
-    name = "api.openai"
+class ApiConfig(AppConfig):
+    name = "api"
+    # The name of its tables and migrations.
     label = "openai_api"
