@@ -1,6 +1,6 @@
-"""Changes and deletes groups, and who is in them."""
+"""Creates and changes groups, and who is in them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,9 +14,6 @@ from tenants.people import add_group, join_group
 from tenants.roles import require_admin
 from tenants.storable import one_line
 from tenants.validation import assign
-
-# Called before a group is deleted. An upper app that still needs the group refuses.
-on_group_deletion: list[Callable[[Group], None]] = []
 
 
 def groups_of(member: Member) -> QuerySet[Group]:
@@ -86,12 +83,3 @@ def _set_claim(actor: Member | None, group: Group, value: str) -> None:
         assign(claim, {"value": value})
         claim.save()
     audit(actor, "group.linked" if value else "group.unlinked", group=group.name, value=value)
-
-
-@transaction.atomic
-def delete_group(*, actor: Member | None, group: Group) -> None:
-    require_admin(actor)
-    for hook in on_group_deletion:
-        hook(group)
-    audit(actor, "group.deleted", group=group.name)
-    group.auth_group.delete()

@@ -6,17 +6,30 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from agents.blueprints import enable_defaults
 from tenants.audit import audit_platform
 from tenants.ceilings import CEILINGS
 from tenants.errors import Refusal
+from tenants.isolation import in_tenant
 from tenants.models import Tenant, User
-from tenants.people import add_member, add_tenant, add_user, user_for
+from tenants.people import add_member, add_user, check_technical_name, user_for
 from tenants.roles import require_sysadmin
 from tenants.signin import sign_in_link
 from tenants.validation import assign
 
 # Only these may be zero, which then allows no upload or no call.
 _MAY_BE_ZERO = {"max_storage_mb", "max_monthly_tokens"}
+
+
+@transaction.atomic
+def add_tenant(*, slug: str, name: str = "") -> Tenant:
+    check_technical_name(slug)
+    tenant, created = Tenant.objects.get_or_create(slug=slug, defaults={"name": name or slug})
+    if not created:
+        raise Refusal(_("A tenant “%(name)s” exists already.") % {"name": slug})
+    with in_tenant(tenant.pk):
+        enable_defaults(tenant)
+    return tenant
 
 
 @transaction.atomic

@@ -28,8 +28,9 @@ CHARACTERS_PER_TOKEN = 4
 
 
 def _member() -> Any:
+    from administration.tenants import add_tenant
     from tenants.models import Member
-    from tenants.people import add_member, add_tenant, add_user
+    from tenants.people import add_member, add_user
 
     return Member.objects.filter(tenant__slug=TENANT).first() or add_member(
         actor=None, tenant=add_tenant(slug=TENANT), user=add_user(email="benchmark@auslese.invalid")

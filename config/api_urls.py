@@ -6,8 +6,8 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from accounts.api import keys, people
-from administration.api import reports, tenants
+from accounts.api import keys
+from administration.api import people, reports, tenants
 from administration.expiry.api import Expiry
 from agents.api import profiles
 from agents.retrieval.api import Retrievals, SearchStrategy

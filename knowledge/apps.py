@@ -9,11 +9,5 @@ class KnowledgeConfig(AppConfig):
     name = "knowledge"
 
     def ready(self) -> None:
-        from accounts.groups import on_group_deletion
-        from accounts.members import on_removal
-        from knowledge.ownership import hand_over, release_group
-
-        on_removal.append(hand_over)
-        on_group_deletion.append(release_group)
         import_module("knowledge.imports")
         import_module("knowledge.orphan_files")

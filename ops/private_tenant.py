@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
+from administration.tenants import add_tenant
 from agents.blueprints import enable_blueprint
 from agents.models import Profile, Thread
 from agents.profiles import add_profile
@@ -27,7 +28,7 @@ from parsing.formats.registry import MAX_BYTES
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, Tenant
-from tenants.people import add_member, add_tenant, add_user
+from tenants.people import add_member, add_user
 
 TENANT = "auslese-extract"
 # It has no password and its address receives no mail, so nobody can sign in as it.

@@ -1,7 +1,6 @@
-"""Creates tenants, users, members and groups."""
+"""Creates and finds users, members and groups."""
 
 import uuid
-from collections.abc import Callable
 from itertools import chain, count
 from typing import Any
 
@@ -18,9 +17,6 @@ from tenants.errors import NotAvailable, Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Group, Member, Tenant, User
 
-# Called inside each new tenant, for what upper apps give it from the start.
-on_new_tenant: list[Callable[[Tenant], None]] = []
-
 
 def check_technical_name(name: str) -> None:
     try:
@@ -35,18 +31,6 @@ def free_technical_name(title: str, *, rows: QuerySet[Any], field: str, otherwis
     stem = slugify(title.lower().translate({228: "ae", 246: "oe", 252: "ue", 223: "ss"}))[:44] or otherwise
     taken = set(rows.filter(**{f"{field}__startswith": stem}).values_list(field, flat=True))
     return next(name for name in chain([stem], (f"{stem}-{n}" for n in count(2))) if name not in taken)
-
-
-@transaction.atomic
-def add_tenant(*, slug: str, name: str = "") -> Tenant:
-    check_technical_name(slug)
-    tenant, created = Tenant.objects.get_or_create(slug=slug, defaults={"name": name or slug})
-    if not created:
-        raise Refusal(_("A tenant “%(name)s” exists already.") % {"name": slug})
-    with in_tenant(tenant.pk):
-        for hook in on_new_tenant:
-            hook(tenant)
-    return tenant
 
 
 def tenant_named(slug: str) -> Tenant:

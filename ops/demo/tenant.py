@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from administration.tenants import add_tenant
 from agents.blueprints import enable_blueprint
 from agents.models import Profile
 from agents.profiles import add_profile
@@ -18,7 +19,7 @@ from knowledge.sharing import create_collection, grant
 from knowledge.terminal import import_and_wait
 from tenants.isolation import in_tenant
 from tenants.models import Member, Tenant
-from tenants.people import add_member, add_tenant, add_user
+from tenants.people import add_member, add_user
 
 TENANT, COLLECTION, PROFILE = "demo", "samples", "tables"
 

@@ -14,7 +14,7 @@ from host.supervisor import Supervisor
 from ops.launch.model import add_model_option, provide_model
 from ops.launch.platform import Platform
 
-WITH_COMMANDS = ("ops", "agents", "knowledge", "accounts", "tenants")
+WITH_COMMANDS = ("administration", "ops", "agents", "knowledge", "accounts", "tenants")
 # These keep their jobs to themselves, so they use their own model even while `serve` runs with another.
 WITH_OWN_MODEL = ("extract",)
 # Of Django's own commands: those that work on the schema, and those that need no server.

@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from accounts.groups import groups_of, save_group
 from accounts.invitations import invite
-from accounts.members import change_member, remove_member
 from accounts.models import Invitation
+from administration.members import change_member, remove_member
 from tenants.isolation import in_tenant
 from tenants.models import Tenant, User
 from tests.accounts.steps import JSON, link_in, sign_in, user_id

@@ -10,9 +10,9 @@ from django.test import Client
 
 from accounts.key_leases import start_due_checks
 from accounts.keys import add_key
-from accounts.members import change_member
 from accounts.models import KeyLease
 from accounts.provider import remove_provider
+from administration.members import change_member
 from jobs.registry import on_sweep
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant

@@ -2,7 +2,7 @@ import pytest
 
 from accounts.groups import groups_of, save_group
 from accounts.keys import add_key, key_in
-from accounts.members import change_member, remove_member
+from administration.members import change_member, remove_member
 from agents.blueprints import enable_blueprint
 from agents.models import Thread
 from agents.profiles import add_profile

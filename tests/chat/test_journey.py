@@ -16,7 +16,8 @@ SET_UP = """
 from agents.blueprints import enable_blueprint
 from agents.profiles import add_profile
 from tenants.isolation import in_tenant
-from tenants.people import add_member, add_tenant, add_user
+from tenants.people import add_member, add_user
+from administration.tenants import add_tenant
 
 tenant = add_tenant(slug="acme")
 add_member(actor=None, tenant=tenant, user=add_user(email="user@example.com", password="a long password"))

@@ -1,7 +1,7 @@
 import pytest
 
-from accounts.groups import delete_group, save_group
-from accounts.members import remove_member
+from accounts.groups import save_group
+from administration.members import delete_group, remove_member
 from knowledge.admin_access import appoint_owner
 from knowledge.deletion import delete_collection
 from knowledge.imports import import_files

@@ -26,7 +26,8 @@ from accounts.keys import add_key
 from agents.blueprints import enable_blueprint
 from agents.profiles import add_profile
 from tenants.isolation import in_tenant
-from tenants.people import add_member, add_tenant, add_user
+from tenants.people import add_member, add_user
+from administration.tenants import add_tenant
 from tenants.signin import sign_in_link
 user = add_user(email="root@example.com", sysadmin=True)
 for slug in ("acme", "gone"):

@@ -6,13 +6,14 @@ from functools import partial
 import factory
 from django.db.models.functions import Now
 
+from administration.tenants import add_tenant
 from jobs.claims import claim
 from jobs.models import Job, Queue
 from jobs.work import perform
 from knowledge.imports import import_files
 from knowledge.scope import Scope
 from knowledge.sharing import create_collection
-from tenants.people import add_member, add_tenant, add_user
+from tenants.people import add_member, add_user
 
 PASSWORD = "a password for tests"
 

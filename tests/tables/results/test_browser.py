@@ -16,7 +16,8 @@ from agents.profiles import add_profile
 from knowledge.imports import import_files
 from knowledge.sharing import create_collection
 from tenants.isolation import in_tenant
-from tenants.people import add_member, add_tenant, add_user
+from tenants.people import add_member, add_user
+from administration.tenants import add_tenant
 
 tenant = add_tenant(slug="acme")
 with in_tenant(tenant.pk):

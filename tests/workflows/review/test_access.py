@@ -3,8 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from accounts.groups import delete_group
-from accounts.members import remove_member
+from administration.members import delete_group, remove_member
 from administration.suspension import delete_tenant
 from agents.threads import delete_thread
 from knowledge.documents import delete_document

@@ -1,6 +1,6 @@
-"""Changes a member's role and groups, and removes a member."""
+"""Changes a member's role and groups, removes a member, and deletes a group."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -8,17 +8,16 @@ from django.utils.translation import gettext as _
 from accounts.groups import groups_of, set_groups
 from accounts.key_leases import drop_lease
 from accounts.models import Identity, Invitation
+from agents.threads import delete_threads_of
 from jobs.models import Run
 from jobs.registry import outlive_their_parent
 from jobs.runs import fail_runs
+from knowledge.ownership import hand_over, release_group
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
 from tenants.models import Group, Member, Tenant
 from tenants.roles import require_admin
-
-# Called with the actor, the leaving member and the heir, for what upper apps keep of a member.
-on_removal: list[Callable[[Member | None, Member, Member], None]] = []
 
 
 def _lock(*members: Member) -> None:
@@ -76,11 +75,19 @@ def remove_member(*, actor: Member | None, member: Member, heir: Member) -> None
         raise Refusal(_("Choose another member to take over the collections."))
     runs = Run.objects.filter(member=member).exclude(kind__in=outlive_their_parent)
     fail_runs(runs, lambda: _("This was stopped because its member was removed."))
-    for hook in on_removal:
-        hook(actor, member, heir)
+    hand_over(actor, member, heir)
+    delete_threads_of(member=member)
     user = member.user
     user.groups.remove(*groups_of(member).values_list("auth_group_id", flat=True))
     audit(actor, "member.removed", member=user.email, heir=heir.user.email)
     member.delete()
     if not user.verified and not user.memberships.exists():
         user.delete()
+
+
+@transaction.atomic
+def delete_group(*, actor: Member | None, group: Group) -> None:
+    require_admin(actor)
+    release_group(group)
+    audit(actor, "group.deleted", group=group.name)
+    group.auth_group.delete()

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from administration.tenants import add_tenant
 from tenants.commands import OperatorCommand
-from tenants.people import add_tenant
 
 
 class Command(OperatorCommand):

@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts.groups import claim_of, delete_group, groups_of, members_of, save_group
+from accounts.groups import claim_of, groups_of, members_of, save_group
 from accounts.invitations import DAYS, invite, withdraw_invitation
 from accounts.mail import can_mail
-from accounts.members import change_member, remove_member
 from accounts.models import Identity, Invitation
+from administration.members import change_member, delete_group, remove_member
 from tenants.adminsite.forms import posted
 from tenants.adminsite.model_pages import TenantAdmin, WithFormPage, of_current_tenant
 from tenants.adminsite.sites import Entry, tenant_site

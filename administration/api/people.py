@@ -11,11 +11,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from accounts.groups import delete_group, save_group
+from accounts.groups import save_group
 from accounts.invitations import invite, withdraw_invitation
-from accounts.members import change_member, remove_member
 from accounts.models import Invitation, SignInProvider
 from accounts.provider import FIELDS, remove_provider, save_provider
+from administration.members import change_member, delete_group, remove_member
 from tenants.api.base import AdminApi
 from tenants.api.fields import ByName
 from tenants.errors import no_such_entry
