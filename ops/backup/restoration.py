@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import psycopg
 from django.conf import settings
@@ -28,7 +28,7 @@ from ops.backup.archive import BLOCK, DATABASE, FILES, Backup, members, too_new
 from ops.backup.dump import AT_ONCE
 from ops.launch.schema import as_owner, schema_lock
 from ops.launch.shared_state import mark_secret
-from ops.s3 import S3Storage
+from ops.s3 import uses_s3
 
 _ELSEWHERE = "Restore into a new AUSLESE_HOME, with a new database and bucket if you use external ones."
 _OTHERS = """
@@ -111,8 +111,8 @@ def _is_in_use(owner: psycopg.Connection, lock_holder: int) -> bool:
 
 
 def _has_files() -> bool:
-    if isinstance(default_storage, S3Storage):
-        return not default_storage.is_empty()
+    if uses_s3():
+        return not cast(Any, default_storage).is_empty()
     return any(path.is_file() for path in Path(settings.MEDIA_ROOT).rglob("*"))
 
 
@@ -155,7 +155,7 @@ class _Uploads:
 def _store(name: str, copy: IO[bytes]) -> None:
     with copy:
         default_storage.save(name, File(copy))
-    if not isinstance(default_storage, S3Storage):
+    if not uses_s3():
         force_to_disk([Path(default_storage.path(name))])
 
 

@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 from host.disk import has_room
 from jobs.heartbeats import unattended_queues
 from ops.doctor.finding import Finding, one_line
-from ops.s3 import NoBucket, S3Storage
+from ops.s3 import NoBucket, uses_s3
 
 LITTLE_BYTES = 2 * 2**30
 
@@ -62,7 +62,7 @@ def file_store() -> Iterator[Finding]:
 def _store_mend(error: OSError) -> str:
     if isinstance(error, NoBucket):
         return "Correct AUSLESE_S3_URL, or start Auslese, which makes the bucket."
-    if isinstance(default_storage, S3Storage):
+    if uses_s3():
         return "Check the S3 server, AUSLESE_S3_URL, AUSLESE_S3_ACCESS_KEY and AUSLESE_S3_SECRET_KEY."
     return f"Check the rights and free space of {settings.MEDIA_ROOT}."
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import psycopg
 from django.conf import settings
@@ -10,7 +11,7 @@ from django.utils.crypto import salted_hmac
 from psycopg import sql
 
 from host.errors import HostError
-from ops.s3 import S3Storage
+from ops.s3 import uses_s3
 
 # The mark is a comment on the sessions, which the key signs. So it needs no table that the application sees.
 _MARK = "SELECT obj_description(to_regclass('django_session'), 'pg_class')"
@@ -19,7 +20,7 @@ _NEWEST_FILES = "SELECT file FROM knowledge_content WHERE file <> '' ORDER BY id
 
 def require_shared_secret() -> None:
     """With database and files elsewhere, a key that only this home knows would be lost with the machine."""
-    if isinstance(default_storage, S3Storage) and not os.environ.get("AUSLESE_SECRET_KEY"):
+    if uses_s3() and not os.environ.get("AUSLESE_SECRET_KEY"):
         raise HostError(
             "With DATABASE_URL and AUSLESE_S3_URL, set AUSLESE_SECRET_KEY, the same for every process.\n"
             "For a new installation, make one with `openssl rand -hex 32`. An existing one has its key in "
@@ -28,10 +29,11 @@ def require_shared_secret() -> None:
 
 
 def reach_file_store() -> None:
-    if isinstance(default_storage, S3Storage):
+    if uses_s3():
+        storage: Any = default_storage
         try:
-            if default_storage.prepare():
-                print(f"Made the bucket {default_storage.bucket.name}.", file=sys.stderr)
+            if storage.ensure_bucket():
+                print(f"Made the bucket {storage.bucket_name}.", file=sys.stderr)
         except (OSError, ValueError) as error:
             raise HostError(
                 f"Cannot use the bucket in AUSLESE_S3_URL: {getattr(error, 'strerror', error)}\n"

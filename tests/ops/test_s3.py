@@ -1,5 +1,6 @@
 import io
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.files import File
@@ -9,7 +10,7 @@ from django.core.files.storage import default_storage
 from host.errors import HostError
 from knowledge.models import Document
 from ops.launch import shared_state
-from ops.s3 import file_store
+from ops.s3 import NoBucket, file_store
 from tests.support.factories import make_collection
 from tests.support.processes import free_port
 from tests.support.s3_server import KEYS
@@ -73,6 +74,28 @@ def test_a_bucket_behaves_like_a_disk(s3_url, use):
     assert not default_storage.exists("1/large")
     with pytest.raises(FileNotFoundError):
         default_storage.open("1/large")
+
+
+@pytest.mark.slow
+def test_keys_are_the_folder_and_the_name_whatever_aws_variables_say(s3_url, use, monkeypatch):
+    monkeypatch.setenv("AWS_SESSION_TOKEN", "for another program")
+    monkeypatch.setenv("AWS_S3_SESSION_PROFILE", "another")
+    use(f"{s3_url}/keys/our%20files/")
+    with pytest.raises(NoBucket):
+        default_storage.open("1/a")
+    shared_state.reach_file_store()
+    default_storage.save("1/a", File(File(io.BytesIO(b"text"))))
+    assert [(entry.key, entry.size) for entry in default_storage.bucket.objects.all()] == [
+        ("our files/1/a", 4)
+    ]
+    assert not default_storage.is_empty()
+
+
+def test_threads_share_one_client(use):
+    use("http://127.0.0.1/files")
+    ours = default_storage.connection
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(lambda: default_storage.connection).result() is ours
 
 
 def test_while_the_server_is_away_an_upload_is_refused_and_leaves_nothing(member, client, use, monkeypatch):

@@ -14,7 +14,8 @@ from host.services import Services
 from ops.backup.archive import verified
 from ops.backup.restoration import restore
 from ops.launch import shared_state
-from ops.s3 import S3Storage, file_store
+from ops.s3 import file_store
+from ops.s3_storage import S3Storage
 from tests.support.asking import LINES, invoice, scripted
 from tests.support.model_server import ModelServer
 from tests.support.processes import free_port
