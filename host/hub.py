@@ -1,4 +1,9 @@
-"""Downloads model files from the Hugging Face hub (or the one at HF_ENDPOINT) into the cache."""
+"""Downloads model files from the Hugging Face hub (or the one at HF_ENDPOINT) into the cache.
+
+huggingface-hub 2.8 is not used for two reasons. After a failed or stopped run it starts again at byte 0, and
+the default language model has 2.7 GB. And it needs a mirror to answer HEAD as the hub does: through one that
+did not, it missed the embedding model's 118 MB file, and 471 MB of weights with other vectors came instead.
+"""
 
 import http.client
 import json
@@ -20,10 +25,15 @@ from host.locks import locked
 _PART = r"\w[\w.-]*"
 NAME = re.compile(rf"({_PART}/{_PART})(?::({_PART})|/((?:{_PART}/)*{_PART}\.gguf))?", re.ASCII)
 USUAL_QUANTISATION = "Q4_K_M"
-PATIENCE_SECONDS = 120.0
+TIMEOUT_SECONDS = 120.0
+
+
+class NotOnHub(HostError):
+    """The hub has no such repository or file."""
 
 
 def fetch_gguf(name: str) -> Path:
+    """The GGUF file for OWNER/REPOSITORY, which may be followed by :QUANTISATION or /FILE.gguf."""
     parts = NAME.fullmatch(name)
     if not parts:
         raise HostError(f"{name} is no name on the hub. Write OWNER/REPOSITORY, or add /FILE.gguf.")
@@ -34,15 +44,15 @@ def fetch_gguf(name: str) -> Path:
     return fetch_file(repository, file)
 
 
-def fetch_file(repository: str, file: str, seconds: float = PATIENCE_SECONDS) -> Path:
-    """An interrupted download goes on where it stopped, and counts only once it is whole."""
+def fetch_file(repository: str, file: str, timeout: float = TIMEOUT_SECONDS) -> Path:
+    """The file's path in the cache. It appears when it is complete; an interrupted download resumes."""
     path = cache_folder() / "models" / repository / file
     if not path.exists():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with locked(path.with_name(f"{path.name}.lock")):
                 if not path.exists():
-                    _download(f"{repository}/resolve/main/{file}", path, seconds)
+                    _download(f"{repository}/resolve/main/{file}", path, timeout)
         except (OSError, http.client.HTTPException) as error:
             raise _failure(f"{repository}/{file}", error) from error
     return path
@@ -69,13 +79,13 @@ def _look_up(repository: str, quantisation: str | None) -> str:
     raise HostError(f"Name one of the files of {repository} as {repository}/FILE: {', '.join(files[:20])}")
 
 
-def _download(address: str, path: Path, seconds: float) -> None:
+def _download(address: str, path: Path, timeout: float) -> None:
     draft, version = path.with_name(f"{path.name}.part"), path.with_name(f"{path.name}.etag")
     headers = {}
     if draft.exists() and version.exists() and draft.stat().st_size > 1:
         # One byte back, since a range that starts at the very end is an error.
         headers = {"Range": f"bytes={draft.stat().st_size - 1}-", "If-Range": version.read_text()}
-    with _get(address, headers, seconds) as response, draft.open("ab") as file:
+    with _get(address, headers, timeout) as response, draft.open("ab") as file:
         done = file.truncate(draft.stat().st_size - 1 if response.status == 206 else 0)
         version.write_text(response.headers.get("ETag", ""))
         total = done + response.length if response.length is not None else None
@@ -96,12 +106,12 @@ def _download(address: str, path: Path, seconds: float) -> None:
     version.unlink()
 
 
-def _get(address: str, headers: dict[str, str] | None = None, seconds: float = PATIENCE_SECONDS) -> Any:
+def _get(address: str, headers: dict[str, str] | None = None, timeout: float = TIMEOUT_SECONDS) -> Any:
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     request = urllib.request.Request(f"{hub}/{address}", headers=headers or {})
     if token := os.environ.get("HF_TOKEN"):
         request.add_unredirected_header("Authorization", f"Bearer {token}")
-    return urllib.request.urlopen(request, timeout=seconds)
+    return urllib.request.urlopen(request, timeout=timeout)
 
 
 def _failure(name: str, error: Exception) -> HostError:
@@ -109,4 +119,5 @@ def _failure(name: str, error: Exception) -> HostError:
         cause, step = f"it answered {error.code}", "Check the name (a gated model needs HF_TOKEN)"
     else:
         cause, step = str(error), "Check the network connection and the free disk space and try again"
-    return HostError(f"Could not fetch {name} from the hub: {cause}. {step}, or use a file of your own.")
+    kind = NotOnHub if getattr(error, "code", None) in (403, 404) else HostError
+    return kind(f"Could not fetch {name} from the hub: {cause}. {step}, or use a file of your own.")

@@ -9,7 +9,7 @@ from ops.doctor.finding import Finding, one_line
 from providers.client import Client, Patience
 from providers.connection import Connection, environment_connection, environment_model
 from providers.embeddings.default import default_name
-from providers.embeddings.preparation import Source, prepare, read_card
+from providers.embeddings.preparation import ModelSource, prepare, read_card
 from providers.models import Endpoint, TaskModel
 from providers.structured import prompt
 from providers.types import ModelError
@@ -78,7 +78,7 @@ def embedding_model(*, fetch: bool) -> Iterator[Finding]:
         return
     mend = "Correct AUSLESE_EMBEDDING_MODEL, or check the connection to the hub (HF_ENDPOINT, HTTPS_PROXY)."
     try:
-        source = Source(name)
+        source = ModelSource(name)
         if not read_card(source.prepared) and (fetch or source.folder):
             prepare(source)
         if not (card := read_card(source.prepared)):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from providers.embeddings.onnx_file import FUSED, Graph
+from providers.embeddings.onnx_graph import FUSED, Graph
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 STORED_TYPES = {"F32": "<f4", "F16": "<f2"}
@@ -21,7 +21,7 @@ def can_build(config: dict[str, Any]) -> bool:
 
 
 class Weights:
-    """Reads rows on demand, so that the whole model is never in memory."""
+    """Reads rows of a safetensors file on demand, so that the whole model is never in memory."""
 
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
@@ -43,20 +43,20 @@ class Weights:
 
 
 def _quantised(matrix: Any, largest: int) -> tuple[Any, Any]:
-    """Each row gets a scale of its own."""
+    """The matrix as integers up to `largest`, and the scale of each row."""
     scale = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / largest
     return np.round(matrix / scale[:, None]).astype(np.int8), scale.astype(np.float32)
 
 
 def build(config: dict[str, Any], safetensors: Path, target: Path) -> None:
-    """The graph takes the token ids of one text. It appears at `target` only once it is whole."""
+    """Write a graph that takes the token ids of one text. `target` appears only when it is complete."""
     draft = target.with_suffix(".part")
     with target.with_suffix(".weights").open("wb") as file:
         encoder = _Encoder(Graph(file), Weights(safetensors), config)
         state = encoder.embeddings()
         for number in range(config["num_hidden_layers"]):
             state = encoder.layer(state, f"encoder.layer.{number}")
-        draft.write_bytes(encoder.graph.model(state))
+        draft.write_bytes(encoder.graph.serialise(state))
     draft.rename(target)
 
 
@@ -66,7 +66,7 @@ class _Encoder:
 
     def embeddings(self) -> str:
         graph, name = self.graph, "embeddings.word_embeddings.weight"
-        tokens, positions = graph.input("input_ids", "int64"), graph.input("position_ids", "int64")
+        tokens, positions = graph.integer_input("input_ids"), graph.integer_input("position_ids")
         starts = range(0, self.weights.rows(name), 8192)
         tables, scales = zip(
             *(_quantised(self.weights.read(name, at, 8192), 127) for at in starts), strict=True
@@ -95,7 +95,7 @@ class _Encoder:
     def _dense(self, state: str, name: str) -> str:
         # Seven bits: with eight, the sums overflow on processors that have AVX2 but no VNNI.
         matrix, scale = _quantised(self.weights.read(f"{name}.weight"), 63)
-        stored = [self.graph.constant(matrix.T), self.graph.constant(scale)]
+        stored = [self.graph.constant(matrix.T.copy()), self.graph.constant(scale)]
         bias = self.graph.constant(self.weights.read(f"{name}.bias"))
         return self.graph.node("DynamicQuantizeMatMul", [state, *stored, "", bias], FUSED)
 

@@ -8,7 +8,7 @@ from functools import cache
 
 from django.utils.translation import gettext as _
 
-from providers.embeddings.preparation import Source, prepare, read_card
+from providers.embeddings.preparation import ModelSource, prepare, read_card
 from providers.embeddings.types import Embedder
 
 logger = logging.getLogger(__name__)
@@ -23,6 +23,8 @@ def default_name() -> str | None:
 
 
 class Loader:
+    """Downloads and loads one model, once for all threads of a process."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self._embedder: Embedder | None = None
@@ -32,9 +34,9 @@ class Loader:
 
     def get(self, *, wait: bool) -> Embedder | None:
         """Without `wait`, a download goes on in the background, and there is no model until it has ended."""
-        if self._embedder is None and not self._resting():
+        if self._embedder is None and not self._failed_recently():
             try:
-                source = Source(self.name)
+                source = ModelSource(self.name)
                 if not read_card(source.prepared):
                     if wait:
                         self._fetch(source)
@@ -54,18 +56,18 @@ class Loader:
             "again later."
         )
 
-    def _resting(self) -> bool:
+    def _failed_recently(self) -> bool:
         return self._failed_at is not None and time.monotonic() - self._failed_at < RETRY_SECONDS
 
-    def _fetch(self, source: Source) -> None:
+    def _fetch(self, source: ModelSource) -> None:
         with self._fetching:
             try:
-                if not self._resting():
+                if not self._failed_recently():
                     prepare(source)
             except Exception as error:
                 self._fail(error)
 
-    def _load(self, source: Source) -> None:
+    def _load(self, source: ModelSource) -> None:
         with self._loading:
             if self._embedder is None and (card := read_card(source.prepared)):
                 from providers.embeddings.local import LocalEmbedder
@@ -82,10 +84,10 @@ class Loader:
         )
 
 
-_making = threading.Lock()
+_loaders_lock = threading.Lock()
 _loaders = cache(Loader)
 
 
 def default_loader() -> Loader | None:
-    with _making:
+    with _loaders_lock:
         return _loaders(name) if (name := default_name()) else None

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from providers.embeddings.preparation import Card
+from providers.embeddings.preparation import ModelCard
 from providers.embeddings.tokens import load_tokenizer
 from providers.embeddings.types import Vectors, normalised
 
 # German takes about two tokens a word.
 WORDS_PER_TOKEN = 60 / 128
-MOST_THREADS = 8
+MAX_THREADS = 8
 
 
 class LocalEmbedder:
-    def __init__(self, folder: Path, card: Card) -> None:
+    def __init__(self, folder: Path, card: ModelCard) -> None:
         self.key, self.dimensions = card.key, card.dimensions
         self.window_words: int | None = round(card.longest_tokens * WORDS_PER_TOKEN)
         self._card = card
@@ -33,7 +33,7 @@ class LocalEmbedder:
         )
         self._inputs = [port.name for port in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS), "embedding")
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "embedding")
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         """Text by text: a batch is no quicker, and 8-bit rounding would tie a vector to its neighbours."""

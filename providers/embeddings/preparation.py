@@ -4,7 +4,6 @@ import hashlib
 import json
 import platform
 import shutil
-import urllib.error
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from host.locks import locked
 
 # Part of the prepared folder's name, so that a release that prepares differently starts anew.
 LAYOUT = 1
-FIRST_ANSWER_SECONDS = 5
+FIRST_TIMEOUT_SECONDS = 5
 ON_ARM = platform.machine().lower() in ("arm64", "aarch64")
 # Those with 8-bit weights first: they are a quarter of the size.
 ONNX_FILES = (
@@ -28,8 +27,8 @@ ONNX_FILES = (
 
 
 @dataclass(frozen=True)
-class Card:
-    """What running a prepared model needs to know. It is written last, so it also says that all is there."""
+class ModelCard:
+    """The settings of a prepared model. Its file is written last, so it also marks the folder as complete."""
 
     key: str
     dimensions: int
@@ -39,8 +38,8 @@ class Card:
     passage_prefix: str
 
 
-class Source:
-    """A folder, or a repository on the hub."""
+class ModelSource:
+    """Where a model's files come from: a folder, or a repository on the hub."""
 
     def __init__(self, name: str) -> None:
         self.name, path = name, Path(name).expanduser()
@@ -70,14 +69,12 @@ class Source:
             return self.folder / file if (self.folder / file).is_file() else None
         try:
             return hub.fetch_file(self.name, file)
-        except HostError as error:
-            if isinstance(error.__cause__, urllib.error.HTTPError) and error.__cause__.code in (403, 404):
-                return None
-            raise
+        except hub.NotOnHub:
+            return None
 
-    def required(self, file: str, seconds: float = hub.PATIENCE_SECONDS) -> Path:
+    def required(self, file: str, timeout: float = hub.TIMEOUT_SECONDS) -> Path:
         if not self.folder:
-            return hub.fetch_file(self.name, file, seconds)
+            return hub.fetch_file(self.name, file, timeout)
         if found := self.optional(file):
             return found
         raise HostError(f"{self.name} has no {file}. Copy the model's whole folder.")
@@ -86,16 +83,16 @@ class Source:
         return json.loads(found.read_bytes()) if (found := self.optional(file)) else {}
 
 
-def read_card(folder: Path) -> Card | None:
+def read_card(folder: Path) -> ModelCard | None:
     path = folder / "card.json"
-    return Card(**json.loads(path.read_bytes())) if path.exists() else None
+    return ModelCard(**json.loads(path.read_bytes())) if path.exists() else None
 
 
-def prepare(source: Source) -> None:
+def prepare(source: ModelSource) -> None:
     folder = source.prepared
     folder.mkdir(parents=True, exist_ok=True)
-    # With little patience, so that a missing network is noticed soon.
-    config = json.loads(source.required("config.json", FIRST_ANSWER_SECONDS).read_bytes())
+    # With a short timeout, so that a missing network is noticed soon.
+    config = json.loads(source.required("config.json", FIRST_TIMEOUT_SECONDS).read_bytes())
     with locked(folder / "lock"):
         if read_card(folder):
             return
@@ -108,7 +105,7 @@ def prepare(source: Source) -> None:
         draft.rename(folder / "card.json")
 
 
-def _write_graph(source: Source, config: dict[str, Any], target: Path) -> Path:
+def _write_graph(source: ModelSource, config: dict[str, Any], target: Path) -> Path:
     import onnxruntime
 
     from providers.embeddings import bert
@@ -134,13 +131,13 @@ def _write_graph(source: Source, config: dict[str, Any], target: Path) -> Path:
     return weights
 
 
-def _card(source: Source, config: dict[str, Any], weights: Path) -> Card:
+def _card(source: ModelSource, config: dict[str, Any], weights: Path) -> ModelCard:
     prompts = source.settings("config_sentence_transformers.json").get("prompts") or {}
     if not any(prompts.values()) and "e5" in Path(source.name).name.lower().split("-"):
         # This family was trained with prefixes, and says so only in prose.
         prompts = {"query": "query: ", "passage": "passage: "}
     longest = source.settings("sentence_bert_config.json").get("max_seq_length") or 512
-    return Card(
+    return ModelCard(
         key=source.key(weights),
         dimensions=config.get("hidden_size") or config["dim"],
         longest_tokens=min(longest, config.get("max_position_embeddings", 512), 512),
