@@ -19,7 +19,7 @@ OWN_COMMANDS = {
     "restore": ("ops.backup.commands:restore", "Fill an empty installation from a backup."),
     "manage": ("ops.launch.commands:manage", "Run one of Django's management commands."),
     "doctor": ("ops.doctor.command:doctor", "Check the installation, and name the mend for each fault."),
-    "test": ("ops.launch.test_command:test", "Run a checkout's checks, or only pytest."),
+    "test": ("ops.launch.test_command:test", "Run a checkout's checks (--quick: the fast ones)."),
 }
 # For these, a signal is the ordinary way to end.
 SERVERS = ("demo", "serve", "web", "worker")

@@ -21,6 +21,9 @@ CHECKS = {
     "migrations": ["-m", "ops.cli", "manage", "makemigrations", "--check", "--dry-run"],
     "pytest": [*PYTEST, "--numprocesses", "2", "--dist", "loadfile", "--no-loadscope-reorder"],
 }
+QUICK_CHECKS = {name: CHECKS[name] for name in ("ruff check", "ruff format", "import-linter")} | {
+    "pytest": [*CHECKS["pytest"], "--quick"]
+}
 _PRIVATE = ("OPENAI_", "AUSLESE_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
 
 
@@ -32,6 +35,7 @@ class Verdict(NamedTuple):
 
 
 def test(arguments: list[str]) -> int:
+    """Run every check, or with `--quick` the fast ones. With other arguments, run only pytest."""
     if not (PROJECT_FOLDER / "pyproject.toml").exists():
         raise HostError("The tests are not installed. Run `./run test` in a checkout of the project.")
     with tempfile.TemporaryDirectory(prefix="auslese-test-") as home:
@@ -44,10 +48,9 @@ def test(arguments: list[str]) -> int:
         def run(command: list[str], folder: Path) -> int:
             return subprocess.call([sys.executable, *command], cwd=folder, env=environment)
 
-        checks = dict(CHECKS)
-        if not arguments:
-            checks["pytest"] = [*CHECKS["pytest"], "-m", "not slow"]
-        elif arguments != ["--all"]:  # Paths are meant from the caller's folder, if that is in the checkout.
+        checks = QUICK_CHECKS if arguments == ["--quick"] else CHECKS
+        if arguments not in ([], ["--all"], ["--quick"]):
+            # Paths are meant from the caller's folder, if that is in the checkout.
             inside = Path.cwd().is_relative_to(PROJECT_FOLDER)
             return run([*PYTEST, *arguments], Path.cwd() if inside else PROJECT_FOLDER)
 
@@ -66,7 +69,7 @@ def test(arguments: list[str]) -> int:
 
         # The tests often wait for a process or a page, and the other checks use that time.
         with ThreadPoolExecutor(1) as beside:
-            others = [beside.submit(check, name, quietly=True) for name in CHECKS if name != "pytest"]
+            others = [beside.submit(check, name, quietly=True) for name in checks if name != "pytest"]
             tests = check("pytest", quietly=False)
             verdicts = [*(other.result() for other in others), tests]
     for verdict in verdicts:
