@@ -49,8 +49,57 @@ NOTES = {
     "other_amount": gettext_noop(
         "“%(column)s” is left empty where the document prints only the other of net and gross."
     ),
+    "column_differs": gettext_noop("“%(column)s” adds up to %(sum)s, but the document prints %(printed)s."),
+    "other_basis": gettext_noop(
+        "“%(column)s” does not fit the total of %(printed)s: net and gross seem to be mixed up."
+    ),
+    "other_total": gettext_noop(
+        "“%(column)s” does not fit the printed %(net)s net, %(tax)s tax and %(printed)s in total."
+    ),
+    "balance_differs": gettext_noop(
+        "The rows add up to %(sum)s, which does not lead from the balance of %(opening)s to that of "
+        "%(printed)s."
+    ),
+    "account_without_rows": gettext_noop(
+        "No rows were read that lead from the balance of %(opening)s to that of %(printed)s."
+    ),
+    "running_balance_differs": gettext_noop(
+        "The running balance does not follow from the rows at “%(line)s”."
+    ),
+    "product_differs": gettext_noop("Quantity times price is not the amount in “%(line)s”."),
+    "position_missing": gettext_noop("Position %(position)s is not among the rows."),
+    "count_differs": gettext_noop("The document gives a count of %(count)s. Rows read: %(read)s."),
+    "left_over": gettext_noop("Lines that look like the rows were not read (%(count)s), first “%(line)s”."),
+    "likely_rows": gettext_noop(
+        "Lines that seem to hold what was asked for gave no rows (%(count)s), first “%(line)s”."
+    ),
+    "read_twice": gettext_noop("“%(line)s” gave more than one row."),
+    "foreign_value": gettext_noop("The row for “%(line)s” has a value that is printed in another row."),
+    "sum_as_row": gettext_noop("“%(line)s” was read as a row, but seems to be a total or a balance."),
+    "unlike_the_others": gettext_noop(
+        "The row for “%(line)s” lacks the printed figure that the other rows have."
+    ),
+    "unverified": gettext_noop("These values were not found in the document: %(values)s"),
+    "value_missing": gettext_noop("Rows without a value for “%(column)s”: %(count)s."),
 }
-_AMOUNTS = ("sum", "printed", "xml")
+PROOFS = {
+    "adds_up": gettext_noop("The rows add up to the printed %(printed)s."),
+    "adds_up_through": gettext_noop(
+        "The rows add up to %(sum)s, and with the printed discounts, charges and tax to the printed "
+        "%(printed)s."
+    ),
+    "column_adds_up": gettext_noop("“%(column)s” adds up to the printed %(printed)s."),
+    "groups_add_up": gettext_noop("“%(column)s” adds up to the printed total in each of %(count)s groups."),
+    "balance_agrees": gettext_noop("The rows lead from the balance of %(opening)s to that of %(printed)s."),
+    "running_balance_agrees": gettext_noop("Each running balance follows from the one before it."),
+    "products_agree": gettext_noop("Rows in which quantity times price is the amount: %(count)s."),
+    "positions_agree": gettext_noop("The positions run from %(first)s to %(last)s without a gap."),
+    "count_agrees": gettext_noop("The printed count of %(count)s is the number of rows."),
+    "net_plus_tax": gettext_noop("%(net)s net and %(tax)s tax give the total of %(printed)s."),
+    "lines_add_up": gettext_noop("The document's lines bear out its total of %(printed)s."),
+    "structured_source": gettext_noop("The values come from the file's structured data."),
+}
+_AMOUNTS = ("sum", "printed", "xml", "opening", "net", "tax")
 
 
 def word_value(value: str) -> str:
@@ -64,7 +113,7 @@ def word_value(value: str) -> str:
 
 def word_note(note: Note) -> str:
     """Plain text. A stored note outlives the code that wrote it, so an unknown code still says something."""
-    wording = NOTES.get(note.code)
+    wording = NOTES.get(note.code) or PROOFS.get(note.code)
     if wording is None:
         return " ".join([note.code.replace("_", " "), *note.params.values()])
     params = {name: word_value(value) if name in _AMOUNTS else value for name, value in note.params.items()}

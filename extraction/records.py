@@ -56,6 +56,10 @@ class Note(BaseModel):
 
     code: str
     params: dict[str, str] = {}
+    # The place that it is about, if it has one.
+    start: int | None = None
+    end: int | None = None
+    page: int | None = None
 
 
 class Identity(BaseModel):
@@ -80,4 +84,7 @@ class Reading(BaseModel):
     dropped: int = 0
     partial: bool = False
     notes: list[Note] = []
+    # What the checks found to hold, and whether that proves the records. See `extraction.checks.verdict`.
+    proofs: list[Note] = []
+    proved: bool = False
     identity: Identity = Identity()

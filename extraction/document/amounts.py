@@ -146,15 +146,17 @@ def _amounts_of(label: str, numbers: list[FoundNumber], in_breakdown: bool) -> I
         yield Amount(kind, basis, header, number, in_breakdown)
 
 
-def find_amounts(source: Source, rows: Sequence[Span] = ()) -> list[Amount]:
+def find_amounts(source: Source, rows: Sequence[Span] = (), within: Span | None = None) -> list[Amount]:
     """All labelled amounts in reading order, except those within `rows`, the document's own lines."""
     skipped = {
         line for start, end in rows for line in range(source.line_at(start), source.line_at(end - 1) + 1)
     }
     amounts: list[Amount] = []
     breakdown_until = -1
-    for line, (start, end) in enumerate(source.lines):
-        if line in skipped:
+    first, last = within or (0, len(source.text))
+    for line in range(source.line_at(first), min(len(source.lines), source.line_at(last - 1) + 1)):
+        start, end = source.lines[line]
+        if line in skipped or end <= first:
             continue
         if end - start < 80 and _heads_breakdown(source.text[start:end]):
             breakdown_until = line + 5

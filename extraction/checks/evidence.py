@@ -1,0 +1,159 @@
+"""Checks that each record's values are printed in that record, and that they can be trusted."""
+
+import re
+from collections.abc import Iterator
+
+from extraction.checks.coverage import shape_of
+from extraction.checks.subject import Subject
+from extraction.document.cells import Span, decimal_of
+from extraction.records import Cell
+from extraction.roles import ADDITIVE, LINE_AMOUNTS, role_of
+
+_LONGEST = 40
+_MOST_NAMED = 8
+_EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
+
+
+def check_places(subject: Subject) -> None:
+    for code, rows in (
+        ("read_twice", list(_doubled(subject))),
+        ("foreign_value", list(_with_foreign_values(subject))),
+        ("sum_as_row", list(_sums(subject))),
+        ("unlike_the_others", list(_unlike(subject))),
+    ):
+        if rows:
+            place = subject.span(rows[0])
+            subject.problem(code, place, rows, line=subject.printed.excerpt(*place))
+
+
+def _doubled(subject: Subject) -> Iterator[int]:
+    """Records may share a line, as blocks side by side do, but not the values that are their own."""
+    seen: set[tuple[int | None, ...]] = set()
+    for index, (record, anchor) in enumerate(zip(subject.records, subject.anchors, strict=True)):
+        own = [anchor] if anchor and subject.series else record.cells.values()
+        key = tuple(cell.start for cell in own if subject.is_own(index, cell))
+        if key in seen and key:
+            yield index
+        seen.add(key)
+
+
+def _with_foreign_values(subject: Subject) -> Iterator[int]:
+    """A value from another record is right only as one that is printed once for the rows below it."""
+    for column in subject.plan.columns:
+        cells = subject.column(column.name)
+        is_own_figure = role_of(column.name) in ADDITIVE
+        for index, cell in enumerate(cells if not column.per_document else ()):
+            for start, _ in cell.spans if cell.value is not None else ():
+                if (owner := _owner(subject, index, start)) is None:
+                    continue
+                if cell.start is not None and start != cell.start:
+                    continue
+                shared = owner < index and cells[owner].spans == cell.spans
+                if is_own_figure or not shared or _prints_its_own(subject, index, start):
+                    yield index
+                    break
+
+
+def _owner(subject: Subject, index: int, offset: int) -> int | None:
+    start, end = subject.span(index)
+    other = subject.before(offset) - 1
+    return other if not start <= offset < end and other >= 0 and offset < subject.records[other].end else None
+
+
+def _prints_its_own(subject: Subject, index: int, offset: int) -> bool:
+    printed = subject.printed
+    own, other = subject.own_lines[index], printed.line_at(offset)
+    if own.header is not None and own.header == other.header:
+        start, end = own.cells[sum(end < offset for _, end in other.cells)]
+        return any(map(str.isalnum, printed.text[start:end])) and end - start > 5
+    in_date = any(start <= offset < end for start, end in printed.dates(other))
+    return in_date and len(printed.dates(own)) >= len(printed.dates(other))
+
+
+def _sums(subject: Subject) -> Iterator[int]:
+    """Rows that say that they are a total or a balance. Only the ends of a group are looked at."""
+    ends = {at + step for at in subject.breaks for step in (-3, -2, -1, 0)} - set(subject.parents.values())
+    for index in sorted(ends):
+        if 0 <= index < len(subject.records) and subject.series and subject.series[0].is_amount:
+            line = subject.own_lines[index]
+            in_block = line.start > subject.starts[index]
+            adds_up = subject.report.complete and len(subject.records) > 1 and line.kind == "data"
+            if not (in_block or adds_up) and subject.printed.is_sum(line) and not subject.printed.dates(line):
+                yield index
+
+
+def _unlike(subject: Subject) -> Iterator[int]:
+    """Outside tables: a record that lacks the printed figure which most of the others have."""
+    printed = subject.printed
+    for series in subject.series[:1]:
+        own = {i for i in series.filled if series.cells[i].basis == "printed"}
+        if 2 * len(own) <= len(subject.records):
+            return
+        shapes = {shape_of(printed, subject.own_lines[index]) for index in sorted(own)[:50]}
+        for index, line in enumerate(subject.own_lines):
+            if index in own or index in series.confirmed or line.header is not None:
+                continue
+            lines = printed.lines_in(*subject.span(index))
+            if not any(map(printed.figures, lines)) or any(shape_of(printed, one) in shapes for one in lines):
+                yield index
+
+
+def check_values(subject: Subject) -> None:
+    """Reports values that are not on the page, and those from doubtful words that no arithmetic bears out."""
+    doc = subject.printed.source.doc
+    confirmed = {one.name: one.confirmed for one in subject.series}
+    unverified: list[tuple[int, Cell]] = []
+    doubtful: list[tuple[int, Cell]] = []
+    for column in subject.plan.columns:
+        cells = subject.column(column.name)
+        for index, cell in enumerate(cells):
+            if cell.value is None:
+                continue
+            if not cell.verified or not _is_as_printed(cell):
+                unverified.append((index, cell))
+            elif doc.doubts and index not in confirmed.get(column.name, ()):
+                doubtful += [(index, cell)] * any(doc.is_doubtful(*span) for span in cell.spans)
+            subject.inconclusive |= bool(cell.conflicts)
+        _check_gaps(subject, column.name, cells)
+    for code, found in (("unverified", unverified), ("hard_to_read", doubtful)):
+        if found:
+            texts = list(dict.fromkeys(_shortened(cell, code) for _, cell in found))
+            named = "; ".join(texts[:_MOST_NAMED] + ["…"] * (len(texts) > _MOST_NAMED))
+            subject.problem(code, _place(subject, *found[0]), [index for index, _ in found], values=named)
+
+
+def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
+    """An empty cell is never proved. It is a problem where every such document or row has the value."""
+    empty = [index for index, cell in enumerate(cells) if cell.value is None and not cell.redacted]
+    if not empty:
+        return
+    subject.inconclusive |= len(empty) == len(cells) or role_of(name) in _EXPECTED
+    role = role_of(name)
+    if role not in _EXPECTED or (subject.plan.unit == "document" and not subject.printed.amounts(())):
+        return
+    if role in LINE_AMOUNTS and subject.plan.unit == "record":
+        figures = subject.printed.figures
+        empty = [i for i in empty if any(figure.is_money for figure in figures(subject.own_lines[i]))]
+        if subject.report.complete and len(empty) < len(cells):
+            return
+    elif role != "description" and subject.plan.unit == "record" and not subject.is_dated:
+        return
+    if empty:
+        subject.problem("value_missing", subject.span(empty[0]), empty, column=name, count=len(empty))
+
+
+def _is_as_printed(cell: Cell) -> bool:
+    """Whether a copied number has the digits of its text. Sign and scale may come from elsewhere."""
+    if cell.basis != "printed" or not cell.text or cell.text == cell.value or decimal_of(cell) is None:
+        return True
+    digits = re.sub(r"\D", "", cell.text)
+    return not digits or re.sub(r"\D", "", str(cell.value)).strip("0") in digits
+
+
+def _place(subject: Subject, index: int, cell: Cell) -> Span:
+    return next(iter(cell.spans), subject.span(index))
+
+
+def _shortened(cell: Cell, code: str) -> str:
+    text = " ".join((cell.text if cell.text and code == "hard_to_read" else str(cell.value)).split())
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"

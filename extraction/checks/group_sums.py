@@ -1,0 +1,138 @@
+"""Compares any column of numbers with the totals that are printed for it, for groups of rows or for all."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import accumulate
+
+from extraction.checks.printed import WORD, Figure
+from extraction.checks.subject import ZERO, Series, Subject
+from extraction.roles import ADDITIVE, MONEY, NUMBERS
+from extraction.vocabulary import keys_of, lexicon
+from parsing.values.totals import mentions_total
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class GroupSum:
+    """The records from `first` up to `stop` add up to the figure."""
+
+    first: int
+    stop: int
+    figure: Figure
+    # False where it holds only without regard to the sign, or where the label says that the sign is wrong.
+    signed: bool
+
+
+def group_sums(subject: Subject, series: Series) -> list[GroupSum]:
+    sums = subject.running_sums(series)
+    starts: dict[Decimal, list[int]] = defaultdict(list)
+    for index in subject.breaks:
+        starts[sums[index]].append(index)
+    counts = list(accumulate((bool(value) for value in series.values), initial=0))
+    places = _places(subject, series)
+    following = dict(zip(subject.breaks, subject.breaks[1:], strict=False))
+    found = []
+    for figure in subject.other_figures:
+        in_column = (figure.line.header, figure.cell) in places
+        if not figure.value or figure.number.percent or not _is_total(subject, figure, in_column):
+            continue
+        at = subject.before(figure.number.start)
+        runs = [
+            (max(firsts), at)
+            for value in (figure.value, -figure.value)
+            if (firsts := [first for first in starts.get(sums[at] - value, ())[:50] if first < at])
+        ]
+        # A total may also stand over its rows.
+        runs += [(at, stop) for stop in (following.get(at, at), len(subject.records)) if stop > at]
+        for first, stop in runs:
+            whole = sums[stop] - sums[first]
+            # A small number, or one that a single row repeats, is a total only in the right place.
+            is_chance = counts[stop] - counts[first] < 2 or (abs(whole) < 100 and not figure.is_money)
+            labelled = subject.printed.is_sum(figure.line) or mentions_total(figure.label)
+            if abs(whole) == abs(figure.value) and not (is_chance and not (labelled and stop == at)):
+                leaves = "debit" in lexicon("directions").found(keys_of(figure.label))
+                found.append(GroupSum(first, stop, figure, whole < 0 if leaves else whole == figure.value))
+                break
+    return found
+
+
+def _places(subject: Subject, series: Series) -> set[tuple[tuple[str, ...] | None, int]]:
+    """The columns of tables that the values come from."""
+    places: set[tuple[tuple[str, ...] | None, int]] = set()
+    for index in series.filled:
+        start = series.cells[index].start
+        if start is not None and subject.is_own(index, series.cells[index]):
+            line = subject.printed.line_at(start)
+            if line.header is not None:
+                places.add((line.header, sum(end < start for _, end in line.cells)))
+    return places
+
+
+def _is_total(subject: Subject, figure: Figure, in_column: bool) -> bool:
+    if figure.line.kind in ("total", "carry") or (in_column and not WORD.search(figure.line.text)):
+        return True
+    heading = subject.printed.heading_of(figure) if figure.line.kind == "text" else figure.label
+    return mentions_total(heading) or "total" in lexicon("amounts").found(keys_of(heading))
+
+
+def check_group_sums(subject: Subject, *, settled: bool) -> None:
+    """`settled` says that the amounts have been compared with the document's total or balances."""
+    matches = [(series, group_sums(subject, series)) for series in subject.series if _can_be_summed(series)]
+    explained = {one.figure.span for _, found in matches for one in found}
+    for series, found in matches:
+        _confirm_children(subject, series)
+        if series.is_amount and (settled or series.basis):
+            continue
+        runs = {(one.first, one.stop): one for one in found if one.signed and one.figure.line.kind != "carry"}
+        for first, stop in runs:
+            subject.confirm(series, first, stop)
+        if runs and series.filled <= series.confirmed:
+            subject.report.complete = True
+            subject.accounted += [
+                (subject.starts[first], subject.records[stop - 1].end) for first, stop in runs
+            ]
+            last = max(runs.values(), key=lambda one: (one.stop - one.first, one.stop)).figure
+            if (0, len(subject.records)) in runs:
+                subject.proof("column_adds_up", last.span, column=series.name, printed=last.value)
+            else:
+                subject.proof("groups_add_up", last.span, column=series.name, count=len(runs))
+        # A total row may print an average or a rate under a column, so only a column that adds up must agree.
+        if found or (series.role in ADDITIVE and series.asked) or not explained:
+            _report_missed(subject, series, explained)
+
+
+def _can_be_summed(series: Series) -> bool:
+    return series.role in ADDITIVE or series.role not in (NUMBERS - MONEY) | {"position", "balance"}
+
+
+def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, int]]) -> None:
+    places, sums = _places(subject, series), subject.running_sums(series)
+    first, seen, missed = 0, set(), []
+    for figure in subject.other_figures:
+        if figure.line.kind != "total" or (figure.line.header, figure.cell) not in places:
+            continue
+        stop = subject.before(figure.number.start)
+        # What follows a sum, such as tax and the amount due, is no sum of rows.
+        if stop not in seen and stop > first and mentions_total(figure.label or "total"):
+            whole = sums[stop] - sums[first]
+            slack = Decimal(1).scaleb(-figure.number.places) * Decimal(stop - first).sqrt()
+            is_near = any(abs(abs(one) - abs(figure.value)) <= slack for one in (whole, sums[stop]))
+            if figure.span not in explained and not is_near and not figure.number.percent:
+                missed.append((figure, whole))
+        seen.add(stop)
+        first = stop
+    if series.role in ("unit_price", "vat") and not series.confirmed:
+        return
+    for figure, whole in missed[:_MOST_NAMED]:
+        subject.problem("column_differs", figure.span, column=series.name, sum=whole, printed=figure.value)
+
+
+def _confirm_children(subject: Subject, series: Series) -> None:
+    children: dict[int, list[int]] = defaultdict(list)
+    for child, parent in subject.parents.items():
+        children[parent].append(child)
+    for parent, indexes in children.items():
+        if sum((series.values[index] or ZERO for index in indexes), ZERO) == series.values[parent]:
+            series.confirmed.update(indexes)

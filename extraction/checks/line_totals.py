@@ -1,0 +1,164 @@
+"""Follows the sum of the rows through printed discounts, charges and tax to the document's total."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from extraction.checks.group_sums import group_sums
+from extraction.checks.subject import ZERO, Series, Subject
+from extraction.document.amounts import (
+    SUMS,
+    Amount,
+    classify,
+    grand_total,
+    line_discounts,
+    net_total,
+    tax_sums,
+    tolerance,
+)
+from extraction.document.cells import Span, decimal_of
+from extraction.vocabulary import keys_of, lexicon
+
+_MOST_STEPS = 6
+
+
+class Path(NamedTuple):
+    """How a sum reaches a printed one. The better of two paths is the smaller."""
+
+    gap: Decimal
+    taxed: bool
+    adjusted: bool
+
+
+def path_to(whole: Decimal, target: Amount, amounts: Sequence[Amount], after: int) -> Path:
+    """Signs do not count. Labels seldom tell a discount from a charge, so each is tried both ways."""
+    kinds = ("adjustment", "paid") if target.kind == "due" else ("adjustment",)
+    changes = [amount for amount in amounts if amount.kind in kinds and amount.value]
+    if target.number.start >= after:
+        changes = [amount for amount in changes if amount.number.start < target.number.start]
+    within = sum((amount.value for amount in changes if amount.number.start < after), ZERO)
+    steps = [within, *[amount.value for amount in changes if amount.number.start >= after][:_MOST_STEPS]]
+    reachable = {abs(whole)}
+    for step in steps:
+        reachable |= {value + sign * step for value in reachable for sign in (1, -1)}
+    taxes = {ZERO}
+    if target.basis != "net" and target.kind != "subtotal":
+        taxes |= tax_sums([amount for amount in amounts if amount.kind == "vat"])
+    return min(
+        Path(abs(value + abs(tax) - abs(target.value)), bool(tax), value != abs(whole))
+        for value in reachable
+        for tax in taxes
+    )
+
+
+def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
+    """Whether the document prints a total for the amounts. `like_rows` are rows that were left over."""
+    columns = [series for series in subject.series if series.is_amount or series.role == "vat_amount"]
+    if not any(series.is_amount for series in columns):
+        return False
+    printed, end = subject.printed, max(record.end for record in subject.records)
+    names = [(c.start, c.end) for c in subject.of_role("description") if c.start is not None and c.end]
+    spans = [*(subject.span(index) for index in range(len(subject.records))), *like_rows]
+    amounts = printed.amounts(spans)
+    if not (targets := _targets(amounts, end)):
+        return False
+    amounts = line_discounts(printed.source, names) + amounts
+    missed = []
+    for series in columns:
+        if not series.is_amount:
+            _check_tax(subject, series, amounts)
+        elif not any(cell.redacted for cell in series.cells) and not _reaches(
+            subject, series, targets, amounts
+        ):
+            missed.append(series)
+    # Where the printed amounts agree, those that were worked out from them need no total of their own.
+    if len(missed) < sum(series.is_amount for series in columns):
+        missed = [one for one in missed if one.asked and all(cell.basis != "derived" for cell in one.cells)]
+    for series in missed[:1]:
+        grouped = {one.figure.span for one in group_sums(subject, series)}
+        plain = [one for one in targets if classify(one.label)[2] <= 1]
+        if not (plain := [one for one in plain if (one.number.start, one.number.end) not in grouped]):
+            return False
+        subtotals = [one for one in plain if one.kind == "subtotal"]
+        target = subtotals[0] if subtotals else net_total(plain) or grand_total(plain) or plain[-1]
+        whole = subject.running_sums(series)[-1]
+        subject.problem("totals_differ", _place(target), sum=whole, printed=target.value, label=target.label)
+    return True
+
+
+def _targets(amounts: Sequence[Amount], end: int) -> list[Amount]:
+    """Sums that stand before the last row cover only some of the rows."""
+    sums = [amount for amount in amounts if amount.kind in SUMS]
+    later = [amount for amount in sums if amount.number.start >= end]
+    sums = later or [amount for amount in sums if amount.kind != "subtotal"]
+    # Of several subtotals under one label, the earlier ones close a page or a group.
+    last = {amount.label: amount for amount in sums if amount.kind == "subtotal"}
+    return [amount for amount in sums if last.get(amount.label, amount) is amount][-40:]
+
+
+def _reaches(subject: Subject, series: Series, targets: list[Amount], amounts: list[Amount]) -> bool:
+    values = subject.summands(series)
+    whole, slack = sum(values, ZERO), tolerance(values)
+    end = max(record.end for record in subject.records)
+    paths = [(path_to(whole, target, amounts, end), target) for target in targets]
+    paths = [(path, target) for path, target in paths if path.gap <= slack]
+    if not paths:
+        return False
+    path, target = min(paths, key=lambda pair: pair[0])
+    total = grand_total(amounts) or target
+    to_total = path_to(whole, total, amounts, end)
+    if to_total.gap > slack:
+        to_total = min(path_to(one.value, total, amounts, one.number.end) for _, one in paths)
+    if to_total.gap > slack:
+        # A sum of one group, or of one rate of tax, is not the document's.
+        if target.in_breakdown or any(one.kind == "subtotal" and one is not target for one in targets):
+            return False
+        if target.number.start < end or _is_one_of_several(subject, series, target):
+            return False
+        subject.inconclusive = True
+    elif _has_other_basis(series, to_total, total, amounts):
+        subject.problem("other_basis", _place(total), column=series.name, printed=total.value)
+        return True
+    if not _signs_agree(subject, series, whole, target):
+        return True
+    is_exact = not path.gap or path.taxed or any(cell.basis == "derived" for cell in series.cells)
+    if whole and (is_exact or series.filled <= series.confirmed):
+        subject.confirm(series, 0, len(values))
+        subject.accounted.append((subject.starts[0], max(end, target.number.start)))
+        if not subject.report.complete:
+            code = "adds_up_through" if path.taxed or path.adjusted else "adds_up"
+            subject.proof(code, _place(target), sum=whole, printed=target.value, label=target.label)
+        subject.report.complete = True
+    return True
+
+
+def _is_one_of_several(subject: Subject, series: Series, target: Amount) -> bool:
+    return any(one.first and one.figure.span == _place(target) for one in group_sums(subject, series))
+
+
+def _has_other_basis(series: Series, path: Path, total: Amount, amounts: list[Amount]) -> bool:
+    """Net amounts need the tax to reach the total, and gross amounts do not."""
+    taxed = any(amount.kind in ("vat", "included") and amount.value for amount in amounts)
+    if not series.asked or not taxed or total.basis == "net":
+        return False
+    return series.basis == ("gross" if path.taxed else "net") and not (path.adjusted and not path.taxed)
+
+
+def _signs_agree(subject: Subject, series: Series, whole: Decimal, target: Amount) -> bool:
+    if "debit" in lexicon("directions").found(keys_of(target.label)):
+        return whole < 0
+    if whole * target.value >= 0 or subject.printed.is_credit_note:
+        return True
+    if not subject.is_dated:
+        subject.problem("totals_differ", _place(target), sum=whole, printed=target.value, label=target.label)
+    return False
+
+
+def _check_tax(subject: Subject, series: Series, amounts: list[Amount]) -> None:
+    values = [value for cell in series.cells if (value := decimal_of(cell)) is not None]
+    if any(abs(abs(sum(values, ZERO)) - abs(tax)) <= tolerance(values) for tax in tax_sums(amounts)):
+        subject.confirm(series, 0, len(series.cells))
+
+
+def _place(amount: Amount) -> Span:
+    return amount.number.start, amount.number.end

@@ -1,0 +1,107 @@
+import pytest
+
+from extraction.document.cells import derived
+from extraction.document.rows import FoundRecord
+from tests.extraction.checks.readings import check, problems, source_of, table_records, text_records
+
+DELIVERIES = [
+    (4, "laptops", "3,600.00"),
+    (7, "monitors", "1,750.00"),
+    (12, "mice", "480.00"),
+    (2, "desks", "690.00"),
+]
+SENTENCE = "We delivered {0} {1} for {2} EUR on 3 March 2025."
+PROSE = r"We delivered (?P<Quantity>\d+) (?P<Item>\w+) for (?P<Amount>\S+) EUR on (?P<Date>.*)\."
+BLOCK = "Item: {1}\nQuantity: {0}\nAmount: {2} EUR\nDate: 3 March 2025"
+LAYOUTS = {
+    "paragraphs": (SENTENCE, PROSE),
+    "bullets": (f"- {SENTENCE}", PROSE),
+    "blocks": (
+        BLOCK,
+        r"Item: (?P<Item>.*)\nQuantity: (?P<Quantity>.*)\nAmount: (?P<Amount>.*)\nDate: (?P<Date>.*)",
+    ),
+}
+ASKED = "Item,Quantity,Amount,Date"
+
+
+@pytest.fixture(params=LAYOUTS)
+def report_of(request):
+    form, pattern = LAYOUTS[request.param]
+    source = source_of("Report", *(form.format(*one) for one in DELIVERIES), "No servers were delivered.")
+    return source, text_records(source, pattern)
+
+
+def found(source, records):
+    return problems(check(source, records, ASKED, "delivery"))
+
+
+def test_a_right_reading_of_prose_is_neither_flagged_nor_proved(report_of):
+    report = check(*report_of, ASKED, "delivery")
+    assert (report.rows, report.problems, report.proved) == (4, [], False)
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_a_record_that_was_left_out_is_found_with_its_place(report_of, index):
+    source, records = report_of
+    del records[index]
+    report = check(source, records, ASKED, "delivery")
+    assert problems(report) == ["left_over"]
+    assert DELIVERIES[index][2] in source.text[slice(*report.left_over[0])]
+
+
+def test_one_row_made_from_two_records_is_found(report_of):
+    source, (first, second, *rest) = report_of
+    merged = FoundRecord(
+        start=first.start, end=second.end, cells=first.cells | {"Amount": second.cells["Amount"]}
+    )
+    assert found(source, [merged, *rest]) == ["left_over"]
+
+
+@pytest.mark.parametrize("as_derived", [False, True])
+def test_a_neighbours_amount_is_found(report_of, as_derived):
+    source, records = report_of
+    other = records[0].cells["Amount"]
+    records[1].cells["Amount"] = derived(other.value, other) if as_derived else other
+    assert "foreign_value" in found(source, records)
+
+
+def test_a_formula_where_the_other_records_print_their_amount_is_found(report_of):
+    source, records = report_of
+    cells = records[0].cells
+    cells["Amount"] = derived("14400.00", cells["Quantity"], cells["Amount"])
+    assert "unlike_the_others" in found(source, records)
+
+
+def test_a_row_from_a_sentence_without_figures_is_found(report_of):
+    source, records = report_of
+    records += text_records(source, r"No (?P<Item>servers) were delivered")
+    assert "unlike_the_others" in found(source, records)
+
+
+def test_a_value_that_is_not_the_printed_one_is_unverified(report_of):
+    source, records = report_of
+    records[2].cells["Amount"].value = "840.00"
+    assert found(source, records) == ["unverified"]
+
+
+def test_a_document_with_likely_rows_and_none_is_a_problem(report_of):
+    assert found(report_of[0], []) == ["likely_rows"]
+    assert found(source_of(["Item;Quantity;Colour", "Desk;2;red"]), []) == ["likely_rows"]
+    assert found(source_of("Dear all, the party costs 20.00 EUR.", ["Name;Town", "Ada;Leeds"]), []) == []
+
+
+def test_a_date_that_is_printed_once_for_several_rows_is_not_foreign():
+    source = source_of(["Date;Item;Amount", "2025-03-01;Desk;10.00", ";Lamp;20.00", "2025-03-02;Rug;30.00"])
+    records = table_records(source)
+    records[1].cells["Date"] = records[0].cells["Date"]
+    assert problems(check(source, records, "Date,Item,Amount")) == []
+    records[2].cells["Date"] = records[0].cells["Date"]
+    assert problems(check(source, records, "Date,Item,Amount")) == ["foreign_value"]
+
+
+def test_a_doubtful_figure_needs_no_person_once_a_total_bears_it_out():
+    for closing, expected in (("Total\t30.00", []), ("Thank you", ["hard_to_read"])):
+        source = source_of(["Item;Amount", "Desk;10.00", "Lamp;20.00"], closing)
+        records = table_records(source)
+        source.doc.doubts = records[0].cells["Amount"].spans
+        assert problems(check(source, records, "Item,Amount")) == expected
