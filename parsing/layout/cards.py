@@ -49,6 +49,14 @@ def are_fields(columns: Sequence[Column]) -> bool:
     paired = sum(len(line.phrases) > 2 and holds_pairs(line) for line in lines)
     if 2 * paired > len(lines) and any(is_mixed(column.texts) for column in columns[1::2]):
         return True
+    names = [text for column in columns[::2] for text in column.texts]
+    if (
+        len(columns) in (4, 6)
+        and not any(column.label for column in columns)
+        and any(is_mixed(column.texts) for column in columns[1::2])
+        and 3 * sum(map(vocabulary.names_column, names)) > len(names)
+    ):
+        return True
     if any(column.holds_amounts for column in columns) and len(columns) > 2:
         return False
     for column in columns[:-1]:

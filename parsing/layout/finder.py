@@ -11,8 +11,9 @@ from parsing.layout.geometry import Line, Sheet
 from parsing.layout.grid_parts import grid_part
 from parsing.layout.parts import Part
 from parsing.layout.plausibility import is_label_table
-from parsing.layout.regions import Region, regions_of, side_by_side
+from parsing.layout.regions import Region, regions_of
 from parsing.layout.rows import usual_figures
+from parsing.layout.sides import beside_prose, side_by_side
 from parsing.layout.tables import Failures, table_at
 from parsing.values import totals
 
@@ -52,7 +53,13 @@ class _Search:
     def tables_in(self, region: Region) -> Iterator[Part]:
         """Where two tables stand side by side, the region ends above them and new ones wait."""
         if region.grid:
-            yield self._accepted(grid_part(region.grid, self.before if self._passed < 12 else None))
+            yield self._accepted(
+                grid_part(region.grid, self.before if self._passed <= _LETTERHEAD_LINES else None)
+            )
+            return
+        if self.sheet.printed and (columns := beside_prose(region.lines, self.sheet)):
+            self.regions.extendleft(reversed(columns))
+            region.lines = []
             return
         sheet = replace(self.sheet, lines=region.lines)
         index = floor = 0

@@ -50,9 +50,20 @@ def find_frames(sheet: Sheet) -> list[Frame]:
     groups: dict[int, tuple[list[Rule], list[Rule]]] = {}
     for at, rule in enumerate(across + down):
         groups.setdefault(leader(at), ([], []))[at >= len(across)].append(rule)
-    return [_frame(*group) for group in groups.values() if len(group[0]) > 1 and group[1]]
+    return [_frame(*group, sheet) for group in groups.values() if len(group[0]) > 2 and group[1]]
 
 
-def _frame(across: list[Rule], down: list[Rule]) -> Frame:
+def _frame(across: list[Rule], down: list[Rule], sheet: Sheet) -> Frame:
+    """Word processors shade a cell line by line. Beside drawn borders, the edges of shading are no rules."""
     lefts, tops, rights, bottoms = zip(*across, *down, strict=True)
-    return Frame(across, down, min(lefts), min(tops), max(rights), max(bottoms))
+    frame = Frame(across, down, min(lefts), min(tops), max(rights), max(bottoms))
+    heights, walls = set(), set()
+    for left, top, right, bottom in sheet.rules:
+        if frame.left - TOUCH < left < frame.right + TOUCH and frame.top - TOUCH < top < frame.bottom + TOUCH:
+            if right - left > 4 > bottom - top > 0.1:
+                heights.add(round(top + bottom) / 2)
+            elif bottom - top > 4 > right - left > 0.1:
+                walls.add(round(left + right) / 2)
+    if len(heights) > 2 and len(walls) > 2:
+        frame.across = [rule for rule in across if rule.top in heights]
+    return frame

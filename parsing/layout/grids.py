@@ -51,6 +51,8 @@ class Grid:
 
     def label(self, column: int) -> list[Phrase]:
         """A heading over several columns is part of the label of each."""
+        if self.head and all(band.first[column] != column for band in self.head):
+            return []
         return [phrase for band in self.head for phrase in band.cells[band.first[column]]]
 
 

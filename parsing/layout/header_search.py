@@ -8,7 +8,7 @@ from parsing.layout.columns import Column
 from parsing.layout.extent import Body
 from parsing.layout.figures import is_amount
 from parsing.layout.geometry import Line, Sheet, overlap
-from parsing.layout.headers import MAX_LINES, Header, could_head, is_named
+from parsing.layout.headers import MAX_LINES, Header, could_head, is_named, names_a_group
 from parsing.layout.lines import rule_between
 
 _VALUE = re.compile(r": *\S|\d{5}")
@@ -25,7 +25,11 @@ def completed(sheet: Sheet, header: Header, body: Body) -> Header | None:
             continue
         if pattern.is_headed_by(line) and not header.named and not _close(sheet, header.end - 1, at):
             return None
-        if not _close(sheet, end - 1, at) or at - header.start >= MAX_LINES:
+        if (
+            not _close(sheet, end - 1, at)
+            or at - header.start >= MAX_LINES
+            or names_a_group(line, header.lines)
+        ):
             break
         ruled = rule_between(sheet, lines[at - 1], line, *pattern.reach)
         alike = any(same_style(line.phrases[-1], label) for label in header.phrases)

@@ -15,6 +15,7 @@ MAX_LINES = 7
 # Twice the columns that a table may have. Pairing labels with columns takes cubic time.
 _MAX_LABELS = 120
 _YEAR_OR_RATE = re.compile(r"(?:19|20)\d\d|\d{1,2} ?%")
+_NUMBERED_NAME = re.compile(r"^[^\W\d]+[.:]? #?(?!(?:19|20)\d\d)\d+\b")
 _LABEL_AND_VALUE = re.compile(r": *\S|\d{5}|@|^[\d/-]{6,}$|^[A-Z#][A-Z\d-]*\d{4}|\d[./]\d\d[./]\d{4}")
 
 
@@ -64,6 +65,8 @@ def header_at(sheet: Sheet, index: int, floor: int) -> Header | None:
     start, end = index, index + 1
     closing = _closing_rule(sheet, index)
     while end < len(lines) and end - start < MAX_LINES and lines[end].phrases and could_head(lines[end]):
+        if names_a_group(lines[end], lines[start:end]):
+            break
         if end >= closing and not _goes_on(sheet, lines[start:end], lines[end]):
             break
         end += 1
@@ -123,6 +126,13 @@ def _goes_on(sheet: Sheet, lines: list[Line], line: Line) -> bool:
     if len(line.phrases) > 1:
         return line.bold or is_named(line.phrases)
     return line.bold and len(_labels_above(lines, line)) == 1 and line.text[0].islower()
+
+
+def names_a_group(line: Line, lines: list[Line]) -> bool:
+    """Such as "Unit 118" at the table's left edge."""
+    return line.left < min(other.left for other in lines) + line.size and bool(
+        _NUMBERED_NAME.search(line.phrases[0].text)
+    )
 
 
 def _heads_a_group(lines: list[Line], line: Line) -> bool:

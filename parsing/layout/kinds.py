@@ -49,7 +49,7 @@ def row_kinds(
                 kind = "section"
         elif not amounts and cells[0] and count == 1 and is_figure(cells[0]):
             pass  # a numbered item without a price
-        elif not index and not sums and count >= usual and any(header) and totals.is_tax(label):
+        elif not index and not sums and count == usual == 1 and any(header) and totals.is_tax(label):
             pass  # With no rows above it, a tax is an item, as among a payslip's deductions.
         elif totals.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
             kind = "carry"

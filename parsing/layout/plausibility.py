@@ -90,7 +90,7 @@ def _is_regular_list(part: Part, sheet: Sheet, rows: list[list[str]], *, marked:
     full = [column for column in part.columns if len(column.members) >= 0.7 * len(rows)]
     if len(rows) < 3 or len(full) < 2 or are_fields(part.columns):
         return False
-    if not all(_is_flush(column) for column in full) or _is_contents(full):
+    if not all(_is_flush(column) for column in full) or _is_contents(full) or _are_addresses(full):
         return False
     if 2 * sum(map(_is_running_text, full)) >= len(full):
         return False
@@ -107,7 +107,7 @@ def _is_regular_list(part: Part, sheet: Sheet, rows: list[list[str]], *, marked:
     if len(telling) > 2:
         return marked or valued or len(rows) > 3
     counted = not full[0].holds_figures and full[-1].holds_figures and len(rows) > 3
-    return len(telling) == 2 and sheet.printed and (counted or (marked and len(rows) > 3))
+    return len(telling) == 2 and sheet.printed and (counted or (marked and not is_mixed(full[0].texts)))
 
 
 def _has_labels(part: Part, *, marked: bool) -> bool:
@@ -148,6 +148,15 @@ def _is_axis(column: Column) -> bool:
 
 def _is_running_text(column: Column) -> bool:
     return 2 * sum(len(phrase.tokens) > 5 for _, phrase in column.members) > len(column.members)
+
+
+def _are_addresses(columns: list[Column]) -> bool:
+    """A list of addresses has a town in every row."""
+    return any(
+        sum(bool(vocabulary.POSTCODE.search(text)) for text in column.texts) == 1
+        for column in columns
+        if len(column.members) < 8 and not column.holds_figures
+    )
 
 
 def _is_contents(columns: list[Column]) -> bool:

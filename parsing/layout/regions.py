@@ -1,9 +1,8 @@
-"""Parts a sheet into regions that are searched one by one: ruled grids, and what stands side by side."""
+"""Parts a sheet into regions that are searched one by one: its ruled grids, and the lines between them."""
 
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from parsing.layout.extent import figures_in
 from parsing.layout.figures import is_amount
@@ -26,14 +25,14 @@ class Region:
 def regions_of(sheet: Sheet, before: Part | None) -> list[Region]:
     """In reading order. Text beside a grid comes before it."""
     rest, grids = sheet.lines, []
-    frames = [frame for frame in find_frames(sheet) if len(frame.across) > 2][:_MAX_FRAMES]
-    for frame in sorted(frames, key=lambda frame: (round(frame.top / 20), frame.left)):
+    frames = find_frames(sheet)
+    for frame in sorted(frames, key=lambda frame: (round(frame.top / 20), frame.left))[:_MAX_FRAMES]:
         level = [line for line in rest if frame.top < line.middle < frame.bottom]
         if len(level) < 2 or _lists_items(level, before) or _shares_rows(frame, level):
             continue
         if _has_labels_outside(frame, level, frames):
             frame = replace(frame, left=min(line.left for line in level))
-        inside, beside = _parted(level, frame.holds, sheet)
+        inside, beside = parted(level, frame.holds, sheet)
         grid = read_grid(frame, inside)
         if grid and not _goes_on_outside(grid, frame, rest) and not _is_group_of_items(grid, before):
             taken = {*level}
@@ -50,9 +49,7 @@ def regions_of(sheet: Sheet, before: Part | None) -> list[Region]:
     return [*regions, Region(rest)]
 
 
-def _parted(
-    lines: list[Line], chosen: Callable[[Token], bool], sheet: Sheet
-) -> tuple[list[Line], list[Line]]:
+def parted(lines: list[Line], chosen: Callable[[Token], bool], sheet: Sheet) -> tuple[list[Line], list[Line]]:
     tokens = [token for line in lines for token in line.tokens]
     own, others = [t for t in tokens if chosen(t)], [t for t in tokens if not chosen(t)]
     return (make_lines(own, sheet.down), make_lines(others, sheet.down)) if others else (lines, [])
@@ -109,54 +106,3 @@ def _goes_on_outside(grid: Grid, frame: Frame, lines: list[Line]) -> bool:
             if all(a == b for a, b in spans) and len(set(spans)) >= least:
                 return True
     return False
-
-
-def side_by_side(part: Part, sheet: Sheet) -> list[Region] | None:
-    """The lines from the part's first on, if it proves to be two tables: left, right, and those below."""
-    at = _seam(part) if sheet.printed and not part.whole.tiered else None
-    if at is None:
-        return None
-    left, right = part.columns[at - 1], part.columns[at]
-    x = (
-        max([left.right, *(p.right for p in left.label)]) + min([right.left, *(p.left for p in right.label)])
-    ) / 2
-    lines, start, end = sheet.lines, part.start, part.end
-    while end < len(lines) and lines[end].top - lines[end - 1].bottom < 1.5 * lines[end].size:
-        if any(phrase.left < x < phrase.right for phrase in lines[end].phrases):
-            break
-        end += 1
-    one, other = _parted(lines[start:end], lambda token: token.left < x, sheet)
-    return [Region(one), Region(other), Region(lines[end:])] if one and other else None
-
-
-def _seam(part: Part) -> int | None:
-    """The column with which a second table begins."""
-    columns, titles = part.columns, part.whole.titles
-    if len(columns) < 4 or len(titles) != len(columns) or not part.rows:
-        return None
-    for at in range(2, len(columns) - 1):
-        if all(titles) and titles[at:] == titles[:-at] and not len(titles) % at:
-            return at
-        before, column = columns[at - 1], columns[at]
-        opens = before.holds_figures and column.members and not column.holds_figures
-        if not opens or columns[0].holds_figures or not columns[-1].holds_figures:
-            continue
-        if titles[-1] and titles[at - 1] == titles[-1] and titles[at] and at * 2 == len(titles):
-            return at
-        wide = column.left - before.right > 2.5 * column.members[0][1].size
-        if wide and _end_apart(part, at):
-            return at
-    return None
-
-
-def _end_apart(part: Part, at: int) -> bool:
-    """Whether each side has named rows without a break, and one side has several more than the other."""
-    rows = [row.texts for row in part.data_rows]
-    sides = [(any(cells[:at]), any(cells[at:])) for cells in rows]
-    if sum(a != b for a, b in pairwise(sides)) != 1 or not all(sides[0]) or sides[-2] != sides[-1]:
-        return False
-    for cells_of_side in ([cells[:at] for cells in rows], [cells[at:] for cells in rows]):
-        own = [cells for cells in cells_of_side if any(cells)]
-        if len({cells[0] for cells in own if cells[0] and any(cells[1:])}) < max(2, len(own)):
-            return False
-    return True

@@ -44,7 +44,7 @@ class Grouper:
 
     def group(self, before: Alignment | None) -> Grouping:
         """`before` is the alignment on the page before, if the table comes from there."""
-        openers = self._mark_headings()
+        openers = self._mark_headings() | self._wrapped_names()
         # For each core, how far up and down its row could reach at most.
         limits = [(self._reach_up(at), self._reach_down(at)) for at in range(len(self.cores))]
         options = []
@@ -125,6 +125,27 @@ class Grouper:
         for at in found:
             entries[at].heading = at not in openers
         return openers
+
+    def _wrapped_names(self) -> set[int]:
+        """Returns the lines that begin a name which ends on the line of its figures."""
+        entries, text = self.entries, self.roles.text
+        names = {core.first: cell[0] for core in self.rows if (cell := entries[core.first].cells[text])}
+        ends = [at for at, word in names.items() if word.text.islower() or word.text[0] == "("]
+        if text or 2 * len(ends) >= len(names):
+            return set()
+        found = set()
+        for at in filter(None, ends):
+            above, entry = entries[at - 1], entries[at]
+            own = above.cells[text]
+            if not own or above.record or above.sum or entry.ruled or not own[0].text[0].isupper():
+                continue
+            if own[0].bold != names[at].bold or above.line.text.endswith(":"):
+                continue
+            hangs = names[at].left > own[0].left + 0.3 * self.size
+            if entry.gap < above.gap + 0.1 * self.size and (hangs or self._wraps(above, entry)):
+                above.heading = False
+                found.add(at - 1)
+        return found
 
     def _outdented(self, entry: Entry) -> bool:
         """Text that begins left of the description, and is no further line of a column there."""

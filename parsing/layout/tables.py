@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from statistics import median_low
 
 from parsing.layout import vocabulary
 from parsing.layout.cards import holds_pairs
@@ -199,7 +200,15 @@ def _without_header(
         failures.add(body)
         return None
     columns = [column for column in part.columns if column.members]
-    if len(columns) > 1 and (header := header_above(sheet, index, floor, columns)):
+    header = header_above(sheet, index, floor, columns) if len(columns) > 1 else None
+    below = [other for other in sheet.lines[index + 1 : body.firm] if other in body.records]
+    if line.bold and not priced and below and not any(other.bold for other in below[:3]):
+        # Its labels are numbers, such as months or sizes.
+        start = header.start if header else index
+        if not header or len(header.phrases) < len(line.phrases):
+            header = Header(start, index + 1, [*(header.lines if header else []), line], named=False)
+            body = replace(body, start=index + 1, records=body.records - {line})
+    if header:
         body.pattern.labels = pattern_of(header).labels
         return _part(sheet, header, body, text_only=text_only) or part
     return part
@@ -221,7 +230,8 @@ def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:
     ]
     if len(alike) < 2:
         return False
-    return not doubtful or (line.bold == alike[0].bold and len(figures_in(line)) == len(figures_in(alike[0])))
+    figures = median_low(len(figures_in(other)) for other in alike)
+    return not doubtful or (line.bold == alike[0].bold and len(figures_in(line)) >= figures)
 
 
 def _part(
@@ -259,7 +269,7 @@ def _header_alone(sheet: Sheet, header: Header, body: Body) -> Part | None:
     rest = sheet.lines[header.end :]
     if (
         not header.named
-        or len(header.phrases) < 4
+        or max(len(line.phrases) for line in header.lines) < 4
         or any(line.phrases and not line.furniture for line in rest)
     ):
         return None

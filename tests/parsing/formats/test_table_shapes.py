@@ -190,3 +190,50 @@ def test_an_all_text_list_with_a_plain_header_keeps_all_its_lines(read):
     lines = [f"{name}|{word}|offen" for name, word in zip(NAMES, WORDS, strict=False)]
     [table] = read(pdf(page((50, 200, 350), "Ort|Bereich|Lage", *lines))).tables
     assert rows(table)[-len(lines) :] == lines
+
+
+def test_a_numbered_group_right_below_the_header_is_no_part_of_it(read):
+    lines = ["*Unit 118|VIN 1FUJ2290", "Ohio|1,200.5|40|3", "Utah|300.0|2|1", "Iowa|70.0|7|2"]
+    [table] = read(pdf(page(STOPS, "*State|Miles|Fuel|Days", *lines))).tables
+    assert (table.header, table.rows[1].kind) == (["State", "Miles", "Fuel", "Days"], "section")
+
+
+def test_bold_numbers_above_the_rows_are_their_header(read):
+    lines = ["North|12|14|15", "South|22|24|25", "East|2|4|5"]
+    [table] = read(pdf(page(STOPS, "*Size|36|38|40", *lines))).tables
+    assert (table.header, rows(table)) == (["Size", "36", "38", "40"], lines)
+
+
+def test_a_name_that_ends_beside_its_figures_begins_on_the_line_above(read):
+    lines = ["Cash|12|13|4", "Receivables, net of allowance for", "   doubtful accounts|3|2|1", "Loans|-|-|-"]
+    [table] = read(pdf(page(STOPS, "*Item|2023|2024|2025", *lines))).tables
+    assert rows(table) == [lines[0], "Receivables, net of allowance for doubtful accounts|3|2|1", lines[3]]
+
+
+def test_running_text_beside_a_table_stays_out_of_it(read):
+    prose = page([50], *["the insurer has visited the site and found that it"] * 7)
+    lines = ["Pump|120|4", "Bearing|30|2", "Valve|77|0", "Pipe|7|0"]
+    [table] = read(pdf(together(prose, page((320, -470, -540), "*Product|Sold|Back", *lines)))).tables
+    assert (table.header, rows(table)) == (["Product", "Sold", "Back"], lines)
+
+
+def test_tables_of_one_length_side_by_side_are_told_apart_by_their_rules(read):
+    left, right = ["Ulm|12|1", "Hof|14|2", "Kiel|3|3"], ["Pumpe|120|4", "Rohr|30|2", "Ventil|77|0"]
+    tables = together(
+        page((50, -180, -250), "*Stadt|Kunden|Lager", *left),
+        page((320, -470, -540), "*Ware|Stück|Rest", *right),
+    )
+    doc = read(
+        pdf(together(tables, lambda canvas: canvas.lines([(48, 757, 252, 757), (318, 757, 542, 757)])))
+    )
+    assert [rows(table) for table in doc.tables] == [left, right]
+
+
+def test_two_addresses_under_bold_titles_are_no_table(read):
+    lines = [
+        "Hansa Ltd|Hansa Ltd",
+        "Jane Roe|Goods inward",
+        "Elm Street|Oak Avenue",
+        "Dayton, OH 45402|Akron, OH 44301",
+    ]
+    assert read(pdf(page((50, 320), "*Bill to|Ship to", *lines))).tables == []
