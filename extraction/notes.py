@@ -21,6 +21,9 @@ NOTES = {
     ),
     "xml_unreadable": gettext_noop("The e-invoice's XML could not be read, so only the text was used."),
     "column_not_found": gettext_noop("No value was found for: %(columns)s."),
+    "column_guessed": gettext_noop(
+        "No header names “%(column)s”, so its values were taken from the likeliest column. Check them."
+    ),
     "net_worked_out": gettext_noop(
         "The document prints amounts with tax. “%(column)s” was worked out from them and the tax rate."
     ),

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from extraction.document.amounts import grand_total, shortfall
 from extraction.records import Note
-from extraction.rules.line_items import LineItems
+from extraction.rules.items import LineItems
 from parsing.values.numbers import as_text
 
 

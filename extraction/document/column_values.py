@@ -14,7 +14,7 @@ from extraction.document.units import with_unit
 from extraction.plan import Column
 from extraction.records import Cell
 from extraction.roles import ADDITIVE, MONEY, meaning_of
-from extraction.rules.line_items import LineItems, find_line_items
+from extraction.rules.items import LineItems, find_line_items
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.currencies import CURRENCY, currency_in
 from parsing.values.dates import find_dates
@@ -168,7 +168,7 @@ class DocumentValues:
         return self.printed(total) if total and total.basis != "gross" and self._is_untaxed() else None
 
     def _is_untaxed(self) -> bool:
-        return all(line.basis in ("both", "net") for line in self.items.lines) and bool(self.items.lines)
+        return self.items.basis in ("both", "net")
 
     @cached_property
     def single_rate(self) -> Cell | None:

@@ -4,9 +4,9 @@ from decimal import Decimal
 from functools import cached_property
 
 from extraction.document.cells import Source, Span, derived
+from extraction.document.rows import FoundRecord, amount_of
 from extraction.records import Cell
 from extraction.roles import DATES, NUMBERS, TOTALS
-from extraction.rules.line_tables import Line
 from parsing.values.convention import ENGLISH
 from parsing.values.dates import find_dates
 from parsing.values.e_invoices import Entry, Invoice, parse_invoice
@@ -59,29 +59,29 @@ class LocatedInvoice:
             return self.source.printed(entry.value, *place, header)
         return Cell(value=entry.value, text=entry.text, basis="printed", verified=True, header=header)
 
-    def lines(self, printed: list[Line]) -> list[Line]:
+    def lines(self, printed: list[FoundRecord]) -> list[FoundRecord]:
         """The XML's lines, each joined with the printed line that has its amount, if there is one."""
-        lines: list[Line] = []
+        lines: list[FoundRecord] = []
         cursor = 0
         for entries, span in zip(self.invoice.lines, self._spans, strict=True):
             amount = entries.get("net_amount")
             nearby = range(cursor, min(cursor + 5, len(printed))) if amount else range(0)
             twin = next(
-                (index for index in nearby if amount and _same_size(printed[index].amount, amount)), None
+                (index for index in nearby if amount and _same_size(amount_of(printed[index]), amount)), None
             )
             if twin is None and len(printed) == len(self.invoice.lines):
                 twin = len(lines)
-            line = Line(*span) if twin is None else printed[twin]
+            line = FoundRecord(start=span[0], end=span[1], cells={}) if twin is None else printed[twin]
             cursor = cursor if twin is None else twin + 1
             lines.append(self._line(entries, line))
         return lines
 
-    def _line(self, entries: dict[str, Entry], printed: Line) -> Line:
-        line = Line(printed.start, printed.end, dict(printed.cells), printed.columns, "net")
+    def _line(self, entries: dict[str, Entry], printed: FoundRecord) -> FoundRecord:
+        line = printed.model_copy(update={"roles": dict(printed.roles)})
         taken: set[Span] = set()
         for role in sorted(entries, key=lambda role: role != "net_amount"):
             entry = entries[role]
-            shown = printed.cells.get(role) or (printed.cells.get("amount") if role == "net_amount" else None)
+            shown = printed.roles.get(role) or (printed.roles.get("amount") if role == "net_amount" else None)
             if role == "unit" and shown:
                 continue
             places = (
@@ -95,9 +95,8 @@ class LocatedInvoice:
             ]
             place = places[-1 if role == "net_amount" else 0] if places else None
             taken |= {place} if place else set()
-            line.cells[role] = self._cell(entry, place, header)
-        line.cells.pop("amount", None)
-        line.words = " ".join(entry.text for entry in entries.values())
+            line.roles[role] = self._cell(entry, place, header)
+        line.roles.pop("amount", None)
         return line
 
     @cached_property

@@ -13,7 +13,7 @@ from extraction.document.parties import find_seller
 from extraction.document.units import table_row_at
 from extraction.records import Cell, Identity
 from extraction.roles import MONEY, role_of
-from extraction.rules.line_items import find_line_items
+from extraction.rules.items import find_line_items
 from extraction.vocabulary import lexicon, phrases, tokens
 from parsing.document import ParsedDocument
 from parsing.layout.figures import is_amount

@@ -1,8 +1,13 @@
 """A record as a reader found it, before any condition is applied. The checks see nothing else of a reader."""
 
+from decimal import Decimal
+
 from pydantic import BaseModel
 
+from extraction.document.cells import decimal_of
 from extraction.records import Cell
+
+AMOUNT_ROLES = ("net_amount", "amount", "gross_amount")
 
 
 class FoundRecord(BaseModel):
@@ -13,3 +18,8 @@ class FoundRecord(BaseModel):
     cells: dict[str, Cell]
     # By role, such as amount, quantity, unit_price, balance and position, whether asked for or not.
     roles: dict[str, Cell] = {}
+
+
+def amount_of(record: FoundRecord) -> Decimal | None:
+    values = (decimal_of(record.roles.get(role)) for role in AMOUNT_ROLES)
+    return next((value for value in values if value is not None), None)

@@ -23,8 +23,8 @@ from extraction.roles import (
     meaning_of,
     role_of,
 )
-from extraction.rules.line_items import LineItems
-from extraction.rules.line_values import line_cell
+from extraction.rules.items import LineItems
+from extraction.rules.record_values import record_cell
 from parsing.values.currencies import CURRENCY
 
 SUMS = LINE_AMOUNTS | TOTALS
@@ -134,14 +134,16 @@ def convert_withheld(
     rows: list[FoundRow], questions: Iterable[Question], printed: DocumentValues
 ) -> list[Note]:
     """Work out a withheld amount from the printed one, where code also finds the line's tax rate."""
-    lines = {cell.start: line for line in printed.items.lines for cell in line.cells.values()}
+    lines = {cell.start: line for line in printed.items.lines for cell in line.roles.values()}
     notes = {}
     for question in questions:
         basis = meaning_of(question.name).basis
         for row in rows:
             cell, amount = row.cells.get(question.key, Cell()), row.cells.get(LINE_AMOUNT, Cell())
             if is_withheld(cell) and amount.verified and (line := lines.get(amount.start)):
-                converted = line_cell(printed, line, Column(name=question.name, type="number"))
+                converted = record_cell(
+                    printed, line, Column(name=question.name, type="number"), printed.items.basis
+                )
                 if converted.basis == "derived":
                     row.cells[question.key] = converted
                     notes[question.key] = Note(code=f"{basis}_worked_out", params={"column": question.name})
@@ -161,5 +163,5 @@ def _basis_of(amounts: list[Decimal], items: LineItems) -> Basis | None:
         return "net"
     if abs(whole - abs(total.value)) <= tolerance(amounts):
         return total.basis or "gross"
-    stated = items.lines[0].basis if items.lines and sum(items.values) == sum(amounts) else None
+    stated = items.basis if items.lines and sum(items.values) == sum(amounts) else None
     return None if stated == "both" else stated

@@ -1,10 +1,12 @@
 """Runs a recipe on a document. Rules and models both write recipes, and only this makes records of them."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from extraction.document.cells import Source, decimal_of
 from extraction.document.lines import Line
+from extraction.document.periods import Calendar
 from extraction.document.rows import FoundRecord
 from extraction.plan import ColumnType
 from extraction.recipes.patterns import matches
@@ -17,34 +19,52 @@ from parsing.values.numbers import as_text, scaled
 
 def run_recipe(recipe: Recipe, source: Source, lines: Sequence[Line]) -> list[FoundRecord]:
     """The records in the order of the text."""
-    readers = [_KindReader(kind, source, lines) for kind in recipe.kinds]
-    starts = sorted({line.index for reader in readers for line in reader.selected})
-    records = [record for reader in readers for record in reader.records(starts)]
+    calendar = Calendar(source)
+    shared: dict[Place, Finder] = {}
+    readers = [_KindReader(kind, calendar, lines, shared) for kind in recipe.kinds]
+    uses = Counter(line.index for reader in readers for line in reader.selected)
+    starts = sorted(uses)
+    records = [record for reader in readers for record in reader.records(starts, uses)]
     return sorted(records, key=lambda record: record.start)
 
 
 class _KindReader:
-    def __init__(self, kind: RecordKind, source: Source, lines: Sequence[Line]) -> None:
-        self.kind, self.source, self.lines = kind, source, lines
+    def __init__(
+        self, kind: RecordKind, calendar: Calendar, lines: Sequence[Line], shared: dict[Place, Finder]
+    ) -> None:
+        self.kind, self.calendar, self.source, self.lines = kind, calendar, calendar.source, lines
         self.selected = select(lines, kind.lines)
+        self.shared = shared
         # By identity, since hashing a place for every cell would take longer than reading the cell.
         self.finders: dict[int, Finder] = {}
-        self.last_line = 0
+        self.has_details = any(
+            place.where == "details"
+            for field in kind.fields
+            for o in field.origins
+            for place in (o, *o.joined)
+        )
+        # Where the current record's own values stand, as against those that it shares with others.
+        self.own: list[Spot] = []
 
-    def records(self, starts: list[int]) -> list[FoundRecord]:
-        records = []
+    def records(self, starts: list[int], uses: Counter[int]) -> Iterator[FoundRecord]:
         for line in self.selected:
-            at = Position(line, self._details_stop(line, starts), {})
-            self.last_line = line.index
+            at = Position(line, self._details_stop(line, starts) if self.has_details else line.index + 1, {})
+            self.own = []
             for field in self.kind.fields:
                 cells = (self._cell(origin, field.type, at) for origin in field.origins)
-                at.cells[field.name] = next((cell for cell in cells if cell), Cell())
+                at.cells[field.name] = next((cell for cell in cells if cell), None) or Cell()
             filled = {name for name, cell in at.cells.items() if cell.basis != "empty"}
             if filled and filled.issuperset(self.kind.required):
                 roles = {f.role: at.cells[f.name] for f in self.kind.fields if f.role and f.name in filled}
-                end = self.lines[self.last_line].end
-                records.append(FoundRecord(start=line.start, end=end, cells=at.cells, roles=roles))
-        return records
+                start, end = self._extent(line, shares_line=uses[line.index] > 1)
+                yield FoundRecord(start=start, end=end, cells=at.cells, roles=roles)
+
+    def _extent(self, line: Line, *, shares_line: bool) -> tuple[int, int]:
+        """Records of blocks side by side each get their own stretch of the line."""
+        if shares_line and self.own:
+            return min(spot.start for spot in self.own), max(spot.end for spot in self.own)
+        used = [line.index, *(spot.line for spot in self.own)]
+        return self.lines[min(used)].start, self.lines[max(used)].end
 
     def _details_stop(self, line: Line, starts: list[int]) -> int:
         following = bisect_right(starts, line.index)
@@ -57,7 +77,11 @@ class _KindReader:
 
     def _finder(self, place: Place) -> Finder:
         if id(place) not in self.finders:
-            self.finders[id(place)] = Finder(self.source, self.lines, place, self.selected)
+            # Only what is filled down depends on the kind's own lines.
+            known = {} if place.where == "filled_above" else self.shared
+            if place not in known:
+                known[place] = Finder(self.source, self.lines, place, self.selected)
+            self.finders[id(place)] = known[place]
         return self.finders[id(place)]
 
     def _first(self, place: Place, at: Position) -> Spot | None:
@@ -66,16 +90,25 @@ class _KindReader:
     def _cell(self, origin: Origin, kind: ColumnType, at: Position) -> Cell | None:
         for spot in self._finder(origin).spots(at):
             cell = self.source.cell(spot.start, spot.end, kind, spot.header)
+            if kind == "date":
+                cell = self._with_year(cell, spot)
             if cell.basis == "empty":
                 continue
-            if origin.where == "details":
-                self.last_line = max(self.last_line, spot.line)
+            if origin.where in ("row", "details"):
+                self.own.append(spot)
             if kind == "number":
                 self._sign_and_scale(cell, origin, at)
             elif kind == "text":
                 self._join(cell, origin, at)
             return cell
         return None
+
+    def _with_year(self, cell: Cell, spot: Spot) -> Cell:
+        """A day without a year that opens the text goes before a full date further on."""
+        if cell.start == spot.start:
+            return cell
+        completed = self.calendar.cell(spot.start, spot.end, spot.header)
+        return cell if completed.basis == "empty" else completed
 
     def _join(self, cell: Cell, origin: Origin, at: Position) -> None:
         for place in origin.joined:
@@ -84,13 +117,16 @@ class _KindReader:
                 cell.value = " ".join([cell.value, *quote.text.split()])
 
     def _sign_and_scale(self, cell: Cell, origin: Origin, at: Position) -> None:
-        value, sign = decimal_of(cell), origin.sign
-        if value is None:
+        sign = origin.sign
+        if (sign == "printed" and not origin.power) or (value := decimal_of(cell)) is None:
             return
         if isinstance(sign, Sign):
             if spot := self._first(sign.place, at):
                 cell.quotes.append(quote := self.source.quote(spot.start, spot.end))
-                value = -abs(value) if matches(sign.negative, quote.text) else value
+                if matches(sign.negative, quote.text):
+                    value = -abs(value)
+                elif matches(sign.positive, quote.text):
+                    value = abs(value)
         else:
             value = {"negative": -abs(value), "positive": abs(value), "reversed": -value}.get(sign, value)
         cell.value = as_text(scaled(value, origin.power))

@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from extraction.plan import ColumnType
 from extraction.recipes.patterns import Pattern
@@ -21,6 +22,8 @@ class Lines(_Data):
     unless: Pattern = Field("", description="No lines in which this is found.")
     after: Pattern = Field("", description="Only lines below one in which this is found.")
     until: Pattern = Field("", description="No lines from one in which this is found to the next `after`.")
+    # The indexes of lines, in order. They hold for one document, so a recipe that has them is not stored.
+    at: SkipJsonSchema[tuple[int, ...] | None] = None
 
 
 class Place(_Data):
@@ -48,6 +51,7 @@ class Sign(_Data):
 
     place: Place
     negative: Pattern
+    positive: Pattern = Field("", description="A mark that makes it positive, such as CR on an account.")
 
 
 class Origin(Place):

@@ -18,7 +18,7 @@ def select(lines: Sequence[Line], wanted: Lines) -> list[Line]:
     """Without a pattern, a header selects only data rows. A pattern can overrule the table finder."""
     found = []
     inside = not wanted.after
-    for line in lines:
+    for line in lines if wanted.at is None else (lines[at] for at in wanted.at if 0 <= at < len(lines)):
         if matches(wanted.after, line.text):
             inside = True
         elif matches(wanted.until, line.text):

@@ -9,12 +9,18 @@ from extraction.document.amounts import grand_total
 from extraction.document.cells import Source, decimal_of
 from extraction.document.column_values import DocumentValues, document_role
 from extraction.document.conditions import judge_document, other_kind, unlike_an_invoice
+from extraction.document.e_invoice import LocatedInvoice
+from extraction.document.rows import FoundRecord, amount_of
+from extraction.document.units import table_row_at
 from extraction.kinds import DOCUMENT_KINDS, kind_of
-from extraction.plan import Column, ColumnType, Condition, Plan
-from extraction.records import Note, Reading, Record
-from extraction.roles import DATES, LINE_AMOUNTS, meaning_of, role_of
-from extraction.rules.line_tables import Line, plain_line
-from extraction.rules.line_values import likeness, line_cell
+from extraction.plan import Column, Condition, Plan
+from extraction.records import Cell, Note, Reading, Record
+from extraction.roles import DATES, meaning_of, role_of
+from extraction.rules.column_sources import field_name
+from extraction.rules.items import LineItems
+from extraction.rules.layouts import GROUP
+from extraction.rules.record_search import RecordSearch
+from extraction.rules.record_values import record_cell
 from extraction.rules.section_rows import read_sections
 from parsing.document import ParsedDocument
 from parsing.values.numbers import as_text
@@ -88,84 +94,84 @@ def _read_fields(values: DocumentValues, plan: Plan) -> Reading:
 
 
 def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
+    invoice = values.head.invoice
+    tested = [_tested_column(one) for condition in plan.row_conditions for one in condition.alternatives()]
+    columns = list({field_name(column): column for column in (*filter(None, tested), *plan.columns)}.values())
+    search = RecordSearch(values.source, plan, columns, billed=values.head.kind in ("invoice", "credit_note"))
+    found = search.items() if invoice and kind == "line" else search.find(kind)
     reading = Reading(method="table")
-    lines = _matching_rows(values.source, plan) if kind == "row" else []
-    if not lines and (kind == "line" or _asks_for_lines(plan)):
-        lines = _line_items(values, reading)
-        if not lines and (lines := _matching_rows(values.source, plan, strict=True)):
-            reading.notes.clear()
-    elif not lines:
+    records, side = found.records, None
+    if found.items:
+        values.items, side = found.items, found.items.basis
+        if invoice and invoice.invoice.lines:
+            reading.method, side = "xml", "net"
+            records = _xml_lines(invoice, found.items, reading)
+        elif (found.items.values or not records) and (note := compare(found.items.values, found.items)):
+            reading.notes.append(note)
+    elif not records:
         fields = _read_fields(values, plan)
-        found = [cell for record in fields.records for cell in record.cells.values() if cell.basis != "empty"]
-        return fields if len(found) * 2 > len(plan.columns) else reading
-    for line in lines:
+        filled = [
+            cell for record in fields.records for cell in record.cells.values() if cell.basis != "empty"
+        ]
+        return fields if len(filled) * 2 > len(plan.columns) else reading
+    guesses = found.guesses(plan.columns)
+    for record in records:
         verdict = all_of(
-            any_of(_judge_line(values, line, one) for one in condition.alternatives())
+            any_of(_judge_record(values, record, one, side) for one in condition.alternatives())
             for condition in plan.row_conditions
         )
         if verdict == "no":
             reading.dropped += 1
             continue
-        cells = {column.name: line_cell(values, line, column) for column in plan.columns}
-        reading.records.append(
-            Record(cells=cells, match="yes" if verdict == "yes" else "uncertain", start=line.start)
-        )
+        cells = {column.name: record_cell(values, record, column, side) for column in plan.columns}
+        sure = verdict == "yes" and not any(cells[name].additive for name in guesses)
+        reading.records.append(Record(cells=cells, match="yes" if sure else "uncertain", start=record.start))
     reading.notes += _basis_notes(plan, reading.records)
+    if reading.records:
+        reading.notes += [Note(code="column_guessed", params={"column": name}) for name in guesses]
     return reading
 
 
-def _asks_for_lines(plan: Plan) -> bool:
-    meanings = [meaning_of(column.name) for column in plan.columns]
-    of_lines = any(meaning.role in LINE_AMOUNTS | {"quantity", "unit_price"} for meaning in meanings)
-    return of_lines and 2 * sum(bool(role) and exact for role, _, exact in meanings) >= len(meanings)
-
-
-def _line_items(values: DocumentValues, reading: Reading) -> list[Line]:
-    invoice, items = values.head.invoice, values.items
-    if invoice and invoice.invoice.lines:
-        reading.method = "xml"
-        lines = invoice.lines(items.lines if invoice.has_pages else [])
-        stated = invoice.invoice.fields.get("line_total")
-        whole = sum((line.amount or Decimal(0) for line in lines), Decimal(0))
-        if stated and abs(whole - Decimal(stated.value)) > Decimal("0.01") * len(lines):
-            params = {"sum": as_text(whole), "printed": stated.value, "label": f"XML: {stated.element}"}
-            reading.notes.append(Note(code="totals_differ", params=params))
-        return lines
-    if (items.values or not items.lines) and (note := compare(items.values, items)):
-        reading.notes.append(note)
-    return items.lines
-
-
-def _matching_rows(source: Source, plan: Plan, *, strict: bool = False) -> list[Line]:
-    """The rows of each table whose headers fit at least half of the asked columns, or all if `strict`."""
-    names = [column.name for column in plan.columns if not column.per_document] or [
-        c.name for c in plan.columns
-    ]
-    lines: list[Line] = []
-    for table in source.doc.tables:
-        fitting = sum(any(likeness(name, header) for header in table.header) for name in names)
-        if fitting and fitting >= (max(2, len(names)) if strict else max(min(2, len(names)), len(names) / 2)):
-            lines += [plain_line(table, row) for row in table.data_rows]
+def _xml_lines(invoice: LocatedInvoice, items: LineItems, reading: Reading) -> list[FoundRecord]:
+    lines = invoice.lines(items.lines if invoice.has_pages else [])
+    stated = invoice.invoice.fields.get("line_total")
+    whole = sum((amount_of(line) or Decimal(0) for line in lines), Decimal(0))
+    if stated and abs(whole - Decimal(stated.value)) > Decimal("0.01") * len(lines):
+        params = {"sum": as_text(whole), "printed": stated.value, "label": f"XML: {stated.element}"}
+        reading.notes.append(Note(code="totals_differ", params=params))
     return lines
 
 
-def _judge_line(values: DocumentValues, line: Line, condition: Condition) -> Verdict:
-    if condition.operator in COMPARISONS or condition.subject:
-        compared: ColumnType = "date" if role_of(condition.subject) in DATES else "number"
-        kind = compared if condition.operator in COMPARISONS else "text"
-        cell = line_cell(values, line, Column(name=condition.subject, type=kind))
-        return judge(condition, cell.value, currency=cell.currency)
-    words = f"{values.source.text[line.start : line.end]} {line.words}"
-    if condition.operator == "about":
-        words += f" | {line.group}"
-    if not line.cells and condition.operator == "about":
-        # In "der Abteilung IT", the words are a header and its value.
-        words += "".join(
-            f" | {header} {values.source.text[slice(*span)]}"
-            for header, span in line.columns
-            if not any(holds_term(header, term) for term in condition.values)
+def _tested_column(condition: Condition) -> Column | None:
+    if condition.operator in COMPARISONS:
+        return Column(
+            name=condition.subject, type="date" if role_of(condition.subject) in DATES else "number"
         )
-    return judge(condition, words)
+    return Column(name=condition.subject) if condition.subject else None
+
+
+def _judge_record(
+    values: DocumentValues, record: FoundRecord, condition: Condition, side: str | None
+) -> Verdict:
+    if column := _tested_column(condition):
+        cell = record_cell(values, record, column, side)
+        return judge(condition, cell.value, currency=cell.currency)
+    source = values.source
+    # An e-invoice's XML may hold words that its page does not.
+    words = [
+        source.text[record.start : record.end],
+        *(str(cell.value) for cell in record.roles.values() if values.head.invoice),
+    ]
+    if condition.operator == "about":
+        words.append(record.cells.get(GROUP, Cell()).text or "")
+        if place := table_row_at(source.doc, record.start):
+            # In "der Abteilung IT", the words are a header and its value.
+            words += [
+                f"{header} {cell.text}"
+                for header, cell in zip(place[0].header, place[1].cells, strict=False)
+                if not any(holds_term(header, term) for term in condition.values)
+            ]
+    return judge(condition, " | ".join(words))
 
 
 def _missing_columns(plan: Plan, records: list[Record]) -> list[Note]:

@@ -7,7 +7,7 @@ from extraction.checks.totals import compare
 from extraction.document.cells import Source
 from extraction.notes import word_note
 from extraction.records import Note
-from extraction.rules.line_items import find_line_items
+from extraction.rules.items import find_line_items
 from tests.extraction.rules.documents import document, invoice
 
 LINES = [Decimal(600), Decimal(600), Decimal(15)]

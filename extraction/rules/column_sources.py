@@ -1,0 +1,247 @@
+"""Finds where each requested column is printed: by words, then by content and elimination."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from extraction.document.cells import Source
+from extraction.document.fields import labelled
+from extraction.document.lines import Line
+from extraction.plan import Column
+from extraction.recipes.recipe import Origin, RecipeField
+from extraction.roles import LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of
+from extraction.rules.header_match import CONTAINED, SAME_MEANING, SAME_WORDS, likeness
+from extraction.rules.label_blocks import label_origin
+from extraction.rules.layouts import Layout, Origins, PrintedColumn, type_of_role
+from extraction.rules.statement_columns import words_in
+from extraction.vocabulary import keys_of, phrases
+
+# The roles that will do for an asked one, best first.
+STAND_INS = {
+    "amount": ("net_amount", "amount", "gross_amount"),
+    "vat": ("vat_rate", "vat_amount"),
+    "number": ("position", "article_number"),
+}
+# Values of the whole document that may change within it, as where a statement covers several accounts.
+_MAY_CHANGE = {"iban", "customer_number", "order_number"}
+_CONTENT = {"mail": "@", "email": "@", "emailadresse": "@", "emailaddress": "@"}
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnSource:
+    how: Literal["role", "header", "label", "guess"]
+    origins: Origins = ()
+    header: str = ""
+
+
+def field_name(column: Column) -> str:
+    """A condition may ask for a column with another type than the table shows."""
+    return f"{column.type} {column.name}"
+
+
+def asked_role(name: str) -> str | None:
+    """The role that a column's name asks for. "Line amount" is the amount, "Versandkosten" is not."""
+    role, _, exact = meaning_of(name)
+    said = words_in(name)
+    if role not in LINE_AMOUNTS and len(said) == 1 and said <= {"balance", "value_date", "amount"}:
+        return next(iter(said))
+    if "booking" in said and not (role and exact and role != "issue_date"):
+        return "date"
+    return (
+        role
+        if exact or (len(keys_of(name)) > 1 and role in LINE_AMOUNTS | {"unit_price", "quantity"})
+        else None
+    )
+
+
+class ColumnFinder:
+    """The requested columns of one document. With `by_role`, a role goes before a header's words."""
+
+    def __init__(
+        self, source: Source, lines: Sequence[Line], columns: Sequence[Column], *, by_role: bool
+    ) -> None:
+        self.source, self.lines, self.by_role = source, lines, by_role
+        self.columns = [column for column in columns if column.type != "boolean"]
+        self._found: dict[Layout, dict[str, ColumnSource]] = {}
+        self._labels: dict[str, list[tuple[int, str, str]]] = {}
+
+    def fields(self, layout: Layout) -> list[RecipeField]:
+        found = self.sources(layout)
+        return [
+            RecipeField(name=name, type=column.type, origins=found[name].origins)
+            for column in self.columns
+            if (name := field_name(column)) in found and found[name].origins
+        ]
+
+    def sources(self, layout: Layout) -> dict[str, ColumnSource]:
+        """By the name of the field. A column that is missing has no source in the layout."""
+        if layout not in self._found:
+            found = self._by_words(layout)
+            for column in self.columns:
+                if field_name(column) not in found and (labelled := self._by_label(layout, column)):
+                    found[field_name(column)] = labelled
+            self._found[layout] = found | self._guesses(layout, found)
+        return self._found[layout]
+
+    def _by_words(self, layout: Layout) -> dict[str, ColumnSource]:
+        """The best pairs first. A printed column serves one name, and so does a role."""
+        pairs: list[tuple[float, Column, PrintedColumn | None]] = []
+        for column in self.columns:
+            role = asked_role(column.name)
+            if has_role := self._has_role(layout, column, role):
+                pairs.append((self._role_rank(layout, column, role), column, None))
+            for printed in layout.columns:
+                score = likeness(column.name, printed.header)
+                if score >= (SAME_MEANING if column.per_document else CONTAINED) and (
+                    has_role or not self._is_ruled_out(layout, role, printed)
+                ):
+                    pairs.append((score - 0.6 * (not printed.filled), column, printed))
+        found: dict[str, ColumnSource] = {}
+        taken: dict[PrintedColumn, str] = {}
+        for _, column, printed in sorted(pairs, key=lambda pair: -pair[0]):
+            if field_name(column) in found:
+                continue
+            if printed is None:
+                found[field_name(column)] = ColumnSource("role")
+            elif taken.setdefault(printed, column.name.lower()) == column.name.lower():
+                found[field_name(column)] = ColumnSource("header", _origins(layout, printed), printed.header)
+        return found
+
+    def _has_role(self, layout: Layout, column: Column, role: str | None) -> bool:
+        if not role or column.per_document:
+            return False
+        if role in LINE_AMOUNTS or role == "vat_amount":
+            return bool(layout.roles.keys() & (LINE_AMOUNTS | {role})) or (
+                self.by_role and {"quantity", "unit_price"} <= layout.roles.keys()
+            )
+        return any(one in layout.roles for one in STAND_INS.get(role, (role,)))
+
+    def _role_rank(self, layout: Layout, column: Column, role: str | None) -> float:
+        """Arithmetic knows figures better than their headers do, and only the role has a statement's sign."""
+        if not meaning_of(column.name).exact and not words_in(column.name):
+            return CONTAINED - 0.05 if self.by_role else 0.5
+        signed = any(origin.sign != "printed" for origin in layout.roles.get(role or "", ()))
+        is_figure = role in NUMBERS or role == "balance"
+        if (signed or self.by_role) and (is_figure or (role == "date" and len(keys_of(column.name)) == 1)):
+            return SAME_WORDS + 1
+        return SAME_MEANING + 0.6 if self.by_role else SAME_MEANING + 0.1
+
+    def _is_ruled_out(self, layout: Layout, role: str | None, printed: PrintedColumn) -> bool:
+        """A bare "Price" that arithmetic took for the amount of several pieces is no price of one."""
+        counted = "quantity" in layout.roles and role in ("unit_price", "quantity")
+        return (
+            self.by_role and counted and any(printed.origin in origins for origins in layout.roles.values())
+        )
+
+    def _by_label(self, layout: Layout, column: Column) -> ColumnSource | None:
+        """A labelled value in the heading above each group, or in the lines under each record."""
+        role, _, exact = meaning_of(column.name)
+        if exact and (role in OF_DOCUMENT - _MAY_CHANGE or role in NUMBERS):
+            return None
+        places = self._label_places(column, role if exact else None)
+        is_block = bool(layout.columns) and layout.columns[0].origin.where == "details"
+        if not places or (len(places) == 1 and places[0][0] < layout.lines[0].start):
+            return None
+        own = bisect_left(places, layout.lines[0].start, key=lambda place: place[0])
+        label = places[max(own - 1, 0)][1]
+        above = own > 0 and not is_block and self._heads_records(places[0][0])
+        if len({value for *_, value in places}) == 1 and (above or column.per_document):
+            return None
+        return ColumnSource("label", (label_origin(label, "above" if above else "details"),), label)
+
+    def _heads_records(self, offset: int) -> bool:
+        """Whether a label's first place heads records, as against standing in or right under one."""
+        index = bisect_left(self.lines, offset + 1, key=lambda line: line.start) - 1
+        return index == 0 or "data" not in (self.lines[index].kind, self.lines[index - 1].kind)
+
+    def _label_places(self, column: Column, role: str | None) -> list[tuple[int, str, str]]:
+        if (name := field_name(column)) not in self._labels:
+            names = [column.name, *(phrases("roles", role) if role in _MAY_CHANGE else ())]
+            cells = labelled(self.source, names, column.type, role)
+            self._labels[name] = [(cell.start or 0, cell.header or "", str(cell.value)) for cell in cells]
+        return self._labels[name]
+
+    def _guesses(self, layout: Layout, found: dict[str, ColumnSource]) -> dict[str, ColumnSource]:
+        used = {origin.cell for source in found.values() for origin in source.origins}
+        for column in self.columns:
+            if found.get(field_name(column), ColumnSource("guess")).how == "role":
+                role = asked_role(column.name) or ""
+                roles = LINE_AMOUNTS if role in LINE_AMOUNTS else STAND_INS.get(role, (role,))
+                used |= {origin.cell for one in roles for origin in layout.roles.get(one, ())}
+        if self.by_role:
+            used |= {origin.cell for origins in layout.roles.values() for origin in origins}
+        free = [
+            one for one in layout.columns if one.origin.cell and one.origin.cell not in used and one.filled
+        ]
+        wanted = [
+            column
+            for column in self.columns
+            if field_name(column) not in found
+            and not column.per_document
+            and not (self.by_role and asked_role(column.name))
+            and asked_role(column.name) != "page"
+            and not self._label_places(column, None)
+        ]
+        pairs = _hinted(wanted, free)
+        for kind in ("date", "number", "text"):
+            names = [c for c in wanted if c.type == kind and field_name(c) not in pairs]
+            left = [one for one in free if one not in pairs.values() and _may_hold(kind, one, names)]
+            unlabelled = [one for one in left if not one.header]
+            if kind == "text" and len(left) != len(names):
+                left = [one for one in left if not one.is_numeric and not one.is_dated]
+            if names and len(unlabelled) == len(names):
+                pairs |= dict(zip(map(field_name, names), unlabelled, strict=True))
+            elif len(names) == len(left) == 1 and not (self.by_role and left[0].header):
+                pairs[field_name(names[0])] = left[0]
+        guesses = {
+            name: ColumnSource("guess", _origins(layout, one), one.header) for name, one in pairs.items()
+        }
+        rest = [column for column in wanted if field_name(column) not in pairs and column.type == "text"]
+        if layout.group and len(rest) == 1:
+            guesses[field_name(rest[0])] = ColumnSource("guess", (layout.group,))
+        return guesses
+
+
+def _hinted(wanted: list[Column], free: list[PrintedColumn]) -> dict[str, PrintedColumn]:
+    """Pairs for which some of the words speak, or content that only one thing has."""
+    scored = [
+        (score, column, one)
+        for column in wanted
+        for one in free
+        for mark in [_CONTENT.get("".join(keys_of(column.name)))]
+        if (
+            score := float(all(mark in text for text in one.filled))
+            if mark
+            else likeness(column.name, one.header)
+        )
+        and _may_hold(column.type, one, [])
+    ]
+    pairs: dict[str, PrintedColumn] = {}
+    for _, column, one in sorted(scored, key=lambda entry: -entry[0]):
+        if one not in pairs.values():
+            pairs.setdefault(field_name(column), one)
+    return pairs
+
+
+def _may_hold(kind: str, printed: PrintedColumn, names: list[Column]) -> bool:
+    """A header with a known meaning is not taken for a name with another, nor a phone for an e-mail."""
+    role, _, exact = meaning_of(printed.header)
+    if role and exact and any(asked_role(column.name) not in (None, role) for column in names):
+        return False
+    if any("".join(keys_of(column.name)) in _CONTENT for column in names):
+        return False
+    if kind == "text":
+        return not (names and role and exact and type_of_role(role) != "text")
+    return printed.is_dated if kind == "date" else printed.is_numeric and not printed.is_dated
+
+
+def _origins(layout: Layout, printed: PrintedColumn) -> Origins:
+    """A first column of words that changes whenever it is filled is printed once for each group."""
+    origin = printed.origin
+    if printed is layout.columns[0] and origin.cell and printed.texts[0] and not printed.is_money:
+        gaps = len(printed.texts) - len(printed.filled)
+        is_key = not meaning_of(printed.header).role or printed.is_dated
+        if is_key and gaps * 3 >= len(printed.texts):
+            return origin, Origin(where="filled_above", cell=origin.cell)
+    return (origin,)

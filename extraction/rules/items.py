@@ -1,0 +1,212 @@
+"""Chooses a document's priced items among the ways to read them, and tells whether they are with tax."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
+from typing import Literal
+
+from extraction.document.amounts import (
+    SUMS,
+    Amount,
+    find_amounts,
+    grand_total,
+    line_discounts,
+    net_total,
+    shortfall,
+    tax_sums,
+    tolerance,
+)
+from extraction.document.cells import Source, decimal_of, derived
+from extraction.document.lines import Line, lines_of
+from extraction.document.rows import FoundRecord, amount_of
+from extraction.recipes.executor import run_recipe
+from extraction.recipes.recipe import RecipeField
+from extraction.records import Cell
+from extraction.roles import LINE_AMOUNTS, Basis, is_bare_price, meaning_of
+from extraction.rules.column_roles import ColumnRoles
+from extraction.rules.examples import layouts_from
+from extraction.rules.grids import Grid, grids_of
+from extraction.rules.label_blocks import label_blocks
+from extraction.rules.layouts import Layout, write_recipe
+from extraction.rules.summary_rows import priced_rows
+from extraction.rules.text_items import runs_of_items
+from parsing.values.numbers import as_text
+
+# What speaks for a table: quantities or prices, only its headers, or nothing yet.
+Evidence = Literal["quantities", "headers", "none"]
+Fields = Callable[[Layout], Sequence[RecipeField]]
+_MOST_RUNS, _MOST_TABLES = 4, 8
+
+
+@dataclass
+class LineItems:
+    lines: list[FoundRecord]
+    # The labelled amounts outside the lines.
+    amounts: list[Amount]
+    layouts: Sequence[Layout] = ()
+
+    @cached_property
+    def values(self) -> list[Decimal]:
+        return [amount for line in self.lines if (amount := amount_of(line)) is not None]
+
+    @property
+    def end(self) -> int:
+        return max((line.end for line in self.lines), default=0)
+
+    @property
+    def prints_sum(self) -> bool:
+        return any(amount.kind in SUMS for amount in self.amounts)
+
+    @property
+    def add_up(self) -> bool:
+        return (
+            self.prints_sum and bool(self.values) and shortfall(self.values, self.amounts, self.end) is None
+        )
+
+    @cached_property
+    def basis(self) -> Basis | Literal["both"] | None:
+        """Whether amounts under a header that does not say so are with tax; "both" where none is levied."""
+        cells = next((line.roles for line in self.lines if "amount" in line.roles), None)
+        if not cells:
+            return "net" if any("net_amount" in line.roles for line in self.lines) else None
+        if ("net_amount" in cells) != ("gross_amount" in cells):
+            return "gross" if "net_amount" in cells else "net"
+        amounts, slack = self.amounts, tolerance(self.values)
+        whole = abs(sum(self.values, Decimal(0)))
+        total, net = grand_total(amounts), net_total(amounts)
+        rates = any(
+            decimal_of(line.roles.get(role)) for line in self.lines for role in ("vat_rate", "vat_amount")
+        )
+        taxed = any(tax_sums(amounts)) or (total and net and total.value != net.value)
+        if net and abs(abs(net.value) - whole) <= slack and taxed:
+            return "net"
+        if total and total.basis != "net" and abs(abs(total.value) - whole) <= slack and (taxed or rates):
+            return "gross"
+        price = cells.get("unit_price")
+        if price and price.header and (stated := meaning_of(price.header).basis):
+            return stated
+        if any(amount.kind == "included" for amount in amounts):
+            return "gross"
+        if not taxed and not rates:
+            return total.basis if total and total.basis else "both"
+        # With discounts or charges between lines and totals, the nearer total tells.
+        if total and net:
+            subtotal = next(
+                (one for one in amounts if abs(abs(one.value) - whole) <= slack and one.basis), None
+            )
+            return subtotal.basis if subtotal else "net"
+        return "net" if total and whole < abs(total.value) else None
+
+
+def find_line_items(source: Source) -> LineItems:
+    lines = lines_of(source)
+    return ItemReader(source, lines, grids_of(source, lines), lambda _: ()).best()
+
+
+class ItemReader:
+    def __init__(self, source: Source, lines: Sequence[Line], grids: Sequence[Grid], asked: Fields) -> None:
+        self.source, self.lines, self.asked = source, lines, asked
+        self.tables = [found for grid in grids if (found := _item_table(grid))]
+
+    def best(self) -> LineItems:
+        """Tables with quantities are items. Others must add up to a printed sum, or have the headers."""
+        counted = self._tables("quantities")
+        # Beside the table that is billed, one without prices lists returns or what is still to come.
+        priced = [layout for layout in counted if layout.roles.keys() & (LINE_AMOUNTS | {"unit_price"})]
+        first = self._read(priced or counted or self._tables("headers") or self._labelled())
+        if first.add_up:
+            return first
+        others = map(self._read, self._others(first) if first.prints_sum else ())
+        if fitting := next((one for one in others if one.add_up), None):
+            return fitting
+        if first.lines:
+            return first
+        sure = {"unit_price"} if first.prints_sum else {"unit_price", "position"}
+        return self._read([layout for run in self._runs for layout in run if layout.roles.keys() & sure])
+
+    def _others(self, first: LineItems) -> Iterator[list[Layout]]:
+        def size(layouts: list[Layout]) -> int:
+            return sum(len(layout.lines) for layout in layouts)
+
+        runs = sorted(self._runs, key=size, reverse=True)[:_MOST_RUNS]
+        known, bare = self._tables("quantities") + self._tables("headers"), self._tables("none")
+        if known:
+            yield from (choice for choice in (known, known + bare) if size(choice) != len(first.lines))
+        elif size(bare) >= size(runs[0] if runs else []):
+            yield bare
+        yield from (run for run in runs if size(run) >= len(first.lines))
+        for layout, evidence in self.tables[:_MOST_TABLES]:
+            if (not known or evidence == "quantities") and list(first.layouts) != [layout]:
+                yield [layout]
+
+    def _tables(self, evidence: Evidence) -> list[Layout]:
+        return [layout for layout, found in self.tables if found == evidence]
+
+    @cached_property
+    def _runs(self) -> list[list[Layout]]:
+        return [layouts_from(run) for run in runs_of_items(self.source, self.lines)]
+
+    def _labelled(self) -> list[Layout]:
+        layouts = [
+            layout
+            for layout in label_blocks(self.source, self.lines)
+            if "description" in layout.roles and layout.roles.keys() & (LINE_AMOUNTS | {"unit_price"})
+        ]
+        # A customer's "Name" and a "Total" are no item.
+        return [one for one in layouts if len(one.lines) > 1 or one.roles.keys() & {"quantity", "unit_price"}]
+
+    def _read(self, layouts: list[Layout]) -> LineItems:
+        source = self.source
+        records = run_recipe(write_recipe(layouts, self.asked), source, self.lines)
+        names = [(cell.start or 0, cell.end or 0) for r in records if (cell := r.roles.get("description"))]
+        amounts = line_discounts(source, names) + find_amounts(source, [(r.start, r.end) for r in records])
+        items = LineItems(records, amounts, layouts)
+        return _with_amounts(items) if records and not items.values else items
+
+
+def _item_table(grid: Grid) -> tuple[Layout, Evidence] | None:
+    found = ColumnRoles(grid)
+    roles, named = found.roles.keys(), set(found.named.values())
+    if "description" not in roles and not (found.counted and "article_number" in roles):
+        return None
+    if not roles & (LINE_AMOUNTS | {"quantity"}):
+        return None
+    if named & {"tax_base", "payment"} and not ("description" in named and found.counted):
+        return None
+    if not (rows := priced_rows(grid, found)):
+        return None
+    headed = "description" in named and bool(named & (LINE_AMOUNTS | {"unit_price"}))
+    return grid.layout(
+        rows, found.origins()
+    ), "quantities" if found.counted else "headers" if headed else "none"
+
+
+def _with_amounts(items: LineItems) -> LineItems:
+    """Where lines print only one price, the printed sum tells whether it is the unit's or the line's."""
+
+    def with_roles(line: FoundRecord, roles: dict[str, Cell]) -> FoundRecord:
+        return line.model_copy(update={"roles": roles})
+
+    header = items.lines[0].roles.get("unit_price", Cell()).header or ""
+    basis = meaning_of(header).basis
+    role = f"{basis}_amount" if basis else "amount"
+    multiplied, as_printed = [], []
+    for line in items.lines:
+        quantity, price = line.roles.get("quantity", Cell()), line.roles.get("unit_price", Cell())
+        count, value = decimal_of(quantity), decimal_of(price)
+        if count is None or value is None or "discount" in line.roles:
+            return items
+        whole = derived(as_text((count * value).quantize(Decimal("0.01"), ROUND_HALF_UP)), quantity, price)
+        whole.currency = price.currency
+        multiplied.append(with_roles(line, line.roles | {role: price if count == 1 else whole}))
+        rest = {name: cell for name, cell in line.roles.items() if name != "unit_price" or count == 1}
+        as_printed.append(with_roles(line, rest | {role: price}))
+    choices = [LineItems(lines, items.amounts, items.layouts) for lines in (multiplied, as_printed)]
+    fitting = next((choice for choice in choices if choice.add_up), None)
+    if fitting or not is_bare_price(header):
+        return fitting or choices[0]
+    # With no sum to decide, only the price of a single piece is sure to be its line's amount.
+    pairs = zip(multiplied, items.lines, strict=True)
+    lines = [one if one.roles[role].basis == "printed" else line for one, line in pairs]
+    return items if items.prints_sum else LineItems(lines, items.amounts, items.layouts)

@@ -1,0 +1,184 @@
+"""Finds the records that a request asks for: a statement's entries, priced items, or the rows of any list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from extraction.document.cells import Source
+from extraction.document.lines import lines_of
+from extraction.document.rows import FoundRecord
+from extraction.kinds import kind_of_noun
+from extraction.plan import Column, Plan
+from extraction.recipes.executor import run_recipe
+from extraction.roles import LINE_AMOUNTS, meaning_of
+from extraction.rules.column_roles import ColumnRoles
+from extraction.rules.column_sources import ColumnFinder, asked_role, field_name
+from extraction.rules.grids import grids_of
+from extraction.rules.header_match import same_word
+from extraction.rules.items import ItemReader, LineItems
+from extraction.rules.label_blocks import label_blocks
+from extraction.rules.layouts import Layout, write_recipe
+from extraction.rules.statements import statement_layouts, without_repeats
+from extraction.rules.summary_rows import listed_rows
+from extraction.vocabulary import keys_of
+
+
+@dataclass
+class Found:
+    finder: ColumnFinder
+    layouts: Sequence[Layout] = ()
+    records: list[FoundRecord] = field(default_factory=list)
+    # Set where the records were sought as priced items, also if there are none.
+    items: LineItems | None = None
+    is_statement: bool = False
+
+    def guesses(self, columns: Sequence[Column]) -> list[str]:
+        """The columns whose source neither words nor arithmetic bear out."""
+
+        def is_guess(layout: Layout, column: Column) -> bool:
+            source = self.finder.sources(layout).get(field_name(column))
+            return source is not None and (
+                source.how == "guess" or (source.how == "role" and asked_role(column.name) in layout.guessed)
+            )
+
+        return [column.name for column in columns if any(is_guess(layout, column) for layout in self.layouts)]
+
+
+class RecordSearch:
+    """`columns` are the plan's and those that its conditions test. `billed` is true for an invoice."""
+
+    def __init__(self, source: Source, plan: Plan, columns: Sequence[Column], *, billed: bool) -> None:
+        self.source, self.plan, self.billed = source, plan, billed
+        self.lines = lines_of(source)
+        self.grids = grids_of(source, self.lines)
+        self.by_role, self.by_header = (
+            ColumnFinder(source, self.lines, columns, by_role=b) for b in (True, False)
+        )
+        own = [column for column in plan.columns if not column.per_document] or plan.columns
+        self.wanted = [column for column in own if column.type != "boolean"]
+
+    def find(self, kind: str) -> Found:
+        if entries := self._entries(kind):
+            return entries
+        if kind == "row" and (listed := self._listed(self._fitting(self._lists))).records:
+            return listed
+        if kind == "line" or self._asks_for_items():
+            items = self.items()
+            if items.records or self.billed:
+                return (
+                    items if items.records else self._listed(self._fitting(self._lists, wholly=True), items)
+                )
+            return self._listed(self._fitting(self._lists), items)
+        return self._listed([] if self.billed else self._likeliest())
+
+    def items(self) -> Found:
+        items = ItemReader(self.source, self.lines, self.grids, self.by_role.fields).best()
+        return Found(self.by_role, items.layouts, items.lines, items)
+
+    def _entries(self, kind: str) -> Found | None:
+        layouts = statement_layouts(self.source, self.lines, self.grids, billed=self.billed)
+        if kind == "row":
+            layouts = [
+                one for one in layouts if len(self._matched(one, self.by_role)) * 2 >= len(self.wanted)
+            ]
+        layouts = self._named(layouts) or without_repeats(self.source, layouts)
+        records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
+        return Found(self.by_role, layouts, records, is_statement=True) if records else None
+
+    def _listed(self, layouts: list[Layout], otherwise: Found | None = None) -> Found:
+        records = run_recipe(write_recipe(layouts, self.by_header.fields), self.source, self.lines)
+        return otherwise if otherwise and not records else Found(self.by_header, layouts, records)
+
+    def _asks_for_items(self) -> bool:
+        meanings = [meaning_of(column.name) for column in self.plan.columns]
+        of_items = any(meaning.role in LINE_AMOUNTS | {"quantity", "unit_price"} for meaning in meanings)
+        return of_items and 2 * sum(bool(role) and exact for role, _, exact in meanings) >= len(meanings)
+
+    @cached_property
+    def _lists(self) -> list[Layout]:
+        layouts = []
+        for grid in self.grids:
+            if rows := listed_rows(grid):
+                layouts.append(grid.layout(rows, ColumnRoles(grid).origins()))
+        return layouts + [one for one in label_blocks(self.source, self.lines) if len(one.lines) > 1]
+
+    def _matched(self, layout: Layout, finder: ColumnFinder, *how: str) -> set[str]:
+        sources = finder.sources(layout)
+        names = (field_name(column) for column in self.wanted)
+        return {
+            name for name in names if name in sources and sources[name].how in (how or ("header", "role"))
+        }
+
+    def _by_words(self, layout: Layout) -> set[str]:
+        """The columns that a header names. A role that only content gave says little of what is listed."""
+        headers = {meaning_of(column.header).role for column in layout.columns}
+        unheaded = {field_name(column) for column in self.wanted if asked_role(column.name) not in headers}
+        finder = self.by_header
+        return self._matched(layout, finder, "header") | (self._matched(layout, finder, "role") - unheaded)
+
+    def _fitting(self, layouts: list[Layout], *, wholly: bool = False) -> list[Layout]:
+        """The lists that print half of the columns, and nearly as many as the best one does."""
+        count = len(self.wanted)
+        least = max(2, count) if wholly else max(min(2, count), count / 2)
+        scores = {
+            layout: len(named) + len(self._matched(layout, self.by_header, "label"))
+            for layout in layouts
+            if (named := self._by_words(layout))
+        }
+        fitting = [layout for layout, score in scores.items() if score >= least]
+        if not fitting:
+            return []
+        fitting = self._named(fitting, by_headers=False) or fitting
+        best = max(fitting, key=lambda layout: (scores[layout], len(layout.lines)))
+        # A table of totals repeats the columns of figures, but not those that tell the records apart.
+        texts = {field_name(column) for column in self.wanted if self._is_text(best, column)}
+        return [
+            layout
+            for layout in fitting
+            if scores[layout] > scores[best] * 0.6 and (not texts or texts & self._by_words(layout))
+        ]
+
+    def _is_text(self, layout: Layout, column: Column) -> bool:
+        source = self.by_header.sources(layout).get(field_name(column))
+        printed = (one for one in layout.columns if source and source.origins[:1] == (one.origin,))
+        is_name = bool(source) and asked_role(column.name) == "description"
+        return field_name(column) in self._by_words(layout) and (
+            is_name or any(not one.is_numeric for one in printed)
+        )
+
+    def _named(self, layouts: list[Layout], *, by_headers: bool = False) -> list[Layout]:
+        """Those whose title has the request's noun, with the tables that continue them."""
+        if kind_of_noun(self.plan.record) or not (noun := keys_of(self.plan.record)):
+            return []
+
+        def has_noun(text: str) -> bool:
+            keys = keys_of(text)
+            return all(any(len(key) > 3 and same_word(word, key) for key in keys) for word in noun[-1:])
+
+        named: list[Layout] = []
+        for before, layout in zip([None, *layouts], layouts, strict=False):
+            headers = [column.header for column in layout.columns]
+            goes_on = before in named[-1:] and before is not None and self._continues(layout, before)
+            if goes_on or has_noun(layout.title) or (by_headers and has_noun(" ".join(headers))):
+                named.append(layout)
+        return named
+
+    def _continues(self, layout: Layout, before: Layout) -> bool:
+        if [column.header for column in layout.columns] != [column.header for column in before.columns]:
+            return False
+        page_at = self.source.doc.page_at
+        return not layout.title or page_at(layout.lines[0].start) > page_at(before.lines[-1].start)
+
+    def _likeliest(self) -> list[Layout]:
+        """Where headers say too little: the list that the noun names, or that is most of the document."""
+        lists = self._named(self._lists, by_headers=True)
+        if not lists and self._lists:
+            largest = max(self._lists, key=lambda layout: len(layout.lines))
+            shape = [column.header for column in largest.columns]
+            lists = [one for one in self._lists if [column.header for column in one.columns] == shape]
+            if sum(len(layout.lines) for layout in lists) * 2 < len(self.lines):
+                return []
+        every = ("header", "role", "label", "guess")
+        return [
+            one for one in lists if len(self._matched(one, self.by_header, *every)) * 2 > len(self.wanted)
+        ]

@@ -1,0 +1,153 @@
+"""Finds the entries of bank and card statements. Balances and sums are no entries."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from extraction.document.amounts import SUMS, classify, money_in
+from extraction.document.cells import Source
+from extraction.document.lines import Line
+from extraction.document.periods import SHORT_DATE
+from extraction.recipes.recipe import Origin
+from extraction.rules.examples import Example, layouts_from
+from extraction.rules.grids import Grid
+from extraction.rules.layouts import Layout, Origins, at_lines
+from extraction.rules.statement_columns import Ledger, ledger_of, words_in
+from extraction.rules.statement_signs import Signs
+from extraction.vocabulary import keys_of, lexicon
+from parsing.values.currencies import CURRENCY
+from parsing.values.dates import MONTHS, find_dates
+
+_OPENING = 8000
+_AFTER_AMOUNT = re.compile(rf"(?:\s|{CURRENCY})*(?:[SH+-]|[CD]R)?(?:\s|{CURRENCY})*")
+# Words that a line of a balance or a sum has besides: "Kontostand am", "Balance as of", "Total for".
+_MOST_OTHER_WORDS = 3
+
+
+def statement_layouts(
+    source: Source, lines: Sequence[Line], grids: Sequence[Grid], *, billed: bool
+) -> list[Layout]:
+    """Nothing, unless the document is a statement. `billed` says that it calls itself an invoice."""
+    said = lexicon("statements").found(keys_of(source.text[:_OPENING] + source.text[-_OPENING:]))
+    if billed and "card" not in said:
+        return []
+    ledgers = [ledger for grid in grids if (ledger := ledger_of(grid))]
+    if not said & {"statement", "card"} and not any(ledger.is_evident for ledger in ledgers):
+        return []
+    signs = Signs(source, lines, is_card="card" in said and not any(ledger.debit for ledger in ledgers))
+    layouts = [layout for ledger in ledgers for layout in _of_table(ledger, signs)]
+    if said & {"statement", "card"}:
+        layouts += signs.of_text(layouts_from(_in_text(source, lines)))
+    return layouts
+
+
+def _of_table(ledger: Ledger, signs: Signs) -> list[Layout]:
+    grid = ledger.grid
+    titles = words_in(grid.titles[0].text) if grid.titles else set()
+    if "pending" in titles or ("balance" in titles and not ledger.texts):
+        return []
+    rows = [line for line in grid.lines if _is_entry(ledger, line)]
+    roles: dict[str, Origins] = {"date": _date(ledger, rows)}
+    if ledger.value_date:
+        roles["value_date"] = (ledger.value_date.origin,)
+    if texts := [column.origin for column in ledger.texts]:
+        roles["description"] = tuple(
+            origin.model_copy(update={"joined": tuple(texts[index + 1 :])})
+            for index, origin in enumerate(texts)
+        )
+    return signs.of_table(ledger, grid.layout(rows, roles)) if rows else []
+
+
+def _date(ledger: Ledger, rows: list[Line]) -> Origins:
+    """A day's date may be printed once: in its first entry, or in a line of its own."""
+    grid, origin = ledger.grid, ledger.date.origin
+    if all(grid.text(line, ledger.date) for line in rows):
+        return (origin,)
+    return origin, Origin(where="above", lines=at_lines(grid.lines), cell=origin.cell)
+
+
+def _is_entry(ledger: Ledger, line: Line) -> bool:
+    grid = ledger.grid
+    if not any(re.search(r"\d", grid.text(line, column)) for column in ledger.amounts):
+        return False
+    dated = date_end(grid.source, *line.cells[(ledger.date.origin.cell or 1) - 1]) is not None
+    if not dated and (line.kind != "data" or classify(" ".join(grid.filled(line)[:1]))[0] in SUMS):
+        return False
+    words = " ".join(grid.text(line, column) for column in (ledger.date, *ledger.texts))
+    return not _names_balance(words, dated=dated)
+
+
+def _names_balance(words: str, *, dated: bool) -> bool:
+    """ "Closing balance" does, and "Balance transfer fee" or a payment to "Total Energies" does not."""
+    keys = [key for key in keys_of(words) if not key.isdigit() and key not in MONTHS]
+    if "balance" not in words_in(words):
+        kind, _, other = classify(words)
+        return kind in SUMS and not other
+    hits = [*lexicon("balance_labels").hits(keys), *lexicon("statements").hits(keys)]
+    known = {
+        at
+        for hit in hits
+        if hit.name in ("filler", "balance", "statement")
+        for at in range(hit.first, hit.stop)
+    }
+    return len(keys) - len(known) <= (0 if dated else _MOST_OTHER_WORDS)
+
+
+def date_end(source: Source, start: int, end: int) -> int | None:
+    """Where the date with which a stretch begins ends."""
+    dates = find_dates(source.text, source.convention, start, min(end, start + 32))
+    if dates and dates[0].start - start <= 4:
+        return dates[0].end
+    if re.fullmatch(r"20\d{6}", source.text[start:end]):
+        return end
+    match = SHORT_DATE.match(source.text, start, end)
+    return match.end() if match else None
+
+
+def _in_text(source: Source, lines: Sequence[Line]) -> Iterator[Example]:
+    """Lines outside tables that begin with a date and end in an amount, and perhaps a balance."""
+    text = source.text
+    for line in lines:
+        if line.header is not None or not (first := date_end(source, line.start, line.end)):
+            continue
+        money = [number for number in money_in(source, line.start, line.end) if number.start > first]
+        if not money or not _AFTER_AMOUNT.fullmatch(text, money[-1].end, line.end):
+            continue
+        spans = {"date": (line.start, first)}
+        figures = (
+            money[-2:]
+            if len(money) > 1 and _AFTER_AMOUNT.fullmatch(text, money[-2].end, money[-1].start)
+            else money[-1:]
+        )
+        ends = [*(number.start for number in figures[1:]), line.end]
+        for role, number, end in zip(("amount", "balance"), figures, ends, strict=False):
+            spans[role] = number.start, number.start + len(text[number.start : end].rstrip(" \t$£"))
+        start = _after_space(text, first)
+        if second := date_end(source, start, figures[0].start):
+            spans["value_date"], start = (start, second), _after_space(text, second)
+        words = re.sub(rf"(?:\s|{CURRENCY})+$", "", text[start : figures[0].start])
+        if re.search(r"[^\W\d_]{2}", words) and not _names_balance(words, dated=True):
+            yield Example(line, spans | {"description": (start, start + len(words))})
+
+
+def _after_space(text: str, offset: int) -> int:
+    return offset + len(text[offset : offset + 80]) - len(text[offset : offset + 80].lstrip())
+
+
+def without_repeats(source: Source, layouts: list[Layout]) -> list[Layout]:
+    """Statements list some entries again in a table without texts, such as a summary of checks."""
+
+    def amounts(chosen: list[Layout]) -> Counter[str]:
+        lines = {line.index: line for layout in chosen for line in layout.lines}.values()
+        return Counter(str(abs(n.value)) for line in lines for n in money_in(source, line.start, line.end))
+
+    bare = [layout for layout in layouts if "description" not in layout.roles]
+    if not bare or len(bare) == len(layouts):
+        return layouts
+    listed = amounts([layout for layout in layouts if layout not in bare])
+    repeated = {
+        title
+        for title in {layout.title for layout in bare}
+        if amounts([layout for layout in bare if layout.title == title]) <= listed
+    }
+    return [layout for layout in layouts if layout not in bare or layout.title not in repeated]
