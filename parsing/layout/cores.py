@@ -15,7 +15,7 @@ from parsing.values import totals
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class BodyLine:
     """A line of a table's body with its words in their columns."""
 
     line: Line
@@ -40,7 +40,7 @@ class Core:
     sum: bool = False
 
 
-def figure_cores(entries: list[Entry], roles: Roles, *, interrupted: bool) -> list[Core]:
+def figure_cores(entries: list[BodyLine], roles: Roles, *, interrupted: bool) -> list[Core]:
     """`interrupted` says that the page before ended in a row which still lacks its figures."""
     counted = roles.values | ({roles.marker} if roles.marker is not None else set())
     for entry in entries:
@@ -71,7 +71,7 @@ def figure_cores(entries: list[Entry], roles: Roles, *, interrupted: bool) -> li
     return [core for core in cores if core.sum or core.slots]
 
 
-def text_cores(entries: list[Entry]) -> list[Core]:
+def text_cores(entries: list[BodyLine]) -> list[Core]:
     """Without figures, a row begins after a rule, after a wider gap, or where its first cell does."""
     lines = [at for at, entry in enumerate(entries) if entry.record]
     inner = entries[lines[0] + 1 : lines[-1] + 1] if lines else []
@@ -88,7 +88,7 @@ def text_cores(entries: list[Entry]) -> list[Core]:
     return [Core(at, at, set(entries[at].slots)) for at in starts]
 
 
-def _completes(core: Core, entries: list[Entry], at: int, roles: Roles, *, figures_lead: bool) -> bool:
+def _completes(core: Core, entries: list[BodyLine], at: int, roles: Roles, *, figures_lead: bool) -> bool:
     """Whether this line holds figures that the row above it lacks."""
     entry = entries[at]
     between = entries[core.last + 1 : at + 1]
@@ -110,7 +110,7 @@ def _completes(core: Core, entries: list[Entry], at: int, roles: Roles, *, figur
     return roles.key not in core.slots and roles.key in entry.slots and len(core.slots & roles.values) > 1
 
 
-def _is_second_tier(entry: Entry, core: Core, roles: Roles) -> bool:
+def _is_second_tier(entry: BodyLine, core: Core, roles: Roles) -> bool:
     """Figures below a row's own, such as a discount rate or "per 100", without an amount."""
     if roles.marker in entry.slots or roles.key in entry.slots or entry.ruled:
         return False
@@ -125,7 +125,7 @@ def _is_second_tier(entry: Entry, core: Core, roles: Roles) -> bool:
     return not entry.cells[roles.text] and len(entry.slots) < len(core.slots) - 1
 
 
-def _settle_bare_marker(core: Core, cores: list[Core], entries: list[Entry], roles: Roles) -> None:
+def _settle_bare_marker(core: Core, cores: list[Core], entries: list[BodyLine], roles: Roles) -> None:
     """A number without figures heads a group or is an item free of charge. A date is a further line."""
     entry = entries[core.first]
     following = next(
@@ -147,7 +147,7 @@ def _settle_bare_marker(core: Core, cores: list[Core], entries: list[Entry], rol
     core.slots.clear()
 
 
-def _demote_small_print(entries: list[Entry], roles: Roles) -> None:
+def _demote_small_print(entries: list[BodyLine], roles: Roles) -> None:
     """A smaller amount right below a row's own, such as the gross one, is no row and no total."""
     if roles.key is None:
         return
@@ -162,14 +162,14 @@ def _demote_small_print(entries: list[Entry], roles: Roles) -> None:
             entry.sum, entry.record, entry.slots = False, True, frozenset()
 
 
-def _demote_sub_lines(entries: list[Entry], roles: Roles) -> None:
+def _demote_sub_lines(entries: list[BodyLine], roles: Roles) -> None:
     """Takes the figures' weight from lines that only say more about the row above them."""
     lines = [entry for entry in entries if entry.slots & roles.values and not entry.sum]
     if not lines:
         return
     usual = median(len(entry.slots) for entry in lines if len(entry.slots) >= len(lines[0].slots))
     labels = Counter(entry.text(roles.text) for entry in entries if entry.slots)
-    parent: Entry | None = None
+    parent: BodyLine | None = None
     for entry in entries:
         if entry.sum:
             if parent and labels[entry.text(roles.text)] > 1 and _smaller(entry, parent, roles):
@@ -189,13 +189,13 @@ def _demote_sub_lines(entries: list[Entry], roles: Roles) -> None:
             parent = entry
 
 
-def _indented(entry: Entry, parent: Entry, roles: Roles) -> bool:
+def _indented(entry: BodyLine, parent: BodyLine, roles: Roles) -> bool:
     own, above = entry.cells[roles.text], parent.cells[roles.text]
     shifted = bool(own and above) and own[0].left > above[0].left + 0.4 * entry.line.size
     return shifted and abs(own[0].left + own[-1].right - above[0].left - above[-1].right) > 2  # or centred
 
 
-def _breakdowns(entries: list[Entry], roles: Roles) -> Iterator[tuple[Entry, list[Entry]]]:
+def _breakdowns(entries: list[BodyLine], roles: Roles) -> Iterator[tuple[BodyLine, list[BodyLine]]]:
     """Each line with the lines beneath it that add up to it."""
     if roles.key is None:
         return
@@ -204,7 +204,7 @@ def _breakdowns(entries: list[Entry], roles: Roles) -> Iterator[tuple[Entry, lis
         if parent.sum or not parent.slots:
             continue
         below = (lines[later] for later in range(at + 1, len(lines)))
-        parts: list[Entry] = []
+        parts: list[BodyLine] = []
         for entry in takewhile(partial(_is_beneath, parent, roles), below):
             if not parts or not _is_beneath(parts[-1], roles, entry):
                 parts.append(entry)
@@ -213,7 +213,7 @@ def _breakdowns(entries: list[Entry], roles: Roles) -> Iterator[tuple[Entry, lis
             yield parent, parts
 
 
-def _mark_breakdowns(entries: list[Entry], roles: Roles) -> None:
+def _mark_breakdowns(entries: list[BodyLine], roles: Roles) -> None:
     """The unnumbered parts of a numbered item only describe it, and so do its net amount and its tax."""
     for parent, parts in _breakdowns(entries, roles):
         alike = all(part.slots == parent.slots and not _smaller(part, parent, roles) for part in parts)
@@ -222,7 +222,7 @@ def _mark_breakdowns(entries: list[Entry], roles: Roles) -> None:
                 part.share = True
 
 
-def _settle_breakdowns(entries: list[Entry], roles: Roles) -> None:
+def _settle_breakdowns(entries: list[BodyLine], roles: Roles) -> None:
     """A line with only the sum of the items beneath it heads their group."""
     for parent, parts in _breakdowns(entries, roles):
         if len(parent.slots & roles.values) == 1 < len(parts[0].slots & roles.values):
@@ -232,7 +232,7 @@ def _settle_breakdowns(entries: list[Entry], roles: Roles) -> None:
                 part.slots = frozenset()
 
 
-def _is_beneath(parent: Entry, roles: Roles, entry: Entry) -> bool:
+def _is_beneath(parent: BodyLine, roles: Roles, entry: BodyLine) -> bool:
     if entry.sum:
         return False
     if roles.numbered and parent.cells[0] and entry.cells[0]:
@@ -241,12 +241,12 @@ def _is_beneath(parent: Entry, roles: Roles, entry: Entry) -> bool:
     return heads or _indented(entry, parent, roles)
 
 
-def _smaller(entry: Entry, parent: Entry, roles: Roles) -> bool:
+def _smaller(entry: BodyLine, parent: BodyLine, roles: Roles) -> bool:
     own, above = entry.cells[roles.text], parent.cells[roles.text]
     return bool(own and above) and own[0].bottom - own[0].top < 0.93 * (above[0].bottom - above[0].top)
 
 
-def _details(entry: Entry, parent: Entry, roles: Roles, usual: float, labels: Counter[str]) -> bool:
+def _details(entry: BodyLine, parent: BodyLine, roles: Roles, usual: float, labels: Counter[str]) -> bool:
     label = " ".join(phrase.text for phrase in entry.line.phrases if not is_figure(phrase.text))
     if not label or not parent.slots & roles.values:
         return False

@@ -9,7 +9,7 @@ from parsing.layout.extent import line_label
 from parsing.layout.figures import is_amount
 from parsing.layout.geometry import Line, Sheet
 from parsing.layout.grid_parts import grid_part
-from parsing.layout.parts import Part
+from parsing.layout.parts import TablePart
 from parsing.layout.plausibility import is_label_table
 from parsing.layout.regions import Region, regions_of
 from parsing.layout.rows import usual_figures
@@ -20,10 +20,10 @@ from parsing.values import totals
 _LETTERHEAD_LINES = 30  # A table goes on no further down the next page than this.
 
 
-def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
+def find_tables(sheet: Sheet, before: TablePart | None) -> list[TablePart]:
     """Puts the sheet's lines into reading order. `before` is the table left open; see `left_open`."""
     search = _Search(sheet, before)
-    parts: list[Part] = []
+    parts: list[TablePart] = []
     lines: list[Line] = []
     while search.regions:
         region = search.regions.popleft()
@@ -39,18 +39,18 @@ def find_tables(sheet: Sheet, before: Part | None) -> list[Part]:
     return parts
 
 
-def left_open(parts: list[Part]) -> Part | None:
+def left_open(parts: list[TablePart]) -> TablePart | None:
     """The table that the next sheet may go on with. A footer's labelled values do not close it."""
     return next((part for part in reversed(parts) if not is_label_table(part)), parts[-1] if parts else None)
 
 
 class _Search:
-    def __init__(self, sheet: Sheet, before: Part | None) -> None:
+    def __init__(self, sheet: Sheet, before: TablePart | None) -> None:
         self.sheet, self.before = sheet, before
         self.regions = deque(regions_of(sheet, before))
         self._passed = 0  # lines since the top of the page or the last table
 
-    def tables_in(self, region: Region) -> Iterator[Part]:
+    def tables_in(self, region: Region) -> Iterator[TablePart]:
         """Where two tables stand side by side, the region ends above them and new ones wait."""
         if region.grid:
             yield self._accepted(
@@ -79,7 +79,7 @@ class _Search:
                 yield self._accepted(part)
         self._passed += len(region.lines) - floor
 
-    def _accepted(self, part: Part) -> Part:
+    def _accepted(self, part: TablePart) -> TablePart:
         whole = part.whole
         whole.parts += 1
         whole.sums = part.sums
@@ -99,7 +99,7 @@ class _Search:
         return part
 
 
-def _leaves_rows_out(part: Part, rest: list[Line]) -> bool:
+def _leaves_rows_out(part: TablePart, rest: list[Line]) -> bool:
     return any(
         len(line.phrases) > 2
         and is_amount(line.phrases[-1].text)

@@ -9,16 +9,16 @@ from parsing.layout.extent import Pattern
 from parsing.layout.geometry import Phrase
 from parsing.layout.grids import Band, Grid
 from parsing.layout.nesting import mark_parents
-from parsing.layout.parts import DraftRow, Part, Whole
+from parsing.layout.parts import DraftRow, TablePart, WholeTable
 from parsing.layout.roles import find_roles
 from parsing.layout.rows import set_kinds
 
 
-def grid_part(grid: Grid, before: Part | None) -> Part:
+def grid_part(grid: Grid, before: TablePart | None) -> TablePart:
     """`before` is the table that the page before left open, if this is the first one on its page."""
     labels = [grid.label(at) for at in range(len(grid.edges) - 1)]
     titles = [" ".join(phrase.text for phrase in label) for label in labels]
-    body, whole = grid.body, Whole(titles)
+    body, whole = grid.body, WholeTable(titles)
     if before and titles == before.whole.titles and any(titles):
         whole = before.whole
     elif before and _same_columns(grid, before) and not _has_own_header(grid):
@@ -35,7 +35,7 @@ def grid_part(grid: Grid, before: Part | None) -> Part:
                 column.add(band.lines[0], cell[0])
     letters = [sum(map(str.isalpha, "".join(column.texts))) for column in columns]
     roles = find_roles(columns, letters)
-    part = Part(
+    part = TablePart(
         0, len(grid.lines), [], whole, columns, roles, pattern, [], not roles.values, edges=grid.edges
     )
     part.sums = whole.sums.copy()
@@ -54,7 +54,7 @@ def _is_heading(band: Band) -> bool:
     return sum(map(bool, band.cells)) == 1 and (not any(band.first) or (band.bold and bool(band.cells[0])))
 
 
-def _same_columns(grid: Grid, before: Part) -> bool:
+def _same_columns(grid: Grid, before: TablePart) -> bool:
     """Facing pages may have mirrored margins."""
     return len(grid.edges) == len(before.edges) and all(
         abs(own - grid.edges[0] - other + before.edges[0]) < 2

@@ -8,7 +8,7 @@ from parsing.layout import vocabulary
 from parsing.layout.cards import holds_pairs
 from parsing.layout.figures import is_blank, is_figure
 from parsing.layout.geometry import Line, Phrase, Sheet, overlap
-from parsing.layout.lines import rule_between
+from parsing.layout.lines import rule_between, rule_under
 
 LIST_MARK = re.compile(r"\W|\(?\w{1,4}[.)]|\d+(?:\.\d+)+\.?")
 MAX_LINES = 7
@@ -161,8 +161,21 @@ def _is_part_of_label(phrase: Phrase) -> bool:
     return not re.search(r"\d{3}", phrase.text) and vocabulary.only_header_words(phrase.text)
 
 
+def _heads_columns(sheet: Sheet, line: Line, below: Line) -> bool:
+    """Headings over groups of columns, each with a rule of its own."""
+    close = below.top - line.bottom < 1.2 * line.size and abs(line.size - below.size) < 0.5
+    return (
+        close
+        and len(line.phrases) > 1
+        and all(rule_under(sheet, p) for p in line.phrases)
+        and could_head(line)
+    )
+
+
 def _leads_in(sheet: Sheet, line: Line, lines: list[Line]) -> bool:
     below = lines[0]
+    if _heads_columns(sheet, line, below):
+        return True
     if len(line.phrases) != 1 or line.furniture != below.furniture or not could_head(line):
         return False
     gap, phrase = below.top - line.bottom, line.phrases[0]

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 from parsing.layout import vocabulary
 from parsing.layout.columns import Column, cut_phrases
-from parsing.layout.geometry import Line, Phrase, overlap
+from parsing.layout.geometry import Line, Phrase, Sheet, overlap
+from parsing.layout.lines import rule_under
 
 
 def label_columns(
@@ -26,6 +27,21 @@ def label_columns(
         if not column.members and overlap(before, column) > 0:  # A long text reaches into an empty column.
             column.left = min(before.right, column.right - 1)
     return columns
+
+
+def spread_headings(columns: list[Column], header: list[Line], sheet: Sheet) -> None:
+    """A heading with a rule over several columns is part of the label of each."""
+    for phrase in (phrase for line in header[:-1] for phrase in line.phrases):
+        if rule := rule_under(sheet, phrase):
+            own = [column for column in columns if column.label == [phrase] and not column.members]
+            if own and sum(overlap(column, rule) > 0 and bool(column.label) for column in columns) > 2:
+                columns.remove(own[0])  # It stands between its columns, and is none itself.
+            for column in columns[1:]:
+                under = (
+                    rule.left < (column.left + column.right) / 2 < rule.right and rule.left > columns[0].left
+                )
+                if under and column.label and not any(p.tokens[0] in phrase.tokens for p in column.label):
+                    column.label = sorted([phrase, *column.label], key=lambda p: round(p.tokens[0].top))
 
 
 def _heads(columns: list[Column], header: list[Line], cuts: list[float]) -> list[Column]:

@@ -59,6 +59,22 @@ def rule_between(sheet: Sheet, above: Line, below: Line, left: float, right: flo
     return covered > 0.7 * (right - left)
 
 
+def rule_under(sheet: Sheet, phrase: Phrase) -> Rule | None:
+    """The rule that shows which columns a heading in the middle above it stands for."""
+    bottom = phrase.tokens[0].bottom
+    for index in range(bisect_left(sheet.across, bottom - 1, key=attrgetter("top")), len(sheet.across)):
+        rule = sheet.across[index]
+        if rule.top > bottom + 0.8 * phrase.size:
+            break
+        if (
+            abs(rule.left + rule.right - phrase.left - phrase.right)
+            < 3 * phrase.size
+            < rule.right - rule.left
+        ):
+            return rule
+    return None
+
+
 def _joined_down(rules: list[Rule]) -> list[Rule]:
     """Word processors draw a table's border cell by cell."""
     joined: list[Rule] = []

@@ -9,7 +9,7 @@ from parsing.layout.flow import usual_size, write_flow
 from parsing.layout.geometry import Sheet
 from parsing.layout.lines import set_lines
 from parsing.layout.order import set_side_bar_apart
-from parsing.layout.parts import Part
+from parsing.layout.parts import TablePart
 from parsing.layout.running_headers import mark_furniture
 from parsing.layout.runs import make_run
 
@@ -18,9 +18,9 @@ _MAX_KNOWN_WORDS = 200_000
 
 def write_sheets(sheets: Iterable[Sheet], builder: Builder) -> None:
     """Holds a sheet back until the next is worked out, because its last row may go on there."""
-    waiting: deque[tuple[Sheet, list[Part]]] = deque()
+    waiting: deque[tuple[Sheet, list[TablePart]]] = deque()
     known: set[str] = set()
-    last: Part | None = None
+    last: TablePart | None = None
     for sheet in _prepared(sheets):
         if len(known) < _MAX_KNOWN_WORDS:
             known.update([token.text for token in sheet.tokens])
@@ -34,7 +34,7 @@ def write_sheets(sheets: Iterable[Sheet], builder: Builder) -> None:
         _write_sheet(sheet, parts, builder, known)
 
 
-def write_table(part: Part, builder: Builder, known: Container[str]) -> None:
+def write_table(part: TablePart, builder: Builder, known: Container[str]) -> None:
     rows = [
         (row.kind, [make_run(((" ", tokens) for tokens in cell), known) for cell in row.cells])
         for row in part.rows
@@ -60,7 +60,7 @@ def _prepared(sheets: Iterable[Sheet]) -> Iterator[Sheet]:
         yield current
 
 
-def _write_sheet(sheet: Sheet, parts: list[Part], builder: Builder, known: Container[str]) -> None:
+def _write_sheet(sheet: Sheet, parts: list[TablePart], builder: Builder, known: Container[str]) -> None:
     builder.new_page(unread=sheet.unread)
     size = usual_size(sheet.lines)
     done = 0

@@ -23,7 +23,7 @@ class DraftRow:
 
 
 @dataclass(slots=True)
-class Whole:
+class WholeTable:
     """What the parts of one table share."""
 
     titles: list[str]
@@ -36,11 +36,11 @@ class Whole:
 
 
 @dataclass(slots=True)
-class Part:
+class TablePart:
     start: int  # lines of the sheet
     end: int
     rows: list[DraftRow]
-    whole: Whole
+    whole: WholeTable
     columns: list[Column]
     roles: Roles
     pattern: Pattern

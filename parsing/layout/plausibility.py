@@ -13,11 +13,11 @@ from parsing.layout.figures import digits_of, is_amount
 from parsing.layout.geometry import Phrase, Sheet
 from parsing.layout.headers import LIST_MARK, Header
 from parsing.layout.lines import rule_between
-from parsing.layout.parts import Part
+from parsing.layout.parts import TablePart
 from parsing.values import totals
 
 
-def is_label_table(part: Part) -> bool:
+def is_label_table(part: TablePart) -> bool:
     """A row of labels over a row of values, such as an invoice's number and date."""
     rows = part.data_rows
     return (
@@ -28,7 +28,7 @@ def is_label_table(part: Part) -> bool:
     )
 
 
-def is_table(part: Part, sheet: Sheet, header: Header | None, body: Body, *, text_only: bool) -> bool:
+def is_table(part: TablePart, sheet: Sheet, header: Header | None, body: Body, *, text_only: bool) -> bool:
     rows = [row.texts for row in part.data_rows]
     filled = [column for column in part.columns if column.members]
     if not sheet.printed and not _is_typed_table(part, rows):
@@ -85,7 +85,7 @@ def is_table(part: Part, sheet: Sheet, header: Header | None, body: Body, *, tex
     )
 
 
-def _is_regular_list(part: Part, sheet: Sheet, rows: list[list[str]], *, marked: bool) -> bool:
+def _is_regular_list(part: TablePart, sheet: Sheet, rows: list[list[str]], *, marked: bool) -> bool:
     """Whatever its words: rows that fill the same flush columns, each with one kind of value."""
     full = [column for column in part.columns if len(column.members) >= 0.7 * len(rows)]
     if len(rows) < 3 or len(full) < 2 or are_fields(part.columns):
@@ -110,7 +110,7 @@ def _is_regular_list(part: Part, sheet: Sheet, rows: list[list[str]], *, marked:
     return len(telling) == 2 and sheet.printed and (counted or (marked and not is_mixed(full[0].texts)))
 
 
-def _has_labels(part: Part, *, marked: bool) -> bool:
+def _has_labels(part: TablePart, *, marked: bool) -> bool:
     """Whether the header is more than the first row."""
     filled = [column for column in part.columns if column.members]
     if sum(not column.label for column in filled[1:]) > len(filled) // 4:
@@ -167,7 +167,7 @@ def _is_contents(columns: list[Column]) -> bool:
     return rising and len(columns) < 4 and not columns[-1].label and not columns[-2].holds_figures
 
 
-def _is_typed_table(part: Part, rows: list[list[str]]) -> bool:
+def _is_typed_table(part: TablePart, rows: list[list[str]]) -> bool:
     """Typed columns line up to the character. Lines that merely have gaps are better left as they are."""
     for column in part.columns:
         phrases = [phrase for _, phrase in column.members] + (
@@ -191,7 +191,7 @@ def _comma(phrase: Phrase) -> float:
     )
 
 
-def _is_bare_table(part: Part, rows: list[list[str]]) -> bool:
+def _is_bare_table(part: TablePart, rows: list[list[str]]) -> bool:
     if not any(column.holds_amounts for column in part.columns[1:]) or are_fields(part.columns):
         return False
     labels = [cells[part.roles.text] for cells in rows]
@@ -202,7 +202,9 @@ def _is_bare_table(part: Part, rows: list[list[str]]) -> bool:
     return len(rows) >= 3 - (figures > 2) - summed
 
 
-def _is_text_table(part: Part, header: Header, rows: list[list[str]], *, grid: bool, marked: bool) -> bool:
+def _is_text_table(
+    part: TablePart, header: Header, rows: list[list[str]], *, grid: bool, marked: bool
+) -> bool:
     titles = [column.title for column in part.columns if column.label]
     if not rows or any(
         line.furniture for line in header.lines[:1] if not grid and len(rows) > 1 and not header.named

@@ -11,7 +11,7 @@ from parsing.layout.geometry import Line, Sheet, Token
 from parsing.layout.grids import Grid, read_grid
 from parsing.layout.headers import could_head, is_named
 from parsing.layout.lines import make_lines
-from parsing.layout.parts import Part
+from parsing.layout.parts import TablePart
 
 _MAX_FRAMES = 40
 
@@ -22,7 +22,7 @@ class Region:
     grid: Grid | None = None
 
 
-def regions_of(sheet: Sheet, before: Part | None) -> list[Region]:
+def regions_of(sheet: Sheet, before: TablePart | None) -> list[Region]:
     """In reading order. Text beside a grid comes before it."""
     rest, grids = sheet.lines, []
     frames = find_frames(sheet)
@@ -46,7 +46,11 @@ def regions_of(sheet: Sheet, before: Part | None) -> list[Region]:
         count = bisect_left(rest, grid.body[-1].bottom, key=lambda line: line.middle)
         regions += [Region(rest[:count]), Region(grid.lines, grid)]
         rest = rest[count:]
-    return [*regions, Region(rest)]
+    regions.append(Region(rest))
+    if 2 * sum(len(figures_in(line)) > 1 for line in sheet.side_bar) > len(sheet.side_bar):
+        regions.append(Region(sheet.side_bar))  # The small print beside the text is a table.
+        sheet.side_bar = []
+    return regions
 
 
 def parted(lines: list[Line], chosen: Callable[[Token], bool], sheet: Sheet) -> tuple[list[Line], list[Line]]:
@@ -55,7 +59,7 @@ def parted(lines: list[Line], chosen: Callable[[Token], bool], sheet: Sheet) -> 
     return (make_lines(own, sheet.down), make_lines(others, sheet.down)) if others else (lines, [])
 
 
-def _lists_items(lines: list[Line], before: Part | None) -> bool:
+def _lists_items(lines: list[Line], before: TablePart | None) -> bool:
     """Priced items have sub-lines, carry-overs and totals that keep to no grid, even where one is drawn."""
     priced = [line for line in lines if any(is_amount(figure.text) for figure in figures_in(line))]
     if before and not before.edges and any(map(before.pattern.fits_closely, priced[:3])):
@@ -65,7 +69,7 @@ def _lists_items(lines: list[Line], before: Part | None) -> bool:
     )
 
 
-def _is_group_of_items(grid: Grid, before: Part | None) -> bool:
+def _is_group_of_items(grid: Grid, before: TablePart | None) -> bool:
     """Each group may have a frame of its own, below one header."""
     return not grid.head and not (before and before.edges) and any(map(is_amount, grid.body[0].texts))
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from parsing.layout import vocabulary
 from parsing.layout.columns import Column
-from parsing.layout.cores import Core, Entry
+from parsing.layout.cores import BodyLine, Core
 from parsing.layout.roles import Roles
 from parsing.values import totals
 
@@ -24,7 +24,9 @@ class Grouping:
 
 
 class Grouper:
-    def __init__(self, entries: list[Entry], cores: list[Core], columns: list[Column], roles: Roles) -> None:
+    def __init__(
+        self, entries: list[BodyLine], cores: list[Core], columns: list[Column], roles: Roles
+    ) -> None:
         self.entries, self.cores, self.columns, self.roles = entries, cores, columns, roles
         self.rows = [core for core in cores if not core.sum]
         self.size = median(entry.line.size for entry in entries)
@@ -68,10 +70,10 @@ class Grouper:
             len(self.entries),
         )
 
-    def _after(self, one: Core, other: Core) -> list[Entry]:
+    def _after(self, one: Core, other: Core) -> list[BodyLine]:
         return self.entries[one.last + 1 : other.first + 1]
 
-    def _own(self, core: Core) -> list[Entry]:
+    def _own(self, core: Core) -> list[BodyLine]:
         return self.entries[core.first : core.last + 1]
 
     def _mark_headings(self) -> set[int]:
@@ -147,7 +149,7 @@ class Grouper:
                 found.add(at - 1)
         return found
 
-    def _outdented(self, entry: Entry) -> bool:
+    def _outdented(self, entry: BodyLine) -> bool:
         """Text that begins left of the description, and is no further line of a column there."""
         first = entry.line.phrases[0]
         if first.left > self.text_left - 0.5 * self.size:
@@ -160,7 +162,7 @@ class Grouper:
             wordy and self.columns[column].holds_figures and entry.gap > 0.4 * self.size
         )
 
-    def _set_apart(self, entry: Entry, below: Entry) -> bool:
+    def _set_apart(self, entry: BodyLine, below: BodyLine) -> bool:
         if self.ruled and entry.ruled and below.ruled:
             return True
         spaced = entry.gap > below.gap + 0.4 * self.size and below.gap > self.row_gap - 0.1 * self.size
@@ -200,7 +202,7 @@ class Grouper:
         """A sub-line may have a band of its own."""
         return any(entry.ruled for entry in self.entries[at + 1 : ceiling + 1])
 
-    def _trails(self, entry: Entry) -> bool:
+    def _trails(self, entry: BodyLine) -> bool:
         """Whether a line below the last row is still part of it."""
         line, size = entry.line, self.size
         if line.size > 1.08 * size or totals.is_total(line.text.split(":")[0]):
@@ -292,7 +294,7 @@ class Grouper:
             cost += self._wording_cost([entry for entry in entries[start:end] if entry.cells[text]])
         return cost
 
-    def _wording_cost(self, lines: list[Entry]) -> float:
+    def _wording_cost(self, lines: list[BodyLine]) -> float:
         """A description does not begin in the middle of a sentence, and wraps where a line is full."""
         if not lines:
             return 1.0
@@ -300,7 +302,7 @@ class Grouper:
         cost = 0.4 * cells[0][0].text.islower() + 0.4 * cells[-1][-1].text.endswith((",", "-", "/", "&"))
         return cost + 0.25 * sum(not self._wraps(line, following) for line, following in pairwise(lines))
 
-    def _wraps(self, entry: Entry, following: Entry) -> bool:
+    def _wraps(self, entry: BodyLine, following: BodyLine) -> bool:
         """Whether the next line's first word would not have fitted on this one."""
         full, rest = entry.cells[self.roles.text], following.cells[self.roles.text]
         if not full or not rest:

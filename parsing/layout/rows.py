@@ -1,23 +1,25 @@
 """Makes the rows of one sheet's part of a table from its lines and columns."""
 
+import re
 from collections import Counter
+from statistics import median
 
 from parsing.layout import vocabulary
 from parsing.layout.columns import Column, place, place_sum
-from parsing.layout.cores import Entry, figure_cores, text_cores
+from parsing.layout.cores import BodyLine, figure_cores, text_cores
 from parsing.layout.extent import Body
 from parsing.layout.figures import is_amount, is_figure, is_sign
 from parsing.layout.geometry import Sheet, Token
 from parsing.layout.kinds import label_of, row_kinds
 from parsing.layout.lines import rule_between
 from parsing.layout.nesting import mark_parents
-from parsing.layout.parts import DraftRow, Part
+from parsing.layout.parts import DraftRow, TablePart
 from parsing.layout.roles import Roles
 from parsing.layout.row_groups import Grouper
 from parsing.values import totals
 
 
-def make_entries(sheet: Sheet, body: Body, columns: list[Column], cuts: list[float]) -> list[Entry]:
+def make_entries(sheet: Sheet, body: Body, columns: list[Column], cuts: list[float]) -> list[BodyLine]:
     left, right = body.pattern.reach
     above = next((line for line in reversed(sheet.lines[: body.start]) if line.phrases), None)
     entries = []
@@ -27,12 +29,12 @@ def make_entries(sheet: Sheet, body: Body, columns: list[Column], cuts: list[flo
             gap = line.top - above.bottom if above else line.size
             ruled = above is not None and rule_between(sheet, above, line, left, right)
             cells = place_sum(line, columns) if is_sum else place(line, columns, cuts, record=record)
-            entries.append(Entry(line, cells, gap, ruled, record, is_sum))
+            entries.append(BodyLine(line, cells, gap, ruled, record, is_sum))
             above = line
     return entries
 
 
-def fill_rows(part: Part, sheet: Sheet, entries: list[Entry], *, before: Part | None) -> None:
+def fill_rows(part: TablePart, sheet: Sheet, entries: list[BodyLine], *, before: TablePart | None) -> None:
     """Adds the body's rows to `part`, and sets where it ends."""
     roles = part.roles
     interrupted = before is not None and _lacks_figures(part.whole.last_row, roles)
@@ -40,7 +42,7 @@ def fill_rows(part: Part, sheet: Sheet, entries: list[Entry], *, before: Part | 
     grouping = Grouper(entries, cores, part.columns, roles).group(before.alignment if before else None)
     part.alignment = grouping.alignment
     rows: list[DraftRow] = []
-    tails: dict[DraftRow, tuple[list[Entry], list[Entry]]] = {}
+    tails: dict[DraftRow, tuple[list[BodyLine], list[BodyLine]]] = {}
     done, open_above = 0, before is not None
     for core, (start, end) in zip(cores, grouping.spans, strict=True):
         for entry in entries[done:start]:
@@ -80,11 +82,11 @@ def fill_rows(part: Part, sheet: Sheet, entries: list[Entry], *, before: Part | 
     part.sure = part.sure and grouping.sure and _is_regular(part, entries[:done])
 
 
-def _heading(entry: Entry) -> DraftRow:
+def _heading(entry: BodyLine) -> DraftRow:
     return DraftRow("section", [[tokens] if tokens else [] for tokens in entry.cells])
 
 
-def _row(entries: list[Entry], part: Part) -> DraftRow:
+def _row(entries: list[BodyLine], part: TablePart) -> DraftRow:
     """A sub-line's words go to the description wherever they would spoil one of the row's figures."""
     roles = part.roles
     cells: list[list[list[Token]]] = [[] for _ in part.columns]
@@ -104,7 +106,7 @@ def _row(entries: list[Entry], part: Part) -> DraftRow:
     return DraftRow("total" if entries[0].sum else "data", cells)
 
 
-def _stays(entry: Entry, at: int, roles: Roles) -> bool:
+def _stays(entry: BodyLine, at: int, roles: Roles) -> bool:
     if at not in roles.values:
         return not (roles.numbered and at == roles.marker)
     text = entry.text(at)
@@ -116,7 +118,7 @@ def _lacks_figures(row: DraftRow | None, roles: Roles) -> bool:
     return row is not None and roles.marker is not None and not any(row.cells[at] for at in roles.values)
 
 
-def set_kinds(rows: list[DraftRow], part: Part) -> None:
+def set_kinds(rows: list[DraftRow], part: TablePart) -> None:
     judged = [row for row in rows if row.kind != "section"]
     texts = [row.texts for row in judged]
     kinds = row_kinds(part.whole.titles, texts, usual=part.whole.figures, sums=part.sums)
@@ -125,14 +127,30 @@ def set_kinds(rows: list[DraftRow], part: Part) -> None:
             row.kind = "carry" if totals.is_carry(label_of(cells)) else "total"
         elif kind in ("total", "carry", "header"):
             row.kind = kind
+    _set_kinds_by_type([row for row in judged if row.kind == "data"], part)
 
 
-def usual_figures(part: Part) -> int:
+def _set_kinds_by_type(rows: list[DraftRow], part: TablePart) -> None:
+    """Among plain rows, a bold one that leaves most cells empty heads a group or sums it up."""
+    named = [(row, next(cell[0][0] for cell in row.cells if cell)) for row in rows if any(row.cells)]
+    bold = [row for row, word in named if word.bold]
+    if 3 * len(bold) > len(named):
+        return
+    usual = median(sum(map(bool, row.cells)) for row, _ in named) if bold else 0
+    for row in bold:
+        texts = [text for text in row.texts if text]
+        if len(texts) < usual and re.search(totals.TOTAL_STEMS, texts[0]) and re.search(r"\d", texts[-1]):
+            row.kind = "total"
+        elif 2 * len(texts) <= usual and part.roles.values and not any(map(is_figure, texts)):
+            row.kind = "section"
+
+
+def usual_figures(part: TablePart) -> int:
     counts = Counter(sum(map(is_figure, filter(None, row.texts))) for row in part.data_rows)
     return max(counts, key=lambda count: (counts[count], count), default=0)
 
 
-def _is_regular(part: Part, entries: list[Entry]) -> bool:
+def _is_regular(part: TablePart, entries: list[BodyLine]) -> bool:
     """Whether the rows look like what a table's rows are: named, and with one figure to a cell."""
     roles = part.roles
     rows = [row.texts for row in part.data_rows]

@@ -1,4 +1,4 @@
-"""Joins words into text, mending hyphenation and keeping each word's place."""
+"""Joins words into text, undoing hyphenation and keeping each word's place."""
 
 from collections.abc import Container, Iterable
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from parsing.layout.extent import figures_in
 from parsing.layout.figures import is_value
 from parsing.layout.geometry import Line, Phrase, Sheet
-from parsing.layout.parts import Part
+from parsing.layout.parts import TablePart
 from parsing.layout.regions import Region, parted
 
 
@@ -64,7 +64,7 @@ def _stretch(lines: list[Line], start: int, end: int, x: float) -> tuple[int, in
     return start, end
 
 
-def side_by_side(part: Part, sheet: Sheet) -> list[Region] | None:
+def side_by_side(part: TablePart, sheet: Sheet) -> list[Region] | None:
     """The lines from the part's first on, if it proves to be two tables: left, right, and those below."""
     at = _seam(part, sheet) if sheet.printed and not part.whole.tiered else None
     if at is None:
@@ -79,7 +79,7 @@ def side_by_side(part: Part, sheet: Sheet) -> list[Region] | None:
     return [Region(one), Region(other), Region(lines[end:])] if one and other else None
 
 
-def _seam(part: Part, sheet: Sheet) -> int | None:
+def _seam(part: TablePart, sheet: Sheet) -> int | None:
     """The column with which a second table begins."""
     columns, titles = part.columns, part.whole.titles
     if len(columns) < 4 or len(titles) != len(columns) or not part.rows:
@@ -100,7 +100,7 @@ def _seam(part: Part, sheet: Sheet) -> int | None:
     return None
 
 
-def _end_apart(part: Part, at: int) -> bool:
+def _end_apart(part: TablePart, at: int) -> bool:
     """Whether each side has named rows without a break, and one side has several more than the other."""
     rows = [row.texts for row in part.data_rows]
     sides = [(any(cells[:at]), any(cells[at:])) for cells in rows]
@@ -113,7 +113,7 @@ def _end_apart(part: Part, at: int) -> bool:
     return True
 
 
-def _are_set_apart(part: Part, sheet: Sheet, at: int) -> bool:
+def _are_set_apart(part: TablePart, sheet: Sheet, at: int) -> bool:
     """Whether each side has a rule of its own below its header, or its own heights for its lines."""
     columns = part.columns
     x = (columns[at - 1].right + columns[at].left) / 2

@@ -12,8 +12,8 @@ from parsing.layout.figures import cents, is_amount
 from parsing.layout.geometry import Line, Sheet
 from parsing.layout.header_search import completed, header_above
 from parsing.layout.headers import Header, header_at, is_prose
-from parsing.layout.labels import label_columns
-from parsing.layout.parts import DraftRow, Part, Whole
+from parsing.layout.labels import label_columns, spread_headings
+from parsing.layout.parts import DraftRow, TablePart, WholeTable
 from parsing.layout.plausibility import is_label_table, is_table
 from parsing.layout.roles import Roles, find_roles
 from parsing.layout.rows import fill_rows, make_entries
@@ -42,7 +42,9 @@ class Failures:
             self.next_try = body.firm - self.PAGE_LINES
 
 
-def table_at(sheet: Sheet, index: int, floor: int, before: Part | None, failures: Failures) -> Part | None:
+def table_at(
+    sheet: Sheet, index: int, floor: int, before: TablePart | None, failures: Failures
+) -> TablePart | None:
     """The table that begins at this line, or a little above it but not above `floor`."""
     if len(sheet.lines[index].phrases) < 2:
         return None
@@ -54,7 +56,9 @@ def table_at(sheet: Sheet, index: int, floor: int, before: Part | None, failures
     )
 
 
-def _with_header(sheet: Sheet, header: Header, before: Part | None, failures: Failures) -> Part | None:
+def _with_header(
+    sheet: Sheet, header: Header, before: TablePart | None, failures: Failures
+) -> TablePart | None:
     if header.end < len(sheet.lines):
         last, first = header.lines[-1], sheet.lines[header.end]
         if first.top - last.bottom > 4 * last.size and not (header.named and len(header.phrases) > 3):
@@ -88,7 +92,7 @@ def _titles(columns: list[Column]) -> list[str]:
     return [column.title for column in columns]
 
 
-def _repeats(header: Header, before: Part) -> float | None:
+def _repeats(header: Header, before: TablePart) -> float | None:
     """How far the header has moved sideways, if it is that of `before` with the same column widths."""
     labels = sorted(before.pattern.labels, key=lambda label: label.left)
     phrases = sorted(header.phrases, key=lambda phrase: phrase.left)
@@ -102,14 +106,14 @@ def _repeats(header: Header, before: Part) -> float | None:
     return shift if same else None
 
 
-def _repeated(sheet: Sheet, header: Header, before: Part, shift: float) -> Part | None:
+def _repeated(sheet: Sheet, header: Header, before: TablePart, shift: float) -> TablePart | None:
     if before.whole.last_row is None:
         return None
     body = grow(sheet, header.end, before.pattern.moved(shift), text_only=before.text_only)
     return _continued(sheet, header, body, before, shift)
 
 
-def _going_on(sheet: Sheet, index: int, floor: int, before: Part) -> Part | None:
+def _going_on(sheet: Sheet, index: int, floor: int, before: TablePart) -> TablePart | None:
     """A table that goes on without its header."""
     line = sheet.lines[index]
     if before.heading:
@@ -128,12 +132,12 @@ def _going_on(sheet: Sheet, index: int, floor: int, before: Part) -> Part | None
     return part if part and (part.rows or part.handed_back) else None
 
 
-def _below_parted_header(sheet: Sheet, index: int, before: Part) -> Part | None:
+def _below_parted_header(sheet: Sheet, index: int, before: TablePart) -> TablePart | None:
     part = _part(sheet, None, grow(sheet, index, before.pattern.moved(0)), text_only=False, before=before)
     return part if part and _titles(part.columns) == before.whole.titles else None
 
 
-def _shift(line: Line, before: Part) -> float | None:
+def _shift(line: Line, before: TablePart) -> float | None:
     """Facing pages may have mirrored margins."""
     pattern, figures = before.pattern, figures_in(line)
     if is_label_table(before) or before.whole.last_row is None:
@@ -156,7 +160,7 @@ def _shift(line: Line, before: Part) -> float | None:
     return None
 
 
-def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
+def _precedes(line: Line, below: Line, before: TablePart, shift: float) -> bool:
     """Whether a line above the first row of a page is part of the table."""
     if not line.phrases or below.top - line.bottom > 2 * line.size or vocabulary.PAGE_MARK.search(line.text):
         return totals.is_carry(line_label(line)) and bool(figures_in(line))
@@ -179,7 +183,7 @@ def _precedes(line: Line, below: Line, before: Part, shift: float) -> bool:
 
 def _without_header(
     sheet: Sheet, index: int, floor: int, failures: Failures, *, doubtful: bool
-) -> Part | None:
+) -> TablePart | None:
     """Rows first, and then the header above them if there is one. A `doubtful` line looks like a header."""
     line = sheet.lines[index]
     priced = any(is_amount(phrase.text) for phrase in line.phrases[1:])
@@ -235,8 +239,8 @@ def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:
 
 
 def _part(
-    sheet: Sheet, header: Header | None, body: Body, *, text_only: bool, before: Part | None = None
-) -> Part | None:
+    sheet: Sheet, header: Header | None, body: Body, *, text_only: bool, before: TablePart | None = None
+) -> TablePart | None:
     tiered = header is not None and not text_only and has_tiers(sheet, header, body)
     if tiered:
         sheet, header, body = unfold(sheet, header, body)
@@ -255,16 +259,17 @@ def _part(
     columns = label_columns(columns, heading, cuts, walls)
     if len(columns) < 2:
         return None
+    spread_headings(columns, heading, sheet)
     entries = make_entries(sheet, body, columns, cuts)
     firm = [entry for entry in entries if not entry.sum and entry.line.top <= lines[-1].top]
     letters = [sum(sum(map(str.isalpha, entry.text(at))) for entry in firm) for at in range(len(columns))]
-    whole = before.whole if before else Whole(_titles(columns), tiered)
+    whole = before.whole if before else WholeTable(_titles(columns), tiered)
     part = _new_part(header, body, whole, columns, find_roles(columns, letters), cuts, text_only=text_only)
     fill_rows(part, sheet, entries, before=before)
     return part
 
 
-def _header_alone(sheet: Sheet, header: Header, body: Body) -> Part | None:
+def _header_alone(sheet: Sheet, header: Header, body: Body) -> TablePart | None:
     """A header that the page break has parted from its rows."""
     rest = sheet.lines[header.end :]
     if (
@@ -275,12 +280,12 @@ def _header_alone(sheet: Sheet, header: Header, body: Body) -> Part | None:
         return None
     columns = label_columns([], header.lines, [], [])
     roles = find_roles(columns, [0] * len(columns))
-    part = _new_part(header, body, Whole(_titles(columns)), columns, roles, [], text_only=False)
+    part = _new_part(header, body, WholeTable(_titles(columns)), columns, roles, [], text_only=False)
     part.heading = header.lines
     return part
 
 
-def _continued(sheet: Sheet, header: Header | None, body: Body, before: Part, shift: float) -> Part:
+def _continued(sheet: Sheet, header: Header | None, body: Body, before: TablePart, shift: float) -> TablePart:
     if before.whole.tiered:
         sheet, header, body = unfold(sheet, header, body)
     columns = [replace(c, left=c.left + shift, right=c.right + shift) for c in before.columns]
@@ -296,20 +301,20 @@ def _continued(sheet: Sheet, header: Header | None, body: Body, before: Part, sh
 def _new_part(
     header: Header | None,
     body: Body,
-    whole: Whole,
+    whole: WholeTable,
     columns: list[Column],
     roles: Roles,
     cuts: list[float],
     *,
     text_only: bool,
-) -> Part:
+) -> TablePart:
     rows = (
         [DraftRow("header", [[phrase.tokens for phrase in column.label] for column in columns])]
         if header
         else []
     )
     start = header.start if header else body.start
-    return Part(
+    return TablePart(
         start,
         body.start,
         rows,

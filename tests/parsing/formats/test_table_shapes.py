@@ -223,9 +223,7 @@ def test_tables_of_one_length_side_by_side_are_told_apart_by_their_rules(read):
         page((50, -180, -250), "*Stadt|Kunden|Lager", *left),
         page((320, -470, -540), "*Ware|Stück|Rest", *right),
     )
-    doc = read(
-        pdf(together(tables, lambda canvas: canvas.lines([(48, 757, 252, 757), (318, 757, 542, 757)])))
-    )
+    doc = read(pdf(together(tables, lambda canvas: [canvas.line(x, 757, x + 224, 757) for x in (48, 318)])))
     assert [rows(table) for table in doc.tables] == [left, right]
 
 
@@ -237,3 +235,22 @@ def test_two_addresses_under_bold_titles_are_no_table(read):
         "Dayton, OH 45402|Akron, OH 44301",
     ]
     assert read(pdf(page((50, 320), "*Bill to|Ship to", *lines))).tables == []
+
+
+def test_a_heading_with_a_rule_over_two_columns_labels_both(read):
+    stops = (50, -250, -320, -430, -500)
+    lines = ["Young|120|14|150|16", "Adult|220|24|250|26", "Old|20|4|5|6"]
+    groups = together(
+        text(265, 775, "Men"),
+        text(440, 775, "Women"),
+        lambda canvas: [canvas.line(x, 771, x + 100, 771) for x in (225, 405)],
+    )
+    [table] = read(pdf(together(groups, page(stops, "Age|Count|Share|Count|Share", *lines)))).tables
+    assert table.header == ["Age", "Men Count", "Men Share", "Women Count", "Women Share"]
+
+
+def test_a_table_in_small_type_beside_the_text_is_found(read):
+    lines = [f"{name}|{100 + 7 * at}|{at * at}" for at, name in enumerate(NAMES)]
+    prose = page([300], *["the insurer has visited the site and found that it"] * 14, top=700)
+    small = page((50, -180, -240), *(f"~{line}" for line in lines), top=694)
+    assert [rows(table) for table in read(pdf(together(prose, small))).tables] == [lines]
