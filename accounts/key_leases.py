@@ -19,10 +19,9 @@ from accounts.models import ApiKey, Identity, KeyLease, SignInProvider
 from accounts.provider_network import FAULTS
 from accounts.provider_tokens import TokenRefused, refreshed
 from jobs.models import Queue, Run
-from jobs.registry import job, on_sweep
 from jobs.runs import add_job, starting
 from jobs.slots import release_connection
-from jobs.work import Work
+from jobs.work import Work, job
 from providers.keys import decrypt_key, encrypt_key
 from providers.types import Refused
 from tenants.audit import audit
@@ -143,6 +142,3 @@ def check_lease(work: Work) -> None:
             return
         with work.commit():
             KeyLease.objects.filter(pk=lease.pk, ends_at=lease.ends_at).update(warned=True)
-
-
-on_sweep.append(start_due_checks)

@@ -10,7 +10,7 @@ from accounts.key_leases import drop_lease
 from accounts.models import Identity, Invitation
 from agents.threads import delete_threads_of
 from jobs.models import Run
-from jobs.registry import outlive_their_parent
+from jobs.registry import detached_kinds
 from jobs.runs import fail_runs
 from knowledge.ownership import hand_over, release_group
 from tenants.audit import audit
@@ -73,7 +73,7 @@ def remove_member(*, actor: Member | None, member: Member, heir: Member) -> None
     _step_down(member)
     if heir == member:
         raise Refusal(_("Choose another member to take over the collections."))
-    runs = Run.objects.filter(member=member).exclude(kind__in=outlive_their_parent)
+    runs = Run.objects.filter(member=member).exclude(kind__in=detached_kinds())
     fail_runs(runs, lambda: _("This was stopped because its member was removed."))
     hand_over(actor, member, heir)
     delete_threads_of(member=member)

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 
 from jobs.leases import LeaseLost
 from jobs.models import Job, Queue, Run
-from jobs.registry import job, outlive_their_parent
+from jobs.registry import detached_kinds
 from jobs.runs import add_job, fail_runs, starting
 from jobs.wakeups import wake
-from jobs.work import Work
+from jobs.work import Work, job
 from tenants.audit import audit, audit_platform
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
@@ -41,7 +41,7 @@ def suspend_tenant(*, actor: User, tenant: Tenant) -> None:
     _require_kept(tenant)
     _set_suspended(actor, tenant, True)
     with in_tenant(tenant.pk):
-        fail_runs(Run.objects.exclude(kind__in=outlive_their_parent), _suspended)
+        fail_runs(Run.objects.exclude(kind__in=detached_kinds()), _suspended)
 
 
 def resume_tenant(*, actor: User, tenant: Tenant) -> None:

@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from agents.blueprints import blueprint_of_run
 from agents.models import Citation, Message
 from jobs.models import Run
-from jobs.registry import on_run_end
 from knowledge.models import Document, SeenDocument
 from knowledge.provenance import basis_of_model_text
 from knowledge.scope import Scope
@@ -59,11 +58,9 @@ def shown_answer(message: Message, scope: Scope) -> str:
     return rest or f"*{notice}*"
 
 
-def _record_at_the_end(run: Run) -> None:
+def record_final_basis(run: Run) -> None:
+    """Record which documents an ended answer cites or quotes."""
     blueprint = blueprint_of_run(run.kind)
     if blueprint and blueprint.basis and (message := Message.objects.filter(run=run).first()):
         message.run = run
         record_basis(message, blueprint.basis(message) if message.answer else set())
-
-
-on_run_end.append(_record_at_the_end)

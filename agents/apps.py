@@ -12,6 +12,6 @@ class AgentsConfig(AppConfig):
         from agents.path_filters import follow_moves
         from knowledge.moves import around_folder_moves
 
-        for module in ("loop", "answer_basis", "document_tools.tools", "dataset_tools.tools"):
+        for module in ("loop", "document_tools.tools", "dataset_tools.tools"):
             import_module(f"agents.{module}")
         around_folder_moves.append(follow_moves)

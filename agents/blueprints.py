@@ -149,7 +149,7 @@ class Blueprint:
     description: StrOrPromise
     settings: type[ProfileSettings]
     templates: tuple[Template, ...]
-    # The kind of run that answers a message; see `jobs.registry.advances`.
+    # The kind of run that answers a message; see `agents.answer_runs`.
     run_kind: str
     examples: tuple[StrOrPromise, ...] = ()
     for_new_tenants: bool = True
@@ -159,6 +159,8 @@ class Blueprint:
     without_model: StrOrPromise = ""
     # If not, the OpenAI-compatible API answers a mere greeting itself, and starts no run.
     small_talk: bool = True
+    # An admin page for settings that a form cannot hold: its route's name, and the label of links to it.
+    editor: tuple[str, StrOrPromise] | None = None
     # The HTML of what an answer has beside its prose, such as a table, as the scope's member may see it now.
     render_result: Callable[[Message, Scope], str] | None = None
     # The same for the OpenAI-compatible API, which puts it below the prose once the run has ended or waits.

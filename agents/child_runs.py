@@ -2,26 +2,22 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 
+from agents.run_data import AnswerData
 from jobs.events import emit
 from jobs.models import Event, Run
-from jobs.registry import on_child_event
 from jobs.runs import locked, starting
 
-# The key in a child run's input that asks for this.
-SHOWN_IN_PARENT = "shown_in_parent"
 
-
-def start_child(kind: str, *, parent: Run, input: dict[str, Any]) -> Run:
-    """Below a locked run, with its member, thread, profile, language and slots."""
+def start_child(kind: str, *, parent: Run, data: AnswerData) -> Run:
+    """Below a locked run, with its member, language and slots."""
     with starting(
         kind,
         member=parent.member,
-        input={"thread": parent.input["thread"], "profile": parent.input["profile"], **input},
+        data=data,
         parent=parent,
         language=parent.language,
         slot_key=parent.slot_key,
@@ -45,10 +41,7 @@ def _copy_now(parent_id: UUID, child_id: UUID) -> None:
             copy_events(parent, child_id)
 
 
-def _copy_after_commit(child: Run) -> None:
+def copy_events_after_commit(child: Run) -> None:
     # Taking the parent's lock while holding the child's would invert the order of locks.
-    if child.parent_id and child.input.get(SHOWN_IN_PARENT):
+    if child.parent_id and AnswerData.of(child).shown_in_parent:
         transaction.on_commit(partial(_copy_now, child.parent_id, child.pk), robust=True)
-
-
-on_child_event.append(_copy_after_commit)

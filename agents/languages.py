@@ -1,6 +1,7 @@
 """Tells from a request's small words which language its answer is in."""
 
 from agents.models import Message
+from agents.run_data import AnswerData
 from jobs.models import Run
 from parsing.values.text_search import words_of
 
@@ -28,6 +29,6 @@ def language_of(request: str, otherwise: str) -> str:
 
 def answer_language(run: Run) -> str:
     """That of the request. One too short to tell, such as "ok", keeps that of the thread."""
-    earlier = Message.objects.filter(thread_id=run.input["thread"]).exclude(run=run)
+    earlier = Message.objects.filter(thread_id=AnswerData.of(run).thread).exclude(run=run)
     usual = earlier.values_list("run__language", flat=True).last() or run.language
-    return language_of(run.input["request"], usual)
+    return language_of(AnswerData.of(run).request, usual)

@@ -20,9 +20,8 @@ from agents.tool_calls import carry_out_round
 from agents.tools import Tool, ToolContext, ToolResult, carry_out, library, refused
 from jobs.events import emit
 from jobs.models import Event, Job, Queue, Run
-from jobs.registry import job, on_run_end
 from jobs.runs import add_job
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.models import Document
 from knowledge.provenance import lost
 from knowledge.scope import Scope
@@ -270,15 +269,9 @@ def fitting_notice() -> str:
     return _("Earlier messages or long results were shortened to fit the model's context.")
 
 
-def _wake_waiting_loop(child: Run) -> None:
+def wake_waiting_loop(child: Run) -> None:
+    """Let the parent's loop go on, if one of its tool calls waited for this run."""
     if child.parent:
         waiting = child.parent.loops.filter(pending__contains=[{"child": str(child.pk)}])
         for loop_id in waiting.values_list("pk", flat=True):
             add_job(child.parent, DECIDE, loop=loop_id)
-
-
-def _forget_conversations(run: Run) -> None:
-    run.loops.update(messages=[])
-
-
-on_run_end.extend([_wake_waiting_loop, _forget_conversations])

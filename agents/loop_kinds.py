@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from agents.models import Loop
+from agents.run_data import Narrowing
 from agents.scopes import narrowed
 from agents.tools import Tool, ToolContext, ToolResult
 from jobs.models import Run
@@ -59,7 +60,7 @@ class LoopOptions:
         return {name: value for name, value in asdict(self).items() if value != usual[name]}
 
     @property
-    def narrowing(self) -> dict[str, Any]:
+    def narrowing(self) -> Narrowing:
         """As `agents.scopes.narrowed` takes it."""
         return {
             "collections": self.collections,

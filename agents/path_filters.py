@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents.blueprints import LONGEST_PATH_FILTER
 from agents.models import Profile
 from agents.profiles import collection_ids, open_profiles
+from agents.run_data import AnswerData
 from jobs.models import Run
 from knowledge.models import Collection, Document
 from knowledge.paths import clean_path, pattern_as_regex
@@ -78,7 +79,8 @@ def _update_runs(profile: Profile, old: str, new: str) -> None:
     for pk in list(runs.values_list("pk", flat=True)):
         with transaction.atomic():
             if run := runs.select_for_update(no_key=True).filter(pk=pk).first():
-                run.input["settings"]["path_filter"] = new
+                AnswerData.of(run).settings["path_filter"] = new
+                run.write_input()
                 run.save(update_fields=["input"])
 
 

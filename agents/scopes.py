@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents.blueprints import require_enabled
 from agents.models import EnabledBlueprint, Profile, Thread
 from agents.profiles import collection_ids, open_profiles
+from agents.run_data import AnswerData
 from jobs.models import Run
 from knowledge.models import Folder
 from knowledge.scope import Scope, not_available
@@ -38,7 +39,8 @@ def _standing(member: Member, profile: Profile, *_deciding_fields: bool) -> Quer
 
 def scope_of(run: Run) -> Scope:
     """Refuses if the member, the profile or the blueprint has gone since the run began."""
-    thread = Thread.objects.select_related("member", "profile").filter(pk=run.input["thread"]).first()
+    data = AnswerData.of(run)
+    thread = Thread.objects.select_related("member", "profile").filter(pk=data.thread).first()
     profile = thread.profile if thread else None
     standing = (
         thread
@@ -52,9 +54,9 @@ def scope_of(run: Run) -> Scope:
         require_enabled(profile.blueprint)
     own = [thread.attachments_id] if thread.attachments_id else []
     scope = _of_profile(thread.member, profile, collections, own)
-    if (path_filter := run.input["settings"]["path_filter"]) != profile.settings.get("path_filter", ""):
+    if (path_filter := data.settings["path_filter"]) != profile.settings.get("path_filter", ""):
         scope = scope.narrow(path_filter=path_filter, unfiltered=own)
-    return narrowed(scope, **run.input.get("narrowing", {}))
+    return narrowed(scope, **data.narrowing)
 
 
 def narrowed(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from agents.models import Message
 from agents.references import Referred, references_in
+from agents.run_data import AnswerData
 from jobs.models import Run
 from knowledge.models import Document
 from knowledge.scope import Scope
@@ -56,10 +57,10 @@ class Focus:
 
 def focus_of(run: Run, scope: Scope) -> Focus:
     """A run below an answer has that answer's files, since its own request is in a model's words."""
-    messages = Message.objects.filter(thread_id=run.input["thread"], created_at__lte=run.created_at)
+    messages = Message.objects.filter(thread_id=AnswerData.of(run).thread, created_at__lte=run.created_at)
     messages |= Message.objects.filter(run=run)
     turns = list(messages.order_by("-pk").values_list("request", "attached"))
-    referred = own = references_in(run.input["request"], scope)
+    referred = own = references_in(AnswerData.of(run).request, scope)
     named_at = 0
     if own.collections is None and not own.everywhere:
         for at, (request, _attached) in enumerate(turns):

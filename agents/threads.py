@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from agents.blueprints import blueprint_named, blueprint_of_run
 from agents.models import Message, Profile, Thread
 from agents.profiles import checked_settings, usable_profile
+from agents.run_data import AnswerData, AnswerOptions, Narrowing
 from agents.setting_types import within_ceilings
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, starting, stop_run
@@ -52,7 +53,7 @@ def child_message(message: Message, child: Run) -> Message:
     """Another agent's run below an answer, as if it were an answer of its own. It is never saved."""
     if blueprint_of_run(child.kind) is None:
         raise not_available(child.pk)
-    request = child.input["request"]
+    request = AnswerData.of(child).request
     return Message(thread=message.thread, run=child, request=request, created_at=child.created_at)
 
 
@@ -95,12 +96,12 @@ def ask(
     earlier_files: Iterable[tuple[Message, Iterable[tuple[str, Opener]]]] = (),
     settings: Mapping[str, Any] | None = None,
     options: Mapping[str, Any] | None = None,
-    narrowing: Mapping[str, Any] | None = None,
+    narrowing: Narrowing | None = None,
 ) -> Message:
     """Start the answer to a request. Its first stage begins once the attached files have been read.
 
     `settings` override the profile's for this run and are for the operator alone. `options` are the
-    blueprint's own, such as fixed columns. `narrowing` holds the arguments of `agents.scopes.narrowed`.
+    fields of `AnswerOptions`.
     `earlier_files` belong to messages that were answered elsewhere, and have just been copied here.
     """
     text = _checked_request(text)
@@ -117,14 +118,14 @@ def ask(
     with starting(
         blueprint.run_kind,
         member=thread.member,
-        input={
-            "request": text,
-            "thread": str(thread.pk),
-            "profile": profile.pk,
-            "settings": chosen.model_dump(mode="json"),
-            "options": dict(options or {}),
-            "narrowing": dict(narrowing or {}),
-        },
+        data=AnswerData(
+            request=text,
+            thread=str(thread.pk),
+            profile=profile.pk,
+            settings=chosen.model_dump(mode="json"),
+            options=AnswerOptions(**(options or {})),
+            narrowing=narrowing or {},
+        ),
         slot_key=f"profile:{profile.pk}",
         slot_limit=chosen.slots,
     ) as run:
@@ -140,7 +141,7 @@ def ask(
 
 def is_disclosed(run: Run) -> bool:
     """Whether the conversation viewer was on when its message was sent."""
-    return bool(run.input.get("settings", {}).get("conversation_viewer"))
+    return bool(AnswerData.of(run).settings.get("conversation_viewer"))
 
 
 def set_answer(run: Run, text: str) -> None:
@@ -153,7 +154,7 @@ def history(run: Run, scope: Scope, *, most: int = 6) -> list[Message]:
 
     An answer is blanked unless every document that reached it can still be read.
     """
-    earlier = Message.objects.filter(thread_id=run.input["thread"], created_at__lt=run.created_at)
+    earlier = Message.objects.filter(thread_id=AnswerData.of(run).thread, created_at__lt=run.created_at)
     messages = list(earlier.order_by("-pk")[:most])[::-1]
     if not messages:
         return []

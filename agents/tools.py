@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from agents.run_data import Narrowing
 from jobs.models import Run
 from jobs.work import Work
 from knowledge.scope import Scope
@@ -24,8 +25,8 @@ class ToolContext:
     run: Run | None = None
     state: dict[str, Any] = field(default_factory=dict)
     work: Work | None = None
-    # How the loop has narrowed the run's scope. A child run takes this along, as its input's `narrowing`.
-    narrowing: dict[str, Any] = field(default_factory=dict)
+    # How the loop has narrowed the run's scope. A child run takes this along, as its own `narrowing`.
+    narrowing: Narrowing = field(default_factory=Narrowing)
 
 
 @dataclass

@@ -165,12 +165,12 @@ def _report(results: dict[str, list[Json]]) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     with Platform().running():
-        from jobs.worker_pool import crew
+        from jobs.worker_pool import worker_pool
         from knowledge.scope import Scope
         from tenants.isolation import in_tenant
 
         member = _member()
-        with in_tenant(member.tenant_id), crew({"cpu": 2, "model": AT_ONCE}, private=True):
+        with in_tenant(member.tenant_id), worker_pool({"cpu": 2, "model": AT_ONCE}, private=True):
             _load(member, options.corpus)
             if options.prepare:
                 return

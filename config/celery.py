@@ -1,4 +1,4 @@
-"""The Celery application. Its one task is in `jobs.tasks`."""
+"""The Celery application. Its one task is in `ops.worker`."""
 
 import os
 
@@ -9,7 +9,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 # The checks import every page, which a worker never serves.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("auslese", include=["jobs.tasks"])
+app = Celery("auslese", include=["ops.worker"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 # With a receiver, Celery leaves logging as Django has set it up.
 setup_logging.connect(lambda **_: None, weak=False)

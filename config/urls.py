@@ -6,6 +6,7 @@ from django.views.i18n import set_language
 
 from ops.monitoring.metrics import metrics
 from ops.web.health import healthz
+from workflows.review.access import shared_attachment
 
 handler404 = "tenants.api.errors.not_found"
 handler500 = "tenants.api.errors.internal_error"
@@ -25,6 +26,6 @@ urlpatterns = [
     path("results/", include("tables.results.urls")),
     path("reviews/", include("workflows.review.urls")),
     path("workflows/runs/", include("workflows.pages")),
-    path("documents/", include("knowledge.viewer.urls")),
+    path("documents/", include("knowledge.viewer.urls"), {"shared": shared_attachment}),
     path("", include("chat.urls")),
 ]

@@ -1,11 +1,10 @@
 """The blueprint `knowledge-extraction`, and how another agent starts an extraction."""
 
-from typing import Any
-
 from django.utils.translation import gettext_lazy
 
 from agents.blueprints import Blueprint, ProfileSettings, Template, register, require_enabled
-from agents.child_runs import SHOWN_IN_PARENT, start_child
+from agents.child_runs import start_child
+from agents.run_data import AnswerData, AnswerOptions, Narrowing
 from extraction.pipeline.resumption import resume
 from extraction.settings import RUN_KIND, ExtractionSettings
 from jobs.models import Run
@@ -47,19 +46,22 @@ register(
 
 
 def start_extraction(
-    *, parent: Run, request: str, columns: list[str] | None = None, narrowing: dict[str, Any] | None = None
+    *, parent: Run, request: str, columns: list[str] | None = None, narrowing: Narrowing | None = None
 ) -> Run:
     """Start an extraction below a locked run, in that run's thread and scope and with its slots.
 
     Once it has ended, `extraction.pipeline.visible_rows` has its rows and `tables.summary.answer` its words.
     """
     require_enabled(BLUEPRINT)
-    shared = {name: parent.input["settings"][name] for name in ProfileSettings.model_fields}
-    own = {
-        "request": request,
-        "settings": ExtractionSettings.model_validate(shared).model_dump(mode="json"),
-        "options": {"columns": columns},
-        "narrowing": narrowing or {},
-        SHOWN_IN_PARENT: True,
-    }
-    return start_child(RUN_KIND, parent=parent, input=own)
+    above = AnswerData.of(parent)
+    shared = {name: above.settings[name] for name in ProfileSettings.model_fields}
+    data = AnswerData(
+        request=request,
+        thread=above.thread,
+        profile=above.profile,
+        settings=ExtractionSettings.model_validate(shared).model_dump(mode="json"),
+        options=AnswerOptions(columns=columns),
+        narrowing=narrowing or {},
+        shown_in_parent=True,
+    )
+    return start_child(RUN_KIND, parent=parent, data=data)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
 from agents.blueprints import ProfileSettings, Shown
+from agents.run_data import AnswerData
 from jobs.models import Run
 
 RUN_KIND = "extraction"
@@ -80,4 +81,4 @@ class ExtractionSettings(ProfileSettings):
 
 
 def settings_of(run: Run) -> ExtractionSettings:
-    return ExtractionSettings.model_validate(run.input["settings"])
+    return ExtractionSettings.model_validate(AnswerData.of(run).settings)

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from jobs.models import Event, Run
 from jobs.notifications import announce
-from jobs.registry import on_child_event
+from jobs.registry import kind_of
 
 
 def emit(run: Run, kind: str, /, **data: Any) -> None:
@@ -18,8 +18,8 @@ def emit(run: Run, kind: str, /, **data: Any) -> None:
     run.last_event += 1
     Event.objects.create(run=run, number=run.last_event, kind=kind, data=data)
     transaction.on_commit(partial(announce, run.pk))
-    for hook in on_child_event if run.parent_id else ():
-        hook(run)
+    if after_event := kind_of(run).after_event:
+        after_event(run)
 
 
 def events_after(run_id: UUID, number: int, limit: int = 1000) -> list[Event]:

@@ -1,10 +1,12 @@
 """Runs, the jobs that do their work, and their numbered events."""
 
 import uuid
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from pydantic import BaseModel
 
 from tenants.models import Member, Tenant, TenantModel
 
@@ -30,6 +32,7 @@ class Run(TenantModel):
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     stage = models.CharField(max_length=40, blank=True)
     language = models.CharField(max_length=8, default="en")
+    # Read and changed through its kind's `jobs.registry.RunData`.
     input = models.JSONField(default=dict)
     error = models.TextField(blank=True)
     # Runs with the same key share `slot_limit` model calls at a time, across all workers.
@@ -39,9 +42,17 @@ class Run(TenantModel):
     created_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)
 
+    # The value of `input` that was parsed, and the model made from it.
+    parsed_input: tuple[Any, BaseModel] | None = None
+
     @property
     def ended(self) -> bool:
         return self.state not in (self.State.RUNNING, self.State.WAITING)
+
+    def write_input(self) -> None:
+        """Copy the changes to the parsed data back into `input`, before saving."""
+        if self.parsed_input and self.parsed_input[0] is self.input:
+            self.input.update(self.parsed_input[1].model_dump(mode="json"))
 
 
 class Job(models.Model):
@@ -59,7 +70,7 @@ class Job(models.Model):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs", db_index=False)
     kind = models.CharField(max_length=60)
-    # A `Queue`, followed by a suffix if the job belongs to a private crew.
+    # A `Queue`, followed by a suffix if the job belongs to a private worker pool.
     queue = models.CharField(max_length=30)
     args = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)

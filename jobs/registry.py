@@ -1,64 +1,71 @@
-"""The kinds of run and of job that upper apps declare."""
+"""The kinds of job and of run that upper packages declare, and the typed data of a run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
 
 from jobs.models import Job, Queue, Run
 
-if TYPE_CHECKING:
-    from jobs.work import Work
-
-Handler = Callable[["Work"], None]
 FailureHandler = Callable[[Run, Job, str], None]
-RunHook = Callable[[Run], None]
 
 
 @dataclass(frozen=True)
 class JobKind:
+    """Declared with `jobs.work.job`, whose `Work` is the handler's argument."""
+
     queue: Queue
-    handler: Handler
+    handler: Callable[[Any], None]
     failed: FailureHandler | None
     awaited: bool = False
 
 
+class RunData(BaseModel):
+    """A run's input and state, stored as JSON in `Run.input`. Each kind of run has a subclass.
+
+    Runs outlast upgrades, so a new field needs a default, and unknown fields are kept.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """The run's data. Changes to it are saved if the run is locked."""
+        # Reloading the run replaces `input`, which makes the parsed copy stale.
+        if run.parsed_input is None or run.parsed_input[0] is not run.input:
+            model = kind_of(run).data
+            run.parsed_input = run.input, (cls if issubclass(cls, model) else model).model_validate(run.input)
+        data = run.parsed_input[1]
+        if not isinstance(data, cls):
+            raise TypeError(f"A run of the kind {run.kind} has no {cls.__name__}.")
+        return data
+
+
+@dataclass(frozen=True)
+class RunKind:
+    """Each function is called with the run locked."""
+
+    data: type[RunData] = RunData
+    # Called whenever the run has no open job or child run. It adds some, or sets the run waiting for a
+    # person. If it does neither, the run is done.
+    advance: Callable[[Run], None] | None = None
+    # Called when the run ends, in whatever state.
+    ended: Callable[[Run], None] | None = None
+    # Called after each of the run's events.
+    after_event: Callable[[Run], None] | None = None
+    # It goes on when its parent ends, its member is removed or its tenant is suspended.
+    detached: bool = False
+
+
 job_kinds: dict[str, JobKind] = {}
-run_kinds: dict[str, RunHook] = {}
-# Called under the lock of any run that ends, in whatever state.
-on_run_end: list[RunHook] = []
-# Called under the lock of a run that has a parent, after each of its events.
-on_child_event: list[RunHook] = []
-# The kinds of run that go on when their parent ends.
-outlive_their_parent: set[str] = set()
-# Called once in a new model worker, so that its threads do not all load the same things in their first job.
-on_worker_start: list[Callable[[], object]] = []
-# Called every few seconds by each worker, outside any tenant. Leases are renewed in between: be quick.
-on_sweep: list[Callable[[], object]] = []
+# A kind that is missing here has no data, and is done once its jobs are.
+run_kinds: dict[str, RunKind] = {}
 
 
-def job(
-    kind: str, queue: Queue, *, failed: FailureHandler | None = None, awaited: bool = False
-) -> Callable[[Handler], Handler]:
-    """Declare a job. `failed` records its final failure under the run's lock; without it the run fails.
-
-    `awaited` marks a short CPU job of an answer, which may take a worker's spare thread.
-    """
-
-    def register(handler: Handler) -> Handler:
-        job_kinds[kind] = JobKind(queue, handler, failed, awaited)
-        return handler
-
-    return register
+def kind_of(run: Run) -> RunKind:
+    return run_kinds.get(run.kind) or RunKind()
 
 
-def advances(kind: str) -> Callable[[RunHook], RunHook]:
-    """Declare what a run does next, called under its lock whenever it has no open job or child run.
-
-    It adds jobs or child runs, or sets the run waiting for a person. If it does neither, the run is done.
-    """
-
-    def register(advance: RunHook) -> RunHook:
-        run_kinds[kind] = advance
-        return advance
-
-    return register
+def detached_kinds() -> list[str]:
+    return [name for name, kind in run_kinds.items() if kind.detached]

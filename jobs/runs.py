@@ -1,8 +1,10 @@
 """Starts, advances and ends runs. All that changes a run happens under its row lock."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -13,10 +15,12 @@ from django.utils import timezone, translation
 
 from jobs.events import emit
 from jobs.models import Job, Run
-from jobs.registry import job_kinds, on_run_end, outlive_their_parent, run_kinds
+from jobs.registry import RunData, detached_kinds, job_kinds, kind_of
 from jobs.wakeups import queue_name, wake
+from tenants import counters
 from tenants.models import Member
 
+logger = logging.getLogger(__name__)
 OPEN_STATES = (Run.State.RUNNING, Run.State.WAITING)
 CHILD_ENDED = "jobs.child_ended"
 
@@ -57,6 +61,7 @@ def locked(run_id: UUID) -> Iterator[Run]:
         with translation.override(run.language):
             yield run
             _settle(run)
+        run.write_input()
         run.save(update_fields=["state", "stage", "language", "input", "error", "last_event", "ended_at"])
 
 
@@ -65,7 +70,7 @@ def starting(
     kind: str,
     *,
     member: Member | None,
-    input: dict[str, Any] | None = None,
+    data: RunData | None = None,
     parent: Run | None = None,
     language: str | None = None,
     slot_key: str = "",
@@ -76,7 +81,7 @@ def starting(
         new = Run.objects.create(
             kind=kind,
             member=member,
-            input=input or {},
+            input=data.model_dump(mode="json") if data else {},
             parent=parent,
             language=language or translation.get_language() or "en",
             slot_key=slot_key,
@@ -104,14 +109,22 @@ def end_run(run: Run, state: Run.State, error: str = "") -> None:
         return
     run.state, run.error, run.ended_at = state, error, timezone.now()
     run.jobs.filter(state__in=Job.OPEN).update(state=Job.State.CANCELLED, holds_slot=False)
-    for child in run.children.filter(state__in=OPEN_STATES).exclude(kind__in=outlive_their_parent):
+    for child in run.children.filter(state__in=OPEN_STATES).exclude(kind__in=detached_kinds()):
         stop_run(child)
-    for hook in on_run_end:
-        hook(run)
+    if ended := kind_of(run).ended:
+        ended(run)
+    transaction.on_commit(partial(_count, run, state, (run.ended_at - run.created_at).total_seconds()))
     emit(run, "ended", state=state)
     if run.parent:
         # A job, since taking the parent's lock here would invert the order of locks.
         add_job(run.parent, CHILD_ENDED)
+
+
+def _count(run: Run, state: Run.State, seconds: float) -> None:
+    ids = {"tenant": run.tenant_id, "run": str(run.pk)}
+    logger.info("A run (%s) has ended: %s", run.kind, state, extra={"fields": ids})
+    counters.count("runs", kind=run.kind, state=str(state))
+    counters.observe("run_seconds", seconds, kind=run.kind)
 
 
 def stop_run(run: Run) -> None:
@@ -134,7 +147,7 @@ def _settle(run: Run) -> None:
     if run.ended or _is_busy(run):
         return
     run.state = Run.State.RUNNING
-    if advance := run_kinds.get(run.kind):
+    if advance := kind_of(run).advance:
         advance(run)
     if not run.ended and not _is_busy(run) and run.state != Run.State.WAITING:
         end_run(run, Run.State.DONE)

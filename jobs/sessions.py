@@ -54,12 +54,12 @@ def _watch() -> None:
     while True:
         time.sleep(min(0.5, settings.JOB_LEASE_SECONDS / 8))
         try:
-            _look_after_sessions()
+            _check_sessions()
         except Exception as error:
             logger.warning("Watching the database sessions failed: %s", type(error).__name__)
 
 
-def _look_after_sessions() -> None:
+def _check_sessions() -> None:
     with _changing:
         sessions = list(_sessions.items())
     for pool in {pool for session, pool in sessions if _has_just_died(session)}:

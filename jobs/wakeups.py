@@ -11,13 +11,13 @@ from django.conf import settings
 logger = logging.getLogger(__name__)
 TASK = "jobs.work"
 # A woken thread works until its queue is empty, and wakes a further one when it finds work.
-# Each message that a busy CPU worker gets costs its spare thread a look.
+# Each message that a busy CPU worker gets costs its spare thread a query.
 MOST_MESSAGES = {"cpu": 4, "model": 32}
 
 
 @dataclass
 class Routing:
-    """Set while this process has a crew of its own; see `jobs.worker_pool`."""
+    """Set while this process has worker threads of its own; see `jobs.worker_pool`."""
 
     # Appended to the queue of each job that this process adds, so that no other process claims it.
     suffix: str = ""

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from jobs.events import emit
 from jobs.leases import LeaseLost, held, renewing
 from jobs.models import Job, Queue, Run
-from jobs.registry import job, job_kinds
+from jobs.registry import FailureHandler, JobKind, job_kinds
 from jobs.runs import CHILD_ENDED, end_run, locked
 from jobs.slots import slot
 from jobs.wakeups import wake
@@ -59,6 +59,24 @@ class Work:
     def slot(self) -> AbstractContextManager[None]:
         """Wrap a model call: waits for one of the run's slots, and holds no database connection."""
         return slot(self.job)
+
+
+Handler = Callable[[Work], None]
+
+
+def job(
+    kind: str, queue: Queue, *, failed: FailureHandler | None = None, awaited: bool = False
+) -> Callable[[Handler], Handler]:
+    """Declare a job. `failed` records its final failure under the run's lock; without it the run fails.
+
+    `awaited` marks a short CPU job of an answer, which may take a worker's spare thread.
+    """
+
+    def register(handler: Handler) -> Handler:
+        job_kinds[kind] = JobKind(queue, handler, failed, awaited)
+        return handler
+
+    return register
 
 
 def perform(claimed: Job) -> None:
@@ -139,4 +157,4 @@ def _log(work: Work, error: Exception) -> None:
 
 @job(CHILD_ENDED, Queue.CPU, awaited=True)
 def child_ended(work: Work) -> None:
-    """Ending this job makes the parent look at its children again."""
+    """Ending this job makes the parent check its children again."""

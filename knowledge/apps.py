@@ -9,5 +9,5 @@ class KnowledgeConfig(AppConfig):
     name = "knowledge"
 
     def ready(self) -> None:
-        import_module("knowledge.imports")
+        import_module("knowledge.read_job")
         import_module("knowledge.orphan_files")

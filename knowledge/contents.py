@@ -111,7 +111,7 @@ def parsed(document: Document, *, words: bool = False) -> ParsedDocument:
 
 
 def parsed_content(content: Content, *, words: bool = False) -> ParsedDocument:
-    """For what is derived from a content without a reader, as in `on_content_ready`. It checks no rights."""
+    """For what is derived from a content without a reader, such as its index. It checks no rights."""
     key = (content.tenant_id, content.sha256, content.pk)
     with _recent_lock:
         if not words and key in _recent:

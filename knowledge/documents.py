@@ -25,8 +25,6 @@ from tenants.errors import NotAvailable, Refusal
 from tenants.models import Member
 
 Opener = Callable[[], IO[bytes]]
-# Called in the transaction that brings documents into a collection which need no reading.
-on_arrival: list[Callable[[], None]] = []
 
 
 def ensure_folder(*, actor: Member | None, collection: Collection, path: str) -> Folder:

@@ -1,6 +1,6 @@
 """An import: a run with one job for each file that has to be read."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -8,20 +8,15 @@ from pathlib import Path
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
 from jobs.events import emit
-from jobs.models import Job, Queue, Run
-from jobs.registry import job, outlive_their_parent
+from jobs.models import Job, Run
+from jobs.registry import RunData
 from jobs.runs import add_jobs, starting
-from jobs.slots import release_connection
-from jobs.work import Work
 from knowledge.archives import with_archives_unpacked
-from knowledge.contents import local_file, lock_content
-from knowledge.documents import Opener, give_content, on_arrival, put_document
-from knowledge.models import Collection, Content, Document, Folder, ParsedForm
+from knowledge.documents import Opener, give_content, put_document
+from knowledge.models import Collection, Content, Document, Folder
 from knowledge.storage import forced_together
-from parsing.child_process import Parsed
-from parsing.errors import Unreadable
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.errors import Refusal
 from tenants.models import Member
 from tenants.storable import storable
@@ -30,15 +25,16 @@ IMPORT = "knowledge.import"
 READ = "knowledge.read"
 # The job for the files of a dataset collection, in `knowledge.datasets.load_job`.
 LOAD = "datasets.load"
-# Stopping an answer must not leave its attachments unread.
-outlive_their_parent.add(IMPORT)
 READ_SECONDS = 600
 READ_MEMORY_BYTES = 1536 * 2**20
 # Files per transaction: few enough that reading starts soon, and that an interrupted import keeps its work.
 BATCH = 50
 
-# Called in the import's commit when a content has become ready, for what upper stages derive from it.
-on_content_ready: list[Callable[[Run, Content], None]] = []
+
+class CollectionData(RunData):
+    """Of a run that works on one collection."""
+
+    collection: int
 
 
 @dataclass(frozen=True)
@@ -117,10 +113,9 @@ def start_reading(
         if content.state == Content.State.IMPORTING
     }
     if not unread:
-        for hook in on_arrival:
-            hook()
+        refresh_supplied_tables()
         return []
-    with starting(IMPORT, member=actor, input={"collection": collection.pk}, parent=parent) as run:
+    with starting(IMPORT, member=actor, data=CollectionData(collection=collection.pk), parent=parent) as run:
         add_jobs(run, LOAD if collection.datasets else READ, unread.values())
     return [run]
 
@@ -154,39 +149,6 @@ def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[tuple[str, Op
             yield prefix + entry.name, _opener(entry)
 
 
-def _parse(content: Content, name: str) -> Parsed | Failure:
-    try:
-        with local_file(content) as path:
-            outcome: Parsed = run_limited(
-                "parsing.child_process:parse",
-                path,
-                name,
-                seconds=READ_SECONDS,
-                memory_bytes=READ_MEMORY_BYTES,
-            )
-            return outcome
-    except Unreadable as unreadable:
-        return Failure(unreadable.code, unreadable.detail)
-    except TimeLimit:
-        return Failure("time")
-    except MemoryLimit:
-        return Failure("memory")
-
-
-def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
-    content = lock_content(read.args["content"])
-    if content is None:
-        return
-    if content.state == Content.State.IMPORTING and isinstance(outcome, Parsed):
-        ParsedForm.objects.create(content=content, packed=outcome.packed, folded_text=outcome.folded_text)
-        content.state, content.media_type = Content.State.READY, outcome.media_type
-        content.pages, content.characters = outcome.pages, outcome.characters
-        content.save()
-        for hook in on_content_ready:
-            hook(run, content)
-    settle(run, read, content, outcome if isinstance(outcome, Failure) else None)
-
-
 def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
     """Ends the reading of a content from `lock_content`. If readable, it replaces the earlier ones."""
     if content.state == Content.State.IMPORTING and failure:
@@ -196,25 +158,3 @@ def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> No
     for document in Document.objects.filter(incoming=content.pk).select_related("content"):
         give_content(actor=run.member, document=document, content=content)
     emit(run, "document_read", document=read.args["document"], state=content.state)
-
-
-def _gave_up(run: Run, read: Job, reason: str) -> None:
-    _record(run, read, Failure("interrupted", reason))
-
-
-@job(READ, Queue.CPU, failed=_gave_up)
-def read(work: Work) -> None:
-    content = Content.objects.filter(pk=work.args["content"], state=Content.State.IMPORTING).first()
-    outcome = None
-    if content:
-        document = content.first_holder()
-        release_connection()
-        try:
-            outcome = _parse(content, document.name if document else "")
-        except ChildDied:
-            # Once may be the machine's doing; twice is the file's.
-            if work.job.fault != ChildDied.__name__:
-                raise
-            outcome = Failure("damaged")
-    with work.commit() as run:
-        _record(run, work.job, outcome)

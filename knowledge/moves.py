@@ -10,13 +10,13 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Concat, Substr
 from django.utils.translation import gettext as _
 
-from knowledge.documents import on_arrival
 from knowledge.models import Collection, Document, Folder, Role
 from knowledge.paths import check_length, clean_path
 from knowledge.permissions import granted, has_role, restrictions_on
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import all_editable, lock_collections, reload, require_listed, require_role
 from knowledge.source_lock import require_unfollowed
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Member
@@ -139,6 +139,5 @@ def move(
         target.save(update_fields=["collection", "folder", "path"])
         audit(actor, "document.moved", document=target.pk, **details)
     if details["collection"] != details["to"]:
-        for hook in on_arrival:
-            hook()
+        refresh_supplied_tables()
     reload(target)

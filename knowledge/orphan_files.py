@@ -20,9 +20,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from jobs.models import Queue
-from jobs.registry import job, on_sweep
 from jobs.runs import add_job, starting
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.storage import mark_of, none_being_stored, stored_at
 from tenants.isolation import in_tenant
 from tenants.models import Tenant, TenantModel
@@ -84,6 +83,3 @@ def remove_leftovers(work: Work) -> None:
         unused -= set(names.filter(file__in=unused))
     for name in unused:
         default_storage.delete(name)
-
-
-on_sweep.append(start_due_sweeps)

@@ -2,7 +2,7 @@
 
 import re
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
@@ -18,7 +18,7 @@ from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from host.disk import force_to_disk, has_room, means_full
-from knowledge.models import Content
+from knowledge.models import Content, Document
 from tenants.ceilings import ceiling
 from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
@@ -30,14 +30,13 @@ _HOLD = """
 SELECT created_at, pg_advisory_xact_lock_shared(hashtextextended(%s, 0)) FROM tenants_tenant WHERE id = %s
 """
 _unforced: ContextVar[list[str] | None] = ContextVar("unforced", default=None)
-# What other apps store for the current tenant that came from its people, and not as a file.
-further_bytes: list[Callable[[], int]] = []
 
 
 def stored_bytes() -> int:
-    """The current tenant's original files. Identical ones are stored, and counted, once."""
+    """The current tenant's original files, identical ones once, and the datasets' rows sent by REST."""
     files = Content.objects.exclude(file="").aggregate(bytes=Sum("size"))["bytes"] or 0
-    return files + sum(count() for count in further_bytes)
+    rows = Document.objects.aggregate(bytes=Sum("sheets__batches__size"))["bytes"] or 0
+    return files + rows
 
 
 def disk_is_full() -> Refusal:

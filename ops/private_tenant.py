@@ -27,10 +27,9 @@ from knowledge.terminal import import_with_progress, reading_progress
 from parsing.formats.registry import MAX_BYTES
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
-from tenants.models import Member, Tenant
+from tenants.models import PRIVATE_TENANT, Member, Tenant
 from tenants.people import add_member, add_user
 
-TENANT = "auslese-extract"
 # It has no password and its address receives no mail, so nobody can sign in as it.
 USER = "extract@auslese.invalid"
 
@@ -39,17 +38,17 @@ USER = "extract@auslese.invalid"
 def _alone() -> Iterator[None]:
     """Two commands that start at once must not both make the tenant, or a collection."""
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [TENANT])
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [PRIVATE_TENANT])
         yield
 
 
 @contextmanager
 def private_tenant() -> Iterator[Member]:
     with _alone():
-        member = Member.objects.filter(tenant__slug=TENANT, user__email=USER).first()
+        member = Member.objects.filter(tenant__slug=PRIVATE_TENANT, user__email=USER).first()
         if member is None:
-            tenant = Tenant.objects.filter(slug=TENANT).first() or add_tenant(
-                slug=TENANT, name="auslese extract"
+            tenant = Tenant.objects.filter(slug=PRIVATE_TENANT).first() or add_tenant(
+                slug=PRIVATE_TENANT, name="auslese extract"
             )
             member = add_member(actor=None, tenant=tenant, user=add_user(email=USER))
     with in_tenant(member.tenant_id):

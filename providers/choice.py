@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Literal
 
 from django.utils.translation import gettext as _
 
-from jobs.registry import on_worker_start
 from jobs.slots import release_connection
 from jobs.work import RetryLater, Work
 from providers.budget import stop_if_spent
@@ -19,8 +17,6 @@ from providers.types import ContextLearned, Model, ModelError, Refused, Task, Un
 from providers.usage import record_call
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
-
-on_worker_start.append(lambda: import_module("providers.transport"))
 
 
 @dataclass(frozen=True)

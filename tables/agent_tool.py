@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from agents.document_tools.access import collection_named
 from agents.models import EnabledBlueprint
 from agents.progress import describes
+from agents.run_data import AnswerData
 from agents.tools import Tool, ToolContext, ToolResult, declare
 from agents.universal.models import QuerySource
 from agents.universal.queries import queries_of
@@ -97,14 +98,14 @@ def _queried(child: Run) -> QuerySet[QuerySource, Any]:
 
 def _steered(run: Run, scope: Scope) -> dict[str, Any] | None:
     """Only straight after a table: later, "go on" may well mean something else."""
-    command, extraction = command_in(run.input["request"]), current_extraction(run)
+    command, extraction = command_in(AnswerData.of(run).request), current_extraction(run)
     if command is None or extraction is None:
         return None
     if command.name and not partly_read(extraction, scope, command.name):
         return None
     before = extraction.thread.messages.exclude(run=run).filter(created_at__lt=run.created_at).last()
     if before and extraction.answers.filter(run__parent=before.run_id).exists():
-        return {"request": run.input["request"]}
+        return {"request": AnswerData.of(run).request}
     return None
 
 

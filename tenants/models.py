@@ -7,6 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from tenants.isolation import current_tenant_id
 
+# The slug of the tenant in which `auslese extract` keeps its files. Nobody searches it.
+PRIVATE_TENANT = "auslese-extract"
+
 
 class Tenant(models.Model):
     slug = models.SlugField(_("Technical name"), unique=True)

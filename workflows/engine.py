@@ -1,10 +1,10 @@
 """Takes a run from step to step. Everything here is called with the run locked."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.utils import timezone
 
+from agents.run_data import AnswerData
 from agents.scopes import scope_of
 from agents.thread_scope import focus_of
 from agents.threads import set_answer
@@ -22,9 +22,6 @@ from workflows.models import Copy, Item, Result, State
 from workflows.output_access import linked
 from workflows.outputs import Output, Section, no_longer_available, without
 from workflows.settings import definition_of
-
-# Called when an inner step has ended; `workflows.steps.loop` moves its item on.
-on_inner_end: list[Callable[[Run, Result], None]] = []
 
 
 def results_of(run: Run) -> dict[str, Result]:
@@ -76,7 +73,7 @@ def _narrow_to_references(run: Run) -> None:
         raise not_available(referred.outside[0])
     if referred.ids:
         attachments = scope.collections().filter(listed=False).values_list("pk", flat=True)
-        run.input["narrowing"] = {"collections": [*referred.ids, *attachments]}
+        AnswerData.of(run).narrowing = {"collections": [*referred.ids, *attachments]}
 
 
 def _prepared(run: Run) -> dict[str, Result]:
@@ -158,8 +155,9 @@ def _ended(run: Run, result: Result) -> None:
         if owner and (aside_ended := step_kinds[owner.kind].aside_ended):
             aside_ended(run, owner, result)
     elif result.item_id:
-        for hook in on_inner_end:
-            hook(run, result)
+        loop = definition_of(run).loop_around(result.step)
+        if loop and (inner_ended := step_kinds[loop.kind].inner_ended):
+            inner_ended(run, loop, result)
     _announce(run, result)
 
 

@@ -35,6 +35,8 @@ class StepKind:
     refresh: Callable[[Run, Any, Result], None] | None = None
     # False if it must never run twice. Once it is done, no item before it can be retried.
     repeatable: bool = True
+    # Called with the row of one of its inner steps when that is done or has failed.
+    inner_ended: Callable[[Run, Any, Result], None] | None = None
     # Called with the aside's row when it is done or has failed. See `workflows.engine.start_aside`.
     aside_ended: Callable[[Run, Any, Result], None] | None = None
 

@@ -6,9 +6,11 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agents.models import Message
+from agents.run_data import AnswerData
 from agents.threads import own_message
 from jobs.models import Run
 from knowledge.provenance import lost
@@ -16,7 +18,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.viewer.html import viewer_url
 from tenants.errors import Refusal
 from tenants.models import Member
-from workflows.definition import Link
+from workflows.definition import Link, LoopStep
 from workflows.figures import for_a_reader
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
@@ -88,7 +90,7 @@ def fill(run: Run, text: str, item: Item | None = None, *, shown: bool = False) 
 
     def value_of(name: str, path: str) -> str:
         if name == "request":
-            return str(run.input["request"])
+            return AnswerData.of(run).request
         output = item_as_output(item) if name == "item" and item else linked(run, Link(step=name), item)
         used.append(output)
         data = _readable_data(run, name, output) if shown else output.data
@@ -140,3 +142,7 @@ def shown_sources(sources: Sequence[Source], scope: Scope) -> list[ShownSource]:
             url = viewer_url(document.pk, spans)
             shown.append(ShownSource(number, document.path, source.page, url, document.pk))
     return shown
+
+
+def items_of(run: Run, loop: LoopStep) -> QuerySet[Item]:
+    return Item.objects.filter(run=run, step=loop.id)

@@ -14,11 +14,11 @@ from knowledge.scope import Scope
 from tenants.errors import Refusal
 from workflows.definition import Link, LoopStep, Step
 from workflows.models import Copy, Item, Result, State
-from workflows.output_access import ShownSource, linked, shown_sources
+from workflows.output_access import ShownSource, items_of, linked, shown_sources
 from workflows.outputs import Output, no_longer_available, without
 from workflows.retry import why_no_retry
 from workflows.settings import definition_of
-from workflows.steps.loop import items_of, parallelism_of, section_of
+from workflows.steps.loop import parallelism_of, section_of
 
 STOPPED = "stopped"
 

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy
 
 from agents.blueprints import ProfileSettings, Shown
 from agents.models import Profile
+from agents.run_data import AnswerData
 from jobs.models import Run
 from tenants.errors import Refusal
 from workflows.definition import Definition, LoopStep
@@ -50,8 +51,17 @@ class WorkflowSettings(ProfileSettings):
         check(self.definition, saving=False).raise_errors()
 
 
+class WorkflowData(AnswerData):
+    # How often a person has resumed the run after a failure.
+    resumed: int = 0
+
+
+def settings_of(run: Run) -> WorkflowSettings:
+    return WorkflowSettings.model_validate(AnswerData.of(run).settings)
+
+
 def definition_of(holder: Profile | Run) -> Definition:
     """A profile's as it stands now, or the one that a run started with."""
     if isinstance(holder, Profile):
         return Definition.model_validate(holder.settings.get("definition", {}))
-    return Definition.model_validate(holder.input["settings"]["definition"])
+    return Definition.model_validate(AnswerData.of(holder).settings["definition"])

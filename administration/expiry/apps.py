@@ -1,4 +1,4 @@
-"""Registers the job that deletes, and the sweep that starts it."""
+"""Registers the job that deletes what has expired."""
 
 from importlib import import_module
 

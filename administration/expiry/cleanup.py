@@ -11,9 +11,9 @@ from administration.expiry.setting import PAUSE, expiry_days
 from agents.models import Thread
 from agents.threads import delete_thread
 from jobs.models import Queue, Run
-from jobs.registry import job, on_run_end, on_sweep
+from jobs.registry import RunData, RunKind, run_kinds
 from jobs.runs import OPEN_STATES, add_job, starting
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.search.models import CollectionIndex
 from knowledge.sources.models import Source
 from tables.results.models import Edit
@@ -25,13 +25,20 @@ THREADS_AT_ONCE = 10
 RUNS_AT_ONCE = 50
 
 
+class ExpiryData(RunData):
+    days: int
+    # Deleted so far.
+    threads: int = 0
+    runs: int = 0
+
+
 def start_due_expiries() -> None:
     due = Retention.objects.filter(due_at__lte=timezone.now(), tenant__suspended=False)
     for pk, tenant_id, days in due.values_list("pk", "tenant_id", "days")[:20]:
         with in_tenant(tenant_id), transaction.atomic():
             # Of several workers, the one that moves the time starts the run.
             if due.filter(pk=pk, days=days).update(due_at=timezone.now() + PAUSE):
-                with starting(EXPIRY, member=None, input={"days": days, "threads": 0, "runs": 0}) as run:
+                with starting(EXPIRY, member=None, data=ExpiryData(days=days)) as run:
                     add_job(run, EXPIRY)
 
 
@@ -83,22 +90,23 @@ def _delete_runs(before: datetime) -> int:
 @job(EXPIRY, Queue.CPU)
 def expire_some(work: Work) -> None:
     with work.commit() as run:
+        data = ExpiryData.of(run)
         # A changed setting stops the run at once.
-        if expiry_days() != run.input["days"]:
+        if expiry_days() != data.days:
             return
-        before = run.created_at - timedelta(days=run.input["days"])
+        before = run.created_at - timedelta(days=data.days)
         threads, runs = _delete_threads(before), _delete_runs(before)
-        run.input["threads"] += threads
-        run.input["runs"] += runs
+        data.threads += threads
+        data.runs += runs
         if threads or runs:
             add_job(run, EXPIRY)
 
 
 def _audit_the_loss(run: Run) -> None:
     # Runs alone get no entry: an hourly one for the expiry's own old runs would flood the log.
-    if run.kind == EXPIRY and run.input["threads"]:
-        audit(None, "expiry.deleted", threads=run.input["threads"], days=run.input["days"])
+    data = ExpiryData.of(run)
+    if data.threads:
+        audit(None, "expiry.deleted", threads=data.threads, days=data.days)
 
 
-on_sweep.append(start_due_expiries)
-on_run_end.append(_audit_the_loss)
+run_kinds[EXPIRY] = RunKind(ExpiryData, ended=_audit_the_loss)

@@ -9,7 +9,6 @@ from django.shortcuts import redirect
 from django.utils.html import escape, format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
-from django_stubs_ext import StrOrPromise
 
 from agents.admin.profile_form import ProfileForm, initial_of
 from agents.blueprints import (
@@ -37,8 +36,6 @@ BLUEPRINTS = Entry(
     gettext_lazy("The kinds of agent that you can make a profile from."),
     10,
 )
-# For a blueprint that has a page of its own for some settings: that page's name, and the text of its link.
-own_pages: dict[str, tuple[str, StrOrPromise]] = {}
 
 
 @tenant_site.page("blueprints/", "blueprints", BLUEPRINTS)
@@ -137,7 +134,7 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
             return ""
         links = '<a class="link" href="{}">{}</a> · <a class="link" href="{}?copy={}">{}</a>'
         usual = format_html(links, _chat_with(profile), _("Try"), self.url("add"), profile.pk, _("Copy"))
-        if own := own_pages.get(profile.blueprint):
+        if own := blueprint_named(profile.blueprint).editor:
             page = tenant_site.url(own[0], profile.pk)
             return format_html('<a class="link" href="{}">{}</a> · {}', page, own[1], usual)
         return usual
@@ -157,7 +154,7 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
         if start is None:
             return redirect(tenant_site.url("blueprints"))
         blueprint, initial = start
-        actor, own = request.member, own_pages.get(blueprint.name)
+        actor, own = request.member, blueprint.editor
         form = ProfileForm(posted(request), member=actor, blueprint=blueprint, initial=initial, profile=row)
 
         def save(data: dict[str, Any]) -> str:

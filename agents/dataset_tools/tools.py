@@ -16,7 +16,7 @@ from knowledge.datasets.query_runner import run_query, sample_of
 from knowledge.datasets.reload import reload_table
 from knowledge.datasets.schemas import schema_of, summary_of
 from knowledge.datasets.switch import queries_enabled, require_queries
-from knowledge.datasets.tables import Table
+from knowledge.sql_tables import Table
 
 Call = Callable[[ToolContext, Any], ToolResult]
 

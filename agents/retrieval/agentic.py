@@ -23,7 +23,7 @@ from agents.retrieval.passages import (
     searched_scope,
 )
 from agents.retrieval.sentences import find_quote
-from agents.retrieval.settings import RUN_KIND, settings_of
+from agents.retrieval.settings import settings_of
 from agents.retrieval.strategy import has_own_search_model, search_endpoint
 from agents.retrieval.suitability import Judgement, ask_for_verdicts
 from agents.retrieval.templates import prompt, with_instructions
@@ -32,9 +32,8 @@ from agents.scopes import scope_of
 from agents.tools import ToolResult
 from jobs.events import emit
 from jobs.models import Event, Job, Queue, Run
-from jobs.registry import job, on_run_end
 from jobs.runs import add_job, end_run
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.contents import parsed
 from knowledge.models import Document
 from knowledge.scope import Scope, not_available
@@ -128,13 +127,9 @@ SEARCH = loop_kind(
 )
 
 
-def _forget_words(run: Run) -> None:
+def forget_search_text(run: Run) -> None:
     """Nobody is shown the search model's own words, which may repeat a document's."""
-    if run.kind == RUN_KIND:
-        run.loops.filter(kind=SEARCH.name).update(text="")
-
-
-on_run_end.append(_forget_words)
+    run.loops.filter(kind=SEARCH.name).update(text="")
 
 
 def _fall_back(run: Run, retrieval: Retrieval, code: str, **details: object) -> None:

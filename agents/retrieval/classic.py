@@ -22,8 +22,7 @@ from agents.retrieval.settings import settings_of
 from agents.retrieval.templates import prompt
 from jobs.events import emit
 from jobs.models import Event, Queue, Run
-from jobs.registry import job
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_of

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
 from agents.blueprints import ProfileSettings, Shown
+from agents.run_data import AnswerData
 from jobs.models import Run
 
 RUN_KIND = "assistant"
@@ -44,4 +45,4 @@ class AssistantSettings(ProfileSettings):
 
 
 def settings_of(run: Run) -> AssistantSettings:
-    return AssistantSettings.model_validate(run.input["settings"])
+    return AssistantSettings.model_validate(AnswerData.of(run).settings)

@@ -3,26 +3,27 @@
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from agents.answer_runs import answer_kind
 from agents.languages import answer_language
-from agents.retrieval.agentic import start_search
+from agents.retrieval.agentic import forget_search_text, start_search
 from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Retrieval
 from agents.retrieval.passages import EARLIER_TURNS
 from agents.retrieval.settings import RUN_KIND, settings_of
 from agents.retrieval.strategy import is_agentic, search_endpoint
+from agents.run_data import AnswerData
 from agents.scopes import scope_of
 from agents.text_stream import show_text
 from agents.thread_scope import focus_of
 from agents.threads import inherit_seen
 from jobs.models import Run
-from jobs.registry import advances
+from jobs.registry import run_kinds
 from jobs.runs import add_job, end_run
 from providers.choice import has_model
 from providers.types import Task
 from tenants.errors import Refusal
 
 
-@advances(RUN_KIND)
 def advance(run: Run) -> None:
     if run.stage:
         return
@@ -36,7 +37,7 @@ def advance(run: Run) -> None:
 
 
 def _open(run: Run) -> None:
-    scope, settings, request = scope_of(run), settings_of(run), run.input["request"]
+    scope, settings, request = scope_of(run), settings_of(run), AnswerData.of(run).request
     retrieval = Retrieval(run=run, question=request)
     inherit_seen(run, scope, most=EARLIER_TURNS)
     focus = focus_of(run, scope)
@@ -57,3 +58,6 @@ def _open(run: Run) -> None:
         retrieval.note("no_search_model")
         add_job(run, CLASSIC)
     retrieval.save()
+
+
+run_kinds[RUN_KIND] = answer_kind(advance, ended=forget_search_text)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from agents.retrieval.passages import source_of
 from agents.retrieval.templates import prompt, with_instructions
+from agents.run_data import AnswerData
 from jobs.work import Work
 from knowledge.search.hits import Hit
 from providers.choice import failing_the_job, model_for, no_model
@@ -34,7 +35,7 @@ def ask_for_verdicts(
 ) -> dict[int, Judgement]:
     """By the passages' numbers. The caller checks that a passage holds its verdict's sentence."""
     texts = "\n\n".join(f"[{number}] {source_of(hit)}\n{hit.text}" for number, hit in passages.items())
-    instructions = work.run.input["settings"].get("instructions", "")
+    instructions = AnswerData.of(work.run).settings.get("instructions", "")
     messages = [
         {"role": "system", "content": with_instructions(prompt("check"), instructions)},
         *earlier,

@@ -9,6 +9,7 @@ from agents.languages import answer_language
 from agents.loop import LoopOptions, fitting_notice, loop_kind, start_loop
 from agents.markdown import blocks
 from agents.models import Loop, Message
+from agents.run_data import AnswerData
 from agents.scopes import scope_of
 from agents.text_stream import show_text
 from agents.thread_scope import focus_of
@@ -56,7 +57,7 @@ def _notices(run: Run, loop: Loop) -> list[str]:
     if loop.outcome == Loop.Outcome.MAX_TOOL_CALLS:
         words = _("The limit on tool calls (%(limit)s) was reached, so this answer may be incomplete.")
         notices.append(words % {"limit": loop.max_tool_calls})
-    if loop.fitted or Message.objects.filter(thread_id=run.input["thread"]).count() > MOST_TURNS + 1:
+    if loop.fitted or Message.objects.filter(thread_id=AnswerData.of(run).thread).count() > MOST_TURNS + 1:
         notices.append(fitting_notice())
     return [f"*{notice}*" for notice in notices]
 
@@ -89,7 +90,7 @@ def advance(run: Run) -> None:
 
 def _begin(run: Run, scope: Scope) -> str | None:
     """Starts the loop, or returns all that there is to say."""
-    settings, request = settings_of(run), run.input["request"]
+    settings, request = settings_of(run), AnswerData.of(run).request
     verdict = verdict_in(request)
     asking = open_question(history(run, scope, most=1)) if verdict is not None else None
     if asking and not verdict:

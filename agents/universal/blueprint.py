@@ -2,16 +2,17 @@
 
 from django.utils.translation import gettext_lazy
 
+from agents.answer_runs import answer_kind
 from agents.blueprints import Blueprint, Template, in_own_language, register
 from agents.universal.answer import advance
 from agents.universal.instructions import prompt
 from agents.universal.presentation import as_markdown, basis_of, render_result
 from agents.universal.settings import RUN_KIND, UniversalSettings
-from jobs.registry import advances
+from jobs.registry import run_kinds
 
 ANALYST_TOOLS = ["list_datasets", "get_schema", "describe_table", "get_sample", "execute_sql"]
 
-advances(RUN_KIND)(advance)
+run_kinds[RUN_KIND] = answer_kind(advance)
 register(
     Blueprint(
         name="universal",

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
 from agents.blueprints import ProfileSettings, Shown
+from agents.run_data import AnswerData
 from agents.tools import Tool, offered_tools
 from jobs.models import Run
 from tenants.errors import Refusal
@@ -54,7 +55,7 @@ class UniversalSettings(ProfileSettings):
 
 
 def settings_of(run: Run) -> UniversalSettings:
-    return UniversalSettings.model_validate(run.input["settings"])
+    return UniversalSettings.model_validate(AnswerData.of(run).settings)
 
 
 def tools_of(run: Run) -> list[Tool]:

@@ -14,6 +14,7 @@ from agents.api.own_answers import UUID_PATTERN
 from agents.document_tools.access import document_collection_named
 from agents.models import Profile, Thread
 from agents.profiles import collection_ids, usable_profiles
+from agents.run_data import Narrowing
 from agents.threads import ask, start_thread
 from api.mcp.callers import scope_for
 from api.models import Exchange
@@ -50,7 +51,7 @@ def begin_table(*, member: Member, wanted: TableCall) -> Exchange:
     Member.objects.select_for_update(no_key=True).get(pk=member.pk)
     profile = _profile(member, collection, wanted)
     thread = named_thread(member, profile, wanted.thread_id) if wanted.thread_id else None
-    narrowing = {"collections": [collection.pk]}
+    narrowing: Narrowing = {"collections": [collection.pk]}
     own = Exchange.objects.filter(
         message__thread__member=member,
         message__thread__profile=profile,

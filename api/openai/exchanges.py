@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents.answer_basis import copy_basis
 from agents.blueprints import blueprint_named
 from agents.models import Message, Profile, Thread
+from agents.run_data import AnswerData
 from agents.threads import LONGEST_REQUEST, ask, start_thread
 from api.errors import ApiError, invalid
 from api.models import Exchange
@@ -143,7 +144,7 @@ def _import(thread: Thread, turn: Turn) -> Message:
         member=thread.member,
         state=Run.State.DONE,
         language=translation.get_language() or "en",
-        input={"thread": str(thread.pk), "request": request},
+        input=AnswerData(thread=str(thread.pk), request=request).model_dump(mode="json"),
         ended_at=timezone.now(),
     )
     message = Message.objects.create(

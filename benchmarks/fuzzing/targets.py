@@ -19,13 +19,13 @@ from knowledge.datasets.loader.outcome import CHOICES, Layout, NoTable
 from knowledge.datasets.loader.sheets import load
 from knowledge.datasets.sql.engine import check
 from knowledge.datasets.sql.messages import Rejected
-from knowledge.datasets.tables import Type
 from knowledge.metadata import edits
 from knowledge.metadata.grammar import parse_filter
 from knowledge.search.chunker import cut
 from knowledge.search.queries import highlights, read_query
 from knowledge.search.scope_search import LONGEST_QUERY
 from knowledge.search.terms import count_terms
+from knowledge.sql_tables import Type
 from parsing.builder import Builder
 from parsing.errors import Unreadable
 from parsing.formats.registry import read_file

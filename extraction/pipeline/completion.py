@@ -8,12 +8,13 @@ from extraction.pipeline.continuation import held_rows, in_turn
 from extraction.pipeline.creation import take_time
 from extraction.pipeline.entries import waiting_entries
 from extraction.pipeline.estimates import part_ends, weight
-from extraction.settings import RUN_KIND, ExtractionSettings, settings_of
+from extraction.run_data import ExtractionData
+from extraction.settings import ExtractionSettings, settings_of
 from jobs.models import Run
 
 
 def close_answer(run: Run) -> None:
-    if run.kind != RUN_KIND or not Answer.objects.filter(run=run, extraction__isnull=False).exists():
+    if not Answer.objects.filter(run=run, extraction__isnull=False).exists():
         return
     settings = settings_of(run)
     with changing(run) as (answer, facts):
@@ -24,7 +25,7 @@ def close_answer(run: Run) -> None:
         if answer.kind != Answer.Kind.TOO_MANY:
             if run.state == Run.State.DONE:
                 take_time(run=run, facts=facts)
-            facts.timed_out = run.input["progress"].get("timed_out", False)
+            facts.timed_out = ExtractionData.of(run).progress.timed_out
             _hold_back_rows(answer, facts, extraction, settings.rows_per_answer)
             facts.unread = waiting_entries(extraction).count()
         if answer.kind == Answer.Kind.SAMPLE:

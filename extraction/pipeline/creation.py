@@ -2,6 +2,7 @@
 
 import time
 
+from agents.run_data import AnswerData
 from extraction.facts import Facts
 from extraction.models import Answer, Extraction
 from extraction.pipeline.entries import Workload, announce, enter, give_turn, waiting_entries
@@ -10,6 +11,7 @@ from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader
 from extraction.plan import Plan
 from extraction.planning.selection import Resolved
+from extraction.run_data import ExtractionData
 from extraction.settings import ExtractionSettings
 from jobs.events import emit
 from jobs.models import Run
@@ -39,11 +41,11 @@ def open_extraction(
         if previous and follows
         else []
     )
-    Extraction.objects.filter(thread_id=run.input["thread"], current=True).update(current=False)
+    Extraction.objects.filter(thread_id=AnswerData.of(run).thread, current=True).update(current=False)
     extraction = answer.extraction = Extraction.objects.create(
-        thread_id=run.input["thread"],
+        thread_id=AnswerData.of(run).thread,
         origin_id=previous.chain_id if previous and follows else None,
-        request=run.input["request"],
+        request=AnswerData.of(run).request,
         plan_data=storable(plan),
         references=references,
         collections=sorted({candidate.collection for candidate in selected}),
@@ -92,10 +94,10 @@ def _begin(run: Run, answer: Answer, facts: Facts, extraction: Extraction, reade
 
 def take_time(*, run: Run, facts: Facts) -> float:
     """Record the pace of the reading that has just ended, unless faults distort it; return its seconds."""
-    progress = run.input["progress"]
-    seconds = time.time() - progress.get("began", time.time())
-    load = progress.pop("load", 0)
-    if load and not progress["failed"] and not progress.get("timed_out"):
+    progress = ExtractionData.of(run).progress
+    seconds = time.time() - progress.began if progress.began else 0
+    load, progress.load = progress.load, 0
+    if load and not progress.failed and not progress.timed_out:
         facts.pace = record_pace(reader=facts.reader, seconds=seconds, load=load, lanes=facts.lanes)
     return float(seconds)
 
@@ -112,7 +114,7 @@ def after_sample(*, run: Run, answer: Answer, facts: Facts, extraction: Extracti
         return
     extraction.reached = extraction.total
     extraction.save(update_fields=["reached"])
-    run.input["progress"]["deadline"] = deadline(settings)
+    ExtractionData.of(run).progress.deadline = deadline(settings)
     if measured:
         emit(run, "extraction_timed", seconds=remaining)
     give_turn(run=run, answer=answer, workload=rest)

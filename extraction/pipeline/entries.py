@@ -14,6 +14,7 @@ from extraction.pipeline.estimates import FIRST_GUESS, expected_seconds, measure
 from extraction.pipeline.read_jobs import READ, READ_BUILTIN, REUSE
 from extraction.pipeline.readers import Reader
 from extraction.planning.selection import Candidate
+from extraction.run_data import ExtractionData, Progress
 from jobs.events import emit
 from jobs.models import Run
 from jobs.runs import add_jobs
@@ -106,7 +107,7 @@ class Workload:
 
 def announce(*, run: Run, facts: Facts, total: int, measured: bool, deadline: float = 0) -> None:
     """Open the run's count of documents, with the line that says what is about to happen."""
-    run.input["progress"] = {"done": 0, "failed": 0, "total": total, "strikes": [], "deadline": deadline}
+    ExtractionData.of(run).progress = Progress(total=total, deadline=deadline)
     if total:
         seconds = facts.expected_seconds
         emit(run, "extraction_begun", done=0, total=total, seconds=seconds, measured=measured)
@@ -119,11 +120,10 @@ def give_turn(*, run: Run, answer: Answer, workload: Workload) -> None:
     Entry.objects.filter(pk__in=ids).update(answer=answer)
     answer.documents += len(ids)
     record_seen(run, workload.documents)
-    run.input["progress"] |= {
-        "began": time.time(),
-        # Taking many kept readings would pass for slow reading.
-        "load": workload.load if len(workload.fresh) * 2 >= len(ids) else 0,
-        "reader": {"name": reader.name, "context_tokens": reader.context_tokens},
-    }
+    progress = ExtractionData.of(run).progress
+    progress.began = time.time()
+    # Reusing many stored readings would pass for slow reading.
+    progress.load = workload.load if len(workload.fresh) * 2 >= len(ids) else 0
+    progress.reader = {"name": reader.name, "context_tokens": reader.context_tokens}
     add_jobs(run, REUSE, workload.batches())
     add_jobs(run, READ if reader.is_model else READ_BUILTIN, ({"entry": pk} for pk in workload.fresh))

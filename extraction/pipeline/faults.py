@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from extraction.run_data import ExtractionData
 from jobs.models import Run
 from jobs.runs import end_run, locked
 from jobs.work import MOST_ATTEMPTS, RetryLater, Work
@@ -43,14 +44,12 @@ def _consequence(work: Work, error: ModelError) -> Exception:
     if (error.code == "rate_limited" or error.long_wait) and work.job.attempts < MOST_ATTEMPTS:
         return retry_later(error)
     with locked(work.run.pk) as run:
-        progress = run.input["progress"]
-        progress["strikes"] = list({*progress["strikes"], work.args["entry"]})[:STRIKES]
-    if work.job.attempts > 1 and (error.code == "unreachable" or len(progress["strikes"]) == STRIKES):
+        progress = ExtractionData.of(run).progress
+        progress.strikes = list({*progress.strikes, work.args["entry"]})[:STRIKES]
+    if work.job.attempts > 1 and (error.code == "unreachable" or len(progress.strikes) == STRIKES):
         return RunOver(str(error))
     if work.job.attempts >= ATTEMPTS:
         # An answer with fewer documents than strikes, of which the server has not taken a single one.
-        none_read = (
-            progress["done"] == progress["failed"] and len(progress["strikes"]) == progress["total"] > 1
-        )
+        none_read = progress.done == progress.failed and len(progress.strikes) == progress.total > 1
         return RunOver(str(error)) if none_read else Refusal(str(error))
     return RetryLater(str(error), min(error.retry_after, LONGEST_PAUSE))

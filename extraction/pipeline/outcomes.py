@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from extraction.models import Entry, KeptReading, Row
 from extraction.notes import word_note
 from extraction.records import Note
+from extraction.run_data import ExtractionData
 from jobs.events import emit
 from jobs.models import Run
 from tenants.storable import without_nul
@@ -61,7 +62,7 @@ def _fields(outcome: Outcome) -> dict[str, Any]:
 
 def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
     waiting = hold_waiting([outcome.entry for outcome in outcomes])
-    progress = run.input["progress"]
+    progress = ExtractionData.of(run).progress
     rows, kept = [], []
     for outcome in outcomes:
         entry, reading = outcome.entry, outcome.reading or {}
@@ -75,17 +76,17 @@ def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
         ]
         if outcome.key:
             kept.append(KeptReading(content_id=entry.content_id, key=outcome.key, reading_data=reading))
-            progress["strikes"] = []
-        progress["done"] += 1
-        progress["failed"] += outcome.reading is None
+            progress.strikes = []
+        progress.done += 1
+        progress.failed += outcome.reading is None
         emit(
             run,
             "document_extracted",
             document=entry.document_id,
             state=fields["state"],
             rows=fields.get("row_count", 0),
-            done=progress["done"],
-            total=progress["total"],
+            done=progress.done,
+            total=progress.total,
         )
     Row.objects.bulk_create(rows, batch_size=1000)
     KeptReading.objects.bulk_create(kept, ignore_conflicts=True)

@@ -18,12 +18,12 @@ from extraction.pipeline.visible_rows import readable
 from extraction.plan import Plan
 from extraction.records import Reading
 from extraction.rules.reader import read_document as read_without_model
+from extraction.run_data import ExtractionData
 from extraction.settings import settings_of
 from jobs.models import Job, Queue, Run
-from jobs.registry import job, on_worker_start
 from jobs.runs import add_job, add_jobs
 from jobs.slots import release_connection
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.contents import parsed
 from knowledge.scope import Scope
 from parsing.document import Block, Page, ParsedDocument
@@ -47,14 +47,12 @@ class _Task:
     options: Options
 
 
-def _compile_patterns() -> None:
+def compile_patterns() -> None:
+    """Read a tiny document, so that a worker's first job finds the regular expressions compiled."""
     text = "Sender Ltd\n1 January 2000\nTotal 1.00 EUR"
     identify(
         ParsedDocument("text/plain", text, [Page(1, 0, len(text))], [Block("paragraph", 0, len(text), 1)])
     )
-
-
-on_worker_start.append(_compile_patterns)
 
 
 def _out_of_reach() -> str:
@@ -90,11 +88,11 @@ def _model(work: Work) -> tuple[Model, Reader]:
 
 def _out_of_time(work: Work) -> bool:
     """Once the answer's minutes are over no further document is begun, though one is always read."""
-    progress = work.run.input["progress"]
-    if not (progress["deadline"] and progress["done"] and time.time() > progress["deadline"]):
+    progress = ExtractionData.of(work.run).progress
+    if not (progress.deadline and progress.done and time.time() > progress.deadline):
         return False
     with work.commit() as run:
-        run.input["progress"]["timed_out"] = True
+        ExtractionData.of(run).progress.timed_out = True
     return True
 
 
@@ -151,7 +149,7 @@ def _add_windows(work: Work, entry: Entry, windows: list[Window]) -> None:
 
 def _assemble_once_read(run: Run, entry: Entry) -> None:
     if not entry.windows.filter(result__isnull=True).exists():
-        add_job(run, ASSEMBLE, entry=entry.pk, **run.input["progress"]["reader"])
+        add_job(run, ASSEMBLE, entry=entry.pk, **ExtractionData.of(run).progress.reader)
 
 
 @job(READ_WINDOW, Queue.MODEL, failed=_failed)
@@ -169,7 +167,7 @@ def read_window(work: Work) -> None:
         )
         stored = storable(result)
         with work.commit() as run:
-            run.input["progress"]["strikes"] = []
+            ExtractionData.of(run).progress.strikes = []
             if WindowRead.objects.filter(pk=kept.pk).update(result=stored):
                 _assemble_once_read(run, task.entry)
 

@@ -2,8 +2,10 @@
 
 from django.utils.translation import gettext as _
 
+from agents.answer_runs import answer_kind
 from agents.loop import start_loop
 from agents.models import Loop
+from agents.run_data import AnswerData
 from agents.scopes import scope_of
 from extraction.facts import Planner, changing, facts_of
 from extraction.models import Answer, Extraction
@@ -19,12 +21,13 @@ from extraction.planning.planner import SEARCH, Request, current_extraction, pro
 from extraction.planning.rule_planner import asks_to_reconcile, request_language
 from extraction.planning.selection import as_conditions, resolve
 from extraction.planning.years import QUICKLY_DATED, own_years, undated
+from extraction.run_data import ExtractionData, PendingPlan
 from extraction.settings import RUN_KIND, settings_of
 from jobs.events import emit
 from jobs.models import Queue, Run
-from jobs.registry import advances, job, on_run_end
+from jobs.registry import run_kinds
 from jobs.runs import add_job, add_jobs
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.scope import Scope, not_available
 from knowledge.seen_documents import record_seen
 from providers.choice import failing_the_job, has_model, model_for
@@ -43,10 +46,7 @@ SEARCHING = "searching"
 DATING = "dating"
 WORKING = "working"
 
-on_run_end.append(close_answer)
 
-
-@advances(RUN_KIND)
 def advance(run: Run) -> None:
     """Only ever adds a job, since it runs under the run's lock and inside another job's commit."""
     if not run.stage:
@@ -59,11 +59,11 @@ def advance(run: Run) -> None:
 
 
 def _language(run: Run) -> str:
-    if command := command_in(run.input["request"]):
+    if command := command_in(AnswerData.of(run).request):
         return command.language
     previous = current_extraction(run)
     usual = previous.plan.language if previous else "de" if run.language.startswith("de") else "en"
-    return request_language(run.input["request"], usual)
+    return request_language(AnswerData.of(run).request, usual)
 
 
 def _say(work: Work, prose: str, suggestions: list[str] | None = None) -> None:
@@ -75,7 +75,7 @@ def _say(work: Work, prose: str, suggestions: list[str] | None = None) -> None:
 def begin(work: Work) -> None:
     scope = scope_of(work.run)
     request = Request.of(work.run, scope)
-    command = command_in(work.run.input["request"])
+    command = command_in(AnswerData.of(work.run).request)
     # "Read all contracts in full" names no file, and so is a new request.
     if command and (
         not command.name or (request.previous and partly_read(request.previous, scope, command.name))
@@ -195,7 +195,7 @@ def _extract(
         return _select(work, request, plan, planner, outside)
     with work.commit() as run:
         run.stage = DATING
-        run.input[DATING] = {"plan": storable(plan), "planner": planner, "outside": outside}
+        ExtractionData.of(run).dating = PendingPlan(plan=storable(plan), planner=planner, outside=outside)
         emit(run, "dating_documents")
         starts = range(0, len(missing), QUICKLY_DATED)
         add_jobs(run, DATE, ({"documents": missing[first : first + QUICKLY_DATED]} for first in starts))
@@ -209,8 +209,9 @@ def date_documents(work: Work) -> None:
 
 @job(AFTER_DATING, Queue.CPU, awaited=True)
 def after_dating(work: Work) -> None:
-    request, kept = Request.of(work.run, scope_of(work.run)), work.run.input[DATING]
-    _select(work, request, Plan.model_validate(kept["plan"]), kept["planner"], kept["outside"])
+    request, pending = Request.of(work.run, scope_of(work.run)), ExtractionData.of(work.run).dating
+    assert pending is not None
+    _select(work, request, Plan.model_validate(pending.plan), pending.planner, pending.outside)
 
 
 def _select(work: Work, request: Request, plan: Plan, planner: Planner, outside: list[str] | None) -> None:
@@ -219,7 +220,7 @@ def _select(work: Work, request: Request, plan: Plan, planner: Planner, outside:
         resolved = resolved.with_left_out()
     reader = Reader.chosen(settings_of(work.run))
     with work.commit() as run, changing(run) as (answer, facts):
-        run.input.pop(DATING, None)
+        ExtractionData.of(run).dating = None
         facts.with_left_out = with_left_out
         facts.planner, facts.outside = planner, [*request.referred.outside, *(outside or [])]
         open_extraction(
@@ -303,3 +304,6 @@ def _follow_up(work: Work, extraction: Extraction | None, scope: Scope, command:
                 command=command,
             )
     return None
+
+
+run_kinds[RUN_KIND] = answer_kind(advance, data=ExtractionData, ended=close_answer)

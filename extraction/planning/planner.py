@@ -8,6 +8,7 @@ from typing import Any
 from agents.loop import loop_kind
 from agents.models import Thread
 from agents.references import EVERYWHERE, Referred
+from agents.run_data import AnswerData
 from agents.thread_scope import focus_of
 from agents.threads import history
 from agents.tools import Tool
@@ -34,7 +35,7 @@ from tables.queries.answer import QUERY_TABLE, prompt_values
 
 
 def current_extraction(run: Run) -> Extraction | None:
-    return Extraction.objects.filter(thread_id=run.input["thread"], current=True).order_by("pk").last()
+    return Extraction.objects.filter(thread_id=AnswerData.of(run).thread, current=True).order_by("pk").last()
 
 
 def _tools(run: Run) -> list[Tool]:
@@ -80,10 +81,10 @@ class Request:
 
     @property
     def columns(self) -> list[str] | None:
-        return self.run.input["options"].get("columns") or None
+        return AnswerData.of(self.run).options.columns or None
 
     def _attachments(self) -> Collection | None:
-        return Thread.objects.select_related("attachments").get(pk=self.run.input["thread"]).attachments
+        return Thread.objects.select_related("attachments").get(pk=AnswerData.of(self.run).thread).attachments
 
     def messages(self, *more: str) -> tuple[list[dict[str, Any]], list[int]]:
         """The model's first messages, and the documents that they name."""
@@ -98,7 +99,10 @@ class Request:
         if self.columns:
             sections.append(prompt("columns", names=json.dumps(self.columns, ensure_ascii=False)))
         system = {"role": "system", "content": "\n\n".join([*sections, *more])}
-        return [system, {"role": "user", "content": self.referred.text or self.run.input["request"]}], named
+        return [
+            system,
+            {"role": "user", "content": self.referred.text or AnswerData.of(self.run).request},
+        ], named
 
     def _chat_so_far(self) -> list[str]:
         sections = []
@@ -129,7 +133,7 @@ class Request:
             is_seller=cache(partial(is_seller, self.scope)),
         )
         # "Only #bills" says nothing without its reference.
-        plan = planner(EVERYWHERE.sub("", self.referred.text)) or planner(self.run.input["request"])
+        plan = planner(EVERYWHERE.sub("", self.referred.text)) or planner(AnswerData.of(self.run).request)
         if plan and self.referred.everywhere:
             plan = _in_places(plan, [], self._chosen_folders(plan))
         elif plan and self.files and self.points_at_files and not self.referred.collections:

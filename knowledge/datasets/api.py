@@ -20,9 +20,9 @@ from knowledge.datasets.query_runner import MOST_ROWS, run_query
 from knowledge.datasets.reload import reload_table
 from knowledge.datasets.schemas import schema_of
 from knowledge.datasets.switch import queries_enabled, switch_queries
-from knowledge.datasets.tables import Type
 from knowledge.datasets.transforms import remove_transform, save_transform
 from knowledge.scope import Scope
+from knowledge.sql_tables import Type
 from tenants.api.base import MemberApi, PlatformApi
 
 MOST_BODY_MB = 20

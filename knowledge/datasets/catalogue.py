@@ -1,31 +1,23 @@
 """The tables of a collection as one caller sees them, under names that depend on nothing else."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
 from itertools import accumulate, groupby
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
 
 from knowledge.datasets.stored import sheet_tables, transform_views
-from knowledge.datasets.tables import Table, distinct_names
 from knowledge.models import Collection
 from knowledge.scope import Scope
+from knowledge.sql_tables import Table, distinct_names
+from knowledge.table_suppliers import table_suppliers
 from tenants.errors import NotAvailable
-
-Supplier = Callable[[Scope, Collection], Iterable[Table]]
-# Each is asked about every collection, and gives only tables and parts of documents in the scope.
-suppliers: list[Supplier] = [sheet_tables]
-
-
-def supplies_tables(supplier: Supplier) -> Supplier:
-    suppliers.append(supplier)
-    return supplier
 
 
 def tables_of(scope: Scope, collection: Collection) -> dict[str, Table]:
     scope = scope.narrow(collections=[collection.pk])
-    found = [table for supplier in suppliers for table in supplier(scope, collection)]
+    found = list(sheet_tables(scope, collection))
+    found += [table for supplier in table_suppliers for table in supplier.tables(scope, collection)]
     tables = dict(zip(_names(found), found, strict=True))
     views = transform_views(tables)
     names = distinct_names([*tables, *(view.name for view in views)])

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
-from knowledge.datasets.tables import MOST_PLACES, Type
+from knowledge.sql_tables import MOST_PLACES, Type
 from tenants.storable import with_gaps_marked
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")

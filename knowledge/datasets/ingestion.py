@@ -17,7 +17,6 @@ from knowledge.datasets.catalogue import find_name, tables_of
 from knowledge.datasets.cells import as_line, canonical, places_of
 from knowledge.datasets.loader.outcome import MOST_COLUMNS
 from knowledge.datasets.models import Batch, Receipt, Sheet
-from knowledge.datasets.tables import Column, Type, joined_columns
 from knowledge.datasets.transforms import check_transforms, editable_sheet
 from knowledge.documents import put_document
 from knowledge.models import Collection, Content
@@ -25,6 +24,7 @@ from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections
 from knowledge.source_lock import require_unfollowed
+from knowledge.sql_tables import Column, Type, joined_columns
 from knowledge.storage import MB, require_room
 from tenants.audit import audit
 from tenants.errors import Conflict, Refusal

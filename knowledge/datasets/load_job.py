@@ -13,10 +13,9 @@ from django.dispatch import receiver
 
 from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
 from jobs.models import Job, Queue, Run
-from jobs.registry import job
 from jobs.runs import add_jobs
 from jobs.slots import release_connection
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.contents import local_file, lock_content
 from knowledge.datasets.loader.outcome import (
     LOADER_VERSION,

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.datasets.cells import as_line, canonical, places_of
 from knowledge.datasets.sql.quotes import literal, quoted
-from knowledge.datasets.tables import Column, Part, Table, distinct_names, joined_columns
+from knowledge.sql_tables import Column, Part, Table, distinct_names, joined_columns
 
 Layout = tuple[Column, ...]
 

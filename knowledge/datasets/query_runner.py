@@ -16,10 +16,10 @@ from knowledge.datasets.query_folder import Stage
 from knowledge.datasets.sql.messages import Rejected, Reply, Request
 from knowledge.datasets.sql.quotes import quoted
 from knowledge.datasets.switch import require_queries
-from knowledge.datasets.tables import Table
 from knowledge.models import Collection
 from knowledge.scope import Scope
 from knowledge.seen_documents import Revealing
+from knowledge.sql_tables import Table
 from tenants.errors import Refusal
 from tenants.storable import UNSTORABLE
 

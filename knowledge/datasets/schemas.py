@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from knowledge.datasets.tables import Table
+from knowledge.sql_tables import Table
 
 
 def summary_of(name: str, table: Table) -> dict[str, Any]:

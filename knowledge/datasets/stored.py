@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 from knowledge.datasets.loader.outcome import sheet_and_number
 from knowledge.datasets.models import Batch, Load, Sheet, Transform
 from knowledge.datasets.notes import worded
-from knowledge.datasets.tables import Column, Part, Table, joined_columns
 from knowledge.models import Collection
 from knowledge.scope import Scope
+from knowledge.sql_tables import Column, Part, Table, joined_columns
 
 
 def columns_in(stored: Sequence[dict[str, Any]]) -> list[Column]:

@@ -12,10 +12,10 @@ from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.models import Load, Sheet, Transform
 from knowledge.datasets.query_runner import query_rows, tables_read
 from knowledge.datasets.switch import require_queries
-from knowledge.datasets.tables import Column, Table
 from knowledge.models import Collection, Document, Role
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, require_role
+from knowledge.sql_tables import Column, Table
 from tenants.audit import audit
 from tenants.errors import Busy, Forbidden, Refusal
 from tenants.models import Member

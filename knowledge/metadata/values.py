@@ -10,7 +10,6 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from jobs.models import Run
 from knowledge.contents import parsed_content
 from knowledge.metadata.comparable import comparable, is_scalar
 from knowledge.metadata.facts import COLUMNS, FACTS, facts_from
@@ -84,7 +83,7 @@ def stored_values(document: Document, origin: str) -> dict[str, Any]:
     return dict(rows.order_by("pk").values_list("name", "given"))
 
 
-def record_file_metadata(run: Run, content: Content) -> None:
+def record_file_metadata(content: Content) -> None:
     values = _tidied(parsed_content(content).metadata)
     FileValue.objects.bulk_create(FileValue(content=content, **row) for row in _rows(values))
 

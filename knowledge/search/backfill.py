@@ -7,11 +7,12 @@ from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
 from jobs.models import Run
+from jobs.registry import RunKind, run_kinds
 from jobs.runs import add_jobs, starting
-from knowledge.imports import IMPORT
+from knowledge.imports import CollectionData
 from knowledge.models import Collection, Document
 from knowledge.search.coverage import ready_documents, searched, unindexed
-from knowledge.search.embedding_job import EMBEDDING, add_embedding_job
+from knowledge.search.embedding_job import EMBEDDING, EmbeddingData, add_embedding_job
 from knowledge.search.keyword_index import INDEX
 from knowledge.search.models import CollectionIndex
 from providers.embeddings.choice import has_embedder
@@ -57,7 +58,7 @@ def catch_up(collection_id: int, *, patiently: bool = False) -> None:
 
 def _start_indexing(index: CollectionIndex) -> None:
     if contents := set(unindexed(ready_documents(index.pk)).values_list("content_id", flat=True)):
-        with starting(INDEXING, member=None, input={"collection": index.pk}) as run:
+        with starting(INDEXING, member=None, data=CollectionData(collection=index.pk)) as run:
             add_jobs(run, INDEX, ({"content": pk} for pk in sorted(contents)))
         index.indexing = run
         index.save(update_fields=["indexing"])
@@ -66,7 +67,7 @@ def _start_indexing(index: CollectionIndex) -> None:
 def start_embedding(index: CollectionIndex, *, prune: bool = False) -> None:
     """For a locked index. An earlier run ends by itself once it sees that it has been replaced."""
     if has_embedder(index.endpoint_id):
-        with starting(EMBEDDING, member=None, input={"collection": index.pk, "prune": prune}) as run:
+        with starting(EMBEDDING, member=None, data=EmbeddingData(collection=index.pk, prune=prune)) as run:
             add_embedding_job(run, index)
         index.embedding = run
         index.save(update_fields=["embedding"])
@@ -74,14 +75,17 @@ def start_embedding(index: CollectionIndex, *, prune: bool = False) -> None:
 
 def embed_after(run: Run) -> None:
     """An import or an indexing that has ended leaves chunks to be embedded."""
-    if run.kind not in (IMPORT, INDEXING) or run.state != Run.State.DONE:
+    if run.state != Run.State.DONE:
         return
-    collection_id = run.input.get("collection")
+    collection_id = CollectionData.of(run).collection
     chosen = CollectionIndex.objects.filter(pk=collection_id).values_list("endpoint_id", flat=True).first()
     if has_embedder(chosen) and searched(Collection.objects.filter(pk=collection_id)).exists():
-        index = locked_index(run.input["collection"])
+        index = locked_index(collection_id)
         if not _is_open(index.embedding):
             start_embedding(index)
+
+
+run_kinds[INDEXING] = RunKind(CollectionData, ended=embed_after)
 
 
 def catch_up_everywhere() -> None:

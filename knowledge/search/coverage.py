@@ -1,22 +1,16 @@
 """Which collections are indexed and searched, and which of their documents the index still lacks."""
 
-from collections.abc import Callable
-
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from knowledge.models import Collection, Content, Document
 from knowledge.scope import Scope
 from knowledge.search.models import IndexedContent, Sketch
-
-# Conditions on collections that get no chunks and no vectors. Other apps add theirs at start-up.
-exclusions: list[Callable[[], Q]] = []
+from tenants.models import PRIVATE_TENANT
 
 
 def searched(collections: QuerySet[Collection]) -> QuerySet[Collection]:
-    collections = collections.filter(datasets=False)
-    for exclusion in exclusions:
-        collections = collections.exclude(exclusion())
-    return collections
+    """Those that get chunks and vectors."""
+    return collections.filter(datasets=False).exclude(tenant__slug=PRIVATE_TENANT)
 
 
 def collections_holding(content_id: int) -> list[int]:

@@ -7,10 +7,10 @@ from django.db.models import F, Max, Q
 from django.db.models.functions import Now
 
 from jobs.models import Job, Queue, Run
-from jobs.registry import advances, job
+from jobs.registry import RunKind, run_kinds
 from jobs.runs import add_job, end_run
-from jobs.work import Work
-from knowledge.imports import READ
+from jobs.work import Work, job
+from knowledge.imports import READ, CollectionData
 from knowledge.models import Content, Document
 from knowledge.search.coverage import ready_documents, unembedded
 from knowledge.search.keyword_index import INDEX
@@ -34,6 +34,14 @@ PAUSE = timedelta(seconds=1)
 MOST_REFUSED = 5
 
 
+class EmbeddingData(CollectionData):
+    # Whether the vectors of other models are deleted at the end.
+    prune: bool = False
+    # The contents that the endpoint has refused, and its last reason.
+    refused: list[int] = []
+    reason: str = ""
+
+
 @dataclass
 class _Portion:
     """The next chunks of one content."""
@@ -47,7 +55,7 @@ class _Portion:
 
 
 def _index_of(run: Run, *, lock: bool = False) -> CollectionIndex | None:
-    rows = CollectionIndex.objects.filter(pk=run.input["collection"], embedding=run)
+    rows = CollectionIndex.objects.filter(pk=EmbeddingData.of(run).collection, embedding=run)
     return (rows.select_for_update(no_key=True) if lock else rows).first()
 
 
@@ -62,9 +70,8 @@ def _reached(space: Space, content_id: int) -> int:
 
 
 def _next_portions(work: Work, space: Space, embedder: Embedder, most: int) -> list[_Portion]:
-    waiting = unembedded(ready_documents(work.run.input["collection"]), space.pk).exclude(
-        content_id__in=work.run.input.get("refused", [])
-    )
+    data = EmbeddingData.of(work.run)
+    waiting = unembedded(ready_documents(data.collection), space.pk).exclude(content_id__in=data.refused)
     following = waiting.filter(content_id__gte=work.args.get("start", 0)).order_by("content_id")
     portions: list[_Portion] = []
     for content_id, total in dict(
@@ -101,8 +108,10 @@ def _skip(work: Work, index: CollectionIndex, portions: list[_Portion], reason: 
     """One text that an endpoint refuses must not keep all later documents from being embedded."""
     with work.commit() as run:
         if len(portions) == 1:
-            run.input.update(refused=[*run.input.get("refused", []), portions[0].content_id], reason=reason)
-            if len(run.input["refused"]) >= MOST_REFUSED:
+            data = EmbeddingData.of(run)
+            data.refused.append(portions[0].content_id)
+            data.reason = reason
+            if len(data.refused) >= MOST_REFUSED:
                 return end_run(run, Run.State.FAILED, reason)
         add_embedding_job(run, index, start=portions[0].content_id, singly_until=portions[-1].content_id)
 
@@ -161,21 +170,25 @@ def embed_remotely(work: Work) -> None:
         _embed(work, index, embedder_for(index.endpoint_id, work=work), REMOTE_CHUNKS)
 
 
-@advances(EMBEDDING)
 def _advance(run: Run) -> None:
     # Under this lock, whoever adds a document either is seen here or sees that this run has ended.
     if (index := _index_of(run, lock=True)) is None:
         return
+    data = EmbeddingData.of(run)
     waiting = unembedded(ready_documents(index.pk), index.filling_id)
-    if waiting.exclude(content_id__in=run.input.get("refused", [])).exists():
+    if waiting.exclude(content_id__in=data.refused).exists():
         return add_embedding_job(run, index)
-    superseded = run.input.pop("prune", False) or index.filled_id not in (None, index.filling_id)
+    superseded = data.prune or index.filled_id not in (None, index.filling_id)
+    data.prune = False
     index.filled_id, index.filled_by_id = index.filling_id, index.endpoint_id
     index.save(update_fields=["filled", "filled_by"])
     if superseded:
         add_job(run, PRUNE)
-    elif run.input.get("refused"):
-        end_run(run, Run.State.FAILED, run.input["reason"])
+    elif data.refused:
+        end_run(run, Run.State.FAILED, data.reason)
+
+
+run_kinds[EMBEDDING] = RunKind(EmbeddingData, advance=_advance)
 
 
 @job(PRUNE, Queue.CPU)

@@ -7,9 +7,8 @@ from itertools import islice
 from django.db import connection
 
 from jobs.models import Job, Queue, Run
-from jobs.registry import job
 from jobs.runs import add_job
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.contents import parsed_content
 from knowledge.models import Content
 from knowledge.search.chunker import cut

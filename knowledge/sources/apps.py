@@ -1,4 +1,4 @@
-"""Registers the sync's job and its schedule at start-up."""
+"""Registers the sync's run and job at start-up."""
 
 from importlib import import_module
 

@@ -15,6 +15,7 @@ from typing import IO, Any, TypeVar
 from django.db.models import F, QuerySet
 
 from jobs.models import Run
+from jobs.registry import RunData
 from knowledge.sources import access
 from knowledge.sources.downloads import Fetched, store
 from knowledge.sources.listings import end_listing, files_of, note_listing
@@ -35,12 +36,25 @@ Answer = TypeVar("Answer")
 Write = Callable[[Run], str | None]
 
 
+class SyncData(RunData):
+    source: int
+    allow_empty: bool = False
+    # The source's round when the sync began. Files fetched in a later one are not fetched again.
+    after_round: int = 0
+    counts: dict[str, int] = {}
+    # How often the source has made the listing start over, and when the last listing ended.
+    fresh_starts: int = 0
+    listed_at: float = 0
+    # The code and detail that are shown if the sync does not succeed.
+    problem: tuple[str, str] = ("interrupted", "")
+
+
 @dataclass
 class Step:
     source: Source
     # A `ServerFolder` or a `Library`.
     remote: Any
-    options: dict[str, Any]
+    options: SyncData
     cleanup: ExitStack
     # Set once the first row has gone unanswered so often that it must not hold up the others.
     may_skip: bool = False
@@ -78,7 +92,7 @@ def _ungranted(source: Source) -> QuerySet[Item]:
 
 def _unfetched(step: Step) -> QuerySet[Item]:
     outdated = files_of(step.source).exclude(path=None).exclude(stored_version=F("version"))
-    return outdated.filter(fetched_in__lte=step.options["after_round"]).order_by("pk")
+    return outdated.filter(fetched_in__lte=step.options.after_round).order_by("pk")
 
 
 def _after_permissions(source: Source) -> str:
@@ -89,19 +103,20 @@ def _after_permissions(source: Source) -> str:
 
 
 def _list(step: Step) -> Write:
-    source, allow_empty = step.source, step.options["allow_empty"]
+    source, allow_empty = step.source, step.options.allow_empty
     listing = step.remote.listing(allow_empty=allow_empty)
 
     def write(run: Run) -> str:
-        run.input["fresh_starts"] = run.input.get("fresh_starts", 0) + listing.starts_over
-        if run.input["fresh_starts"] > MOST_FRESH_STARTS:
+        data = SyncData.of(run)
+        data.fresh_starts += listing.starts_over
+        if data.fresh_starts > MOST_FRESH_STARTS:
             raise SourceProblem("bad_reply", "HTTP 410")
         source.round += 1
         note_listing(source, listing)
         if not listing.is_last:
             return "list"
         end_listing(source, allow_empty=allow_empty, began=run.created_at)
-        run.input["listed_at"] = time.time()
+        data.listed_at = time.time()
         return _after_permissions(source) if source.has_permissions else "arrange"
 
     return write
@@ -192,7 +207,7 @@ def _fetch(step: Step) -> Write:
             remove_empty_folders(source)
         if not waiting.exists():
             return None
-        is_stale = source.has_permissions and time.time() - run.input["listed_at"] > LIST_AGAIN_SECONDS
+        is_stale = source.has_permissions and time.time() - SyncData.of(run).listed_at > LIST_AGAIN_SECONDS
         return "list" if is_stale else "fetch"
 
     return write

@@ -11,6 +11,7 @@ from knowledge.scope import Scope
 from knowledge.sources.listings import files_of
 from knowledge.sources.models import Item, NextSync, Source
 from knowledge.sources.problems import OF_ITEMS, worded
+from knowledge.sources.stages import SyncData
 from tenants.models import Member
 
 MOST_NAMES = 20
@@ -78,7 +79,7 @@ def status_of(viewer: Member | None, source: Source) -> Status:
     """The caller has checked that the viewer owns the collection. None is the operator."""
     source = Source.objects.select_related("run", "collection").get(pk=source.pk)
     run = source.run if source.run and not source.run.ended else None
-    counts = run.input["counts"] if run else source.counts
+    counts = SyncData.of(run).counts if run else source.counts
     return Status(
         source=source,
         running=run is not None,

@@ -11,15 +11,15 @@ from django.db.models.functions import Least, Now
 from django.utils import timezone
 
 from jobs.models import Job, Queue, Run
-from jobs.registry import job, on_run_end, on_sweep
+from jobs.registry import RunKind, run_kinds
 from jobs.runs import add_job, end_run, starting
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.models import Content
 from knowledge.sharing import lock_collections
 from knowledge.sources.folders import ServerFolder
 from knowledge.sources.models import NextSync, Source
 from knowledge.sources.problems import SourceProblem, Wait
-from knowledge.sources.stages import STAGES, Step
+from knowledge.sources.stages import STAGES, Step, SyncData
 from tenants.isolation import in_tenant
 
 SYNC = "sources.sync"
@@ -60,8 +60,8 @@ def start_sync(
         source.cursor = ""
         source.items.filter(copies__document__content__state=Content.State.FAILED).update(stored_version="")
     earlier = source.run_id
-    options = {"source": source.pk, "allow_empty": allow_empty, "after_round": source.round, "counts": {}}
-    with starting(SYNC, member=None, input=options) as run:
+    data = SyncData(source=source.pk, allow_empty=allow_empty, after_round=source.round)
+    with starting(SYNC, member=None, data=data) as run:
         run.stage = "list"
         add_job(run, STEP, waits=0)
     source.run, source.only_permissions = run, only_permissions
@@ -106,15 +106,15 @@ def _go_on(run: Run, pause: Wait | None, waits: int) -> None:
 def _fail(run: Run, code: str, detail: str = "") -> None:
     if code == "empty":
         # Otherwise the next sync would ask only for what has changed since the empty listing.
-        Source.objects.filter(pk=run.input["source"]).update(cursor="")
-    run.input["problem"] = [code, detail]
+        Source.objects.filter(pk=SyncData.of(run).source).update(cursor="")
+    SyncData.of(run).problem = (code, detail)
     end_run(run, Run.State.FAILED, code)
 
 
 def _perform(work: Work, source: Source) -> None:
     with ExitStack() as cleanup:
-        step = Step(source, cleanup.enter_context(closing(_remote(source))), work.run.input, cleanup)
-        skipped = work.run.input["counts"].get("skipped", 0)
+        step = Step(source, cleanup.enter_context(closing(_remote(source))), SyncData.of(work.run), cleanup)
+        skipped = step.options.counts.get("skipped", 0)
         step.may_skip = work.args["waits"] >= MOST_WAITS["unreachable"] and skipped < MOST_SKIPPED
         write = STAGES[work.run.stage](step)
         with work.commit() as run:
@@ -122,7 +122,7 @@ def _perform(work: Work, source: Source) -> None:
             if not Source.objects.filter(pk=source.pk).exists():
                 return
             stage = write(run)
-            run.input["counts"] = dict(Counter(run.input["counts"]) + step.counts)
+            SyncData.of(run).counts = dict(Counter(SyncData.of(run).counts) + step.counts)
             # After the last stage the run still waits for its files to be read.
             run.stage = stage or "read"
             if stage:
@@ -131,7 +131,7 @@ def _perform(work: Work, source: Source) -> None:
 
 @job(STEP, Queue.CPU, failed=lambda run, _job, _reason: _fail(run, "interrupted"))
 def take_step(work: Work) -> None:
-    source = Source.objects.select_related("collection").filter(pk=work.run.input["source"]).first()
+    source = Source.objects.select_related("collection").filter(pk=SyncData.of(work.run).source).first()
     if source is None:
         return
     try:
@@ -145,17 +145,14 @@ def take_step(work: Work) -> None:
 
 
 def _note_result(run: Run) -> None:
-    if run.kind != SYNC:
-        return
-    source = Source.objects.filter(pk=run.input["source"])
-    result: dict[str, Any] = {"ended_at": run.ended_at, "counts": run.input["counts"]}
+    source = Source.objects.filter(pk=SyncData.of(run).source)
+    result: dict[str, Any] = {"ended_at": run.ended_at, "counts": SyncData.of(run).counts}
     if run.state == Run.State.DONE:
         result |= {"problem": "", "problem_detail": ""}
         source.filter(only_permissions=False).update(succeeded_at=run.ended_at)
     else:
-        result["problem"], result["problem_detail"] = run.input.get("problem", ["interrupted", ""])
+        result["problem"], result["problem_detail"] = SyncData.of(run).problem
     source.update(**result)
 
 
-on_run_end.append(_note_result)
-on_sweep.append(start_due_syncs)
+run_kinds[SYNC] = RunKind(SyncData, ended=_note_result)

@@ -16,17 +16,16 @@ from tenants.errors import NotAvailable
 from tenants.middleware import MemberRequest, member_view
 from tenants.models import Member
 
-# Upper apps' ways of letting a member look at a document without a grant, as at a reviewed run's attachment.
-shared_otherwise: list[Callable[[Member, int], Document | None]] = []
+# Finds a document that a member may view without a grant. `config.urls` passes it to the views.
+Shared = Callable[[Member, int], Document | None]
 
 
-def _document(member: Member, document_id: int) -> Document:
+def _document(member: Member, document_id: int, shared: Shared) -> Document:
     try:
         return Scope.for_member(member).document(document_id)
     except NotAvailable:
-        for find in shared_otherwise:
-            if document := find(member, document_id):
-                return document
+        if document := shared(member, document_id):
+            return document
         raise
 
 
@@ -38,8 +37,8 @@ def _number(request: MemberRequest, name: str) -> int | None:
 @never_cache
 @require_GET
 @member_view
-def show(request: MemberRequest, document_id: int) -> HttpResponse:
-    document = _document(request.member, document_id)
+def show(request: MemberRequest, document_id: int, shared: Shared) -> HttpResponse:
+    document = _document(request.member, document_id, shared)
     matches = (re.fullmatch(r"([0-9]{1,12})-([0-9]{1,12})", text) for text in request.GET.getlist("span"))
     spans = [(int(match[1]), int(match[2])) for match in matches if match]
     at, page = _number(request, "at"), _number(request, "page")
@@ -52,9 +51,9 @@ def show(request: MemberRequest, document_id: int) -> HttpResponse:
 
 @require_GET
 @member_view
-def page_image(request: MemberRequest, document_id: int, number: int) -> HttpResponse:
+def page_image(request: MemberRequest, document_id: int, number: int, shared: Shared) -> HttpResponse:
     """A browser may keep the image, but must ask again each time, so that a revoked right holds."""
-    document = _document(request.member, document_id)
+    document = _document(request.member, document_id, shared)
     check_page(document, number)
     headers = {"ETag": f'"{document.content_id}-{number}"', "Cache-Control": "private, no-cache"}
     if request.headers.get("If-None-Match") == headers["ETag"]:

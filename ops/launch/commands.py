@@ -94,12 +94,12 @@ def _provided(platform: Platform, command: BaseCommand, name: str, local_model: 
         if name in WITH_OWN_MODEL:
             provide_model(stack.enter_context(Supervisor(platform.home)), local_model)
         if needs == "workers":
-            from jobs.worker_pool import crew
+            from jobs.worker_pool import worker_pool
             from ops.launch.servers import THREADS
             from ops.monitoring.counters import storing
 
             stack.enter_context(storing())
-            stack.enter_context(crew(THREADS, private=name in WITH_OWN_MODEL))
+            stack.enter_context(worker_pool(THREADS, private=name in WITH_OWN_MODEL))
         yield
 
 

@@ -87,7 +87,7 @@ def serving(
             address_file(platform.home).write_text(os.environ["AUSLESE_URL"])
             descriptor = listener.fileno()
             supervisor.start(Child("web", ["ops.launch.webserver", str(descriptor)], None, [descriptor]))
-        from jobs.spare_thread import SPARE_THREADS
+        from jobs.worker import SPARE_THREADS
 
         for queue, count in threads.items():
             celery = ["celery", "--quiet", "-A", "config.celery", "worker", "-Q", queue, "--pool", "threads"]

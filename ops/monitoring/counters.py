@@ -1,17 +1,14 @@
 """Adds each process's tally to the shared counters, away from the work that is counted."""
 
 import json
-import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 
-from jobs.models import Run
 from tenants import counters
 
-logger = logging.getLogger(__name__)
 STORE_SECONDS = 5
 _ADD = """
     INSERT INTO monitoring_counter (name, labels, value)
@@ -19,19 +16,6 @@ _ADD = """
     FROM unnest(%s::text[], %s::text[], %s::float8[]) AS t(name, labels, value)
     ON CONFLICT (name, labels) DO UPDATE SET value = monitoring_counter.value + excluded.value
 """
-
-
-def count_run(run: Run) -> None:
-    kind, state = run.kind, str(run.state)
-    seconds = ((run.ended_at or run.created_at) - run.created_at).total_seconds()
-
-    def count() -> None:
-        ids = {"tenant": run.tenant_id, "run": str(run.pk)}
-        logger.info("A run (%s) has ended: %s", kind, state, extra={"fields": ids})
-        counters.count("runs", kind=kind, state=state)
-        counters.observe("run_seconds", seconds, kind=kind)
-
-    transaction.on_commit(count)
 
 
 def store() -> None:

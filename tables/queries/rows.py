@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from extraction.plan import Column
-from knowledge.datasets import tables
+from knowledge import sql_tables
 from tables.results.flat import page_of
 from tables.results.labels import row_remarks
 from tables.results.locales import browser_formats
@@ -16,7 +16,7 @@ from tables.results.sums import Sums, addends, additive_columns, counted_rows
 from tables.results.table import ResultTable, Row, typed
 
 # After the user's columns. Queries name them, so they are the same in every language.
-ADDED: dict[str, tables.Type] = {
+ADDED: dict[str, sql_tables.Type] = {
     "currency": "text",
     "match": "text",
     "source": "text",
@@ -30,10 +30,10 @@ MOST_NAMED = 20
 _KINDS: dict[str, type] = {"number": Decimal, "date": date, "boolean": bool}
 
 
-def sql_columns(columns: Sequence[Column]) -> list[tables.Column]:
-    names = tables.distinct_names([*(column.name for column in columns), *ADDED])
+def sql_columns(columns: Sequence[Column]) -> list[sql_tables.Column]:
+    names = sql_tables.distinct_names([*(column.name for column in columns), *ADDED])
     types = [*(column.type for column in columns), *ADDED.values()]
-    return [tables.Column(name, type) for name, type in zip(names, types, strict=True)]
+    return [sql_tables.Column(name, type) for name, type in zip(names, types, strict=True)]
 
 
 def added_names(columns: Sequence[Column]) -> dict[str, str]:

@@ -14,9 +14,9 @@ from extraction.pipeline.visible_rows import Findings, readable
 from extraction.plan import Column
 from knowledge.datasets.query_runner import query_rows
 from knowledge.datasets.switch import require_queries
-from knowledge.datasets.tables import Table
 from knowledge.scope import Scope
 from knowledge.seen_documents import Revealing
+from knowledge.sql_tables import Table
 from parsing.values.text_search import holds_term
 from tables.queries.rows import (
     added_names,

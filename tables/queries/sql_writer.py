@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from knowledge.datasets.sql.quotes import quoted
-from knowledge.datasets.tables import distinct_names
+from knowledge.sql_tables import distinct_names
 from tables.queries.questions import Question
 from tables.queries.rows import added_names, sql_columns
 from tables.queries.sql_tables import CERTAIN, WITH_UNCERTAIN, Whole

@@ -7,6 +7,7 @@ from agents import markdown
 from agents.blueprints import Appendix
 from agents.markdown import blocks, escaped, link
 from agents.models import Message
+from agents.run_data import AnswerData
 from agents.universal.presentation import query_markdown
 from agents.universal.queries import queries_of
 from extraction.pipeline.entries import waiting_entries
@@ -100,5 +101,5 @@ def _item(item: Item) -> str:
 def _downloads(run: Run) -> str:
     forms = {"xlsx": "Excel", "csv": "CSV", "json": "JSON"}
     links = [link(name, reverse("results:download", args=[run.pk, form])) for form, name in forms.items()]
-    thread = link(_("Open in Auslese"), reverse("chat:thread", args=[run.input["thread"]]))
+    thread = link(_("Open in Auslese"), reverse("chat:thread", args=[AnswerData.of(run).thread]))
     return " · ".join([thread, *links])

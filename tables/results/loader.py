@@ -8,6 +8,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.utils.translation import ngettext
 
+from agents.run_data import AnswerData
 from extraction import models
 from extraction.notes import word_note
 from extraction.pipeline.visible_rows import Findings, findings_of, readable
@@ -44,7 +45,7 @@ def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
     run, entries, most = findings.answer.run, findings.entries(), None
     if not run.ended:
         # The limit on rows is applied when the run ends; until then it holds for the page alone.
-        most = run.input["settings"].get("rows_per_answer") or (MOST_LIVE_ROWS if for_page else None)
+        most = AnswerData.of(run).settings.get("rows_per_answer") or (MOST_LIVE_ROWS if for_page else None)
         entries = entries.filter(row_count=0)
     if for_page:
         entries = entries.filter(content__in=_edits(findings).values("content_id"))

@@ -9,7 +9,7 @@ from knowledge.datasets.cells import for_json
 from knowledge.datasets.loader.column_types import decide
 from knowledge.datasets.loader.columns import RawColumn
 from knowledge.datasets.sql.engine import SEALED
-from knowledge.datasets.tables import distinct_names
+from knowledge.sql_tables import distinct_names
 from parsing.document import Row, Table
 from parsing.values.convention import Convention
 from parsing.values.text_search import fold

@@ -14,13 +14,12 @@ from extraction.rules.reader import read_document as read_without_model
 from extraction.settings import ExtractionSettings
 from host.limited import MemoryLimit, TimeLimit, run_limited
 from jobs.models import Job, Queue, Run
-from jobs.registry import job, on_run_end, outlive_their_parent
+from jobs.registry import RunKind, run_kinds
 from jobs.runs import add_job, add_jobs, starting
 from jobs.slots import release_connection
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.contents import parsed
-from knowledge.documents import on_arrival
-from knowledge.imports import IMPORT, READ_MEMORY_BYTES, READ_SECONDS
+from knowledge.imports import READ_MEMORY_BYTES, READ_SECONDS
 from knowledge.models import Content
 from knowledge.scope import Scope
 from parsing.document import ParsedDocument
@@ -37,8 +36,6 @@ RUN_KIND = "standing"
 PLAN, COPY, READ, READ_BUILTIN = (f"standing.{step}" for step in ("plan", "copy", "read", "read_builtin"))
 # For all of a tenant's standing tables together, so that its people's answers keep most of the workers.
 MODEL_CALLS = 4
-# They wait while a tenant is suspended, as imports do.
-outlive_their_parent.add(RUN_KIND)
 
 
 def catch_up() -> None:
@@ -49,18 +46,15 @@ def catch_up() -> None:
             add_jobs(run, PLAN, ({"definition": pk} for pk in definitions))
 
 
-def _run_ended(run: Run) -> None:
-    if run.kind == IMPORT:
-        catch_up()
-    elif run.kind == RUN_KIND:
-        reason = run.error or _("The reading was stopped.")
-        Harvest.objects.filter(run=run, state=Harvest.State.WAITING).update(
-            state=Harvest.State.FAILED, reason=reason
-        )
+def _fail_unread(run: Run) -> None:
+    reason = run.error or _("The reading was stopped.")
+    Harvest.objects.filter(run=run, state=Harvest.State.WAITING).update(
+        state=Harvest.State.FAILED, reason=reason
+    )
 
 
-on_arrival.append(catch_up)
-on_run_end.append(_run_ended)
+# Detached, so that it waits while a tenant is suspended, as an import does.
+run_kinds[RUN_KIND] = RunKind(ended=_fail_unread, detached=True)
 
 
 def _hold(contents: list[int]) -> list[int]:

@@ -10,23 +10,23 @@ from django.utils.translation import gettext as _
 from extraction.notes import word_note
 from extraction.plan import Plan
 from extraction.records import Reading
-from knowledge.datasets.catalogue import supplies_tables
 from knowledge.datasets.notes import worded
-from knowledge.datasets.tables import Column, Part, Table, distinct_names, joined_columns
 from knowledge.models import Collection
 from knowledge.scope import Scope
+from knowledge.sql_tables import Column, Part, Table, distinct_names, joined_columns
+from knowledge.table_suppliers import TableSupplier, table_suppliers
 from parsing.values.text_search import fold
 from tables.queries.rows import MOST_NAMED, added_names, currencies_note, naming, sql_columns, sql_rows
 from tables.results.table import Outcome, ResultTable
 from tables.standing.coverage import Coverage, Source, coverage_of, with_data
 from tables.standing.models import Definition
+from tables.standing.refresh import catch_up
 
 LONGEST_NAME = 48
 # A document with the place and the outline of one of its layouts.
 Printed = tuple[Source, int, dict[str, Any]]
 
 
-@supplies_tables
 def tables_from_documents(scope: Scope, collection: Collection) -> Iterator[Table]:
     # Standing tables come first, so that they keep their names in a clash.
     for definition in Definition.objects.filter(collection=collection).order_by("-name"):
@@ -140,3 +140,6 @@ def _printed_parts(printed: list[Printed]) -> Iterator[Part]:
         at, outline = places[source.document_id]
         rows = [[*cells, _currency(outline, cells), source.path, page] for *cells, page in data[at]]
         yield Part(source.document_id, rows)
+
+
+table_suppliers.append(TableSupplier(tables_from_documents, refresh=catch_up))

@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from agents.run_data import AnswerData
 from extraction.facts import Facts, facts_of
 from extraction.models import Answer, Entry
 from extraction.notes import word_note
@@ -61,7 +62,7 @@ def summarise(run: Run, scope: Scope, *, most: int | None = MOST_ITEMS) -> Summa
         return None
     facts = facts_of(answer)
     # The command line asks once, and has no next message.
-    in_chat = not run.input["options"].get("once")
+    in_chat = not AnswerData.of(run).options.once
     if answer.extraction is None:
         offers = [Offer(text, text) for text in facts.suggestions]
         return Summary(offers=offers) if offers and in_chat and may_read_all_seen(run, scope) else None

@@ -13,7 +13,7 @@ from accounts.keys import add_key
 from accounts.models import KeyLease
 from accounts.provider import remove_provider
 from administration.members import change_member
-from jobs.registry import on_sweep
+from ops.worker import SCHEDULED
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.accounts.steps import through, user_id, visit_provider
@@ -52,7 +52,7 @@ def key(provider, tenant, member):
 def test_keys_stop_within_a_day_of_a_block_and_work_after_the_next_sign_in(
     provider, tenant, admin, member, key, outbox
 ):
-    assert start_due_checks in on_sweep
+    assert start_due_checks in SCHEDULED
     unlinked = new_key(admin)
     for _ in range(3):
         pass_time(days=20)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from pydantic import BaseModel
 
+from agents.answer_runs import answer_kind
 from agents.loop import LoopOptions, continue_loop, give_consent, loop_kind, start_loop
 from agents.models import EnabledBlueprint, Loop
 from agents.profiles import add_profile
@@ -11,7 +12,7 @@ from agents.scopes import scope_of
 from agents.threads import ask, history, set_answer, start_thread
 from agents.tools import Tool, ToolResult, flat_schema, library
 from jobs.events import events_after
-from jobs.registry import advances, run_kinds
+from jobs.registry import run_kinds
 from jobs.runs import locked
 from knowledge.contents import parsed
 from knowledge.scope import Scope, not_available
@@ -40,12 +41,14 @@ PEEK = Tool("peek", "Read a document.", Path, peek, lambda event, path: f"Read {
 KIND = loop_kind("test", task=Task.MAIN, tools=lambda run: [PEEK])
 
 
-@advances("test.answer")
 def advance(run):
     if loop := run.loops.first():
         return set_answer(run, loop.text)
     limits = {name: run.input["settings"][name] for name in ("max_decisions", "max_tool_calls")}
     start_loop(run=run, kind=KIND, messages=[{"role": "user", "content": run.input["request"]}], **limits)
+
+
+run_kinds["test.answer"] = answer_kind(advance)
 
 
 @pytest.fixture
@@ -142,7 +145,7 @@ def test_a_tools_schema_has_no_references_and_keeps_a_field_named_title():
 @pytest.fixture
 def begin(thread, monkeypatch):
     """Starts loops in a run that does nothing else."""
-    monkeypatch.setitem(run_kinds, "test.answer", lambda run: setattr(run, "state", "waiting"))
+    monkeypatch.setitem(run_kinds, "test.answer", answer_kind(lambda run: setattr(run, "state", "waiting")))
     run_id = ask(thread=thread, text="Go").run_id
 
     def begun(kind=KIND, **options):

@@ -4,6 +4,7 @@ import pytest
 from django.utils.html import format_html
 
 from agents import progress
+from agents.answer_runs import answer_kind
 from agents.blueprints import Blueprint, ProfileSettings, Template, blueprints, enable_blueprint
 from agents.profiles import add_profile
 from agents.scopes import scope_of
@@ -60,7 +61,7 @@ def papers(member):
 @pytest.fixture
 def profile(papers, monkeypatch):
     monkeypatch.setitem(blueprints, LOOKING.name, LOOKING)
-    monkeypatch.setitem(run_kinds, KIND, _advance)
+    monkeypatch.setitem(run_kinds, KIND, answer_kind(_advance))
     monkeypatch.setitem(job_kinds, KIND, JobKind(Queue.CPU, _look, None))
     monkeypatch.setitem(progress._describers, KIND, lambda event, document, scope: document.path)
     enable_blueprint(actor=None, name=LOOKING.name)

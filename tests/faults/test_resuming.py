@@ -12,7 +12,7 @@ from tests.support.factories import drain, make_collection, step
 from tests.support.model_server import ModelServer, rate_limited, server_error, unauthorized
 from tests.support.workflows import ai, item_in, items_in, list_loop, listing, workflow_chat
 from workflows.models import Item, Result
-from workflows.resumption import IN_A_ROW
+from workflows.steps.outages import IN_A_ROW
 
 
 def resumed(member, answered):

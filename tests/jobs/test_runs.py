@@ -10,9 +10,9 @@ from jobs.claims import claim
 from jobs.events import emit, events_after
 from jobs.leases import renew_leases, renewing, sweep
 from jobs.models import Job, Queue, Run
-from jobs.registry import advances, job
+from jobs.registry import RunKind, run_kinds
 from jobs.runs import add_job, add_jobs, starting, stop_run
-from jobs.work import MOST_ATTEMPTS, RetryLater, perform
+from jobs.work import MOST_ATTEMPTS, RetryLater, job, perform
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.support.factories import drain, make_tenant, step
@@ -48,7 +48,6 @@ def call(work):
         calls["now"] -= 1
 
 
-@advances("test.stages")
 def two_stages(run):
     if run.stage == "":
         run.stage = "child"
@@ -57,6 +56,9 @@ def two_stages(run):
     elif run.stage == "child":
         run.stage = "last"
         add_job(run, "test.note", stage="last")
+
+
+run_kinds["test.stages"] = RunKind(advance=two_stages)
 
 
 def start(kind="test.note", count=1, run_options=None, **args):

@@ -9,9 +9,10 @@ from host.daemons import wait_for
 from jobs.claims import claim
 from jobs.heartbeats import report_presence
 from jobs.models import Job, Queue, Run
-from jobs.registry import advances, job
+from jobs.registry import RunKind, run_kinds
 from jobs.runs import add_job, add_jobs, starting
-from jobs.worker_pool import crew
+from jobs.work import job
+from jobs.worker_pool import worker_pool
 from tenants.isolation import in_tenant
 from tests.support.factories import make_tenant
 
@@ -19,21 +20,23 @@ THREADS = {"cpu": 1, "model": 3}
 together = threading.Barrier(3, timeout=20)
 
 
-@job("crew.nothing", Queue.CPU)
+@job("pool.nothing", Queue.CPU)
 def nothing(work):
     pass
 
 
-@job("crew.meet", Queue.MODEL)
+@job("pool.meet", Queue.MODEL)
 def meet(work):
     together.wait()
 
 
-@advances("crew.stages")
 def stages(run):
     if not run.stage:
         run.stage = "meeting"
-        add_jobs(run, "crew.meet", [{}] * 3)
+        add_jobs(run, "pool.meet", [{}] * 3)
+
+
+run_kinds["pool.stages"] = RunKind(advance=stages)
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +46,7 @@ def committed_tenant(transactional_db):
         yield
 
 
-def start(kind="crew.plain", first="crew.nothing"):
+def start(kind="pool.plain", first="pool.nothing"):
     with starting(kind, member=None) as run:
         add_job(run, first)
     return run
@@ -54,35 +57,35 @@ def state_of(run):
 
 
 @pytest.mark.parametrize("private", [False, True])
-def test_a_crew_takes_a_run_through_both_queues_with_threads_side_by_side(private):
-    with crew(THREADS, private=private):
-        run = start("crew.stages")
+def test_a_pool_takes_a_run_through_both_queues_with_threads_side_by_side(private):
+    with worker_pool(THREADS, private=private):
+        run = start("pool.stages")
         assert wait_for(lambda: state_of(run) == Run.State.DONE, seconds=30)
     assert [job.attempts for job in run.jobs.all()] == [1] * 4
 
 
-def test_a_private_crew_and_regular_workers_leave_each_others_jobs_alone():
+def test_a_private_pool_and_regular_workers_leave_each_others_jobs_alone():
     theirs = start()
-    with crew({"cpu": 1, "model": 0}, private=True):
-        ours = start("crew.stages")
+    with worker_pool({"cpu": 1, "model": 0}, private=True):
+        ours = start("pool.stages")
         assert wait_for(lambda: ours.jobs.count() == 4, seconds=30)
         assert claim(Queue.MODEL) is None
     assert claim(Queue.CPU).run_id == theirs.pk
     assert (state_of(ours), state_of(theirs)) == (Run.State.STOPPED, Run.State.RUNNING)
 
 
-def test_a_shared_crew_leaves_model_jobs_to_regular_workers():
+def test_a_shared_pool_leaves_model_jobs_to_regular_workers():
     report_presence([Queue.MODEL])
-    with crew(THREADS, private=False):
-        calling, computing = start(first="crew.meet"), start()
+    with worker_pool(THREADS, private=False):
+        calling, computing = start(first="pool.meet"), start()
         assert wait_for(lambda: state_of(computing) == Run.State.DONE, seconds=30)
     assert calling.jobs.get().attempts == 0
 
 
-def test_the_runs_of_a_crew_that_was_killed_long_ago_are_stopped():
+def test_the_runs_of_a_pool_that_was_killed_long_ago_are_stopped():
     old, recent = start(), start()
     Job.objects.update(queue="cpu:gone")
     old.jobs.update(not_before=timezone.now() - timedelta(days=8))
-    with crew(THREADS, private=True):
+    with worker_pool(THREADS, private=True):
         pass
     assert (state_of(old), state_of(recent)) == (Run.State.STOPPED, Run.State.RUNNING)

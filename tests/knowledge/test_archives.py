@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from knowledge import imports
+from knowledge import imports, read_job
 from knowledge.failures import REASONS
 from knowledge.imports import import_files
 from knowledge.scope import Scope
@@ -69,7 +69,7 @@ def test_an_archive_beyond_a_bound_is_listed_with_its_reason(member, monkeypatch
 def test_a_scan_that_an_earlier_version_could_not_read_is_read_when_uploaded_again(member):
     files, collection = {"scan.png": saved(picture())}, make_collection(member)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(imports, "_parse", lambda content, name: imports.Failure("no_ocr"))
+        patch.setattr(read_job, "_parse", lambda content, name: imports.Failure("no_ocr"))
         assert imported(member, files, collection)[0]["scan.png"].failure == "no_ocr"
     content = imported(member, files, collection)[0]["scan.png"]
     assert (content.state, has_images(content)) == ("ready", True)

@@ -8,7 +8,7 @@ from django.db import OperationalError, connection
 from psycopg.errors import DeadlockDetected
 
 from jobs.models import Job
-from knowledge import imports, terminal
+from knowledge import read_job, terminal
 from knowledge.api import documents as documents_api
 from knowledge.contents import parsed
 from knowledge.documents import delete_document
@@ -140,7 +140,7 @@ def test_deleting_a_document_while_its_new_version_is_stored_does_not_deadlock(m
         while not (deletions[0].done() or _somebody_waits_for_a_lock()):
             time.sleep(0.01)
 
-    monkeypatch.setattr(imports, "on_content_ready", [delete_meanwhile])
+    monkeypatch.setattr(read_job, "index_new_content", delete_meanwhile)
     with ThreadPoolExecutor(1) as thread:
         drain()
         deletions[0].result()

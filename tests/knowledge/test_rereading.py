@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from jobs.models import Run
-from knowledge import imports
+from knowledge import imports, read_job
 from knowledge.contents import parsed
 from knowledge.models import Content, ParsedForm, SeenDocument
 from knowledge.reimport import reread
@@ -37,7 +37,7 @@ def test_an_older_reading_serves_until_the_new_one_is_ready(collection):
 
 
 def test_an_older_reading_stays_if_the_new_one_fails(collection, monkeypatch):
-    monkeypatch.setattr(imports, "_parse", lambda content, name: imports.Failure("no_ocr"))
+    monkeypatch.setattr(read_job, "_parse", lambda content, name: imports.Failure("no_ocr"))
     reread(collection=collection)
     drain()
     assert (reading(collection), Content.objects.count()) == ((6, "Rechnung"), 1)

@@ -4,8 +4,8 @@ import pytest
 from django.db import IntegrityError, ProgrammingError, connection, connections, transaction
 
 from jobs.models import Job, Queue, Run
-from jobs.registry import job
 from jobs.runs import add_job, starting
+from jobs.work import job
 from providers.choice import choose, failing_the_job, has_model, model_for
 from providers.endpoints import allow_address
 from providers.models import Endpoint, ModelCall, TaskModel

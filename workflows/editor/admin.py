@@ -8,12 +8,10 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents.admin.profiles import own_pages
 from tenants.adminsite.forms import form_page, posted
 from tenants.adminsite.sites import Entry, platform_site, tenant_site
 from workflows.editor.page import editor_page
 from workflows.editor.searxng import probe_web_search, set_web_search, web_search_address
-from workflows.settings import BLUEPRINT
 
 WEB_SEARCH = Entry(
     "platform",
@@ -24,7 +22,6 @@ WEB_SEARCH = Entry(
 )
 
 tenant_site.page("agents/profile/<int:profile_id>/steps/", "workflow_editor")(editor_page)
-own_pages[BLUEPRINT] = ("workflow_editor", gettext_lazy("Edit the steps"))
 
 
 class WebSearchForm(forms.Form):

@@ -13,6 +13,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from agents.api.own_answers import UUID_PATTERN, OwnAnswerApi
 from agents.markdown import absolute
+from agents.run_data import AnswerData
 from knowledge.viewer.html import viewer_url
 from tenants.api.base import MemberApi
 from workflows.api import CitedSourceSerializer
@@ -138,7 +139,7 @@ class Reviews(MemberApi, GenericViewSet[Any]):
         return Response(
             {
                 **self.get_serializer(review).data,
-                "request": review.run.input["request"],
+                "request": AnswerData.of(review.run).request,
                 "version": sum(one.answer.version for one in answers),
                 "is_reviewer": access.is_reviewer(self.actor, review),
                 "may_edit": step.may_edit,

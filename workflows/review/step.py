@@ -10,10 +10,9 @@ from django.utils.translation import gettext as _
 from agents.blueprints import Appendix, Waiting
 from agents.markdown import absolute
 from agents.models import Profile
+from agents.run_data import AnswerData
 from jobs.models import Run
-from jobs.registry import on_run_end
 from knowledge.scope import Scope
-from knowledge.viewer.views import shared_otherwise
 from tenants.models import Group
 from workflows import engine
 from workflows.definition import ReviewStep
@@ -24,11 +23,10 @@ from workflows.outputs import Section
 from workflows.review import access, revision
 from workflows.review.models import Answer, Entry, Review
 from workflows.review.texts import changed, digest, record, section_in, set_text
-from workflows.settings import RUN_KIND
 
 
 def _start(run: Run, step: ReviewStep, result: Result) -> None:
-    profile = Profile.objects.filter(pk=run.input["profile"]).first()
+    profile = Profile.objects.filter(pk=AnswerData.of(run).profile).first()
     facts = {
         "profile": profile.name if profile else "",
         "started_by": run.member.user.email if run.member else "",
@@ -121,9 +119,8 @@ def _as_markdown(run: Run, step: ReviewStep, result: Result, scope: Scope) -> Ap
     return Appendix()
 
 
-def _close(run: Run) -> None:
-    if run.kind != RUN_KIND:
-        return
+def close_reviews(run: Run) -> None:
+    """Close the reviews that are still open when their run ends."""
     for review in Review.objects.filter(run=run):
         revision.drop_unfinished(review)
         if review.state == Review.State.OPEN:
@@ -132,8 +129,6 @@ def _close(run: Run) -> None:
             record(review, Entry(action=Entry.Action.CLOSED))
 
 
-on_run_end.append(_close)
-shared_otherwise.append(access.shared_attachment)
 register(
     StepKind(
         "review",

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from agents.run_data import AnswerData
 from knowledge.scope import not_available
 from tenants.errors import Conflict, Refusal
 from tenants.middleware import MemberRequest, member_view
@@ -71,7 +72,7 @@ def page(request: MemberRequest, review_id: UUID) -> HttpResponse:
         "version": sum(one.answer.version for one in answers),
         "attachments": access.attachments(review).order_by("path"),
         "notices": decisions.general_notices(review.run, review.step),
-        "thread": review.run.input["thread"] if own else None,
+        "thread": AnswerData.of(review.run).thread if own else None,
         "stuck": access.why_nobody_may(review) if own else "",
         "last": review.entries.filter(number=None).select_related("note").last(),
     }

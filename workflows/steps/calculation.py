@@ -7,12 +7,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents import markdown
+from agents.run_data import AnswerData
 from jobs.models import Queue
 from knowledge.datasets.catalogue import tables_of
 from knowledge.datasets.query_runner import MOST_ROWS, query_rows, tables_read
 from knowledge.datasets.switch import require_queries
-from knowledge.datasets.tables import Column, Table, Type, distinct_names
 from knowledge.scope import Scope
+from knowledge.sql_tables import Column, Table, Type, distinct_names
 from tenants.errors import Refusal
 from workflows.definition import CalculationStep, Definition, Link, ListTable
 from workflows.figures import for_a_reader
@@ -31,7 +32,7 @@ VALUE = "value"
 def _calculate(task: Assignment) -> Output:
     require_queries()
     own = {table.name.strip(): _list_table(task, table) for table in task.step.tables}
-    own["request"] = _table([{"text": task.run.input["request"]}], {})
+    own["request"] = _table([{"text": AnswerData.of(task.run).request}], {})
     if task.item:
         loop = definition_of(task.run).loop_around(task.step.id)
         assert loop is not None

@@ -9,9 +9,8 @@ from django.utils.translation import gettext as _
 
 from agents.scopes import scope_of
 from jobs.models import Job, Queue, Run
-from jobs.registry import job
 from jobs.runs import add_job
-from jobs.work import Work
+from jobs.work import Work, job
 from knowledge.provenance import lost
 from knowledge.scope import Scope
 from knowledge.seen_documents import Revealing

@@ -32,6 +32,7 @@ from workflows.engine import step_of
 from workflows.kinds import StepKind, register
 from workflows.models import Result
 from workflows.outputs import Output
+from workflows.settings import settings_of
 from workflows.steps.context import Assignment, bound_scope, step_job
 from workflows.steps.passages import source_of
 from workflows.steps.research import held
@@ -92,9 +93,9 @@ def _output(
 
 
 def _start_loop(task: Assignment, query: str) -> None:
-    settings = task.run.input["settings"]
-    rounds = min(settings["max_decisions"], MOST_ROUNDS)
-    system = with_instructions(prompt("search", rounds=rounds), settings["instructions"])
+    settings = settings_of(task.run)
+    rounds = min(settings.max_decisions, MOST_ROUNDS)
+    system = with_instructions(prompt("search", rounds=rounds), settings.instructions)
     bound = {"binding": task.step.binding.model_dump(), "folder": task.folder_id, "reader": task.reader}
     found: dict[str, Any] = {"round": 0, "chunks": [], "searches": [], "documents": [], "notices": []}
     with task.work.commit() as run:
@@ -104,7 +105,7 @@ def _start_loop(task: Assignment, query: str) -> None:
             kind=SEARCH,
             messages=[{"role": "system", "content": system}, {"role": "user", "content": query}],
             max_decisions=rounds,
-            max_tool_calls=settings["max_tool_calls"],
+            max_tool_calls=settings.max_tool_calls,
             state={"result": task.result.pk, "query_basis": sorted(task.quoted), **bound, **found},
         )
         task.result.details["loop"] = loop.pk

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from agents.scopes import scope_of
@@ -16,16 +16,13 @@ from workflows import engine
 from workflows.definition import AiStep, LoopStep
 from workflows.kinds import StepKind, register
 from workflows.models import Item, Result, State
-from workflows.output_access import result_of, stored_output
+from workflows.output_access import items_of, result_of, stored_output
 from workflows.outputs import Output, Section, joined, lost_label, no_longer_available, of_sections
 from workflows.settings import definition_of
 from workflows.steps.folders import Place, folders_below
 from workflows.steps.items import from_folders, from_list
+from workflows.steps.outages import check_for_outage
 from workflows.validation import most_items, most_parallel
-
-
-def items_of(run: Run, loop: LoopStep) -> QuerySet[Item]:
-    return Item.objects.filter(run=run, step=loop.id)
 
 
 def _prepare(run: Run, loop: LoopStep, result: Result) -> None:
@@ -96,9 +93,13 @@ def _open(run: Run, loop: LoopStep, item: Item) -> None:
     engine.start(run, loop.steps[done], Result(run=run, step=loop.steps[done].id, item=item))
 
 
-def _inner_ended(run: Run, result: Result) -> None:
-    loop, item = definition_of(run).loop_around(result.step), result.item
-    assert loop is not None
+def _inner_ended(run: Run, loop: LoopStep, result: Result) -> None:
+    _advance_item(run, loop, result)
+    check_for_outage(run, loop, result)
+
+
+def _advance_item(run: Run, loop: LoopStep, result: Result) -> None:
+    item = result.item
     assert item is not None
     at = [step.id for step in loop.steps].index(result.step)
     if result.state == State.DONE and at + 1 < len(loop.steps):
@@ -151,5 +152,4 @@ def _output(run: Run, loop: LoopStep, result: Result, inner: str | None) -> Outp
     return replace(whole, documents=sorted({*whole.documents, *own.documents}))
 
 
-engine.on_inner_end.append(_inner_ended)
-register(StepKind("loop", _start, prepare=_prepare, output=_output))
+register(StepKind("loop", _start, prepare=_prepare, output=_output, inner_ended=_inner_ended))

@@ -9,6 +9,7 @@ from django.db.models import Count, Sum
 from django.utils.translation import get_language_info
 from django.utils.translation import gettext as _
 
+from agents.run_data import AnswerData
 from agents.thread_scope import focus_of
 from knowledge.contents import parsed
 from knowledge.failures import failure_of
@@ -19,7 +20,7 @@ from providers.prompt_files import Prompts
 from tenants.errors import Refusal
 from workflows.outputs import Output, with_sources
 from workflows.placeholders import as_text
-from workflows.settings import definition_of
+from workflows.settings import definition_of, settings_of
 from workflows.steps.context import Assignment
 from workflows.steps.passages import Citable, source_of, spans
 
@@ -76,13 +77,13 @@ def gather(task: Assignment) -> Material:
 def _system(task: Assignment) -> str:
     parts = [prompt("system", language=get_language_info(task.run.language)["name"])]
     parts.append(prompt("structured" if task.step.output == "structured" else "citing"))
-    if instructions := task.run.input["settings"]["instructions"].strip():
+    if instructions := settings_of(task.run).instructions.strip():
         parts.append(prompt("instructions", instructions=instructions))
     return "\n\n".join(parts)
 
 
 def _question(task: Assignment) -> str:
-    parts = [prompt("request", request=task.run.input["request"])] if task.step.request else []
+    parts = [prompt("request", request=AnswerData.of(task.run).request)] if task.step.request else []
     if item := task.item:
         values = list(item.value.values()) if isinstance(item.value, dict) else item.value
         only_the_label = as_text(values) in ("", item.label)
@@ -123,7 +124,7 @@ def add_knowledge(task: Assignment, material: Material, scope: Scope, *, room: i
                 material.notices.append(f"{document.path}: {reason}")
         return
     own = task.filled(task.step.query) or (task.item and as_text(task.item.value))
-    found = search(scope, (own or task.run.input["request"])[:LONGEST_QUERY], limit=LOOKED_UP)
+    found = search(scope, (own or AnswerData.of(task.run).request)[:LONGEST_QUERY], limit=LOOKED_UP)
     for hit in found.hits:
         room -= len(hit.text) + len(hit.path) + 50
         if room < 0 and hit is not found.hits[0]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from agents.retrieval.citations import checked
+from agents.run_data import AnswerData
 from jobs.models import Run
 from knowledge.models import Document
 from knowledge.provenance import basis_of_model_text
@@ -35,7 +36,7 @@ def with_basis(run: Run, output: Output, read: set[int]) -> Output:
     calculations = [step.id for step, _loop in definition_of(run).walk() if step.kind == "calculation"]
     rows = Copy.objects.filter(result__run=run, result__step__in=calculations, content__isnull=False)
     cited = output.basis | read.intersection(rows.values_list("document_id", flat=True))
-    request = run.input["request"]
+    request = AnswerData.of(run).request
     basis = basis_of_model_text(output.text, read=read, cited=cited, request=request, fields=output.data)
     return replace(output, quoted=sorted(basis - output.cited_documents))
 

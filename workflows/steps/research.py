@@ -23,6 +23,7 @@ from workflows.definition import Binding
 from workflows.engine import fail, finish, step_of
 from workflows.models import Result
 from workflows.outputs import Output, Source
+from workflows.settings import settings_of
 from workflows.steps.context import Assignment, bound_scope, for_reader
 from workflows.steps.material import Material, prompt
 from workflows.steps.passages import Citable, source_of, with_basis
@@ -50,15 +51,15 @@ def begin(task: Assignment, material: Material, scope: Scope, preset: Preset) ->
         "lost_before": sorted(task.lost_before),
         "notices": material.notices,
     }
-    settings = task.run.input["settings"]
+    settings = settings_of(task.run)
     with task.work.commit() as run:
         record_seen(run, documents)
         loop = start_loop(
             run=run,
             kind=RESEARCH,
             messages=material.messages(remark=prompt("findings") if task.step.output == "structured" else ""),
-            max_decisions=settings["max_decisions"],
-            max_tool_calls=settings["max_tool_calls"],
+            max_decisions=settings.max_decisions,
+            max_tool_calls=settings.max_tool_calls,
             state=state,
             endpoint_id=task.step.endpoint,
             options=LoopOptions(preset.reasoning_effort, preset.max_tokens, preset.timeout),

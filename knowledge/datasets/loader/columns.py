@@ -7,7 +7,7 @@ import duckdb
 
 from knowledge.datasets.loader.outcome import EXACT, Note, note
 from knowledge.datasets.sql.quotes import literal
-from knowledge.datasets.tables import Type
+from knowledge.sql_tables import Type
 from parsing.values.units import currency_of_cell
 
 # What people and programs write where a number or a date is missing.

@@ -9,7 +9,7 @@ import re
 from knowledge.datasets.loader.columns import Finding, RawColumn, Reading
 from knowledge.datasets.loader.outcome import EXACT
 from knowledge.datasets.sql.quotes import literal
-from knowledge.datasets.tables import MOST_PLACES
+from knowledge.sql_tables import MOST_PLACES
 from parsing.values.grammar import APOSTROPHES, DIGIT_RUN, EXACT_PARTS, GAP, NO_CENTS, exact_digits
 from parsing.values.numbers import FoundNumber, read_form
 

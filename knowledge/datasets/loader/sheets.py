@@ -22,7 +22,7 @@ from knowledge.datasets.loader.outcome import (
 from knowledge.datasets.loader.row_filter import Sieve
 from knowledge.datasets.sql.engine import SEALED
 from knowledge.datasets.sql.quotes import literal
-from knowledge.datasets.tables import distinct_names
+from knowledge.sql_tables import distinct_names
 from parsing.errors import Unreadable
 from parsing.formats.input_file import Source
 from parsing.formats.registry import check_size

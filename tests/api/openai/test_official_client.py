@@ -14,6 +14,7 @@ import pytest
 from django.db import connection
 
 from accounts.keys import add_key
+from agents.answer_runs import answer_kind
 from agents.blueprints import Waiting, blueprints, enable_blueprint
 from agents.models import Message
 from agents.profiles import add_profile
@@ -163,7 +164,7 @@ def test_text_is_streamed_as_it_is_written_and_a_review_ends_the_reply(api, prof
     with locked(run_id) as run:
         show_text(run, "First !")
     assert next(chunk for chunk in stream if text_of([chunk])).choices[0].delta.content == "First !"
-    monkeypatch.setitem(run_kinds, KIND, lambda run: setattr(run, "state", Run.State.WAITING))
+    monkeypatch.setitem(run_kinds, KIND, answer_kind(lambda run: setattr(run, "state", Run.State.WAITING)))
     with locked(run_id) as run:
         show_text(run, "First ![a](https://example.com/a)")
     drain()

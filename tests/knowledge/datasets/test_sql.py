@@ -18,8 +18,8 @@ from knowledge.datasets.query_runner import query_rows, run_query
 from knowledge.datasets.sql import engine
 from knowledge.datasets.sql.guard import tables_named
 from knowledge.datasets.sql.messages import Rejected, Request
-from knowledge.datasets.tables import Column, Part, Table
 from knowledge.scope import Scope
+from knowledge.sql_tables import Column, Part, Table
 from tenants.errors import Refusal
 from tests.support.factories import make_collection
 from tests.support.web import signed_in

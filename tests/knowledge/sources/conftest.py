@@ -1,6 +1,6 @@
 import pytest
 
-from knowledge import imports
+from knowledge import read_job
 from knowledge.sources.roots import allow_root
 from parsing.child_process import parse
 from tests.knowledge.sources.following import Followed
@@ -9,8 +9,9 @@ from tests.knowledge.sources.following import Followed
 @pytest.fixture(autouse=True)
 def _read_in_this_process(monkeypatch):
     """A child process and a search index for each file would take most of these tests' time."""
-    monkeypatch.setattr(imports, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
-    monkeypatch.setattr(imports, "on_content_ready", [])
+    monkeypatch.setattr(read_job, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
+    for derived in ("record_file_metadata", "index_new_content"):
+        monkeypatch.setattr(read_job, derived, lambda *arguments: None)
 
 
 @pytest.fixture

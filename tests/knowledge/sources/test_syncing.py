@@ -7,7 +7,6 @@ from django.urls import reverse
 from django.utils import timezone
 
 from jobs.models import Run
-from jobs.registry import on_sweep
 from knowledge.deletion import delete_collection, delete_folder
 from knowledge.documents import create_folder, delete_document
 from knowledge.imports import import_files
@@ -16,6 +15,7 @@ from knowledge.sources import terminal
 from knowledge.sources.connections import change_source, sync_now, unfollow
 from knowledge.sources.models import NextSync
 from knowledge.sources.sync_run import SYNC, start_due_syncs
+from ops.worker import SCHEDULED
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.knowledge.sources.following import Followed
@@ -32,7 +32,7 @@ def sweep(*, overdue):
 
 
 def test_the_sweeper_starts_a_sync_when_it_is_due_and_never_a_second(on_disk, share):
-    assert start_due_syncs in on_sweep
+    assert start_due_syncs in SCHEDULED
     followed = on_disk({"one.txt": "one"})
     (share / "two.txt").write_text("two")
     assert [sweep(overdue=False), sweep(overdue=True), sweep(overdue=True)] == [0, 1, 1]

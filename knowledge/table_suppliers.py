@@ -1,0 +1,24 @@
+"""The registry of upper packages that offer a collection's documents as SQL tables."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from knowledge.models import Collection
+from knowledge.scope import Scope
+from knowledge.sql_tables import Table
+
+
+@dataclass(frozen=True)
+class TableSupplier:
+    # Asked about every collection. It gives only tables and parts of documents in the scope.
+    tables: Callable[[Scope, Collection], Iterable[Table]]
+    # Called when documents have arrived in the current tenant. Callers hold locks, so it only starts a run.
+    refresh: Callable[[], None]
+
+
+table_suppliers: list[TableSupplier] = []
+
+
+def refresh_supplied_tables() -> None:
+    for supplier in table_suppliers:
+        supplier.refresh()

@@ -1,0 +1,55 @@
+"""What a Celery worker runs: the task that empties a queue, scheduled work, and the warm-up."""
+
+import gc
+import sys
+import threading
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from celery import shared_task
+from celery.signals import celeryd_after_setup, worker_ready
+
+from accounts.key_leases import start_due_checks
+from administration.expiry.cleanup import start_due_expiries
+from extraction.pipeline.read_jobs import compile_patterns
+from jobs.heartbeats import report_presence
+from jobs.models import Queue
+from jobs.wakeups import TASK
+from jobs.worker import SPARE_THREADS, Worker
+from knowledge.orphan_files import start_due_sweeps
+from knowledge.search.backfill import catch_up_everywhere
+from knowledge.sources.sync_run import start_due_syncs
+
+# Each starts the runs whose time has come. Every worker calls them, so there is no scheduler process.
+SCHEDULED = (start_due_checks, start_due_sweeps, start_due_syncs, start_due_expiries)
+_worker = Worker({})
+
+
+@shared_task(name=TASK)
+def work(queue: str) -> None:
+    _worker.drain(queue)
+
+
+@celeryd_after_setup.connect
+def count_threads(instance: Any, **_: Any) -> None:
+    _worker.threads = {queue: max(1, instance.concurrency - spare) for queue, spare in SPARE_THREADS.items()}
+
+
+def _warm_up() -> None:
+    """Load once what every thread would otherwise load in its first job, and resume the search index."""
+    import_module("providers.transport")
+    catch_up_everywhere()
+    compile_patterns()
+    # What is loaded by now lives for good; a full collection over it would stall every thread.
+    gc.freeze()
+
+
+@worker_ready.connect
+def start_housekeeping(sender: Any, **_: Any) -> None:
+    # A thread that hands on a slot needs the interpreter several times, and waits this long for it each time.
+    sys.setswitchinterval(0.0005)
+    queues = list(sender.app.amqp.queues.consume_from)
+    _worker.start_housekeeping(partial(report_presence, queues), *SCHEDULED)
+    if Queue.MODEL in queues:
+        threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
