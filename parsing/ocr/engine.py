@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ Quad = np.ndarray
 
 # Lines are found in a copy of at most this size, which bounds the memory. They are read in the original.
 _DETECTION_PIXELS = 1_600_000
+_HEIGHT = 48  # of a line, as the network takes it
 _MAX_ASPECT = 150  # of a line; the network's memory grows with it
 
 
@@ -31,10 +33,9 @@ class Letter(NamedTuple):
 def _networks() -> Any:
     models = Path(rapidocr.__file__).parent / "models"
     cv2.setNumThreads(0)
-    return rapidocr.RapidOCR(
+    networks = rapidocr.RapidOCR(
         params={
             "Global.log_level": "critical",
-            "Global.return_word_box": True,
             "Global.use_preprocess_img": False,
             "Global.use_vertical_padding": False,
             # With paths given, RapidOCR never downloads a model.
@@ -42,13 +43,13 @@ def _networks() -> Any:
             "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
             "Det.limit_side_len": 32,
             "Det.max_candidates": 10_000,  # By default, a dense table loses all cells beyond 1,000.
-            "Rec.rec_batch_num": 1,
-            "Rec.rec_img_shape": [3, 48, 96],  # Short cells are padded to this width.
             # The workers use every core already.
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
         }
     )
+    networks.recognize_txt([np.zeros((_HEIGHT, _HEIGHT, 3), np.uint8)])  # loads `text_rec`
+    return networks
 
 
 @contextmanager
@@ -81,15 +82,25 @@ def recognise(image: Image.Image, quad: Quad) -> list[Letter]:
     width, height = (max(1, round(side)) for side in size_of(quad))
     corners = quad[[0, 3, 2, 1]].flatten().tolist()
     line = image.transform((width, height), Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
-    line = line.resize((min(max(8, 48 * width // height), 48 * _MAX_ASPECT), 48), Image.Resampling.LANCZOS)
+    width = min(max(8, _HEIGHT * width // height), _HEIGHT * _MAX_ASPECT)
+    batch = np.zeros((1, 3, _HEIGHT, max(width, 2 * _HEIGHT)), np.float32)
+    batch[..., :width] = np.asarray(line.resize((width, _HEIGHT), Image.Resampling.LANCZOS)) / 127.5 - 1
     with _running() as networks:
-        result = networks.recognize_txt([np.asarray(line.convert("RGB"))])
-    text, found = result.txts[0], result.word_results[0]
-    columns = (column for word in found.word_cols for column in word)
-    return [
-        Letter(
-            letter, (next(columns) + 0.5) / found.line_txt_len, found.confs[at], text[at - 1 : at].isspace()
-        )
-        for at, letter in enumerate(text)
-        if not letter.isspace()
-    ]
+        steps = networks.text_rec.session(batch)[0]
+    return list(_letters(steps, networks.text_rec.postprocess_op.character, batch.shape[3] / width))
+
+
+def _letters(steps: np.ndarray, alphabet: list[str], length: float) -> Iterator[Letter]:
+    """`steps` holds each sign's probability at each step along the line; sign 0 stands for none.
+
+    RapidOCR's own decoder rates a letter by its first step, not its best, and so doubts many clear figures.
+    """
+    signs, after_space = steps.argmax(axis=1), False
+    for sign, group in groupby(range(len(steps)), key=signs.__getitem__):
+        run = list(group)
+        if sign and alphabet[sign].isspace():
+            after_space = True
+        elif sign:
+            position = min(1, (run[0] + run[-1] + 1) / 2 / len(steps) * length)
+            yield Letter(alphabet[sign], position, float(steps[run, sign].max()), after_space)
+            after_space = False

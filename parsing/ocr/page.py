@@ -10,7 +10,7 @@ from PIL.Image import Image
 from parsing.document import Box
 from parsing.layout.geometry import Sheet, Token
 from parsing.ocr.engine import Quad, find_lines, recognise, size_of
-from parsing.ocr.words import Word, confidence, is_noise, words_of
+from parsing.ocr.words import Word, confidence, is_noise, settle_marks, words_of
 
 _SIZE = 10.0  # The usual line of a sheet is scaled to this many points.
 _FONT_SIZE = 0.8  # as a share of the height in which a line is found
@@ -39,7 +39,7 @@ def read_page(image: Image, number: int) -> tuple[Sheet, int] | None:
     centre = np.array(image.size) / 2
     phrases: list[_Phrase] = []
     asides: list[_Phrase] = []
-    for quad in quads:
+    for quad in _without_overlaps(quads):
         width, height = size_of(quad)
         readings = [(recognise(image, quad), quad)]
         if height > 2.5 * width:  # It may run up or down the margin.
@@ -56,6 +56,24 @@ def read_page(image: Image, number: int) -> tuple[Sheet, int] | None:
     if not any(len(word.text) > 2 and not word.doubtful for phrase in phrases for word in phrase.words):
         return None
     return _sheet(phrases, asides, image.size, turns, number), turns
+
+
+def _without_overlaps(quads: list[Quad]) -> list[Quad]:
+    """Where two stretches of one line overlap, each would read a part of the other's letter as one more."""
+    joined: list[Quad] = []
+    for quad in sorted(quads, key=lambda quad: quad[0, 0]):
+        (left, top), (_, bottom) = quad[0].tolist(), quad[3].tolist()
+        slack = 0.3 * (bottom - top)
+        for at, other in enumerate(joined):
+            if (
+                left < other[1, 0] < quad[1, 0]
+                and max(abs(other[1, 1] - top), abs(other[2, 1] - bottom)) < slack
+            ):
+                joined[at] = np.array([other[0], quad[1], quad[2], other[3]])
+                break
+        else:
+            joined.append(quad)
+    return joined
 
 
 def _turned(quad: Quad, turns: int) -> Quad:
@@ -129,6 +147,7 @@ def _sheet(
         ]
 
     upright = [token for line in _lines(phrases) for token in tokens(line)]
+    settle_marks(upright)
     return Sheet(number, size[0] * scale, size[1] * scale, upright, asides=[tokens([one]) for one in asides])
 
 

@@ -2,18 +2,22 @@
 
 import re
 from itertools import pairwise
-from statistics import fmean, median
+from statistics import fmean, median, mode
 from typing import NamedTuple
 
+from parsing.layout.geometry import Token, overlap
 from parsing.ocr.engine import Letter
 from parsing.unicode import normalise
 
 # A word is in doubt if one of its letters has less confidence than this.
 _TRUSTED = 0.9
 _SPLIT_NUMBER = re.compile(r"\S*\d(?:[.,] | [.,])\d\d[^\d.,]{0,3}")
+_CENTS = re.compile(r"\D{0,3}\d{1,3}(?:[.,]?\d{3})*[.,]\d\d\D{0,3}")
+_MARK = re.compile(r"(?<=\d)[.,](?=\d)")
+_LEADER = re.compile(r"\.{4,}|_{4,}")
 # An amount in which letters stand for the digits that they resemble.
-_AMOUNT = re.compile(r"(?=.*\d.*\d)-?[\dOo][\dOolI]*[.,][\dOo][\dOoCc¢]")
-_DIGITS = str.maketrans("OoCc¢lI", "0000011")
+_AMOUNT = re.compile(r"(?=.*\d.*\d)[-~]?[\dOo][\dOolI]*[.,][\dOo][\dOoCc¢]")
+_DIGITS = str.maketrans("OoCc¢lI~", "0000011-")
 
 
 class Word(NamedTuple):
@@ -38,17 +42,25 @@ def words_of(letters: list[Letter], width: float, height: float) -> list[Word]:
     steps = [(b.position - a.position) * width for a, b in pairwise(letters) if not b.after_space]
     pitch = min(median(steps), height) if steps else 0.4 * height
     groups = [[letters[0]]]
-    for before, letter in pairwise(letters):
-        if letter.after_space or (letter.position - before.position) * width > max(2.5 * pitch, height):
+    # Leaders are words of their own, so that they join no label to its value.
+    borders = {
+        at for leader in _LEADER.finditer("".join(one.text for one in letters)) for at in leader.span()
+    }
+    for at, (before, letter) in enumerate(pairwise(letters), 1):
+        is_far = (letter.position - before.position) * width > max(2.5 * pitch, height)
+        if letter.after_space or is_far or at in borders:
             groups.append([])
         groups[-1].append(letter)
     words: list[Word] = []
     for group in groups:
+        text = normalise("".join(letter.text for letter in group))
+        # Dots and commas are easily mixed up, but before the cents they mean the same.
+        decisive = [one for one in group if one.text not in ".,"] if _CENTS.fullmatch(text) else group
         word = Word(
-            normalise("".join(letter.text for letter in group)),
+            text,
             max(0, group[0].position * width - pitch / 2),
             min(width, group[-1].position * width + pitch / 2),
-            min(letter.confidence for letter in group) < _TRUSTED,
+            min(letter.confidence for letter in decisive) < _TRUSTED,
         )
         if words and word.start - words[-1].end < 1.8 * pitch:
             last = words.pop()
@@ -65,3 +77,16 @@ def _in_digits(word: Word) -> Word:
     if not _AMOUNT.fullmatch(word.text) or (text := word.text.translate(_DIGITS)) == word.text:
         return word
     return word._replace(text=text, doubtful=True)
+
+
+def settle_marks(tokens: list[Token]) -> None:
+    """Gives "2.919.78" the decimal mark of the amounts in its column. Without any, it may be a code."""
+    amounts = [(token, _MARK.findall(token.text)) for token in tokens if _CENTS.fullmatch(token.text)]
+    sound = [(token, marks[-1]) for token, marks in amounts if marks.count(marks[-1]) == 1]
+    for token, marks in amounts:
+        if marks.count(marks[-1]) > 1:
+            column = [mark for other, mark in sound if overlap(token, other) > 0]
+            if len(column) > 1:
+                decimal = mode(column)
+                *groups, cents = _MARK.split(token.text)
+                token.text = ("," if decimal == "." else ".").join(groups) + decimal + cents
