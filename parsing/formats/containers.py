@@ -32,17 +32,25 @@ def read(source: Source) -> ParsedDocument:
 def _read_zip(source: Source) -> ParsedDocument:
     from parsing.formats import enclosures
     from parsing.formats.office import docx, opendocument, pptx, xlsx
+    from parsing.formats.office.media import pictures_in
     from parsing.formats.office.package import opened_package
+    from parsing.formats.pictures import with_pictures
 
     readers = {"word": docx.read, "xl": xlsx.read, "ppt": pptx.read}
     with opened_package(source) as package:
+
+        def completed(doc: ParsedDocument) -> ParsedDocument:
+            return with_pictures(
+                replace(doc, metadata=package.metadata()), pictures_in(package), source.scanner
+            )
+
         if "mimetype" in package or "[Content_Types].xml" in package:
             package.check_size()
             if package.head("mimetype").startswith(opendocument.FAMILY.encode()):
-                return replace(opendocument.read(package), metadata=package.metadata())
+                return completed(opendocument.read(package))
             for main in package.related("", "officeDocument"):
                 if main.endswith(".xml") and (reader := readers.get(main.partition("/")[0])):
-                    return replace(reader(package, main), metadata=package.metadata())
+                    return completed(reader(package, main))
             known = source.suffix in (".docx", ".xlsx", ".pptx")
             raise Unreadable("damaged") if known else Unreadable("unsupported", source.suffix)
         if "Index/Document.iwa" in package or "META-INF/MANIFEST.MF" in package:  # Apple's iWork; Java
@@ -64,7 +72,7 @@ def _read_ole(source: Source) -> ParsedDocument:
 
 
 def workbook_in(source: Source) -> "list[Worksheet] | None":
-    """The sheets of a workbook in any of the three formats. None for any other file."""
+    """The sheets of a workbook in any of the three formats, struck values too. None for any other file."""
     from parsing.formats.office import opendocument, xls, xlsx
     from parsing.formats.office.package import opened_package
 

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
@@ -13,7 +13,7 @@ from parsing.formats.input_file import Source
 from parsing.formats.pdf.reader import MAX_PAGES
 from parsing.layout.geometry import Sheet
 from parsing.layout.page_writer import write_sheets
-from parsing.ocr.scanner import MAX_PIXELS
+from parsing.ocr.scanner import MAX_PIXELS, Scanner
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -41,11 +41,11 @@ def read(source: Source) -> ParsedDocument:
 
 
 @contextmanager
-def opened_image(path: str) -> Iterator["Image"]:
+def opened_image(file: str | IO[bytes]) -> Iterator["Image"]:
     from PIL import Image
 
     with _refusing():
-        image = Image.open(path, formats=_KINDS)
+        image = Image.open(file, formats=_KINDS)
     with image:
         yield image
 
@@ -89,13 +89,15 @@ def displayed(image: "Image", number: int) -> "Image":
         return page
 
 
-def _sheet(image: "Image", number: int, source: Source) -> Sheet:
+def recognised(page: "Image", number: int, scanner: Scanner) -> Sheet | None:
     from PIL.Image import Resampling
 
-    if source.scanner.can_read:
-        page = displayed(image, number).convert("L")
-        scale = min(1, (MAX_PIXELS / page.width / page.height) ** 0.5)
-        size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
-        if found := source.scanner.read(page.resize(size, Resampling.LANCZOS), number):
-            return found[0]
-    return Sheet(number, 1, 1, [], unread=True)
+    scale = min(1, (MAX_PIXELS / max(1, page.width * page.height)) ** 0.5)
+    size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
+    found = scanner.read(page.convert("L").resize(size, Resampling.LANCZOS), number)
+    return found[0] if found else None
+
+
+def _sheet(image: "Image", number: int, source: Source) -> Sheet:
+    sheet = recognised(displayed(image, number), number, source.scanner) if source.scanner.can_read else None
+    return sheet or Sheet(number, 1, 1, [], unread=True)

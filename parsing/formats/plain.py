@@ -22,7 +22,7 @@ _WORD = re.compile(r"[^\s|]+|\|")
 _GAP = re.compile(r"\S(?:  |\t| \| )\s*\S")
 _REACH = 12  # A table's lines are at most this far from one with a gap.
 # Text that belongs to another format would come out as a heap of markup.
-_MARKUP = re.compile(r"\s*(?:\{\\rtf|<!doctype html|<html|%!PS)", re.IGNORECASE)
+_MARKUP = re.compile(r"\s*(?:<!doctype html|<html|%!PS)", re.IGNORECASE)
 
 
 def recognises(source: Source) -> bool:

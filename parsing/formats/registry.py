@@ -16,6 +16,7 @@ FORMATS = (
     "pdf.reader",
     "containers",
     "images",
+    "rtf",
     "invoice_xml",
     "mail.eml",
     "web_page",

@@ -27,7 +27,7 @@ _HEADER_WITHIN = 3
 
 def recognises(source: Source) -> bool:
     text = source.opening
-    if text is None or source.suffix in (".md", ".markdown", ".pdf") or text.lstrip().startswith("{\\rtf"):
+    if text is None or source.suffix in (".md", ".markdown", ".pdf"):
         return False
     if source.suffix in (".csv", ".tsv") or DECLARED.match(text):
         return True

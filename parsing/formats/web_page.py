@@ -1,12 +1,15 @@
 """HTML: headings, paragraphs and tables. Nothing is fetched and no script runs."""
 
 import re
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.blocks import Blocks, Grid, Text, repeated, span_of, write_blocks
+from parsing.formats.css import Look, Styles
 from parsing.formats.grid import check_cells
 from parsing.formats.input_file import Source
 from parsing.formats.properties import as_metadata
@@ -16,16 +19,12 @@ _OPENING = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _CHARSET = re.compile(rb"<meta[^>]{0,200}charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
-_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _SPACE = re.compile(r"[ \t\r\n\f]+")
-_UNSEEN = {"script", "style", "template", "svg", "datalist"}
-_VOID = {"br", "hr", "img", "input", "meta", "link", "col", "wbr", "area", "base", "source", "embed"}
-# Their end tag may be left out, so there is no telling where a hidden one ends.
-_OPEN_ENDED = {"p", "li", "td", "th", "tr", "dd", "dt", "option", "body", "html", "tbody", "thead"}
+_UNSEEN = {"script", "style", "template", "svg", "datalist", "iframe", "noembed", "noframes"}
 _BREAKING = {
     *("p", "div", "li", "ul", "ol", "dl", "dt", "dd", "pre", "hr", "blockquote", "address", "title", "body"),
     *("section", "article", "header", "footer", "nav", "main", "aside", "form", "figure", "figcaption"),
-    *("caption", "option", "summary", "details", "fieldset", "legend", "center"),
+    *("option", "summary", "details", "fieldset", "legend", "center", "tr", "td", "th"),
 }
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _PROPERTIES = {"author": "author", "description": "subject", "keywords": "keywords"}
@@ -53,105 +52,103 @@ def read(source: Source) -> ParsedDocument:
 def write_html(html: str, builder: Builder) -> dict[str, str]:
     """Returns what the page says about itself."""
     check_cells(html.count("<td") + html.count("<TD"))
-    parser = _Parser()
-    parser.feed(html)
-    parser.close()
-    parser.flush()
-    write_blocks(parser.blocks, builder)
-    parser.blocks.clear()
-    return parser.properties
+    tree = LexborHTMLParser(html)
+    properties = {"title": title.text()} if (title := tree.css_first("head > title")) else {}
+    for meta in tree.css("meta[name]"):
+        if key := _PROPERTIES.get((meta.attributes["name"] or "").lower()):
+            properties.setdefault(key, meta.attributes.get("content") or "")
+    blocks = _Reader(Styles(tree)).blocks(tree.root, None, 0) if tree.root else []
+    del tree, title  # The document takes as much memory again.
+    write_blocks(blocks, builder)
+    return properties
 
 
-@dataclass
-class _Table:
-    outside: Blocks
-    grid: Grid = field(default_factory=Grid)
-    # By column: the last row that a cell from above reaches into, and that cell.
-    spans: dict[int, tuple[int, Blocks]] = field(default_factory=dict)
+class _Open(NamedTuple):
+    """An element that is being read."""
 
-    def fill(self) -> None:
-        rows = self.grid.rows
-        while rows and (span := self.spans.get(len(rows[-1]))) and span[0] >= len(rows):
-            rows[-1].append(repeated(span[1]))
-
-    def new_row(self) -> None:
-        self.fill()
-        self.grid.rows.append([])
-
-    def new_cell(self, across: int, down: int) -> Blocks:
-        if not self.grid.rows:
-            self.new_row()
-        self.fill()
-        cells: list[Blocks] = [[] for _ in range(across)]
-        for cell in cells:
-            self.spans[len(self.grid.rows[-1])] = len(self.grid.rows) + down - 1, cell
-            self.grid.rows[-1].append(cell)
-        return cells[0]
+    children: Iterator[LexborNode]
+    look: Look
+    level: int  # of a heading
+    preformatted: bool
+    is_block: bool
 
 
-class _Parser(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.blocks: Blocks = []
-        self.properties: dict[str, str] = {}
-        self._target = self.blocks
-        self._tables: list[_Table] = []
-        self._pieces: list[str] = []
-        self._level = 0
-        self._preformatted = False
-        self._skipped, self._skip_depth = "", 0
+class _Reader:
+    def __init__(self, styles: Styles) -> None:
+        self._styles = styles
 
-    def flush(self) -> None:
-        text = "".join(self._pieces)
-        if not self._preformatted:
-            text = "\n".join(_SPACE.sub(" ", line).strip() for line in text.split("\n"))
-        if text.strip():
-            self._target.append(Text(text, self._level))
-        self._pieces = []
+    def blocks(self, parent: LexborNode, look: Look | None, depth: int) -> Blocks:
+        """Walks without recursion, since tags that are never closed nest thousands deep."""
+        found: Blocks = []
+        pieces: list[str] = []
+        stack = [_Open(parent.iter(include_text=True), look or self._styles.page, 0, False, True)]
+        while stack:
+            outer = stack[-1]
+            node = next(outer.children, None)
+            tag = node and node.tag
+            if node is None:
+                if stack.pop().is_block:
+                    found += _paragraph(pieces, outer)
+            elif tag == "-text":
+                text = node.text_content or ""
+                if outer.look.is_legible or text.isspace():
+                    pieces.append(text if outer.preformatted else _SPACE.sub(" ", text))
+            elif (
+                tag in _UNSEEN or not node.is_element_node or not (own := self._styles.look(node, outer.look))
+            ):
+                continue
+            elif tag == "br":
+                pieces.append("\n")
+            elif tag == "table" and depth < _MAX_DEPTH:
+                found += _paragraph(pieces, outer) + self._table(node, own, depth + 1)
+            else:
+                if is_block := tag in _BREAKING or tag in _HEADINGS:
+                    found += _paragraph(pieces, outer)
+                level, preformatted = (
+                    _HEADINGS.get(tag or "", outer.level),
+                    outer.preformatted or tag == "pre",
+                )
+                stack.append(_Open(node.iter(include_text=True), own, level, preformatted, is_block))
+        return found
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        values = dict(attrs)
-        hidden = "hidden" in values or _HIDDEN.search(values.get("style") or "")
-        if self._skip_depth:
-            self._skip_depth += tag == self._skipped
-        elif tag in _UNSEEN or (hidden and tag not in _VOID and tag not in _OPEN_ENDED):
-            self._skipped, self._skip_depth = tag, 1
-        elif tag == "meta" and (key := _PROPERTIES.get((values.get("name") or "").lower())):
-            self.properties.setdefault(key, values.get("content") or "")
-        elif tag == "br":
-            self._pieces.append("\n")
-        elif tag == "table" and len(self._tables) < _MAX_DEPTH:
-            self.flush()
-            self._tables.append(_Table(self._target))
-            self._target.append(self._tables[-1].grid)
-        elif tag == "tr" and self._tables:
-            self.flush()
-            self._tables[-1].new_row()
-        elif tag in ("td", "th") and self._tables:
-            self.flush()
-            spans = span_of(values.get("colspan")), span_of(values.get("rowspan"))
-            self._target = self._tables[-1].new_cell(*spans)
-        elif tag in _BREAKING or tag in _HEADINGS:
-            self.flush()
-            self._level = _HEADINGS.get(tag, 0)
-            self._preformatted |= tag == "pre"
+    def _shown(self, parent: LexborNode, look: Look, *tags: str) -> Iterator[tuple[LexborNode, Look]]:
+        for node in parent.iter():
+            if node.tag in tags and (own := self._styles.look(node, look)):
+                yield node, own
 
-    def handle_endtag(self, tag: str) -> None:
-        if self._skip_depth:
-            self._skip_depth -= tag == self._skipped
-        elif tag == "table" and self._tables:
-            self.flush()
-            self._tables[-1].fill()
-            self._target = self._tables.pop().outside
-        elif tag in _BREAKING or tag in _HEADINGS or tag in ("td", "th"):
-            if tag == "title":
-                self.properties.setdefault("title", "".join(self._pieces))
-            self.flush()
-            self._level = 0
-            self._preformatted &= tag != "pre"
-            if tag == "caption" and self._tables and isinstance(self._target[-1:] and self._target[-1], Text):
-                self._target[-2:] = self._target[-2:][::-1]  # It is shown above its table.
+    def _table(self, table: LexborNode, look: Look, depth: int) -> Blocks:
+        captions = [
+            block for part in self._shown(table, look, "caption") for block in self.blocks(*part, depth)
+        ]
+        sections = sorted(
+            self._shown(table, look, "thead", "tbody", "tfoot"), key=lambda s: s[0].tag == "tfoot"
+        )
+        grid = Grid()
+        spans: dict[
+            int, tuple[int, Blocks]
+        ] = {}  # by column: the row where a cell from above ends, and that cell
 
-    def handle_data(self, data: str) -> None:
-        if not self._skip_depth:
-            self._pieces.append(data if self._preformatted else _SPACE.sub(" ", data))
+        def fill(cells: list[Blocks]) -> None:
+            while (span := spans.get(len(cells))) and span[0] > len(grid.rows):
+                cells.append(repeated(span[1]))
+
+        for row in (row for section in sections for row in self._shown(*section, "tr")):
+            cells: list[Blocks] = []
+            for cell, own in self._shown(*row, "td", "th"):
+                fill(cells)
+                across, down = (span_of(cell.attrs.get(name)) for name in ("colspan", "rowspan"))
+                for blocks in [self.blocks(cell, own, depth), *([] for _ in range(across - 1))]:
+                    spans[len(cells)] = len(grid.rows) + down, blocks
+                    cells.append(blocks)
+            fill(cells)
+            grid.rows.append(cells)
+        return [*captions, grid]
+
+
+def _paragraph(pieces: list[str], element: _Open) -> Blocks:
+    """Uses the pieces up."""
+    text = "".join(pieces)
+    pieces.clear()
+    if not element.preformatted:
+        text = "\n".join(_SPACE.sub(" ", line).strip() for line in text.split("\n"))
+    return [Text(text, element.level)] if text.strip() else []

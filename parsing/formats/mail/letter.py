@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import compressed_rtf
+
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.enclosures import Enclosure, finish_with
 from parsing.formats.input_file import Source
 from parsing.formats.plain import write_text
 from parsing.formats.properties import as_metadata
+from parsing.formats.rtf import write_rtf
 from parsing.formats.web_page import write_html
 
 # A smaller picture that is shown inside the text is a logo.
@@ -20,8 +23,9 @@ class Letter:
     subject: str
     fields: dict[str, str]
     sent: datetime | None = None
-    # Each with whether it is HTML. None stands for a body that cannot be read.
-    bodies: list[tuple[str, bool] | None] = field(default_factory=list)
+    # Each with whether it is HTML.
+    bodies: list[tuple[str, bool]] = field(default_factory=list)
+    rtf: bytes = b""  # Outlook's compressed body, where it has no other
     attachments: list[Enclosure] = field(default_factory=list)
 
     def attach(self, name: str, data: bytes) -> None:
@@ -33,11 +37,23 @@ def as_document(letters: list[Letter], media_type: str, source: Source) -> Parse
     people = {name.lower(): value for name, value in letters[0].fields.items()}
     builder.metadata = as_metadata({"subject": letters[0].subject, **people, "date": letters[0].sent})
     for letter in letters:
-        builder.new_page(unread=None in letter.bodies)
+        builder.new_page()
         builder.heading(letter.subject, 1)
         builder.paragraph("\n".join(f"{name}: {value}" for name, value in letter.fields.items() if value))
-        for text, is_html in filter(None, letter.bodies):
+        for text, is_html in letter.bodies:
             (write_html if is_html else write_text)(text, builder)
+        if letter.rtf:
+            _write_compressed(letter.rtf, builder)
     attachments = [attachment for letter in letters for attachment in letter.attachments]
     source.allowance.take(0, len(attachments))
     return finish_with(attachments, builder, source, shown=True)
+
+
+def _write_compressed(body: bytes, builder: Builder) -> None:
+    """A damaged body does not keep the attachments from being read."""
+    try:
+        write_rtf(compressed_rtf.decompress(body), builder)
+    except MemoryError:
+        raise
+    except Exception:  # The library raises nothing more specific.
+        builder.new_page(unread=True)

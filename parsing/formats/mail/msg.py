@@ -63,8 +63,8 @@ def _letters(mail: _Item, folders: list[tuple[str, ...]]) -> Iterator[Letter]:
         fields["Date"] = f"{letter.sent:%Y-%m-%d %H:%M} UTC"
     if body := (html := mail.text(_HTML)) or mail.text(_BODY):
         letter.bodies.append((body, bool(html)))
-    elif mail.data(_RTF):
-        letter.bodies.append(None)
+    else:
+        letter.rtf = mail.data(_RTF)
     embedded = []
     for path in folders:
         if path[:-1] != mail.path or not path[-1].startswith("__attach"):

@@ -7,8 +7,10 @@ from xml.etree.ElementTree import Element
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.blocks import Blocks, Grid, Text, repeated, span_of, text_of, write_blocks
+from parsing.formats.legibility import Colour
 from parsing.formats.office.numbering import Numbering, value
 from parsing.formats.office.package import Package, attribute
+from parsing.formats.office.word_styles import Styles, paper_colour, shaded
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # A fallback repeats its text box for older programs.
@@ -18,7 +20,7 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 
 def read(package: Package, main: str) -> ParsedDocument:
     reader = _Reader(package, main)
-    body = reader.blocks(package.tree(main))
+    body = reader.blocks(reader.body)
     builder = Builder(MEDIA_TYPE)
     write_blocks([*reader.margin("header"), *body, *reader.notes(), *reader.margin("footer")], builder)
     return builder.finish()
@@ -36,7 +38,9 @@ def _within(element: Element, *tags: str) -> Iterator[Element]:
 class _Reader:
     def __init__(self, package: Package, main: str) -> None:
         self._package, self._main = package, main
-        self._styles = {attribute(style, "styleId"): style for style in self._part("styles")}
+        self._styles = Styles(self._part("styles"))
+        self.body = package.tree(main)
+        self._ground = paper_colour([self.body, *map(package.tree, package.related(main, "header"))])
         self._numbering = Numbering(self._part("numbering"))
         self._marks: dict[tuple[str, str], int] = {}
 
@@ -68,34 +72,39 @@ class _Reader:
                 found.append(self._table(child))
                 continue
             boxes: Blocks = []
-            pieces += self._pieces(child, boxes)
+            chain = self._styles.chain(child, "pPr/pStyle")
+            pieces += self._pieces(child, chain, boxes)
             # A paragraph whose end is deleted runs on into the next.
             if child.find("pPr/rPr/del") is None and child.find("pPr/rPr/moveFrom") is None:
-                found.append(self._paragraph(child, "".join(pieces)))
+                found.append(self._paragraph(chain, "".join(pieces)))
                 pieces = []
             found += boxes
         return [*found, Text("".join(pieces))] if pieces else found
 
-    def _pieces(self, element: Element, boxes: Blocks) -> Iterator[str]:
+    def _blocks_on(self, ground: Colour | None, element: Element) -> Blocks:
+        outer, self._ground = self._ground, ground
+        found = self.blocks(element)
+        self._ground = outer
+        return found
+
+    def _pieces(self, element: Element, paragraph: list[Element], boxes: Blocks) -> Iterator[str]:
         for child in element:
             if child.tag == "t":
                 yield child.text or ""
             elif child.tag in _CHARACTERS:
                 yield _CHARACTERS[child.tag]
             elif child.tag == "txbxContent":
-                boxes += self.blocks(child)
+                boxes += self._blocks_on(None, child)
             elif child.tag in ("footnoteReference", "endnoteReference"):
                 key = child.tag.removesuffix("Reference"), attribute(child, "id")
                 yield f"[{self._marks.setdefault(key, len(self._marks) + 1)}]"
-            elif child.tag not in _LEFT_OUT and not _is_hidden(child):
-                yield from self._pieces(child, boxes)
+            elif child.tag == "r" and self._styles.hides(child, paragraph, self._ground):
+                for box in _within(child, "txbxContent"):  # It has a font of its own.
+                    boxes += self._blocks_on(None, box)
+            elif child.tag not in _LEFT_OUT:
+                yield from self._pieces(child, paragraph, boxes)
 
-    def _paragraph(self, paragraph: Element, text: str) -> Text:
-        chain, style_id = [paragraph], value(paragraph, "pPr/pStyle")
-        while (style := self._styles.get(style_id)) is not None and style not in chain:
-            chain.append(style)
-            style_id = value(style, "basedOn")
-
+    def _paragraph(self, chain: list[Element], text: str) -> Text:
         def inherited(path: str) -> str:
             return next(filter(None, (value(holder, path) for holder in chain)), "")
 
@@ -108,6 +117,9 @@ class _Reader:
 
     def _table(self, table: Element) -> Grid:
         grid = Grid()
+        holders = [*table.iterfind("tblPr"), *self._styles.chain(table, "tblPr/tblStyle")[1:]]
+        # A table's style shades rows and columns by rules of its own.
+        ground = None if any(holder.find(".//shd") is not None for holder in holders) else self._ground
         for row in _within(table, "tr"):
             if row.find("trPr/del") is not None:
                 continue
@@ -118,12 +130,8 @@ class _Reader:
                 merge = cell.find("tcPr/vMerge")
                 goes_on = merge is not None and attribute(merge, "val") != "restart"
                 is_below = goes_on and len(cells) < len(above)
-                cells.append(repeated(above[len(cells)]) if is_below else self.blocks(cell))
+                own = shaded([cell.find("tcPr/shd"), row.find("tblPrEx/shd")], ground)
+                cells.append(repeated(above[len(cells)]) if is_below else self._blocks_on(own, cell))
                 cells += [[] for _ in range(span_of(value(cell, "tcPr/gridSpan")) - 1)]
             grid.rows.append(cells)
         return grid
-
-
-def _is_hidden(run: Element) -> bool:
-    mark = run.find("rPr/vanish") if run.tag == "r" else None
-    return mark is not None and attribute(mark, "val") not in ("0", "false")

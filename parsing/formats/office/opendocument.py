@@ -9,6 +9,7 @@ from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.blocks import Blocks, Grid, Text, repeated, span_of, text_of, write_blocks
 from parsing.formats.office.number_formats import Stored
+from parsing.formats.office.open_styles import Properties, Styles
 from parsing.formats.office.package import Package, attribute
 from parsing.formats.office.workbook import Worksheet, as_document
 
@@ -26,15 +27,21 @@ def read(package: Package) -> ParsedDocument:
     refuse_if_locked(package)
     media_type = package.head("mimetype", 100).decode("ascii").strip()
     if "spreadsheet" in media_type:
-        return as_document(media_type, list(worksheets(package)))
-    reader, builder = _Reader(), Builder(media_type)
+        return as_document(media_type, list(worksheets(package, as_seen=True)))
     content = package.tree("content.xml")
-    if slides := content.findall("body/*/page"):
+    styles = package.tree("styles.xml") if "styles.xml" in package else Element("")
+    slides = content.findall("body/*/page")
+    reader, builder = (
+        _Reader(on_paper=not slides and content.find(".//custom-shape") is None),
+        Builder(media_type),
+    )
+    for style in (*styles.iter("style"), *styles.iter("page-layout"), *content.iter("style")):
+        reader.styles.add(style)
+    if slides:
         for slide in slides:
             builder.new_page()
             write_blocks(reader.blocks(slide), builder)
         return builder.finish()
-    styles = package.tree("styles.xml") if "styles.xml" in package else Element("")
     parts = [
         *styles.iterfind("master-styles/*/header"),
         *content.iterfind("body"),
@@ -48,8 +55,9 @@ def read(package: Package) -> ParsedDocument:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, *, on_paper: bool = False) -> None:
         self.notes: Blocks = []
+        self.styles, self._on_paper = Styles(), on_paper
 
     def blocks(self, element: Element) -> Blocks:
         found: Blocks = []
@@ -57,16 +65,20 @@ class _Reader:
             if child.tag in ("p", "h"):
                 frames: Blocks = []
                 level = min(span_of(attribute(child, "outline-level")), 6) if child.tag == "h" else 0
-                found.append(Text("".join(self._pieces(child, frames)), level))
+                found.append(Text("".join(self._pieces(child, {}, frames)), level))
                 found += frames
             elif child.tag == "table":
                 found.append(self._table(child))
-            elif child.tag not in _LEFT_OUT:
+            elif child.tag not in _LEFT_OUT and attribute(child, "display") != "none":
                 found += self.blocks(child)
         return found
 
-    def _pieces(self, element: Element, frames: Blocks) -> Iterator[str]:
-        yield (element.text or "").replace("\n", " ")
+    def _pieces(self, element: Element, outer: Properties, frames: Blocks) -> Iterator[str]:
+        style = self.styles.of(element, outer)
+        hidden = (
+            self.styles.hides(style, on_paper=self._on_paper) or attribute(element, "is-hidden") == "true"
+        )
+        yield "" if hidden else (element.text or "").replace("\n", " ")
         for child in element:
             if child.tag in ("s", "tab", "line-break"):
                 yield {"s": " ", "tab": "\t", "line-break": "\n"}[child.tag]
@@ -81,8 +93,8 @@ class _Reader:
             elif child.tag == "frame" or child.find("p") is not None:
                 frames += self.blocks(child)
             else:
-                yield from self._pieces(child, frames)
-            yield (child.tail or "").replace("\n", " ")
+                yield from self._pieces(child, style, frames)
+            yield "" if hidden else (child.tail or "").replace("\n", " ")
 
     def _table(self, table: Element) -> Grid:
         grid = Grid()
@@ -108,15 +120,19 @@ def _rows(element: Element) -> Iterator[Element]:
             yield from _rows(child)
 
 
-def worksheets(package: Package) -> Iterator[Worksheet]:
-    sheet, row = Worksheet(""), 1
+def worksheets(package: Package, *, as_seen: bool = False) -> Iterator[Worksheet]:
+    """`as_seen` leaves out values that are struck out or cannot be seen."""
+    sheet, row, reader = Worksheet(""), 1, _Reader()
     merges: list[tuple[int, int, int]] = []
     for element in package.elements("content.xml"):
-        if element.tag == "table-row":
+        if element.tag == "style" and as_seen:
+            reader.styles.add(element)
+        elif element.tag == "table-row":
             rows, column = int(attribute(element, "number-rows-repeated", "1")), 0
             for cell in (cell for cell in element if cell.tag in _CELLS):
                 columns = int(attribute(cell, "number-columns-repeated", "1"))
-                if text := _shown(cell):
+                hidden = as_seen and reader.styles.hides(reader.styles.of(cell, {}), on_paper=False)
+                if not hidden and (text := _shown(cell, reader)):
                     for at in range(rows * columns):
                         sheet.put(row + at // columns, column + at % columns, text)
                     if down := attribute(cell, "number-rows-spanned"):
@@ -132,9 +148,9 @@ def worksheets(package: Package) -> Iterator[Worksheet]:
             sheet, row, merges = Worksheet(""), 1, []
 
 
-def _shown(cell: Element) -> str:
+def _shown(cell: Element, reader: _Reader) -> str:
     if moment := attribute(cell, "date-value"):
         return moment[:19].removesuffix("T00:00:00").replace("T", " ").removesuffix(":00")
     value = attribute(cell, "value").strip()
-    text = text_of(_Reader().blocks(cell)) or value
+    text = text_of(reader.blocks(cell)) or value
     return Stored.of(text, float(value)) if re.fullmatch(r"-?\d+(\.\d+)?([eE][-+]?\d\d?)?", value) else text

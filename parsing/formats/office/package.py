@@ -39,6 +39,13 @@ class Package:
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._parts
 
+    def names(self) -> list[str]:
+        return list(self._parts)
+
+    def content(self, name: str) -> bytes:
+        _check(self._parts[name.lower()].file_size)
+        return self.head(name, MAX_XML_BYTES)
+
     def check_size(self) -> None:
         _check(sum(info.file_size for name, info in self._parts.items() if name.endswith(".xml")))
 

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.blocks import Blocks, Grid, Text, repeated, write_blocks
+from parsing.formats.legibility import LEAST_POINTS
 from parsing.formats.office.package import Package, attribute
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
@@ -27,6 +28,8 @@ def read(package: Package, main: str) -> ParsedDocument:
 
 def _shapes(element: Element) -> Iterator[Text | Grid]:
     for child in element:
+        if any(own.get("hidden") in ("1", "true") for own in child.iterfind("*/cNvPr")):
+            continue
         if child.tag == "sp":
             role = next((holder.get("type") for holder in child.iter("ph")), None)
             if role != "sldNum":
@@ -38,13 +41,29 @@ def _shapes(element: Element) -> Iterator[Text | Grid]:
 
 
 def _text(element: Element) -> str:
+    ground = _fill(element.find("spPr")) or _fill(element.find("tcPr"))
     lines = (
-        "".join(
-            "\n" if part.tag == "br" else part.text or "" for part in line.iter() if part.tag in ("t", "br")
-        )
+        "".join("\n" if run.tag == "br" else _shown(run, ground) for run in line if run.tag != "pPr")
         for line in element.iter("p")
     )
     return "\n".join(filter(None, lines))
+
+
+def _fill(properties: Element | None) -> list[tuple[str, str | None]]:
+    """A colour and its tints, as the file names them."""
+    parts = [] if properties is None else properties.iterfind("solidFill//*")
+    return [(part.tag, part.get("val")) for part in parts]
+
+
+def _shown(run: Element, ground: list[tuple[str, str | None]]) -> str:
+    if (style := run.find("rPr")) is not None and (
+        style.get("strike", "noStrike") != "noStrike"
+        or int(style.get("sz", 1800)) < 100 * LEAST_POINTS
+        or (style.find("noFill") is not None and style.find("ln/solidFill") is None)
+        or (ground and _fill(style) == ground)
+    ):
+        return ""
+    return "".join(part.text or "" for part in run.iter("t"))
 
 
 def _table(table: Element) -> Grid:

@@ -11,10 +11,11 @@ from parsing.formats.office.workbook import Worksheet, as_document
 
 
 def read(source: Source) -> ParsedDocument:
-    return as_document("application/vnd.ms-excel", worksheets(source))
+    return as_document("application/vnd.ms-excel", worksheets(source, as_seen=True))
 
 
-def worksheets(source: Source) -> list[Worksheet]:
+def worksheets(source: Source, *, as_seen: bool = False) -> list[Worksheet]:
+    """`as_seen` leaves out values that are struck out."""
     import xlrd
 
     try:
@@ -27,6 +28,12 @@ def worksheets(source: Source) -> list[Worksheet]:
         raise Unreadable("password" if "encrypted" in str(error) else "damaged") from error
     codes = {key: form.format_str or "" for key, form in book.format_map.items()} | BUILT_IN
     formats = {number: codes.get(style.format_key, "") for number, style in enumerate(book.xf_list)}
+
+    struck = {
+        at
+        for at, xf in enumerate(book.xf_list)
+        if any(font.struck_out for font in book.font_list[xf.font_index :][:1])
+    }
 
     def text(cell: Any) -> str:
         if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
@@ -42,7 +49,9 @@ def worksheets(source: Source) -> list[Worksheet]:
         sheet = Worksheet(stored.name)
         for row in range(stored.nrows):
             for column, cell in enumerate(stored.row(row)):
-                sheet.put(row + 1, column, text(cell))
+                is_mixed = (row, column) in stored.rich_text_runlist_map
+                if not as_seen or is_mixed or cell.xf_index not in struck:
+                    sheet.put(row + 1, column, text(cell))
         for top, below, left, _ in stored.merged_cells:
             sheet.merge(top + 1, below, left)
         sheets.append(sheet)

@@ -1,4 +1,7 @@
-"""Excel workbooks since 2007, read row by row."""
+"""Excel workbooks since 2007, read row by row.
+
+python-calamine is faster, but gives no number formats: "01067", "$5.00" and "19%" would be 1067, 5 and 0.19.
+"""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +9,7 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from parsing.document import ParsedDocument
+from parsing.formats.legibility import LEAST_POINTS, WHITE, Colour, blends_in, hex_colour
 from parsing.formats.office.number_formats import BUILT_IN, shown
 from parsing.formats.office.package import Package, attribute
 from parsing.formats.office.workbook import Worksheet, as_document
@@ -15,16 +19,25 @@ _ESCAPE = re.compile(r"_x([0-9A-F]{4})_")
 _RANGE = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
 
 
+class _OwnFonts(str):
+    """Text whose parts have fonts of their own, which overrule that of the cell."""
+
+    __slots__ = ()
+
+
 @dataclass
 class _Book:
     strings: list[str]
     formats: dict[str, str]
     from_1904: bool
+    as_seen: bool
+    struck: set[str]  # the styles that strike a value out, or make it tiny or blank
+    pale: set[str]  # those whose font has the colour of its cell
 
     def text(self, cell: Element) -> str:
         kind, value = cell.get("t", "n"), cell.findtext("v")
         if kind == "inlineStr":
-            return "".join(map(_string, cell.findall("is")))
+            return "".join(_string(part, self.as_seen) for part in cell.findall("is"))
         if not value:
             formula = cell.findtext("f")
             return f"={formula}" if formula and kind != "str" else ""
@@ -38,45 +51,80 @@ class _Book:
 
 
 def read(package: Package, main: str) -> ParsedDocument:
-    return as_document(MEDIA_TYPE, worksheets(package, main))
+    return as_document(MEDIA_TYPE, worksheets(package, main, as_seen=True))
 
 
-def worksheets(package: Package, main: str) -> list[Worksheet]:
+def worksheets(package: Package, main: str, *, as_seen: bool = False) -> list[Worksheet]:
+    """`as_seen` leaves out values that are struck out or cannot be seen.
+
+    Rows, columns and sheets that are only folded away stay, since the totals count them.
+    """
     root, parts = package.tree(main), package.relations(main)
     from_1904 = any(found.get("date1904") in ("1", "true") for found in root.iter("workbookPr"))
-    book = _Book(_strings(package, main), _formats(package, main), from_1904)
+    styles = next(map(package.tree, package.related(main, "styles")), Element(""))
+    struck, pale = _unseen(styles) if as_seen else (set(), set())
+    book = _Book(_strings(package, main, as_seen), _formats(styles), from_1904, as_seen, struck, pale)
     sheets = []
     for entry in root.iterfind("sheets/sheet"):
         kind, part = parts.get(attribute(entry, "id"), ("", ""))
-        if kind == "worksheet":
+        if kind == "worksheet" and not (as_seen and entry.get("state") == "veryHidden"):
             sheets.append(_sheet(package, part, Worksheet(entry.get("name", "")), book))
     return sheets
 
 
-def _string(element: Element) -> str:
-    text = "".join(piece.text or "" for piece in (*element.findall("t"), *element.findall("r/t")))
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+def _is_struck(font: Element | None) -> bool:
+    return font is not None and (
+        any(mark.get("val") not in ("0", "false") for mark in font.iterfind("strike"))
+        or any(float(size.get("val", 11)) < LEAST_POINTS for size in font.iterfind("sz"))
+    )
 
 
-def _strings(package: Package, main: str) -> list[str]:
+def _string(element: Element, as_seen: bool) -> str:
+    runs = [run for run in element.findall("r") if not (as_seen and _is_struck(run.find("rPr")))]
+    text = "".join(holder.findtext("t", "") for holder in (element, *runs))
+    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    return _OwnFonts(text) if as_seen and any(run.find("rPr") is not None for run in runs) else text
+
+
+def _strings(package: Package, main: str, as_seen: bool) -> list[str]:
     strings = []
     for part in package.related(main, "sharedStrings"):
         for element in package.elements(part):
             if element.tag == "si":
-                strings.append(_string(element))
+                strings.append(_string(element, as_seen))
                 element.clear()
     return strings
 
 
-def _formats(package: Package, main: str) -> dict[str, str]:
-    formats = {}
-    for part in package.related(main, "styles"):
-        root = package.tree(part)
-        own = {int(f.get("numFmtId", 0)): f.get("formatCode", "") for f in root.iterfind("numFmts/numFmt")}
-        codes = BUILT_IN | own
-        for number, style in enumerate(root.iterfind("cellXfs/xf")):
-            formats[str(number)] = codes.get(int(style.get("numFmtId", 0)), "")
-    return formats
+def _formats(styles: Element) -> dict[str, str]:
+    own = {int(f.get("numFmtId", 0)): f.get("formatCode", "") for f in styles.iterfind("numFmts/numFmt")}
+    codes = BUILT_IN | own
+    return {
+        str(at): codes.get(int(xf.get("numFmtId", 0)), "")
+        for at, xf in enumerate(styles.iterfind("cellXfs/xf"))
+    }
+
+
+def _colour(element: Element | None) -> Colour | None:
+    if element is None or element.get("tint"):
+        return None
+    return WHITE if element.get("theme") == "0" else hex_colour(element.get("rgb", ""))
+
+
+def _unseen(styles: Element) -> tuple[set[str], set[str]]:
+    fonts, fills = (dict(enumerate(styles.iterfind(path))) for path in ("fonts/font", "fills/fill"))
+    struck, pale = {at for at, code in _formats(styles).items() if code == ";;;"}, set()
+    for at, style in enumerate(styles.iterfind("cellXfs/xf")):
+        font, fill = fonts.get(int(style.get("fontId", 0))), fills.get(int(style.get("fillId", 0)))
+        if font is None or fill is None:
+            continue
+        kind = next((pattern.get("patternType", "none") for pattern in fill.iterfind("patternFill")), "")
+        ground = {"none": WHITE, "solid": _colour(fill.find("patternFill/fgColor"))}.get(kind)
+        if _is_struck(font):
+            struck.add(str(at))
+        elif blends_in(_colour(font.find("color")), ground):
+            pale.add(str(at))
+    return struck, pale
 
 
 @lru_cache(maxsize=1024)
@@ -85,15 +133,23 @@ def _column(letters: str) -> int:
 
 
 def _sheet(package: Package, part: str, sheet: Worksheet, book: _Book) -> Worksheet:
-    row = 0
+    row, is_plain = 0, True
+    pale: list[tuple[int, int, str]] = []
     for element in package.elements(part):
         if element.tag == "row":
             row, column = int(element.get("r", row + 1)), 0
             for cell in element:
                 column = _column(cell.get("r", "").rstrip("0123456789")) or column + 1
-                if len(cell):
-                    sheet.put(row, column, book.text(cell))
+                text, style = book.text(cell) if len(cell) else "", cell.get("s", "0")
+                if style in book.pale:
+                    pale.append((row, column, text))
+                elif style not in book.struck or isinstance(text, _OwnFonts):
+                    sheet.put(row, column, text)
             element.clear()
         elif element.tag == "mergeCell" and (found := _RANGE.fullmatch(element.get("ref", ""))):
             sheet.merge(int(found[2]), int(found[3]), _column(found[1]))
+        elif element.tag in ("conditionalFormatting", "tablePart", "picture"):
+            is_plain = False  # These may give a white font a dark ground.
+    for place in () if is_plain else pale:
+        sheet.put(*place)
     return sheet

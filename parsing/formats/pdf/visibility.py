@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 import pypdfium2
 
+from parsing.formats.legibility import LEAST_CONTRAST, LEAST_POINTS
 from parsing.formats.pdf import bindings
 from parsing.formats.pdf.drawings import Drawings, Fill, Stroke, TextObject
 from parsing.formats.pdf.frame import Frame, Rectangle, area_of, holds, middle_of, overlaps
@@ -19,8 +20,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 REDACTED = "█"
-_CLEAR_CONTRAST, _LEAST_CONTRAST, _DARK = 60, 14, 60  # of 255
-_LEAST_SIZE = 2.0  # points
+_CLEAR_CONTRAST, _DARK = 60, 60  # of 255
 _BANDS = 60
 _MAX_LEVEL = 2  # Suspects that lie over each other are tested apart, bottom first.
 
@@ -67,7 +67,7 @@ class Visibility:
         self.used_strokes: set[Rectangle] = set()
         texts = drawings.texts
         self._layer = self._text_layer(texts)
-        least = min(_LEAST_SIZE, frame.height / 400, frame.width / 280)
+        least = min(LEAST_POINTS, frame.height / 400, frame.width / 280)
         unseen = {text.address for text in texts if text.shade is None and text.address not in self._layer}
         unseen |= _tiny(texts, least) - self._layer.keys()
         rest = [text for text in texts if text.address not in unseen]
@@ -94,7 +94,7 @@ class Visibility:
         # What is left of a letter above and below a bar cannot be read.
         rim = (ink[3] - ink[1]) / 5
         core = ink[0], ink[1] + rim, ink[2], ink[3] - rim
-        if self._lightest(self._changes[owner], core) >= _LEAST_CONTRAST:
+        if self._lightest(self._changes[owner], core) >= LEAST_CONTRAST:
             return letter
         return REDACTED if self._is_dark(core) else ""
 
@@ -163,7 +163,7 @@ class Visibility:
             text.address
             for text in suspects
             if area_of(text.box)
-            and self._lightest(self._changes[text.address], text.box) < _LEAST_CONTRAST
+            and self._lightest(self._changes[text.address], text.box) < LEAST_CONTRAST
             and not self._is_dark(text.box)
         }
 

@@ -23,7 +23,7 @@ def mail(subject, **attachments):
 def test_a_mail_holds_its_attachments_as_pages_and_names_those_it_cannot_read(read):
     sheet = xlsx({"S": [["Item", "Amount"], ["Pen", 2], ["Total", 2]]})
     message = mail(
-        "Übersicht", sheet=sheet, notes=b"{\\rtf1 a}", pack=zipped({"a.txt": "Zipped"}), old=mail("Früher")
+        "Übersicht", sheet=sheet, notes=b"%!PS a", pack=zipped({"a.txt": "Zipped"}), old=mail("Früher")
     )
     doc = read(message.as_bytes(), "file")
     assert doc.text.startswith("Übersicht\n\nFrom: Müller <m@example.com>\nDate: 2025-03-04 09:30\n\nGrüße")

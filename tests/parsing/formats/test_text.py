@@ -142,7 +142,7 @@ def test_an_xml_invoice_keeps_its_xml_and_shows_every_value(read):
     [
         (b" \n\n", "empty"),
         (b"\x7fELF\x02\x01\x01" + bytes(range(32)) * 9, "unsupported"),
-        (b"{\\rtf1 a}", "unsupported"),
+        (b"%!PS a", "unsupported"),
     ],
 )
 def test_other_files_are_refused_with_a_reason_that_survives_pickling(read, content, code):
