@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from extraction.document.part_readings import read_in_parts
 from extraction.planning.rule_planner import plan_request
 from extraction.rules.reader import read_document
 from parsing.document import ParsedDocument
@@ -75,7 +76,7 @@ def extract(folder: Path, request: str, columns: Sequence[str] = (), *, command:
         raise SystemExit(f"The planner found no records in the request: {request}")
     table: Json = {"columns": [column.model_dump() for column in plan.columns], "rows": [], "documents": []}
     for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        reading, name = read_document(parsed(path), plan), path.relative_to(folder).as_posix()
+        reading, name = read_in_parts(parsed(path), plan, read_document), path.relative_to(folder).as_posix()
         table["rows"] += [record.model_dump() | {"path": name} for record in reading.records]
         notes = [note.code for note in reading.notes]
         table["documents"].append({"path": name, "notes": notes, "skipped": bool(reading.skipped)})

@@ -3,7 +3,12 @@
 from extraction.plan import Plan
 from extraction.vocabulary import keys_of, lexicon
 
-DOCUMENT_KINDS = ("invoice", "credit_note", "contract", "document")
+BILLS = ("invoice", "credit_note")
+# A document is of one of these kinds only if it says so.
+NAMED_BY_TITLE = ("reminder", "order", "quotation", "delivery_note", "amendment")
+# Those with a number, a seller and lines.
+PRICED = (*BILLS, "reminder", "order", "quotation", "delivery_note")
+DOCUMENT_KINDS = (*PRICED, "statement", "contract", "amendment", "document")
 
 
 def kind_of_noun(noun: str) -> str | None:
@@ -22,3 +27,23 @@ def kind_of(plan: Plan) -> str:
     if plan.unit == "document":
         return kind if kind in DOCUMENT_KINDS else "document"
     return kind if kind in ("line", "section") else "row"
+
+
+def kinds_asked(plan: Plan) -> list[str]:
+    """The kinds of document that the plan is about; empty if any will do."""
+    kind = kind_of(plan)
+    return plan.kinds or ([kind] if kind in DOCUMENT_KINDS and kind != "document" else [])
+
+
+def kinds_in(noun: str) -> list[str]:
+    """The kind of document that a noun such as "orders" or "invoice line" names, if any."""
+    kind = kind_of_noun(noun)
+    if kind == "line":
+        kind = kind_of_label(noun)
+    return [kind] if kind and kind in DOCUMENT_KINDS and kind != "document" else []
+
+
+def kind_of_label(label: str) -> str | None:
+    """The kind that words such as "Rechnungsnummer" or "Credit note no" begin with."""
+    joined, names = "".join(keys_of(label)), lexicon("titles").names
+    return next((names[joined[:cut]] for cut in range(len(joined), 4, -1) if joined[:cut] in names), None)

@@ -146,7 +146,7 @@ class KeptLayout(TenantModel):
 
 
 class OwnYear(TenantModel):
-    """The year of a content's own date; None if it prints none."""
+    """The year of a content's own date; None if it prints none, and 0 if its parts differ in it."""
 
     content = models.OneToOneField(Content, models.CASCADE, related_name="own_year")
     year = models.PositiveSmallIntegerField(null=True)

@@ -43,6 +43,9 @@ NOTES = {
     "unlike_an_invoice": gettext_noop(
         "It may be no invoice: no such title, number, date or total was found. Its row is marked uncertain."
     ),
+    "kind_unconfirmed": gettext_noop(
+        "No title shows that the document is of the kind that was asked for. Its row is marked uncertain."
+    ),
     "other_kind": gettext_noop("The document is of another kind than was asked for: “%(found)s”."),
     "fewer_rows": gettext_noop(
         "Rows of a table are missing, also after a second try: %(read)s of %(printed)s read. "
@@ -120,4 +123,7 @@ def word_note(note: Note) -> str:
     if wording is None:
         return " ".join([note.code.replace("_", " "), *note.params.values()])
     params = {name: word_value(value) if name in _AMOUNTS else value for name, value in note.params.items()}
-    return gettext(wording) % defaultdict(lambda: "?", params)
+    words = gettext(wording) % defaultdict(lambda: "?", params)
+    if note.part:
+        return gettext("Document %(part)s in the file: %(note)s") % {"part": note.part, "note": words}
+    return words

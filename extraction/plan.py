@@ -61,4 +61,6 @@ class Plan(BaseModel):
     columns: list[Column]
     row_conditions: list[Condition] = []
     document_conditions: list[Condition] = []
+    # The kinds of document that the records must come from, as in "the lines of all orders". Empty for any.
+    kinds: list[str] = []
     language: Literal["de", "en"] = "en"

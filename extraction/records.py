@@ -49,6 +49,8 @@ class Record(BaseModel):
     start: int = 0
     # The spans of the table rows whose figures include this record's, the nearest first.
     part_of: list[tuple[int, int]] = []
+    # Which of the file's documents it is from, counted from 1; 0 where the file holds only one.
+    part: int = 0
 
 
 class Note(BaseModel):
@@ -60,11 +62,15 @@ class Note(BaseModel):
     start: int | None = None
     end: int | None = None
     page: int | None = None
+    # As in `Record`.
+    part: int = 0
 
 
 class Identity(BaseModel):
     """What a document says about itself, for sums and for noticing the same invoice twice."""
 
+    # An entry of the vocabulary's section `titles`, such as "invoice" or "reminder".
+    kind: str | None = None
     seller: str | None = None
     number: str | None = None
     date: str | None = None
@@ -88,3 +94,5 @@ class Reading(BaseModel):
     proofs: list[Note] = []
     proved: bool = False
     identity: Identity = Identity()
+    # Where the file holds several documents: each of them, by its number.
+    parts: dict[int, Identity] = {}

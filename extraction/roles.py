@@ -1,5 +1,7 @@
 """What a column name, a printed header or a field's label means, in any of the vocabulary's languages."""
 
+import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -59,9 +61,19 @@ def _basis_prefixes() -> list[tuple[Basis, str]]:
     return [(basis, word) for basis in bases for word in phrases("basis", basis) if word.endswith("to")]
 
 
+def tax_rate_in(name: str) -> Decimal | None:
+    """The rate in a name such as "USt 19 %", which stands for the amount of tax at that rate."""
+    rate = re.search(r"(?<![\d.,])(\d\d?(?:[.,]\d{1,3})?) ?%", name)
+    if rate and lexicon("roles").exact(keys_of(name.replace(rate[0], " "))) in ("vat", "vat_amount"):
+        return Decimal(rate[1].replace(",", "."))
+    return None
+
+
 @lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Meaning:
     roles = lexicon("roles")
+    if tax_rate_in(name) is not None:
+        return Meaning("vat_amount", None, False)
     plain = without_unit(name)
     if role := roles.exact(keys_of(plain)):
         return Meaning(role)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal
 
-from parsing.document import Attachment, Block, Box, Cell, Page, ParsedDocument, Row, Table
+from parsing.document import Attachment, Block, Box, Cell, InnerFile, Page, ParsedDocument, Row, Table
 from parsing.unicode import normalise
 from parsing.words import MOST_PAGES, WordList
 
@@ -34,13 +34,6 @@ class Builder:
     @property
     def is_empty(self) -> bool:
         return not self._length
-
-    @property
-    def tables(self) -> list[Table]:
-        return self._doc.tables
-
-    def text_so_far(self) -> str:
-        return "".join(self._parts)
 
     def new_page(self, *, unread: bool = False) -> None:
         number = len(self._doc.pages) + 1
@@ -92,6 +85,8 @@ class Builder:
         The boxes of its words are kept if it is an `attachment`, whose pages can be shown.
         """
         own, before = self._doc, len(self._doc.pages)
+        if before and not own.files:
+            own.files.append(InnerFile(1, before, 0, own.media_type))
         self.new_page()
         self.heading(title, 1)
         shift = self._open_block() if doc.text else self._length
@@ -109,6 +104,12 @@ class Builder:
             own.pages[-1].end = doc.pages[0].end + shift
         own.pages += [
             Page(page.number + before, page.start + shift, page.end + shift) for page in doc.pages[1:]
+        ]
+        own.files += [
+            InnerFile(
+                f.first_page + before, f.last_page + before, f.start + shift, f.media_type, f.invoice_xml
+            )
+            for f in doc.files or [InnerFile(1, len(doc.pages), 0, doc.media_type, doc.invoice_xml)]
         ]
         own.blocks += doc.blocks
         own.tables += doc.tables

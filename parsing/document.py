@@ -95,6 +95,18 @@ class Attachment:
 
 
 @dataclass(slots=True)
+class InnerFile:
+    """One of the files that a mail or an archive holds, or a mail's own text."""
+
+    first_page: int
+    last_page: int
+    # Where its text begins, after the heading with its name.
+    start: int
+    media_type: str
+    invoice_xml: str | None = None
+
+
+@dataclass(slots=True)
 class ParsedDocument:
     """In `text`, a table row is one line, `| cell | cell |`, and blocks are apart by a blank line."""
 
@@ -114,6 +126,8 @@ class ParsedDocument:
     # The spans, in order, of the words of a scan that may be misread.
     doubts: list[tuple[int, int]] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
+    # In order, and without those that only hold further files. Empty unless the file holds others.
+    files: list[InnerFile] = field(default_factory=list)
 
     def is_doubtful(self, start: int, end: int) -> bool:
         at = bisect_right(self.doubts, start, key=lambda span: span[1])
@@ -124,4 +138,4 @@ class ParsedDocument:
 
     def page_at(self, offset: int) -> int:
         at = bisect_right(self.pages, offset, key=lambda page: page.start)
-        return self.pages[at - 1].number if at else 1
+        return self.pages[at - 1].number if at else self.pages[0].number if self.pages else 1

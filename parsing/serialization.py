@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from parsing.document import Attachment, Block, Cell, Page, ParsedDocument, Row, Table
+from parsing.document import Attachment, Block, Cell, InnerFile, Page, ParsedDocument, Row, Table
 from parsing.pieces import pieces_of
 from parsing.words import WordList
 
@@ -26,6 +26,7 @@ def pack(doc: ParsedDocument) -> bytes:
         "metadata": doc.metadata,
         "doubts": doc.doubts,
         "attachments": [(a.index, a.first_page, a.last_page) for a in doc.attachments],
+        "files": [(f.first_page, f.last_page, f.start, f.media_type, f.invoice_xml) for f in doc.files],
     }
     compressor = zlib.compressobj(3)
     parts = _as_json(body, {"text": doc.text, "invoice_xml": doc.invoice_xml})
@@ -71,6 +72,7 @@ def unpack(data: bytes | memoryview, *, words: bool = True) -> ParsedDocument:
         metadata=body.get("metadata", {}),
         doubts=[(start, end) for start, end in body.get("doubts", ())],
         attachments=[Attachment(*attachment) for attachment in body.get("attachments", ())],
+        files=[InnerFile(*file) for file in body.get("files", ())],
     )
 
 

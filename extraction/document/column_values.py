@@ -9,11 +9,14 @@ from extraction.document.fields import find_field
 from extraction.document.identity import Head
 from extraction.document.implied_total import implied_total
 from extraction.document.parties import find_parties, labelled_party
+from extraction.document.payment_terms import due_date
 from extraction.document.sections import excerpt, under_heading
+from extraction.document.taxes import tax_at
 from extraction.document.units import with_unit
+from extraction.kinds import BILLS
 from extraction.plan import Column
 from extraction.records import Cell
-from extraction.roles import ADDITIVE, MONEY, meaning_of
+from extraction.roles import ADDITIVE, MONEY, meaning_of, tax_rate_in
 from extraction.rules.items import LineItems, find_line_items
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.currencies import CURRENCY, currency_in
@@ -37,7 +40,9 @@ _QUOTED = re.compile(r"[„“\"]([^„“”\"]+)[“”\"]")
 
 def document_role(name: str) -> str | None:
     role, basis, exact = meaning_of(name)
-    if lexicon("records").exact(keys_of(name)) == "invoice":
+    if tax_rate_in(name) is not None:
+        return "vat_amount"
+    if lexicon("records").exact(keys_of(name)) in ("invoice", "order"):
         return "document_number"
     if not exact:
         return None
@@ -81,17 +86,22 @@ class DocumentValues:
     def _find(self, column: Column, role: str | None) -> Cell:
         if column.type == "boolean":
             return self._occurrence(column)
+        if (rate := tax_rate_in(column.name)) is not None:
+            invoice = self.head.invoice
+            return invoice.tax_at(rate) if invoice else tax_at(self.source, self.items.amounts, rate)
         if role and (cell := self.head.from_xml(role) or self._by_role(role)) and cell.basis != "empty":
             return cell
         # A loose label would only bring back the amounts and dates that were weighed and rejected.
         if role in ("total", "net_total", "vat_amount", "issue_date", "document_number", "seller"):
+            return Cell()
+        if role == "due_date" and column.type == "date" and self.head.kind in BILLS:
             return Cell()
         cell = find_field(self.source, column.name, column.type)
         on_own_line = cell.start is None or self.source.text[cell.start - 1] == "\n"
         if on_own_line and column.type == "text" and not role:
             opening = under_heading(self.source, column.name)
             cell = cell if opening.basis == "empty" else opening
-        if cell.basis == "empty" and not role and self.head.kind == "contract":
+        if cell.basis == "empty" and not role and self.head.kind in ("contract", "amendment"):
             return self._in_prose(column)
         return cell
 
@@ -113,6 +123,10 @@ class DocumentValues:
         match role:
             case "issue_date":
                 return self.head.date
+            case "due_date":
+                return due_date(self.source, self.head.date)
+            case "order_number" if self.head.kind == "order":
+                return self.head.number
             case "document_number":
                 return self.head.number
             case "seller":

@@ -5,6 +5,7 @@ import re
 from extraction.conditions import COMPARISONS, Verdict, all_of, judge, opposite
 from extraction.document.amounts import grand_total
 from extraction.document.column_values import DocumentValues, document_role
+from extraction.kinds import BILLS, NAMED_BY_TITLE, PRICED
 from extraction.plan import Column, Condition
 from extraction.records import Cell, Note
 from extraction.roles import type_of
@@ -39,20 +40,33 @@ def _support(judged: tuple[Verdict, str | None]) -> int:
 
 
 def other_kind(values: DocumentValues, kind: str) -> Note | None:
-    """An invoice is no contract, nor the reverse, where its title and its having a total both say so."""
-    head, bills = values.head, ("invoice", "credit_note")
-    if kind == "contract":
-        differs = head.kind in bills and bool(head.invoice or grand_total(values.items.amounts))
+    """Why the document is not of the kind that is asked for, where that is beyond doubt."""
+    head = values.head
+    if kind in NAMED_BY_TITLE:
+        differs = head.kind != kind and (head.is_titled or bool(head.invoice) or not _mentions(values, kind))
+    elif kind == "contract":
+        differs = head.kind in PRICED and bool(head.invoice or grand_total(values.items.amounts))
+    elif kind == "statement":
+        differs = head.kind != kind and (head.is_titled or bool(head.invoice))
+    elif kind in BILLS and head.kind in ("contract", "amendment"):
+        differs = not head.calls_itself(*BILLS) and not grand_total(values.items.amounts)
+    elif kind in BILLS:
+        differs = head.kind in (*NAMED_BY_TITLE, "statement")
     else:
-        differs = kind in bills and head.kind == "contract" and not head.calls_itself(*bills)
-        differs = differs and not grand_total(values.items.amounts)
+        differs = kind == "line" and head.kind == "reminder"
     return Note(code="other_kind", params={"found": head.title.text or ""}) if differs else None
+
+
+def _mentions(values: DocumentValues, kind: str) -> bool:
+    return kind in lexicon("titles").found(keys_of(values.source.text[:_OPENING]))
 
 
 def unlike_an_invoice(values: DocumentValues, kind: str) -> Note | None:
     """Only a doubt: a receipt in an unknown language has none of these either."""
-    head, bills = values.head, ("invoice", "credit_note")
-    if kind not in bills or head.invoice or head.kind in bills or head.calls_itself(*bills):
+    head = values.head
+    if kind in (*NAMED_BY_TITLE, "statement"):
+        return None if head.kind == kind else Note(code="kind_unconfirmed")
+    if kind not in BILLS or head.calls_itself(*BILLS):
         return None
     signs = head.number.value or head.date.value or grand_total(values.items.amounts)
     return None if signs else Note(code="unlike_an_invoice")

@@ -32,6 +32,11 @@ class LocatedInvoice:
         places = self._places(role, entry, 0, len(self.source.text))
         return self._cell(entry, places[-1 if role in TOTALS else 0] if places else None)
 
+    def tax_at(self, rate: Decimal) -> Cell:
+        entry = self.invoice.taxes.get(rate)
+        places = self._places("vat_amount", entry, 0, len(self.source.text)) if entry else []
+        return self._cell(entry, places[-1] if places else None) if entry else Cell()
+
     def _places(self, role: str, entry: Entry, start: int, end: int) -> list[Span]:
         text, convention = self.source.text, self.source.convention if self.has_pages else ENGLISH
         if role in DATES:

@@ -3,7 +3,9 @@
 import re
 
 from extraction.document.cells import Source
+from extraction.kinds import kind_of_label
 from extraction.records import Cell
+from extraction.roles import role_of
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.dates import FoundDate, find_dates
 
@@ -14,7 +16,7 @@ _PLACE = re.compile(r"[A-ZÄÖÜ][^\W\d_]{2,}(?<!tag)(?<!day)(?:[ /-][^\W\d_]+){
 _LABELLED, _TITLED, _PHRASED, _DATED, _ALONE, _AMID = 100, 90, 70, 65, 45, 30
 
 
-def own_date(source: Source) -> Cell:
+def own_date(source: Source, *, quotes_an_invoice: bool = False) -> Cell:
     """The date on which the document was issued or made. A date in running text is none."""
     text = source.text
     dates = find_dates(text, source.convention, 0, _OPENING)
@@ -28,6 +30,12 @@ def own_date(source: Source) -> Cell:
         ):
             continue
         score, label = _weigh(source, date, before)
+        if (
+            quotes_an_invoice
+            and score in (_LABELLED, _TITLED)
+            and "invoice" in map(kind_of_label, label.split())
+        ):
+            continue
         if score and (not best or score > best[0]):
             best = score, date, label
     if not best:
@@ -37,6 +45,20 @@ def own_date(source: Source) -> Cell:
     return source.printed(
         date.value.isoformat(), date.start, date.end, label if score in (_LABELLED, _DATED) else None
     )
+
+
+def day_of_delivery(source: Source) -> Cell:
+    """An invoice that is handed over with the goods may print no other date. It stays unverified."""
+    dates = find_dates(source.text, source.convention, 0, _OPENING)
+    if len({date.value for date in dates}) != 1:
+        return Cell()
+    date = dates[0]
+    label = source.text[source.lines[source.line_at(date.start)][0] : date.start].strip(" :\t|")
+    # The label's last word may have wrapped.
+    if "delivery_date" not in (role_of(label), role_of(f"{label} date")):
+        return Cell()
+    cell = source.printed(date.value.isoformat(), date.start, date.end, label)
+    return cell.model_copy(update={"verified": False})
 
 
 def _weigh(source: Source, date: FoundDate, floor: int) -> tuple[int, str]:

@@ -2,12 +2,16 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from agents.scopes import scope_of
 from extraction.document.identity import identify
 from extraction.document.nesting import with_parents
+from extraction.document.part_readings import joined, parts_to_read, passed_over, read_in_parts, read_parts
+from extraction.document.parts import DocumentPart
 from extraction.llm import reader as with_model
 from extraction.llm.reader import Options, Window, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
@@ -117,7 +121,7 @@ def read_builtin(work: Work) -> None:
     with sorting_faults(work):
         if not _out_of_time(work) and (task := _task(work, Reader(settings_of(work.run)))):
             release_connection()
-            _finish(work, task, read_without_model(task.document, task.plan))
+            _finish(work, task, read_in_parts(task.document, task.plan, read_without_model))
 
 
 @job(READ, Queue.MODEL, failed=_failed)
@@ -127,21 +131,43 @@ def read(work: Work) -> None:
         if _out_of_time(work) or not (task := _task(work, reader)):
             return
         release_connection()
-        windows = with_model.cut(task.document, task.plan, task.options)
-        if len(windows) == 1:
-            reading = with_model.read_document(task.document, task.plan, model, task.options, StoredLayouts())
-            return _finish(work, task, reading)
+        parts, plan = parts_to_read(task.document, task.plan), task.plan
+        windows = [
+            _stored(window, part)
+            for part in parts
+            if not passed_over(part, plan)
+            for window in with_model.cut(part.document, plan, task.options)
+        ]
+        if len(windows) <= 1:
+            whole = partial(
+                with_model.read_document, model=model, options=task.options, layouts=StoredLayouts()
+            )
+            return _finish(work, task, read_parts(parts, plan, whole))
         # A stopped run may have read some of these very windows.
         earlier = [kept.window for kept in task.entry.windows.order_by("pk")[: len(windows)]]
-        if earlier != [storable(window) for window in windows]:
+        if earlier != windows:
             task.entry.windows.all().delete()
         _add_windows(work, task.entry, [] if task.entry.windows.exists() else windows)
 
 
-def _add_windows(work: Work, entry: Entry, windows: list[Window]) -> None:
+def _stored(window: Window, part: DocumentPart) -> dict[str, Any]:
+    """A window counts from the start of its part, which is known by its offset in the file."""
+    return storable(window) | ({"part": part.offset} if part.offset else {})
+
+
+def _parts(task: _Task, windows: list[WindowRead]) -> dict[DocumentPart, list[WindowRead]]:
+    """Each part with those of the windows that lie in it."""
+    parts = parts_to_read(task.document, task.plan)
+    found = {part: [each for each in windows if each.window.get("part", 0) == part.offset] for part in parts}
+    within = sum(each.window["end"] <= len(part.document.text) for part in parts for each in found[part])
+    # An earlier release cut its windows from the whole file.
+    return found if within == len(windows) else {DocumentPart(task.document): windows}
+
+
+def _add_windows(work: Work, entry: Entry, windows: list[dict[str, Any]]) -> None:
     with work.commit() as run:
         if hold_waiting([entry]):
-            WindowRead.objects.bulk_create(WindowRead(entry=entry, window=storable(w)) for w in windows)
+            WindowRead.objects.bulk_create(WindowRead(entry=entry, window=w) for w in windows)
             unread = entry.windows.filter(result__isnull=True).order_by("pk").values_list("pk", flat=True)
             add_jobs(run, READ_WINDOW, [{"entry": entry.pk, "window": pk} for pk in unread])
             _assemble_once_read(run, entry)
@@ -160,10 +186,14 @@ def read_window(work: Work) -> None:
         kept = WindowRead.objects.filter(pk=work.args["window"]).first()
         if task is None or kept is None:
             return
+        windows = list(task.entry.windows.only("window"))
         release_connection()
+        part = next((part for part, own in _parts(task, windows).items() if kept in own), None)
+        if part is None:
+            return
         window = Window.model_validate(kept.window)
         result = with_model.read_window(
-            task.document, task.plan, window, model, task.options, StoredLayouts()
+            part.document, task.plan, window, model, task.options, StoredLayouts()
         )
         stored = storable(result)
         with work.commit() as run:
@@ -180,12 +210,19 @@ def assemble(work: Work) -> None:
             return
         kept = list(task.entry.windows.order_by("pk"))
         release_connection()
-        windows = [Window.model_validate(each.window) for each in kept]
-        results = [WindowResult.model_validate(each.result) for each in kept]
-        if more := with_model.second_read(task.document, task.plan, windows, results):
+        readings, more = {}, []
+        for part, own in _parts(task, kept).items():
+            windows = [Window.model_validate(each.window) for each in own]
+            results = [WindowResult.model_validate(each.result) for each in own]
+            if not own and (reading := passed_over(part, task.plan)):
+                readings[part] = reading
+            elif again := with_model.second_read(part.document, task.plan, windows, results):
+                more += [_stored(window, part) for window in again]
+            else:
+                readings[part] = with_model.assemble(part.document, task.plan, windows, results)
+        if more:
             return _add_windows(work, task.entry, more)
-        reading = with_model.assemble(task.document, task.plan, windows, results)
-        _finish(work, task, reading, windows=True)
+        _finish(work, task, joined(readings), windows=True)
 
 
 @job(REUSE, Queue.CPU, failed=_failed, awaited=True)

@@ -7,6 +7,7 @@ from django.utils.translation import ngettext
 from pydantic import AfterValidator, BaseModel, Field
 
 from agents.tools import Tool, ToolContext, ToolResult, declare
+from extraction.kinds import kind_of_noun, kinds_in
 from extraction.plan import Column, Condition, Plan, Selection
 from extraction.planning.commands import Action
 from extraction.planning.search_tools import scope_in
@@ -48,6 +49,7 @@ class Wanted(BaseModel):
             columns=list(named.values()),
             row_conditions=self.row_conditions,
             document_conditions=self.document_conditions,
+            kinds=kinds_in(self.record) if kind_of_noun(self.record) == "line" else [],
             language="de" if language == "de" else "en",
         )
 

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from typing import Literal
 
-from extraction.kinds import DOCUMENT_KINDS, kind_of, kind_of_noun
+from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of, kind_of_noun, kinds_in
 from extraction.plan import Column, Plan
 from extraction.planning.request.conditions import add_conditions
 from extraction.planning.request.follow_ups import amended, follows_up
@@ -24,6 +24,12 @@ _DEFAULT_COLUMNS = {
     "section": ("section", "heading", "passage"),
     "invoice": ("document_number", "date", "seller", "total"),
     "credit_note": ("document_number", "date", "seller", "total"),
+    "reminder": ("document_number", "date", "seller", "amount"),
+    "order": ("order_number", "date", "seller", "amount"),
+    "quotation": ("number", "date", "seller", "amount"),
+    "delivery_note": ("number", "date", "seller"),
+    "statement": ("title", "date"),
+    "amendment": ("title", "date", "parties"),
     "contract": ("title", "date", "parties"),
     "document": ("title", "date"),
 }
@@ -96,6 +102,7 @@ def plan_request(
         unit="document" if kind in DOCUMENT_KINDS else "record",
         record=record,
         columns=_typed(given or _with_defaults(parts.columns, kind, names), kind),
+        kinds=_document_kinds(parts, kind),
         language=spoken,
     )
     add_conditions(plan, parts, names, add_columns=not given)
@@ -111,7 +118,7 @@ def _kind(parts: Parts, *, given: bool) -> str | None:
     }
     of_lines = bool(roles & _ONLY_IN_LINES) or ("description" in roles and bool(roles & LINE_AMOUNTS))
     foreign = any(not meaning.role or not meaning.exact for meaning in map(meaning_of, parts.columns))
-    billed = bool({"invoice", "credit_note"} & set(kinds))
+    billed = bool(set(PRICED) & set(kinds))
     if "row_per" in parts.cues and kinds:
         return kinds[0]
     if "line" in kinds:
@@ -139,6 +146,19 @@ def _kind(parts: Parts, *, given: bool) -> str | None:
     if parts.terms and (asks or any(term.strict for term in parts.terms)):
         return "section"
     return "document" if asks and (parts.dates or parts.folders) else None
+
+
+def _document_kinds(parts: Parts, kind: str) -> list[str]:
+    """Those that the request names, where the record does not already say it."""
+    named = [
+        each for phrase in parts.records if phrase.before().kind != "lacks" for each in kinds_in(phrase.text)
+    ]
+    if kind in DOCUMENT_KINDS:
+        # "Invoices and reminders" asks for both, and "invoices for order 17" does not.
+        listed = [phrase.record for phrase in parts.records if phrase.before().kind in ("and", "or", "comma")]
+        named = [kind, *(each for each in listed if each in named)]
+        return named if len(set(named)) > 1 and kind != "document" else []
+    return list(dict.fromkeys(named)) if kind == "line" else []
 
 
 def _with_defaults(asked: list[str], kind: str, names: Names) -> list[str]:

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from extraction.facts import Coverage
 from extraction.plan import Condition, Plan, Selection
-from extraction.planning.years import own_years, years_in_path
+from extraction.planning.years import SEVERAL_YEARS, own_years, years_in_path
 from knowledge.models import Content
 from knowledge.paths import pattern_as_regex
 from knowledge.scope import Scope
@@ -136,7 +136,7 @@ def _keep_years(resolved: Resolved, scope: Scope, wanted: set[int]) -> None:
 
     def may_be_of_the_years(candidate: Candidate) -> bool:
         year = own.get(candidate.content)
-        years = [year] if year else years_in_path(candidate.path)
+        years = [] if year == SEVERAL_YEARS else [year] if year else years_in_path(candidate.path)
         candidate.recheck = not years
         return not years or not wanted.isdisjoint(years)
 

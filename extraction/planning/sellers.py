@@ -1,6 +1,6 @@
 """Tells a seller's name from a topic by the documents, where the wording of a request does not."""
 
-from extraction.document.identity import identify
+from extraction.document.parts import split_parts
 from extraction.vocabulary import keys_of
 from knowledge.contents import parsed
 from knowledge.models import Content
@@ -18,7 +18,9 @@ def is_seller(scope: Scope, words: str) -> bool:
         content__state=Content.State.READY, content__parsed__folded_text__contains=fold(words)
     )
     sellers = [
-        keys_of(identify(parsed(document)).seller or "")
+        keys_of(part.head.identity().seller or "")
         for document in holders.select_related("content").order_by("pk")[:_ASKED]
+        for part in split_parts(parsed(document))
+        if not part.is_cover and fold(words) in fold(part.document.text)
     ]
     return bool(keys) and 2 * sum(seller[: len(keys)] == keys for seller in sellers) > sum(map(bool, sellers))

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 
-from extraction.document.identity import identify
+from extraction.document.parts import split_parts
 from extraction.models import OwnYear
 from extraction.versions import code_version
 from knowledge.contents import parsed
 from knowledge.scope import Scope
+from parsing.document import ParsedDocument
 
 BATCH = 200
+# In place of the year of a file whose documents differ in it.
+SEVERAL_YEARS = 0
 # So many are dated by one job. More take long enough to say so, and to share them among the workers.
 QUICKLY_DATED = 50
 # Alone, or at the start of a date such as 20250317. Not inside a longer number or a hash.
@@ -38,6 +41,12 @@ def _kept_years(contents: Iterable[int]) -> dict[int, int | None]:
     return dict(kept.values_list("content_id", "year"))
 
 
+def _year_of(doc: ParsedDocument) -> int | None:
+    dates = (part.head.date.value for part in split_parts(doc) if not part.is_cover)
+    years = {int(str(date)[:4]) if date else None for date in dates}
+    return years.pop() if len(years) == 1 else SEVERAL_YEARS
+
+
 def own_years(scope: Scope, documents: Iterable[tuple[int, int]]) -> dict[int, int | None]:
     """For pairs of a ready document and its content: the year by content, worked out once and kept."""
     document_of = {content: document for document, content in documents}
@@ -48,8 +57,7 @@ def own_years(scope: Scope, documents: Iterable[tuple[int, int]]) -> dict[int, i
         for document in (
             scope.documents().filter(pk__in=missing[first : first + BATCH]).select_related("content")
         ):
-            date = identify(parsed(document)).date
-            year = years[document.content_id] = int(date[:4]) if date else None
+            year = years[document.content_id] = _year_of(parsed(document))
             found[document.content_id] = OwnYear(content=document.content, year=year, version=code_version())
         OwnYear.objects.bulk_create(
             [found[content] for content in sorted(found)],

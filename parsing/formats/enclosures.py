@@ -10,7 +10,6 @@ from typing import IO
 from parsing.builder import Builder
 from parsing.document import ParsedDocument, has_page_images
 from parsing.errors import Unreadable
-from parsing.formats.enclosed_invoices import Part, settle_invoices
 from parsing.formats.input_file import Source
 from parsing.formats.registry import read_source
 from parsing.formats.zipped import check_depth, copy_member, members, opened_zip
@@ -26,7 +25,6 @@ def finish_with(
 
     `shown` says that the viewer can take PDFs and pictures out of this kind of file again.
     """
-    parts = [Part.of("", builder.text_so_far(), builder.tables, None)]
     for index, (name, write) in enumerate(enclosures):
         try:
             check_depth(source.depth)
@@ -35,12 +33,11 @@ def finish_with(
                 file.flush()
                 doc = read_source(replace(source, path=Path(file.name), name=name, depth=source.depth + 1))
         except Unreadable as error:
-            builder.new_page(unread=error.code != "empty")
-            builder.heading(name, 1)
-            continue
+            blank = Builder("application/octet-stream")
+            blank.new_page(unread=error.code != "empty")
+            doc = blank.finish()
         builder.append(doc, name, attachment=index if shown and has_page_images(doc.media_type) else None)
-        parts.append(Part.of(name, doc.text, doc.tables, doc.invoice_xml))
-    return builder.finish(invoice_xml=settle_invoices(parts, builder))
+    return builder.finish()
 
 
 def read_archive(source: Source) -> ParsedDocument:

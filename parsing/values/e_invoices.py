@@ -73,6 +73,11 @@ _UBL_LINE = {
     "vat_rate": "Item/ClassifiedTaxCategory/Percent",
     "net_amount": "LineExtensionAmount",
 }
+_TAX_PLACES = ("TaxTotal/TaxSubtotal", "*/*/ApplicableTradeTax")
+_TAX = {
+    "vat_rate": "TaxCategory/Percent | RateApplicablePercent | ApplicablePercent",
+    "vat_amount": "TaxAmount | CalculatedAmount",
+}
 _CII = (_CII_FIELDS, _CII_LINE, ".//IncludedSupplyChainTradeLineItem")
 _SYNTAXES = {
     "CrossIndustryInvoice": _CII,
@@ -107,6 +112,8 @@ class Invoice:
     fields: dict[str, Entry]
     lines: list[dict[str, Entry]]
     credit_note: bool
+    # The amount of tax at each rate.
+    taxes: dict[Decimal, Entry]
 
 
 def parse_invoice(xml: str) -> Invoice | None:
@@ -129,9 +136,10 @@ def parse_invoice(xml: str) -> Invoice | None:
     if not lines and "document_number" not in fields:
         return None
     code = fields.pop("type_code", None)
-    return Invoice(
-        fields, lines, root.tag == "CreditNote" or (code is not None and code.value in _CREDIT_NOTES)
-    )
+    credit_note = root.tag == "CreditNote" or (code is not None and code.value in _CREDIT_NOTES)
+    shares = (_entries(share, _TAX) for path in _TAX_PLACES for share in root.iterfind(path))
+    taxes = {Decimal(each["vat_rate"].value): each["vat_amount"] for each in shares if len(each) == len(_TAX)}
+    return Invoice(fields, lines, credit_note, taxes)
 
 
 def _drop_lookalikes(root: Element) -> None:

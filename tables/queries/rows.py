@@ -57,7 +57,7 @@ def sql_rows(table: ResultTable) -> Iterator[tuple[Row, list[Any]]]:
             # Words in place of a number are passed on, so that the result counts them in a note.
             fits = isinstance(value, _KINDS.get(column.type, str))
             values.append(summed[column.name].get(row) if fits and column.name in summed else value)
-        document, identity = row.document, row.document.identity
+        document, identity = row.document, row.identity
         remarks = " ".join([*row_remarks(row, table.columns, formats), *document.notes])
         values += [currency_of(row, table.columns), "uncertain" if row.uncertain else "yes", document.path]
         values += [page_of(row, table.columns), identity.seller, identity.number, identity.date]

@@ -56,7 +56,12 @@ def _document(document: Outcome, rows: int) -> Json:
             collection=document.collection,
             method=document.method,
             notes=document.notes,
-            credit_note=document.identity.credit_note,
+            kind=document.identity_of(0).kind,
+            credit_note=document.identity_of(0).credit_note,
+            parts=[
+                {"part": part, **identity.model_dump(include={"kind", "seller", "number", "date"})}
+                for part, identity in sorted(document.parts.items())
+            ],
             identical_to=document.copy_of and document.copy_of.path,
             same_number_as=[other.path for other in document.namesakes],
         ),
@@ -73,6 +78,7 @@ def _row(row: Row, columns: list[Column]) -> Json:
         "match": "yes" if row.confirmed else row.record.match,
         "cells": cells,
         **_present(
+            part=row.part,
             collection=row.document.collection,
             partial=row.document.partial,
             identical_to=row.document.copy_of and row.document.copy_of.path,

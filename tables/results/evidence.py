@@ -64,7 +64,7 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         "state": state,
         "state_name": labels.state_names()[state],
         "explanation": _explanation(state, cell),
-        "remarks": [*labels.document_remarks(row.document), *row.document.notes],
+        "remarks": [*labels.document_remarks(row.document, row.part), *row.document.notes],
         "history": [
             (change, text % {"who": labels.signature(change, formats)}) for change, text in history if change
         ],

@@ -96,21 +96,22 @@ def signature(change: Change, formats: Formats) -> str:
     return f"{change.by}, {formats.date(at)} {at:%H:%M %Z}"
 
 
-def document_remarks(document: Outcome) -> list[str]:
-    remarks = []
+def document_remarks(document: Outcome, part: int | None = None) -> list[str]:
+    """On one of the file's documents, or on the file."""
+    remarks = [_("Document %(part)s in the file.") % {"part": part}] if part else []
     if document.copy_of:
         remarks.append(_("Identical to %(path)s; counts once.") % {"path": document.copy_of.path})
-    if document.namesakes:
-        paths = ", ".join(other.path for other in document.namesakes)
+    if namesakes := document.namesakes if part is None else document.same_number.get(part):
+        paths = ", ".join(other.path for other in namesakes)
         remarks.append(_("Same seller and number as %(path)s; each file counts.") % {"path": paths})
-    if document.identity.credit_note:
+    if document.identity_of(part or 0).credit_note:
         remarks.append(_("Credit note; counts as negative."))
     return remarks
 
 
 def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
     """All that a file without the page's marks must say about a row."""
-    remarks = document_remarks(row.document)
+    remarks = document_remarks(row.document, row.part)
     if row.confirmed:
         remarks.append(_("Confirmed by %(who)s.") % {"who": signature(row.confirmed, formats)})
     if row.added:

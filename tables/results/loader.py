@@ -117,9 +117,13 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
 
 def _with_possible_repeats(entries: QuerySet[models.Entry], entry_ids: Collection[int]) -> list[int]:
     """Also those with the same file or number. One cell's source must not load a whole extraction."""
-    number = KT("reading_data__identity__number")
+    found = entries.values_list(
+        "pk", "content_id", KT("reading_data__identity__number"), "reading_data__parts"
+    )
     marks = [
-        (pk, content, letters(text)) for pk, content, text in entries.values_list("pk", "content_id", number)
+        (pk, content, letters(text))
+        for pk, content, number, parts in found
+        for text in [number, *(part.get("number") for part in (parts or {}).values())]
     ]
     contents = {content for pk, content, _ in marks if pk in entry_ids}
     numbers = {text for _, content, text in marks if text and content in contents}
@@ -140,6 +144,6 @@ def _outcome(entry: dict[str, Any]) -> Outcome:
     )
     if entry["reading_data"]:
         reading = Reading.model_validate(entry["reading_data"])
-        outcome.method, outcome.identity = reading.method, reading.identity
+        outcome.method, outcome.identity, outcome.parts = reading.method, reading.identity, reading.parts
         outcome.notes = [word_note(note) for note in reading.notes]
     return outcome

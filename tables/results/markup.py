@@ -24,7 +24,7 @@ class RowMarkup:
         self.has_match, self.with_collection = table.has_match, table.several_collections
         self.numbers = {row: number for number, row in enumerate(table.rows, 1)}
         self.states = {state: escape(name) for state, name in labels.state_names().items()}
-        self.sources: dict[Outcome, str] = {}
+        self.sources: dict[tuple[Outcome, int], str] = {}
         verdicts = [("confirm", "check", _("Confirm")), ("reject", "close", _("Reject"))] if editable else []
         self.buttons = "".join(
             f'<button type="button" tabindex="-1" data-verdict="{verdict}" title="{escape(label)}" '
@@ -40,10 +40,10 @@ class RowMarkup:
         classes = " ".join(name for name, holds in (marks | {"copy": row.document.copy_of}).items() if holds)
         cells = "".join(self._cell(row, column) for column in self.columns)
         match = self._match(row) if self.has_match else ""
-        if row.document not in self.sources:
-            self.sources[row.document] = self._source(row.document)
+        if (part := (row.document, row.part)) not in self.sources:
+            self.sources[part] = self._source(*part)
         start = f'<tr data-row="{row.key}" class="{classes}"><th scope="row">{self.numbers[row]}</th>'
-        return f"{start}{cells}{match}{self.sources[row.document]}</tr>"
+        return f"{start}{cells}{match}{self.sources[part]}</tr>"
 
     def _cell(self, row: Row, column: Column) -> str:
         cell, state = row.cell(column), labels.cell_state(row, column)
@@ -69,13 +69,14 @@ class RowMarkup:
         level = "badge bad" if row.rejected else "badge ok" if row.confirmed else "muted"
         return f'<td class="match"><span class="{level}">{text}</span></td>'
 
-    def _source(self, document: Outcome) -> str:
+    def _source(self, document: Outcome, part: int) -> str:
         marks = [
+            (part, "", _("document %(part)s") % {"part": part}),
             (document.copy_of, "", _("copy")),
-            (document.namesakes, " warn", _("same number")),
-            (document.identity.credit_note, "", _("credit note")),
+            (document.same_number.get(part), " warn", _("same number")),
+            (document.identity_of(part).credit_note, "", _("credit note")),
         ]
-        why = escape(" ".join(labels.document_remarks(document)))
+        why = escape(" ".join(labels.document_remarks(document, part)))
         name = escape(document.name)
         if document.partial:
             name += f' <span class="partly">{escape(_("(partly read)"))}</span>'

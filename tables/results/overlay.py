@@ -111,7 +111,11 @@ class _Layer:
     def _row_of(self, edit: Edit) -> Row | None:
         if edit.added_row_id:
             return next((row for first, row in self.further.items() if first.pk == edit.added_row_id), None)
-        if self.plan.unit == "document" and len(self.read) == 1:
+        if (
+            self.plan.unit == "document"
+            and len(self.read) == 1
+            and edit.record.part in (0, self.read[0].part)
+        ):
             return self.read[0]
         records = self.document.records
         if found := candidates(edit.record, records, self.own):
@@ -126,10 +130,10 @@ class _Layer:
 
     def _further_row(self, edit: Edit) -> Row:
         cells = {self.names.get(name.casefold(), name): cell for name, cell in edit.record.cells.items()}
-        for record in self.document.records[:1]:
+        for record in [each for each in self.document.records if each.part == edit.record.part][:1]:
             filled = {name: cell for name, cell in record.cells.items() if cell.value is not None}
             cells |= {name: cell for name, cell in filled.items() if name not in self.own}
-        record = Record(cells=cells, match=edit.record.match, start=edit.record.start)
+        record = Record(cells=cells, match=edit.record.match, start=edit.record.start, part=edit.record.part)
         self.further[edit] = Row(self.document, f"e{edit.pk}", record, dict(cells))
         return self.further[edit]
 
@@ -152,4 +156,5 @@ class _Layer:
         for edit in self.of_all_rows:
             column, cell = self.names[edit.column.casefold()], Cell.model_validate(edit.cell_data)
             for row in rows:
-                row.cells[column], row.corrected[column] = cell, _change(edit)
+                if row.part == edit.record.part:
+                    row.cells[column], row.corrected[column] = cell, _change(edit)

@@ -72,9 +72,9 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
     """What each row adds to the column's sum. What a reader must know about it goes into `result`."""
     if column.per_document:
         # A document's value is certain as soon as one of its rows is.
-        one_each: dict[Outcome, Row] = {}
+        one_each: dict[tuple[Outcome, int], Row] = {}
         for row in sorted(rows, key=lambda row: (row.cell(column).value is None, row.uncertain)):
-            one_each.setdefault(row.document.copy_of or row.document, row)
+            one_each.setdefault((row.document.copy_of or row.document, row.part), row)
         if len(one_each) < len(rows):
             result.once_per_document.append(column.name)
         rows = list(one_each.values())
@@ -82,17 +82,18 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
         outer = _without_parts(rows, column)
         result.parts = max(result.parts, len(rows) - len(outer))
         rows = outer
-    signs: dict[Outcome, int] = defaultdict(int)
+    signs: dict[tuple[Outcome, int], int] = defaultdict(int)
     for row in rows:
         cell = row.cell(column)
         value = typed(cell, column)
         if not isinstance(value, Decimal):
             result.gaps += 1
             continue
-        if row.document.identity.credit_note:
+        if row.identity.credit_note:
             result.credit_notes = True
-            signs[row.document] = signs[row.document] or _credit_sign(row.document, column)
-            value = _credited(value, row, column, signs[row.document])
+            part = row.document, row.part
+            signs[part] = signs[part] or _credit_sign(*part, column)
+            value = _credited(value, row, column, signs[part])
         result.doubtful += not row.entered(column) and (unverified(cell) or bool(cell.conflicts))
         yield row, value
 
@@ -128,14 +129,16 @@ def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
     result.sums += sorted(sums.values(), key=lambda total: (not total.currency, total.currency or ""))
 
 
-def _credit_sign(document: Outcome, column: Column) -> int:
+def _credit_sign(document: Outcome, part: int, column: Column) -> int:
     """Some credit notes print their amounts negative already. A discount line has the other sign."""
-    negative = document.identity.lines_negative
+    negative = document.identity_of(part).lines_negative
     # A filter may have kept only the discount, so the rows tell the sign only where nothing else does.
     if negative is not None and not column.per_document and role_of(column.name) in MONEY:
         return 1 if negative else -1
     values = (
-        typed(record.cells[column.name], column) for record in document.records if column.name in record.cells
+        typed(record.cells[column.name], column)
+        for record in document.records
+        if record.part == part and column.name in record.cells
     )
     return 1 if sum(value for value in values if isinstance(value, Decimal)) < 0 else -1
 

@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Literal
 
+from extraction.kinds import NAMED_BY_TITLE
 from extraction.plan import Column
 from extraction.records import Cell, Identity, Record
 from parsing.values.text_search import fold
@@ -28,15 +29,27 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     method: str = ""
     identity: Identity = field(default_factory=Identity)
+    # Where the file holds several documents: each of them, by its number.
+    parts: dict[int, Identity] = field(default_factory=dict)
     collection: str = ""
     document_id: int = 0
     # Tells two readings of one document apart.
     entry_id: int = 0
     # Identical files share it; 0 where it is not known.
     content_id: int = 0
-    # Set by the table: the first of several identical files, and other files with this seller and number.
+    # Set by the table: the first of several identical files, and by part, files with its seller and number.
     copy_of: "Outcome | None" = field(default=None, repr=False)
-    namesakes: list["Outcome"] = field(default_factory=list, repr=False)
+    same_number: dict[int, list["Outcome"]] = field(default_factory=dict, repr=False)
+
+    def identity_of(self, part: int) -> Identity:
+        if not self.parts:
+            return self.identity
+        # A row that a person added belongs to none of several documents.
+        return self.parts.get(part) or Identity(currency=self.identity.currency)
+
+    @property
+    def namesakes(self) -> list["Outcome"]:
+        return list(dict.fromkeys(other for others in self.same_number.values() for other in others))
 
     @property
     def name(self) -> str:
@@ -72,6 +85,14 @@ class Row:
     @property
     def key(self) -> str:
         return f"{self.document.entry_id}-{self.place}"
+
+    @property
+    def part(self) -> int:
+        return self.record.part
+
+    @property
+    def identity(self) -> Identity:
+        return self.document.identity_of(self.part)
 
     @property
     def uncertain(self) -> bool:
@@ -138,22 +159,25 @@ class ResultTable:
 
 def _mark_repeats(documents: list[Outcome]) -> None:
     first_of: dict[int, Outcome] = {}
-    by_number: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
+    by_number: dict[tuple[str, str, str | None], list[tuple[Outcome, int]]] = defaultdict(list)
     # A copy that was read comes before one that failed, so that its rows are the ones that count.
     for document in sorted(documents, key=lambda each: (each.status != "rows", each.path, each.document_id)):
-        document.copy_of, document.namesakes = None, []
+        document.copy_of, document.same_number = None, {}
         if document.content_id in first_of:
             document.copy_of = first_of[document.content_id]
             continue
         if document.content_id:
             first_of[document.content_id] = document
-        seller, number = letters(document.identity.seller), letters(document.identity.number)
-        if seller and number:
-            by_number[seller, number].append(document)
+        for part, identity in (document.parts or {0: document.identity}).items():
+            seller, number = letters(identity.seller), letters(identity.number)
+            # A reminder prints the number of its invoice, and does not repeat it.
+            kind = identity.kind if identity.kind in NAMED_BY_TITLE else None
+            if seller and number:
+                by_number[seller, number, kind].append((document, part))
     for group in by_number.values():
-        for document in group:
+        for document, part in group if len(group) > 1 else []:
             # A few are enough to point it out, and a thousand would make the table quadratic.
-            document.namesakes = [other for other in group[:4] if other is not document][:3]
+            document.same_number[part] = [other[0] for other in group[:4] if other != (document, part)][:3]
 
 
 def letters(text: str | None) -> str:

@@ -1,11 +1,13 @@
 """The background jobs that give each content of a collection its harvest for each definition."""
 
+from functools import partial
 from typing import Any
 
 from django.db import connection
 from django.utils.translation import gettext as _
 
 from extraction.document.nesting import with_parents
+from extraction.document.part_readings import read_in_parts
 from extraction.llm.reader import read_document as read_with_model
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader, StoredLayouts
@@ -129,7 +131,7 @@ def _failed(run: Run, failed: Job, reason: str) -> None:
 def read_builtin(work: Work) -> None:
     if task := _task(work):
         definition, document = task
-        reading = read_without_model(document, definition.plan)
+        reading = read_in_parts(document, definition.plan, read_without_model)
         _store_reading(work, definition, with_parents(reading, document))
 
 
@@ -144,7 +146,8 @@ def read(work: Work) -> None:
             options = Reader(
                 ExtractionSettings.model_validate({}), model.fingerprint, model.context_tokens
             ).options(in_full=True)
-            reading = read_with_model(document, definition.plan, model, options, StoredLayouts())
+            reader = partial(read_with_model, model=model, options=options, layouts=StoredLayouts())
+            reading = read_in_parts(document, definition.plan, reader)
             _store_reading(work, definition, with_parents(reading, document))
 
 

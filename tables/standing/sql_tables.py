@@ -62,7 +62,9 @@ def _extracted_parts(plan: Plan, sources: list[Source]) -> Iterator[Part]:
     for source, data in with_data(sources):
         reading = Reading.model_validate(data)
         notes = [word_note(note) for note in reading.notes]
-        outcome = Outcome(source.path, "rows", reading.records, notes=notes, identity=reading.identity)
+        outcome = Outcome(
+            source.path, "rows", reading.records, notes=notes, identity=reading.identity, parts=reading.parts
+        )
         yield Part(
             source.document_id, [values for _row, values in sql_rows(ResultTable(plan.columns, [outcome]))]
         )

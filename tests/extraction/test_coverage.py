@@ -48,7 +48,7 @@ def test_a_year_is_that_of_the_own_date_then_of_the_path_and_an_undated_document
         "In scope: 5 documents that you can read. "
         "The selection left out 2: 2 outside the chosen years (2025)." in answer.text
     )
-    monkeypatch.setattr(years, "identify", None)
+    monkeypatch.setattr(years, "split_parts", None)
     assert Chat.of(member).ask(f"{LINES} from 2024").values() == ["Other path", "Old", "Undated"]
 
 

@@ -1,5 +1,6 @@
 """Small invented documents, and a short way to ask them."""
 
+from extraction.document.part_readings import read_in_parts
 from extraction.planning.rule_planner import plan_request
 from extraction.rules.reader import read_document
 from parsing.builder import Builder
@@ -23,7 +24,9 @@ def document(*parts, media_type="application/pdf"):
 
 
 def ask(doc, request, columns=""):
-    return read_document(doc, plan_request(request, columns=columns.split(",") if columns else None))
+    return read_in_parts(
+        doc, plan_request(request, columns=columns.split(",") if columns else None), read_document
+    )
 
 
 def rows(reading):

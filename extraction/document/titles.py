@@ -1,0 +1,110 @@
+"""What kind of document a text is, by its title and labels. A word in a row says nothing about that."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from extraction.document.amounts import SUMS, classify, money_in
+from extraction.document.cells import Source, Span
+from extraction.document.units import table_row_at
+from extraction.kinds import BILLS, NAMED_BY_TITLE
+from extraction.roles import MONEY, role_of
+from extraction.vocabulary import lexicon, tokens
+from parsing.layout.figures import is_amount
+
+# How much words look like a title: among other words, with only a number or date, and on their own.
+MENTION, NUMBERED, PLAIN = range(3)
+_LINES = 45
+_REFERENCE = re.compile(r"[ \t.]*(?:(?:nr|no|number|nummer)\b[ .]*|# ?)?:|[ \t]+\|", re.IGNORECASE)
+# Other documents print these words as labels and headings of their own.
+_OFTEN_QUOTED = (*NAMED_BY_TITLE, "statement")
+
+
+class Title(NamedTuple):
+    # An entry of the vocabulary's section `titles`.
+    kind: str
+    word: Span
+    segment: Span
+    weight: int
+
+
+def find_titles(source: Source) -> Iterator[Title]:
+    """Words such as "Invoice" that open or close a short segment."""
+    titles = lexicon("titles")
+    for line in range(min(len(source.lines), _LINES)):
+        for segment in source.segments(line):
+            words = tokens(source.text, *segment)
+            keys = [word.key for word in words]
+            if not keys or sum(map(str.isalpha, keys)) > 9:
+                continue
+            # As in "1. Abschlagsrechnung".
+            lead = int(len(keys) > 1 and len(keys[0]) == 1 and keys[0].isdigit())
+            hit, ending = next(titles.hits(keys), None), titles.ending(keys[lead], 7)
+            if (hit or ending) and _names_records(source, line, segment):
+                continue
+            closes = hit and (hit.stop == len(keys) or (line < 3 and keys[hit.stop].isdigit()))
+            if hit and (hit.first == 0 or (closes and hit.first < 8)):
+                kind = "invoice" if "self_billed" in titles.found(keys) else hit.name
+                first, stop = hit.first, hit.stop
+            elif ending:
+                kind, first, stop = ending[0], lead, lead + 1
+            else:
+                continue
+            word = words[first].start, words[stop - 1].end
+            yield Title(kind, word, segment, _weight(source, line, word, keys[:first], keys[stop:]))
+
+
+def _weight(source: Source, line: int, word: Span, before: list[str], after: list[str]) -> int:
+    ordinary = (key.isdigit() or lexicon("title_words").exact([key]) for key in before)
+    if not all(ordinary) or _REFERENCE.match(source.text, word[1]):
+        return MENTION
+    rest = [key for key in after if not lexicon("title_words").exact([key])]
+    if not rest and not after:
+        following = source.text[word[1] : source.lines[line][1]]
+        return NUMBERED if re.match(r"\s+\S*\d", following) else PLAIN
+    if not rest:
+        return PLAIN
+    numbered = any(map(str.isdigit, rest[:4])) or lexicon("titles").found(rest)
+    return NUMBERED if numbered else MENTION
+
+
+def main_title(titles: list[Title], *, has_invoice_number: bool) -> Title | None:
+    """The first title, unless it only refers to another document, as an invoice does to its order."""
+    usual = [title for title in titles if title.kind not in _OFTEN_QUOTED]
+    bills = [title for title in usual if title.kind in BILLS]
+    for title in titles:
+        if title.kind == "amendment" and title is titles[0]:
+            return title
+        if title.kind not in _OFTEN_QUOTED or title.kind == "amendment" or title.weight == MENTION:
+            continue
+        if any(other.kind == "contract" and other.weight and other.word < title.word for other in usual):
+            continue
+        # A reminder prints the number of its invoice.
+        if title.kind == "reminder":
+            outdone = any(bill.weight == PLAIN and bill.word < title.word for bill in bills)
+        else:
+            outdone = any(bill.weight > title.weight or bill.weight == PLAIN for bill in bills)
+            outdone |= has_invoice_number and (title.weight < PLAIN or title.kind == "statement")
+            outdone |= any(bill.weight and bill.word < title.word for bill in bills)
+        if not outdone:
+            return title
+    return next(iter(usual), None)
+
+
+def _names_records(source: Source, line: int, segment: Span) -> bool:
+    """Whether words name a row, or head a column of amounts, and so are no title of the document."""
+    if classify(source.text[slice(*segment)])[0] in SUMS:
+        return False
+    if place := table_row_at(source.doc, segment[0]):
+        table, row = place
+        if row.kind == "header":
+            column = source.segments(line).index(segment)
+            below = [cell.text for one in table.data_rows[:40] for cell in one.cells[column : column + 1]]
+            return any(map(is_amount, below))
+        if {role_of(label) for label in table.header} & {*MONEY, "quantity", "description"}:
+            return True
+    others = [source.text[slice(*span)] for span in source.segments(line) if span != segment]
+    if any(map(is_amount, others)):
+        return True
+    neighbours = source.lines[line - 1 : line + 2] if line else []
+    return bool(money_in(source, *segment)) and sum(bool(money_in(source, *span)) for span in neighbours) > 1
