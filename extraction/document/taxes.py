@@ -23,8 +23,8 @@ def tax_at(source: Source, amounts: Sequence[Amount], rate: Decimal) -> Cell:
     if net and len(whole) == 1 and _is_share(whole[0].value, net.value, rate):
         return source.number_cell(whole[0].number, whole[0].label)
     found: dict[Decimal, FoundNumber] = {}
-    for line in dict.fromkeys(source.line_at(amount.number.start) for amount in amounts):
-        if tax := _on_line(source, line, rate, amounts):
+    for line, span in enumerate(source.lines):
+        if money_in(source, *span) and (tax := _on_line(source, line, rate, amounts)):
             found.setdefault(tax.value, tax)
     # A final invoice also prints the tax of its down payments.
     counted = [tax for tax in found.values() if any(tax.value == one.value for one in whole)]
