@@ -100,8 +100,14 @@ def _titles(lines: Sequence[Line], first: int) -> list[Line]:
     return titles
 
 
+def _header(grid: Grid) -> list[str]:
+    return [column.header for column in grid.columns]
+
+
 def _continue_header(grid: Grid, before: Grid | None) -> None:
-    """A table without a header goes on from the one before it, if its columns hold the same."""
+    """A table goes on from the one before it, if it has no title, or no header and the same content."""
+    if before and not grid.titles and before.lines[-1].kind != "total" and _header(before) == _header(grid):
+        grid.titles = before.titles
     if not before or len(before.columns) != len(grid.columns) or any(c.header for c in grid.columns):
         return
     pairs = list(zip(before.columns, grid.columns, strict=True))

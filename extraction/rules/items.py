@@ -6,6 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from typing import Literal
 
+from extraction.checks.printed import Printed
 from extraction.document.amounts import (
     SUMS,
     Amount,
@@ -13,17 +14,16 @@ from extraction.document.amounts import (
     grand_total,
     line_discounts,
     net_total,
-    shortfall,
     tax_sums,
     tolerance,
 )
 from extraction.document.cells import Source, decimal_of, derived
-from extraction.document.lines import Line, lines_of
 from extraction.document.rows import FoundRecord, amount_of
 from extraction.recipes.executor import run_recipe
 from extraction.recipes.recipe import RecipeField
 from extraction.records import Cell
 from extraction.roles import LINE_AMOUNTS, Basis, is_bare_price, meaning_of
+from extraction.rules.choice import best_of, report_on
 from extraction.rules.column_roles import ColumnRoles
 from extraction.rules.examples import layouts_from
 from extraction.rules.grids import Grid, grids_of
@@ -57,12 +57,6 @@ class LineItems:
     @property
     def prints_sum(self) -> bool:
         return any(amount.kind in SUMS for amount in self.amounts)
-
-    @property
-    def add_up(self) -> bool:
-        return (
-            self.prints_sum and bool(self.values) and shortfall(self.values, self.amounts, self.end) is None
-        )
 
     @cached_property
     def basis(self) -> Basis | Literal["both"] | None:
@@ -100,13 +94,13 @@ class LineItems:
 
 
 def find_line_items(source: Source) -> LineItems:
-    lines = lines_of(source)
-    return ItemReader(source, lines, grids_of(source, lines), lambda _: ()).best()
+    printed = Printed(source)
+    return ItemReader(printed, grids_of(source, printed.all_lines), lambda _: ()).best()
 
 
 class ItemReader:
-    def __init__(self, source: Source, lines: Sequence[Line], grids: Sequence[Grid], asked: Fields) -> None:
-        self.source, self.lines, self.asked = source, lines, asked
+    def __init__(self, printed: Printed, grids: Sequence[Grid], asked: Fields) -> None:
+        self.printed, self.source, self.lines, self.asked = printed, printed.source, printed.all_lines, asked
         self.tables = [found for grid in grids if (found := _item_table(grid))]
 
     def best(self) -> LineItems:
@@ -115,13 +109,10 @@ class ItemReader:
         # Beside the table that is billed, one without prices lists returns or what is still to come.
         priced = [layout for layout in counted if layout.roles.keys() & (LINE_AMOUNTS | {"unit_price"})]
         first = self._read(priced or counted or self._tables("headers") or self._labelled())
-        if first.add_up:
-            return first
-        others = map(self._read, self._others(first) if first.prints_sum else ())
-        if fitting := next((one for one in others if one.add_up), None):
-            return fitting
-        if first.lines:
-            return first
+        others = map(self._read, self._others(first))
+        best = best_of(self.printed, first, others, lambda items: items.lines) if first.prints_sum else first
+        if best.lines:
+            return best
         sure = {"unit_price"} if first.prints_sum else {"unit_price", "position"}
         return self._read([layout for run in self._runs for layout in run if layout.roles.keys() & sure])
 
@@ -162,7 +153,7 @@ class ItemReader:
         names = [(cell.start or 0, cell.end or 0) for r in records if (cell := r.roles.get("description"))]
         amounts = line_discounts(source, names) + find_amounts(source, [(r.start, r.end) for r in records])
         items = LineItems(records, amounts, layouts)
-        return _with_amounts(items) if records and not items.values else items
+        return _with_amounts(self.printed, items) if records and not items.values else items
 
 
 def _item_table(grid: Grid) -> tuple[Layout, Evidence] | None:
@@ -182,7 +173,7 @@ def _item_table(grid: Grid) -> tuple[Layout, Evidence] | None:
     ), "quantities" if found.counted else "headers" if headed else "none"
 
 
-def _with_amounts(items: LineItems) -> LineItems:
+def _with_amounts(printed: Printed, items: LineItems) -> LineItems:
     """Where lines print only one price, the printed sum tells whether it is the unit's or the line's."""
 
     def with_roles(line: FoundRecord, roles: dict[str, Cell]) -> FoundRecord:
@@ -203,7 +194,7 @@ def _with_amounts(items: LineItems) -> LineItems:
         rest = {name: cell for name, cell in line.roles.items() if name != "unit_price" or count == 1}
         as_printed.append(with_roles(line, rest | {role: price}))
     choices = [LineItems(lines, items.amounts, items.layouts) for lines in (multiplied, as_printed)]
-    fitting = next((choice for choice in choices if choice.add_up), None)
+    fitting = next((choice for choice in choices if report_on(printed, choice.lines).complete), None)
     if fitting or not is_bare_price(header):
         return fitting or choices[0]
     # With no sum to decide, only the price of a single piece is sure to be its line's amount.

@@ -2,8 +2,10 @@
 
 from decimal import Decimal
 
+from extraction.checks.checker import check_records
+from extraction.checks.printed import Printed
+from extraction.checks.report import add_reports
 from extraction.checks.scans import misreading_notes, unread_notes
-from extraction.checks.totals import compare
 from extraction.conditions import COMPARISONS, Verdict, all_of, any_of, judge
 from extraction.document.amounts import grand_total
 from extraction.document.cells import Source, decimal_of
@@ -86,6 +88,9 @@ def _read_fields(values: DocumentValues, plan: Plan) -> Reading:
     if verdict == "no":
         reading.dropped = 1
     else:
+        if not values.head.invoice:
+            whole = FoundRecord(start=0, end=len(values.source.text), cells=cells)
+            add_reports(reading, [check_records(Printed(values.source), plan, [whole])])
         reading.records = [Record(cells=cells, match="yes" if verdict == "yes" else "uncertain")]
         reading.notes += (
             [reason] if reason and not any(c.operator == "about" for c in plan.row_conditions) else []
@@ -97,7 +102,8 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
     invoice = values.head.invoice
     tested = [_tested_column(one) for condition in plan.row_conditions for one in condition.alternatives()]
     columns = list({field_name(column): column for column in (*filter(None, tested), *plan.columns)}.values())
-    search = RecordSearch(values.source, plan, columns, billed=values.head.kind in ("invoice", "credit_note"))
+    printed = Printed(values.source)
+    search = RecordSearch(printed, plan, columns, billed=values.head.kind in ("invoice", "credit_note"))
     found = search.items() if invoice and kind == "line" else search.find(kind)
     reading = Reading(method="table")
     records, side = found.records, None
@@ -106,16 +112,23 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         if invoice and invoice.invoice.lines:
             reading.method, side = "xml", "net"
             records = _xml_lines(invoice, found.items, reading)
-        elif (found.items.values or not records) and (note := compare(found.items.values, found.items)):
-            reading.notes.append(note)
     elif not records:
         fields = _read_fields(values, plan)
         filled = [
             cell for record in fields.records for cell in record.cells.values() if cell.basis != "empty"
         ]
-        return fields if len(filled) * 2 > len(plan.columns) else reading
+        if len(filled) * 2 > len(plan.columns):
+            return fields
     guesses = found.guesses(plan.columns)
-    for record in records:
+    rows = [
+        record.model_copy(
+            update={"cells": {c.name: record_cell(values, record, c, side) for c in plan.columns}}
+        )
+        for record in records
+    ]
+    if reading.method != "xml":
+        add_reports(reading, [check_records(printed, plan, rows)])
+    for record, cells in zip(records, (row.cells for row in rows), strict=True):
         verdict = all_of(
             any_of(_judge_record(values, record, one, side) for one in condition.alternatives())
             for condition in plan.row_conditions
@@ -123,7 +136,6 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         if verdict == "no":
             reading.dropped += 1
             continue
-        cells = {column.name: record_cell(values, record, column, side) for column in plan.columns}
         sure = verdict == "yes" and not any(cells[name].additive for name in guesses)
         reading.records.append(Record(cells=cells, match="yes" if sure else "uncertain", start=record.start))
     reading.notes += _basis_notes(plan, reading.records)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from extraction.document.cells import Source
-from extraction.document.lines import lines_of
+from extraction.checks.printed import Printed
 from extraction.document.rows import FoundRecord
 from extraction.kinds import kind_of_noun
 from extraction.plan import Column, Plan
 from extraction.recipes.executor import run_recipe
 from extraction.roles import LINE_AMOUNTS, meaning_of
+from extraction.rules.choice import best_of
 from extraction.rules.column_roles import ColumnRoles
 from extraction.rules.column_sources import ColumnFinder, asked_role, field_name
 from extraction.rules.grids import grids_of
@@ -18,7 +18,7 @@ from extraction.rules.header_match import same_word
 from extraction.rules.items import ItemReader, LineItems
 from extraction.rules.label_blocks import label_blocks
 from extraction.rules.layouts import Layout, write_recipe
-from extraction.rules.statements import statement_layouts, without_repeats
+from extraction.rules.statements import statement_readings, without_repeats
 from extraction.rules.summary_rows import listed_rows
 from extraction.vocabulary import keys_of
 
@@ -47,9 +47,9 @@ class Found:
 class RecordSearch:
     """`columns` are the plan's and those that its conditions test. `billed` is true for an invoice."""
 
-    def __init__(self, source: Source, plan: Plan, columns: Sequence[Column], *, billed: bool) -> None:
-        self.source, self.plan, self.billed = source, plan, billed
-        self.lines = lines_of(source)
+    def __init__(self, printed: Printed, plan: Plan, columns: Sequence[Column], *, billed: bool) -> None:
+        source = self.source = printed.source
+        self.printed, self.lines, self.plan, self.billed = printed, printed.all_lines, plan, billed
         self.grids = grids_of(source, self.lines)
         self.by_role, self.by_header = (
             ColumnFinder(source, self.lines, columns, by_role=b) for b in (True, False)
@@ -72,18 +72,25 @@ class RecordSearch:
         return self._listed([] if self.billed else self._likeliest())
 
     def items(self) -> Found:
-        items = ItemReader(self.source, self.lines, self.grids, self.by_role.fields).best()
+        items = ItemReader(self.printed, self.grids, self.by_role.fields).best()
         return Found(self.by_role, items.layouts, items.lines, items)
 
     def _entries(self, kind: str) -> Found | None:
-        layouts = statement_layouts(self.source, self.lines, self.grids, billed=self.billed)
-        if kind == "row":
-            layouts = [
-                one for one in layouts if len(self._matched(one, self.by_role)) * 2 >= len(self.wanted)
-            ]
-        layouts = self._named(layouts) or without_repeats(self.source, layouts)
-        records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
-        return Found(self.by_role, layouts, records, is_statement=True) if records else None
+        def read(layouts: list[Layout]) -> Found:
+            if kind == "row":
+                least = len(self.wanted) / 2
+                layouts = [one for one in layouts if len(self._matched(one, self.by_role)) >= least]
+            layouts = self._named(layouts) or without_repeats(self.source, layouts)
+            records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
+            return Found(self.by_role, layouts, records, is_statement=True)
+
+        readings = map(read, statement_readings(self.source, self.lines, self.grids, billed=self.billed))
+        usual = next(readings, None)
+        return (
+            best_of(self.printed, usual, readings, lambda one: one.records)
+            if usual and usual.records
+            else None
+        )
 
     def _listed(self, layouts: list[Layout], otherwise: Found | None = None) -> Found:
         records = run_recipe(write_recipe(layouts, self.by_header.fields), self.source, self.lines)

@@ -117,8 +117,7 @@ def _texts(columns: list[PrintedColumn]) -> list[PrintedColumn]:
     named = [
         column
         for column in columns
-        if not column.is_numeric
-        and (
+        if (
             meaning_of(column.header).role == "description"
             or words_in(column.header) & {"counterparty", "booking"}
         )

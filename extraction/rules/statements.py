@@ -19,26 +19,36 @@ from parsing.values.currencies import CURRENCY
 from parsing.values.dates import MONTHS, find_dates
 
 _OPENING = 8000
+_MOST_TABLES = 8
 _AFTER_AMOUNT = re.compile(rf"(?:\s|{CURRENCY})*(?:[SH+-]|[CD]R)?(?:\s|{CURRENCY})*")
 # Words that a line of a balance or a sum has besides: "Kontostand am", "Balance as of", "Total for".
 _MOST_OTHER_WORDS = 3
 
 
-def statement_layouts(
+def statement_readings(
     source: Source, lines: Sequence[Line], grids: Sequence[Grid], *, billed: bool
-) -> list[Layout]:
-    """Nothing, unless the document is a statement. `billed` says that it calls itself an invoice."""
+) -> Iterator[list[Layout]]:
+    """The ways to read a statement, the likeliest first. `billed` says that it calls itself an invoice."""
     said = lexicon("statements").found(keys_of(source.text[:_OPENING] + source.text[-_OPENING:]))
     if billed and "card" not in said:
-        return []
+        return
     ledgers = [ledger for grid in grids if (ledger := ledger_of(grid))]
-    if not said & {"statement", "card"} and not any(ledger.is_evident for ledger in ledgers):
-        return []
-    signs = Signs(source, lines, is_card="card" in said and not any(ledger.debit for ledger in ledgers))
-    layouts = [layout for ledger in ledgers for layout in _of_table(ledger, signs)]
-    if said & {"statement", "card"}:
-        layouts += signs.of_text(layouts_from(_in_text(source, lines)))
-    return layouts
+    is_named = bool(said & {"statement", "card"})
+    if not is_named and not any(ledger.is_evident for ledger in ledgers):
+        return
+    # An account's statement may mention a card, and a card's may not say that it is one.
+    is_card = "card" in said and not any(ledger.debit for ledger in ledgers)
+    for as_printed in (is_card, not is_card):
+        signs = Signs(source, lines, is_card=as_printed)
+        tables = [_of_table(ledger, signs) for ledger in ledgers]
+        in_tables = [layout for layouts in tables for layout in layouts]
+        in_text = signs.of_text(layouts_from(_in_text(source, lines))) if is_named else []
+        yield in_tables + in_text
+        if in_text and in_tables:
+            yield in_tables
+        # One table may list what the others hold already, or what is not booked yet.
+        for left_out in tables if 1 < len(tables) <= _MOST_TABLES else ():
+            yield [layout for layout in in_tables + in_text if layout not in left_out]
 
 
 def _of_table(ledger: Ledger, signs: Signs) -> list[Layout]:
