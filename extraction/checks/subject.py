@@ -16,6 +16,7 @@ from extraction.document.rows import FoundRecord
 from extraction.plan import Plan
 from extraction.records import Cell
 from extraction.roles import LINE_AMOUNTS, Basis, meaning_of
+from parsing.values.numbers import as_text
 
 ZERO = Decimal(0)
 _SUMMED_ROLES = ("amount", "net_amount", "gross_amount", "vat_amount", "quantity")
@@ -86,6 +87,16 @@ class Subject:
         name, empty = next(iter(names), ""), Cell()
         return [record.roles.get(role) or record.cells.get(name, empty) for record in self.records]
 
+    def _in_printed_scale(self, cell: Cell) -> Cell:
+        """Under a header such as "in TEUR", the totals are printed in thousands too."""
+        value = decimal_of(cell)
+        if cell.start is None or cell.end is None or not value or cell.text == cell.value:
+            return cell
+        number = self.printed.source.number(cell.start, cell.end)
+        if not number or number.value.normalize().as_tuple().digits != value.normalize().as_tuple().digits:
+            return cell
+        return cell.model_copy(update={"value": as_text(number.value.copy_sign(value))})
+
     @cached_property
     def series(self) -> list[Series]:
         """Amounts first. A number that belongs to the whole document is none."""
@@ -93,7 +104,8 @@ class Subject:
         for column in self.plan.columns:
             if column.type == "number" and not column.per_document:
                 role, basis, _ = meaning_of(column.name)
-                found.append(Series(column.name, role, self.column(column.name), True, basis))
+                cells = [self._in_printed_scale(cell) for cell in self.column(column.name)]
+                found.append(Series(column.name, role, cells, True, basis))
         for role in _SUMMED_ROLES:
             cells = [record.roles.get(role) or Cell() for record in self.records]
             header = next((cell.header for cell in cells if cell.header), "")

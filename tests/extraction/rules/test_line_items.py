@@ -91,7 +91,7 @@ def test_a_gross_amount_never_passes_as_net(header):
     reading = ask(
         document(table, "Gesamtbetrag\t119,00\nenthaltene MwSt.\t19,00"), LINES, "Nettobetrag,Bruttobetrag"
     )
-    assert (rows(reading), codes(reading)) == ([[None, "119.00"]], ["column_not_found"])
+    assert (rows(reading), codes(reading)) == ([[None, "119.00"]], ["value_missing", "column_not_found"])
 
     reading = ask(document(table, "Gesamtbetrag\t119,00\ninkl. 19 % MwSt.\t19,00"), LINES, "Nettobetrag")
     cell = reading.records[0].cells["Nettobetrag"]

@@ -44,7 +44,7 @@ def test_the_total_tells_whether_a_lone_price_is_the_units_or_the_lines(total, a
     reading = lines(["Item;Qty;Price", "Coffee;2;7.00", "Cake;1;3.00"], total)
     cells = [record.cells["Amount"] for record in reading.records]
     assert [(cell.value, cell.basis) for cell in cells] == [(amount, basis), ("3.00", "printed")]
-    assert codes(reading) == []
+    assert codes(reading) == ([] if amount else ["value_missing"])
 
 
 def test_a_carriers_freight_is_a_line_and_no_charge_on_the_document():
