@@ -1,6 +1,6 @@
 """Compares the fields and lines of the corpus's e-invoices with their XML's, value for value."""
 
-from benchmarks.scoring import arguments, extract, load_gold, same_number, values_of
+from benchmarks.scoring import arguments, extract, has_note, load_gold, same_number, values_of
 
 TEXTS = {
     "Seller": "seller",
@@ -45,7 +45,7 @@ def main() -> None:
     if not options.command:
         print(
             "Totals that differ from the page:",
-            *(d["path"] for d in heads["documents"] if "xml_total_differs" in d["notes"]),
+            *(d["path"] for d in heads["documents"] if has_note(d, "xml_total_differs")),
         )
 
 

@@ -29,11 +29,11 @@ def main() -> None:
                 for row in sample.rows
             ]
             score = Score(sum(map(same_line, found, expected)), len(found), len(expected))
-            warned = "totals_differ" in table["documents"][0]["notes"]
+            warned = table["documents"][0]["check"] == "review"
             total, warnings = total + score, warnings + warned
             if warned or not score.perfect:
-                print(f"  {layout}, {size} lines: {score}{', totals warning' if warned else ''}")
-    print(f"{len(LAYOUT_NAMES)} layouts, {len(SIZES)} sizes: {total}; {warnings} totals warnings")
+                print(f"  {layout}, {size} lines: {score}{', to review' if warned else ''}")
+    print(f"{len(LAYOUT_NAMES)} layouts, {len(SIZES)} sizes: {total}; {warnings} to review")
     print(f"Reader: {total.found / seconds:.0f} rows a second of CPU, without parsing")
 
 

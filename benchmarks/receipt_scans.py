@@ -3,7 +3,7 @@
 The reader was tuned on every other scan, beginning with the first.
 """
 
-from benchmarks.scoring import arguments, extract, load_gold, same_number, values_of
+from benchmarks.scoring import arguments, extract, has_note, load_gold, same_number, values_of
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
         both = sum(map(all, part)) / len(part)
         print(f"{title} ({len(part)}): date {dates:.3f}, total {totals:.3f}, both {both:.3f}")
     if not options.command:
-        warned = [all(results[one["path"]]) for one in table["documents"] if "hard_to_read" in one["notes"]]
+        warned = [all(results[one["path"]]) for one in table["documents"] if has_note(one, "hard_to_read")]
         print(f"warned as hard to read: {warned.count(True)} right scans, {warned.count(False)} wrong ones")
 
 

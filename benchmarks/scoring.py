@@ -4,19 +4,29 @@ import argparse
 import json
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from extraction.checks.verdict import verdict_of
 from extraction.document.part_readings import read_in_parts
+from extraction.llm import reader as with_model
+from extraction.plan import Plan
 from extraction.planning.rule_planner import plan_request
+from extraction.records import Reading
 from extraction.rules.reader import read_document
 from parsing.document import ParsedDocument
+from parsing.errors import Unreadable
 from parsing.formats.registry import read_file
 from parsing.values.text_search import words_of
+from providers.client import Client
+from providers.connection import environment_connection
+from providers.types import ModelError
+from tables.results.as_json import as_json
+from tables.results.table import Outcome, ResultTable
 
 Json = dict[str, Any]
 
@@ -66,21 +76,66 @@ def parsed(path: Path) -> ParsedDocument:
 
 
 def extract(folder: Path, request: str, columns: Sequence[str] = (), *, command: bool = False) -> Json:
-    """The table for a request. Without `command`, each document also has its notes' codes."""
+    """The table for a request."""
     if command:
         line = [sys.executable, "-c", "from ops.cli import main; main()", "extract", str(folder), request]
         line += ["--format", "json", *(["--columns", ",".join(columns)] if columns else [])]
         return dict(json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout))
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return read_files(
+        {path.relative_to(folder).as_posix(): path for path in paths}, plan_of(request, columns)
+    )
+
+
+def plan_of(request: str, columns: Sequence[str] = ()) -> Plan:
     plan = plan_request(request, columns=list(columns) or None)
     if plan is None:
         raise SystemExit(f"The planner found no records in the request: {request}")
-    table: Json = {"columns": [column.model_dump() for column in plan.columns], "rows": [], "documents": []}
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        reading, name = read_in_parts(parsed(path), plan, read_document), path.relative_to(folder).as_posix()
-        table["rows"] += [record.model_dump() | {"path": name} for record in reading.records]
-        notes = [note.code for note in reading.notes]
-        table["documents"].append({"path": name, "notes": notes, "skipped": bool(reading.skipped)})
-    return table
+    return plan
+
+
+@cache
+def _reader() -> Callable[[ParsedDocument, Plan], Reading]:
+    """The model that AUSLESE_MODEL names, or else the rules."""
+    connection = environment_connection()
+    if connection is None:
+        return read_document
+    options = with_model.Options(context_tokens=connection.context_tokens)
+    return partial(
+        with_model.read_document,
+        model=Client(connection),
+        options=options,
+        layouts=with_model.MemoryLayouts(),
+    )
+
+
+def read_files(files: Mapping[str, Path], plan: Plan) -> Json:
+    """The JSON of `auslese extract` with no server, and with notes as codes."""
+    return as_json(ResultTable(plan.columns, [_outcome(name, path, plan) for name, path in files.items()]))
+
+
+def _outcome(name: str, path: Path, plan: Plan) -> Outcome:
+    try:
+        reading = read_in_parts(parsed(path), plan, _reader())
+    except (Unreadable, ModelError) as error:
+        return Outcome(name, "failed", reason=type(error).__name__)
+    check, notes, proofs = verdict_of(reading)
+    return Outcome(
+        name,
+        "skipped" if reading.skipped else "rows" if reading.records else "no_rows",
+        reading.records,
+        notes=[f"{note.code} {note.params}" for note in notes],
+        check=check,
+        proofs=[proof.code for proof in proofs],
+        method=reading.method,
+        identity=reading.identity,
+        parts=reading.parts,
+    )
+
+
+def has_note(document: Json, code: str) -> bool:
+    """For a table that was read in process."""
+    return any(note.split()[0] == code for note in document.get("notes", ()))
 
 
 def values_of(table: Json, path: str) -> list[list[Any]]:
@@ -123,12 +178,3 @@ def same_line(found: Sequence[Any], line: Json) -> bool:
         and same_number(quantity, line["quantity"])
         and same_number(amount, line.get("net_amount"))
     )
-
-
-def score_lines(table: Json, gold: list[Json]) -> dict[str, Score]:
-    """The line items' score for each document that has line gold."""
-    return {
-        entry["path"]: score_rows(values_of(table, entry["path"]), entry["line_items"], same_line)
-        for entry in gold
-        if entry["line_items"] is not None
-    }

@@ -124,6 +124,8 @@ def word_note(note: Note) -> str:
         return " ".join([note.code.replace("_", " "), *note.params.values()])
     params = {name: word_value(value) if name in _AMOUNTS else value for name, value in note.params.items()}
     words = gettext(wording) % defaultdict(lambda: "?", params)
+    if note.page and note.code not in PROOFS:
+        words = gettext("Page %(page)s: %(note)s") % {"page": note.page, "note": words}
     if note.part:
         return gettext("Document %(part)s in the file: %(note)s") % {"part": note.part, "note": words}
     return words

@@ -43,6 +43,16 @@ class Cell(BaseModel):
         return [(start, end) for start, end in places if start is not None and end is not None]
 
 
+def unverified(cell: Cell) -> bool:
+    filled = cell.value is not None or bool(cell.text)
+    return filled and not (cell.verified or cell.redacted or absent(cell))
+
+
+def absent(cell: Cell) -> bool:
+    """A no that rests on a full read, and so has nothing to quote."""
+    return cell.value is False and cell.basis == "derived" and not cell.quotes
+
+
 class Record(BaseModel):
     cells: dict[str, Cell]
     match: Literal["yes", "uncertain"] = "yes"

@@ -13,6 +13,7 @@ from agents.threads import ask, start_thread
 from host.terminal import plain, progress_bar
 from jobs.events import follow
 from tables.results.loader import load_table
+from tables.results.table import ResultTable
 from tables.results.terminal import print_table
 from tables.summary.answer import summarise
 from tenants.models import Member
@@ -40,9 +41,15 @@ def ask_and_wait(
     return message
 
 
-def print_summary(message: Message, file: IO[str]) -> None:
-    if summary := summarise(message.run, scope_of(message.run), most=None):
-        print(f"\n{plain(summary.as_text())}", file=file)
+def print_result(message: Message, table: ResultTable | None, file: IO[str]) -> None:
+    """The line of checks, the table if it is given, and the rest of the summary."""
+    summary = summarise(message.run, scope_of(message.run), most=None)
+    if summary and (checks := str(summary.checks)):
+        print(f"{checks}\n" if table and table.kept_rows else checks, file=file)
+    if table:
+        print_table(table, file)
+    if summary:
+        print(f"\n{plain(summary.as_text(with_checks=False))}", file=file)
 
 
 def print_answer(message: Message) -> None:
@@ -50,9 +57,7 @@ def print_answer(message: Message) -> None:
     run = message.run
     print(plain("\n".join(filter(None, [message.answer, run.error]))))
     with translation.override(run.language):
-        if table := load_table(run, scope_of(run), so_far=False):
-            print_table(table, sys.stdout)
-    print_summary(message, sys.stdout)
+        print_result(message, load_table(run, scope_of(run), so_far=False), sys.stdout)
 
 
 def answer_in_terminal(member: Member, profile: Profile, text: str) -> Message:

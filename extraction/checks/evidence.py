@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from extraction.checks.coverage import shape_of
 from extraction.checks.subject import Subject
+from extraction.checks.verdict import named
 from extraction.document.cells import Span, decimal_of
-from extraction.records import Cell
+from extraction.records import Cell, unverified
 from extraction.roles import ADDITIVE, LINE_AMOUNTS, role_of
 
-_LONGEST = 40
-_MOST_NAMED = 8
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
 
@@ -102,24 +101,25 @@ def check_values(subject: Subject) -> None:
     """Reports values that are not on the page, and those from doubtful words that no arithmetic bears out."""
     doc = subject.printed.source.doc
     confirmed = {one.name: one.confirmed for one in subject.series}
-    unverified: list[tuple[int, Cell]] = []
+    unfound: list[tuple[int, Cell]] = []
     doubtful: list[tuple[int, Cell]] = []
     for column in subject.plan.columns:
         cells = subject.column(column.name)
         for index, cell in enumerate(cells):
             if cell.value is None:
                 continue
-            if not cell.verified or not _is_as_printed(cell):
-                unverified.append((index, cell))
+            if unverified(cell) or not _is_as_printed(cell):
+                unfound.append((index, cell))
             elif doc.doubts and index not in confirmed.get(column.name, ()):
                 doubtful += [(index, cell)] * any(doc.is_doubtful(*span) for span in cell.spans)
             subject.inconclusive |= bool(cell.conflicts)
         _check_gaps(subject, column.name, cells)
-    for code, found in (("unverified", unverified), ("hard_to_read", doubtful)):
+    for code, found in (("unverified", unfound), ("hard_to_read", doubtful)):
         if found:
-            texts = list(dict.fromkeys(_shortened(cell, code) for _, cell in found))
-            named = "; ".join(texts[:_MOST_NAMED] + ["…"] * (len(texts) > _MOST_NAMED))
-            subject.problem(code, _place(subject, *found[0]), [index for index, _ in found], values=named)
+            values = named(
+                str(cell.value if code == "unverified" else cell.text or cell.value) for _, cell in found
+            )
+            subject.problem(code, _place(subject, *found[0]), [index for index, _ in found], values=values)
 
 
 def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
@@ -152,8 +152,3 @@ def _is_as_printed(cell: Cell) -> bool:
 
 def _place(subject: Subject, index: int, cell: Cell) -> Span:
     return next(iter(cell.spans), subject.span(index))
-
-
-def _shortened(cell: Cell, code: str) -> str:
-    text = " ".join((cell.text if cell.text and code == "hard_to_read" else str(cell.value)).split())
-    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"

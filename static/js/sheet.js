@@ -116,6 +116,7 @@ class Sheet {
       const open = new Set([...old.querySelectorAll("details[open] > summary")].map((each) => each.textContent));
       for (const each of part.querySelectorAll("summary")) each.parentElement.open = open.has(each.textContent);
       old.replaceWith(part);
+      if (name === "checks") htmx.process(part);
       if (name === "summary") {
         htmx.process(part);
         part.dispatchEvent(new CustomEvent("result:shown", { bubbles: true }));

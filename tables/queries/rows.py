@@ -59,7 +59,8 @@ def sql_rows(table: ResultTable) -> Iterator[tuple[Row, list[Any]]]:
             values.append(summed[column.name].get(row) if fits and column.name in summed else value)
         document, identity = row.document, row.identity
         remarks = " ".join([*row_remarks(row, table.columns, formats), *document.notes])
-        values += [currency_of(row, table.columns), "uncertain" if row.uncertain else "yes", document.path]
+        match = "yes" if row.is_certain(table.columns) else "uncertain"
+        values += [currency_of(row, table.columns), match, document.path]
         values += [page_of(row, table.columns), identity.seller, identity.number, identity.date]
         yield row, [*values, remarks or None]
 

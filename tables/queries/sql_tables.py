@@ -100,7 +100,7 @@ class Whole:
         require_queries()
         self._check_currencies(sql)
         rows, columns = list(sql_rows(self.table)), sql_columns(self.table.columns)
-        certain = [values for row, values in rows if not row.uncertain]
+        certain = [values for row, values in rows if row.is_certain(self.table.columns)]
         left_out, marked = [], []
         if doubtful := len(rows) - len(certain):
             counts = {"count": doubtful, "column": added_names(self.table.columns)["match"]}

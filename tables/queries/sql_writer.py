@@ -51,7 +51,8 @@ def sql_for(question: Question, whole: Whole) -> str:
     added, own = added_names(columns), [column.name for column in sql_columns(columns)[: len(columns)]]
     money = {name for name, column in zip(own, columns, strict=True) if column in whole.money}
     # A ranking of groups has no place for a second line with a group's uncertain rows.
-    apart = any(row.uncertain for row in whole.table.rows) and not (question.figures and question.top)
+    certain = all(row.is_certain(whole.table.columns) for row in whole.table.kept_rows)
+    apart = not certain and not (question.figures and question.top)
     match = [added["match"]] * apart
     if question.figures:
         priced = any(column in money and function != "count" for function, column in question.figures)

@@ -5,6 +5,7 @@ from typing import Any, get_args
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from extraction.checks.verdict import Check
 from extraction.plan import ColumnType
 from providers.api.usage import CallsSerializer
 from tables.results.table import Status
@@ -80,6 +81,12 @@ class OutcomeSerializer(FromDocumentSerializer):
     rows = serializers.IntegerField()
     partial: Any = serializers.BooleanField()
     reason = serializers.CharField(allow_null=True)
+    check = serializers.ChoiceField(
+        get_args(Check),
+        help_text="proved: a printed total, balance or count, or a structured source, bears the rows out. "
+        "read: nothing speaks against them, and nothing proves them. review: a person should look.",
+    )
+    proofs = _texts(help_text="What was checked and held.")
     method = serializers.CharField(required=False)
     notes = _texts(required=False)
     credit_note = serializers.BooleanField(required=False)

@@ -128,7 +128,7 @@ def _footer(table: ResultTable, sums: Sums, formats: Formats) -> list[dict[str, 
 
 def _kinds(table: ResultTable, states: set[str], arrangement: Arrangement) -> list[tuple[str, str]]:
     """The filters that would find something."""
-    uncertain = any(row.uncertain for row in table.rows)
+    uncertain = not all(row.is_certain(table.columns) for row in table.kept_rows)
     kinds = [
         ("certain", _("Certain rows"), uncertain),
         ("uncertain", _("Uncertain rows"), uncertain),

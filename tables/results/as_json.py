@@ -52,6 +52,8 @@ def _document(document: Outcome, rows: int) -> Json:
         "rows": rows,
         "partial": document.partial,
         "reason": document.reason,
+        "check": document.check,
+        "proofs": document.proofs,
         **_present(
             collection=document.collection,
             method=document.method,

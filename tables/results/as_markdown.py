@@ -23,6 +23,7 @@ from tables.results.sums import sums_of
 from tables.results.table import ResultTable, Row
 from tables.results.terminal import footnotes, grid_of
 from tables.summary.answer import Summary, summarise
+from tables.summary.checks import CheckLine
 from tables.summary.lists import Item, Listing
 
 # A chat cannot fold a list. The JSON and the downloads name every document.
@@ -48,7 +49,8 @@ def appendix_of(run: Run, scope: Scope) -> Appendix:
     if sums_of(table, table.rows).sums and _is_part(run, scope, table):
         notes.append(_("The sums cover only the rows of this answer."))
     rows = (_rows(table), _list(notes)) if table.kept_rows else ()
-    return Appendix(blocks(*rows, _summary(summary), _downloads(run)), {"table": as_json(table)})
+    text = blocks(_checks(summary.checks), *rows, _summary(summary), _downloads(run))
+    return Appendix(text, {"table": as_json(table)})
 
 
 def _is_part(run: Run, scope: Scope, table: ResultTable) -> bool:
@@ -79,6 +81,11 @@ def _list(lines: list[str]) -> str:
     return "\n".join(f"- {escaped(line)}" for line in lines)
 
 
+def _checks(line: CheckLine) -> str:
+    parts = [escaped(line.settled), line.to_review and link(line.to_review, line.url)]
+    return f"**{', '.join(filter(None, parts))}**" if any(parts) else ""
+
+
 def _summary(summary: Summary) -> str:
     return blocks(
         summary.counts and f"**{escaped(summary.counts)}**",
@@ -94,7 +101,7 @@ def _listing(listing: Listing) -> str:
 
 
 def _item(item: Item) -> str:
-    name = link(item.text, viewer_url(item.document_id)) if item.document_id else escaped(item.text)
+    name = link(item.text, item.url) if item.url else escaped(item.text)
     return f"- {name}: {escaped(item.detail)}" if item.detail else f"- {name}"
 
 

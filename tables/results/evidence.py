@@ -65,6 +65,7 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         "state_name": labels.state_names()[state],
         "explanation": _explanation(state, cell),
         "remarks": [*labels.document_remarks(row.document, row.part), *row.document.notes],
+        "check_name": labels.check_text(row.document),
         "history": [
             (change, text % {"who": labels.signature(change, formats)}) for change, text in history if change
         ],

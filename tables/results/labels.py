@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, pgettext
 
 from extraction.plan import Column
-from extraction.records import Cell
+from extraction.records import Cell, absent, unverified
 from tables.results.locales import Formats
 from tables.results.sums import Sum, Sums
-from tables.results.table import Change, Outcome, Row, absent, typed, unverified
+from tables.results.table import Change, Outcome, Row, typed
 
 
 def value_text(cell: Cell, column: Column, formats: Formats, *, grouped: bool = True) -> str:
@@ -80,6 +80,11 @@ def status_text(document: Outcome) -> str:
     }[document.status]
 
 
+def check_text(document: Outcome) -> str:
+    names = {"proved": _("proved"), "read": pgettext("check", "read"), "review": _("to review")}
+    return names[document.check]
+
+
 def method_text(document: Outcome) -> str:
     return {
         "table": _("printed table, without a model"),
@@ -125,7 +130,7 @@ def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
         elif cell.conflicts:
             words |= {"value": " / ".join(value_text(other, column, formats) for other in cell.conflicts)}
             remarks.append(_("%(column)s: the document also gives %(value)s.") % words)
-        if unverified(cell) and not row.entered(column):
+        if row.is_unverified(column):
             remarks.append(_("%(column)s: not found in the source.") % words)
     return remarks
 
@@ -172,11 +177,18 @@ def sum_remarks(sums: Sums) -> list[str]:
     if sums.gaps:
         text = ngettext("%(count)s cell holds no number.", "%(count)s cells hold no number.", sums.gaps)
         remarks.append(text % {"count": sums.gaps})
-    if sums.doubtful:
+    if sums.unverified:
         text = ngettext(
-            "Includes %(count)s unverified or conflicting value.",
-            "Includes %(count)s unverified or conflicting values.",
-            sums.doubtful,
+            "%(count)s unverified value counts as uncertain until it is corrected.",
+            "%(count)s unverified values count as uncertain until they are corrected.",
+            sums.unverified,
         )
-        remarks.append(text % {"count": sums.doubtful})
+        remarks.append(text % {"count": sums.unverified})
+    if sums.conflicting:
+        text = ngettext(
+            "Includes %(count)s conflicting value.",
+            "Includes %(count)s conflicting values.",
+            sums.conflicting,
+        )
+        remarks.append(text % {"count": sums.conflicting})
     return remarks if sums.sums else []

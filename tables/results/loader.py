@@ -6,10 +6,11 @@ from typing import Any
 from django.db.models import QuerySet, TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
-from django.utils.translation import ngettext
+from django.utils.translation import gettext, ngettext
 
 from agents.run_data import AnswerData
 from extraction import models
+from extraction.checks.verdict import verdict_of
 from extraction.notes import word_note
 from extraction.pipeline.visible_rows import Findings, findings_of, readable
 from extraction.records import Reading, Record
@@ -88,15 +89,17 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
     fields = ["pk", "document_id", "content_id", "state", "reason", "partial", "reading_data", "superseded"]
     fields += ["document__path", "document__collection__title"]
     needed = entries.filter(pk__in=_with_possible_repeats(entries, entry_ids))
-    for entry in needed.order_by("document__path", "pk").values(*fields):
-        if entry["pk"] in entry_ids:
-            wanted[entry["pk"]] = _outcome(entry)
-        elif not entry["superseded"]:
-            others.append(_outcome(entry))
-    rows = models.Row.objects.filter(entry_id__in=wanted).order_by("entry_id", "number")
+    found = list(needed.order_by("document__path", "pk").values(*fields))
+    records: dict[int, list[Record]] = {entry["pk"]: [] for entry in found if entry["pk"] in entry_ids}
+    rows = models.Row.objects.filter(entry_id__in=records).order_by("entry_id", "number")
     # Pydantic parses the JSON text several times faster than it converts what the driver parsed.
     for entry_id, data in rows.values_list("entry_id", Cast("record_data", TextField())):
-        wanted[entry_id].records.append(Record.model_validate_json(data))
+        records[entry_id].append(Record.model_validate_json(data))
+    for entry in found:
+        if entry["pk"] in entry_ids:
+            wanted[entry["pk"]] = _outcome(entry, records[entry["pk"]])
+        elif not entry["superseded"]:
+            others.append(_outcome(entry, []))
     present = {document.document_id for document in wanted.values()}
     table = ResultTable(
         findings.plan.columns,
@@ -131,10 +134,17 @@ def _with_possible_repeats(entries: QuerySet[models.Entry], entry_ids: Collectio
     return [pk for pk, content, _ in marks if content in contents]
 
 
-def _outcome(entry: dict[str, Any]) -> Outcome:
+def _outcome(entry: dict[str, Any], records: list[Record]) -> Outcome:
+    reading = Reading.model_validate(entry["reading_data"]) if entry["reading_data"] else None
+    check, notes, proofs = verdict_of(reading, records)
+    partly = [gettext("It was only partly read.")] if entry["partial"] else []
     outcome = Outcome(
         entry["document__path"],
         entry["state"],
+        records,
+        notes=[*partly, *map(word_note, notes)],
+        check=check,
+        proofs=list(map(word_note, proofs)),
         partial=entry["partial"],
         reason=entry["reason"] or None,
         collection=entry["document__collection__title"],
@@ -142,8 +152,6 @@ def _outcome(entry: dict[str, Any]) -> Outcome:
         entry_id=entry["pk"],
         content_id=entry["content_id"],
     )
-    if entry["reading_data"]:
-        reading = Reading.model_validate(entry["reading_data"])
+    if reading:
         outcome.method, outcome.identity, outcome.parts = reading.method, reading.identity, reading.parts
-        outcome.notes = [word_note(note) for note in reading.notes]
     return outcome

@@ -85,6 +85,9 @@ class RowMarkup:
             for holds, level, text in marks
             if holds
         )
+        if document.check == "review" and not document.partial:
+            notes = escape(" ".join(document.notes))
+            name += f' <span class="badge warn" title="{notes}">{escape(labels.check_text(document))}</span>'
         folder = "/".join(
             filter(None, (document.collection if self.with_collection else "", document.folder))
         )

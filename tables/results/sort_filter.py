@@ -68,8 +68,8 @@ def _order(value: object) -> tuple[bool, Any]:
 
 def _tests(columns: dict[str, Column], arrangement: Arrangement, formats: Formats) -> list[Test]:
     kinds: dict[str, Test] = {
-        "certain": lambda row: not (row.uncertain or row.rejected),
-        "uncertain": lambda row: row.uncertain,
+        "certain": lambda row: row.is_certain(columns.values()) and not row.rejected,
+        "uncertain": lambda row: not (row.is_certain(columns.values()) or row.rejected),
         "doubtful": lambda row: any(
             cell_state(row, c) in ("unverified", "conflict") for c in columns.values()
         ),

@@ -8,7 +8,7 @@ from decimal import Decimal, localcontext
 
 from extraction.plan import Column
 from extraction.roles import MONEY, role_of
-from tables.results.table import Outcome, ResultTable, Row, typed, unverified
+from tables.results.table import Outcome, ResultTable, Row, typed
 
 # Far more digits than any sum of values that `typed` lets through.
 _PRECISION = 200
@@ -20,7 +20,7 @@ class Sum:
     # None for what is no money, and "" for money whose currency is not printed.
     currency: str | None
     certain: Decimal = Decimal(0)
-    # None if no uncertain row has a value here.
+    # Of uncertain rows and unverified values; None if there are none.
     uncertain: Decimal | None = None
 
 
@@ -34,9 +34,10 @@ class Sums:
     parts: int = 0
     credit_notes: bool = False
     once_per_document: list[str] = field(default_factory=list)
-    # Cells of summed columns that hold no number, and summed ones that are unverified or in conflict.
+    # Cells of summed columns that hold no number, those that are unverified, and those in conflict.
     gaps: int = 0
-    doubtful: int = 0
+    unverified: int = 0
+    conflicting: int = 0
 
 
 def additive_columns(table: ResultTable) -> list[Column]:
@@ -94,7 +95,8 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
             part = row.document, row.part
             signs[part] = signs[part] or _credit_sign(*part, column)
             value = _credited(value, row, column, signs[part])
-        result.doubtful += not row.entered(column) and (unverified(cell) or bool(cell.conflicts))
+        result.unverified += row.is_unverified(column)
+        result.conflicting += bool(cell.conflicts) and not row.entered(column)
         yield row, value
 
 
@@ -122,7 +124,7 @@ def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
     for row, value in addends(result, column, rows):
         currency = row.cell(column).currency
         total = sums.setdefault(currency, Sum(column, currency))
-        if row.uncertain:
+        if row.uncertain or row.is_unverified(column):
             total.uncertain = (total.uncertain or 0) + value
         else:
             total.certain += value

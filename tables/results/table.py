@@ -1,15 +1,17 @@
 """A result table as plain data: documents, their rows, and what people changed in them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from typing import Literal
 
+from extraction.checks.verdict import Check
 from extraction.kinds import NAMED_BY_TITLE
 from extraction.plan import Column
-from extraction.records import Cell, Identity, Record
+from extraction.records import Cell, Identity, Record, unverified
 from parsing.values.text_search import fold
 
 Status = Literal["rows", "no_rows", "skipped", "failed"]
@@ -19,7 +21,7 @@ EMPTY = Cell()
 
 @dataclass(eq=False)
 class Outcome:
-    """What became of one document. `reason` and `notes` are already worded."""
+    """What became of one document. `reason`, `notes` and `proofs` are already worded."""
 
     path: str
     status: Status
@@ -27,6 +29,8 @@ class Outcome:
     partial: bool = False
     reason: str | None = None
     notes: list[str] = field(default_factory=list)
+    check: Check = "read"
+    proofs: list[str] = field(default_factory=list)
     method: str = ""
     identity: Identity = field(default_factory=Identity)
     # Where the file holds several documents: each of them, by its number.
@@ -50,6 +54,10 @@ class Outcome:
     @property
     def namesakes(self) -> list["Outcome"]:
         return list(dict.fromkeys(other for others in self.same_number.values() for other in others))
+
+    def __post_init__(self) -> None:
+        if self.partial or self.status == "failed":
+            self.check = "review"
 
     @property
     def name(self) -> str:
@@ -107,6 +115,13 @@ class Row:
 
     def original(self, column: Column) -> Cell:
         return self.record.cells.get(column.name, EMPTY)
+
+    def is_unverified(self, column: Column) -> bool:
+        return unverified(self.cell(column)) and not self.entered(column)
+
+    def is_certain(self, columns: Iterable[Column]) -> bool:
+        """Whether the row may count in a certain sum of any of its numbers."""
+        return not self.uncertain and not any(c.type == "number" and self.is_unverified(c) for c in columns)
 
     def entered(self, column: Column) -> Change | None:
         """The change by which a person typed this cell."""
@@ -202,13 +217,3 @@ def typed(cell: Cell, column: Column) -> Typed:
     except (InvalidOperation, ValueError):
         pass
     return value
-
-
-def unverified(cell: Cell) -> bool:
-    filled = cell.value is not None or bool(cell.text)
-    return filled and not (cell.verified or cell.redacted or absent(cell))
-
-
-def absent(cell: Cell) -> bool:
-    """A no that rests on a full read, and so has nothing to quote."""
-    return cell.value is False and cell.basis == "derived" and not cell.quotes

@@ -46,7 +46,7 @@ def as_xlsx(table: ResultTable, formats: Formats) -> bytes:
         titles += [_("Page"), _("Basis"), _("Verified"), _("Quotes")]
         sheets.add(pgettext("sheet", "Sources"), titles, _sources(table, formats))
         titles = [_("Path"), _("Collection"), _("Outcome"), pgettext("sheet", "Rows"), _("Partly read")]
-        titles += [_("How it was read"), pgettext("table", "Remarks")]
+        titles += [_("How it was read"), pgettext("table", "Remarks"), pgettext("noun", "Check"), _("Proofs")]
         request = [_("Request: %(request)s") % {"request": table.request}] if table.request else []
         sheets.add(pgettext("sheet", "Coverage"), titles, _coverage(table), after=request + table.remarks)
         if any(row.changed for row in table.rows):
@@ -96,6 +96,8 @@ def _coverage(table: ResultTable) -> Iterator[Line]:
             document.partial,
             labels.method_text(document),
             " ".join(filter(None, remarks)),
+            labels.check_text(document),
+            " ".join(document.proofs),
         ]
 
 

@@ -115,7 +115,7 @@ def _store_reading(work: Work, definition: Definition, reading: Reading) -> None
     priced = (row for row in rows if any(cell.currency is not None for cell in row.cells.values()))
     outline = {
         "rows": len(rows),
-        "uncertain": sum(row.uncertain for row in rows),
+        "uncertain": sum(not row.is_certain(columns) for row in rows),
         "partial": reading.partial,
         "currencies": list({currency_of(row, columns) for row in priced}),
     }

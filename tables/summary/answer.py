@@ -17,11 +17,11 @@ from extraction.pipeline.progress import documents_in_words, rows_in_words
 from extraction.pipeline.visible_rows import Findings
 from extraction.plan import Selection
 from extraction.planning.years import years_in_path
-from extraction.records import Note
 from extraction.settings import settings_of
 from jobs.models import Run
 from knowledge.scope import Scope
 from knowledge.seen_documents import may_read_all_seen
+from tables.summary.checks import CheckLine, check_line, checked_documents
 from tables.summary.lists import FAILED, IMPORTING, Listing, breakdown, common_notes, document_lists
 from tables.summary.remarks import on_coverage, on_limits, on_losses, on_planning, on_totals
 
@@ -38,13 +38,15 @@ class Offer:
 
 @dataclass
 class Summary:
+    # It opens the answer, over the table. The rest stands under it.
+    checks: CheckLine = field(default_factory=CheckLine)
     counts: str = ""
     remarks: list[str] = field(default_factory=list)
     lists: list[Listing] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
 
-    def as_text(self) -> str:
-        blocks = ["\n".join(filter(None, [self.counts, *self.remarks]))]
+    def as_text(self, *, with_checks: bool = True) -> str:
+        blocks = ["\n".join(filter(None, [str(self.checks) * with_checks, self.counts, *self.remarks]))]
         for listing in self.lists:
             lines = [
                 f"- {item.text}: {item.detail}" if item.detail else f"- {item.text}" for item in listing.items
@@ -79,8 +81,9 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Su
     too_many = kind == Answer.Kind.TOO_MANY
     # A model may have taken the names in its plan from documents that are closed to the viewer by now.
     with_names = facts.planner == "builtin" or may_read_all_seen(run, findings.scope)
-    common = common_notes(findings.entries())
-    summary = Summary(lists=document_lists(findings.entries(), most, common))
+    checked = checked_documents(findings.entries())
+    common = common_notes(checked)
+    summary = Summary(check_line(checked), lists=document_lists(findings.entries(), checked, most, common))
     if not too_many:
         rows = findings.row_set().aggregate(
             all=Count("pk"), uncertain=Count("pk", filter=Q(record_data__match="uncertain"))
@@ -96,9 +99,7 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Su
     summary.remarks += on_coverage(shown, selection, at_least=too_many)
     summary.remarks += on_planning(findings, facts, with_names=with_names)
     for note in common:
-        summary.remarks.append(
-            _("For every document: %(note)s") % {"note": word_note(Note.model_validate(note))}
-        )
+        summary.remarks.append(_("For every document: %(note)s") % {"note": word_note(note)})
     if kind != Answer.Kind.TABLE:
         selected = live_entries(extraction, findings.scope).filter(position__gt=0)
         summary.lists += breakdown(selected, most, counted=not too_many)

@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from extraction.checks.verdict import is_problem
 from extraction.models import Entry
 from extraction.notes import word_note
 from extraction.pipeline.progress import documents_in_words
 from extraction.planning.years import years_in_path
 from extraction.records import Note
+from knowledge.viewer.html import viewer_url
+from tables.summary.checks import Checked
 
 FEWEST_ALIKE = 3
 METHODS = {
@@ -31,7 +33,8 @@ METHODS = {
 class Item:
     text: str
     detail: str = ""
-    document_id: int | None = None
+    # Opens the document, at the place of its first problem.
+    url: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,11 @@ class Listing:
         return len(self.items) + self.more
 
 
-def _notes(entry: Entry, common: list[dict[str, Any]]) -> str:
-    notes = (entry.reading_data or {}).get("notes", [])
-    return " ".join(word_note(Note.model_validate(note)) for note in notes if note not in common)
+def _notes(notes: Iterable[Note], common: list[Note]) -> str:
+    return " ".join(word_note(note) for note in notes if note not in common)
 
 
-def _how_read(entry: Entry, common: list[dict[str, Any]]) -> str:
+def _how_read(entry: Entry, common: list[Note]) -> str:
     if entry.reading is None:
         return ""
     words = [_(METHODS[entry.reading.method])]
@@ -60,42 +62,55 @@ def _how_read(entry: Entry, common: list[dict[str, Any]]) -> str:
         words.append(_("It was only partly read."))
     if dropped := entry.reading.dropped:
         words.append(_("Rows that do not meet the conditions: %(count)s.") % {"count": dropped})
-    return " ".join([*words, _notes(entry, common)]).strip()
+    remarks = (note for note in entry.reading.notes if not is_problem(note))
+    return " ".join([*words, _notes(remarks, common)]).strip()
 
 
 IMPORTING = Q(state=Entry.State.SKIPPED, reading_data__isnull=True)
 FAILED = Q(state=Entry.State.FAILED)
 
 
-def common_notes(entries: QuerySet[Entry]) -> list[dict[str, Any]]:
-    """The notes that every document has, if there are several. They are said once and not listed."""
-    read = entries.filter(state__in=(Entry.State.ROWS, Entry.State.NO_ROWS))
-    first = list(read.values_list("reading_data__notes", flat=True)[:FEWEST_ALIKE])
-    if len(first) < FEWEST_ALIKE or not all(first):
+def common_notes(checked: list[Checked]) -> list[Note]:
+    """The remarks that every document has, if there are several. They are said once and not listed."""
+    read = [one.verdict.notes for one in checked if one.state in (Entry.State.ROWS, Entry.State.NO_ROWS)]
+    if len(read) < FEWEST_ALIKE:
         return []
-    return [note for note in first[0] if not read.exclude(reading_data__contains={"notes": [note]}).exists()]
+    return [note for note in read[0] if not is_problem(note) and all(note in notes for notes in read)]
 
 
-def document_lists(entries: QuerySet[Entry], most: int | None, common: list[dict[str, Any]]) -> list[Listing]:
+def document_lists(
+    entries: QuerySet[Entry], checked: list[Checked], most: int | None, common: list[Note]
+) -> list[Listing]:
     """Problems first. Only a document with rows and nothing to remark on is in none of the lists."""
-    noted = Q(reading_data__has_key="notes") & ~Q(reading_data__notes=common)
-    notes, how_read = partial(_notes, common=common), partial(_how_read, common=common)
-    skipped = Q(state=Entry.State.SKIPPED, reading_data__isnull=False)
-    kinds: list[tuple[str, Q, Callable[[Entry], str], bool]] = [
-        (_("Could not be read"), FAILED, lambda entry: entry.reason, True),
-        (_("Still being imported"), IMPORTING, lambda entry: "", True),
-        (_("Partly read (rows may be missing)"), Q(partial=True), lambda entry: "", True),
-        (_("To check"), noted & ~Q(state=Entry.State.SKIPPED), notes, True),
-        (_("No rows from"), Q(state=Entry.State.NO_ROWS), how_read, False),
-        (_("Skipped"), skipped, lambda entry: entry.reason, False),
-    ]
-    lists = []
-    for title, condition, detail, problem in kinds:
+
+    def by_state(title: str, condition: Q, detail: Callable[[Entry], str], problem: bool) -> Listing:
         found = entries.filter(condition)
-        if items := [Item(e.document.path, detail(e), e.document_id) for e in found[:most].iterator(1000)]:
-            more = found.count() - len(items) if len(items) == most else 0
-            lists.append(Listing(title, items, problem, more))
-    return lists
+        items = [
+            Item(entry.document.path, detail(entry), viewer_url(entry.document_id))
+            for entry in found[:most].iterator(1000)
+        ]
+        return Listing(title, items, problem, found.count() - len(items) if len(items) == most else 0)
+
+    def by_notes(title: str, found: list[Checked], problem: bool) -> Listing:
+        items = [Item(one.path, _notes(one.verdict.notes, common), one.url) for one in found[:most]]
+        return Listing(title, items, problem, len(found) - len(items))
+
+    noted = [one for one in checked if any(note not in common for note in one.verdict.notes)]
+    to_review = [one for one in noted if is_problem(one.verdict.notes[0])]
+    remarked = [
+        one for one in noted if one.state == Entry.State.ROWS and not is_problem(one.verdict.notes[0])
+    ]
+    skipped = Q(state=Entry.State.SKIPPED, reading_data__isnull=False)
+    lists = [
+        by_state(_("Could not be read"), FAILED, lambda entry: entry.reason, True),
+        by_state(_("Still being imported"), IMPORTING, lambda entry: "", True),
+        by_state(_("Partly read (rows may be missing)"), Q(partial=True), lambda entry: "", True),
+        by_notes(_("To review"), to_review, True),
+        by_notes(_("With remarks"), remarked, False),
+        by_state(_("No rows from"), Q(state=Entry.State.NO_ROWS), partial(_how_read, common=common), False),
+        by_state(_("Skipped"), skipped, lambda entry: entry.reason, False),
+    ]
+    return [listing for listing in lists if listing.items]
 
 
 def breakdown(entries: QuerySet[Entry], most: int | None, *, counted: bool) -> list[Listing]:

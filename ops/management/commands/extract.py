@@ -23,8 +23,7 @@ from ops.private_tenant import follow_path, forget, private_tenant, profile_for
 from parsing.values.text_search import fold
 from tables.results.exports import MEDIA_TYPES, export
 from tables.results.loader import load_table
-from tables.results.terminal import print_table
-from tables.terminal import ask_and_wait, print_summary
+from tables.terminal import ask_and_wait, print_result
 from tenants.commands import OperatorCommand
 from tenants.errors import Refusal
 from tenants.models import Member
@@ -132,12 +131,10 @@ def _deliver(message: Message, options: dict[str, Any]) -> None:
         raise CommandError(f"“{options['path']}” holds no files, or none that the path filter lets through.")
     table = load_table(run, scope, so_far=False)
     on_screen = table is not None and options["format"] == "table" and not output
-    if table is not None and on_screen:
-        print_table(table, sys.stdout)
-    elif table is not None:
+    if table is not None and not on_screen:
         _write(export(table, options["format"]), output)
-    sys.stdout.flush()
-    print_summary(message, sys.stdout if on_screen else sys.stderr)
+        sys.stdout.flush()
+    print_result(message, table if on_screen else None, sys.stdout if on_screen else sys.stderr)
     if run.state != Run.State.DONE or table is None:
         raise CommandError(plain(run.error or message.answer))
     # A selection that matches nothing is an empty table, also beside a file that cannot be read.

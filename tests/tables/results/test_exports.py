@@ -39,13 +39,16 @@ def test_the_json_has_the_public_form():
     cells = {"Item": empty, "Amount": {**amount, "currency": "EUR"}}
     assert result["rows"] == [{"path": "2025/r-17.pdf", "match": "yes", "cells": cells}]
     assert result["documents"] == [
-        {"path": "2025/r-17.pdf", "status": "rows", "rows": 1, "partial": False, "reason": None},
+        {"path": "2025/r-17.pdf", "status": "rows", "rows": 1, "partial": False, "reason": None}
+        | {"check": "read", "proofs": []},
         {
             "path": "locked.pdf",
             "status": "failed",
             "rows": 0,
             "partial": False,
             "reason": "It has a password.",
+            "check": "review",
+            "proofs": [],
         },
     ]
     assert result["usage"] == {"calls": 0, "input_tokens": 0, "output_tokens": 0}
@@ -119,7 +122,7 @@ def test_the_workbook_has_typed_cells_sources_and_coverage():
     assert sources[1] == [2, "2025/a.pdf", "Amount", "1,200.50", "1200.50", "Netto", 1, "printed", True, None]
     assert sources[3][6:] == [3, "derived", True, "renews yearly"]
     coverage = values(book["Coverage"])
-    assert (coverage[2][2], coverage[2][-1]) == ("Could not be read", "It has a password.")
+    assert (coverage[2][2], *coverage[2][6:8]) == ("Could not be read", "It has a password.", "to review")
     assert coverage[-1][0] == "3 documents were left out."
     assert values(book["Sums"])[1] == ["Amount", "EUR", 1200.5, None]
 
@@ -140,4 +143,4 @@ def test_the_terminal_table_marks_doubt_and_passes_no_markup_or_escape():
     text = export(table, "table", GERMAN).decode().replace("\u00a0", " ")
     assert "[bold]Dock [2J" in text
     assert "? 5,00 EUR" in text
-    assert "Sum of Amount: 5,00 EUR (uncertain rows: 1.200,00 EUR)" in text
+    assert "Sum of Amount: 0,00 EUR (uncertain rows: 1.205,00 EUR)" in text

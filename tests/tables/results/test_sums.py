@@ -76,7 +76,8 @@ def test_missing_and_unverified_values_are_counted_for_the_reader():
     rows = [Record(cells={"Amount": cell}) for cell in (money("1", verified=False), Cell(), money("NaN"))]
     table = table_of(document("a.pdf", *rows))
     sums = sums_of(table, table.rows)
-    assert (sums.gaps, sums.doubtful) == (2, 1)
+    assert (sums.gaps, sums.unverified) == (2, 1)
+    assert totals(table) == [("Amount", "EUR", "0", "1")]
 
 
 def test_a_fee_that_a_filter_kept_of_a_credit_note_still_lessens_the_credit():
