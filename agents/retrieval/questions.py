@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.languages import FUNCTION_WORDS
+from parsing.values.languages import REQUEST_WORDS
 from parsing.values.text_search import words_of
 
 _OPENERS = tuple(
@@ -26,7 +26,7 @@ def unquoted(question: str) -> str:
 
 
 def topic_words(question: str) -> list[str]:
-    ignored = set(_POINTING_BACK).union(*FUNCTION_WORDS.values())
+    ignored = set(_POINTING_BACK).union(*REQUEST_WORDS.values())
     return [word for word in words_of(question) if word not in ignored]
 
 

@@ -16,6 +16,7 @@ from extraction.planning.request.parts import Names, Parts
 from extraction.planning.request.remaining_text import entry
 from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, type_of
 from extraction.vocabulary import keys_of, lexicon, phrases
+from parsing.values.languages import language_of
 from parsing.values.text_search import fold
 
 _DEFAULT_COLUMNS = {
@@ -42,10 +43,8 @@ _RECONCILE = (
 
 def request_language(text: str, default: str = "en") -> Literal["de", "en"]:
     keys = keys_of(re.sub(QUOTED, " ", text))
-    german, english = (sum(key in _words_of(language) for key in keys) for language in ("de", "en"))
-    if german == english:
-        return "de" if default.startswith("de") else "en"
-    return "de" if german > english else "en"
+    found = language_of(keys, {language: _words_of(language) for language in ("de", "en")})
+    return "de" if (found or default).startswith("de") else "en"
 
 
 @cache

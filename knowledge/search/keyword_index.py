@@ -13,7 +13,7 @@ from knowledge.contents import parsed_content
 from knowledge.models import Content
 from knowledge.search.chunker import cut
 from knowledge.search.coverage import collections_holding
-from knowledge.search.languages import language_of
+from knowledge.search.languages import stemming_language
 from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
 from knowledge.search.postings import Postings, postings_of, write_postings
 
@@ -53,7 +53,7 @@ def _cut_up(content: Content) -> tuple[IndexedContent, Iterator[Chunk]]:
         )
         for number, piece in enumerate(pieces)
     )
-    language = language_of(form.text[:20_000].split())
+    language = stemming_language(form.text[:20_000].split())
     entry = IndexedContent(content_id=content.pk, version=VERSION, language=language, chunks=len(pieces))
     return entry, chunks
 

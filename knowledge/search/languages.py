@@ -5,18 +5,9 @@ from collections.abc import Iterable
 
 import Stemmer
 
-# Spelled as `parsing.values.text_search.fold` gives them.
-_GERMAN = """aber als am an auch auf aus bei beim bis da damit dann das dass dem den denen der deren des
-dessen die dies diese diesem diesen dieser dieses doch du durch ein eine einem einen einer eines er es fuer
-gibt haben hat hatte hatten ich ihr ihre ihrem ihren ihrer im in ins ist man mit nach nicht noch ob oder sein
-seine seinem seinen seiner sich sie sind so ueber um und uns vom von vor wann war waren warum was welche
-welchem welchen welcher welches wem wen wenn wer werden wie wir wird wo wodurch wofuer womit worden wurde
-wurden zu zum zur"""
-_ENGLISH = """a an and any are as at be been being but by did do does for from had has have he her his how i
-if in into is it its not of on or our s she so such than that the their them then there these they this those
-to was we were what when where which who whom whose why with would you your"""
-FILLERS = {"de": frozenset(_GERMAN.split()), "en": frozenset(_ENGLISH.split())}
-ANY_FILLER = FILLERS["de"] | FILLERS["en"]
+from parsing.values.languages import FUNCTION_WORDS, language_of
+
+ANY_FILLER = FUNCTION_WORDS["de"] | FUNCTION_WORDS["en"]
 # Filler words of one language that mean something in the other.
 AMBIGUOUS = frozenset({"war", "hat", "man", "not"})
 _ALGORITHMS = {"de": "german", "en": "english"}
@@ -30,10 +21,6 @@ def stem(word: str, language: str) -> str:
     return str(getattr(_stemmers, language).stemWord(word))
 
 
-def language_of(words: Iterable[str], *, lead: int = 2) -> str:
+def stemming_language(words: Iterable[str], *, lead: int = 2) -> str:
     """The language that clearly has more of its filler words among these lower-case words, or nothing."""
-    distinct = set(words)
-    german, english = (len(distinct & FILLERS[language]) for language in ("de", "en"))
-    if abs(german - english) < lead or min(german, english) * 2 > max(german, english):
-        return ""
-    return "de" if german > english else "en"
+    return language_of(ANY_FILLER.intersection(words), FUNCTION_WORDS, lead=lead, ratio=2)

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from knowledge.search.languages import AMBIGUOUS, ANY_FILLER, FILLERS, language_of, stem
+from knowledge.search.languages import AMBIGUOUS, ANY_FILLER, stem, stemming_language
 from knowledge.search.terms import BACKWARDS, INNER, LONGEST_TERM, REST, TOKEN, parts_of, stems_of, terms_of
+from parsing.values.languages import FUNCTION_WORDS
 from parsing.values.text_search import term_source, words_of
 
 _QUOTED = re.compile(r'["„“”«»]([^"„“”«»]*)["„“”«»]')
@@ -70,8 +71,8 @@ def without_quotes(text: str) -> str:
 def read_query(text: str) -> Query:
     quoted = [phrase for phrase in _QUOTED.findall(text) if words_of(phrase)]
     required = {part for phrase in quoted for part in parts_of(phrase)} - ANY_FILLER
-    language = language_of(set(words_of(text)) - AMBIGUOUS, lead=1)
-    fillers = FILLERS.get(language, ANY_FILLER - AMBIGUOUS)
+    language = stemming_language(set(words_of(text)) - AMBIGUOUS, lead=1)
+    fillers = FUNCTION_WORDS.get(language, ANY_FILLER - AMBIGUOUS)
     words = []
     for token in TOKEN.findall(text):
         parts = parts_of(token)
@@ -92,7 +93,7 @@ def highlights(query: Query, text: str) -> list[tuple[int, int]]:
     exact = {term for word in loose for term in word.terms}
     beginnings = tuple(start for word in loose for start in word.beginnings)
     anything = Word(tuple(exact), beginnings)
-    language = language_of(text.split())
+    language = stemming_language(text.split())
     tokens = [(one, terms_of(one[0][: 4 * LONGEST_TERM], language)) for one in TOKEN.finditer(text)]
     held = {term for _found, terms in tokens for term in terms}
     exact.update(half for word in loose for pair in word.splits if held.issuperset(pair) for half in pair)

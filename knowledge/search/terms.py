@@ -9,7 +9,8 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from knowledge.search.languages import FILLERS, language_of, stem
+from knowledge.search.languages import stem, stemming_language
+from parsing.values.languages import FUNCTION_WORDS
 from parsing.values.text_search import fold
 
 BACKWARDS = "<"
@@ -33,7 +34,7 @@ def stems_of(word: str, language: str) -> list[str]:
     """In both languages if none is known."""
     if not word.isalpha() or len(word) > LONGEST_TERM:
         return [word[:LONGEST_TERM]]
-    return list(dict.fromkeys(stem(word, one) for one in ([language] if language else FILLERS)))
+    return list(dict.fromkeys(stem(word, one) for one in ([language] if language else FUNCTION_WORDS)))
 
 
 def _compound_terms(word: str) -> list[str]:
@@ -54,7 +55,7 @@ def terms_of(token: str, language: str) -> tuple[str, ...]:
     terms = []
     for word in words:
         # Capitals make a name of a filler word: "IT", "WHO".
-        if word not in FILLERS.get(language, ()) or (len(token) > 1 and token.isupper()):
+        if word not in FUNCTION_WORDS.get(language, ()) or (len(token) > 1 and token.isupper()):
             terms += stems_of(word, language)
             if language != "en":
                 terms += _compound_terms(word)
@@ -64,7 +65,7 @@ def terms_of(token: str, language: str) -> tuple[str, ...]:
 def count_terms(text: str, usual_language: str) -> tuple[dict[str, int], int]:
     """How often each term occurs, and the number of words that gave any."""
     tokens = Counter(TOKEN.findall(text))
-    language = language_of(tokens) or usual_language
+    language = stemming_language(tokens) or usual_language
     counts: dict[str, int] = {}
     words = 0
     for token, times in tokens.items():

@@ -6,15 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from parsing.values.currencies import CURRENCY, main_currency
+from parsing.values.languages import document_language
 
 _SAMPLE = 60_000
-_COMMON_WORDS = {
-    "de": "der die das und für von mit nicht ist bitte rechnung datum betrag menge summe mwst ust",
-    "en": "the and of for with to this your invoice amount qty quantity price tax due thank",
-    "fr": "le la les du et pour avec votre au facture montant tva prix quantité ht ttc",
-    "nl": "het een van voor met uw op factuur bedrag btw aantal prijs totaal",
-}
-_LANGUAGE_OF = {word: language for language, words in _COMMON_WORDS.items() for word in words.split()}
 _DIGIT_RUN = re.compile(r"(?<![\w.,/-])-?(\d[\d.,'’]*\d)(?![\w/]|[.,-]\d)")
 _THOUSANDS = r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![.,]?\d)"
 _WHOLE_MONEY = re.compile(rf"{_THOUSANDS} ?{CURRENCY}(?!/)|{CURRENCY} ?{_THOUSANDS}(?!/)")
@@ -40,14 +34,9 @@ ENGLISH = Convention()
 GERMAN = Convention(decimal=",", language="de")
 
 
-def language_of(text: str) -> str:
-    counts = Counter(filter(None, map(_LANGUAGE_OF.get, re.findall(r"[^\W\d]+", text[:20_000].lower()))))
-    return counts.most_common(1)[0][0] if counts else "en"
-
-
 def infer_convention(text: str) -> Convention:
     sample = text if len(text) <= _SAMPLE else text[: _SAMPLE // 2] + "\n" + text[-_SAMPLE // 2 :]
-    language, currency = language_of(sample), main_currency(sample)
+    language, currency = document_language(sample), main_currency(sample)
     decimal = _decimal_mark(sample) or ("." if language == "en" or currency == "CHF" else ",")
     spaced = language == "fr" or (
         bool(re.search(r"(?:\| |: )\d{1,3} \d{3}[.,]\d\d\b", sample))

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.languages import language_of
 from agents.retrieval.citations import checked, checked_so_far, cited_in
 from agents.retrieval.questions import standing_alone
 from agents.retrieval.sentences import closest_sentence, find_quote, sentences_of, snippet
+from parsing.values.languages import REQUEST_WORDS, language_of
+from parsing.values.text_search import words_of
 
 TEXT = "# Frist\n\nSie gilt z. B. ab dem 1. Mai. Die Kündigungsfrist beträgt\n3,5 Monate. Gruß an Dr. Berg."
 PERIOD = "Die Kündigungsfrist beträgt\n3,5 Monate."
@@ -63,10 +64,12 @@ def test_only_a_follow_up_borrows_from_the_question_that_began_its_topic():
     assert standing_alone("Und Azubis?", earlier) == f"Und Azubis? {earlier[1]}"
     assert standing_alone("Who approves it?", earlier) == f"Who approves it? {earlier[1]}"
     assert standing_alone("When is lunch?", earlier) == "When is lunch?"
-    assert [language_of(text, "xx") for text in ("Was kostet die Suppe?", "Who pays?", "Soup")] == [
+    assert [
+        language_of(words_of(text), REQUEST_WORDS) for text in ("Was kostet die Suppe?", "Who pays?", "Soup")
+    ] == [
         "de",
         "en",
-        "xx",
+        "",
     ]
 
 
