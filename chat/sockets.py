@@ -21,7 +21,7 @@ from agents.threads import own_message
 from chat.answers import update_after
 from chat.event_listener import listener_of
 from chat.socket_poll import census_of
-from knowledge.pages.requests import number_in
+from knowledge.form_input import number_in
 from knowledge.scope import Scope
 from tenants.errors import NotAvailable
 from tenants.isolation import in_tenant

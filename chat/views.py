@@ -23,7 +23,7 @@ from chat.answers import all_steps, turns_of
 from chat.submission import send_first_message, send_message
 from chat.thread_list import list_threads, rename_thread
 from jobs.runs import stop_run
-from knowledge.pages.requests import go_to, number_in, text_in, uploaded_files
+from knowledge.form_input import go_to, number_in, text_in, uploaded_files
 from knowledge.scope import Scope
 from knowledge.search.models import CollectionIndex
 from parsing.formats.registry import MAX_BYTES

@@ -1,4 +1,4 @@
-"""Registers the blueprint, its jobs and the lines of its events."""
+"""Registers the extraction's jobs and the lines of its events."""
 
 from importlib import import_module
 
@@ -9,5 +9,5 @@ class ExtractionConfig(AppConfig):
     name = "extraction"
 
     def ready(self) -> None:
-        for module in ("blueprint", "pipeline.stages", "pipeline.progress"):
+        for module in ("pipeline.stages", "pipeline.progress"):
             import_module(f"extraction.{module}")

@@ -1,4 +1,4 @@
-"""Registers the tool with which another agent gets a table."""
+"""Registers the extraction blueprint, and the tool with which another agent gets a table."""
 
 from importlib import import_module
 
@@ -9,4 +9,5 @@ class TablesConfig(AppConfig):
     name = "tables"
 
     def ready(self) -> None:
-        import_module("tables.agent_tool")
+        for module in ("blueprint", "stages", "agent_tool"):
+            import_module(f"tables.{module}")

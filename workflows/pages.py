@@ -7,7 +7,7 @@ from django.urls import path, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from knowledge.pages.requests import go_to
+from knowledge.form_input import go_to
 from knowledge.scope import Scope, not_available
 from tenants.middleware import MemberRequest, member_view
 from workflows.definition import LoopStep

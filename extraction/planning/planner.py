@@ -2,24 +2,19 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
-from agents.loop import loop_kind
 from agents.models import Thread
 from agents.references import EVERYWHERE, Referred
 from agents.run_data import AnswerData
 from agents.thread_scope import focus_of
 from agents.threads import history
-from agents.tools import Tool
-from agents.universal.queries import keep_query
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
-from extraction.planning.decision_tools import FOLLOW_UP, REPLY, SELECT
 from extraction.planning.overview import overview_of
 from extraction.planning.rule_planner import plan_request
-from extraction.planning.search_tools import FINDING_TOOLS
 from extraction.planning.selection import resolve
 from extraction.planning.sellers import is_seller
 from extraction.settings import settings_of
@@ -30,20 +25,10 @@ from knowledge.seen_documents import unreadable_seen
 from parsing.values.text_search import fold
 from providers.choice import has_model
 from providers.prompt_files import Prompts, todays_date
-from providers.types import Task
-from tables.queries.answer import QUERY_TABLE, prompt_values
 
 
 def current_extraction(run: Run) -> Extraction | None:
     return Extraction.objects.filter(thread_id=AnswerData.of(run).thread, current=True).order_by("pk").last()
-
-
-def _tools(run: Run) -> list[Tool]:
-    on_the_table = (FOLLOW_UP, QUERY_TABLE) if current_extraction(run) else ()
-    return [*FINDING_TOOLS, SELECT, REPLY, *(tool for tool in on_the_table if tool.available())]
-
-
-SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query, whole_request=True)
 
 
 prompt = Prompts(__file__)
@@ -109,18 +94,19 @@ class Request:
         if earlier := history(self.run, self.scope, most=4):
             requests = (json.dumps(message.request[:1000], ensure_ascii=False) for message in earlier)
             sections.append(prompt("earlier", requests="\n".join(requests)))
-        # A model wrote that plan after seeing documents, so it goes back only while they are all readable.
-        if self.previous and self.run.member:
-            closed = unreadable_seen(Scope.for_member(self.run.member))
-            if not closed.filter(run__in=self.previous.answers.values("run_id")).exists():
-                plan = self.previous.plan.model_dump(exclude_defaults=True, exclude={"language"})
-                flat = {**plan.pop("selection", {}), **plan}
-                sections.append(prompt("previous", plan=json.dumps(flat, ensure_ascii=False)))
-                if QUERY_TABLE.available():
-                    values = prompt_values(self.run, self.previous, Scope.for_member(self.run.member))
-                    language = LANGUAGES.get(self.run.language, "English")
-                    sections.append(prompt("querying", language=language, **values))
+        if self.previous and self.previous_is_readable:
+            plan = self.previous.plan.model_dump(exclude_defaults=True, exclude={"language"})
+            flat = {**plan.pop("selection", {}), **plan}
+            sections.append(prompt("previous", plan=json.dumps(flat, ensure_ascii=False)))
         return sections
+
+    @cached_property
+    def previous_is_readable(self) -> bool:
+        """A model wrote that plan after seeing documents, so it goes back only while all are readable."""
+        if not (self.previous and self.run.member):
+            return False
+        closed = unreadable_seen(Scope.for_member(self.run.member))
+        return not closed.filter(run__in=self.previous.answers.values("run_id")).exists()
 
     def builtin_plan(self) -> Plan | None:
         previous = self.previous.plan if self.previous else None

@@ -20,8 +20,8 @@ from knowledge.datasets.loader.outcome import Layout
 from knowledge.datasets.models import Sheet
 from knowledge.datasets.query_runner import sample_of
 from knowledge.datasets.reload import reload_table
+from knowledge.form_input import number_in, text_in
 from knowledge.models import Role
-from knowledge.pages.requests import number_in, text_in
 from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from knowledge.sql_tables import Table

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from knowledge.form_input import text_in
 from knowledge.metadata.edits import as_lines, from_lines, set_user_metadata
 from knowledge.metadata.values import Origin, as_list, entries_of, stored_values
 from knowledge.models import Role
-from knowledge.pages.requests import text_in
 from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from tenants.middleware import MemberRequest, member_view

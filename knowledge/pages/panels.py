@@ -14,8 +14,8 @@ from knowledge import moves, replacement, sharing
 from knowledge.access_lists import access_to, place_name, possible_holders
 from knowledge.appointments import appointments_for
 from knowledge.failures import problem_of
+from knowledge.form_input import go_to, number_in, text_in, uploaded_files
 from knowledge.models import Collection, Document, Folder, Role, Shareable
-from knowledge.pages.requests import go_to, number_in, text_in, uploaded_files
 from knowledge.pages.views import CHANGED, folder_url
 from knowledge.permissions import has_role
 from knowledge.scope import Scope, not_available

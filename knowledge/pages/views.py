@@ -12,12 +12,12 @@ from django.views.decorators.http import require_POST, require_safe
 
 from knowledge import deletion, documents, sharing
 from knowledge.appointments import appointments_for
+from knowledge.form_input import go_to, number_in, text_in, uploaded_files
 from knowledge.imports import import_files
 from knowledge.metadata.edits import describe_uploaded, from_lines
 from knowledge.models import Folder, Role
 from knowledge.pages.lists import collections_of, list_folder
 from knowledge.pages.originals import original_of
-from knowledge.pages.requests import go_to, number_in, text_in, uploaded_files
 from knowledge.permissions import has_role
 from knowledge.scope import Scope
 from knowledge.sources.restrictions import awaiting_decision

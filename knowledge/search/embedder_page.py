@@ -5,8 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from knowledge.form_input import number_in, text_in
 from knowledge.models import Role
-from knowledge.pages.requests import number_in, text_in
 from knowledge.scope import Scope
 from knowledge.search.embedder_choice import choices_for, choose_embedder, watch_progress
 from knowledge.sharing import require_role

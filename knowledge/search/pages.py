@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from knowledge.form_input import number_in, text_in
 from knowledge.metadata.values import names_among
-from knowledge.pages.requests import number_in, text_in
 from knowledge.scope import Scope
 from knowledge.search.api_results import passage_url, within
 from knowledge.search.coverage import searched

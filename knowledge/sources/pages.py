@@ -10,8 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
+from knowledge.form_input import text_in
 from knowledge.models import Collection, Role
-from knowledge.pages.requests import text_in
 from knowledge.scope import Scope
 from knowledge.sharing import require_listed, require_role
 from knowledge.source_lock import has_sharepoint

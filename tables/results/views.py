@@ -15,7 +15,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from agents.downloads import attachment
 from agents.threads import own_message
 from extraction.pipeline.visible_rows import Findings, findings_of
-from knowledge.pages.requests import number_in
+from knowledge.form_input import number_in
 from knowledge.scope import Scope, not_available
 from tables.results import edit_actions
 from tables.results.as_html import ROWS_AT_ONCE, render_arranged

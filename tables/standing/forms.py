@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from extraction.conditions import COMPARISONS
 from extraction.plan import Column, Condition, Plan
 from extraction.roles import type_of
-from knowledge.pages.requests import text_in
+from knowledge.form_input import text_in
 from parsing.values.convention import ENGLISH, GERMAN
 from parsing.values.dates import parse_date
 from parsing.values.numbers import as_text, read_number

@@ -13,8 +13,8 @@ from agents.threads import own_message
 from extraction.pipeline.readers import plan_to_read
 from extraction.pipeline.visible_rows import findings_of
 from extraction.plan import Plan
+from knowledge.form_input import text_in
 from knowledge.models import Collection, Role
-from knowledge.pages.requests import text_in
 from knowledge.permissions import granted
 from knowledge.scope import Scope, not_available
 from tables.standing import definitions, forms

@@ -1,0 +1,39 @@
+"""The blueprint `knowledge-extraction`, whose answers are tables."""
+
+from django.utils.translation import gettext_lazy
+
+from agents.blueprints import Blueprint, Template, register
+from extraction.blueprint import BLUEPRINT, TEMPLATE
+from extraction.pipeline.resumption import resume
+from extraction.settings import RUN_KIND, ExtractionSettings
+from tables.results.as_html import render_result
+from tables.results.as_markdown import as_markdown
+
+register(
+    Blueprint(
+        name=BLUEPRINT,
+        title=gettext_lazy("Knowledge extraction agent"),
+        description=gettext_lazy(
+            "Reads every matching document and answers with a table in which each cell points to its source."
+        ),
+        settings=ExtractionSettings,
+        templates=(Template(TEMPLATE, gettext_lazy("Document tables")),),
+        run_kind=RUN_KIND,
+        examples=(
+            gettext_lazy("Find all invoice lines about hardware on the 2025 invoices from Acme"),
+            gettext_lazy("List all line items over 500 EUR with quantity and amount"),
+            gettext_lazy("List all invoices with number, date, seller and total"),
+            gettext_lazy("List all sections that contain “termination”"),
+        ),
+        for_new_tenants=False,
+        shown_first=True,
+        without_model=gettext_lazy(
+            "The built-in reader copies tables, labelled fields and sections. To judge a topic such as "
+            "“hardware” or to read prose, it needs a model, which an admin can set up."
+        ),
+        render_result=render_result,
+        as_markdown=as_markdown,
+        small_talk=False,
+        resume=resume,
+    )
+)
