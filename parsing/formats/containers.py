@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.encoding import decode
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.properties import as_metadata
 
 if TYPE_CHECKING:
@@ -21,15 +21,15 @@ _SUMMARY_TEXTS = {"title": 2, "subject": 3, "author": 4, "keywords": 5}
 _SUMMARY_DATES = {"created": 12, "modified": 13}
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.head.startswith((b"PK\x03\x04", b"PK\x05\x06", _OLE))
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     return _read_ole(source) if source.head.startswith(_OLE) else _read_zip(source)
 
 
-def _read_zip(source: Source) -> ParsedDocument:
+def _read_zip(source: InputFile) -> ParsedDocument:
     from parsing.formats import enclosures
     from parsing.formats.office import docx, opendocument, pptx, xlsx
     from parsing.formats.office.media import pictures_in
@@ -58,7 +58,7 @@ def _read_zip(source: Source) -> ParsedDocument:
     return enclosures.read_archive(source)
 
 
-def _read_ole(source: Source) -> ParsedDocument:
+def _read_ole(source: InputFile) -> ParsedDocument:
     from parsing.formats.mail import msg
     from parsing.formats.office import xls
 
@@ -71,7 +71,7 @@ def _read_ole(source: Source) -> ParsedDocument:
     return replace(xls.read(source), metadata=metadata)
 
 
-def workbook_in(source: Source) -> "list[Worksheet] | None":
+def workbook_in(source: InputFile) -> "list[Worksheet] | None":
     """The sheets of a workbook in any of the three formats, struck values too. None for any other file."""
     from parsing.formats.office import opendocument, xls, xlsx
     from parsing.formats.office.package import opened_package
@@ -95,7 +95,7 @@ def workbook_in(source: Source) -> "list[Worksheet] | None":
 
 
 @contextmanager
-def _opened_ole(source: Source) -> Iterator[Any]:
+def _opened_ole(source: InputFile) -> Iterator[Any]:
     import olefile
 
     try:

@@ -19,7 +19,7 @@ _ON_A_DESKTOP = re.compile(r"@(?:layer|supports|media(?!.*(?:print|max-|dark|por
 _STRUCK = {"s", "del", "strike"}
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     """What an element hands down to its children. None stands for what is not known."""
 
     colour: Colour | None = (0, 0, 0)
@@ -34,21 +34,21 @@ class Look(NamedTuple):
         return self.visible and not (self.struck or is_tiny or blends_in(self.colour, self.ground))
 
 
-class Styles:
+class Cascade:
     def __init__(self, tree: LexborHTMLParser) -> None:
         sheets = " ".join(node.text() for node in tree.css("style:not([media=print])"))
         rules = [rule for rule in _rules(sheets) if _MATTERS.search(rule[1])]
         # A style sheet that we do not have may give any element a background or a font size.
         links = tree.css_first("link[rel=stylesheet i]") or "@import" in sheets
         self._complete = not links and len(rules) <= _MAX_SELECTORS
-        self.page = Look() if self._complete else Look(None, None, None)
+        self.page = Appearance() if self._complete else Appearance(None, None, None)
         self._declared: defaultdict[int, str] = defaultdict(str)
         for selector, declarations in sorted(rules[:_MAX_SELECTORS], key=lambda rule: _weight(rule[0])):
             with suppress(SelectolaxError):  # such as a pseudo-element
                 for node in tree.css(selector):
                     self._declared[node.mem_id] += f"{declarations};"
 
-    def look(self, node: LexborNode, outer: Look) -> Look | None:
+    def appearance(self, node: LexborNode, outer: Appearance) -> Appearance | None:
         """None if the element is not displayed, and so nothing in it."""
         attributes, declared = node.attributes, self._declared.get(node.mem_id, "")
         if node.tag in _STRUCK:
@@ -68,8 +68,8 @@ class Styles:
             style = {name: value for name, value in style.items() if name not in ("opacity", "visibility")}
         elif _is_removed(style):
             return None
-        look = _inherited(style, outer)
-        return look if self._complete else look._replace(colour=None, points=None)
+        appearance = _inherited(style, outer)
+        return appearance if self._complete else appearance._replace(colour=None, points=None)
 
 
 def _rules(sheet: str) -> Iterator[tuple[str, str]]:
@@ -125,7 +125,7 @@ def _colour(value: str) -> Colour | None:
     return None
 
 
-def _inherited(style: dict[str, str], outer: Look) -> Look:
+def _inherited(style: dict[str, str], outer: Appearance) -> Appearance:
     colour, ground, points, visible, struck = outer
     if style.get("background", "none") not in ("none", "transparent"):
         ground = _colour(style["background"])
@@ -144,4 +144,4 @@ def _inherited(style: dict[str, str], outer: Look) -> Look:
     struck = struck or "line-through" in style.get("text-decoration", "") + style.get(
         "text-decoration-line", ""
     )
-    return Look(colour, ground, points, visible, struck)
+    return Appearance(colour, ground, points, visible, struck)

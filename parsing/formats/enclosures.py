@@ -10,7 +10,7 @@ from typing import IO
 from parsing.builder import Builder
 from parsing.document import ParsedDocument, has_page_images
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.registry import read_source
 from parsing.formats.zipped import check_depth, copy_member, members, opened_zip
 
@@ -19,7 +19,7 @@ Enclosure = tuple[str, Callable[[IO[bytes]], object]]
 
 
 def finish_with(
-    enclosures: list[Enclosure], builder: Builder, source: Source, *, shown: bool = False
+    enclosures: list[Enclosure], builder: Builder, source: InputFile, *, shown: bool = False
 ) -> ParsedDocument:
     """One that cannot be read keeps its name on a page that is marked unread, so it is not lost silently.
 
@@ -40,7 +40,7 @@ def finish_with(
     return builder.finish()
 
 
-def read_archive(source: Source) -> ParsedDocument:
+def read_archive(source: InputFile) -> ParsedDocument:
     with source.path.open("rb") as file, opened_zip(file) as archive:
         found = members(archive, source.allowance)
         enclosures: list[Enclosure] = [(name, partial(copy_member, archive, info)) for name, info in found]

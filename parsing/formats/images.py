@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.pdf.reader import MAX_PAGES
 from parsing.layout.geometry import Sheet
 from parsing.layout.page_writer import write_sheets
@@ -27,11 +27,11 @@ def is_image(head: bytes) -> bool:
     return bool(_MARKS.match(head))
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return is_image(source.head)
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     with opened_image(str(source.path)) as image:
         builder = Builder(f"image/{(image.format or '').lower().replace('mpo', 'jpeg')}")
         if (count := page_count(image)) > MAX_PAGES:
@@ -98,6 +98,6 @@ def recognised(page: "Image", number: int, scanner: Scanner) -> Sheet | None:
     return found[0] if found else None
 
 
-def _sheet(image: "Image", number: int, source: Source) -> Sheet:
+def _sheet(image: "Image", number: int, source: InputFile) -> Sheet:
     sheet = recognised(displayed(image, number), number, source.scanner) if source.scanner.can_read else None
     return sheet or Sheet(number, 1, 1, [], unread=True)

@@ -18,7 +18,7 @@ _BINARY = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xff\xd8\xff", b"GI
 
 
 @dataclass
-class Source:
+class InputFile:
     path: Path
     name: str
     # A file shares these two with the files inside it, which lie `depth` levels down.

@@ -11,7 +11,7 @@ from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.grid import check_cells
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 
 _ROOT = re.compile(
     r"<(?:[\w.-]+:)?(?:CrossIndustry(?:Invoice|Document)|Invoice|CreditNote)\s[^>]*urn:(?:un|ferd|oasis):"
@@ -21,7 +21,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _SHOWN_ATTRIBUTES = ("currencyID", "unitCode")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return is_invoice(source.opening or "")
 
 
@@ -34,7 +34,7 @@ def without_declaration(xml: str) -> str:
     return _DECLARATION.sub("", xml).replace("\0", "")
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     xml = without_declaration(source.text())
     builder = Builder("application/xml")
     write_values(xml, builder)

@@ -5,7 +5,7 @@ import re
 from parsing.builder import Builder, RowKind
 from parsing.document import ParsedDocument
 from parsing.formats.grid import check_cells
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.properties import as_metadata
 from parsing.layout.kinds import row_kinds
 from parsing.pieces import pieces_of
@@ -23,7 +23,7 @@ _PROPERTY = re.compile(r"(title|author|subject|keywords|created|modified|date): 
 _SIGNS = re.compile(r"^#{1,6} \S.*\n\s*\n|^\|? ?:?-{3,}:? ?\|[-:| ]+\r?$", re.MULTILINE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     if source.opening is None or source.suffix == ".pdf":
         return False
     return source.suffix in (".md", ".markdown") or (
@@ -31,7 +31,7 @@ def recognises(source: Source) -> bool:
     )
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     lines = _lines(source.text())
     builder = Builder("text/markdown")
     at = _front_matter(lines, builder)

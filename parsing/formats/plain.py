@@ -5,7 +5,7 @@ from itertools import groupby
 
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.separated import pasted_tables, write_rows
 from parsing.layout.finder import find_tables
 from parsing.layout.geometry import Sheet, Token
@@ -25,11 +25,11 @@ _REACH = 12  # A table's lines are at most this far from one with a gap.
 _MARKUP = re.compile(r"\s*(?:<!doctype html|<html|%!PS)", re.IGNORECASE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.opening is not None and not _MARKUP.match(source.opening)
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     builder = Builder("text/plain")
     write_text(source.text(), builder)
     return builder.finish()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 
 # Raise this when the same file would be read differently, so that stored documents are read again.
 READER_VERSION = 9
@@ -37,10 +37,10 @@ def check_size(size: int) -> None:
 
 def read_file(path: str, name: str) -> ParsedDocument:
     """`name` is the file's name as the user knows it. It decides only where the content cannot."""
-    return read_source(Source(Path(path), name))
+    return read_source(InputFile(Path(path), name))
 
 
-def read_source(source: Source) -> ParsedDocument:
+def read_source(source: InputFile) -> ParsedDocument:
     check_size(source.path.stat().st_size)
     modules = (import_module(f"parsing.formats.{name}") for name in FORMATS)
     reader = next((module for module in modules if module.recognises(source)), None)

@@ -11,7 +11,7 @@ from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.grid import write_grid
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.legibility import LEAST_POINTS
 from parsing.formats.pictures import Picture, is_logo, with_pictures
 from parsing.formats.plain import write_text
@@ -36,11 +36,11 @@ class _Group:
     numbers: dict[str, int] = field(default_factory=dict)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{\\rtf")
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     source.check_length()
     builder = Builder("application/rtf")
     pictures = write_rtf(source.path.read_bytes(), builder)

@@ -17,7 +17,7 @@ from parsing.formats.delimited import (
     usual_width,
 )
 from parsing.formats.grid import check_cells, sections, write_grid
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.layout.figures import is_figure
 
 _LONGEST_LABEL = 60
@@ -25,7 +25,7 @@ _LONGEST_LINE = 100_000
 _HEADER_WITHIN = 3
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     text = source.opening
     if text is None or source.suffix in (".md", ".markdown", ".pdf"):
         return False
@@ -43,7 +43,7 @@ def recognises(source: Source) -> bool:
     return alike and (separator != "," or width > 2 or not all(field[:1].isdigit() for field in fields))
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     source.check_length()
     builder = Builder("text/csv")
     write_rows(rows_in_file(source.path), builder)

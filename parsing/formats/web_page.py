@@ -9,9 +9,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.blocks import Blocks, Grid, Text, repeated, span_of, write_blocks
-from parsing.formats.css import Look, Styles
+from parsing.formats.css import Appearance, Cascade
 from parsing.formats.grid import check_cells
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.properties import as_metadata
 
 _OPENING = re.compile(
@@ -31,7 +31,7 @@ _PROPERTIES = {"author": "author", "description": "subject", "keywords": "keywor
 _MAX_DEPTH = 100
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     if source.opening is None:
         return False
     found = _OPENING.match(source.opening)
@@ -40,7 +40,7 @@ def recognises(source: Source) -> bool:
     return bool(found and not (found[2] and source.suffix in (".md", ".markdown", ".txt")))
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     builder = Builder("text/html")
     declared = _CHARSET.search(source.head)
     builder.metadata = as_metadata(
@@ -57,7 +57,7 @@ def write_html(html: str, builder: Builder) -> dict[str, str]:
     for meta in tree.css("meta[name]"):
         if key := _PROPERTIES.get((meta.attributes["name"] or "").lower()):
             properties.setdefault(key, meta.attributes.get("content") or "")
-    blocks = _Reader(Styles(tree)).blocks(tree.root, None, 0) if tree.root else []
+    blocks = _Reader(Cascade(tree)).blocks(tree.root, None, 0) if tree.root else []
     del tree, title  # The document takes as much memory again.
     write_blocks(blocks, builder)
     return properties
@@ -67,21 +67,21 @@ class _Open(NamedTuple):
     """An element that is being read."""
 
     children: Iterator[LexborNode]
-    look: Look
+    appearance: Appearance
     level: int  # of a heading
     preformatted: bool
     is_block: bool
 
 
 class _Reader:
-    def __init__(self, styles: Styles) -> None:
+    def __init__(self, styles: Cascade) -> None:
         self._styles = styles
 
-    def blocks(self, parent: LexborNode, look: Look | None, depth: int) -> Blocks:
+    def blocks(self, parent: LexborNode, appearance: Appearance | None, depth: int) -> Blocks:
         """Walks without recursion, since tags that are never closed nest thousands deep."""
         found: Blocks = []
         pieces: list[str] = []
-        stack = [_Open(parent.iter(include_text=True), look or self._styles.page, 0, False, True)]
+        stack = [_Open(parent.iter(include_text=True), appearance or self._styles.page, 0, False, True)]
         while stack:
             outer = stack[-1]
             node = next(outer.children, None)
@@ -91,10 +91,12 @@ class _Reader:
                     found += _paragraph(pieces, outer)
             elif tag == "-text":
                 text = node.text_content or ""
-                if outer.look.is_legible or text.isspace():
+                if outer.appearance.is_legible or text.isspace():
                     pieces.append(text if outer.preformatted else _SPACE.sub(" ", text))
             elif (
-                tag in _UNSEEN or not node.is_element_node or not (own := self._styles.look(node, outer.look))
+                tag in _UNSEEN
+                or not node.is_element_node
+                or not (own := self._styles.appearance(node, outer.appearance))
             ):
                 continue
             elif tag == "br":
@@ -111,17 +113,19 @@ class _Reader:
                 stack.append(_Open(node.iter(include_text=True), own, level, preformatted, is_block))
         return found
 
-    def _shown(self, parent: LexborNode, look: Look, *tags: str) -> Iterator[tuple[LexborNode, Look]]:
+    def _shown(
+        self, parent: LexborNode, appearance: Appearance, *tags: str
+    ) -> Iterator[tuple[LexborNode, Appearance]]:
         for node in parent.iter():
-            if node.tag in tags and (own := self._styles.look(node, look)):
+            if node.tag in tags and (own := self._styles.appearance(node, appearance)):
                 yield node, own
 
-    def _table(self, table: LexborNode, look: Look, depth: int) -> Blocks:
+    def _table(self, table: LexborNode, appearance: Appearance, depth: int) -> Blocks:
         captions = [
-            block for part in self._shown(table, look, "caption") for block in self.blocks(*part, depth)
+            block for part in self._shown(table, appearance, "caption") for block in self.blocks(*part, depth)
         ]
         sections = sorted(
-            self._shown(table, look, "thead", "tbody", "tfoot"), key=lambda s: s[0].tag == "tfoot"
+            self._shown(table, appearance, "thead", "tbody", "tfoot"), key=lambda s: s[0].tag == "tfoot"
         )
         grid = Grid()
         spans: dict[

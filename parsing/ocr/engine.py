@@ -22,7 +22,7 @@ _HEIGHT = 48  # of a line, as the network takes it
 _MAX_ASPECT = 150  # of a line; the network's memory grows with it
 
 
-class Letter(NamedTuple):
+class Glyph(NamedTuple):
     text: str
     position: float  # of its middle, as a share of the line's length
     confidence: float  # from 0 to 1
@@ -77,7 +77,7 @@ def size_of(quad: Quad) -> tuple[float, float]:
     return float(np.linalg.norm(quad[1] - quad[0])), float(np.linalg.norm(quad[3] - quad[0]))
 
 
-def recognise(image: Image.Image, quad: Quad) -> list[Letter]:
+def recognise(image: Image.Image, quad: Quad) -> list[Glyph]:
     """The letters of a line, read from the first corner towards the second."""
     width, height = (max(1, round(side)) for side in size_of(quad))
     corners = quad[[0, 3, 2, 1]].flatten().tolist()
@@ -90,7 +90,7 @@ def recognise(image: Image.Image, quad: Quad) -> list[Letter]:
     return list(_letters(steps, networks.text_rec.postprocess_op.character, batch.shape[3] / width))
 
 
-def _letters(steps: np.ndarray, alphabet: list[str], length: float) -> Iterator[Letter]:
+def _letters(steps: np.ndarray, alphabet: list[str], length: float) -> Iterator[Glyph]:
     """`steps` holds each sign's probability at each step along the line; sign 0 stands for none.
 
     RapidOCR's own decoder rates a letter by its first step, not its best, and so doubts many clear figures.
@@ -102,5 +102,5 @@ def _letters(steps: np.ndarray, alphabet: list[str], length: float) -> Iterator[
             after_space = True
         elif sign:
             position = min(1, (run[0] + run[-1] + 1) / 2 / len(steps) * length)
-            yield Letter(alphabet[sign], position, float(steps[run, sign].max()), after_space)
+            yield Glyph(alphabet[sign], position, float(steps[run, sign].max()), after_space)
             after_space = False

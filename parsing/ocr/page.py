@@ -10,7 +10,7 @@ from PIL.Image import Image
 from parsing.document import Box
 from parsing.layout.geometry import Sheet, Token
 from parsing.ocr.engine import Quad, find_lines, recognise, size_of
-from parsing.ocr.words import Word, confidence, is_noise, settle_marks, words_of
+from parsing.ocr.words import ScannedWord, confidence, is_noise, settle_marks, words_of
 
 _SIZE = 10.0  # The usual line of a sheet is scaled to this many points.
 _FONT_SIZE = 0.8  # as a share of the height in which a line is found
@@ -20,7 +20,7 @@ _SAMPLE = 4  # lines that tell which way is up
 class _Phrase(NamedTuple):
     """Its place is that on the levelled page, in pixels."""
 
-    words: list[Word]
+    words: list[ScannedWord]
     quad: Quad
     left: float
     right: float
@@ -151,7 +151,7 @@ def _sheet(
     return Sheet(number, size[0] * scale, size[1] * scale, upright, asides=[tokens([one]) for one in asides])
 
 
-def _box(word: Word, quad: Quad, size: tuple[int, int], turns: int) -> Box:
+def _box(word: ScannedWord, quad: Quad, size: tuple[int, int], turns: int) -> Box:
     """On the page as it is displayed, before it was turned to be read."""
     along = (quad[1] - quad[0]) / size_of(quad)[0]
     corners = np.array([quad[corner] + along * at for corner in (0, 3) for at in (word.start, word.end)])

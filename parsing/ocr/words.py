@@ -6,7 +6,7 @@ from statistics import fmean, median, mode
 from typing import NamedTuple
 
 from parsing.layout.geometry import Token, overlap
-from parsing.ocr.engine import Letter
+from parsing.ocr.engine import Glyph
 from parsing.unicode import normalise
 
 # A word is in doubt if one of its letters has less confidence than this.
@@ -20,24 +20,24 @@ _AMOUNT = re.compile(r"(?=.*\d.*\d)[-~]?[\dOo][\dOolI]*[.,][\dOo][\dOoCc¢]")
 _DIGITS = str.maketrans("OoCc¢lI~", "0000011-")
 
 
-class Word(NamedTuple):
+class ScannedWord(NamedTuple):
     text: str
     start: float  # in pixels along its line
     end: float
     doubtful: bool
 
 
-def confidence(letters: list[Letter]) -> float:
+def confidence(letters: list[Glyph]) -> float:
     return fmean(letter.confidence for letter in letters) if letters else 0
 
 
-def is_noise(letters: list[Letter]) -> bool:
+def is_noise(letters: list[Glyph]) -> bool:
     """Specks, ornaments and photographs come out as a few signs or ideographs of low confidence."""
     is_latin = any(letter.text.isalnum() and letter.text < "\u0250" for letter in letters)
     return confidence(letters) < (0.5 if is_latin else 0.85)
 
 
-def words_of(letters: list[Letter], width: float, height: float) -> list[Word]:
+def words_of(letters: list[Glyph], width: float, height: float) -> list[ScannedWord]:
     """`width` and `height` are the line's, in pixels."""
     steps = [(b.position - a.position) * width for a, b in pairwise(letters) if not b.after_space]
     pitch = min(median(steps), height) if steps else 0.4 * height
@@ -51,12 +51,12 @@ def words_of(letters: list[Letter], width: float, height: float) -> list[Word]:
         if letter.after_space or is_far or at in borders:
             groups.append([])
         groups[-1].append(letter)
-    words: list[Word] = []
+    words: list[ScannedWord] = []
     for group in groups:
         text = normalise("".join(letter.text for letter in group))
         # Dots and commas are easily mixed up, but before the cents they mean the same.
         decisive = [one for one in group if one.text not in ".,"] if _CENTS.fullmatch(text) else group
-        word = Word(
+        word = ScannedWord(
             text,
             max(0, group[0].position * width - pitch / 2),
             min(width, group[-1].position * width + pitch / 2),
@@ -66,14 +66,16 @@ def words_of(letters: list[Letter], width: float, height: float) -> list[Word]:
             last = words.pop()
             # In a font of fixed width, the room beside a decimal mark passes for a space: "12. 50".
             if _SPLIT_NUMBER.fullmatch(f"{last.text} {word.text}"):
-                word = Word(last.text + word.text, last.start, word.end, last.doubtful or word.doubtful)
+                word = ScannedWord(
+                    last.text + word.text, last.start, word.end, last.doubtful or word.doubtful
+                )
             else:  # A till's space is as wide as a letter, and is still no gap between columns.
                 words.append(last._replace(end=max(last.end, word.start - 0.2 * height)))
         words.append(word)
     return [_in_digits(word) for word in words if word.text]
 
 
-def _in_digits(word: Word) -> Word:
+def _in_digits(word: ScannedWord) -> ScannedWord:
     if not _AMOUNT.fullmatch(word.text) or (text := word.text.translate(_DIGITS)) == word.text:
         return word
     return word._replace(text=text, doubtful=True)

@@ -10,7 +10,7 @@ from knowledge.datasets.loader.outcome import EXACT, MOST_COLUMNS, NoTable
 from parsing.errors import Unreadable
 from parsing.formats.containers import workbook_in
 from parsing.formats.delimited import Cells, rows_in_file, tidy
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.office.number_formats import Stored, shown_currency
 from parsing.formats.office.workbook import Worksheet
 
@@ -28,7 +28,7 @@ class Grid:
     marked: bool = False
 
 
-def grids_of(source: Source) -> list[Grid]:
+def grids_of(source: InputFile) -> list[Grid]:
     if source.opening is not None:
         markup = re.match(r"\s*(?:<[?!a-zA-Z]|%PDF|\{\\rtf|\[?\s*\{\s*\")", source.opening)
         if markup or source.suffix not in _TEXT_SUFFIXES:

@@ -24,7 +24,7 @@ from knowledge.datasets.sql.engine import SEALED
 from knowledge.datasets.sql.quotes import literal
 from knowledge.sql_tables import distinct_names
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.registry import check_size
 
 # Beyond its memory, DuckDB moves rows to disk. It needs a share for each column.
@@ -34,7 +34,7 @@ _SHOWN_ROWS = 30
 
 def load(path: str, name: str, folder: str, layouts: dict[str, Layout]) -> list[Loaded]:
     """`layouts` has an entry for each table that the document had so far. Files are written to `folder`."""
-    source = Source(Path(path), name)
+    source = InputFile(Path(path), name)
     check_size(source.path.stat().st_size)
     grids = grids_of(source)
     tables = []

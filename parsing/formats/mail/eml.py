@@ -13,7 +13,7 @@ from pathlib import Path
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.encoding import decode
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.mail.letter import LOGO_BYTES, Letter, as_document
 
 _FIELD = re.compile(r"^([!-9;-~]+):", re.MULTILINE)
@@ -29,7 +29,7 @@ class _Lenient(Compat32):
         return re.sub(r"\r?\n[ \t]*", " ", decode(value.encode("utf-8", "surrogateescape"))).strip()
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     head = re.split(r"\r?\n\r?\n", source.opening or "", maxsplit=1)[0]
     if not (_FIELD.match(head) or head.startswith("From ")):
         return False
@@ -40,7 +40,7 @@ def recognises(source: Source) -> bool:
     return bool(names & _TECHNICAL) and ("from" in names or "received" in names)
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     return as_document([letter_in(source.path)], "message/rfc822", source)
 
 

@@ -8,7 +8,7 @@ import compressed_rtf
 from parsing.builder import Builder
 from parsing.document import ParsedDocument
 from parsing.formats.enclosures import Enclosure, finish_with
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.plain import write_text
 from parsing.formats.properties import as_metadata
 from parsing.formats.rtf import write_rtf
@@ -32,7 +32,7 @@ class Letter:
         self.attachments.append((name, lambda file: file.write(data)))
 
 
-def as_document(letters: list[Letter], media_type: str, source: Source) -> ParsedDocument:
+def as_document(letters: list[Letter], media_type: str, source: InputFile) -> ParsedDocument:
     builder = Builder(media_type)
     people = {name.lower(): value for name, value in letters[0].fields.items()}
     builder.metadata = as_metadata({"subject": letters[0].subject, **people, "date": letters[0].sent})

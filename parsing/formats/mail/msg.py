@@ -7,7 +7,7 @@ from typing import Any
 
 from parsing.document import ParsedDocument
 from parsing.formats.encoding import decode
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.mail.letter import LOGO_BYTES, Letter, as_document
 
 PROPERTIES = "__properties_version1.0"
@@ -18,7 +18,7 @@ _SENT, _DELIVERED = 0x00390040, 0x0E060040
 _EMBEDDED = "__substg1.0_3701000D"
 
 
-def read(storage: Any, source: Source) -> ParsedDocument:
+def read(storage: Any, source: InputFile) -> ParsedDocument:
     return as_document(letters_in(storage), "application/vnd.ms-outlook", source)
 
 

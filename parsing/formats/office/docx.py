@@ -10,7 +10,7 @@ from parsing.formats.blocks import Blocks, Grid, Text, repeated, span_of, text_o
 from parsing.formats.legibility import Colour
 from parsing.formats.office.numbering import Numbering, value
 from parsing.formats.office.package import Package, attribute
-from parsing.formats.office.word_styles import Styles, paper_colour, shaded
+from parsing.formats.office.word_styles import WordStyles, paper_colour, shaded
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # A fallback repeats its text box for older programs.
@@ -38,7 +38,7 @@ def _within(element: Element, *tags: str) -> Iterator[Element]:
 class _Reader:
     def __init__(self, package: Package, main: str) -> None:
         self._package, self._main = package, main
-        self._styles = Styles(self._part("styles"))
+        self._styles = WordStyles(self._part("styles"))
         self.body = package.tree(main)
         self._ground = paper_colour([self.body, *map(package.tree, package.related(main, "header"))])
         self._numbering = Numbering(self._part("numbering"))

@@ -9,7 +9,7 @@ from parsing.formats.office.package import attribute
 Properties = dict[str, str]
 
 
-class Styles:
+class OpenStyles:
     def __init__(self) -> None:
         self._own: dict[str, tuple[str, Properties]] = {}
         self._all_white = True  # White text counts as unseen only where nothing has a background.

@@ -9,7 +9,7 @@ from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats.blocks import Blocks, Grid, Text, repeated, span_of, text_of, write_blocks
 from parsing.formats.office.number_formats import Stored
-from parsing.formats.office.open_styles import Properties, Styles
+from parsing.formats.office.open_styles import OpenStyles, Properties
 from parsing.formats.office.package import Package, attribute
 from parsing.formats.office.workbook import Worksheet, as_document
 
@@ -57,7 +57,7 @@ def read(package: Package) -> ParsedDocument:
 class _Reader:
     def __init__(self, *, on_paper: bool = False) -> None:
         self.notes: Blocks = []
-        self.styles, self._on_paper = Styles(), on_paper
+        self.styles, self._on_paper = OpenStyles(), on_paper
 
     def blocks(self, element: Element) -> Blocks:
         found: Blocks = []

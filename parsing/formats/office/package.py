@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 from zipfile import ZipFile
 
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.properties import as_metadata
 from parsing.formats.zipped import BROKEN, open_member, opened_zip
 
@@ -109,7 +109,7 @@ def _check(size: int) -> None:
 
 
 @contextmanager
-def opened_package(source: Source) -> Iterator[Package]:
+def opened_package(source: InputFile) -> Iterator[Package]:
     with source.path.open("rb") as file, opened_zip(file) as archive:
         try:
             yield Package(archive)

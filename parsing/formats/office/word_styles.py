@@ -11,7 +11,7 @@ _HIDING = ("vanish", "strike", "dstrike")
 _DECIDING = {*_HIDING, "sz", "color"}
 
 
-class Styles:
+class WordStyles:
     def __init__(self, root: Element) -> None:
         self._styles = {attribute(style, "styleId"): style for style in root}
 

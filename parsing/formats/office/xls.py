@@ -5,16 +5,16 @@ from typing import Any
 
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.office.number_formats import BUILT_IN, shown
 from parsing.formats.office.workbook import Worksheet, as_document
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     return as_document("application/vnd.ms-excel", worksheets(source, as_seen=True))
 
 
-def worksheets(source: Source, *, as_seen: bool = False) -> list[Worksheet]:
+def worksheets(source: InputFile, *, as_seen: bool = False) -> list[Worksheet]:
     """`as_seen` leaves out values that are struck out."""
     import xlrd
 

@@ -10,7 +10,7 @@ from parsing.document import ParsedDocument
 from parsing.errors import Unreadable
 from parsing.formats import invoice_xml
 from parsing.formats.encoding import decode
-from parsing.formats.input_file import MAX_TEXT_BYTES, Source
+from parsing.formats.input_file import MAX_TEXT_BYTES, InputFile
 from parsing.formats.pdf.loader import opened
 from parsing.formats.pdf.scans import with_pictures_read
 from parsing.formats.pdf.sheets import read_typed
@@ -39,14 +39,14 @@ _PROPERTIES = {
 }
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     if source.head.startswith(b"PK\x03\x04"):  # An archive may hold a PDF uncompressed.
         return False
     # Mail gateways put bytes before the header; a text that only mentions one has no objects.
     return source.head.startswith(b"%PDF-") or (b"%PDF-" in source.head[:1024] and b" obj" in source.head)
 
 
-def read(source: Source) -> ParsedDocument:
+def read(source: InputFile) -> ParsedDocument:
     builder = Builder("application/pdf")
     with opened(str(source.path)) as pdf:
         if len(pdf) > MAX_PAGES:

@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from parsing.formats.containers import workbook_in
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from tests.parsing.formats.making import docx, links, opendocument, package, rows_of
 
 
@@ -140,4 +140,4 @@ def test_a_cell_with_an_old_and_a_new_price_gives_the_new_one(read):
 
 def test_a_dataset_keeps_every_stored_value(tmp_path):
     (tmp_path / "a").write_bytes(sheet({"font_strikeout": True}))
-    assert workbook_in(Source(tmp_path / "a", "a"))[0].rows() == [["net"], ["150"]]
+    assert workbook_in(InputFile(tmp_path / "a", "a"))[0].rows() == [["net"], ["150"]]

@@ -4,7 +4,7 @@ from email.mime.application import MIMEApplication
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.mail import msg
 from tests.parsing.formats.making import rows_of, xlsx, zipped
 
@@ -63,7 +63,7 @@ def test_an_outlook_mail_gives_its_body_its_files_and_the_mails_attached_to_it(t
         f"{inner}/{msg.PROPERTIES}": bytes(24),
         f"{inner}/__substg1.0_0037001E": b"Earlier",
     }
-    doc = msg.read(Storage(streams), Source(tmp_path, "a.msg"))
+    doc = msg.read(Storage(streams), InputFile(tmp_path, "a.msg"))
     assert doc.text.split("\n\n") == ["Übersicht", "Grüße", "Earlier", "a.txt", "Attached"]
 
 

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from parsing.errors import Unreadable
-from parsing.formats.input_file import Source
+from parsing.formats.input_file import InputFile
 from parsing.formats.mail import msg
 from tests.parsing.formats.making import rows_of
 from tests.parsing.formats.test_mail import Storage
@@ -64,5 +64,5 @@ def test_any_markup_is_read_or_refused_with_a_reason(read, words):
 def test_an_outlook_body_in_rtf_is_read_or_named_as_unread(tmp_path, length, text, unread):
     body = compressed_rtf.compress(rb"{\rtf1\ansi\fromhtml1 {\*\htmltag <p>}Gr\'fc\'dfe}")[:length]
     streams = {"__substg1.0_0037001E": b"Hello", "__substg1.0_10090102": body}
-    doc = msg.read(Storage(streams), Source(tmp_path, "a.msg"))
+    doc = msg.read(Storage(streams), InputFile(tmp_path, "a.msg"))
     assert (doc.text, doc.unread_pages) == (text, unread)

@@ -12,7 +12,7 @@ from host.limited import MemoryLimit, run_limited
 from parsing.errors import Unreadable
 from parsing.formats import images
 from parsing.ocr import engine, scanner
-from parsing.ocr.engine import Letter
+from parsing.ocr.engine import Glyph
 from parsing.ocr.words import words_of
 from parsing.page_images import boxes, page_image
 from tests.parsing.formats.drawing import page, pdf, together
@@ -151,7 +151,7 @@ def test_an_image_that_cannot_be_read_gives_its_reason(read, monkeypatch, conten
 
 def recognised(text, unsure=""):
     letters = [
-        Letter(letter, (at + 0.5) / len(text), 0.7 if letter in unsure else 0.99, text[at - 1] == " ")
+        Glyph(letter, (at + 0.5) / len(text), 0.7 if letter in unsure else 0.99, text[at - 1] == " ")
         for at, letter in enumerate(text)
         if letter != " "
     ]
