@@ -15,6 +15,7 @@ from tests.support.quick_tier import needs_server
         ("", "tmp_path", "django_db", True),
         ("", "tmp_path", "slow", True),
         ("from host.services import embedded", "tmp_path", None, True),
+        ("from parsing.ocr.words import words_of", "tmp_path", None, True),
         ("from tests.support.stack import Stack", "tmp_path", None, True),
         ("from tests.support.browser import browsing", "tmp_path", None, True),
     ],

@@ -1,16 +1,18 @@
-"""The pytest option `--quick`: leave out the tests that need a database, a browser or another server."""
+"""The pytest option `--quick`: leave out tests that need a database, another server, a browser or OCR."""
 
 import sys
 from functools import cache
 from types import FunctionType
 
 SERVER_FIXTURES = {"services", "db", "transactional_db", "live_server", "s3_url"}
-# Code that starts a server or a browser without a fixture has to import from one of these.
-SERVER_MODULES = ("host.services", "playwright", "tests.support.stack")
+# Code that starts a server, a browser or Tesseract without a fixture has to import from one of these.
+SERVER_MODULES = ("host.services", "parsing.ocr", "playwright", "tests.support.stack")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="only the tests that need no server or browser")
+    parser.addoption(
+        "--quick", action="store_true", help="only the tests that need no server, browser or OCR"
+    )
 
 
 def pytest_collection_modifyitems(config, items):
