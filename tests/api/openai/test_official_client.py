@@ -25,10 +25,10 @@ from host.daemons import wait_for
 from jobs.models import Run
 from jobs.registry import run_kinds
 from jobs.runs import locked
-from tests.chat.conftest import KIND, LOOKING
 from tests.support.asking import LINES, invoice, scripted
 from tests.support.factories import drain, make_collection, step
 from tests.support.model_server import Answer, call
+from tests.support.paced_blueprint import KIND, LOOKING
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+from tests.support.paced_blueprint import client, papers, profile, thread, url  # noqa: F401
