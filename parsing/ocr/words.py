@@ -69,6 +69,8 @@ def words_of(letters: list[Glyph], width: float, height: float) -> list[ScannedW
                 word = ScannedWord(
                     last.text + word.text, last.start, word.end, last.doubtful or word.doubtful
                 )
+            elif word.start - last.end > 0.7 * height and _CENTS.fullmatch(word.text):
+                words.append(last)  # A till prints its total in double width, one space from the label.
             else:  # A till's space is as wide as a letter, and is still no gap between columns.
                 words.append(last._replace(end=max(last.end, word.start - 0.2 * height)))
         words.append(word)
