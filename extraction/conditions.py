@@ -78,7 +78,8 @@ def _compare(operator: str, value: str | bool, wanted: str) -> Verdict:
         truth = TRUTHS.get(fold(wanted))
         return "unknown" if truth is None or operator != "eq" else "yes" if truth == value else "no"
     if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
-        day, period = parse_date(value), _period(wanted)
+        # "--03" is March of any year.
+        day, period = parse_date(value), _period(re.sub("^-(?=-)", value[:4], wanted))
         return _order(operator, day < period[0], day > period[1]) if day and period else "unknown"
     if re.fullmatch(r"-?\d+(?:\.\d+)?", value) and (limit := parse_number(wanted)) is not None:
         return _order(operator, Decimal(value) < limit, Decimal(value) > limit)

@@ -54,6 +54,14 @@ class Selection(BaseModel):
     terms: list[str] = Field(default=[], description="Names or identifiers; any one selects a document.")
 
 
+class Rank(BaseModel):
+    """The order of the table's rows. It is applied to the whole table, so no reader sees it."""
+
+    column: str = Field(description="The name of one of the columns.")
+    descending: bool = True
+    count: int = Field(default=0, ge=0, description="How many rows stay. 0 keeps all.")
+
+
 class Plan(BaseModel):
     selection: Selection = Selection()
     unit: Literal["document", "record"]
@@ -63,4 +71,5 @@ class Plan(BaseModel):
     document_conditions: list[Condition] = []
     # The kinds of document that the records must come from, as in "the lines of all orders". Empty for any.
     kinds: list[str] = []
+    rank: Rank | None = None
     language: Literal["de", "en"] = "en"

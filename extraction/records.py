@@ -61,6 +61,8 @@ class Record(BaseModel):
     part_of: list[tuple[int, int]] = []
     # Which of the file's documents it is from, counted from 1; 0 where the file holds only one.
     part: int = 0
+    # For an uncertain record: how near its words are to the topic that no rule could judge, from -1 to 1.
+    likeness: float | None = None
 
 
 class Note(BaseModel):

@@ -15,9 +15,10 @@ from extraction.pipeline.completion import close_answer
 from extraction.pipeline.continuation import partly_read
 from extraction.pipeline.creation import SAMPLING
 from extraction.pipeline.stages import AFTER_DATING, AFTER_SAMPLE, DATING, begin_extraction, follow_up, say
-from extraction.planning.commands import Command, command_in
+from extraction.planning.commands import Command, command_in, sql_in
 from extraction.planning.decision_tools import FOLLOW_UP, REPLY, SELECT, Wanted
 from extraction.planning.planner import Request, current_extraction, prompt
+from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.rule_planner import asks_to_reconcile, request_language
 from extraction.planning.search_tools import FINDING_TOOLS
 from extraction.planning.selection import as_conditions, resolve
@@ -32,7 +33,14 @@ from knowledge.seen_documents import record_seen
 from providers.choice import failing_the_job, has_model, model_for
 from providers.error_messages import code_of
 from providers.types import BadReply, CutOff, PromptTooLong, Task
-from tables.queries.answer import QUERIED, QUERY_TABLE, answer_by_rules, prompt_values, result_prose
+from tables.queries.answer import (
+    QUERIED,
+    QUERY_TABLE,
+    answer_by_rules,
+    answer_sql,
+    prompt_values,
+    result_prose,
+)
 from tenants.errors import Refusal
 
 BEGIN = "extraction.begin"
@@ -94,10 +102,15 @@ def begin(work: Work) -> None:
         return say(
             work, " ".join(missing if missing and not request.referred.collections else [*missing, empty])
         )
+    if sql := sql_in(request.referred.text):
+        return answer_sql(work, sql, request.previous, scope)
     if not has_model():
         if answer_by_rules(work, request.referred.text, request.previous, scope):
             return None
-        return _plan_without_model(work, request)
+        try:
+            return _plan_without_model(work, request)
+        except NotUnderstood as doubt:
+            return say(work, str(doubt))
     messages, named = request.messages(*_querying(request))
     settings = settings_of(work.run)
     with work.commit() as run:
@@ -164,7 +177,7 @@ def after_search(work: Work) -> None:
         )
     elif answer_by_rules(work, request.referred.text, request.previous, scope):
         return
-    elif not at_limit and (asks_to_reconcile(request.referred.text) or not request.builtin_plan()):
+    elif not at_limit and (asks_to_reconcile(request.referred.text) or not request.fallback_plan()):
         say(work, loop.text)
     else:
         # A model that answers a request for records from its own head has checked nothing.
@@ -184,7 +197,7 @@ def plan_at_once(work: Work) -> None:
         except (BadReply, CutOff, PromptTooLong, Refusal):
             plan = None
     if plan is None or not resolve(request.scope, as_conditions(plan).selection).selected:
-        plan = request.builtin_plan() or plan
+        plan = request.fallback_plan() or plan
     if plan is None:
         raise Refusal(_("The model made no plan for this request. Name the rows and columns that you want."))
     begin_extraction(work, request, as_conditions(plan), work.args["planner"])

@@ -16,6 +16,7 @@ from extraction.llm import reader as with_model
 from extraction.llm.reader import Options, Window, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
 from extraction.pipeline.faults import RunOver, sorting_faults
+from extraction.pipeline.likeness import add_likeness, uncertain_records
 from extraction.pipeline.outcomes import Outcome, hold_waiting, record_outcomes, storable
 from extraction.pipeline.readers import Reader, StoredLayouts, plan_to_read
 from extraction.pipeline.visible_rows import readable
@@ -32,6 +33,7 @@ from knowledge.contents import parsed
 from knowledge.scope import Scope
 from parsing.document import Block, Page, ParsedDocument
 from providers.choice import model_for
+from providers.embeddings.choice import embedder_for
 from providers.types import Model, Task
 from tenants.errors import Refusal
 
@@ -121,7 +123,12 @@ def read_builtin(work: Work) -> None:
     with sorting_faults(work):
         if not _out_of_time(work) and (task := _task(work, Reader(settings_of(work.run)))):
             release_connection()
-            _finish(work, task, read_in_parts(task.document, task.plan, read_without_model))
+            reading = read_in_parts(task.document, task.plan, read_without_model)
+            if (records := uncertain_records(reading, task.plan)) and (
+                embedder := embedder_for(None, work=work)
+            ):
+                add_likeness(records, task.plan, embedder)
+            _finish(work, task, reading)
 
 
 @job(READ, Queue.MODEL, failed=_failed)

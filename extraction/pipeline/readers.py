@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from extraction.llm.reader import Options
 from extraction.llm.today import today_for
 from extraction.models import KeptLayout
+from extraction.pipeline.likeness import topics_of
 from extraction.plan import Plan, Selection
 from extraction.planning.selection import as_conditions
 from extraction.settings import ExtractionSettings
 from extraction.versions import code_version
 from providers.choice import choose, failing_the_job
+from providers.embeddings.default import default_name
 from providers.types import Task
 
 BUILTIN = "builtin"
@@ -50,12 +52,15 @@ class Reader:
         if options:
             options["today"] = today_for(plan, self.settings.instructions)
         given = [code_version(), self.name, options, plan_to_read(plan, recheck=recheck).model_dump()]
+        given += [default_name()] if topics_of(plan) and not self.is_model else []
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
 
 
 def plan_to_read(plan: Plan, *, recheck: bool) -> Plan:
     """Without the selection, so that a document is not read again only because other ones are selected."""
-    return (as_conditions(plan) if recheck else plan).model_copy(update={"selection": Selection()})
+    return (as_conditions(plan) if recheck else plan).model_copy(
+        update={"selection": Selection(), "rank": None}
+    )
 
 
 class StoredLayouts:

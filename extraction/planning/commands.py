@@ -51,6 +51,13 @@ _PATTERNS: list[tuple[Action, str, str]] = [
     ("in_full", "en", r"read (?:(?P<name>.+) )?(?:in full|fully|completely)"),
     ("in_full", "de", rf"{_READ}(?:(?P<name>.+) )?(?:vollstaendig|ganz|komplett)(?: lesen)?"),
 ]
+_SQL_SIGNS = re.compile(
+    r"\*|\w\(|;$|\bfrom\s+result\w*|\b(?:group|order)\s+by\b|\blimit\s+\d|\bwhere\s+\S+\s*(?:[=<>]|like\b)",
+    re.IGNORECASE,
+)
+_SQL_CHANGE = re.compile(
+    r"(?:delete\s+from|insert\s+into|(?:drop|alter)\s+table|update\s+\w+\s+set)\s", re.IGNORECASE
+)
 _NO_NAME = re.compile(
     rf"it|them|es|(?:(?:the|die|das) )?(?:partly read|teilweise gelesenen?){_FILES}|(?:the|die|das){_FILES}"
 )
@@ -62,6 +69,14 @@ class Command:
     language: str = ""
     # For "in_full": the folded words of a file's name, or nothing for every partly read file.
     name: str = ""
+
+
+def sql_in(request: str) -> str | None:
+    """The request as SQL, if it is typed as such. "Select all invoices from March" is not."""
+    text = re.sub(r"^```(?:sql)?|```$", "", request.strip(), flags=re.IGNORECASE).strip("` \n")
+    selects = re.match(r"(?is)(?:with \w+ as ?\(.*?)?select\s.*?\bfrom\s", text[:5000])
+    typed = selects and (re.match(r"(?s)(?:SELECT|WITH)\b.*\bFROM\b", text) or _SQL_SIGNS.search(text))
+    return text if typed or _SQL_CHANGE.match(text) else None
 
 
 def command_in(request: str) -> Command | None:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from agents.tools import Tool, ToolContext, ToolResult, declare
 from extraction.kinds import kind_of_noun, kinds_in
-from extraction.plan import Column, Condition, Plan, Selection
+from extraction.plan import Column, Condition, Plan, Rank, Selection
 from extraction.planning.commands import Action
 from extraction.planning.search_tools import scope_in
 from extraction.planning.selection import Resolved, resolve
@@ -36,13 +36,17 @@ class Wanted(BaseModel):
     columns: list[Column] = Field(min_length=1, max_length=60)
     row_conditions: list[Condition] = Field([], description="Which rows stay.")
     document_conditions: list[Condition] = Field([], description="What a whole document must be.")
+    rank: Rank | None = Field(None, description="Only for an order, or for 'the 3 most expensive'.")
     outside: list[Words] = Field([], description="Places that the user asks for and that are not available.")
 
     def plan(self, language: str) -> Plan:
         named = {fold(column.name): column for column in self.columns if column.name.strip()}
         if not named:
             raise Refusal("Every column needs a name.")
+        if self.rank and fold(self.rank.column) not in named:
+            raise Refusal("The rank must name one of the columns.")
         return Plan(
+            rank=self.rank and self.rank.model_copy(update={"column": named[fold(self.rank.column)].name}),
             selection=Selection.model_validate(self.model_dump(include=set(Selection.model_fields))),
             unit=self.unit,
             record=self.record,

@@ -1,10 +1,12 @@
 """Says in words how the built-in planner understood a request."""
 
+from django.utils.dates import MONTHS
 from django.utils.translation import gettext, gettext_noop
 
 from extraction.kinds import kind_of
 from extraction.notes import word_value
 from extraction.plan import Condition, Plan
+from extraction.planning.request.parts import Names
 from extraction.roles import DATES, role_of
 
 _COMPARISONS = {
@@ -29,6 +31,7 @@ def describe_plan(plan: Plan) -> str:
     params = {"record": plan.record, "columns": ", ".join(column.name for column in plan.columns)}
     sentences = [gettext("One row per %(record)s, with the columns %(columns)s.") % params]
     documents = [_clause(condition) for condition in plan.document_conditions]
+    documents += [_either([Names(plan.language)[kind] for kind in plan.kinds])] if plan.kinds else []
     if plan.selection.folders:
         documents.append(gettext("in the folder %(values)s") % {"values": _either(plan.selection.folders)})
     if documents:
@@ -39,6 +42,12 @@ def describe_plan(plan: Plan) -> str:
         if condition.operator == "about":
             sentences.append(_topic(condition, kind) % {"words": condition.text})
     return " ".join(sentences)
+
+
+def _day(value: str) -> str:
+    if value.startswith("--"):
+        return gettext("%(month)s of any year") % {"month": MONTHS[int(value[2:])]}
+    return value
 
 
 def _either(values: list[str]) -> str:
@@ -58,7 +67,7 @@ def _one_clause(condition: Condition) -> str:
         wording = (_DATE_COMPARISONS if is_date else {}).get(
             condition.operator, _COMPARISONS[condition.operator]
         )
-        values = [value if is_date else word_value(value) for value in condition.values]
+        values = [_day(value) if is_date else word_value(value) for value in condition.values]
         return gettext(wording) % {
             "subject": condition.subject,
             "values": f"{_either(values)} {condition.currency}".strip(),

@@ -1,6 +1,7 @@
 """Turns a request into a plan: the prompt for a model's search, and the built-in planner."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -14,6 +15,7 @@ from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
 from extraction.planning.overview import overview_of
+from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.rule_planner import plan_request
 from extraction.planning.selection import resolve
 from extraction.planning.sellers import is_seller
@@ -108,6 +110,12 @@ class Request:
         closed = unreadable_seen(Scope.for_member(self.run.member))
         return not closed.filter(run__in=self.previous.answers.values("run_id")).exists()
 
+    def fallback_plan(self) -> Plan | None:
+        """For when a model has made none."""
+        with suppress(NotUnderstood):
+            return self.builtin_plan()
+        return None
+
     def builtin_plan(self) -> Plan | None:
         previous = self.previous.plan if self.previous else None
         language: Any = self.run.language
@@ -168,11 +176,15 @@ class Request:
         named = {fold(column.name): column for column in plan.columns}
         renamed = [c for c in plan.columns if fold(c.name) not in map(fold, self.columns)]
         in_place = len(plan.columns) == len(self.columns)
-        columns = []
+        columns, rank = [], plan.rank
         for name in self.columns:
             known = named.get(fold(name)) or (renamed.pop(0) if in_place and renamed else Column(name=name))
             columns.append(known.model_copy(update={"name": name}))
-        return plan.model_copy(update={"columns": columns})
+            if plan.rank and known.name == plan.rank.column:
+                rank = plan.rank.model_copy(update={"column": name})
+        if rank and rank.column not in self.columns:
+            columns += [column for column in plan.columns if column.name == rank.column]
+        return plan.model_copy(update={"columns": columns, "rank": rank})
 
 
 def _in_places(plan: Plan, collections: list[str], folders: list[str]) -> Plan:

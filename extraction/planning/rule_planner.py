@@ -9,12 +9,13 @@ from typing import Literal
 from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of, kind_of_noun, kinds_in
 from extraction.plan import Column, Plan
 from extraction.planning.request.conditions import add_conditions
+from extraction.planning.request.doubts import require_understood
 from extraction.planning.request.follow_ups import amended, follows_up
 from extraction.planning.request.literals import QUOTED
 from extraction.planning.request.parser import take_parts
 from extraction.planning.request.parts import Names, Parts
 from extraction.planning.request.remaining_text import entry
-from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, type_of
+from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, tax_rate_in, type_of
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.values.languages import language_of
 from parsing.values.text_search import fold
@@ -72,13 +73,17 @@ def plan_request(
     today: date | None = None,
     is_seller: Callable[[str], bool] | None = None,
 ) -> Plan | None:
-    """None where the request asks for no records. `language` counts where the request shows none."""
+    """None where the request asks for no records. `language` counts where the request shows none.
+
+    Raises `NotUnderstood` rather than pass over a part of the request.
+    """
     spoken = request_language(request, previous.language if previous else language)
     names = Names(spoken)
     parts = take_parts(request, names, today or date.today(), is_seller)
     given = [name.strip() for name in columns or [] if name.strip()]
     parts.columns = given or parts.columns
     if previous and follows_up(parts, previous):
+        require_understood(parts, kind_of(previous))
         return amended(previous, parts, _typed(parts.columns, kind_of(previous)), names)
     compared = [placed.condition.subject for placed in parts.comparisons if placed.condition.subject]
     if (
@@ -93,6 +98,7 @@ def plan_request(
     kind = _kind(parts, given=bool(given))
     if kind is None:
         return None
+    require_understood(parts, kind)
     record = names[kind]
     if kind == "row" and parts.noun:
         record = record if kind_of_noun(parts.noun.text) else parts.noun.text
@@ -140,7 +146,7 @@ def _kind(parts: Parts, *, given: bool) -> str | None:
     asks = given or bool({"every", "command"} & parts.cues)
     if parts.columns and (asks or len(parts.columns) > 1):
         return "row" if foreign else "invoice"
-    if parts.comparisons or (asks and "seller" in parts.named):
+    if parts.comparisons or parts.rank or (asks and "seller" in parts.named):
         return "line"
     if parts.terms and (asks or any(term.strict for term in parts.terms)):
         return "section"
@@ -191,4 +197,4 @@ def _is_of_document(name: str, kind: str) -> bool:
     role, _, exact = meaning_of(name)
     if kind == "row" or (kind == "section" and role == "title"):
         return False
-    return kind in DOCUMENT_KINDS or (exact and role in OF_DOCUMENT)
+    return kind in DOCUMENT_KINDS or (exact and role in OF_DOCUMENT) or tax_rate_in(name) is not None

@@ -63,6 +63,21 @@ async function judge(sheet, cell, verdict) {
   if (selected) intoPanel(cellUrl(sheet, selected));
 }
 
+/** The page knows which rows stand above, as it may have sorted and filtered them. */
+function offerBlock() {
+  const button = panel.querySelector("[data-down-to]");
+  if (!button || !shown) return;
+  const keys = [...shown.find("tbody").querySelectorAll("tr.uncertain")].map((row) => row.dataset.row);
+  const block = keys.slice(0, keys.indexOf(button.dataset.downTo) + 1);
+  button.value = block.join(" ");
+  button.querySelector("[data-count]").textContent = block.length;
+  button.hidden = block.length < 2;
+}
+
+panel.addEventListener("htmx:afterSwap", offerBlock);
+// The table may have been sorted or filtered since the panel was opened.
+for (const type of ["pointerover", "focusin"]) panel.addEventListener(type, offerBlock);
+
 function showCorrection(wanted) {
   const form = panel.querySelector(".evidence-form");
   if (!form) return;

@@ -1,6 +1,7 @@
 """Answers a request with a query over the thread's last table: by a model's tool, or without a model."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -14,10 +15,10 @@ from jobs.models import Run
 from jobs.work import Work
 from knowledge.datasets.switch import queries_enabled
 from knowledge.scope import Scope
-from knowledge.seen_documents import record_seen
+from knowledge.seen_documents import Revealing, record_seen
 from tables.queries.questions import Question, question_in
 from tables.queries.rows import sql_columns
-from tables.queries.sql_tables import Whole
+from tables.queries.sql_tables import CERTAIN, Whole
 from tables.queries.sql_writer import sql_for
 from tenants.errors import Refusal
 
@@ -71,6 +72,41 @@ def prompt_values(run: Run, extraction: Extraction, scope: Scope) -> dict[str, s
     return {"columns": json.dumps(columns, ensure_ascii=False), "last": json.dumps(last, ensure_ascii=False)}
 
 
+def answer_sql(work: Work, sql: str, extraction: Extraction | None, scope: Scope) -> None:
+    """Runs what the user typed on the thread's table."""
+    result, revealed = None, []
+    if extraction is None:
+        prose = _(
+            "SQL runs on a table of this chat, and there is none yet. Ask for one first, such as "
+            "“all invoices”, and then query it under the name “%(table)s”."
+        ) % {"table": CERTAIN}
+    else:
+        try:
+            result, prose = Whole.of(extraction, scope).query(sql), result_prose()
+        except Refusal as refusal:
+            prose, revealed = str(refusal), refusal.documents if isinstance(refusal, Revealing) else []
+        if result is None:
+            names = ", ".join(column.name for column in sql_columns(extraction.plan.columns))
+            hint = _("The table is called “%(table)s”, and has the columns %(columns)s.")
+            prose += " " + hint % {"table": CERTAIN, "columns": names}
+    _store(work, prose, result, None, revealed)
+
+
+def _store(
+    work: Work,
+    prose: str,
+    result: ToolResult | None,
+    question: dict[str, Any] | None,
+    revealed: Sequence[int] = (),
+) -> None:
+    with work.commit() as run, changing(run) as (_answer, facts):
+        facts.prose, facts.question = prose, question
+        record_seen(run, revealed)
+        if result:
+            record_seen(run, result.documents)
+            keep_query(run, QUERY_TABLE.name, result)
+
+
 def answer_by_rules(work: Work, request: str, extraction: Extraction | None, scope: Scope) -> bool:
     """False if the request is no question to the table that the built-in planner understands."""
     if extraction is None:
@@ -85,9 +121,5 @@ def answer_by_rules(work: Work, request: str, extraction: Extraction | None, sco
         result, prose = whole.query(sql_for(question, whole)), result_prose()
     except Refusal as refusal:
         prose = str(refusal)
-    with work.commit() as run, changing(run) as (_answer, facts):
-        facts.prose, facts.question = prose, question.model_dump() if result else asked
-        if result:
-            record_seen(run, result.documents)
-            keep_query(run, QUERY_TABLE.name, result)
+    _store(work, prose, result, question.model_dump() if result else asked)
     return True

@@ -62,7 +62,10 @@ def render_arranged(
         footer = _footer(table, sums, formats)
         states = {labels.cell_state(row, column) for row in table.rows for column in table.columns}
         in_all = replace(findings, so_far=True).row_set().count() if run.ended else 0
-        is_part = run.ended and (so_far or in_all > sum(row.place.isdigit() for row in table.rows))
+        is_cut = bool(findings.plan.rank and findings.plan.rank.count)
+        is_part = (
+            run.ended and not is_cut and (so_far or in_all > sum(row.place.isdigit() for row in table.rows))
+        )
         context |= {
             "table": table,
             "arrangement": arrangement,
@@ -72,7 +75,7 @@ def render_arranged(
             "remaining": max(0, len(rows) - first - count),
             "footer": footer,
             "tall_footer": sum(max(map(len, line["cells"])) for line in footer) > MOST_STICKY_LINES,
-            "coverage": " ".join(_coverage(findings, table, rows, sums, is_part=is_part)),
+            "coverage": " ".join(_coverage(findings, table, rows, sums, is_part=is_part) + _on_order(table)),
             "legend": [item for item in labels.state_names().items() if item[0] in states - {"printed"}],
             "kinds": _kinds(table, states, arrangement),
             "in_all": in_all if is_part else 0,
@@ -85,6 +88,13 @@ def render_arranged(
             ],
         }
     return render_to_string("extraction/result.html", context)
+
+
+def _on_order(table: ResultTable) -> list[str]:
+    if any(row.uncertain and row.record.likeness is not None for row in table.rows):
+        hint = _("Uncertain rows are ordered by likeness to the topic. Open one to confirm all down to it.")
+        return [*table.rank_remarks, hint]
+    return table.rank_remarks
 
 
 def _headings(table: ResultTable, arrangement: Arrangement, formats: Formats) -> list[dict[str, Any]]:

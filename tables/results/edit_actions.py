@@ -1,5 +1,6 @@
 """Confirms, rejects, corrects and adds rows, and takes that back."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from extraction.plan import Column
 from extraction.records import Cell, Record
 from knowledge.scope import not_available
 from tables.results.anchors import candidates
-from tables.results.loader import readable_edits
+from tables.results.loader import readable_edits, rows_by_key
 from tables.results.locales import Formats
 from tables.results.models import Edit
 from tables.results.overlay import own_columns
@@ -26,6 +27,14 @@ def judge_match(*, actor: Member, findings: Findings, row: Row, belongs: bool) -
         raise Refusal(_("Only an uncertain row needs to be confirmed."))
     if not (row.confirmed if belongs else row.rejected):
         _edit_row(actor, findings, row, Edit.Kind.CONFIRM if belongs else Edit.Kind.REJECT)
+
+
+@transaction.atomic
+def confirm_rows(*, actor: Member, findings: Findings, keys: Collection[str]) -> None:
+    """Those of the rows that are still uncertain."""
+    for row in rows_by_key(findings, keys):
+        if row.uncertain:
+            _edit_row(actor, findings, row, Edit.Kind.CONFIRM)
 
 
 def correct_cell(

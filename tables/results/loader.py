@@ -1,6 +1,8 @@
 """Builds the table of an answer from what the viewer may read today, with people's edits."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet, TextField
@@ -18,6 +20,7 @@ from jobs.models import Run
 from knowledge.scope import Scope, not_available
 from tables.results.models import Edit
 from tables.results.overlay import apply_edits
+from tables.results.row_order import put_in_order
 from tables.results.table import Outcome, ResultTable, Row, letters
 from tables.summary.answer import summarise
 
@@ -41,6 +44,15 @@ def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | 
 
 def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
     """`for_page` leaves out the documents that give this answer no row, which may be thousands."""
+    if findings.plan.rank and findings.plan.rank.count:
+        # The largest may be in any answer, and among the rows that their limit holds back.
+        findings = replace(findings, so_far=True)
+    table = _unordered(findings, for_page=for_page)
+    put_in_order(table, findings.plan)
+    return table
+
+
+def _unordered(findings: Findings, *, for_page: bool) -> ResultTable:
     if findings.so_far:
         return _table(findings, set(findings.entries().values_list("pk", flat=True)))
     run, entries, most = findings.answer.run, findings.entries(), None
@@ -72,6 +84,12 @@ def find_row(findings: Findings, entry_id: int, place: str) -> Row:
         if row.place == place:
             return row
     raise not_available(f"{entry_id}-{place}")
+
+
+def rows_by_key(findings: Findings, keys: Collection[str]) -> list[Row]:
+    """Without those that are gone or closed to the viewer."""
+    entry_ids = {int(found[1]) for key in keys if (found := re.match(r"([0-9]{1,18})-", key))}
+    return [row for row in _table(findings, entry_ids).rows if row.key in keys]
 
 
 def _edits(findings: Findings) -> QuerySet[Edit]:

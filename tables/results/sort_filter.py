@@ -49,17 +49,17 @@ def arranged(table: ResultTable, arrangement: Arrangement, formats: Formats) -> 
     if column := columns.get(arrangement.sort):
         keyed = [(row, typed(row.cell(column), column)) for row in rows]
         filled = sorted(
-            ((row, _order(value)) for row, value in keyed if value is not None),
+            ((row, sort_key(value)) for row, value in keyed if value is not None),
             key=operator.itemgetter(1),
             reverse=arrangement.descending,
         )
         return [row for row, _ in filled] + [row for row, value in keyed if value is None]
     if text_of := ADDED.get(arrangement.sort):
-        return sorted(rows, key=lambda row: _order(text_of(row)), reverse=arrangement.descending)
+        return sorted(rows, key=lambda row: sort_key(text_of(row)), reverse=arrangement.descending)
     return rows
 
 
-def _order(value: object) -> tuple[bool, Any]:
+def sort_key(value: object) -> tuple[bool, Any]:
     """Texts come after numbers and dates, and among themselves "r-9" before "r-10"."""
     if not isinstance(value, str):
         return False, value

@@ -144,6 +144,8 @@ class ResultTable:
     request: str = ""
     # Worded sentences on coverage and limits, which travel with every export.
     remarks: list[str] = field(default_factory=list)
+    # What a rank has passed over; they are among `remarks` too.
+    rank_remarks: list[str] = field(default_factory=list)
     # The documents of the extraction's other answers, which these may repeat.
     elsewhere: list[Outcome] = field(default_factory=list)
 

@@ -77,6 +77,10 @@ def cell(request: MemberRequest, run_id: UUID, entry_id: int, place: str, index:
     column, actor, data, fault = findings.plan.columns[index], request.member, request.POST, ""
     if "undo" in data:
         edit_actions.undo(actor=actor, findings=findings, edit_id=number_in(data, "undo"))
+    elif "confirm_rows" in data:
+        edit_actions.confirm_rows(
+            actor=actor, findings=findings, keys=set(data.get("confirm_rows", "").split())
+        )
     elif data.get("verdict") in ("confirm", "reject"):
         edit_actions.judge_match(
             actor=actor, findings=findings, row=row, belongs=data["verdict"] == "confirm"

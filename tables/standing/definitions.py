@@ -71,6 +71,8 @@ def _remove(definition: Definition) -> None:
 
 def _checked(plan: Plan) -> Plan:
     """Years and names that selected the documents become conditions, which each document is judged by."""
+    if plan.rank and plan.rank.count:
+        raise Refusal(_("A standing table holds all rows. Ask again without a rank, and save that table."))
     plan = plan_to_read(plan, recheck=True)
     names, conditions = (
         [fold(c.name).strip() for c in plan.columns],

@@ -78,6 +78,14 @@ def on_planning(findings: Findings, facts: Facts, *, with_names: bool) -> Iterat
         yield _("The documents were read without a model.")
     if facts.planner == "builtin" and with_names:
         yield describe_plan(findings.plan)
+    if (rank := findings.plan.rank) and rank.count and with_names:
+        highest = _(
+            "Of the rows that were found, the table shows the first %(count)s by “%(column)s”, descending."
+        )
+        lowest = _(
+            "Of the rows that were found, the table shows the first %(count)s by “%(column)s”, ascending."
+        )
+        yield (highest if rank.descending else lowest) % {"count": rank.count, "column": rank.column}
 
 
 def on_limits(findings: Findings, facts: Facts, settings: ExtractionSettings) -> Iterator[str]:

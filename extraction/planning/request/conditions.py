@@ -3,12 +3,18 @@
 import re
 from itertools import pairwise
 
-from extraction.kinds import DOCUMENT_KINDS, kind_of
-from extraction.plan import Column, Condition, Operator, Plan, Selection
-from extraction.planning.request.literals import Placed, allowed_years
+from django.utils.translation import gettext as _
+
+from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of
+from extraction.plan import Column, Condition, Operator, Plan, Rank, Selection
+from extraction.planning.request.doubts import not_understood
+from extraction.planning.request.literals import Placed
 from extraction.planning.request.parts import Names, Parts, Term
+from extraction.planning.request.periods import allowed_years
+from extraction.planning.request.ranks import AskedRank
 from extraction.planning.request.remaining_text import entry
-from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, role_of
+from extraction.roles import DATES, LINE_AMOUNTS, OF_DOCUMENT, TOTALS, role_of, type_of
+from parsing.values.text_search import fold
 
 
 def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool) -> None:
@@ -17,6 +23,13 @@ def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool)
         _add_comparison(plan, placed, parts, names)
     _join_alternatives(plan, parts)
     plan.document_conditions += [placed.condition for placed in parts.dates]
+    if add_columns and plan.unit == "document" and "due_date" not in {role_of(c.name) for c in plan.columns}:
+        due = [
+            placed.condition.subject
+            for placed in parts.dates
+            if role_of(placed.condition.subject) == "due_date"
+        ]
+        plan.columns += [Column(name=name, type="date", per_document=True) for name in due[:1]]
     for role, values in parts.named.items():
         operator: Operator = "contains" if role == "party" else "eq"
         subject = "" if role == "party" else names[role]
@@ -45,6 +58,8 @@ def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool)
         if kind in DOCUMENT_KINDS and add_columns and term.negated:
             name, words = names["occurs"].format(term.words[0]), " | ".join(condition.values)
             plan.columns.append(Column(name=name, type="boolean", description=words, per_document=True))
+    if parts.rank:
+        add_rank(plan, parts.rank, names, add_columns=add_columns)
     # A title is inflected in a request ("des Gesetzbuchs"), so a search for it would miss the document.
     named = [name for role in ("seller", "buyer", "party") for name in parts.named.get(role, [])]
     plan.selection = Selection(
@@ -53,6 +68,28 @@ def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool)
         years=own_years(plan),
         terms=[_without_legal_form(name) for name in named] or plan.selection.terms,
     )
+
+
+def add_rank(plan: Plan, asked: AskedRank, names: Names, *, add_columns: bool) -> None:
+    """The column that the rows are ranked by is shown."""
+    by_date, of_documents = asked.role == "date", plan.unit == "document"
+    name = asked.column or names["date" if by_date else "total" if of_documents else "amount"]
+    role = role_of(name)
+    alike = DATES if role == "date" else LINE_AMOUNTS | TOTALS if role in ("amount", "total") else {role}
+    fitting = [column for column in plan.columns if fold(column.name) == fold(name)]
+    fitting += [column for column in plan.columns if role and role_of(column.name) == role]
+    fitting += [column for column in plan.columns if role and role_of(column.name) in alike - {"due_date"}]
+    if asked.count and (fitting[0].type if fitting else type_of(name)) == "text":
+        advice = _("Ask for the rows first, and then, for example, for “top 5 sellers by amount”.")
+        raise not_understood(f"{asked.text} {name}", advice)
+    if not fitting and not (by_date or asked.column) and kind_of(plan) not in (*PRICED, "line", "row"):
+        raise not_understood(asked.text, _("Name the column to go by, as in “sorted by date”."))
+    if not fitting and not add_columns:
+        raise not_understood(asked.text, _("Add the column “%(column)s” to rank by.") % {"column": name})
+    if not fitting:
+        fitting = [Column(name=name, type=type_of(name), per_document=of_documents or role in OF_DOCUMENT)]
+        plan.columns += fitting
+    plan.rank = Rank(column=fitting[0].name, descending=asked.descending, count=asked.count)
 
 
 def own_years(plan: Plan) -> list[int]:

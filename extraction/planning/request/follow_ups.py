@@ -26,12 +26,14 @@ def amended(previous: Plan, parts: Parts, columns: list[Column], names: Names) -
     plan = previous.model_copy(deep=True, update={"row_conditions": [], "document_conditions": []})
     add_conditions(plan, parts, names, add_columns=True)
     conditioned = bool(plan.row_conditions or plan.document_conditions)
-    if not (conditioned or columns or parts.removed or parts.folders or parts.collections):
+    if not (conditioned or columns or parts.removed or parts.folders or parts.collections or parts.rank):
         return None
     if parts.opening == "only" and columns and not conditioned and "add" not in parts.cues:
         plan.columns = []
     plan.columns += [new for new in columns if not any(_same(new.name, old.name) for old in plan.columns)]
     plan.columns = [old for old in plan.columns if not any(_same(old.name, name) for name in parts.removed)]
+    if plan.rank and plan.rank.column not in [column.name for column in plan.columns]:
+        plan.rank = None
     widen = "add" in parts.cues and parts.opening != "only"
     plan.row_conditions = _merged(previous.row_conditions, plan.row_conditions, widen)
     plan.document_conditions = _merged(previous.document_conditions, plan.document_conditions, widen)

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable
 from datetime import date
 
+from extraction.plan import Condition
 from extraction.planning.request.columns import join_nouns, take_column, take_subject
-from extraction.planning.request.literals import QUOTED, take_comparisons, take_dates, take_folders
+from extraction.planning.request.literals import QUOTED, Placed, take_comparisons, take_folders
 from extraction.planning.request.names import take_name
 from extraction.planning.request.parts import Names, Parts, Term
+from extraction.planning.request.periods import take_dates, take_relative
 from extraction.planning.request.phrases import SKIPPED, Phrase, cut_phrases
+from extraction.planning.request.ranks import take_rank
 from extraction.planning.request.remaining_text import Wording, entry
 from extraction.vocabulary import phrases
 
@@ -20,12 +23,14 @@ def take_parts(request: str, names: Names, today: date, is_seller: Callable[[str
     parts.folders = take_folders(wording)
     # A number within quotes is a word to look for.
     quotes = [match.span() for match in wording.take(QUOTED)]
+    quotes += _take_tax_columns(wording)
     parts.cues = {name for name in ("part", "not_heading", "row_per") if wording.took(entry(name))}
-    # The table sorts itself, so neither the key of an order nor a rank is a column or a topic.
-    wording.took(rf"{entry('sorted')} (?:{entry('filler')} )?\w+(?: {entry('direction')})?")
-    wording.took(rf"\btop \d{{1,3}}\b|(?:\b\d{{1,3}} )?{entry('ranked')}")
+    relative = take_relative(wording, today)
+    parts.looks_ahead = any(period.first >= today and period.last > today for period in relative)
+    parts.rank = take_rank(wording)
     parts.comparisons = take_comparisons(wording, names)
-    parts.dates = take_dates(wording, names.language, names["date"], today)
+    parts.dates = take_dates(wording, relative, names["date"], today)
+    _take_due(wording, parts, names, today)
     for span in quotes:
         wording.restore(*span)
 
@@ -37,6 +42,30 @@ def take_parts(request: str, names: Names, today: date, is_seller: Callable[[str
             step(phrase, parts)
     parts.records = [phrase for phrase in anchor.later() if phrase.record]
     return parts
+
+
+def _take_tax_columns(wording: Wording) -> list[tuple[int, int]]:
+    """In a list of columns, "USt 19 %" is one of them and no condition."""
+    tax, link = rf"{entry('vat', 'roles')} \d\d?(?:\.\d)? ?%", rf"(?:,| {entry('and')}) "
+    found = [*wording.find(rf"(?:{link}|{entry('columns')}:? )({tax})"), *wording.find(rf"({tax})(?={link})")]
+    for match in found:
+        wording.strike(*match.span(1))
+    return [match.span(1) for match in found]
+
+
+def _take_due(wording: Wording, parts: Parts, names: Names, today: date) -> None:
+    """In "due in the next 30 days" and "im März fällig", the period is that of the due date."""
+    for match in wording.find(rf"{entry('due', 'periods')}(?! {entry('date', 'roles')})"):
+        near = min(parts.dates, key=lambda p: max(p.start - match.end(), match.start() - p.end), default=None)
+        between = wording.rest[min(match.end(), near.end) : max(match.start(), near.start)] if near else ""
+        if near and len(between.split()) <= 3 and not re.search(rf",|{entry('with')}", between):
+            wording.strike(*match.span())
+            for placed in parts.dates:
+                if placed.start == near.start:
+                    placed.condition.subject = names["due_date"]
+    for match in wording.take(entry("overdue", "periods")):
+        condition = Condition(text=match[0], operator="lt", subject=names["due_date"], values=[str(today)])
+        parts.dates.append(Placed(condition, *match.span()))
 
 
 def _take_term(phrase: Phrase, parts: Parts) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from extraction.planning.request.literals import Placed
 from extraction.planning.request.phrases import Phrase
+from extraction.planning.request.ranks import AskedRank
 from extraction.vocabulary import phrases
 
 
@@ -46,6 +47,9 @@ class Parts:
     searched: str = ""
     comparisons: list[Placed] = field(default_factory=list)
     dates: list[Placed] = field(default_factory=list)
+    # Whether a period is counted forward from today.
+    looks_ahead: bool = False
+    rank: AskedRank | None = None
     folders: list[str] = field(default_factory=list)
     collections: list[str] = field(default_factory=list)
     # The entries of the vocabulary's section `request` that the wording holds, and the one it opens with.

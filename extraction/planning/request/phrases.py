@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from extraction.planning.request.literals import QUOTED
 from extraction.planning.request.remaining_text import STRUCK, Wording
-from extraction.roles import meaning_of
+from extraction.roles import meaning_of, tax_rate_in
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.currencies import CURRENCY
 
@@ -121,6 +121,7 @@ def _known(wording: Wording, start: int, end: int) -> Phrase | None:
         is_acronym = kind == "filler" and text.isupper() and len(text) == 2 and not wording.text.isupper()
         return None if is_acronym else Phrase(wording, kind, start, end)
     role, _, exact = meaning_of(text)
+    exact = exact or tax_rate_in(text) is not None
     if not role or not exact or (len("".join(keys)) <= 2 and not text.isupper()):
         return None
     if lexicon("request").exact(keys[:1]) in ("within", "with", "lacks") or _is_currency(text):

@@ -100,7 +100,7 @@ def test_given_columns_keep_their_names_and_order_and_get_types():
         ("Rechnungen seit März 2024", [], ["Datum gte 2024-03-01"]),
         ("Rechnungen vom 01.03.2024 bis 30.06.2024", [], ["Datum gte 2024-03-01", "Datum lte 2024-06-30"]),
         ("invoices in Q2 2025", [], ["Date eq 2025-04|2025-05|2025-06"]),
-        ("invoices due before 2025-04-01", [], ["due lt 2025-04-01"]),
+        ("invoices due before 2025-04-01", [], ["Due date lt 2025-04-01"]),
         ("Positionen von Acme und Nord & Süd KG", [], ["Verkäufer eq Acme|Nord & Süd KG"]),
         ("Positionen der Rechnung RE-2025-0042", [], ["contains RE-2025-0042"]),
         ("Verträge mit Acme", [], ["contains Acme"]),

@@ -57,7 +57,9 @@ def test_one_of_two_comparisons_joined_by_or_will_do():
 
 @pytest.mark.parametrize("request_", ["Die 10 teuersten Positionen", "Alle Positionen sortiert nach Betrag"])
 def test_an_order_is_neither_a_topic_nor_a_column(request_):
-    assert planned(request_) == planned("Alle Positionen")
+    plan = planned(request_)
+    assert plan.rank.column == "Betrag"
+    assert plan.model_copy(update={"rank": None}) == planned("Alle Positionen")
 
 
 @pytest.mark.parametrize(
