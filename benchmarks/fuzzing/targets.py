@@ -5,6 +5,7 @@ import random
 import re
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agents.retrieval import citations
+from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.rule_planner import asks_to_reconcile, plan_request
 from extraction.rules.reader import read_document
 from knowledge.datasets.cells import canonical
@@ -154,7 +156,8 @@ def _plans() -> list[Any]:
 
 def _request(text: str) -> None:
     asks_to_reconcile(text)
-    plan_request(text, today=_TODAY, previous=_plans()[0] if len(text) % 2 else None)
+    with suppress(NotUnderstood):
+        plan_request(text, today=_TODAY, previous=_plans()[0] if len(text) % 2 else None)
 
 
 def _layout_for(text: str) -> Layout:

@@ -18,9 +18,8 @@ class NotUnderstood(Refusal):
 
 
 def not_understood(words: str, advice: str) -> NotUnderstood:
-    return NotUnderstood(
-        f"{_('Without a model, I do not understand “%(words)s”.') % {'words': words}} {advice}"
-    )
+    sentence = _("Without a model, I do not understand “%(words)s”.") % {"words": words}
+    return NotUnderstood(f"{sentence} {advice}")
 
 
 def require_understood(parts: Parts, kind: str) -> None:

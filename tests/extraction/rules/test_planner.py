@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import date
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from extraction.kinds import kind_of
 from extraction.planning.description import describe_plan
+from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.rule_planner import asks_to_reconcile, plan_request, request_language
 
 
@@ -205,6 +207,7 @@ WORDS = """alle von über und mit ohne nur Positionen Rechnungen Paragraphen Men
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=10), st.booleans())
-def test_any_wording_gives_a_plan_with_columns_or_none(words, follow_up):
-    plan = planned(" ".join(words), previous=planned("Alle Positionen") if follow_up else None)
-    assert plan is None or (plan.columns and describe_plan(plan))
+def test_any_wording_gives_a_plan_with_columns_or_a_reason_or_none(words, follow_up):
+    with suppress(NotUnderstood):
+        plan = planned(" ".join(words), previous=planned("Alle Positionen") if follow_up else None)
+        assert plan is None or (plan.columns and describe_plan(plan))
