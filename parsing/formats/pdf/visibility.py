@@ -187,9 +187,9 @@ class Visibility:
 
     def _lightest(self, image: "Image", box: Rectangle) -> int:
         left, top, right, bottom = (min(1, max(0, side)) for side in self._frame.displayed(box))
-        x, y = round(left * image.width), round(top * image.height)
-        area = x, y, max(x + 1, round(right * image.width)), max(y + 1, round(bottom * image.height))
-        return int(image.crop(area).getextrema()[1])  # type: ignore[arg-type]
+        x0, x1 = _pixels(left, right, image.width)
+        y0, y1 = _pixels(top, bottom, image.height)
+        return int(image.crop((x0, y0, x1, y1)).getextrema()[1])  # type: ignore[arg-type]
 
     def _is_dark(self, box: Rectangle) -> bool:
         on_page = overlaps(box, self._frame.box)
@@ -210,6 +210,12 @@ class Visibility:
                 self.used_strokes.add(stroke.box)
                 return True
         return False
+
+
+def _pixels(start: float, end: float, size: int) -> tuple[int, int]:
+    """A dot or a minus sign is drawn on whole pixels, which may lie beside its box."""
+    first, last = round(start * size), round(end * size)
+    return (first - 1, last + 1) if last - first < 3 else (first, last)
 
 
 def _tiny(texts: list[TextObject], least: float) -> set[int]:

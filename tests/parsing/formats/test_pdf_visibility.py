@@ -109,6 +109,16 @@ def test_only_the_struck_word_of_a_line_is_left_out(read):
     assert read(pdf(together(value("now 199 150"), line(121, 763, 138, 763)))).text.split() == ["now", "150"]
 
 
+def test_small_signs_under_a_highlight_are_read(read):
+    def figures(canvas):
+        canvas.setFont("Times-Roman", 4.5)
+        for step in range(40):
+            canvas.drawString(100 + step / 7, 700 - step * 9.07, "-1.50")
+
+    doc = read(pdf(together(figures, box(0.5, alpha=0.3, area=(90, 300, 60, 420)))))
+    assert doc.text.split() == ["-1.50"] * 40
+
+
 SCAN = picture(200, (0, 0, 595, 842))
 WORDS = "150 one two three four five six seven eight nine ten eleven twelve"
 
