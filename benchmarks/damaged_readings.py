@@ -19,6 +19,7 @@ from extraction.checks.checker import check_records
 from extraction.checks.printed import Printed
 from extraction.document.amounts import SUMS
 from extraction.document.cells import Source, decimal_of
+from extraction.document.part_readings import parts_to_read
 from extraction.document.rows import FoundRecord
 from extraction.plan import Plan
 from extraction.records import Cell, Reading
@@ -126,7 +127,11 @@ def main() -> None:
             doc, plan = parsed(task.files[0]), plan_of(task.request, task.columns)
             printed, reading = Printed(Source(doc)), read_document(doc, plan)
             records = found_records(printed, reading)
-            if plan.columns[-1].type != "number" or reading.method == "xml":
+            if (
+                plan.columns[-1].type != "number"
+                or reading.method == "xml"
+                or len(parts_to_read(doc, plan)) > 1
+            ):
                 continue
             amounts = printed.amounts([(record.start, record.end) for record in records])
             report = check_records(printed, plan, records)

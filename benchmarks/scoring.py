@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,6 +11,8 @@ from decimal import Decimal, InvalidOperation
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+from django.conf import settings
 
 from extraction.checks.verdict import verdict_of
 from extraction.document.part_readings import read_in_parts
@@ -88,6 +91,9 @@ def extract(folder: Path, request: str, columns: Sequence[str] = (), *, command:
 
 
 def plan_of(request: str, columns: Sequence[str] = ()) -> Plan:
+    # The planner words its refusals through Django.
+    if not settings.configured and "DJANGO_SETTINGS_MODULE" not in os.environ:
+        settings.configure(USE_I18N=False)
     plan = plan_request(request, columns=list(columns) or None)
     if plan is None:
         raise SystemExit(f"The planner found no records in the request: {request}")

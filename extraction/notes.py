@@ -86,6 +86,7 @@ NOTES = {
         "The row for “%(line)s” lacks the printed figure that the other rows have."
     ),
     "unverified": gettext_noop("These values were not found in the document: %(values)s"),
+    "other_sender": gettext_noop("The addresses in the document suggest that it comes from “%(found)s”."),
     "value_missing": gettext_noop("Rows without a value for “%(column)s”: %(count)s."),
 }
 PROOFS = {

@@ -8,6 +8,7 @@ from extraction.checks.coverage import check_left_overs, check_likely_rows, is_f
 from extraction.checks.evidence import check_places, check_values
 from extraction.checks.group_sums import check_group_sums
 from extraction.checks.line_totals import check_line_totals
+from extraction.checks.own_fields import check_own_fields
 from extraction.checks.own_totals import check_own_totals
 from extraction.checks.printed import Printed
 from extraction.checks.products import check_products, confirm_factors
@@ -31,6 +32,7 @@ def check_records(printed: Printed, plan: Plan, records: Sequence[FoundRecord]) 
     if plan.unit == "document":
         if records:
             check_own_totals(subject)
+            check_own_fields(subject)
     elif records:
         _check_rows(subject)
     else:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from extraction.checks.coverage import shape_of
+from extraction.checks.printed import WORD
 from extraction.checks.subject import Subject
 from extraction.checks.verdict import named
 from extraction.document.cells import Span, decimal_of
 from extraction.records import Cell, unverified
-from extraction.roles import ADDITIVE, LINE_AMOUNTS, role_of
+from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, role_of
 
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
@@ -123,23 +124,31 @@ def check_values(subject: Subject) -> None:
 
 
 def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
-    """An empty cell is never proved. It is a problem where every such document or row has the value."""
+    """An empty cell is a problem where the row prints such a value, or where every invoice has one."""
     empty = [index for index, cell in enumerate(cells) if cell.value is None and not cell.redacted]
-    if not empty:
+    role, printed = role_of(name), subject.printed
+    subject.inconclusive |= bool(empty) and (len(empty) == len(cells) or role in LINE_AMOUNTS)
+    if not empty or role not in _EXPECTED:
         return
-    subject.inconclusive |= len(empty) == len(cells) or role_of(name) in _EXPECTED
-    role = role_of(name)
-    if role not in _EXPECTED or (subject.plan.unit == "document" and not subject.printed.amounts(())):
-        return
-    if role in LINE_AMOUNTS and subject.plan.unit == "record":
-        figures = subject.printed.figures
-        empty = [i for i in empty if any(figure.is_money for figure in figures(subject.own_lines[i]))]
-        if subject.report.complete and len(empty) < len(cells):
-            return
-    elif role != "description" and subject.plan.unit == "record" and not subject.is_dated:
-        return
+    if subject.plan.unit == "document":
+        empty = empty if printed.amounts(()) else []
+    elif role in LINE_AMOUNTS:
+        explained = subject.report.complete and len(empty) < len(cells)
+        lines = subject.own_lines
+        empty = [i for i in empty if not explained and any(one.is_money for one in printed.figures(lines[i]))]
+    elif role == "description":
+        empty = [index for index in empty if _has_unread_words(subject, index)]
+    elif role not in DATES or not subject.is_dated:
+        empty = []
     if empty:
         subject.problem("value_missing", subject.span(empty[0]), empty, column=name, count=len(empty))
+
+
+def _has_unread_words(subject: Subject, index: int) -> bool:
+    line, record = subject.own_lines[index], subject.records[index]
+    taken = [span for cell in record.cells.values() for span in cell.spans] + subject.printed.dates(line)
+    words = WORD.finditer(subject.printed.text, line.start, line.end)
+    return any(len(word[0]) > 3 and not any(a <= word.start() < b for a, b in taken) for word in words)
 
 
 def _is_as_printed(cell: Cell) -> bool:

@@ -62,6 +62,10 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
     amounts = printed.amounts(spans)
     if not (targets := _targets(amounts, end)):
         return False
+    # Rows on both sides of a grand total are those of several documents, and agree with one only by chance.
+    subject.inconclusive |= any(
+        one.kind == "grand" and subject.starts[0] < one.number.start < end for one in amounts
+    )
     amounts = line_discounts(printed.source, names) + amounts
     missed = []
     for series in columns:
@@ -119,7 +123,7 @@ def _reaches(subject: Subject, series: Series, targets: list[Amount], amounts: l
     elif _has_other_basis(series, to_total, total, amounts):
         subject.problem("other_basis", _place(total), column=series.name, printed=total.value)
         return True
-    if not _signs_agree(subject, series, whole, target):
+    if not _signs_agree(subject, whole, target, amounts):
         return True
     is_exact = not path.gap or path.taxed or any(cell.basis == "derived" for cell in series.cells)
     if whole and (is_exact or series.filled <= series.confirmed):
@@ -144,12 +148,13 @@ def _has_other_basis(series: Series, path: Path, total: Amount, amounts: list[Am
     return series.basis == ("gross" if path.taxed else "net") and not (path.adjusted and not path.taxed)
 
 
-def _signs_agree(subject: Subject, series: Series, whole: Decimal, target: Amount) -> bool:
+def _signs_agree(subject: Subject, whole: Decimal, target: Amount, amounts: list[Amount]) -> bool:
     if "debit" in lexicon("directions").found(keys_of(target.label)):
         return whole < 0
     if whole * target.value >= 0 or subject.printed.is_credit_note:
         return True
-    if not subject.is_dated:
+    # A statement prints the total of what was spent without a sign.
+    if not subject.is_dated or any(amount.kind in ("vat", "included") for amount in amounts):
         subject.problem("totals_differ", _place(target), sum=whole, printed=target.value, label=target.label)
     return False
 

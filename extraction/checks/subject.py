@@ -13,6 +13,7 @@ from extraction.checks.report import Report
 from extraction.document.cells import Span, decimal_of
 from extraction.document.lines import Line
 from extraction.document.rows import FoundRecord
+from extraction.document.units import with_unit
 from extraction.plan import Plan
 from extraction.records import Cell
 from extraction.roles import LINE_AMOUNTS, Basis, meaning_of
@@ -87,24 +88,26 @@ class Subject:
         name, empty = next(iter(names), ""), Cell()
         return [record.roles.get(role) or record.cells.get(name, empty) for record in self.records]
 
-    def _in_printed_scale(self, cell: Cell) -> Cell:
+    def _in_printed_scale(self, cell: Cell, role: str | None, name: str) -> Cell:
         """Under a header such as "in TEUR", the totals are printed in thousands too."""
-        value = decimal_of(cell)
+        value, source = decimal_of(cell), self.printed.source
         if cell.start is None or cell.end is None or not value or cell.text == cell.value:
             return cell
-        number = self.printed.source.number(cell.start, cell.end)
-        if not number or number.value.normalize().as_tuple().digits != value.normalize().as_tuple().digits:
+        number = source.number(cell.start, cell.end)
+        if not number or abs(number.value) == abs(value):
             return cell
-        return cell.model_copy(update={"value": as_text(number.value.copy_sign(value))})
+        plain = cell.model_copy(update={"value": as_text(number.value.copy_sign(value))})
+        stated = with_unit(plain, source.doc, source.convention, role=role, name=name)
+        return plain if decimal_of(stated) == value else cell
 
     @cached_property
     def series(self) -> list[Series]:
-        """Amounts first. A number that belongs to the whole document is none."""
+        """Amounts first. Among rows, a number that belongs to the whole document is none."""
         found: list[Series] = []
         for column in self.plan.columns:
-            if column.type == "number" and not column.per_document:
+            if column.type == "number" and (self.plan.unit == "document" or not column.per_document):
                 role, basis, _ = meaning_of(column.name)
-                cells = [self._in_printed_scale(cell) for cell in self.column(column.name)]
+                cells = [self._in_printed_scale(cell, role, column.name) for cell in self.column(column.name)]
                 found.append(Series(column.name, role, cells, True, basis))
         for role in _SUMMED_ROLES:
             cells = [record.roles.get(role) or Cell() for record in self.records]

@@ -209,3 +209,19 @@ def test_a_documents_total_is_proved_by_net_and_tax_or_by_its_lines(parts, label
     source = source_of(*parts)
     report = check(source, text_records(source, rf"{label}\t(?P<Total>\S+)"), "Total", "invoice", "document")
     assert (report.proved, problems(report)) == (proved, expected)
+
+
+def test_a_misplaced_decimal_point_is_no_scale():
+    source = source_of(LINES, "Total\t650.00")
+    records = table_records(source)
+    records[1].cells["Amount"].value = "150.00"
+    assert "totals_differ" in problems(check(source, records, ASKED))
+
+
+@pytest.mark.parametrize(("seller", "proved"), [("Nordlicht Ltd", True), ("Kestrel Corp", False)])
+def test_a_total_does_not_prove_a_seller_that_the_addresses_speak_against(seller, proved):
+    source = source_of("Kestrel Corp\tNordlicht Ltd", LINES, "Total\t650.00", "info@nordlicht.example")
+    (name,), (total,) = (text_records(source, p) for p in (f"(?P<Seller>{seller})", r"Total\t(?P<Total>\S+)"))
+    total.cells |= name.cells
+    report = check(source, [total], "Seller,Total", "invoice", "document")
+    assert (report.proved, problems(report)) == (proved, [] if proved else ["other_sender"])
