@@ -1,7 +1,7 @@
 """Reads a table whose rules draw every row and column, so that neither has to be guessed."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -79,7 +79,7 @@ def read_grid(frame: Frame, lines: list[Line]) -> Grid | None:
 
 def _edges(frame: Frame, lines: list[Line]) -> list[float]:
     """The walls with text on both sides. Of several with none between them, the longest counts."""
-    lengths = Counter[float]()
+    lengths: dict[float, float] = defaultdict(float)
     for rule in frame.down:
         lengths[rule.left] += rule.bottom - rule.top
     walls = sorted(lengths)
@@ -109,7 +109,8 @@ def _bands(frame: Frame, lines: list[Line], edges: list[float]) -> list[Band]:
             groups.setdefault(min(max(1, bisect_left(heights, line.middle)), len(heights) - 1), []).append(
                 line
             )
-    bands, done = [], 0
+    bands: list[Band] = []
+    done = 0
     for at, own in sorted(groups.items()):
         closed = {column for y in heights[done:at] for column in ruled.get(y, ())}
         walls = frame.walls_at(own[0].middle)

@@ -36,7 +36,7 @@ def could_be_label(text: str) -> bool:
 
 
 def could_head(line: Line) -> bool:
-    if len(line.phrases) > _MAX_LABELS:
+    if len(line.phrases) > _MAX_LABELS or any(len(phrase.tokens) > 8 for phrase in line.phrases):
         return False
     if len(line.phrases) > 1 and (
         holds_pairs(line) or (any(is_blank(p.text) for p in line.phrases[1:]) and not is_named(line.phrases))
@@ -44,7 +44,6 @@ def could_head(line: Line) -> bool:
         return False
     return not any(
         not could_be_label(phrase.text)
-        or len(phrase.tokens) > 8
         or (len(phrase.text) == 1 and not phrase.text.isalnum() and phrase.text not in "#%€$£/-Ø§")
         or _LABEL_AND_VALUE.search(phrase.text)
         for phrase in line.phrases

@@ -9,8 +9,8 @@ from parsing.layout import vocabulary
 from parsing.layout.cards import are_fields, is_mixed, shape_of
 from parsing.layout.columns import Column
 from parsing.layout.extent import Body
-from parsing.layout.figures import digits_of, is_amount
-from parsing.layout.geometry import Phrase, Sheet
+from parsing.layout.figures import digits_of, is_amount, is_value
+from parsing.layout.geometry import Line, Phrase, Sheet
 from parsing.layout.headers import LIST_MARK, Header
 from parsing.layout.lines import rule_between
 from parsing.layout.parts import TablePart
@@ -90,7 +90,7 @@ def _is_regular_list(part: TablePart, sheet: Sheet, rows: list[list[str]], *, ma
     full = [column for column in part.columns if len(column.members) >= 0.7 * len(rows)]
     if len(rows) < 3 or len(full) < 2 or are_fields(part.columns):
         return False
-    if not all(_is_flush(column) for column in full) or _is_contents(full) or _are_addresses(full):
+    if not all(_is_flush(column) for column in full) or _are_addresses(full):
         return False
     if 2 * sum(map(_is_running_text, full)) >= len(full):
         return False
@@ -159,12 +159,15 @@ def _are_addresses(columns: list[Column]) -> bool:
     )
 
 
-def _is_contents(columns: list[Column]) -> bool:
+def is_contents(lines: list[Line]) -> bool:
     """Titles with the numbers of their pages."""
-    last = sorted(columns[-1].members, key=lambda member: member[0].top)
-    pages = [int(phrase.text) for _, phrase in last if phrase.text.isdecimal() and len(phrase.text) < 4]
-    rising = len(pages) >= 0.7 * len(last) and pages == sorted(pages)
-    return rising and len(columns) < 4 and not columns[-1].label and not columns[-2].holds_figures
+    titled = [line.phrases for line in lines if 1 < len(line.phrases) < 4]
+    pages = [
+        int(end)
+        for *_, title, last in titled
+        if (end := last.text).isdecimal() and len(end) < 4 and not is_value(title.text)
+    ]
+    return len(pages) >= max(3, 0.7 * len(lines)) and pages == sorted(pages)
 
 
 def _is_typed_table(part: TablePart, rows: list[list[str]]) -> bool:

@@ -11,8 +11,9 @@ from parsing.layout.regions import Region, parted
 
 def beside_prose(lines: list[Line], sheet: Sheet) -> list[Region] | None:
     """The lines above, left, right and below, where rows share their lines with a column of prose."""
+    wide = [(at, line) for at, line in enumerate(lines) if len(line.phrases) > 2]
     for side in (0, -1):
-        shared = [at for at, line in enumerate(lines) if _is_row_beside_prose(line, side)]
+        shared = [at for at, line in wide if _is_row_beside_prose(line, side)]
         if len(shared) < 3:
             continue
         edges = [lines[at].phrases[side] for at in shared[:3]]
@@ -35,7 +36,7 @@ def beside_prose(lines: list[Line], sheet: Sheet) -> list[Region] | None:
 
 
 def _is_row_beside_prose(line: Line, side: int) -> bool:
-    if len(line.phrases) < 3 or not _is_running(line.phrases[side]) or not figures_in(line):
+    if not _is_running(line.phrases[side]) or not figures_in(line):
         return False
     return bool(side) or not is_value(line.phrases[1].text)
 

@@ -2,19 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from statistics import median_low
 
 from parsing.layout import vocabulary
 from parsing.layout.cards import holds_pairs
 from parsing.layout.columns import Column, find_columns, tight_cuts
 from parsing.layout.extent import Body, Pattern, figures_in, grow, line_label, pattern_of
-from parsing.layout.figures import cents, is_amount
+from parsing.layout.figures import cents, is_amount, is_value
 from parsing.layout.geometry import Line, Sheet
 from parsing.layout.header_search import completed, header_above
 from parsing.layout.headers import Header, header_at, is_prose
 from parsing.layout.labels import label_columns, spread_headings
 from parsing.layout.parts import DraftRow, TablePart, WholeTable
-from parsing.layout.plausibility import is_label_table, is_table
+from parsing.layout.plausibility import is_contents, is_label_table, is_table
 from parsing.layout.roles import Roles, find_roles
 from parsing.layout.rows import fill_rows, make_entries
 from parsing.layout.tiers import has_tiers, unfold
@@ -75,10 +76,14 @@ def _with_header(
         header, figures = whole, grow(sheet, whole.end, pattern_of(whole))
     readings = [(figures, False)]
     priced = any(place.amount for place in figures.pattern.places[1:])
-    if not priced and (header.named or header.lines[0].bold or sheet.across or len(header.phrases) > 2):
+    if not priced and (header.named or header.lines[0].bold or sheet.across or _is_spread(header)):
         texts = grow(sheet, header.end, pattern_of(header), text_only=True)
         readings.insert(0 if len(texts.records) > 1.2 * len(figures.records) else 1, (texts, True))
     for body, text_only in readings:
+        # Only labels of the trade, or bold ones or a rule above figures, make a table of one row.
+        marked = not text_only and (header.lines[0].bold or sheet.across)
+        if len(body.records) < 2 and not (header.named or before or marked):
+            continue
         part = _part(sheet, header, body, text_only=text_only)
         if part and before and _titles(part.columns) == _titles(before.columns):
             return _part(sheet, header, body, text_only=text_only, before=before)
@@ -86,6 +91,12 @@ def _with_header(
             return part
         failures.add(body)
     return None
+
+
+def _is_spread(header: Header) -> bool:
+    """Whether several labels stand further apart than the words of justified text."""
+    line = header.lines[0]
+    return len(line.phrases) > 2 and all(b.left - a.right > line.size for a, b in pairwise(line.phrases))
 
 
 def _titles(columns: list[Column]) -> list[str]:
@@ -187,7 +198,7 @@ def _without_header(
     """Rows first, and then the header above them if there is one. A `doubtful` line looks like a header."""
     line = sheet.lines[index]
     priced = any(is_amount(phrase.text) for phrase in line.phrases[1:])
-    if totals.is_total(line_label(line)) or (not priced and not _opens_list(sheet, index, doubtful=doubtful)):
+    if not (priced or _opens_list(sheet, index, doubtful=doubtful)) or totals.is_total(line_label(line)):
         return None
     above = sheet.lines[index - 1]
     if index and line.top - above.bottom < 1.5 * line.size and figures_in(above):
@@ -199,6 +210,11 @@ def _without_header(
     if text_only:
         pattern.learn(line)
     body = grow(sheet, index, pattern, text_only=text_only)
+    if not priced and is_contents(
+        [other for other in sheet.lines[index : body.firm] if other in body.records]
+    ):
+        failures.next_try = body.firm
+        return None
     part = _part(sheet, None, body, text_only=text_only) if priced or len(body.records) > 2 else None
     if not part or not is_table(part, sheet, None, body, text_only=text_only):
         failures.add(body)
@@ -221,7 +237,9 @@ def _without_header(
 def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:
     """Whether the lines below repeat this one's columns. It spares most lines the full search."""
     line = sheet.lines[index]
-    if (len(line.phrases) < 3 and not figures_in(line)) or holds_pairs(line):
+    if (len(line.phrases) < 3 and not is_value(line.phrases[-1].text)) or holds_pairs(line):
+        return False
+    if max(b.left - a.right for a, b in pairwise(line.phrases)) < line.size and len(figures_in(line)) < 2:
         return False
     if is_prose(line) and not (len(line.phrases) > 2 and figures_in(line)):
         return False
@@ -230,7 +248,8 @@ def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:
     alike = [
         other
         for other in sheet.lines[index + 1 : index + 8]
-        if len(other.phrases) > 1 and sum(map(pattern.aligned, other.phrases)) >= 0.75 * len(other.phrases)
+        if len(other.phrases) > max(1, len(line.phrases) / 2)
+        and sum(map(pattern.aligned, other.phrases)) >= 0.75 * len(other.phrases)
     ]
     if len(alike) < 2:
         return False

@@ -69,6 +69,8 @@ _LETTERS = re.compile(r"[a-z]+")
 
 @lru_cache(maxsize=4096)
 def label_words(text: str) -> tuple[str, ...]:
+    if text.isascii():
+        return tuple(_LETTERS.findall(text.lower()))
     # The name Groß is not the English "gross".
     folded = unicodedata.normalize("NFKD", text.replace("Groß", "Grosz").casefold())
     return tuple(_LETTERS.findall("".join(letter for letter in folded if not unicodedata.combining(letter))))
