@@ -11,17 +11,18 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from knowledge.access_lists import access_to
-from knowledge.models import GRANTS, Collection, Document, Folder, Role
+from knowledge.models import GRANTS, Collection, Content, Document, Folder, Role
 from knowledge.permissions import granted
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import audited_place, set_role, unrestrict
 from knowledge.sources.listings import files_of
 from knowledge.sources.models import Copy, Item, Source
 from knowledge.sources.roots import root_above, roots_for
+from parsing.values.text_search import words_of
 from tenants.audit import audit
 from tenants.models import Group, Member
 
@@ -48,6 +49,15 @@ def _distinct(restrictions: Iterable[Roles]) -> list[Roles]:
 def _size_and_time(version: str) -> str:
     """Without the time of the inode's last change, which a mere rename sets."""
     return version.rpartition(":")[0]
+
+
+def _suffix(path: str) -> str:
+    return PurePosixPath(path).suffix.lower()
+
+
+def _in_force(document: Document) -> list[Roles]:
+    above = Folder.objects.filter(pk__in=document.folder.lineage, restricted=True)
+    return [_roles(document)] * document.restricted + [_roles(folder) for folder in above]
 
 
 def _vanished(source: Source, leaving: list[int]) -> list[Folder | Document]:
@@ -103,18 +113,50 @@ def note_suspects(source: Source, leaving: list[int]) -> None:
     by_version: dict[str, list[Roles]] = defaultdict(list)
     for place, roles in vanished:
         if isinstance(place, Document):
-            by_suffix[PurePosixPath(place.path).suffix.lower()].append(roles)
+            by_suffix[_suffix(place.path)].append(roles)
+    swapped_in: dict[str, list[Roles]] = defaultdict(list)
+    edited_by_suffix: dict[str, list[Roles]] = defaultdict(list)
     for item, found in edited.items():
         by_version[_size_and_time(item.stored_version)] += found
+        swapped_in[_size_and_time(item.version)] += found
+        edited_by_suffix[_suffix(item.name)] = _distinct(edited_by_suffix[_suffix(item.name)] + found)
     for item in outdated:
         # A known file is suspected only if a restricted one may have been renamed over it.
-        over = by_suffix[PurePosixPath(item.name).suffix.lower()] + by_version[_size_and_time(item.version)]
+        over = by_suffix[_suffix(item.name)] + by_version[_size_and_time(item.version)]
+        over += swapped_in[_size_and_time(item.stored_version)]
+        # Two files that swapped names and were both edited look like two that were only edited.
+        # Restricted ones are spared that doubt, which would take the roles of both away.
+        over += [] if item in edited else edited_by_suffix[_suffix(item.name)]
         added = edited.get(item, []) + over if item.stored_version else anywhere
         item.suspicion = {
             change: _distinct([*item.suspicion.get(change, []), *restrictions])
             for change, restrictions in (("added", added), ("changed", over))
         }
     Item.objects.bulk_update(outdated, ["suspicion"], batch_size=500)
+
+
+def _name_words(document: Document) -> str:
+    return f" {' '.join(words_of(PurePosixPath(document.path).stem.replace('_', ' ')))} "
+
+
+def restrictions_of_originals(source: Source, document: Document, *, is_new: bool) -> list[Roles]:
+    """Of the files that it may be a copy of: by its bytes, or by a name such as "pay - Copy.xlsx"."""
+    if source.has_permissions:
+        return []
+    inside = Scope.for_system(source.collection)
+    others = inside.documents().exclude(pk=document.pk).select_related("folder")
+    folders = list(inside.folders().filter(restricted=True).values_list("pk", flat=True))
+    content, originals = document.incoming or document.content, []
+    if content.size:
+        same = Content.objects.filter(sha256=content.sha256)
+        closed = others.filter(Q(restricted=True) | Q(folder__lineage__overlap=folders))
+        originals += closed.filter(Q(content__in=same) | Q(incoming__in=same))
+    if is_new:
+        # Not those in doubt, or one suspicion would breed the next.
+        alike = others.filter(restricted=True, path__iendswith=_suffix(document.path))
+        name = _name_words(document)
+        originals += (one for one in alike.exclude(source_copy__in_doubt=True) if _name_words(one) in name)
+    return _distinct(roles for original in originals for roles in _in_force(original))
 
 
 def _holder(key: str, tenant_id: int) -> Member | Group | None:
@@ -135,9 +177,8 @@ def close_suspect(source: Source, document: Document, restrictions: list[Roles])
     """Leave it to those whom all the restrictions let in. Call it in the transaction that stores it."""
     if not restrictions:
         return
-    above = Folder.objects.filter(pk__in=document.folder.lineage, restricted=True)
-    own = [_roles(document)] if document.restricted else []
-    in_force = own + [_roles(folder) for folder in above]
+    in_force = _in_force(document)
+    own = in_force[:1] if document.restricted else []
     if all(roles in in_force for roles in restrictions):
         return
     restrictions = _distinct(restrictions + own)

@@ -113,3 +113,41 @@ def test_only_the_owner_is_asked_and_keeps_or_lifts_the_restriction(followed, sh
     kept = owner.post(route, {"documents": [ids["wages.txt"]], "restricted": True}, "application/json")
     assert (kept.json(), followed.remarks) == ({"documents": []}, {})
     assert followed.paths(followed.outsider) == ["menu.txt", "open.txt", "other.md"]
+
+
+@pytest.mark.parametrize(
+    ("target", "text"), [("wages.md", "pay"), ("open.txt", "pay"), ("Pay - Copy (2).txt", "higher pay")]
+)
+def test_a_copy_of_a_restricted_file_stays_closed(followed, share, target, text):
+    (share / target).write_text(text)
+    (share / "payment.txt").write_text("unrelated")
+    followed.sync()
+    assert followed.paths(followed.outsider) == sorted({"open.txt", "other.md", "payment.txt"} - {target})
+    assert (target in followed.paths(followed.insider), waiting(followed)) == (True, [target])
+
+
+def test_a_copy_out_of_a_restricted_folder_stays_closed_and_one_within_it_raises_no_doubt(on_disk, share):
+    followed = on_disk({"hr/pay.txt": "pay"})
+    restrict(actor=followed.owner, target=folder_at(followed.collection, "hr"))
+    for target in ("hr/again.txt", "wages.txt"):
+        shutil.copy(share / "hr/pay.txt", share / target)
+    followed.sync()
+    assert (followed.paths(followed.reader()), waiting(followed)) == ([], ["wages.txt"])
+
+
+@pytest.mark.parametrize("edited", [[], ["open.txt"], ["pay.txt"], ["open.txt", "pay.txt"]])
+def test_a_restricted_file_that_swaps_names_with_an_open_one_stays_closed(followed, share, edited):
+    for old, new in (("pay.txt", "aside"), ("open.txt", "pay.txt"), ("aside", "open.txt")):
+        (share / old).rename(share / new)
+    for name in edited:
+        (share / name).write_text(f"{name} with more")
+    followed.sync()
+    assert (followed.paths(followed.outsider), waiting(followed)) == (["other.md"], ["open.txt"])
+
+
+def test_two_restricted_files_that_are_both_edited_keep_their_roles(followed, share):
+    restrict(actor=followed.owner, target=document_at(followed.collection, "open.txt"))
+    for name in ("pay.txt", "open.txt"):
+        (share / name).write_text(f"{name} with more")
+    followed.sync()
+    assert (followed.paths(followed.insider), waiting(followed)) == (["other.md", "pay.txt"], [])
