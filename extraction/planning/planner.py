@@ -1,10 +1,13 @@
 """Turns a request into a plan: the prompt for a model's search, and the built-in planner."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
+
+from django.utils.translation import gettext as _
 
 from agents.models import Thread
 from agents.references import EVERYWHERE, Referred
@@ -16,6 +19,7 @@ from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
 from extraction.planning.overview import overview_of
 from extraction.planning.request.doubts import NotUnderstood
+from extraction.planning.request.literals import QUOTED
 from extraction.planning.rule_planner import plan_request
 from extraction.planning.selection import resolve
 from extraction.planning.sellers import is_seller
@@ -27,6 +31,10 @@ from knowledge.seen_documents import unreadable_seen
 from parsing.values.text_search import fold
 from providers.choice import has_model
 from providers.prompt_files import Prompts, todays_date
+from tenants.errors import Refusal
+
+# The built-in planner's time grows with the square of their number.
+MOST_QUOTED = 200
 
 
 def current_extraction(run: Run) -> Extraction | None:
@@ -117,6 +125,9 @@ class Request:
         return None
 
     def builtin_plan(self) -> Plan | None:
+        if len(re.findall(QUOTED, self.run.input["request"])) > MOST_QUOTED:
+            message = _("A request can have at most %(limit)s terms in quotes. Split it into several.")
+            raise Refusal(message % {"limit": MOST_QUOTED})
         previous = self.previous.plan if self.previous else None
         language: Any = self.run.language
         planner = partial(
