@@ -32,6 +32,8 @@ class Profile(TenantModel):
     # A flag of its own, so that deleting a profile's last group does not open it to everyone.
     open_to_all = models.BooleanField(default=True)
     groups = models.ManyToManyField(Group, through="ProfileGroup", related_name="profiles")
+    # Its path filter lost documents when a folder moved at a source, and no admin has saved it since.
+    filter_outdated = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

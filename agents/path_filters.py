@@ -23,7 +23,7 @@ from tenants.models import Member
 def follow_moves(actor: Member | None, collection: Collection, moves: Mapping[str, str]) -> Iterator[None]:
     """A filter that names a moved folder gets its new path, if it then matches the very same documents.
 
-    Otherwise a member's move is refused. A source's cannot be.
+    Otherwise a member's move is refused. A source's cannot be, so the profile is marked as outdated.
     """
     filtered = Profile.objects.filter(settings__path_filter__regex=".").order_by("pk")
     before = {
@@ -41,8 +41,21 @@ def follow_moves(actor: Member | None, collection: Collection, moves: Mapping[st
         followed = _with_new_path(pattern, moves) or (documents and _with_new_name(pattern, renames))
         if followed and len(followed) <= LONGEST_PATH_FILTER and _matched(profile, followed) == documents:
             _set_filter(actor, profile, followed)
-        elif actor and documents and (followed or (renames and not still)):
-            raise _in_the_way(actor, profile)
+        elif documents and (followed or (renames and not still)):
+            if actor:
+                raise _in_the_way(actor, profile)
+            Profile.objects.filter(pk=profile.pk).update(filter_outdated=True)
+            audit(None, "profile.filter_outdated", profile=profile.slug)
+
+
+def require_current_filter(profile: Profile) -> None:
+    """An answer would miss documents without anybody noticing."""
+    if profile.filter_outdated:
+        message = _(
+            "A folder was renamed or moved at its source, and the path filter of “%(name)s” now misses its "
+            "documents. Ask an admin to check the filter and save the profile."
+        )
+        raise Refusal(message % {"name": profile.name})
 
 
 def _matched(profile: Profile, pattern: str) -> set[int]:

@@ -111,6 +111,7 @@ def _write(
             raise Refusal(_("A name must have 1 to 200 characters."))
     profile.all_collections = profile.all_collections if all_collections is None else all_collections
     profile.open_to_all = profile.open_to_all if open_to_all is None else open_to_all
+    profile.filter_outdated = False
     profile.save()
     # Only what is new must be readable: another admin's choice is neither lost nor in the way.
     if collections is not None:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from agents.blueprints import blueprint_named, blueprint_of_run
 from agents.models import Message, Profile, Thread
+from agents.path_filters import require_current_filter
 from agents.profiles import checked_settings, usable_profile
 from agents.run_data import AnswerData, AnswerOptions, Narrowing
 from agents.setting_types import within_ceilings
@@ -109,6 +110,7 @@ def ask(
     if thread.profile is None:
         raise Refusal(_("The profile of this thread was deleted. Start a new thread."))
     profile = usable_profile(thread.member, thread.profile.slug)
+    require_current_filter(profile)
     through_child = Q(run__state=Run.State.WAITING, run__children__state=Run.State.RUNNING)
     if thread.messages.filter(Q(run__state=Run.State.RUNNING) | through_child).exists():
         raise Refusal(_("The last answer is still running. Wait for it, or stop it."))

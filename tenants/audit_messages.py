@@ -96,6 +96,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "blueprint.enabled": _("Enabled the blueprint “%(blueprint)s” for “%(tenant)s”."),
         "blueprint.withdrawn": _("Withdrew the blueprint “%(blueprint)s” from “%(tenant)s”."),
         "profile.created": _("Created the profile “%(profile)s” from the blueprint “%(blueprint)s”."),
+        "profile.filter_outdated": _("The path filter of “%(profile)s” could not follow a source's folder"),
         "profile.changed": _("Changed the profile “%(profile)s”: %(values)s"),
         "profile.deleted": _("Deleted the profile “%(profile)s”."),
         "base.created": _("Created the knowledge base “%(name)s” with: %(collections)s"),

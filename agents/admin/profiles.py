@@ -116,6 +116,8 @@ class ProfileAdmin(WithFormPage, TenantAdmin):
 
     @admin.display(description=gettext_lazy("Knowledge"))
     def knowledge(self, profile: Profile) -> str:
+        if profile.filter_outdated:
+            return badge(_("Check the path filter"), "warn")
         if profile.all_collections:
             return _("All collections")
         return ", ".join(map(str, [*profile.bases.all(), *profile.collections.all()])) or _(

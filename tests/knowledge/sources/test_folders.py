@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from agents.profiles import change_profile
 from knowledge.contents import parsed
 from knowledge.metadata.values import metadata_of
 from knowledge.models import Content, ParsedForm
@@ -16,7 +17,8 @@ from tenants.errors import Refusal
 from tests.guards.traces import tables_holding
 from tests.knowledge.sources.following import Followed
 from tests.support.assistant import Assistant
-from tests.support.factories import document_at, drain, folder_at, make_tenant, step
+from tests.support.factories import document_at, drain, folder_at, make_member, make_tenant, step
+from tests.support.web import signed_in
 
 
 def zipped(**files):
@@ -185,3 +187,16 @@ def test_a_profiles_path_filter_follows_a_folder_that_is_renamed_at_the_source(o
     followed.sync()
     profile.refresh_from_db()
     assert profile.settings["path_filter"] == "invoices/**"
+
+
+def test_a_profile_whose_filter_cannot_follow_the_source_refuses_until_it_is_saved(on_disk, share):
+    followed = on_disk({"bills/a.txt": "a"})
+    chat = Assistant.of(followed.owner, path_filter="bil*/**")
+    (share / "bills").rename(share / "invoices")
+    followed.sync()
+    with pytest.raises(Refusal, match="renamed or moved at its source"):
+        chat.ask()
+    admin = make_member(followed.owner.tenant, admin=True)
+    assert "Check the path filter" in signed_in(admin).get("/admin/agents/profile/").text
+    change_profile(actor=admin, profile=chat.thread.profile, settings={"path_filter": "invoices/**"})
+    assert chat.ask().run.state == "done"
