@@ -3,6 +3,7 @@ import pytest
 from tests.support.factories import as_files, make_collection
 from tests.support.workflows import ai, appendix_of, html_of, list_loop, listing, workflow_chat
 from workflows import definition as d
+from workflows.templates import per_folder
 
 PATH = "admin/profiles/flow/workflow/"
 
@@ -61,3 +62,11 @@ def test_an_answer_says_when_no_step_read_its_attachment(member, model_server, r
     answered = workflow_chat(member, ai("sum", files=reads)).ask("Go", files=as_files({"a.md": "Text"}))
     texts = html_of(answered), appendix_of(answered).markdown
     assert ["attached files were not used" in text for text in texts] == [not reads] * 2
+
+
+def test_a_workflow_with_knowledge_is_warned_only_if_it_speaks_of_attachments(
+    as_admin, profile, model_server
+):
+    assert put(as_admin, *per_folder().steps)["warnings"] == []
+    step = d.AiStep(id="check", prompt="Prüfe den Anhang.", binding=d.Binding(profile=True))
+    assert "No step reads attached files" in put(as_admin, step)["warnings"][0]["message"]
