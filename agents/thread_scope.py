@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from django.utils.translation import gettext_lazy
+
 from agents.models import Message
 from agents.references import Referred, references_in
 from agents.run_data import AnswerData
@@ -11,6 +13,8 @@ from jobs.models import Run
 from knowledge.models import Document
 from knowledge.scope import Scope
 from parsing.values.text_search import words_of
+
+NARROWED = gettext_lazy("This thread is narrowed to %(names)s. Write “in all collections” to end that.")
 
 # These match folded words.
 _FILE = r"(?:file|attachment|upload|pdf|datei|anhang|anhangs)"
@@ -54,6 +58,16 @@ class Focus:
         ids = self.referred.ids
         return [*ids, self.files[0].collection_id] if ids and self.files else ids
 
+    @property
+    def inherited_names(self) -> str:
+        """As they are typed. Empty if the request inherits no reference."""
+        names = [*(f"#{name}" for name in self.referred.collections or ()), *self.referred.outside]
+        return ", ".join(names) if self.inherited else ""
+
+    @property
+    def notice(self) -> str:
+        return NARROWED % {"names": self.inherited_names} if self.inherited else ""
+
 
 def focus_of(run: Run, scope: Scope) -> Focus:
     """A run below an answer has that answer's files, since its own request is in a model's words."""
@@ -64,8 +78,9 @@ def focus_of(run: Run, scope: Scope) -> Focus:
     named_at = 0
     if own.collections is None and not own.everywhere:
         for at, (request, _attached) in enumerate(turns):
-            if (earlier := references_in(request, scope)).collections or earlier.everywhere:
-                referred = replace(own, collections=earlier.collections or None)
+            # One that is out of reach by now counts too, or the request would widen to everything.
+            if (earlier := references_in(request, scope)).collections is not None or earlier.everywhere:
+                referred = replace(own, collections=earlier.collections, outside=earlier.outside)
                 named_at = at
                 break
         else:

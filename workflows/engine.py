@@ -66,21 +66,26 @@ def _refresh(run: Run, step: Step, result: Result) -> None:
         fail(run, result, str(refusal))
 
 
-def _narrow_to_references(run: Run) -> None:
+def _narrow_to_references(run: Run) -> str:
+    """Returns the references that the run has inherited from its thread."""
     scope = scope_of(run)
-    referred = focus_of(run, scope).referred
+    focus = focus_of(run, scope)
+    referred = focus.referred
     if referred.outside:
-        raise not_available(referred.outside[0])
+        refusal = not_available(referred.outside[0])
+        raise Refusal(f"{refusal} {focus.notice}") if focus.inherited else refusal
     if referred.ids:
         attachments = scope.collections().filter(listed=False).values_list("pk", flat=True)
         AnswerData.of(run).narrowing = {"collections": [*referred.ids, *attachments]}
+    return focus.inherited_names
 
 
 def _prepared(run: Run) -> dict[str, Result]:
-    _narrow_to_references(run)
-    results = {}
+    inherited = _narrow_to_references(run)
+    results: dict[str, Result] = {}
     for step in definition_of(run).steps:
-        result = results[step.id] = Result.objects.create(run=run, step=step.id)
+        details = {"inherited": inherited} if inherited and not results else {}
+        result = results[step.id] = Result.objects.create(run=run, step=step.id, details=details)
         if prepare := step_kinds[step.kind].prepare:
             try:
                 prepare(run, step, result)

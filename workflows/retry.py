@@ -64,6 +64,8 @@ def _take_back(run: Run, result: Result) -> None:
         Copy.objects.filter(result=result).delete()
         Item.objects.filter(run=run, step=result.step).delete()
         # A loop's folders stay those that it had when the run started.
-        result.details = {key: value for key, value in result.details.items() if key == "folders"}
+        result.details = {
+            key: value for key, value in result.details.items() if key in ("folders", "inherited")
+        }
         result.state, result.output, result.error = State.PENDING, None, ""
         result.save()

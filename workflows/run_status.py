@@ -8,6 +8,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from agents.progress import lines_of
+from agents.thread_scope import NARROWED
 from jobs.models import Event, Run
 from knowledge.provenance import lost
 from knowledge.scope import Scope
@@ -98,6 +99,8 @@ def step_lines(run: Run, scope: Scope) -> list[StepLine]:
                 ahead.state, ahead.activity = State.PENDING, ""
             line.may_retry = not why_no_retry(run, step.id, results)
         lines.append(line)
+    if names := lines[0].result.details.get("inherited"):
+        lines[0].notices.append(NARROWED % {"names": names})
     if not definition_of(run).reads_files and run.message.attached:
         lines[0].notices.append(_("The attached files were not used: no step of this workflow reads them."))
     return lines

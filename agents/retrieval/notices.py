@@ -6,6 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from django_stubs_ext import StrOrPromise
 
+from agents.thread_scope import NARROWED
+
 _SENTENCES: dict[str, StrOrPromise] = {
     "search_failed": _("Agentic search failed, so classic retrieval answered. %(reason)s"),
     "check_failed": _("The suitability check failed, so classic retrieval answered. %(reason)s"),
@@ -20,7 +22,7 @@ _SENTENCES: dict[str, StrOrPromise] = {
     "no_choice": _("The search model chose no passages. The best passages so far were used."),
     "fitted": _("Earlier messages or long results were shortened to fit the model's context."),
     "outside": _("Not searched, because it does not exist or you have no access to it: %(names)s"),
-    "inherited": _("This thread is narrowed to %(names)s. Write “in all collections” to end that."),
+    "inherited": NARROWED,
     "search": "%(text)s",
 }
 

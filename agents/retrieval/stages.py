@@ -46,7 +46,7 @@ def _open(run: Run) -> None:
     if referred.outside:
         retrieval.note("outside", names=", ".join(referred.outside))
     if focus.inherited:
-        retrieval.note("inherited", names=", ".join(f"#{name}" for name in referred.collections or ()))
+        retrieval.note("inherited", names=focus.inherited_names)
     if not scope.narrow(collections=retrieval.collections).documents().exists():
         show_text(run, _("There is no document here that you can read, so nothing was searched."))
     elif not is_agentic(settings.agentic_search):

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.languages import answer_language
 from agents.loop import LoopOptions, fitting_notice, loop_kind, start_loop
-from agents.markdown import blocks
+from agents.markdown import blocks, escaped
 from agents.models import Loop, Message
 from agents.run_data import AnswerData
 from agents.scopes import scope_of
@@ -50,7 +50,7 @@ def _close(run: Run, loop: Loop) -> None:
 
 
 def _notices(run: Run, loop: Loop) -> list[str]:
-    notices = []
+    notices = [escaped(loop.state["narrowed"])] if loop.state.get("narrowed") else []
     if loop.outcome == Loop.Outcome.MAX_DECISIONS:
         words = _("The limit on decisions (%(limit)s) was reached, so this answer may be incomplete.")
         notices.append(words % {"limit": loop.max_decisions})
@@ -105,7 +105,7 @@ def _begin(run: Run, scope: Scope) -> str | None:
         else LoopOptions(collections=focus.collections, without=focus.other_files or None)
     )
     if referred.outside and not referred.collections:
-        return " ".join(str(not_available(name)) for name in referred.outside)
+        return " ".join([*(str(not_available(name)) for name in referred.outside), focus.notice]).strip()
     within = options.narrowed(scope)
     if not within.documents().exists():
         return _("There are no documents here that you can read. Upload some, or ask an owner for access.")
@@ -123,7 +123,7 @@ def _begin(run: Run, scope: Scope) -> str | None:
         ],
         max_decisions=settings.max_decisions,
         max_tool_calls=settings.max_tool_calls,
-        state={"steered": bool(steering)},
+        state={"steered": bool(steering), "narrowed": "" if steering else focus.notice},
         endpoint_id=settings.answer_model,
         options=options,
         first_call=ToolCall(**asking.pending[0]) if asking else steering,

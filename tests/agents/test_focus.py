@@ -13,11 +13,13 @@ from api.openai.retries import Attempt
 from chat.submission import send_message
 from knowledge.contents import parsed
 from knowledge.scope import Scope
+from knowledge.sharing import revoke
 from tests.support.asking import LINES, Answered, Chat, invoice, scripted, select
 from tests.support.assistant import QUESTION, RULES, Assistant
 from tests.support.factories import as_files, drain, make_collection
 from tests.support.model_server import call
 from tests.support.universal import agent_chat, tool_replies
+from tests.support.web import signed_in
 from tests.support.workflows import ai, workflow_chat
 
 DESK, LAMP = invoice("Desk"), invoice("Lamp")
@@ -154,3 +156,31 @@ def test_a_client_that_sends_its_whole_history_keeps_each_file_with_its_message(
     drain()
     assert items(Answered(exchange.message)) == ["Lamp"]
     assert sorted(attachments(Chat(exchange.message.thread))) == ["bill (2).md", "bill.md"]
+
+
+@pytest.mark.parametrize(
+    "start", [Chat.of, Assistant.of, agent_chat, lambda member: workflow_chat(member, ai("answer"))]
+)
+def test_a_follow_up_names_its_collection_and_reads_no_other_once_that_is_lost(
+    member, company, model_server, start
+):
+    model_server.respond = scripted() if start == Chat.of else lambda request: "Seen."
+    chat, client = start(member), signed_in(member)
+
+    def said(answered):
+        page = client.get(f"/threads/{chat.thread.pk}/").text
+        return page[page.rindex(answered.message.request) :]
+
+    chat.ask(f"{LINES} #office")
+    assert "office" in said(chat.ask(f"{LINES} again")).partition("<form")[0].lower()
+    revoke(actor=None, target=Scope.for_member(member).collections().get(name="office"), holder=member)
+    asked = len(model_server.requests)
+    assert "#office" in said(chat.ask(f"{LINES} once more"))
+    assert len(model_server.requests) == asked
+    assert chat.ask(f"{LINES} in all collections").run.state == "done"
+    assert len(model_server.requests) > asked
+
+
+def test_the_built_in_planner_refuses_a_request_with_too_many_quoted_terms(member, company):
+    answered = Chat.of(member).ask(LINES + ' "abc"' * 3300)
+    assert "at most 200 terms in quotes" in answered.run.error
