@@ -1,23 +1,30 @@
-"""Deletes folders and collections, but never anything that the actor may not edit."""
+"""Deletes folders and collections, but never anything that is in use and that the actor may not edit."""
+
+from itertools import chain
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from knowledge.access_lists import access_to
 from knowledge.documents import remove_collection, remove_documents
-from knowledge.models import Collection, Folder, Role
+from knowledge.models import Collection, Folder, Role, Shareable
 from knowledge.scope import Scope
-from knowledge.sharing import all_editable, lock_collections, require_role
+from knowledge.sharing import all_editable, lock_collections, not_editable, require_role
 from knowledge.source_lock import SHAREPOINT, require_unfollowed, source_kind
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Member
 
 
-def _require_all_editable(actor: Member, collection: Collection, doomed: Scope, name: str) -> None:
-    lock_collections(collection.pk)
-    if not all_editable(actor, doomed):
-        message = _("Only someone who may edit everything in “%(name)s” can delete it. Nothing was deleted.")
-        raise Forbidden(message % {"name": name})
+def _in_use(name: str) -> Forbidden:
+    message = _("Only someone who may edit everything in “%(name)s” can delete it. Nothing was deleted.")
+    return Forbidden(message % {"name": name})
+
+
+def _is_abandoned(place: Shareable) -> bool:
+    """It was shared, but nobody can open it any more, as when its group has been emptied."""
+    access = access_to(place)
+    return bool(access.grants) and not access.readers
 
 
 @transaction.atomic
@@ -27,7 +34,9 @@ def delete_folder(*, actor: Member, folder: Folder) -> None:
     if not folder.path:
         raise Refusal(_("The top folder goes only with its collection. Delete the collection instead."))
     doomed = Scope.for_system(folder.collection).narrow(folder=folder)
-    _require_all_editable(actor, folder.collection, doomed, folder.name)
+    lock_collections(folder.collection_id)
+    if not all_editable(actor, doomed):
+        raise _in_use(folder.name)
     audit(actor, "folder.deleted", collection=folder.collection.name, folder=folder.pk)
     remove_documents(doomed.documents())
     doomed.folders().delete()
@@ -39,6 +48,8 @@ def delete_collection(*, actor: Member, collection: Collection) -> None:
     lock_collections(collection.pk)
     # Nobody may edit a library's documents, and they are only copies.
     if source_kind(collection.pk) != SHAREPOINT:
-        _require_all_editable(actor, collection, Scope.for_system(collection), collection.title)
+        closed = chain(*not_editable(actor, Scope.for_system(collection)))
+        if not all(map(_is_abandoned, closed)):
+            raise _in_use(collection.title)
     audit(actor, "collection.deleted", collection=collection.name)
     remove_collection(collection)

@@ -37,11 +37,15 @@ def require_listed(target: Shareable) -> None:
         raise Refusal(_("The attachments of a thread cannot be shared."))
 
 
-def all_editable(actor: Member, inside: Scope) -> bool:
-    """Whether the actor may edit every restricted folder and document of a system's scope."""
+def not_editable(actor: Member, inside: Scope) -> tuple[QuerySet[Folder], QuerySet[Document]]:
+    """The restricted folders and documents of a system's scope that the actor may not edit."""
     folders = inside.folders().filter(restricted=True).exclude(granted(Folder, actor, Role.EDITOR))
     documents = inside.documents().filter(restricted=True).exclude(granted(Document, actor, Role.EDITOR))
-    return not (folders.exists() or documents.exists())
+    return folders, documents
+
+
+def all_editable(actor: Member, inside: Scope) -> bool:
+    return not any(places.exists() for places in not_editable(actor, inside))
 
 
 def lock_collections(*ids: int) -> None:

@@ -92,3 +92,19 @@ def test_an_admin_can_reopen_what_an_emptied_group_has_left(admin, collection, p
     )
     delete_collection(actor=admin, collection=collection)
     assert not Collection.objects.exists()
+
+
+@pytest.mark.parametrize("in_person", [False, True])
+def test_what_an_emptied_group_has_left_stays_closed_and_goes_with_its_collection(
+    admin, member, collection, place, in_person
+):
+    owner = make_member(admin.tenant)
+    group = save_group(actor=admin, name="Payroll", members=[owner])
+    share(group, (collection, Role.READER))
+    share(owner if in_person else group, (place, Role.OWNER))
+    with pytest.raises(Refusal, match="may edit everything"):
+        delete_collection(actor=member, collection=collection)
+    save_group(actor=admin, group=group, members=[])
+    assert not any(opens(one, place) for one in (admin, member, owner))
+    delete_collection(actor=member, collection=collection)
+    assert not Collection.objects.exists()
