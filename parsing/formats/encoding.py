@@ -5,10 +5,11 @@ from contextlib import suppress
 
 import chardet
 
-# Each further code page makes short German files likelier to be misread: with Cyrillic, "à" decides for it.
+# Each further code page makes short German files likelier to be misread: "à" decides for Cyrillic,
+# and "²" or "£" for Central European.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1252", "cp1250", "cp850", "mac-roman"),
+    *("cp1252", "cp850", "mac-roman"),
 )
 
 
