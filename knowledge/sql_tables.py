@@ -70,6 +70,8 @@ class Table:
     notes: Sequence[str] = ()
     # Worded. They go with the schema alone.
     remarks: Sequence[str] = ()
+    # The column that gives the rows their currencies, if they have several.
+    currency: str = ""
     # Every document whose name or text is in the name, the columns, the notes or the source.
     documents: Sequence[int] = ()
     row_count: int | None = None

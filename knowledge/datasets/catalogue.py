@@ -18,9 +18,13 @@ def tables_of(scope: Scope, collection: Collection) -> dict[str, Table]:
     scope = scope.narrow(collections=[collection.pk])
     found = list(sheet_tables(scope, collection))
     found += [table for supplier in table_suppliers for table in supplier.tables(scope, collection)]
-    tables = dict(zip(_names(found), found, strict=True))
-    views = transform_views(tables)
-    names = distinct_names([*tables, *(view.name for view in views)])
+    own = _names(found)
+    views = transform_views(dict(zip(own, found, strict=True)))
+    names = _names([*found, *views])
+    if names[: len(found)] != own:
+        # A table has given way to an older view, and its own view is named after it.
+        views = transform_views(dict(zip(names, found, strict=False)))
+        names = _names([*found, *views])
     return dict(zip(names, [*found, *views], strict=True))
 
 

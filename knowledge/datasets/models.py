@@ -79,6 +79,8 @@ class Transform(TenantModel):
     columns = models.JSONField()
     # Why it failed on the present data.
     error = models.TextField(blank=True)
+    # No later table takes the view's name. None for those of an earlier release.
+    created_at = models.DateTimeField(null=True, auto_now_add=True)
 
 
 class QuerySwitch(PlatformOrTenantModel):

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_noop
 from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.cells import for_json
+from knowledge.datasets.currencies import amounts_in, check_currencies
 from knowledge.datasets.process_limit import turn
 from knowledge.datasets.query_folder import Stage
 from knowledge.datasets.sql.messages import Rejected, Reply, Request
@@ -83,6 +84,11 @@ def query_rows(
     if not 0 <= limit <= MOST_ROWS:
         raise Refusal(_("A query returns at most %(limit)s rows.") % {"limit": MOST_ROWS})
     named = tables_read(tables, sql)
+    for table in (tables[name] for name in named.values() if tables[name].currency):
+        try:
+            check_currencies(sql, table.currency, amounts_in(table))
+        except Refusal as refusal:
+            raise Revealing(str(refusal), table.documents) from None
     with turn(), tempfile.TemporaryDirectory(prefix="auslese-query-") as folder:
         stage = Stage(Path(folder).resolve())
         selects = {name: stage.select_for(name, tables[name]) for name in dict.fromkeys(named.values())}

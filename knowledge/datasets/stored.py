@@ -1,7 +1,7 @@
 """The stored sheets and transforms as tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -55,6 +55,9 @@ def _table(sheet: Sheet, load: Load | None, batches: list[dict[str, Any]]) -> Ta
         prefixes=[path.stem, *folders] if by_sheet else folders,
         notes=[worded(note) for note in in_use.notes if note["code"] not in _ROUTINE] if in_use else [],
         remarks=[worded(note) for note in in_use.notes if note["code"] in _ROUTINE] if in_use else [],
+        currency=next(
+            (n["column"] for n in (in_use.notes if in_use else ()) if n["code"] == "currencies"), ""
+        ),
         documents=[sheet.document_id],
         row_count=(in_use.rows if in_use else 0) + sum(group["count"] for group in batches),
         source={"file": str(path)} | ({"sheet": title} if title else {}),
@@ -82,6 +85,11 @@ def _parts(sheet: Sheet, load: Load | None, columns: list[Column]) -> Iterator[P
             yield Part(sheet.document_id, lines=lines, columns=typed(stored))
 
 
+def _currency_of_view(inputs: Iterable[Table], columns: list[dict[str, Any]]) -> str:
+    names = {column["name"].lower() for column in columns}
+    return next((table.currency for table in inputs if table.currency.lower() in names), "")
+
+
 def transform_views(tables: dict[str, Table]) -> list[Table]:
     """Only those who may read all that a view reads get its SQL, its columns and its rows."""
     names = {table.sheet_id: name for name, table in tables.items() if table.sheet_id}
@@ -91,9 +99,13 @@ def transform_views(tables: dict[str, Table]) -> list[Table]:
         name = names[transform.sheet_id]
         inputs = {key: tables[names[pk]] for key, pk in transform.inputs.items() if pk in names}
         source = {"transform_of": name}
+        # One of an earlier release comes just after that release's tables, whose arrival is 0.
+        arrival = transform.created_at.timestamp() if transform.created_at else 1
         if len(inputs) < len(transform.inputs):
             problem = _("The transform reads a table that does not exist, or that you cannot read.")
-            views.append(Table([], list, name=f"{name}_clean", source=source, problem=problem))
+            views.append(
+                Table([], list, name=f"{name}_clean", arrival=arrival, source=source, problem=problem)
+            )
             continue
         message = _(
             "The transform does not fit the present data, which is complete in “%(table)s”. "
@@ -106,7 +118,8 @@ def transform_views(tables: dict[str, Table]) -> list[Table]:
                 name=f"{name}_clean",
                 documents=[pk for table in (tables[name], *inputs.values()) for pk in table.documents],
                 source=source | {"query": transform.sql},
-                arrival=tables[name].arrival,
+                arrival=arrival,
+                currency=_currency_of_view(inputs.values(), transform.columns),
                 sql=transform.sql,
                 inputs=inputs,
                 problem=message % {"table": name, "error": transform.error} if transform.error else "",

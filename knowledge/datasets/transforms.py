@@ -67,7 +67,10 @@ def save_transform(*, scope: Scope, collection: Collection, table: str, query: s
         require_role(scope.member, sheet.document, Role.EDITOR)
         Transform.objects.update_or_create(sheet=sheet, defaults=values)
         audit(scope.member, "transform.saved", collection=collection.name, document=sheet.document_id)
-    return f"{name_of(tables, table)}_clean"
+    name, views = name_of(tables, table), tables_of(scope, collection)
+    return next(
+        (key for key, view in views.items() if view.source.get("transform_of") == name), f"{name}_clean"
+    )
 
 
 @transaction.atomic

@@ -76,6 +76,11 @@ def _batches(source: Iterator[str], separator: str) -> Iterator[list[Cells]]:
             yield line
 
     while lines := list(islice(source, _BATCH)):
+        text = "".join(lines)
+        if '"' not in text and "\r" not in text and len(text) < LONGEST_ROW:
+            # Each line is a row, and none can be malformed.
+            yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+            continue
         rows: list[Cells] = []
         done = 0
         while done < len(lines):

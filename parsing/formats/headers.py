@@ -16,6 +16,7 @@ _LOOKAHEAD, _TITLE_ROWS = 12, 6
 _UNIT = re.compile(r"[(\[]?(?:in )?[^\d\s]{1,6}[)\]]?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:-\d\d-\d\d)?")
 _NAME = re.compile(r"[A-ZÄÖÜ](?:[^\W\d]{2}|\d)")
+_FIGURE_START = re.compile(r"\W{0,3}\d")
 _IN_TITLE = re.compile(r": |\d\d[./-]\d\d?[./-]\d\d")
 
 
@@ -74,6 +75,23 @@ def next_header(above: list[Cells], ahead: list[Cells]) -> int | None:
     return at if likely and holds_table(above, len(labels)) else None
 
 
+def heads_without_gap(above: list[Cells], ahead: list[Cells]) -> bool:
+    """With no empty row before it, a header needs usual labels, or names above figures in other columns."""
+    wide = (cells for cells in ahead if filled(cells) > 1)
+    header, below = next(wide, []), next(wide, [])
+    figures = {at for at, cell in enumerate(below) if _FIGURE_START.match(cell)}
+    over = [header[at] for at in figures if at < len(header)]
+    if not (figures and len(over) == len(figures) and all(over)) or any(map(_FIGURE_START.match, header)):
+        return False
+    if header in above:
+        return filled(ahead[0]) == 1
+    if known_labels(over) and 2 * known_labels(header) > filled(header):
+        return True
+    earlier = {at for cells in above[-10:] for at, cell in enumerate(cells) if _FIGURE_START.match(cell)}
+    reshaped = not figures <= earlier or len(below) != len(above[-1])
+    return reshaped and _are_names(list(filter(None, header)))
+
+
 def holds_table(rows: list[Cells], next_width: int) -> bool:
     """Unlike lines such as "Account;123" that stand above a table."""
     rows = padded(rows)
@@ -98,16 +116,20 @@ def header_among(rows: list[Cells]) -> tuple[int, bool]:
 def sections(
     rows: Iterable[Cells],
     divides: Callable[[list[Cells], list[Cells]], bool] = lambda *rows: next_header(*rows) is not None,
+    adjoins: Callable[[list[Cells], list[Cells]], bool] | None = None,
 ) -> Iterator[Iterator[Cells]]:
     """An empty row ends a table only if another header follows. Use up a section before taking the next.
 
-    `divides` is shown the section's first rows, and those after the empty row.
+    `divides` is shown the section's first rows, and those after the empty row. `adjoins` is asked the same
+    about a row without figures that follows no empty one.
     """
     source, ahead = iter(rows), deque[Cells]()
 
     def section() -> Iterator[Cells]:
         above: list[Cells] = []
         gap = spaced = 0
+        # A column in which the last record had a figure.
+        probe: int | None = None
         while (cells := ahead.popleft() if ahead else next(source, None)) is not None:
             if not any(cells):
                 gap += 1
@@ -115,15 +137,26 @@ def sections(
                 continue
             # Where an empty row follows every row, it means nothing.
             spaced = spaced + 1 if gap == 1 else 0
-            if gap and above and spaced < _LOOKAHEAD:
+            figure = next((at for at, cell in enumerate(cells) if _FIGURE_START.match(cell)), None)
+            probe = probe if figure is None else figure
+            ends = divides if gap else adjoins if figure is None and probe is not None else None
+            if ends and above and spaced < _LOOKAHEAD:
                 ahead.extend(islice(source, _LOOKAHEAD - len(ahead)))
-                if divides(above, [cells, *ahead]):
+                if ends(above, [cells, *ahead]):
                     ahead.appendleft(cells)
                     return
             if len(above) < _HEADER_WITHIN:
                 above.append(cells)
             gap = 0
             yield cells
+            if figure is not None and not ahead and len(above) == _HEADER_WITHIN:
+                # Nearly all rows of a long table pass here.
+                for cells in source:
+                    if len(cells) <= figure or not "0" <= cells[figure] < ":":
+                        ahead.append(cells)
+                        break
+                    spaced = 0
+                    yield cells
 
     yield section()
     while ahead:

@@ -12,12 +12,12 @@ from extraction.models import Extraction
 from extraction.pipeline.entries import waiting_entries
 from extraction.pipeline.visible_rows import Findings, readable
 from extraction.plan import Column
+from knowledge.datasets.currencies import check_currencies
 from knowledge.datasets.query_runner import query_rows
 from knowledge.datasets.switch import require_queries
 from knowledge.scope import Scope
 from knowledge.seen_documents import Revealing
 from knowledge.sql_tables import Table
-from parsing.values.text_search import holds_term
 from tables.queries.rows import (
     added_names,
     coverage_notes,
@@ -31,10 +31,8 @@ from tables.results.labels import sum_remarks
 from tables.results.loader import table_of
 from tables.results.sums import sums_of
 from tables.results.table import ResultTable
-from tenants.errors import Refusal
 
 CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
-_ADDING = re.compile(r"\b(?:[fk]?sum|f?avg|mean|median)\s*\(([^()]*(?:\([^()]*\)[^()]*)*)", re.IGNORECASE)
 
 
 @dataclass
@@ -85,20 +83,11 @@ class Whole:
         notes += currencies_note(self.currencies, added_names(table.columns)["currency"])
         return [*notes, *sum_remarks(sums_of(table, table.rows)), *table.remarks]
 
-    def _check_currencies(self, sql: str) -> None:
-        """Catches the plain mistake. Whatever slips through still carries the note on currencies."""
-        name, added = added_names(self.table.columns)["currency"], " ".join(_ADDING.findall(sql)).lower()
-        mixes = len(self.currencies) > 1 and any(
-            holds_term(added, column.name, whole=True) for column in self.money
-        )
-        if mixes and not re.search(rf"\b{name}\b", sql, re.IGNORECASE):
-            message = _("The query would add different currencies. Group or filter by “%(column)s”.")
-            raise Refusal(message % {"column": name})
-
     def query(self, sql: str) -> ToolResult:
         """In the form that `agents.universal.queries.keep_query` keeps. Raises a `Refusal`."""
         require_queries()
-        self._check_currencies(sql)
+        if len(self.currencies) > 1:
+            check_currencies(sql, added_names(self.table.columns)["currency"], (c.name for c in self.money))
         rows, columns = list(sql_rows(self.table)), sql_columns(self.table.columns)
         certain = [values for row, values in rows if row.is_certain(self.table.columns)]
         left_out, marked = [], []

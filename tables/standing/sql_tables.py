@@ -40,9 +40,8 @@ def tables_from_documents(scope: Scope, collection: Collection) -> Iterator[Tabl
 def _standing(definition: Definition, coverage: Coverage) -> Table:
     plan, outlines = definition.plan, [source.outline for source in coverage.done]
     added, notes = added_names(plan.columns), coverage.notes()
-    notes += currencies_note(
-        (each for outline in outlines for each in outline["currencies"]), added["currency"]
-    )
+    currencies = {each for outline in outlines for each in outline["currencies"]}
+    notes += currencies_note(currencies, added["currency"])
     if uncertain := sum(outline["uncertain"] for outline in outlines):
         note = _("Uncertain rows, which are included and marked in “%(column)s”: %(count)s.")
         notes.append(note % {"column": added["match"], "count": uncertain})
@@ -53,6 +52,7 @@ def _standing(definition: Definition, coverage: Coverage) -> Table:
         name=definition.name,
         notes=notes,
         remarks=[remark],
+        currency=added["currency"] if len(currencies - {None, ""}) > 1 else "",
         documents=coverage.named,
         row_count=sum(outline["rows"] for outline in outlines),
     )
@@ -80,11 +80,13 @@ def _printed(coverage: Coverage) -> Iterator[Table]:
         own = _joined([outline for _source, _at, outline in printed])
         names = distinct_names([*(column.name for column in own), "currency", "source", "page"])[len(own) :]
         columns = [*own, Column(names[0]), Column(names[1]), Column(names[2], "integer")]
+        currencies = {code for *_place, outline in printed for code in _currencies(outline) if code}
         yield Table(
             columns,
             partial(_printed_parts, printed),
             name=_name(own, labelled=printed[0][2]["labelled"]),
             notes=[*notes, *_printed_notes(printed, own, names[0])],
+            currency=names[0] if len(currencies) > 1 else "",
             documents=[*named, *(source.document_id for source, _at, _outline in printed)],
             row_count=sum(outline["rows"] for _source, _at, outline in printed),
         )

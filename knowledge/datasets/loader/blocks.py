@@ -13,7 +13,16 @@ from knowledge.datasets.loader.outcome import EXACT, HEAD_ROWS, Layout, Note, no
 from knowledge.datasets.sql.quotes import literal
 from parsing.errors import Unreadable
 from parsing.formats.delimited import LONGEST_ROW, Repaired
-from parsing.formats.headers import Cells, filled, header_among, holds_table, next_header, padded, sections
+from parsing.formats.headers import (
+    Cells,
+    filled,
+    header_among,
+    heads_without_gap,
+    holds_table,
+    next_header,
+    padded,
+    sections,
+)
 from parsing.layout import vocabulary
 from parsing.layout.figures import is_figure
 
@@ -40,7 +49,7 @@ class Block:
 
 def blocks_of(grid: Grid, stem: Path) -> list[Block]:
     blocks: list[Block] = []
-    for at, rows in enumerate(sections(grid.rows, _divides)):
+    for at, rows in enumerate(sections(grid.rows, _divides, _adjoins)):
         if at == MOST_TABLES:
             raise Unreadable("too_many_cells", f"{MOST_TABLES} tables per sheet")
         blocks.append(Block(stem.with_suffix(f".{at}"), grid.marked, sum(block.length for block in blocks)))
@@ -67,6 +76,10 @@ def _divides(above: list[Cells], ahead: list[Cells]) -> bool:
     return holds_table(above, filled(ahead[at]))
 
 
+def _adjoins(above: list[Cells], ahead: list[Cells]) -> bool:
+    return heads_without_gap(above, ahead) and _divides(above, ahead)
+
+
 def _write(rows: Iterator[Cells], block: Block) -> None:
     repaired: dict[str, Note] = {}
     missing = HEAD_ROWS
@@ -78,7 +91,7 @@ def _write(rows: Iterator[Cells], block: Block) -> None:
                 missing -= any(block.head[-1])
             else:
                 block.width_below_head = max(block.width_below_head, width)
-            for cells in batch:
+            for cells in batch if Repaired in set(map(type, batch)) else ():
                 if isinstance(cells, Repaired):
                     repaired.setdefault(cells.fault, note(cells.fault, example=quoted([cells])))["count"] += 1
             text = _NEVER.join(map(_BETWEEN_CELLS.join, batch)) + _NEVER

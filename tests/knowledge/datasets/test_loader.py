@@ -323,3 +323,22 @@ def test_records_come_back_however_they_were_saved(records, separator, encoding,
         printed = f"{amount:,}".translate(str.maketrans(".,", ",.") if german else {})
         writer.writerow([name, f"{day:%d.%m.%Y}" if german else day, printed])
     assert loaded(file.getvalue().encode(encoding))[:2] == (["Name", "Datum", "Betrag"], records)
+
+
+@pytest.mark.parametrize("length", [3, 150])
+@pytest.mark.parametrize(
+    ("below", "counts"),
+    [
+        ("Artikel;Menge;Preis\nKabel;2;5,00\nLampe;1;9,00\n", [0, 2]),
+        ("Lager\nArtikel;Ort;Preis\nKabel;Bonn;5,00\nLampe;Ulm;9,00\n", [0, 2]),
+        ("Filiale;Fläche;Leitung\nNord;120;Meier\nSüd;80;Huber\n", [0, 2]),
+        ("Cora;Bonn;Offen\nDora;Ulm;5,00\n", [2]),
+        ("Cora;Bonn;\nDora;Ulm;5,00\n", [2]),
+        ("Kunde;Ort;Betrag\nDora;Ulm;5,00\n", [1]),
+    ],
+)
+def test_only_a_header_directly_below_records_begins_a_table(tmp_path, length, below, counts):
+    records = "".join(f"Acme;Köln;{number},10\n" for number in range(length))
+    (path := tmp_path / "file").write_text(f"Kunde;Ort;Betrag\n{records}{below}", encoding="utf-8")
+    tables = load(str(path), "t.csv", str(tmp_path), {})
+    assert [table.rows for table in tables] == [length + counts[0], *counts[1:]]

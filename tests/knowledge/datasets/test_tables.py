@@ -15,6 +15,7 @@ from agents.tools import ToolContext, call_tool, library, offered_tools
 from knowledge.contents import parsed
 from knowledge.datasets.ingestion import ingest_rows
 from knowledge.datasets.switch import switch_queries
+from knowledge.datasets.transforms import save_transform
 from knowledge.documents import delete_document
 from knowledge.failures import failure_of
 from knowledge.imports import import_files
@@ -256,3 +257,26 @@ def test_calls_at_the_same_time_write_each_key_once(member):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(send, [1, 1, 2, 2]))
     assert rows(member, "SELECT n FROM t ORDER BY n") == [[1], [2]]
+
+
+@pytest.mark.parametrize("file_first", [False, True])
+def test_a_view_and_a_file_of_its_name_leave_the_name_to_the_earlier_one(member, file_first):
+    collection, rival = datasets(member, {"sales.csv": SALES}), {"sales_clean.csv": "Zahl;Text\n7;a\n"}
+    upload(member, collection, rival if file_first else {})
+    scope = Scope.for_member(member)
+    view = save_transform(scope=scope, collection=collection, table="sales", query="SELECT 1 AS Zahl")
+    upload(member, collection, {} if file_first else rival)
+    assert view == ("sales_clean_2" if file_first else "sales_clean")
+    found = [rows(member, f"SELECT Zahl FROM {name}")[0][0] for name in ("sales_clean", "sales_clean_2")]
+    assert found == ([7, 1] if file_first else [1, 7])
+
+
+def test_a_sum_across_currencies_is_sent_back(member):
+    costs = "Text;Menge;Betrag;Währung;Betrag EUR\nBahn;1;2,00;EUR;2,00\nHotel;2;3,50;CHF;3,70\n"
+    collection = datasets(member, {"costs.csv": costs})
+    save_transform(scope=Scope.for_member(member), collection=collection, table="costs", query="FROM costs")
+    for table in ("costs", "costs_clean"):
+        refused = use(member, "execute_sql", sql=f"SELECT sum(Betrag) FROM {table}")
+        assert (refused.failed, "filter by “Währung”" in refused.text) == (True, True)
+    assert rows(member, "SELECT sum(Betrag) FROM costs GROUP BY Währung ORDER BY 1") == [["2.00"], ["3.50"]]
+    assert rows(member, 'SELECT sum(Menge), sum("Betrag EUR") FROM costs') == [[3, "5.70"]]
