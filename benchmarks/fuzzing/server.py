@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from benchmarks.fuzzing.places import place_of
 from host.home import Home
 from host.services import embedded
+from tests.support.graph_server import GraphServer
 from tests.support.migrated import copy_migrated_database
 from tests.support.model_server import ModelServer
 
@@ -68,15 +69,20 @@ def work(ended: threading.Event) -> None:
 def main(folder: Path) -> None:
     home = Home(folder / "home")
     copy_migrated_database(home)
-    with embedded(home, durable=False) as services, ModelServer(lambda request: "An answer.") as model:
+    with (
+        embedded(home, durable=False) as services,
+        ModelServer(lambda request: "An answer.") as model,
+        GraphServer(folder) as graph,
+    ):
         redis = urlsplit(services.redis_url)
         os.environ.update(DATABASE_URL=services.database_url, REDIS_URL=services.redis_url)
         os.environ.update(AUSLESE_HOME=str(home.path), DJANGO_SETTINGS_MODULE="config.settings")
-        os.environ.update(AUSLESE_GRAPH_URL=model.url, AUSLESE_GRAPH_LOGIN_URL=model.url)
+        os.environ.update(AUSLESE_GRAPH_URL=f"{graph.url}/v1.0", AUSLESE_GRAPH_LOGIN_URL=graph.url)
+        os.environ.update(REQUESTS_CA_BUNDLE=str(graph.authority))
         tempfile.tempdir = str(folder)
         fence(
             Path(redis.path).parent if redis.scheme == "unix" else folder,
-            {redis.port, urlsplit(model.url).port},
+            {redis.port, urlsplit(model.url).port, graph.server_port},
         )
 
         import uvicorn

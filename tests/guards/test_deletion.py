@@ -5,7 +5,7 @@ from knowledge.imports import import_files
 from knowledge.scope import Scope
 from knowledge.sharing import restrict
 from tests.guards.traces import files_holding, pages_holding, prepared_pages, tables_holding
-from tests.guards.world import OWNER, SHARED
+from tests.guards.world import OWNER, SHARED, with_a_suspect
 from tests.support.asking import Chat, invoice, scripted
 from tests.support.factories import as_files, document_at, drain, make_collection
 from tests.support.model_server import call
@@ -82,4 +82,41 @@ def test_and_the_error_of_another_tables_transform(member):
     drain()
     assert "datasets_transform" in tables_holding("wombatpeak")
     delete_document(actor=member, document=document_at(wages, "wages.csv"))
+    assert tables_holding("wombatpeak") == []
+
+
+def test_a_failed_replacement_leaves_no_trace_and_its_reason_goes_with_the_document(
+    member, django_capture_on_commit_callbacks
+):
+    collection = make_collection(member, {"wombatpeak.md": "Soup."})
+    with django_capture_on_commit_callbacks(execute=True):
+        import_files(
+            actor=member, collection=collection, files=as_files({"wombatpeak.md": b"%PDF-1.7 numbatcreek"})
+        )
+        drain()
+    document = document_at(collection, "wombatpeak.md")
+    assert document.replacement_failure
+    assert (tables_holding("numbatcreek"), files_holding("numbatcreek", member.tenant)) == ([], [])
+    delete_document(actor=member, document=document)
+    assert tables_holding("wombatpeak") == []
+
+
+def test_attachments_of_one_name_both_go_with_their_thread(member, django_capture_on_commit_callbacks):
+    chat, words = Chat.of(member), ("numbatcreek", "wombatpeak")
+    for word in words:
+        chat.ask(files=as_files({"a.md": invoice(word)}))
+    assert all(files_holding(word, member.tenant) for word in words)
+    chat.thread.refresh_from_db()
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_thread(thread=chat.thread)
+    assert [tables_holding(word) + files_holding(word, member.tenant) for word in words] == [[], []]
+
+
+def test_a_suspected_file_and_its_original_leave_no_trace(member, tmp_path):
+    followed = with_a_suspect(member, tmp_path, "wombatpeak")
+    assert tables_holding("wombatpeak")
+    for path in tmp_path.glob("wombatpeak*"):
+        path.unlink()
+    followed.sync()
+    assert followed.source.lost_restrictions
     assert tables_holding("wombatpeak") == []

@@ -1,11 +1,13 @@
 import pytest
+from django.urls import reverse
 
 from knowledge.sharing import restrict, revoke
 from tests.guards.traces import pages_holding, prepared_pages
-from tests.guards.world import OWNER, SHARED, hidden_from
+from tests.guards.world import OWNER, SHARED, hidden_from, with_a_suspect
 from tests.support.asking import Chat, readings, scripted
 from tests.support.factories import drain, step
 from tests.support.model_server import calls
+from tests.support.web import signed_in
 
 
 def test_no_hidden_word_reaches_a_prompt_an_answer_a_count_or_an_event(world, model_server):
@@ -42,3 +44,15 @@ def test_a_right_lost_in_mid_run_keeps_the_document_from_the_model(world, model_
     drain()
     assert (readings(model_server), answered.values()) == ([], [])
     assert SHARED not in "\n".join([answered.text, *answered.lines])
+
+
+def test_a_hidden_suspect_or_failed_replacement_is_counted_for_the_owner_but_never_named(member, tmp_path):
+    followed = with_a_suspect(member, tmp_path, "wombatpeak")
+    (tmp_path / "wombatpeak.md").write_bytes(b"%PDF-1.7 wombatpeak")
+    followed.sync()
+    assert followed.remarks == {"in_doubt": (1, []), "not_replaced": (1, [])}
+    name, client = followed.collection.name, signed_in(member)
+    routes = [f"/api/collections/{name}/{route}" for route in ("source/", "source/restrictions/")]
+    for url in (reverse("knowledge:folder", args=[name]), *routes):
+        page = client.get(url)
+        assert (page.status_code, "wombatpeak" in page.text) == (200, False), url

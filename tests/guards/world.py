@@ -10,8 +10,10 @@ from agents.profiles import add_profile
 from agents.threads import ask, start_thread
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
+from knowledge.sources.roots import allow_root
 from tenants.isolation import in_tenant
 from tenants.people import add_user
+from tests.knowledge.sources.following import Followed
 from tests.support.factories import (
     PASSWORD,
     document_at,
@@ -60,6 +62,19 @@ def hidden_from(role):
 def _profile(collection):
     enable_blueprint(actor=None, name="knowledge-extraction")
     return add_profile(actor=None, slug="tables", template="document-tables", collections=[collection])
+
+
+def with_a_suspect(owner, share, word):
+    """A followed folder with a file that nobody may read, and a copy of it. Both have the word."""
+    allow_root(actor=None, tenant=owner.tenant, path=str(share), admins_only=False)
+    (share / "open.md").write_text("Soup.")
+    (share / f"{word}.md").write_text(invoice(word))
+    followed = Followed(owner).follow(kind="folder", location=str(share))
+    followed.sync()
+    restrict(actor=None, target=document_at(followed.collection, f"{word}.md"))
+    (share / f"{word} 2.md").write_text(invoice(word))
+    followed.sync()
+    return followed
 
 
 class World:

@@ -84,6 +84,19 @@ def test_an_installation_of_an_earlier_release_opens_whole_and_its_work_goes_on(
         assert wait_for(lambda: found(reader, "ferry") == ["late.md"], seconds=60)
         assert sum("The current item" in request.text for request in model.requests) == 1
 
+        # The migrations have found out what each of the release's texts rests on.
+        ids = {api.said(f"/api/documents/{pk}/")["path"]: pk for pk in made["files"]}
+
+        def after_deleting(path, answer):
+            assert api.delete(f"/api/documents/{ids[path]}/").status_code == 204
+            return api.said(f"/api/answers/{answers[answer]}/")["text"]
+
+        assert "32 days" in after_deleting("letter.pdf", "answer")
+        assert "32 days" not in after_deleting("hr/managers.md", "answer")
+        after_deleting("North/menu.md", "review")
+        left = api.get(review).text
+        assert ("pike perch" in left, "Lentil stew, and bread." in left) == (False, True)
+
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_migrations_of_an_earlier_release_still_make_its_columns(name):
