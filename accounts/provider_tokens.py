@@ -31,7 +31,8 @@ def offline_options(provider: SignInProvider) -> dict[str, Any]:
     """What a sign-in asks with to get a refresh token that outlasts the session. Empty if there is no way."""
     if provider.issuer == "https://accounts.google.com":
         # Google has a parameter of its own, and its configuration does not tell.
-        return {"auth_params": {"access_type": "offline"}}
+        # It gives a refresh token only after its consent page, which it shows just once unless asked to.
+        return {"auth_params": {"access_type": "offline", "prompt": "consent"}}
     if "offline_access" in _configuration(provider).get("scopes_supported", []):
         return {"scope": ["openid", "profile", "email", "offline_access"]}
     return {}

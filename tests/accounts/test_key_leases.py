@@ -10,8 +10,9 @@ from django.test import Client
 
 from accounts.key_leases import start_due_checks
 from accounts.keys import add_key
-from accounts.models import KeyLease
+from accounts.models import KeyLease, SignInProvider
 from accounts.provider import remove_provider
+from accounts.provider_tokens import offline_options
 from administration.members import change_member
 from ops.worker import SCHEDULED
 from tenants.errors import Refusal
@@ -134,3 +135,8 @@ def test_keys_from_before_the_upgrade_have_30_days(provider, key):
     assert works(key)
     pass_time(days=1)
     assert not works(key)
+
+
+def test_google_is_asked_for_consent_since_it_else_gives_returning_people_no_refresh_token():
+    options = offline_options(SignInProvider(issuer="https://accounts.google.com", tenant_id=1))
+    assert options == {"auth_params": {"access_type": "offline", "prompt": "consent"}}
