@@ -1,7 +1,5 @@
 """Deletes folders and collections, but never anything that is in use and that the actor may not edit."""
 
-from itertools import chain
-
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -48,8 +46,8 @@ def delete_collection(*, actor: Member, collection: Collection) -> None:
     lock_collections(collection.pk)
     # Nobody may edit a library's documents, and they are only copies.
     if source_kind(collection.pk) != SHAREPOINT:
-        closed = chain(*not_editable(actor, Scope.for_system(collection)))
-        if not all(map(_is_abandoned, closed)):
+        folders, documents = not_editable(actor, Scope.for_system(collection))
+        if not (all(map(_is_abandoned, folders)) and all(map(_is_abandoned, documents))):
             raise _in_use(collection.title)
     audit(actor, "collection.deleted", collection=collection.name)
     remove_collection(collection)
