@@ -42,8 +42,8 @@ def document_role(name: str) -> str | None:
     role, basis, exact = meaning_of(name)
     if tax_rate_in(name) is not None:
         return "vat_amount"
-    if lexicon("records").exact(keys_of(name)) in ("invoice", "order"):
-        return "document_number"
+    if (record := lexicon("records").exact(keys_of(name))) in ("invoice", "order"):
+        return "document_number" if record == "invoice" else "order_number"
     if not exact:
         return None
     role = _OF_WHOLE.get(role or "", role)

@@ -1,5 +1,6 @@
 """Finds the columns that a request asks for, and tells them from what its conditions are about."""
 
+from extraction.kinds import NAMED_BY_TITLE
 from extraction.planning.request.literals import Placed
 from extraction.planning.request.parts import Parts
 from extraction.planning.request.phrases import LISTING, SKIPPED, Phrase
@@ -66,8 +67,18 @@ def take_column(phrase: Phrase, parts: Parts) -> None:
         wanted = _part_of_section(phrase, parts)
     elif phrase.kind == "record":
         # "mit Artikel und Menge", "mit Paragraph und Überschrift".
-        could_be = phrase.record == "section" or role_of(phrase.text)
+        could_be = phrase.record in ("section", "invoice", "order") or role_of(phrase.text)
         wanted = after_record and bool(could_be) and _stands_as_column(phrase)
+        is_topic = phrase.before().kind in ("with", "lacks", "about") and phrase.next.kind != "name:party"
+        if (
+            after_record
+            and is_topic
+            and not wanted
+            and phrase.record in NAMED_BY_TITLE
+            and phrase.text[-1] not in "sn"
+        ):
+            # "Invoices without an order" asks for no orders.
+            phrase.kind, phrase.record = "word", ""
     else:
         wanted = phrase.kind in ("word", "quoted") and _stands_as_column(phrase)
     if wanted:

@@ -10,6 +10,7 @@ from extraction.planning.request.parts import Parts
 from extraction.planning.request.remaining_text import entry
 from extraction.roles import role_of
 from extraction.vocabulary import keys_of, lexicon
+from parsing.values.dates import MONTHS
 from tenants.errors import Refusal
 
 
@@ -45,15 +46,21 @@ def require_understood(parts: Parts, kind: str) -> None:
         raise not_understood(" … ".join(filter(None, [said("event"), own[0].text])), advice)
     if kind == "section":
         return
-    advice = _("Write it like “in March 2026”, “in the last 30 days”, “over 500 EUR” or “the 3 largest”.")
     for placed in parts.comparisons:
         of_days = lexicon("periods").found(keys_of(placed.condition.text)) & {"day"}
         if of_days and all(phrase.record in DOCUMENT_KINDS for phrase in parts.records) and parts.records:
-            raise not_understood(placed.condition.text, advice)
+            raise not_understood(placed.condition.text, _examples())
     for words in [*(each for term in parts.terms if not term.strict for each in term.words), *names]:
         keys = keys_of(words)
         if re.search(r"\b(?:zwischen|vom|bis|ab|seit) \d|^\d\d?\.\d\d?\.?$", words) or all(
-            key.isdigit() or lexicon("periods").exact([key]) or lexicon("doubts").exact([key]) == "time"
+            key.isdigit()
+            or key in MONTHS
+            or lexicon("periods").exact([key])
+            or lexicon("doubts").exact([key]) == "time"
             for key in keys
         ):
-            raise not_understood(words, advice)
+            raise not_understood(words, _examples())
+
+
+def _examples() -> str:
+    return _("Write it like “in March 2026”, “in the last 30 days”, “over 500 EUR” or “the 3 largest”.")
