@@ -118,7 +118,9 @@ def test_the_log_is_worded_and_filtered_and_names_no_document(admin, as_admin, m
 
 def test_every_audited_action_has_a_sentence():
     actions = set()
-    for package in ROOT.glob("*/apps.py"):
+    for package in (
+        path for path in ROOT.glob("*/__init__.py") if path.parent.name not in ("tests", "benchmarks")
+    ):
         sources = (path.read_text(encoding="utf-8") for path in package.parent.rglob("*.py"))
         for node in (node for text in sources if "audit" in text for node in ast.walk(ast.parse(text))):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("audit", "audit_platform"):

@@ -1,0 +1,40 @@
+"""Fills the registries at start-up: kinds of job and run, blueprints, tools and suppliers of tables."""
+
+from importlib import import_module
+
+from django.apps import AppConfig
+
+# Importing one registers what it declares. Pages list blueprints and tools in this order.
+DECLARING_MODULES = (
+    "accounts.key_leases",
+    "knowledge.read_job",
+    "knowledge.orphan_files",
+    "knowledge.datasets.load_job",
+    "knowledge.sources.sync_run",
+    "agents.document_tools.tools",
+    "agents.dataset_tools.tools",
+    "agents.retrieval.blueprint",
+    "agents.retrieval.stages",
+    "agents.universal.blueprint",
+    "extraction.pipeline.progress",
+    "tables.blueprint",
+    "tables.stages",
+    "tables.agent_tool",
+    "tables.standing.sql_tables",
+    "workflows.blueprint",
+    "workflows.review.report",
+    "administration.suspension",
+    "administration.expiry.cleanup",
+)
+
+
+class OpsConfig(AppConfig):
+    name = "ops"
+
+    def ready(self) -> None:
+        from agents.path_filters import follow_moves
+        from knowledge.moves import around_folder_moves
+
+        for module in DECLARING_MODULES:
+            import_module(module)
+        around_folder_moves.append(follow_moves)
