@@ -8,8 +8,9 @@ import numpy as np
 from PIL.Image import Image
 
 from parsing.document import Box
-from parsing.layout.geometry import Sheet, Token
+from parsing.layout.geometry import Rule, Sheet, Token
 from parsing.ocr.engine import Quad, find_lines, recognise, size_of
+from parsing.ocr.grid import find_grid
 from parsing.ocr.words import ScannedWord, confidence, is_noise, settle_marks, words_of
 
 _SIZE = 10.0  # The usual line of a sheet is scaled to this many points.
@@ -34,12 +35,15 @@ def read_page(image: Image, number: int) -> tuple[Sheet, int] | None:
     if turns := _turns(image, quads):
         image = image.rotate(-90 * turns, expand=True)
         quads = find_lines(image)
+    if not quads:
+        return None
     slant = _slant(quads)
+    image, quads, borders = find_grid(image, _without_overlaps(quads))
     level = np.array([[math.cos(slant), -math.sin(slant)], [math.sin(slant), math.cos(slant)]])
     centre = np.array(image.size) / 2
     phrases: list[_Phrase] = []
     asides: list[_Phrase] = []
-    for quad in _without_overlaps(quads):
+    for quad in quads:
         width, height = size_of(quad)
         readings = [(recognise(image, quad), quad)]
         if height > 2.5 * width:  # It may run up or down the margin.
@@ -55,7 +59,15 @@ def read_page(image: Image, number: int) -> tuple[Sheet, int] | None:
             (phrases if is_level else asides).append(phrase)
     if not any(len(word.text) > 2 and not word.doubtful for phrase in phrases for word in phrase.words):
         return None
-    return _sheet(phrases, asides, image.size, turns, number), turns
+    sheet = _sheet(phrases, asides, image.size, turns, number)
+    sheet.rules = [_rule(((ends - centre) @ level + centre) * sheet.width / image.width) for ends in borders]
+    return sheet, turns
+
+
+def _rule(ends: np.ndarray) -> Rule:
+    (left, top), (right, bottom) = ends.tolist()
+    x, y = (left + right) / 2, (top + bottom) / 2
+    return Rule(x, top, x, bottom) if bottom - top > right - left else Rule(left, y, right, y)
 
 
 def _without_overlaps(quads: list[Quad]) -> list[Quad]:
@@ -100,7 +112,7 @@ def _angle(quad: Quad) -> float:
 
 def _slant(quads: list[Quad]) -> float:
     longest = sorted(quads, key=lambda quad: size_of(quad)[0], reverse=True)[: max(3, len(quads) // 4)]
-    return median([_angle(quad) for quad in longest] or [0])
+    return median([_angle(quad) for quad in longest])
 
 
 def _lines(phrases: list[_Phrase]) -> list[list[_Phrase]]:

@@ -7,7 +7,7 @@ import pypdfium2
 from parsing.formats.pdf import bindings
 from parsing.formats.pdf.frame import Rectangle, area_of, common
 from parsing.formats.pdf.sheets import TypedPage
-from parsing.layout.geometry import Sheet, Token
+from parsing.layout.geometry import Rule, Sheet, Token
 from parsing.ocr.scanner import MAX_PIXELS, Scanner
 
 _LEAST_PICTURE = 0.15  # of a page that also has text; a smaller one is taken for a logo
@@ -55,6 +55,10 @@ def _joined(typed: TypedPage, scan: Sheet, turns: int) -> Sheet:
     for token in scan.tokens:
         token.left, token.right = (typed.left + x * scale for x in (token.left, token.right))
         token.top, token.bottom = (sheet.top + y * scale for y in (token.top, token.bottom))
+    sheet.rules += [
+        Rule(*(start + at * scale for start, at in zip((typed.left, sheet.top) * 2, rule, strict=True)))
+        for rule in scan.rules
+    ]
     stamped = {token.bottom for token in sheet.tokens if any(_collide(token, word) for word in scan.tokens)}
     stamp = [token for token in sheet.tokens if token.bottom in stamped]
     sheet.tokens = [token for token in sheet.tokens if token.bottom not in stamped] + scan.tokens

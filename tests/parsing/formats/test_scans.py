@@ -77,6 +77,24 @@ def test_the_rows_of_a_slanted_scan_hold_together(read):
     assert [rows_of(table) for table in read(saved(slanted), "file").tables] == [ROWS]
 
 
+def test_borders_that_touch_the_print_are_no_digits_and_keep_the_cells_apart(read):
+    image = Image.new("L", (700, 300), 255)
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(30)
+    rows = [
+        ("Item", "Quantity", "Price"),
+        ("Chair", "12", "0.50"),
+        ("Lamp", "250", "9.00"),
+        ("Desk", "3", "7.25"),
+    ]
+    for number, (item, quantity, price) in enumerate(rows):
+        top = 30 + 60 * number
+        for left, right in ((40, 240), (240, 440), (440, 640)):
+            draw.rectangle((left, top, right, top + 60), outline=0)
+        for left, cell, anchor in ((44, item, "la"), (436, quantity, "ra"), (444, price, "la")):
+            draw.text((left, top + 12), cell, font=font, anchor=anchor)
+    assert [row[1:] for row in rows_of(read(saved(image), "file").tables[0])] == rows
+
+
 def test_german_letters_are_read_without_the_network(read, monkeypatch):
     monkeypatch.delattr(socket, "socket")
     engine._networks.cache_clear()
