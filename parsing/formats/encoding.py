@@ -5,18 +5,22 @@ from contextlib import suppress
 
 import chardet
 
-# Each further code page makes short German files likelier to be misread: "à" decides for Cyrillic,
-# and "²" or "£" for Central European.
+# Each further code page makes short German files likelier to be misread: "à" decides for Cyrillic.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1252", "cp850", "mac-roman"),
+    *("cp1252", "cp1250", "cp850", "mac-roman"),
 )
+# A short Western file with "ñ" or "½" scores about as well in the Central European code page.
+_WEIGHTS: dict[str | None, float] = {"cp1250": 0.75}
 
 
 def encoding_of(data: bytes) -> str:
     """All bytes count, since the first umlaut may stand in the last row."""
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    return found["encoding"] or "cp1252"
+    found = chardet.detect_all(
+        data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    best = max(found, key=lambda one: one["confidence"] * _WEIGHTS.get(one["encoding"], 1))
+    return best["encoding"] or "cp1252"
 
 
 def decode(data: bytes, *, declared: str | None = None) -> str:

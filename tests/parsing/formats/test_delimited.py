@@ -48,6 +48,8 @@ def test_a_title_as_wide_as_the_table_is_text(read):
 @pytest.mark.parametrize(
     ("names", "encoding"),
     [
+        (["Antonín Dvořák", "Łukasz Wałęski", "Jiří Křížek"], "cp1250"),
+        (["Müller", "½ Zoll"], "cp1252"),
         (["12 m²", "Crème"], "cp1252"),
         (["£ 12", "Peña"], "cp1252"),
         (["Müller", "Groß"], "cp1252"),
