@@ -21,6 +21,11 @@ def kind_of_noun(noun: str) -> str | None:
     return hits[-1].name if hits and hits[-1].stop == len(keys) else ending[0] if ending else None
 
 
+def names_entries(noun: str) -> bool:
+    """Whether a noun such as "transactions" stands for the entries of an account."""
+    return bool(lexicon("entries").found(keys_of(noun)))
+
+
 def kind_of(plan: Plan) -> str:
     """`line`, `section`, `row` (of any table) or one of the kinds of document."""
     kind = kind_of_noun(plan.record)

@@ -26,6 +26,7 @@ _MONTH_OF_YEAR = re.compile(rf"(?i)\b({_MONTH})\.? ((?:19|20)\d\d)\b")
 _YEAR = re.compile(r"(?<![\w.,-])20\d\d(?![\w-]|[.,]\d)")
 # A card payment is listed with the day of the purchase, which may lie before the period.
 _SLACK = timedelta(days=10)
+_LONGEST_LABELLED_LINE = 10
 _YEAR_LESS_A_MONTH = timedelta(days=334)
 
 
@@ -98,7 +99,11 @@ class Calendar:
         if dates:
             own = own_date(source).start
             last = next((one for one in dates if one.start == own), None) or max(dates, key=lambda d: d.value)
-            return [Period(last.value - _YEAR_LESS_A_MONTH, last.value, last.start, last.end)]
+            start, end = source.lines[source.line_at(last.start)]
+            # A date in a sentence need not close the period, but is near it.
+            in_prose = last.start != own or len(source.text[start:end].split()) > _LONGEST_LABELLED_LINE
+            first = last.value if in_prose else last.value - _YEAR_LESS_A_MONTH
+            return [Period(first, last.value, last.start, last.end)]
         for named in _MONTH_OF_YEAR.finditer(source.text):
             month = parse_period(f"{MONTHS.get(fold(named[1]))}/{named[2]}")
             if month and not self._in_entry(named.start()):

@@ -18,6 +18,7 @@ from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
 from extraction.planning.overview import overview_of
+from extraction.planning.printed_columns import printed_columns
 from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.request.literals import QUOTED
 from extraction.planning.rule_planner import plan_request
@@ -136,6 +137,7 @@ class Request:
             language=language,
             previous=previous,
             is_seller=cache(partial(is_seller, self.scope)),
+            printed_columns=partial(printed_columns, self.scope),
         )
         # "Only #bills" says nothing without its reference.
         plan = planner(EVERYWHERE.sub("", self.referred.text)) or planner(AnswerData.of(self.run).request)

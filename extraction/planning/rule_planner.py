@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from typing import Literal
 
-from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of, kind_of_noun, kinds_in
+from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of, kind_of_noun, kinds_in, names_entries
 from extraction.plan import Column, Plan
 from extraction.planning.request.conditions import add_conditions
 from extraction.planning.request.doubts import require_understood
@@ -15,7 +15,7 @@ from extraction.planning.request.literals import QUOTED
 from extraction.planning.request.parser import take_parts
 from extraction.planning.request.parts import Names, Parts
 from extraction.planning.request.remaining_text import entry
-from extraction.roles import LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, tax_rate_in, type_of
+from extraction.roles import DATES, LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, tax_rate_in, type_of
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.values.languages import language_of
 from parsing.values.text_search import fold
@@ -23,6 +23,7 @@ from parsing.values.text_search import fold
 _DEFAULT_COLUMNS = {
     "line": ("description", "quantity", "unit_price", "amount"),
     "row": ("description", "amount"),
+    "entry": ("date", "description", "amount"),
     "section": ("section", "heading", "passage"),
     "invoice": ("document_number", "date", "seller", "total"),
     "credit_note": ("document_number", "date", "seller", "total"),
@@ -72,9 +73,11 @@ def plan_request(
     previous: Plan | None = None,
     today: date | None = None,
     is_seller: Callable[[str], bool] | None = None,
+    printed_columns: Callable[[str, list[str]], list[Column]] | None = None,
 ) -> Plan | None:
     """None where the request asks for no records. `language` counts where the request shows none.
 
+    `printed_columns` gives the columns of the list that a noun names in some folders, if there is one.
     Raises `NotUnderstood` rather than pass over a part of the request.
     """
     spoken = request_language(request, previous.language if previous else language)
@@ -95,7 +98,9 @@ def plan_request(
     ):
         # "Alle Mitarbeiter mit Gehalt über 50.000" asks for the rows of a table of its own.
         parts.columns = [names["name"], *compared]
-    kind = _kind(parts, given=bool(given))
+    printed = _printed_columns(parts, printed_columns) if printed_columns else {}
+    parts.columns = parts.columns or list(printed)
+    kind = "row" if printed else _kind(parts, given=bool(given))
     if kind is None:
         return None
     require_understood(parts, kind)
@@ -103,15 +108,32 @@ def plan_request(
     if kind == "row" and parts.noun:
         record = record if kind_of_noun(parts.noun.text) else parts.noun.text
         parts.terms = [term for term in parts.terms if term.start != parts.noun.start]
+    asked = given or _with_defaults(parts.columns, kind, names)
+    if kind == "row" and _asks_for_entries(parts):
+        record, asked = names["entry"], given or _with_defaults(parts.columns, "entry", names)
     plan = Plan(
         unit="document" if kind in DOCUMENT_KINDS else "record",
         record=record,
-        columns=_typed(given or _with_defaults(parts.columns, kind, names), kind),
+        columns=[printed.get(column.name, column) for column in _typed(asked, kind)],
         kinds=_document_kinds(parts, kind),
         language=spoken,
     )
     add_conditions(plan, parts, names, add_columns=not given)
     return plan
+
+
+def _asks_for_entries(parts: Parts) -> bool:
+    return any(names_entries(phrase.text) for phrase in parts.records)
+
+
+def _printed_columns(parts: Parts, find: Callable[[str, list[str]], list[Column]]) -> dict[str, Column]:
+    """For a request such as "all employees", which names records and no columns."""
+    nouns = parts.records or ([parts.noun] if parts.noun and {"every", "command"} & parts.cues else [])
+    if parts.columns or len(nouns) != 1 or kind_of_noun(nouns[0].text) not in (None, "line", "row"):
+        return {}
+    if _asks_for_entries(parts) or kinds_in(nouns[0].text) or {"contains", "bought"} & parts.cues:
+        return {}
+    return {column.name: column for column in find(nouns[0].text, parts.folders)}
 
 
 def _kind(parts: Parts, *, given: bool) -> str | None:
@@ -131,6 +153,8 @@ def _kind(parts: Parts, *, given: bool) -> str | None:
         return "section" if "heading" in parts.cues and not of_lines else "line"
     if "section" in kinds:
         return "section"
+    if _asks_for_entries(parts) and not billed:
+        return "row"
     if "row" in kinds:
         return "line" if billed or not parts.columns or (of_lines and not foreign) else "row"
     if documents and not parts.noun:
@@ -176,6 +200,8 @@ def _with_defaults(asked: list[str], kind: str, names: Names) -> list[str]:
         roles |= {"section" for name in asked if kind_of_noun(name) == "section" or role_of(name) == "number"}
         roles |= {"heading"} if "title" in roles else set()
         roles |= {"passage" for name in asked if lexicon("request").exact(keys_of(name)) == "body"}
+    elif kind == "entry":
+        roles |= {"date"} if roles & DATES else set()
     elif kind != "line" and asked:
         defaults = [] if kind == "row" or any(roles) else defaults[:1]
     missing = [role for role in defaults if role not in roles]

@@ -106,7 +106,7 @@ class Finder:
             gap = _AFTER_LABEL.match(self.text, match.end(), end)
             if gap and gap.end() < end:
                 return Spot(line.index, gap.end(), end, match[0])
-            if index + 1 < len(line.cells):
+            if index + 1 < len(line.cells) and line.kind != "header":
                 return Spot(line.index, *line.cells[index + 1], match[0])
             below = self.lines[line.index + 1 : line.index + 2]
             if below and len(below[0].cells) == len(line.cells):

@@ -6,7 +6,7 @@ from itertools import permutations
 from extraction.document.rows import AMOUNT_ROLES
 from extraction.recipes.patterns import captured
 from extraction.recipes.recipe import Origin
-from extraction.roles import DATES, LINE_AMOUNTS, NUMBERS, is_bare_price, meaning_of
+from extraction.roles import DATES, LINE_AMOUNTS, NUMBERS, is_bare_price, meaning_of, tax_rate_in
 from extraction.rules.grids import Grid
 from extraction.rules.layouts import Origins, PrintedColumn
 from parsing.values.currencies import currency_in
@@ -55,6 +55,10 @@ class ColumnRoles:
         )
 
     def _name_taxes(self) -> None:
+        for column in self.columns:
+            # "VAT 19 %" holds only a part of the tax, which is no role's.
+            if tax_rate_in(column.header) is not None:
+                self.named[column] = "vat_at_rate"
         for column in self._free("vat"):
             is_rate = any(number.percent for number in column.found) or (
                 all(0 <= n.value <= 27 and not n.currency and n.value * 10 % 1 == 0 for n in column.found)
@@ -127,7 +131,10 @@ class ColumnRoles:
         wordy = [column for column in self._free("description") if column.letters] or [
             column
             for column in self._free("", "position", "article_number", "title", "passage", "number")
-            if column.letters >= 3 * len(column.texts) and not column.is_numeric and not column.is_dated
+            if not all("@" in text for text in column.filled)
+            and column.letters >= 3 * len(column.texts)
+            and not column.is_numeric
+            and not column.is_dated
         ]
         if wordy:
             self.roles["description"] = max(wordy, key=lambda column: column.letters)

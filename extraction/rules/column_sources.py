@@ -8,9 +8,10 @@ from typing import Literal
 from extraction.document.cells import Source
 from extraction.document.fields import labelled
 from extraction.document.lines import Line
+from extraction.document.units import table_row_at
 from extraction.plan import Column
 from extraction.recipes.recipe import Origin, RecipeField
-from extraction.roles import LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of
+from extraction.roles import LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of, tax_rate_in
 from extraction.rules.header_match import CONTAINED, SAME_MEANING, SAME_WORDS, likeness
 from extraction.rules.label_blocks import label_origin
 from extraction.rules.layouts import Layout, Origins, PrintedColumn, type_of_role
@@ -109,7 +110,7 @@ class ColumnFinder:
         return found
 
     def _has_role(self, layout: Layout, column: Column, role: str | None) -> bool:
-        if not role or column.per_document:
+        if not role or column.per_document or tax_rate_in(column.name) is not None:
             return False
         if role in LINE_AMOUNTS or role == "vat_amount":
             return bool(layout.roles.keys() & (LINE_AMOUNTS | {role})) or (
@@ -159,8 +160,14 @@ class ColumnFinder:
         if (name := field_name(column)) not in self._labels:
             names = [column.name, *(phrases("roles", role) if role in _MAY_CHANGE else ())]
             cells = labelled(self.source, names, column.type, role)
-            self._labels[name] = [(cell.start or 0, cell.header or "", str(cell.value)) for cell in cells]
+            places = ((cell.start or 0, cell.header or "", str(cell.value)) for cell in cells)
+            self._labels[name] = [place for place in places if not self._is_column_header(*place[:2])]
         return self._labels[name]
+
+    def _is_column_header(self, offset: int, label: str) -> bool:
+        """The header of another table's column labels no value of this one's records."""
+        place = table_row_at(self.source.doc, offset)
+        return place is not None and len(place[0].rows) > 2 and label in place[0].header
 
     def _guesses(self, layout: Layout, found: dict[str, ColumnSource]) -> dict[str, ColumnSource]:
         used = {origin.cell for source in found.values() for origin in source.origins}
@@ -181,6 +188,7 @@ class ColumnFinder:
             and not column.per_document
             and not (self.by_role and asked_role(column.name))
             and asked_role(column.name) != "page"
+            and tax_rate_in(column.name) is None
             and not self._label_places(column, None)
         ]
         pairs = _hinted(wanted, free)

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from extraction.roles import LINE_AMOUNTS, contradicts, meaning_of
+from extraction.roles import LINE_AMOUNTS, contradicts, meaning_of, tax_rate_in
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.units import without_unit
 
@@ -16,8 +16,12 @@ def likeness(name: str, header: str) -> float:
     asked, printed = _words(name), _words(header)
     if not asked or not printed or contradicts(name, header):
         return 0
+    if tax_rate_in(name) != tax_rate_in(header):
+        return 0
     if "".join(asked) == "".join(printed):
         return SAME_WORDS + 0.1 * (keys_of(name) == keys_of(header))
+    if len(initials := [word[0] for word in keys_of(name)]) > 2 and "".join(initials) == "".join(printed):
+        return SAME_MEANING
     wanted, found = meaning_of(name), meaning_of(header)
     if wanted.role and wanted.exact and found.role and found.exact:
         if wanted.role == found.role:

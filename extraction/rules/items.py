@@ -37,14 +37,22 @@ from parsing.values.numbers import as_text
 Evidence = Literal["quantities", "headers", "none"]
 Fields = Callable[[Layout], Sequence[RecipeField]]
 _MOST_RUNS, _MOST_TABLES = 4, 8
+# Checking a reading takes time in proportion to the document, so a long one gets few further tries.
+_MOST_LINES = 500
 
 
 @dataclass
 class LineItems:
+    source: Source
     lines: list[FoundRecord]
-    # The labelled amounts outside the lines.
-    amounts: list[Amount]
-    layouts: Sequence[Layout] = ()
+    layouts: Sequence[Layout]
+
+    @cached_property
+    def amounts(self) -> list[Amount]:
+        """The labelled amounts outside the lines."""
+        names = (cell for line in self.lines if (cell := line.roles.get("description")))
+        discounts = line_discounts(self.source, [(cell.start or 0, cell.end or 0) for cell in names])
+        return discounts + find_amounts(self.source, [(line.start, line.end) for line in self.lines])
 
     @cached_property
     def values(self) -> list[Decimal]:
@@ -120,14 +128,15 @@ class ItemReader:
         def size(layouts: list[Layout]) -> int:
             return sum(len(layout.lines) for layout in layouts)
 
-        runs = sorted(self._runs, key=size, reverse=True)[:_MOST_RUNS]
+        is_short = len(self.lines) <= _MOST_LINES
+        runs = sorted(self._runs, key=size, reverse=True)[:_MOST_RUNS] if is_short else []
         known, bare = self._tables("quantities") + self._tables("headers"), self._tables("none")
         if known:
             yield from (choice for choice in (known, known + bare) if size(choice) != len(first.lines))
         elif size(bare) >= size(runs[0] if runs else []):
             yield bare
         yield from (run for run in runs if size(run) >= len(first.lines))
-        for layout, evidence in self.tables[:_MOST_TABLES]:
+        for layout, evidence in self.tables[:_MOST_TABLES] if is_short else ():
             if (not known or evidence == "quantities") and list(first.layouts) != [layout]:
                 yield [layout]
 
@@ -148,11 +157,8 @@ class ItemReader:
         return [one for one in layouts if len(one.lines) > 1 or one.roles.keys() & {"quantity", "unit_price"}]
 
     def _read(self, layouts: list[Layout]) -> LineItems:
-        source = self.source
-        records = run_recipe(write_recipe(layouts, self.asked), source, self.lines)
-        names = [(cell.start or 0, cell.end or 0) for r in records if (cell := r.roles.get("description"))]
-        amounts = line_discounts(source, names) + find_amounts(source, [(r.start, r.end) for r in records])
-        items = LineItems(records, amounts, layouts)
+        records = run_recipe(write_recipe(layouts, self.asked), self.source, self.lines)
+        items = LineItems(self.source, records, layouts)
         return _with_amounts(self.printed, items) if records and not items.values else items
 
 
@@ -164,6 +170,10 @@ def _item_table(grid: Grid) -> tuple[Layout, Evidence] | None:
     if not roles & (LINE_AMOUNTS | {"quantity"}):
         return None
     if named & {"tax_base", "payment"} and not ("description" in named and found.counted):
+        return None
+    # "Total usage in kWh" multiplies out too, but is no money.
+    amounts = [found.roles[role] for role in roles & LINE_AMOUNTS]
+    if amounts and not any(one.is_money or not one.header or meaning_of(one.header).exact for one in amounts):
         return None
     if not (rows := priced_rows(grid, found)):
         return None
@@ -193,11 +203,11 @@ def _with_amounts(printed: Printed, items: LineItems) -> LineItems:
         multiplied.append(with_roles(line, line.roles | {role: price if count == 1 else whole}))
         rest = {name: cell for name, cell in line.roles.items() if name != "unit_price" or count == 1}
         as_printed.append(with_roles(line, rest | {role: price}))
-    choices = [LineItems(lines, items.amounts, items.layouts) for lines in (multiplied, as_printed)]
+    choices = [LineItems(items.source, lines, items.layouts) for lines in (multiplied, as_printed)]
     fitting = next((choice for choice in choices if report_on(printed, choice.lines).complete), None)
     if fitting or not is_bare_price(header):
         return fitting or choices[0]
     # With no sum to decide, only the price of a single piece is sure to be its line's amount.
     pairs = zip(multiplied, items.lines, strict=True)
     lines = [one if one.roles[role].basis == "printed" else line for one, line in pairs]
-    return items if items.prints_sum else LineItems(lines, items.amounts, items.layouts)
+    return items if items.prints_sum else LineItems(items.source, lines, items.layouts)

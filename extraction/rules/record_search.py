@@ -6,7 +6,7 @@ from functools import cached_property
 
 from extraction.checks.printed import Printed
 from extraction.document.rows import FoundRecord
-from extraction.kinds import kind_of_noun
+from extraction.kinds import kind_of_noun, names_entries
 from extraction.plan import Column, Plan
 from extraction.recipes.executor import run_recipe
 from extraction.roles import LINE_AMOUNTS, meaning_of
@@ -22,6 +22,17 @@ from extraction.rules.statements import statement_readings, without_repeats
 from extraction.rules.summary_rows import listed_rows
 from extraction.vocabulary import keys_of
 
+_TITLE_LINES = 3
+
+
+def has_noun(text: str, noun: str) -> bool:
+    """Also in the singular, or at the start of a compound such as "Mitarbeiterliste"."""
+    return any(
+        len(key) > 3 and (same_word(word, key) or (len(word) > 5 and key.startswith(word)))
+        for word in keys_of(noun)[-1:]
+        for key in keys_of(text)
+    )
+
 
 @dataclass
 class Found:
@@ -30,7 +41,6 @@ class Found:
     records: list[FoundRecord] = field(default_factory=list)
     # Set where the records were sought as priced items, also if there are none.
     items: LineItems | None = None
-    is_statement: bool = False
 
     def guesses(self, columns: Sequence[Column]) -> list[str]:
         """The columns whose source neither words nor arithmetic bear out."""
@@ -60,16 +70,16 @@ class RecordSearch:
     def find(self, kind: str) -> Found:
         if entries := self._entries(kind):
             return entries
-        if kind == "row" and (listed := self._listed(self._fitting(self._lists))).records:
-            return listed
-        if kind == "line" or self._asks_for_items():
-            items = self.items()
-            if items.records or self.billed:
-                return (
-                    items if items.records else self._listed(self._fitting(self._lists, wholly=True), items)
-                )
-            return self._listed(self._fitting(self._lists), items)
-        return self._listed([] if self.billed else self._likeliest())
+        if self.billed and names_entries(self.plan.record):
+            return self._listed([])
+        # "Mileage lines" with columns that no invoice has are a list of their own.
+        unknown = sum(not asked_role(column.name) for column in self.wanted) * 2 > len(self.wanted)
+        if (kind == "row" or (unknown and not self.billed)) and (lists := self._fitting(self._lists)):
+            return self._listed(lists)
+        if kind != "line" and not self._asks_for_items():
+            return self._listed([] if self.billed else self._likeliest())
+        items = self.items()
+        return items if items.records else self._listed(self._fitting(self._lists, wholly=self.billed), items)
 
     def items(self) -> Found:
         items = ItemReader(self.printed, self.grids, self.by_role.fields).best()
@@ -82,7 +92,7 @@ class RecordSearch:
                 layouts = [one for one in layouts if len(self._matched(one, self.by_role)) >= least]
             layouts = self._named(layouts) or without_repeats(self.source, layouts)
             records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
-            return Found(self.by_role, layouts, records, is_statement=True)
+            return Found(self.by_role, layouts, records)
 
         readings = map(read, statement_readings(self.source, self.lines, self.grids, billed=self.billed))
         usual = next(readings, None)
@@ -130,7 +140,7 @@ class RecordSearch:
         scores = {
             layout: len(named) + len(self._matched(layout, self.by_header, "label"))
             for layout in layouts
-            if (named := self._by_words(layout))
+            if (named := self._by_words(layout)) and any(column.header for column in layout.columns)
         }
         fitting = [layout for layout, score in scores.items() if score >= least]
         if not fitting:
@@ -155,18 +165,13 @@ class RecordSearch:
 
     def _named(self, layouts: list[Layout], *, by_headers: bool = False) -> list[Layout]:
         """Those whose title has the request's noun, with the tables that continue them."""
-        if kind_of_noun(self.plan.record) or not (noun := keys_of(self.plan.record)):
+        if kind_of_noun(noun := self.plan.record):
             return []
-
-        def has_noun(text: str) -> bool:
-            keys = keys_of(text)
-            return all(any(len(key) > 3 and same_word(word, key) for key in keys) for word in noun[-1:])
-
         named: list[Layout] = []
         for before, layout in zip([None, *layouts], layouts, strict=False):
             headers = [column.header for column in layout.columns]
             goes_on = before in named[-1:] and before is not None and self._continues(layout, before)
-            if goes_on or has_noun(layout.title) or (by_headers and has_noun(" ".join(headers))):
+            if goes_on or has_noun(layout.title, noun) or (by_headers and has_noun(" ".join(headers), noun)):
                 named.append(layout)
         return named
 
@@ -176,15 +181,21 @@ class RecordSearch:
         page_at = self.source.doc.page_at
         return not layout.title or page_at(layout.lines[0].start) > page_at(before.lines[-1].start)
 
+    def named_lists(self) -> list[Layout]:
+        return self._named(self._lists, by_headers=True)
+
+    def main_list(self) -> list[Layout]:
+        """The tables of one layout that are most of the document."""
+        shapes: dict[tuple[str, ...], list[Layout]] = {}
+        for layout in self._lists:
+            shapes.setdefault(tuple(column.header for column in layout.columns), []).append(layout)
+        sized = [(sum(len(layout.lines) for layout in lists), lists) for lists in shapes.values()]
+        size, lists = max(sized, key=lambda pair: pair[0], default=(0, []))
+        return lists if size * 2 >= len(self.lines) - _TITLE_LINES else []
+
     def _likeliest(self) -> list[Layout]:
-        """Where headers say too little: the list that the noun names, or that is most of the document."""
-        lists = self._named(self._lists, by_headers=True)
-        if not lists and self._lists:
-            largest = max(self._lists, key=lambda layout: len(layout.lines))
-            shape = [column.header for column in largest.columns]
-            lists = [one for one in self._lists if [column.header for column in one.columns] == shape]
-            if sum(len(layout.lines) for layout in lists) * 2 < len(self.lines):
-                return []
+        """For where headers say too little."""
+        lists = self.named_lists() or self.main_list()
         every = ("header", "role", "label", "guess")
         return [
             one for one in lists if len(self._matched(one, self.by_header, *every)) * 2 > len(self.wanted)

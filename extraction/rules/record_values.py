@@ -7,7 +7,7 @@ from extraction.document.column_values import DocumentValues
 from extraction.document.rows import FoundRecord
 from extraction.plan import Column
 from extraction.records import Cell
-from extraction.roles import OF_DOCUMENT, Basis, meaning_of
+from extraction.roles import OF_DOCUMENT, Basis, meaning_of, tax_rate_in
 from extraction.rules.column_sources import STAND_INS, asked_role, field_name
 from parsing.values.numbers import as_text
 
@@ -23,6 +23,10 @@ def record_cell(values: DocumentValues, record: FoundRecord, column: Column, sid
         return values.marked(
             cell, role if exact and printed.exact and role != "vat" else printed.role or role, column
         )
+    if (rate := tax_rate_in(column.name)) is not None and not column.per_document:
+        is_own = decimal_of(record.roles.get("vat_rate") or values.single_rate) == rate
+        tax = _by_role(values, record, "vat_amount", None, side)[0] if is_own else None
+        return values.marked(tax or Cell(), "vat_amount", column)
     if role == "page":
         place = values.source.printed(None, record.start, record.end)
         return derived(str(values.source.doc.page_at(record.start)), place)
@@ -31,7 +35,10 @@ def record_cell(values: DocumentValues, record: FoundRecord, column: Column, sid
         if cell:
             return values.marked(cell, "tax_base" if found_as == "balance" else found_as, column)
         # An entry without a date has none, whereas an invoice's date is that of its lines too.
-        if exact and role not in OF_DOCUMENT | {"date", "delivery_date", "number"}:
+        shared = OF_DOCUMENT | (
+            {"date", "delivery_date", "number"} if values.head.kind != "statement" else set()
+        )
+        if asked in ("balance", "value_date") or (exact and role not in shared):
             return Cell()
     return values.cell(column)
 

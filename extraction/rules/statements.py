@@ -19,7 +19,7 @@ from parsing.values.currencies import CURRENCY
 from parsing.values.dates import MONTHS, find_dates
 
 _OPENING = 8000
-_MOST_TABLES = 8
+_MOST_TABLES, _MOST_LINES = 8, 1000
 _AFTER_AMOUNT = re.compile(rf"(?:\s|{CURRENCY})*(?:[SH+-]|[CD]R)?(?:\s|{CURRENCY})*")
 # Words that a line of a balance or a sum has besides: "Kontostand am", "Balance as of", "Total for".
 _MOST_OTHER_WORDS = 3
@@ -47,7 +47,7 @@ def statement_readings(
         if in_text and in_tables:
             yield in_tables
         # One table may list what the others hold already, or what is not booked yet.
-        for left_out in tables if 1 < len(tables) <= _MOST_TABLES else ():
+        for left_out in tables if 1 < len(tables) <= _MOST_TABLES and len(lines) <= _MOST_LINES else ():
             yield [layout for layout in in_tables + in_text if layout not in left_out]
 
 

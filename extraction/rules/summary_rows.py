@@ -82,7 +82,8 @@ def listed_rows(grid: Grid) -> list[Line]:
     """The rows of any list, without headers, headings, and rows that call themselves a sum and are one."""
     source, header = grid.source, [column.header for column in grid.columns if column.header]
     numeric = [column.origin.cell or 0 for column in grid.columns if column.is_numeric]
-    usual = sum(len(column.filled) * 2 > len(column.texts) for column in grid.columns)
+    # A row of words alone is a heading where records fill three cells or more.
+    usual = min((count for line in grid.rows[:200] if (count := len(grid.filled(line))) > 1), default=0)
     rows: list[Line] = []
     # For each column of numbers, the sums of its first 0, 1, 2 … rows; filled only when a row may be a sum.
     running = {cell: [Decimal(0)] for cell in numeric}
