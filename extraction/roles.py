@@ -13,10 +13,10 @@ Basis = Literal["net", "gross"]
 
 LINE_AMOUNTS = frozenset({"amount", "net_amount", "gross_amount"})
 TOTALS = frozenset({"total", "net_total", "amount_due"})
-MONEY = LINE_AMOUNTS | TOTALS | {"unit_price", "vat_amount", "tax_base"}
+MONEY = LINE_AMOUNTS | TOTALS | {"unit_price", "vat_amount", "tax_base", "balance"}
 ADDITIVE = LINE_AMOUNTS | TOTALS | {"vat_amount", "quantity"}
 NUMBERS = MONEY | {"quantity", "vat_rate", "vat", "discount", "page"}
-DATES = frozenset({"date", "issue_date", "due_date", "delivery_date"})
+DATES = frozenset({"date", "issue_date", "due_date", "delivery_date", "value_date"})
 # Roles whose value belongs to the whole document, even in a table of its lines.
 OF_DOCUMENT = TOTALS | {
     *("issue_date", "due_date", "document_number", "order_number", "customer_number", "vat_id", "iban"),

@@ -44,10 +44,7 @@ def field_name(column: Column) -> str:
 def asked_role(name: str) -> str | None:
     """The role that a column's name asks for. "Line amount" is the amount, "Versandkosten" is not."""
     role, _, exact = meaning_of(name)
-    said = words_in(name)
-    if role not in LINE_AMOUNTS and len(said) == 1 and said <= {"balance", "value_date", "amount"}:
-        return next(iter(said))
-    if "booking" in said and not (role and exact and role != "issue_date"):
+    if role == "issue_date" and "booking" in words_in(name):
         return "date"
     return (
         role
@@ -120,10 +117,10 @@ class ColumnFinder:
 
     def _role_rank(self, layout: Layout, column: Column, role: str | None) -> float:
         """Arithmetic knows figures better than their headers do, and only the role has a statement's sign."""
-        if not meaning_of(column.name).exact and not words_in(column.name):
+        if not meaning_of(column.name).exact:
             return CONTAINED - 0.05 if self.by_role else 0.5
         signed = any(origin.sign != "printed" for origin in layout.roles.get(role or "", ()))
-        is_figure = role in NUMBERS or role == "balance"
+        is_figure = role in NUMBERS
         if (signed or self.by_role) and (is_figure or (role == "date" and len(keys_of(column.name)) == 1)):
             return SAME_WORDS + 1
         return SAME_MEANING + 0.6 if self.by_role else SAME_MEANING + 0.1
@@ -167,7 +164,7 @@ class ColumnFinder:
     def _is_column_header(self, offset: int, label: str) -> bool:
         """The header of another table's column labels no value of this one's records."""
         place = table_row_at(self.source.doc, offset)
-        return place is not None and len(place[0].rows) > 2 and label in place[0].header
+        return place is not None and label in place[0].header
 
     def _guesses(self, layout: Layout, found: dict[str, ColumnSource]) -> dict[str, ColumnSource]:
         used = {origin.cell for source in found.values() for origin in source.origins}

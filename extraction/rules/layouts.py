@@ -94,7 +94,7 @@ class Layout:
 
 
 def type_of_role(role: str) -> ColumnType:
-    return "number" if role in NUMBERS or role == "balance" else "date" if role in DATES else "text"
+    return "number" if role in NUMBERS else "date" if role in DATES else "text"
 
 
 def at_lines(lines: Iterable[Line]) -> Lines:

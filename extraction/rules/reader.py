@@ -14,7 +14,7 @@ from extraction.document.conditions import judge_document, other_kind, unlike_an
 from extraction.document.e_invoice import LocatedInvoice
 from extraction.document.rows import FoundRecord, amount_of
 from extraction.document.units import table_row_at
-from extraction.kinds import DOCUMENT_KINDS, kind_of
+from extraction.kinds import DOCUMENT_KINDS, kind_of, names_entries
 from extraction.plan import Column, Condition, Plan
 from extraction.records import Cell, Note, Reading, Record
 from extraction.roles import DATES, meaning_of, role_of
@@ -112,7 +112,7 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         if invoice and invoice.invoice.lines:
             reading.method, side = "xml", "net"
             records = _xml_lines(invoice, found.items, reading)
-    elif not records:
+    elif not records and not names_entries(plan.record):
         fields = _read_fields(values, plan)
         filled = [
             cell for record in fields.records for cell in record.cells.values() if cell.basis != "empty"
@@ -132,6 +132,7 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         verdict = all_of(
             any_of(_judge_record(values, record, one, side) for one in condition.alternatives())
             for condition in plan.row_conditions
+            if condition is not found.topic
         )
         if verdict == "no":
             reading.dropped += 1

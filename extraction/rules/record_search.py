@@ -7,7 +7,7 @@ from functools import cached_property
 from extraction.checks.printed import Printed
 from extraction.document.rows import FoundRecord
 from extraction.kinds import kind_of_noun, names_entries
-from extraction.plan import Column, Plan
+from extraction.plan import Column, Condition, Plan
 from extraction.recipes.executor import run_recipe
 from extraction.roles import LINE_AMOUNTS, meaning_of
 from extraction.rules.choice import best_of
@@ -41,6 +41,8 @@ class Found:
     records: list[FoundRecord] = field(default_factory=list)
     # Set where the records were sought as priced items, also if there are none.
     items: LineItems | None = None
+    # A condition that the title of the records' table has settled, as in "all checks".
+    topic: Condition | None = None
 
     def guesses(self, columns: Sequence[Column]) -> list[str]:
         """The columns whose source neither words nor arithmetic bear out."""
@@ -86,13 +88,19 @@ class RecordSearch:
         return Found(self.by_role, items.layouts, items.lines, items)
 
     def _entries(self, kind: str) -> Found | None:
+        topics = (one for one in self.plan.row_conditions if one.operator == "about" and not one.negated)
+        topic = next((one for one in topics if len(one.values) == 1 and not one.otherwise), None)
+
         def read(layouts: list[Layout]) -> Found:
             if kind == "row":
                 least = len(self.wanted) / 2
                 layouts = [one for one in layouts if len(self._matched(one, self.by_role)) >= least]
-            layouts = self._named(layouts) or without_repeats(self.source, layouts)
+            on_topic = self._named(layouts, topic.values[0]) if topic else []
+            layouts = (
+                on_topic or self._named(layouts, self.plan.record) or without_repeats(self.source, layouts)
+            )
             records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
-            return Found(self.by_role, layouts, records)
+            return Found(self.by_role, layouts, records, topic=topic if on_topic else None)
 
         readings = map(read, statement_readings(self.source, self.lines, self.grids, billed=self.billed))
         usual = next(readings, None)
@@ -145,7 +153,7 @@ class RecordSearch:
         fitting = [layout for layout, score in scores.items() if score >= least]
         if not fitting:
             return []
-        fitting = self._named(fitting, by_headers=False) or fitting
+        fitting = self._named(fitting, self.plan.record) or fitting
         best = max(fitting, key=lambda layout: (scores[layout], len(layout.lines)))
         # A table of totals repeats the columns of figures, but not those that tell the records apart.
         texts = {field_name(column) for column in self.wanted if self._is_text(best, column)}
@@ -163,9 +171,9 @@ class RecordSearch:
             is_name or any(not one.is_numeric for one in printed)
         )
 
-    def _named(self, layouts: list[Layout], *, by_headers: bool = False) -> list[Layout]:
+    def _named(self, layouts: list[Layout], noun: str, *, by_headers: bool = False) -> list[Layout]:
         """Those whose title has the request's noun, with the tables that continue them."""
-        if kind_of_noun(noun := self.plan.record):
+        if kind_of_noun(noun):
             return []
         named: list[Layout] = []
         for before, layout in zip([None, *layouts], layouts, strict=False):
@@ -182,7 +190,7 @@ class RecordSearch:
         return not layout.title or page_at(layout.lines[0].start) > page_at(before.lines[-1].start)
 
     def named_lists(self) -> list[Layout]:
-        return self._named(self._lists, by_headers=True)
+        return self._named(self._lists, self.plan.record, by_headers=True)
 
     def main_list(self) -> list[Layout]:
         """The tables of one layout that are most of the document."""

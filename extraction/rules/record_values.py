@@ -33,12 +33,12 @@ def record_cell(values: DocumentValues, record: FoundRecord, column: Column, sid
     if (asked := asked_role(column.name)) and not column.per_document:
         cell, found_as = _by_role(values, record, asked, basis, side)
         if cell:
-            return values.marked(cell, "tax_base" if found_as == "balance" else found_as, column)
+            return values.marked(cell, found_as, column)
         # An entry without a date has none, whereas an invoice's date is that of its lines too.
         shared = OF_DOCUMENT | (
             {"date", "delivery_date", "number"} if values.head.kind != "statement" else set()
         )
-        if asked in ("balance", "value_date") or (exact and role not in shared):
+        if exact and role not in shared:
             return Cell()
     return values.cell(column)
 

@@ -63,7 +63,7 @@ def test_dated_payments_and_taxes_are_entries_of_a_statement():
         "09.03.2025;Kartenzahlung;-42,00",
     ]
     reading = ask(document(["Buchungstag;Verwendungszweck;Betrag", *entries]), "Alle Buchungen")
-    assert [row[0] for row in rows(reading)] == ["Miete", "Umsatzsteuer", "Kartenzahlung"]
+    assert [row[1] for row in rows(reading)] == ["Miete", "Umsatzsteuer", "Kartenzahlung"]
 
 
 def test_a_column_called_invoice_holds_its_number():
