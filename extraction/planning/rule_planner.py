@@ -15,7 +15,7 @@ from extraction.planning.request.literals import QUOTED
 from extraction.planning.request.parser import take_parts
 from extraction.planning.request.parts import Names, Parts
 from extraction.planning.request.remaining_text import entry
-from extraction.roles import DATES, LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, tax_rate_in, type_of
+from extraction.roles import DATES, LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, type_of
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.values.languages import language_of
 from parsing.values.text_search import fold
@@ -223,4 +223,4 @@ def _is_of_document(name: str, kind: str) -> bool:
     role, _, exact = meaning_of(name)
     if kind == "row" or (kind == "section" and role == "title"):
         return False
-    return kind in DOCUMENT_KINDS or (exact and role in OF_DOCUMENT) or tax_rate_in(name) is not None
+    return kind in DOCUMENT_KINDS or (exact and role in OF_DOCUMENT)

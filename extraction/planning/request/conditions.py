@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from django.utils.translation import gettext as _
 
-from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of
+from extraction.kinds import DOCUMENT_KINDS, PRICED, kind_of, names_entries
 from extraction.plan import Column, Condition, Operator, Plan, Rank, Selection
 from extraction.planning.request.doubts import not_understood
 from extraction.planning.request.literals import Placed
@@ -58,6 +58,8 @@ def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool)
         if kind in DOCUMENT_KINDS and add_columns and term.negated:
             name, words = names["occurs"].format(term.words[0]), " | ".join(condition.values)
             plan.columns.append(Column(name=name, type="boolean", description=words, per_document=True))
+    if names_entries(plan.record):
+        _move_to_rows(plan)
     if parts.rank:
         add_rank(plan, parts.rank, names, add_columns=add_columns)
     # A title is inflected in a request ("des Gesetzbuchs"), so a search for it would miss the document.
@@ -68,6 +70,18 @@ def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool)
         years=own_years(plan),
         terms=[_without_legal_form(name) for name in named] or plan.selection.terms,
     )
+
+
+def _move_to_rows(plan: Plan) -> None:
+    """Each entry of an account has its own date and party, whatever the statement's are."""
+    for condition in list(plan.document_conditions):
+        role = role_of(condition.subject)
+        if role in DATES or role in ("seller", "buyer") or not condition.subject:
+            plan.document_conditions.remove(condition)
+            if role not in DATES:
+                condition.operator = "lacks" if condition.operator in ("ne", "lacks") else "contains"
+                condition.subject = ""
+            plan.row_conditions.append(condition)
 
 
 def add_rank(plan: Plan, asked: AskedRank, names: Names, *, add_columns: bool) -> None:

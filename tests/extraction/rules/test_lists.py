@@ -3,7 +3,10 @@
 import pytest
 
 from extraction.checks.verdict import verdict_of
-from tests.extraction.rules.documents import ask, codes, document, rows
+from extraction.planning.rule_planner import plan_request
+from extraction.rules.own_columns import own_columns
+from extraction.rules.reader import read_document
+from tests.extraction.rules.documents import ask, codes, document, invoice, rows
 
 STAFF = ["Name;Abteilung;Eintritt;Gehalt", "Roth;Vertrieb;01.04.2019;4.200,00", "Lang;IT;15.02.2021;3.900,00"]
 
@@ -125,3 +128,21 @@ def test_a_table_of_returns_beside_the_billed_one_gives_no_lines():
         ["Item;Qty;Price;Total", "Tape;2;1.50;3.00"], "Returns", ["Item;Pcs.;Reason", "Tube;1;Dented"]
     )
     assert rows(ask(doc, "All line items", "Item")) == [["Tape"]]
+
+
+def planned(request, *documents):
+    return plan_request(request, printed_columns=lambda noun, _: own_columns(documents, noun))
+
+
+def test_without_columns_a_list_gives_its_own():
+    staff = document("# Mitarbeiterliste", STAFF)
+    plan = planned("Alle Mitarbeiter", ("a.pdf", invoice()), ("b.pdf", staff))
+    assert [column.name for column in plan.columns] == STAFF[0].split(";")
+    assert rows(read_document(staff, plan))[0] == ["Roth", "Vertrieb", "2019-04-01", "4200.00"]
+    assert read_document(invoice(), plan).records == []
+
+
+def test_a_list_that_the_noun_does_not_name_gives_no_columns_among_other_documents():
+    documents = ("a.csv", document(STAFF)), ("b.pdf", document("Die Frist beträgt drei Monate."))
+    for request in ("Alle Kündigungsfristen", "Alle Positionen"):
+        assert planned(request, *documents) == plan_request(request)

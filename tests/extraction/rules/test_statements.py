@@ -183,3 +183,16 @@ def test_an_export_gives_payee_and_purpose_as_one_text(tmp_path):
 
 def test_an_invoices_lines_are_no_transactions():
     assert ask(invoice(), "All transactions", "Date,Description,Amount").records == []
+
+
+@pytest.mark.parametrize(
+    ("request_", "texts"),
+    [
+        ("Alle Umsätze im Dezember 2025", ["Miete", "Weber KG"]),
+        ("Alle Buchungen 2026", ["Entgelt"]),
+        ("Alle Buchungen von Weber KG", ["Weber KG"]),
+    ],
+)
+def test_a_date_or_a_party_is_that_of_the_entry_and_not_of_the_statement(request_, texts):
+    table = ["Datum;Text;Betrag", "27.12.;Miete;-450,00", "30.12.;Weber KG;600,00", "02.01.;Entgelt;-9,90"]
+    assert rows(entries(HEAD, table, columns="Text", request=request_)) == [[text] for text in texts]
