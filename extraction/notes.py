@@ -87,6 +87,8 @@ NOTES = {
     ),
     "unverified": gettext_noop("These values were not found in the document: %(values)s"),
     "other_sender": gettext_noop("The addresses in the document suggest that it comes from “%(found)s”."),
+    "other_header": gettext_noop("“%(column)s” was read from under “%(found)s”, which means something else."),
+    "year_unlikely": gettext_noop("The year of %(date)s does not fit the dates that the document prints."),
     "value_missing": gettext_noop("Rows without a value for “%(column)s”: %(count)s."),
 }
 PROOFS = {

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from extraction.checks.balances import check_balances
 from extraction.checks.counts import check_counts, check_positions
 from extraction.checks.coverage import check_left_overs, check_likely_rows, is_full_row, left_over_lines
+from extraction.checks.dates import check_years
 from extraction.checks.evidence import check_places, check_values
-from extraction.checks.group_sums import check_group_sums
+from extraction.checks.group_sums import check_group_sums, check_rival_tables
 from extraction.checks.line_totals import check_line_totals
 from extraction.checks.own_fields import check_own_fields
 from extraction.checks.own_totals import check_own_totals
@@ -15,6 +16,7 @@ from extraction.checks.products import check_products, confirm_factors
 from extraction.checks.report import Report
 from extraction.checks.subject import Subject
 from extraction.document.rows import FoundRecord
+from extraction.kinds import kind_of
 from extraction.plan import Plan
 
 # Numbers that name or describe a row, and that no total could bear out.
@@ -57,8 +59,11 @@ def _check_rows(subject: Subject) -> None:
     check_positions(subject)
     check_left_overs(subject, left_over)
     check_places(subject)
+    check_years(subject)
     if not subject.report.complete:
         check_likely_rows(subject)
+    elif kind_of(subject.plan) != "line":
+        check_rival_tables(subject)
     shown = any(series.asked and series.role in ("quantity", "unit_price") for series in subject.series)
     if miscounted and (shown or not subject.report.complete):
         place = subject.span(miscounted[0])

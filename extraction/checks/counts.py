@@ -59,7 +59,7 @@ def _printed_counts(subject: Subject) -> Iterator[tuple[Figure, bool]]:
         if figure.number.places or figure.is_money or figure.number.percent or figure.value <= 0:
             continue
         label = keys_of(figure.label)[-4:]
-        counting = [hit for hit in lexicon("counted").hits(label) if hit.name == "count"]
+        counting = [hit for hit in lexicon("counted").hits(label) if hit.name != "rows"]
         after = keys_of(subject.printed.text[figure.number.end : figure.line.end][:40])[:1]
         if counting and (
             names_rows(label[counting[0].stop :]) or names_rows(label[: counting[0].first][-1:])

@@ -16,7 +16,7 @@ from extraction.vocabulary import keys_of
 
 _BULLET = re.compile(r"\s*(?:[-*•–·]|\d{1,3}[.)])\s")
 _PROSE_WORDS = 5
-_SAMPLE = 300
+_SAMPLE = 100
 
 
 def shape_of(printed: Printed, line: Line) -> str:

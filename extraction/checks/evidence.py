@@ -10,6 +10,7 @@ from extraction.checks.verdict import named
 from extraction.document.cells import Span, decimal_of
 from extraction.records import Cell, unverified
 from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, role_of
+from extraction.vocabulary import keys_of, lexicon
 
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
@@ -115,12 +116,21 @@ def check_values(subject: Subject) -> None:
                 doubtful += [(index, cell)] * any(doc.is_doubtful(*span) for span in cell.spans)
             subject.inconclusive |= bool(cell.conflicts)
         _check_gaps(subject, column.name, cells)
+        _check_header(subject, column.name, cells)
     for code, found in (("unverified", unfound), ("hard_to_read", doubtful)):
         if found:
             values = named(
                 str(cell.value if code == "unverified" else cell.text or cell.value) for _, cell in found
             )
             subject.problem(code, _place(subject, *found[0]), [index for index, _ in found], values=values)
+
+
+def _check_header(subject: Subject, name: str, cells: list[Cell]) -> None:
+    """A count is no identifier: "Claim number" does not come from under "Number of claims"."""
+    for header, index in {cell.header: index for index, cell in enumerate(cells) if cell.header}.items():
+        counting = lexicon("counted").at(keys_of(header), 0)
+        if counting and counting.name == "number_of" and role_of(" ".join(keys_of(name)[-1:])) == "number":
+            subject.problem("other_header", _place(subject, index, cells[index]), column=name, found=header)
 
 
 def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:

@@ -103,6 +103,19 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
             _report_missed(subject, series, explained)
 
 
+def check_rival_tables(subject: Subject) -> None:
+    """A summary and its details have the same total, which cannot tell which of them was asked for."""
+    taken = {line.header for line in subject.own_lines}
+    totals = {abs(subject.running_sums(series)[-1]) for series in subject.series if series.asked} - {ZERO}
+    rivals = {
+        figure.line.header
+        for figure in subject.other_figures
+        if figure.line.kind == "total" and figure.line.header not in taken and abs(figure.value) in totals
+    }
+    rows = [line for line in subject.other_lines if line.kind == "data" and line.header in rivals]
+    subject.inconclusive |= any(sum(map(bool, line.header or ())) > 2 for line in rows)
+
+
 def _can_be_summed(series: Series) -> bool:
     return series.role in ADDITIVE or series.role not in (NUMBERS - MONEY) | {"position", "balance"}
 

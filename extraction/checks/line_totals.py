@@ -81,6 +81,10 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
     for series in missed[:1]:
         grouped = {one.figure.span for one in group_sums(subject, series)}
         plain = [one for one in targets if classify(one.label)[2] <= 1]
+        # A table of key figures over the rows holds many sums of other things.
+        plain = [
+            one for one in plain if one.number.start > end or printed.line_at(one.number.start).kind != "data"
+        ]
         if not (plain := [one for one in plain if (one.number.start, one.number.end) not in grouped]):
             return False
         subtotals = [one for one in plain if one.kind == "subtotal"]

@@ -75,7 +75,8 @@ def _read(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         reading.notes += _missing_columns(plan, reading.records)
     if verdict != "no":
         reading.notes += _xml_notes(values)
-    reading.notes += misreading_notes(doc, reading.records)
+    if kind == "section":
+        reading.notes += misreading_notes(doc, reading.records)
     reading.notes += unread_notes(doc)
     reading.identity = values.head.identity()
     return reading

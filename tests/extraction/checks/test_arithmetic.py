@@ -225,3 +225,28 @@ def test_a_total_does_not_prove_a_seller_that_the_addresses_speak_against(seller
     total.cells |= name.cells
     report = check(source, [total], "Seller,Total", "invoice", "document")
     assert (report.proved, problems(report)) == (proved, [] if proved else ["other_sender"])
+
+
+@pytest.mark.parametrize(
+    ("years", "proved"), [((2024, 2025), True), ((2025, 2025), False), ((2024, 2024), False)]
+)
+def test_balances_do_not_prove_a_wrong_year(years, proved):
+    rows = ["Date;Description;Amount", "12/30;Rent;-450.00", "01/03;Salary;900.00"]
+    source = source_of(
+        "15 December 2024 to 14 January 2025\nOpening balance\t1.00", rows, "Closing balance\t451.00"
+    )
+    records = table_records(source)
+    for record, year, day in zip(records, years, ("12/30", "01/03"), strict=True):
+        start = source.text.index(day)
+        record.cells["Date"] = source.printed(f"{year}-{day.replace('/', '-')}", start, start + 5)
+    report = check(source, records, "Date,Description,Amount", "transaction")
+    assert (report.proved, problems(report)) == (proved, [] if proved else ["year_unlikely"])
+
+
+def test_a_summary_with_the_same_total_as_its_details_is_not_proved():
+    summary = ["Policy;Number of claims;Amount", "P1;0;0.00", "P2;2;300.00", "=Total;2;300.00"]
+    details = ["Claim;Cause;Paid", "C7;Fire;100.00", "C8;Hail;200.00", "=Total;;300.00"]
+    source = source_of(summary, details)
+    records = table_records(source, ["Policy", "Claim number", "Amount"])[:2]
+    assert not check(source, records, "Policy,Amount", "claim").proved
+    assert problems(check(source, records, "Claim number,Amount", "claim")) == ["other_header"]
