@@ -7,7 +7,7 @@ import pytest
 from extraction.planning.commands import sql_in
 from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.rule_planner import plan_request
-from tests.extraction.rules.documents import ask, invoice
+from tests.extraction.rules.documents import ask, document, invoice, rows
 
 
 def planned(request):
@@ -89,3 +89,8 @@ def test_sql_is_told_from_a_request_that_begins_with_select():
     assert sql_in("select * from invoices") == "select * from invoices"
     assert sql_in("```sql\nSELECT a FROM b\n```") == "SELECT a FROM b"
     assert sql_in("Select all invoices from March") is None
+
+
+def test_rows_with_dates_of_their_own_are_chosen_by_them():
+    trips = document("Datum: 02.04.2025", ["Datum;Ziel;Fahrer", "28.02.2025;Bonn;Ott", "03.03.2025;Ulm;Pohl"])
+    assert rows(ask(trips, "Alle Einträge im März 2025", "Datum,Ziel,Fahrer")) == [["2025-03-03", "Ulm", "Pohl"]]

@@ -22,7 +22,13 @@ def add_conditions(plan: Plan, parts: Parts, names: Names, *, add_columns: bool)
     for placed in parts.comparisons:
         _add_comparison(plan, placed, parts, names)
     _join_alternatives(plan, parts)
-    plan.document_conditions += [placed.condition for placed in parts.dates]
+    # "Transactions in March" goes by each row's date, whenever the statement was issued.
+    dated = [column.name for column in plan.columns if kind == "row" and role_of(column.name) == "date"]
+    for placed in parts.dates:
+        if dated and role_of(placed.condition.subject) == "date":
+            plan.row_conditions.append(placed.condition.model_copy(update={"subject": dated[0]}))
+        else:
+            plan.document_conditions.append(placed.condition)
     if add_columns and plan.unit == "document" and "due_date" not in {role_of(c.name) for c in plan.columns}:
         due = [
             placed.condition.subject
