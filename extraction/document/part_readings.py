@@ -36,9 +36,10 @@ def parts_to_read(doc: ParsedDocument, plan: Plan) -> list[DocumentPart]:
 
 def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     """The reading of a part that no reader needs to see, as it is of another kind or has no text."""
-    if not part.document.text and part.document.unread_pages:
-        pages = ", ".join(map(str, part.document.unread_pages))
-        return Reading(method="fields", notes=[Note(code="unread_pages", params={"pages": pages})])
+    pages = ", ".join(map(str, part.document.unread_pages))
+    notes = [Note(code="unread_pages", params={"pages": pages})] if pages else []
+    if notes and not part.document.text:
+        return Reading(method="fields", notes=notes)
     asked = kinds_asked(plan)
     if not asked and kind_of(plan) != "line":
         return None
@@ -48,7 +49,7 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     reasons = [other_kind(values, kind) for kind in asked or ["line"]]
     if not all(reasons):
         return None
-    return Reading(method="fields", skipped=reasons[0], identity=part.head.identity())
+    return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
 
 
 def read_in_parts(doc: ParsedDocument, plan: Plan, read: Read) -> Reading:
@@ -75,6 +76,10 @@ def joined(readings: Mapping[DocumentPart, Reading]) -> Reading:
     if not taken:
         return next(iter(readings.values()))
     whole = next((reading for reading in taken.values() if reading.records), next(iter(taken.values())))
+    # A page that nobody could read may be a document of its own, whatever stands before it.
+    unread = [
+        note for one in readings.values() if one.skipped for note in one.notes if note.code == "unread_pages"
+    ]
     # The XML of one invoice proves no other.
     inexact = [reading for reading in taken.values() if reading.method != "xml"]
     return whole.model_copy(
@@ -85,7 +90,7 @@ def joined(readings: Mapping[DocumentPart, Reading]) -> Reading:
             "records": [record for reading in taken.values() for record in reading.records],
             "dropped": sum(reading.dropped for reading in taken.values()),
             "partial": any(reading.partial for reading in taken.values()),
-            "notes": [note for reading in taken.values() for note in reading.notes],
+            "notes": [note for reading in taken.values() for note in reading.notes] + unread,
             "parts": {part.number: reading.identity for part, reading in readings.items() if part.number},
         }
     )

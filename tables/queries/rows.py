@@ -25,6 +25,7 @@ ADDED: dict[str, sql_tables.Type] = {
     "document_number": "text",
     "document_date": "date",
     "remarks": "text",
+    "part": "integer",
 }
 MOST_NAMED = 20
 _KINDS: dict[str, type] = {"number": Decimal, "date": date, "boolean": bool}
@@ -62,7 +63,7 @@ def sql_rows(table: ResultTable) -> Iterator[tuple[Row, list[Any]]]:
         match = "yes" if row.is_certain(table.columns) else "uncertain"
         values += [currency_of(row, table.columns), match, document.path]
         values += [page_of(row, table.columns), identity.seller, identity.number, identity.date]
-        yield row, [*values, remarks or None]
+        yield row, [*values, remarks or None, row.part or None]
 
 
 def currencies_note(currencies: Iterable[str | None], column: str) -> list[str]:

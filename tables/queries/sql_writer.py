@@ -39,11 +39,12 @@ def _title(name: str) -> str:
     }.get(name, name)
 
 
-def _figure(function: str, column: str) -> tuple[str, str]:
+def _figure(function: str, column: str, part: str) -> tuple[str, str]:
     if not column:
         return "count(*)", _title(function)
     form = _FUNCTIONS.get(function, function + "({0})")
-    return form.format(quoted(column)), f"{_title(function)} ({_title(column)})"
+    value = f"({quoted(column)}, {quoted(part)})" if part and function == "count" else quoted(column)
+    return form.format(value), f"{_title(function)} ({_title(column)})"
 
 
 def sql_for(question: Question, whole: Whole) -> str:
@@ -62,7 +63,9 @@ def sql_for(question: Question, whole: Whole) -> str:
             (_PERIODS[period].format(quoted(name)), _title(period)) if period else (quoted(name), name)
             for period, name in groups
         ]
-        picks += [_figure(*figure) for figure in question.figures]
+        # A file may hold several invoices, which all count.
+        parts = {added["source"]: added["part"]} if any(row.part for row in whole.table.rows) else {}
+        picks += [_figure(function, name, parts.get(name, "")) for function, name in question.figures]
         sources = [name for _kind, name in (*groups, *question.figures)]
         if question.order and question.order not in sources:
             raise Refusal(

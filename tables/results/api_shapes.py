@@ -68,11 +68,22 @@ class FromDocumentSerializer(Shape):
 class RowSerializer(FromDocumentSerializer):
     key = serializers.CharField()
     match = serializers.ChoiceField(("yes", "uncertain"))
+    part = serializers.IntegerField(
+        required=False, help_text="From 1, where the file holds several documents."
+    )
     cells = serializers.DictField(child=CellSerializer(), help_text="By the names of the columns.")
     partial: Any = serializers.BooleanField(required=False)
     confirmed = ChangeSerializer(required=False)
     rejected = ChangeSerializer(required=False)
     added = ChangeSerializer(required=False)
+
+
+class PartSerializer(Shape):
+    part = serializers.IntegerField()
+    kind = serializers.CharField(allow_null=True)
+    seller = serializers.CharField(allow_null=True)
+    number = serializers.CharField(allow_null=True)
+    date = serializers.DateField(allow_null=True)
 
 
 class OutcomeSerializer(FromDocumentSerializer):
@@ -89,7 +100,9 @@ class OutcomeSerializer(FromDocumentSerializer):
     proofs = _texts(help_text="What was checked and held.")
     method = serializers.CharField(required=False)
     notes = _texts(required=False)
+    kind = serializers.CharField(required=False, help_text="Such as invoice, reminder, order or contract.")
     credit_note = serializers.BooleanField(required=False)
+    parts = PartSerializer(many=True, required=False, help_text="Where the file holds several documents.")
     same_number_as = _texts(required=False)
 
 

@@ -11,6 +11,7 @@ from tests.extraction.test_parts import FIRST, SECOND, as_html, mail_with, page
 from tests.support.asking import Chat, scripted
 from tests.support.factories import make_collection
 from tests.support.reading_model import ScriptedReader
+from tests.tables.queries.test_answering import result
 
 CREDIT = page("Talbrück AG", "GS-3", 20, "Gutschrift", "05.01.2026")
 
@@ -24,12 +25,17 @@ def chat(member):
 
 def test_sums_credit_notes_repeats_and_sql_go_by_part(chat):
     table = table_of(chat.ask("Alle Positionen mit Betrag und Rechnungsbetrag").findings)
-    result = as_json(table)
-    assert [row.get("part") for row in result["rows"]] == [1, 2, 3, None]
-    assert [total["value"] for total in result["sums"]] == ["580.00", "580.00"]
+    shown = as_json(table)
+    assert [row.get("part") for row in shown["rows"]] == [1, 2, 3, None]
+    assert [total["value"] for total in shown["sums"]] == ["580.00", "580.00"]
     assert [len(row.document.same_number.get(row.part, [])) for row in table.rows] == [0, 1, 0, 1]
-    assert [values[-3] for _row, values in sql_rows(table)] == ["RE-1", "RE-2", "GS-3", "RE-2"]
-    assert len(result["documents"]) == 2
+    assert [values[-4] for _row, values in sql_rows(table)] == ["RE-1", "RE-2", "GS-3", "RE-2"]
+    assert len(shown["documents"]) == 2
+
+
+def test_invoices_are_counted_and_not_files(chat):
+    chat.ask("Alle Positionen")
+    assert result(chat.ask("Wie viele Rechnungen?")).rows == [[4]]
 
 
 def test_a_year_selects_the_parts_of_that_year(chat):

@@ -93,4 +93,6 @@ def test_sql_is_told_from_a_request_that_begins_with_select():
 
 def test_rows_with_dates_of_their_own_are_chosen_by_them():
     trips = document("Datum: 02.04.2025", ["Datum;Ziel;Fahrer", "28.02.2025;Bonn;Ott", "03.03.2025;Ulm;Pohl"])
-    assert rows(ask(trips, "Alle Einträge im März 2025", "Datum,Ziel,Fahrer")) == [["2025-03-03", "Ulm", "Pohl"]]
+    assert rows(ask(trips, "Alle Einträge im März 2025", "Datum,Ziel,Fahrer")) == [
+        ["2025-03-03", "Ulm", "Pohl"]
+    ]
