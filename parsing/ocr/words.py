@@ -14,7 +14,8 @@ _TRUSTED = 0.9
 _SPLIT_NUMBER = re.compile(r"\S*\d(?:[.,] | [.,])\d\d[^\d.,]{0,3}")
 _CENTS = re.compile(r"\D{0,3}\d{1,3}(?:[.,]?\d{3})*[.,]\d\d\D{0,3}")
 _MARK = re.compile(r"(?<=\d)[.,](?=\d)")
-_LEADER = re.compile(r"\.{4,}|_{4,}")
+# A leader must join no label to its value, and the narrow space between a date and its time is often missed.
+_OWN_WORD = re.compile(r"\.{4,}|_{4,}|(?<=\d[./-](?:19|20)\d\d)\d\d:\d\d(?::\d\d)?")
 # An amount in which letters stand for the digits that they resemble.
 _AMOUNT = re.compile(r"(?=.*\d.*\d)[-~]?[\dOo][\dOolI]*[.,][\dOo][\dOoCc¢]")
 _DIGITS = str.maketrans("OoCc¢lI~", "0000011-")
@@ -42,9 +43,8 @@ def words_of(letters: list[Glyph], width: float, height: float) -> list[ScannedW
     steps = [(b.position - a.position) * width for a, b in pairwise(letters) if not b.after_space]
     pitch = min(median(steps), height) if steps else 0.4 * height
     groups = [[letters[0]]]
-    # Leaders are words of their own, so that they join no label to its value.
     borders = {
-        at for leader in _LEADER.finditer("".join(one.text for one in letters)) for at in leader.span()
+        at for found in _OWN_WORD.finditer("".join(one.text for one in letters)) for at in found.span()
     }
     for at, (before, letter) in enumerate(pairwise(letters), 1):
         is_far = (letter.position - before.position) * width > max(2.5 * pitch, height)

@@ -180,6 +180,11 @@ def test_one_unsure_digit_leaves_its_figure_in_doubt():
     assert recognised("28.40 17.50", unsure="8") == [("28.40", True), ("17.50", False)]
 
 
+def test_leaders_and_a_time_are_words_of_their_own():
+    words = [text for text, _ in recognised("Paid.....1.2.202509:30")]
+    assert words == ["Paid", ".....", "1.2.2025", "09:30"]
+
+
 def test_letters_in_an_amount_become_digits_that_are_in_doubt():
     assert recognised("1O.5C No.1o 10. 50") == [("10.50", True), ("No.1o", False), ("10.50", False)]
 
