@@ -1,4 +1,4 @@
-"""Where allauth behaves differently here: no sign-up, confined sign-ins, mail, and tenants' providers."""
+"""allauth adapters: no sign-up, sessions restricted to one tenant, mail, and tenants' identity providers."""
 
 import contextlib
 from datetime import timedelta
@@ -30,9 +30,9 @@ from tenants.errors import Forbidden, Refusal
 from tenants.middleware import ONLY_TENANT
 from tenants.models import User
 
-# So long can someone go on whom the provider has shut out.
+# The longest that a session continues after the provider has blocked the user.
 PROVIDER_SESSION = timedelta(hours=12)
-# In the session while a sign-in that asks for a refresh token is under way. It holds the page to go on to.
+# Session key, set during a sign-in that requests a refresh token. It holds the URL to return to.
 ASKED_OFFLINE = "asked_offline"
 
 
@@ -41,7 +41,7 @@ class AccountAdapter(DefaultAccountAdapter):
         return False
 
     def authenticate(self, request: HttpRequest, **credentials: Any) -> Any:
-        """Whoever has one account of an address could guess at another's password without ever failing."""
+        """Accounts can share an address, so signing in to one must not reset the limit on guesses."""
         email = str(credentials.get("email") or "").lower()
         shared = User.objects.filter(email=email).count() > 1
         if shared and not ratelimit.consume(request, action="shared_address", key=email):
@@ -81,7 +81,7 @@ class ResetForm(ResetPasswordForm):
     users: list[User]
 
     def clean_email(self) -> str:
-        """An account that a provider made gets no password, which would outlast its place there."""
+        """Single sign-on accounts get no password: it would still work after the provider blocks them."""
         email: str = super().clean_email()
         self.users = [user for user in self.users if user.verified or user.has_usable_password()]
         return email
@@ -96,7 +96,7 @@ class SecondFactorAdapter(DefaultMFAAdapter):
 
 
 class ProviderAdapter(DefaultSocialAccountAdapter):
-    """allauth speaks the protocol with `request.provider`. Its tables of apps and accounts stay unused."""
+    """Runs OpenID Connect against `request.provider`, without allauth's app and account tables."""
 
     def list_apps(self, request: Any, provider: Any = None, client_id: Any = None) -> list[SocialApp]:
         chosen = getattr(request, "provider", None)
@@ -115,13 +115,13 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         return session_for(context.request.provider.tenant_id)
 
     def on_authentication_error(self, request: Any, provider: Any, *args: Any, **details: Any) -> None:
-        """Also for a refusal by the person, and for an answer that this browser did not ask for."""
+        """Also called if the user denies consent, or if the callback's state is not from this browser."""
         raise details.get("exception") or Forbidden(
             _("The sign-in was cancelled or took too long. Try again.")
         )
 
     def pre_social_login(self, request: Any, sociallogin: Any) -> None:
-        """Ends allauth's own matching of accounts before it begins, since that knows nothing of tenants."""
+        """Bypasses allauth's own account matching, which ignores tenants."""
         data, provider = sociallogin.account.extra_data, request.provider
         token, profile = data["id_token"], data.get("userinfo", {})
         if token["iss"].rstrip("/") != provider.issuer or profile.get("sub", token["sub"]) != token["sub"]:
@@ -129,7 +129,7 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         claims, tokens = {**token, **profile}, sociallogin.token
         groups = omitted_groups(provider, claims, tokens.token)
         member = member_for(provider=provider, claims=claims | (groups or {}))
-        # A refresh token that was not asked for may end with the session, which would look like a block.
+        # An unrequested refresh token may expire with the session, which would look like a block.
         note_sign_in(provider, member, tokens.token_secret if ASKED_OFFLINE in request.session else "")
         logout(request)
         if groups is None:

@@ -74,7 +74,7 @@ def open_invitation(secret: str) -> Invitation:
 
 
 def must_sign_in(invitation: Invitation) -> bool:
-    """Only the holder of the mailbox learns that the address has an account."""
+    """Whether to ask for a sign-in. Only a mailed link may reveal that the address has an account."""
     return invitation.mailed and User.objects.filter(email=invitation.email, verified=True).exists()
 
 
@@ -102,7 +102,7 @@ def accept_as(*, invitation: Invitation, user: User) -> Member:
 def accept_with_password(*, invitation: Invitation, password: str) -> Member:
     """Always makes a new account. It is unverified if an admin has seen the link."""
     namesakes = User.objects.filter(email=invitation.email)
-    # Signing in tells an address's accounts apart by their passwords.
+    # Accounts that share an address are told apart by password at sign-in, so their passwords must differ.
     if must_sign_in(invitation) or any(user.check_password(password) for user in namesakes):
         raise Refusal(_("You have an account already. Sign in to accept the invitation."))
     user = User(email=invitation.email, verified=invitation.mailed)

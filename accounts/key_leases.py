@@ -1,7 +1,7 @@
-"""The keys of a member who signs in through a provider work only while that provider vouches for them.
+"""API keys of single sign-on members work only while the identity provider still accepts the member.
 
-A sign-in or an accepted refresh token extends the member's lease, and a refused one ends it. Keys are paused
-and not deleted, since providers refuse an expired token in the same words as a blocked person's.
+A sign-in or an accepted refresh token extends the member's lease, and a rejected token ends it. Keys are
+paused rather than deleted, since providers return the same error for an expired token and a blocked user.
 """
 
 import logging
@@ -60,7 +60,7 @@ def require_lease(member: Member) -> None:
 
 
 def drop_lease(actor: Member | None, member: Member) -> None:
-    """For a member who no longer signs in through the provider. Paused keys must not come back to life."""
+    """For a member who no longer uses single sign-on. Keys that were paused must not become valid again."""
     if KeyLease.objects.filter(member=member, ends_at__lte=timezone.now()).exists():
         for key in ApiKey.objects.filter(member=member):
             audit(actor, "key.revoked", name=key.name)
@@ -86,7 +86,7 @@ def start_due_checks() -> None:
 
 
 def _ask(work: Work, identity: Identity) -> None:
-    """A provider that gives no answer changes nothing."""
+    """Tries the refresh token. If the provider is unreachable, the lease stays unchanged."""
     provider, token = identity.provider, ""
     release_connection()
     try:
@@ -99,7 +99,7 @@ def _ask(work: Work, identity: Identity) -> None:
     with work.commit():
         lease = KeyLease.objects.filter(member=identity.member_id)
         list(lease.select_for_update())
-        # A sign-in in the meantime has the last word.
+        # A sign-in that happened meanwhile takes precedence.
         same = Identity.objects.filter(
             pk=identity.pk, encrypted_refresh_token=identity.encrypted_refresh_token
         )

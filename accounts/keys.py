@@ -58,7 +58,7 @@ def revoke_key(*, actor: Member, key_id: int) -> None:
 
 
 def key_in(authorization: str) -> ApiKey | None:
-    """The valid key in an `Authorization` header, for every door. Go on inside `key.member`'s tenant."""
+    """The valid API key in an `Authorization` header. The caller must enter `key.member`'s tenant."""
     scheme, _space, secret = authorization.strip().partition(" ")
     keys = ApiKey.objects.filter(member__user__is_active=True).select_related(
         "member__user", "member__tenant"
@@ -67,7 +67,7 @@ def key_in(authorization: str) -> ApiKey | None:
     if key:
         require_lease(key.member)
     now = timezone.now()
-    # Exact to the minute, so that a busy client does not write with every request.
+    # Updated at most once a minute, to avoid a write on every request.
     if key and (key.last_used_at is None or now - key.last_used_at > timedelta(minutes=1)):
         with in_tenant(key.tenant_id):
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)

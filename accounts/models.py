@@ -10,7 +10,7 @@ from tenants.models import Group, Member, Tenant, TenantModel
 
 
 class Ticket(TenantModel):
-    """Found by a secret of which only the hash is kept; see `accounts.tokens`."""
+    """Base class of rows that are looked up by a secret token, stored as a hash; see `accounts.tokens`."""
 
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -86,7 +86,7 @@ class Identity(TenantModel):
 
 
 class KeyLease(models.Model):
-    """Until when a member's keys work. The sweeper looks across tenants, so this table has no policy."""
+    """When a member's keys expire. It has no row-level security, because the sweeper queries all tenants."""
 
     NOTICE = timedelta(days=7)
 
@@ -96,7 +96,7 @@ class KeyLease(models.Model):
     # None while the member has no key, or knows that theirs are paused.
     check_at = models.DateTimeField(null=True, db_index=True)
     warned = models.BooleanField(default=False)
-    # That of the last sign-in, for the mail.
+    # The language of the last sign-in, used for the warning mail.
     language = models.CharField(max_length=10)
 
     @property
@@ -109,7 +109,7 @@ class KeyLease(models.Model):
 
 
 class GroupClaim(TenantModel):
-    """The group follows the provider: at each sign-in, a person with this value joins and others leave."""
+    """Syncs a group with a claim: at sign-in, a user with this value joins and any other leaves."""
 
     group = models.OneToOneField(Group, models.CASCADE, related_name="claim")
     value = models.CharField(_("Group at the provider"), max_length=300)

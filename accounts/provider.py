@@ -86,7 +86,7 @@ def omitted_groups(
 
 @transaction.atomic
 def member_for(*, provider: SignInProvider, claims: Mapping[str, Any]) -> Member:
-    """Inside the provider's tenant. It never reaches an account that is no member there."""
+    """The member for these claims. Call it in the provider's tenant; it never matches a non-member."""
     list(SignInProvider.objects.select_for_update(no_key=True).filter(pk=provider.pk))
     subject = str(claims["sub"])
     identity = provider.identities.filter(subject=subject).first()

@@ -1,4 +1,4 @@
-"""Carries allauth's requests to a tenant's provider, but only to addresses that the sysadmin allows."""
+"""Sends allauth's requests to an identity provider, restricted to the sysadmin's allowlist."""
 
 import time
 from typing import Any
@@ -28,7 +28,7 @@ def allowed(url: str, tenant_id: int) -> str:
     raise Refusal(message % {"address": url[:300]})
 
 
-class _Carrier(BaseAdapter):
+class _AllowlistAdapter(BaseAdapter):
     def __init__(self, tenant_id: int) -> None:
         super().__init__()
         self.tenant_id = tenant_id
@@ -48,7 +48,7 @@ class _Carrier(BaseAdapter):
                     raise httpx2.ReadError("The reply is too large or too slow.")
         response = requests.Response()
         response.request, response.url, response.status_code = request, request.url, reply.status_code
-        # Without the other headers, no redirect is followed.
+        # Only this header is copied, so `requests` sees no Location and follows no redirect.
         response.headers = CaseInsensitiveDict({"content-type": reply.headers.get("content-type", "")})
         response._content, response.encoding = body, "utf-8"
         return response
@@ -62,5 +62,5 @@ def session_for(tenant_id: int) -> requests.Session:
     # It would add the operator's .netrc passwords.
     session.trust_env = False
     for scheme in ("http://", "https://"):
-        session.mount(scheme, _Carrier(tenant_id))
+        session.mount(scheme, _AllowlistAdapter(tenant_id))
     return session

@@ -1,4 +1,4 @@
-"""Asks a tenant's provider about a person with their tokens. allauth speaks only the sign-in itself."""
+"""Token refresh and group look-ups at an identity provider. allauth implements only the sign-in."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -28,7 +28,7 @@ def _configuration(provider: SignInProvider) -> dict[str, Any]:
 
 
 def offline_options(provider: SignInProvider) -> dict[str, Any]:
-    """What a sign-in asks with to get a refresh token that outlasts the session. Empty if there is no way."""
+    """The sign-in parameters that request an offline refresh token. Empty if the provider supports none."""
     if provider.issuer == "https://accounts.google.com":
         # Google has a parameter of its own, and its configuration does not tell.
         # It gives a refresh token only after its consent page, which it shows just once unless asked to.

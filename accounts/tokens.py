@@ -30,7 +30,7 @@ def issue(ticket: Ticket, prefix: str) -> str:
 
 
 def find(tickets: QuerySet[T], secret: str) -> T | None:
-    """Works outside any tenant. None also for an expired secret. Only a valid one learns of a suspension."""
+    """Works outside any tenant. None if unknown or expired; only a valid secret reveals a suspension."""
     shape = re.fullmatch(r"[a-z]+_([0-9]{1,18})_[0-9a-f]{48}", secret)
     if shape is None:
         return None

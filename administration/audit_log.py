@@ -1,4 +1,4 @@
-"""Reads the audit log, and words its entries with the names of roles, blueprints and settings."""
+"""Reads the audit log, and formats its entries with the names of roles, blueprints and settings."""
 
 from collections import defaultdict
 from datetime import date
@@ -16,7 +16,7 @@ from providers.models import TASKS, Endpoint
 from tenants.audit_messages import SENTENCES
 from tenants.isolation import current_tenant_id
 from tenants.models import AuditEntry, Member, Tenant, User
-from tenants.roles import require_in_charge
+from tenants.roles import require_admin_or_sysadmin
 
 
 def audit_entries(
@@ -28,7 +28,7 @@ def audit_entries(
     last: date | None = None,
 ) -> QuerySet[AuditEntry]:
     """The current tenant's entries, or the platform's, newest first."""
-    require_in_charge(actor)
+    require_admin_or_sysadmin(actor)
     entries = AuditEntry.objects.filter(tenant=current_tenant_id())
     if area:
         entries = entries.filter(action__in=list(SENTENCES[area]))
@@ -42,7 +42,7 @@ def audit_entries(
     return entries.order_by("-pk")
 
 
-def word_entry(entry: AuditEntry) -> str:
+def entry_message(entry: AuditEntry) -> str:
     details = entry.details
     sentence = next((area[entry.action] for area in SENTENCES.values() if entry.action in area), None)
     if sentence is None:
@@ -68,7 +68,7 @@ def word_entry(entry: AuditEntry) -> str:
 
 
 def _place(details: dict[str, Any]) -> str:
-    """A document, and a folder that is not restricted, have only an id: their names are not an admin's."""
+    """Documents and unrestricted folders are shown only by id, since an admin may not see their names."""
     parts = (details.get(key) for key in ("collection", "folder"))
     place = _("“%(path)s”") % {"path": "/".join(part for part in parts if isinstance(part, str))}
     if "document" in details:

@@ -35,7 +35,7 @@ def _step_down(member: Member) -> None:
     if member.is_admin and not others.exists():
         message = _("%(email)s is the last admin of this tenant. Make someone else an admin first.")
         raise Refusal(message % {"email": member.user.email})
-    # They have seen these links, and could come back through one.
+    # The former admin has seen these invitation links, and could use one to rejoin.
     Invitation.objects.filter(invited_by=member, mailed=False).delete()
 
 
@@ -67,7 +67,7 @@ def change_member(
 
 @transaction.atomic
 def remove_member(*, actor: Member | None, member: Member, heir: Member) -> None:
-    """Keys and grants go with the membership. Imports run on, since their files now are the heir's."""
+    """Also deletes keys and grants. Imports continue, since their files pass to the heir."""
     require_admin(actor)
     _lock(member, heir)
     _step_down(member)

@@ -29,16 +29,16 @@ def _suspended() -> str:
     return _("This was stopped because a sysadmin suspended the tenant.")
 
 
-def _require_kept(tenant: Tenant) -> None:
+def _require_not_deleting(tenant: Tenant) -> None:
     tenant.refresh_from_db()
     if tenant.deleting:
         raise Refusal(_("The tenant “%(name)s” is being deleted.") % {"name": tenant.name})
 
 
 def suspend_tenant(*, actor: User, tenant: Tenant) -> None:
-    """Answers end. Imports only wait, since ending one would leave its files unread for good."""
+    """Running answers are stopped. Imports are paused, since stopping one would leave its files unread."""
     require_sysadmin(actor)
-    _require_kept(tenant)
+    _require_not_deleting(tenant)
     _set_suspended(actor, tenant, True)
     with in_tenant(tenant.pk):
         fail_runs(Run.objects.exclude(kind__in=detached_kinds()), _suspended)
@@ -46,7 +46,7 @@ def suspend_tenant(*, actor: User, tenant: Tenant) -> None:
 
 def resume_tenant(*, actor: User, tenant: Tenant) -> None:
     require_sysadmin(actor)
-    _require_kept(tenant)
+    _require_not_deleting(tenant)
     _set_suspended(actor, tenant, False)
     for queue in Queue:
         transaction.on_commit(lambda queue=queue: wake(queue))  # type: ignore[misc]
@@ -80,7 +80,7 @@ def delete_tenant(*, actor: User, tenant: Tenant, confirmation: str) -> None:
 @job(DELETE, Queue.CPU)
 def remove_tenant(work: Work) -> None:
     with transaction.atomic():
-        # The lock keeps a late write from adding a row or a file behind us.
+        # The lock prevents a concurrent write from adding a row or a file during the deletion.
         tenant = Tenant.objects.select_for_update().get(pk=work.run.tenant_id, deleting=True)
         # Files first: if this attempt dies, the rows tell the next one what is left.
         _remove_files(tenant)

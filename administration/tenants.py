@@ -63,7 +63,7 @@ def _set(tenant: Tenant, values: dict[str, Any]) -> list[str]:
 
 
 def awaits_first_sign_in(tenant: Tenant, user: User) -> bool:
-    """An admin whose account nobody has ever used, so that a new link opens no more than the first did."""
+    """Whether the admin has never signed in, in which case a new link grants no more than the first did."""
     unused = user.last_login is None and not user.has_usable_password() and not user.is_superuser
     memberships = user.memberships.all()
     return unused and memberships.filter(tenant=tenant).exists() and not memberships.filter(is_admin=False)
@@ -71,14 +71,14 @@ def awaits_first_sign_in(tenant: Tenant, user: User) -> bool:
 
 @transaction.atomic
 def appoint_admin(*, actor: User, tenant: Tenant, email: str) -> str:
-    """Returns a link to pass on, or nothing if the person has an account: it would open that account.
+    """Returns a sign-in link, or nothing if the person already has an account, which the link would open.
 
-    An admin who has never signed in gets a new link, which ends the earlier one.
+    An admin who has never signed in gets a new link, which invalidates the earlier one.
     """
     require_sysadmin(actor)
     known = user_for(tenant, email)
     if known and awaits_first_sign_in(tenant, known):
-        # A link's token covers this value, which is random each time.
+        # The link's token hashes this value, which is random each time.
         known.set_unusable_password()
         known.save(update_fields=["password"])
         audit_platform(actor, tenant, "tenant.admin_link_renewed", member=known.email)

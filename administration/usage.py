@@ -16,7 +16,7 @@ from providers.models import ModelCall
 from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
 from tenants.models import Member, User
-from tenants.roles import require_in_charge
+from tenants.roles import require_admin_or_sysadmin
 
 LONGEST_PERIOD_DAYS = 366
 _COLUMNS = {
@@ -64,7 +64,7 @@ def period(first: date | None, last: date | None) -> tuple[date, date]:
 
 
 def _calls(actor: Member | User, first: date, last: date) -> QuerySet[ModelCall]:
-    require_in_charge(actor)
+    require_admin_or_sysadmin(actor)
     start, end = (timezone.make_aware(datetime.combine(day, time())) for day in (first, last + timedelta(1)))
     calls = ModelCall.objects.filter(at__gte=start, at__lt=end)
     return calls.filter(tenant=actor.tenant_id) if isinstance(actor, Member) else calls

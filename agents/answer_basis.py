@@ -18,7 +18,7 @@ DELETED = 0
 
 
 def basis_of_prose(message: Message, cited: Iterable[int]) -> set[int]:
-    """For a model's prose, which may also repeat what earlier answers in the thread have quoted."""
+    """The basis of a model's text, which may also repeat quotations from earlier answers in the thread."""
     seen = SeenDocument.objects.filter(Q(run=message.run_id) | Q(run__parent=message.run_id))
     earlier = Citation.objects.filter(message__thread=message.thread_id, document__isnull=False)
     read = {pk or DELETED for rows in (seen, earlier) for pk in rows.values_list("document_id", flat=True)}
@@ -26,7 +26,7 @@ def basis_of_prose(message: Message, cited: Iterable[int]) -> set[int]:
 
 
 def record_basis(message: Message, basis: set[int]) -> None:
-    """In a transaction. The prose is erased at once if one of the documents has gone."""
+    """Call it in a transaction. The text is erased at once if one of the documents was deleted."""
     record_seen(message.run, basis)
     existing = set(Document.objects.filter(pk__in=basis).values_list("pk", flat=True))
     message.citations.all().delete()
@@ -47,8 +47,8 @@ def lost_citations(scope: Scope) -> QuerySet[Citation]:
 
 
 def shown_answer(message: Message, scope: Scope) -> str:
-    """The prose as the scope's member may read it today, or what stands in its place."""
-    # Most answers cite nothing, and that is the cheaper question.
+    """The answer's text if the scope's member may read it now, else a placeholder."""
+    # Check this first: it is the cheaper query, and most answers cite nothing.
     cites = message.pk and message.run.ended and message.citations.exists()
     if not (cites and lost_citations(scope).filter(message=message).exists()):
         return message.answer

@@ -24,8 +24,8 @@ LONGEST_PATH_FILTER = 500
 
 
 @dataclass(frozen=True)
-class Shown:
-    """How a form shows a setting: `Annotated[int, Shown(…)]`."""
+class FormHints:
+    """Form hints for a setting: `Annotated[int, Shown(…)]`."""
 
     label: StrOrPromise
     help: StrOrPromise = ""
@@ -47,11 +47,11 @@ class ProfileSettings(BaseModel):
 
     instructions: Annotated[
         str,
-        Shown(gettext_lazy("Instructions"), gettext_lazy("They follow the built-in ones."), "models"),
+        FormHints(gettext_lazy("Instructions"), gettext_lazy("They follow the built-in ones."), "models"),
     ] = Field("", max_length=20_000)
     path_filter: Annotated[
         str,
-        Shown(
+        FormHints(
             gettext_lazy("Path filter"),
             gettext_lazy("A pattern such as invoices/2025/** that the agent can never leave."),
             "knowledge",
@@ -59,22 +59,22 @@ class ProfileSettings(BaseModel):
     ] = Field("", max_length=LONGEST_PATH_FILTER)
     concurrent_calls: Annotated[
         int,
-        Shown(
+        FormHints(
             gettext_lazy("Concurrent model calls"),
             gettext_lazy("For all answers of this profile together."),
             "models",
             ceiling="max_concurrent_calls",
         ),
     ] = Field(4, ge=1, le=256)
-    max_decisions: Annotated[int, Shown(gettext_lazy("Most decisions"), group="tools")] = Field(
+    max_decisions: Annotated[int, FormHints(gettext_lazy("Most decisions"), group="tools")] = Field(
         10, ge=1, le=100
     )
-    max_tool_calls: Annotated[int, Shown(gettext_lazy("Most tool calls"), group="tools")] = Field(
+    max_tool_calls: Annotated[int, FormHints(gettext_lazy("Most tool calls"), group="tools")] = Field(
         20, ge=1, le=500
     )
     conversation_viewer: Annotated[
         bool,
-        Shown(
+        FormHints(
             gettext_lazy("Conversation viewer"),
             gettext_lazy(
                 "Tenant admins can read the messages sent from now on, if they may read the documents used. "
@@ -91,11 +91,11 @@ class ProfileSettings(BaseModel):
 
     @property
     def sends_text_out(self) -> bool:
-        """Whether the profile names a model or another service of its own, whatever the tenant has set."""
+        """Whether the profile itself names a model or an external service, whatever the tenant has set."""
         return any(
             getattr(self, name) is not None
             for name, info in type(self).model_fields.items()
-            if any(isinstance(mark, Shown) and mark.kind == "endpoint" for mark in info.metadata)
+            if any(isinstance(mark, FormHints) and mark.kind == "endpoint" for mark in info.metadata)
         )
 
     @property
@@ -104,7 +104,7 @@ class ProfileSettings(BaseModel):
         return False
 
     def require_valid(self, given: set[str]) -> None:
-        """Refuse what the types cannot tell, when a profile is saved with the `given` settings."""
+        """Validation beyond the types, run when a profile is saved with the `given` settings."""
 
     def require_runnable(self) -> None:
         """Refuse a message that could not be answered in the current tenant, before any run starts."""
@@ -121,13 +121,13 @@ class Template:
 
 
 def in_own_language(prompt_name: str) -> str:
-    """A template's prompt has a file for each language."""
+    """Loads a template's prompt in the active language."""
     return f"{prompt_name}.de" if get_language() == "de" else prompt_name
 
 
 @dataclass(frozen=True)
 class Appendix:
-    """What an answer has beside its prose, for another program. See `agents.markdown`."""
+    """Extra content below an answer's text, for API clients. See `agents.markdown`."""
 
     markdown: str = ""
     # Joins the `auslese` object of the reply.
@@ -153,7 +153,7 @@ class Blueprint:
     run_kind: str
     examples: tuple[StrOrPromise, ...] = ()
     for_new_tenants: bool = True
-    # Someone who has not asked anything yet starts on one of its profiles.
+    # One of its profiles is preselected for a user who has not asked anything yet.
     shown_first: bool = False
     # What a new thread's page says that the agent does while no model is set. Empty: it needs one.
     without_model: StrOrPromise = ""
@@ -169,9 +169,9 @@ class Blueprint:
     waits_for_person: Callable[[Message, Scope], Waiting | None] | None = None
     # The documents that an ended answer's prose cites or quotes. See `knowledge.provenance`.
     basis: Callable[[Message], set[int]] | None = None
-    # For prose that is joined from several texts: what is left of it once a part of its basis is lost.
+    # For text joined from several parts: what remains once some of its source documents are lost.
     remaining_prose: Callable[[Message, Scope], str] | None = None
-    # Carries a failed answer on without repeating finished work. See `agents.resumption`.
+    # Resumes a failed answer without repeating finished work. See `agents.resumption`.
     resume: Callable[[Message], Message] | None = None
 
 

@@ -13,7 +13,7 @@ from jobs.runs import locked, starting
 
 
 def start_child(kind: str, *, parent: Run, data: AnswerData) -> Run:
-    """Below a locked run, with its member, language and slots."""
+    """Starts a child of a locked run, with the parent's member, language and slots."""
     with starting(
         kind,
         member=parent.member,
@@ -27,7 +27,7 @@ def start_child(kind: str, *, parent: Run, data: AnswerData) -> Run:
 
 
 def copy_events(parent: Run, child_id: UUID | str) -> None:
-    """Into a locked run, from the last one copied. A copy that was missed is made up for by the next."""
+    """Copies new events into a locked run. If one call is missed, the next catches up."""
     copied = parent.events.filter(data__child=str(child_id), data__has_key="child_event")
     last = copied.order_by("-number").first()
     new = Event.objects.filter(run_id=child_id, number__gt=last.data["child_event"] if last else 0)

@@ -6,7 +6,7 @@ from typing import Any
 
 Message = dict[str, Any]
 
-# Fewer than prose needs, since numbers, JSON and German compounds take more tokens.
+# A low estimate, since numbers, JSON and German compounds take more tokens than prose.
 CHARACTERS_PER_TOKEN = 3
 # What roles, ids and a chat template add to each message.
 FRAME = 24
@@ -67,7 +67,7 @@ def _request_at(messages: Sequence[Message]) -> int:
 
 
 def _shortened(messages: list[Message], room: int, *, roles: tuple[str, ...]) -> list[Message]:
-    """Cuts to the greatest common length that fits. The last round's results may be four times as long."""
+    """Truncates results to the longest common length that fits; the last round gets four times that."""
     last_round = max((at for at, message in enumerate(messages) if message.get("tool_calls")), default=0)
 
     def cut_to(length: int) -> list[Message]:

@@ -12,7 +12,7 @@ from agents.models import Loop
 from agents.text_stream import AnswerStream
 from agents.tools import Tool
 from jobs.work import RetryLater, Work
-from providers.choice import failing_the_job, model_for, no_model
+from providers.choice import model_errors_as_job_errors, model_for, no_model
 from providers.prompt_files import Prompts
 from providers.types import Model, PromptTooLong, Reply, Unavailable
 from tenants.errors import Refusal
@@ -24,7 +24,7 @@ MOST_HALVINGS = 4
 
 def ask_model(work: Work, loop: Loop, tools: Sequence[Tool], *, at_limit: bool) -> tuple[Reply, Fitted]:
     kind, options = kinds[loop.kind], LoopOptions(**loop.options)
-    with failing_the_job():
+    with model_errors_as_job_errors():
         model = model_for(
             kind.task,
             work=work,
@@ -44,7 +44,7 @@ def ask_model(work: Work, loop: Loop, tools: Sequence[Tool], *, at_limit: bool) 
             raise
     if reply.tool_calls and tools and not at_limit:
         return reply, fitted
-    # Words that were shown, or that met a limit which someone chose, would only be cut off again.
+    # Do not retry if text was already streamed or a configured limit was hit: it would be cut off again.
     kept_if_cut = kind.streams or options.max_tokens
     if not reply.text.strip() or (reply.cut_off and not kept_if_cut):
         raise RetryLater(_("The model's reply was empty or cut off."), 0)
@@ -65,7 +65,7 @@ def _fitted_call(
 
     fitted, halvings = fitted_to(size_of(loop.messages)), 0
     while True:
-        # A server that has shortened the prompt says so only after its words, which are then replaced.
+        # Prompt truncation is detected only after the reply has streamed, so that text is replaced.
         stream = AnswerStream(work, prose=partial(kind.prose, loop) if kind.prose else str)
         try:
             reply = model.chat(

@@ -1,4 +1,4 @@
-"""What the files that people take away from an answer have in common."""
+"""Helpers shared by an answer's file downloads."""
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -7,7 +7,7 @@ XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def attachment(data: bytes, media_type: str, name: str) -> HttpResponse:
-    """No cache may keep it, since the rights that it was made under can end."""
+    """A download that must not be cached, since the user's permissions can be revoked."""
     disposition = content_disposition_header(True, name) or ""
     headers = {"Content-Disposition": disposition, "Cache-Control": "private, no-store"}
     return HttpResponse(data, media_type, headers=headers)

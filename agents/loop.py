@@ -16,8 +16,8 @@ from agents.models import Loop
 from agents.progress import describes
 from agents.scopes import scope_of
 from agents.text_stream import show_text
-from agents.tool_calls import carry_out_round
-from agents.tools import Tool, ToolContext, ToolResult, carry_out, library, refused
+from agents.tool_calls import execute_round
+from agents.tools import Tool, ToolContext, ToolResult, execute_call, library, refused
 from jobs.events import emit
 from jobs.models import Event, Job, Queue, Run
 from jobs.runs import add_job
@@ -91,9 +91,9 @@ def continue_loop(
     max_decisions: int = 1,
     max_tool_calls: int = 0,
 ) -> Loop:
-    """Go on with an ended loop's conversation and state, under another kind's model and tools.
+    """Continues an ended loop's conversation and state with another kind's model and tools.
 
-    `messages` are appended to the conversation, or to `earlier` in its place. The scope stays as narrow.
+    `messages` are appended to the conversation, or to `earlier` if given. The scope's narrowing is kept.
     """
     narrowing = LoopOptions(**loop.options).narrowing
     return start_loop(
@@ -130,7 +130,7 @@ def _limit_reached(loop: Loop) -> str:
 def _gave_up(run: Run, decision: Job, reason: str) -> None:
     loop = Loop.objects.get(pk=decision.args["loop"])
     loop.outcome, loop.text = Loop.Outcome.FAILED, reason
-    _move_on(run, loop)
+    _advance(run, loop)
 
 
 @job(DECIDE, Queue.MODEL, failed=_gave_up)
@@ -143,7 +143,7 @@ def decide(work: Work) -> None:
     tools = [t for t in kinds[loop.kind].tools(work.run) if options.tools is None or t.name in options.tools]
     context = ToolContext(options.narrowed(scope), work.run, loop.state, work, options.narrowing)
     if loop.pending:
-        _take_up_pending(work, loop, tools, context)
+        _process_pending(work, loop, tools, context)
     else:
         _make_decision(work, loop, tools, context)
 
@@ -152,7 +152,7 @@ def _make_decision(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolC
     kind, limit = kinds[loop.kind], _limit_reached(loop)
     reply, fitted = ask_model(work, loop, tools, at_limit=bool(limit))
     calls = reply.tool_calls[: loop.max_tool_calls - loop.tool_calls]
-    made = carry_out_round(calls, tools, context)
+    made = execute_round(calls, tools, context)
     answers = [_answer(call, NOT_MADE if call in calls else OVER_LIMIT) for call in reply.tool_calls]
     loop.messages += [reply.as_message(), *answers]
     loop.pending = [asdict(call) for call in made.deferred]
@@ -173,17 +173,17 @@ def _make_decision(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolC
             words = "" if reply.tool_calls else loop.text
             show_text(run, kind.prose(loop, words) if kind.prose and words else words)
         _record(run, loop, made.done)
-        _move_on(run, loop)
+        _advance(run, loop)
 
 
-def _take_up_pending(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolContext) -> None:
+def _process_pending(work: Work, loop: Loop, tools: Sequence[Tool], context: ToolContext) -> None:
     waiting = loop.pending[0]
     call = ToolCall(waiting["id"], waiting["name"], waiting["arguments"])
     tool = next((tool for tool in tools if tool.name == call.name), None)
     if tool and tool.writes and "consent" not in waiting:
         loop.outcome = Loop.Outcome.NEEDS_CONSENT
         with work.commit() as run:
-            return _move_on(run, loop)
+            return _advance(run, loop)
     if tool and tool.collect and "child" in waiting:
         try:
             result = tool.collect(context, work.run.children.get(pk=waiting["child"]))
@@ -192,7 +192,7 @@ def _take_up_pending(work: Work, loop: Loop, tools: Sequence[Tool], context: Too
     elif waiting.get("consent") is False:
         result = ToolResult(DECLINED, event={"declined": True})
     else:
-        result = carry_out(call, tools, context)
+        result = execute_call(call, tools, context)
     if result.child:
         with work.commit() as run:
             child = result.child(run)
@@ -208,11 +208,11 @@ def _take_up_pending(work: Work, loop: Loop, tools: Sequence[Tool], context: Too
         if "child" in waiting:
             copy_events(run, waiting["child"])
         _record(run, loop, [(call, result)])
-        return _move_on(run, loop)
+        return _advance(run, loop)
 
 
 def _take_results(loop: Loop, done: Done, context: ToolContext) -> None:
-    """Each result replaces its call's stand-in, so they stand in the order of the calls."""
+    """Each result replaces its call's placeholder, so results stay in the order of the calls."""
     kind = kinds[loop.kind]
     if done and kind.after_round:
         kind.after_round(context, [result for _call, result in done])
@@ -236,7 +236,7 @@ def _record(run: Run, loop: Loop, done: Done) -> None:
             keep(run, name, result)
 
 
-def _move_on(run: Run, loop: Loop) -> None:
+def _advance(run: Run, loop: Loop) -> None:
     loop.messages, loop.state, loop.pending = storable_json([loop.messages, loop.state, loop.pending])
     loop.save()
     if not loop.outcome:

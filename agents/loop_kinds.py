@@ -1,4 +1,4 @@
-"""What sets tool loops apart: the kinds that agents declare, and the options of a single loop."""
+"""Configuration of tool loops: the kinds that agents declare, and the options of a single loop."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -18,7 +18,7 @@ class LoopKind:
     name: str
     task: Task
     tools: Callable[[Run], Sequence[Tool]]
-    # The model's words are the answer's prose, and are shown as they come.
+    # The model's text is the answer, and is streamed to the user.
     streams: bool = False
     # At a limit, the model is asked once more, without tools. The outcome still names the limit.
     answers_at_limit: bool = False
@@ -28,7 +28,7 @@ class LoopKind:
     after_round: Callable[[ToolContext, list[ToolResult]], None] | None = None
     # Called under the run's lock when this loop ends, however it ends and whatever other loops do.
     ended: Callable[[Run, Loop], None] | None = None
-    # What is shown of the model's words so far.
+    # Filters the model's partial text before it is shown.
     prose: Callable[[Loop, str], str] | None = None
     # Called under the run's lock for each call that did not fail, to keep what the answer will show.
     keep: Callable[[Run, str, ToolResult], None] | None = None

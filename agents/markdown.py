@@ -25,7 +25,7 @@ def escaped(text: str) -> str:
 
 
 def absolute(url: str) -> str:
-    """A route of ours, as another program can open it."""
+    """The absolute URL of one of our routes."""
     return settings.PUBLIC_URL + url if url.startswith("/") else url
 
 
@@ -41,7 +41,7 @@ def table(titles: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collec
 
 
 def offers(messages: Iterable[str]) -> str:
-    """In place of the buttons that our own chat has."""
+    """Text suggestions that replace the buttons of our own chat."""
     items = [f"- {escaped(message)}" for message in messages]
     return "\n".join([_("You can send next:"), *items]) if items else ""
 

@@ -32,7 +32,7 @@ class Profile(TenantModel):
     # A flag of its own, so that deleting a profile's last group does not open it to everyone.
     open_to_all = models.BooleanField(default=True)
     groups = models.ManyToManyField(Group, through="ProfileGroup", related_name="profiles")
-    # Its path filter lost documents when a folder moved at a source, and no admin has saved it since.
+    # A folder move at a source made its path filter miss documents, and no admin has saved it since.
     filter_outdated = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -115,7 +115,7 @@ class Loop(TenantModel):
     decisions = models.PositiveIntegerField(default=0)
     tool_calls = models.PositiveIntegerField(default=0)
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
-    # The model's last words, or the reason for a failure.
+    # The model's final text, or the reason for a failure.
     text = models.TextField(blank=True)
 
 

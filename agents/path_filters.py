@@ -1,4 +1,4 @@
-"""Keeps the path filters of profiles on their documents when a folder is renamed or moved."""
+"""Updates profiles' path filters when a folder is renamed or moved."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,9 +21,9 @@ from tenants.models import Member
 
 @contextmanager
 def follow_moves(actor: Member | None, collection: Collection, moves: Mapping[str, str]) -> Iterator[None]:
-    """A filter that names a moved folder gets its new path, if it then matches the very same documents.
+    """Rewrites a filter that names a moved folder, if it then matches exactly the same documents.
 
-    Otherwise a member's move is refused. A source's cannot be, so the profile is marked as outdated.
+    Otherwise a member's move is refused. A source's move cannot be, so the profile is marked as outdated.
     """
     filtered = Profile.objects.filter(settings__path_filter__regex=".").order_by("pk")
     before = {
@@ -49,7 +49,7 @@ def follow_moves(actor: Member | None, collection: Collection, moves: Mapping[st
 
 
 def require_current_filter(profile: Profile) -> None:
-    """An answer would miss documents without anybody noticing."""
+    """Refuses an outdated filter, with which an answer would silently miss documents."""
     if profile.filter_outdated:
         message = _(
             "A folder was renamed or moved at its source, and the path filter of “%(name)s” now misses its "
@@ -59,7 +59,7 @@ def require_current_filter(profile: Profile) -> None:
 
 
 def _matched(profile: Profile, pattern: str) -> set[int]:
-    """Whoever may read them, since the filter serves every member."""
+    """The matching documents regardless of permissions, since the filter serves every member."""
     documents = Document.objects.filter(collection__in=collection_ids(profile))
     return set(documents.filter(path__regex=pattern_as_regex(pattern)).values_list("pk", flat=True))
 
@@ -87,7 +87,7 @@ def _set_filter(actor: Member | None, profile: Profile, pattern: str) -> None:
 
 
 def _update_runs(profile: Profile, old: str, new: str) -> None:
-    """A run stays within the filter that it began with, and a review may wait for weeks."""
+    """Also updates unfinished runs: each has a copy of the filter, and a review may wait for weeks."""
     runs = Run.objects.filter(input__profile=profile.pk, input__settings__path_filter=old)
     for pk in list(runs.values_list("pk", flat=True)):
         with transaction.atomic():

@@ -113,7 +113,7 @@ def _write(
     profile.open_to_all = profile.open_to_all if open_to_all is None else open_to_all
     profile.filter_outdated = False
     profile.save()
-    # Only what is new must be readable: another admin's choice is neither lost nor in the way.
+    # Check only new choices, so that another admin's are kept and do not block saving.
     if collections is not None:
         collections = set(collections)
         require_readable(actor, collections - set(profile.collections.all()))

@@ -17,7 +17,7 @@ _describers: dict[str, Describer] = {}
 
 
 @dataclass(frozen=True)
-class Line:
+class ProgressLine:
     number: int
     kind: str
     text: str
@@ -43,7 +43,7 @@ def _as_emitted(event: Event) -> Event:
     )
 
 
-def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
+def lines_of(events: Sequence[Event], scope: Scope) -> list[ProgressLine]:
     """An event about a document that the viewer may not read gives no line."""
     ids = {event.data["document"] for event in events if event.data.get("document")}
     documents = scope.documents().select_related("content").in_bulk(ids) if ids else {}
@@ -55,7 +55,7 @@ def lines_of(events: Sequence[Event], scope: Scope) -> list[Line]:
             continue
         if text := describer(_as_emitted(event), document, scope):
             lines.append(
-                Line(event.number, event.kind, text, event.data.get("done"), event.data.get("total"))
+                ProgressLine(event.number, event.kind, text, event.data.get("done"), event.data.get("total"))
             )
     return lines
 

@@ -20,7 +20,7 @@ class Referred:
     # By technical name. None if there is no reference; empty if none of them is in scope.
     collections: dict[str, int] | None
     outside: list[str]
-    # It asks for all collections, which ends the references of its thread.
+    # The request asks for all collections, which clears the thread's earlier references.
     everywhere: bool = False
 
     @property

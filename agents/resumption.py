@@ -20,8 +20,8 @@ def is_resumable(run: Run) -> bool:
 
 @transaction.atomic
 def resume(*, member: Member, run_id: UUID | str) -> Message:
-    """The message that carries the work on: the same one, or a new one in its thread."""
-    # Of two clicks, the second sees what the first has done.
+    """Returns the message that continues the work: the same one, or a new one in its thread."""
+    # Locked, so that a double click resumes only once.
     thread = Thread.objects.select_for_update(no_key=True).get(pk=own_message(member, run_id).thread_id)
     message = own_message(member, run_id)
     if message.run.state != Run.State.FAILED:

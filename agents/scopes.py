@@ -67,7 +67,7 @@ def narrowed(
     subfolders: bool = True,
     without: list[int] | None = None,
 ) -> Scope:
-    """By ids. Refuses if the folder is gone; one that has been locked leaves the scope empty."""
+    """Narrows by ids. Refuses if the folder was deleted; a forbidden folder gives an empty scope."""
     scope = scope.narrow(collections=collections).without(without or [])
     if folder is None:
         return scope

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic.fields import FieldInfo
 
-from agents.blueprints import ProfileSettings, Shown
+from agents.blueprints import FormHints, ProfileSettings
 from agents.tools import library
 from providers.endpoints import choosable_endpoints
 from tenants.ceilings import ceiling
@@ -27,7 +27,7 @@ GROUPS = {
 @dataclass(frozen=True)
 class Setting:
     name: str
-    shown: Shown
+    shown: FormHints
     # Without `None`; for a `Literal`, the type of its values.
     type: Any
     optional: bool
@@ -61,7 +61,7 @@ def _setting(name: str, info: FieldInfo) -> Setting:
 
     return Setting(
         name=name,
-        shown=next((mark for mark in marks if isinstance(mark, Shown)), Shown(name)),
+        shown=next((mark for mark in marks if isinstance(mark, FormHints)), FormHints(name)),
         type=type(choices[0]) if choices else kind,
         optional=optional,
         default=None if info.is_required() else info.get_default(call_default_factory=True),

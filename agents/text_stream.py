@@ -1,7 +1,7 @@
-"""An answer's text while a model writes it.
+"""Streams an answer's text while a model writes it.
 
-The text lives in the message alone. A `text` event only says that it has changed, so the log holds no
-document's words, and a job that runs again replaces what its last attempt wrote.
+The text is stored only in the message. A `text` event just signals a change, so the event log holds no
+document text, and a retried job overwrites what its last attempt wrote.
 """
 
 import math
@@ -41,7 +41,7 @@ class AnswerStream:
 
     def _write(self) -> None:
         with locked(self._work.run.pk) as run:
-            # Leaving the call here is also how a stopped answer stops costing tokens.
+            # Raising here also aborts the model call, so a stopped answer stops costing tokens.
             if run.ended or not held(self._work.job).exists():
                 raise LeaseLost
             show_text(run, self._prose(self.text))
@@ -57,8 +57,8 @@ class Relay:
     def __init__(self) -> None:
         self._sent = ""
 
-    def news(self, answer: str, *, final: bool = False) -> str:
-        """Text that starts over is held back while it repeats what was sent, else begins a new paragraph."""
+    def delta(self, answer: str, *, final: bool = False) -> str:
+        """The text to append. After a restart it skips what was sent, or else begins a new paragraph."""
         sent = self._sent
         if not answer or (sent.startswith(answer) and not (final and sent.rstrip() != answer.rstrip())):
             return ""

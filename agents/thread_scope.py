@@ -49,7 +49,7 @@ class Focus:
     other_files: list[int]
     # The request itself brings or speaks of attachments.
     points_at_files: bool
-    # The thread has turned to its files since it last named a collection.
+    # Files were attached or mentioned after the thread last named a collection.
     files_came_last: bool
 
     @property
@@ -70,7 +70,7 @@ class Focus:
 
 
 def focus_of(run: Run, scope: Scope) -> Focus:
-    """A run below an answer has that answer's files, since its own request is in a model's words."""
+    """A child run uses its parent answer's files, since its own request was written by a model."""
     messages = Message.objects.filter(thread_id=AnswerData.of(run).thread, created_at__lte=run.created_at)
     messages |= Message.objects.filter(run=run)
     turns = list(messages.order_by("-pk").values_list("request", "attached"))
@@ -78,7 +78,7 @@ def focus_of(run: Run, scope: Scope) -> Focus:
     named_at = 0
     if own.collections is None and not own.everywhere:
         for at, (request, _attached) in enumerate(turns):
-            # One that is out of reach by now counts too, or the request would widen to everything.
+            # A collection that is no longer readable still counts, or the request would widen to everything.
             if (earlier := references_in(request, scope)).collections is not None or earlier.everywhere:
                 referred = replace(own, collections=earlier.collections, outside=earlier.outside)
                 named_at = at
@@ -111,7 +111,7 @@ def _words(text: str) -> str:
 
 
 def _meant(turns: Sequence[tuple[str, list[int]]], words: str, named: list[int]) -> list[int]:
-    """The ids of the files that the first turn, which is the newest, singles out. Empty for all."""
+    """The ids of the files that the newest turn (the first in the list) refers to. Empty means all."""
     request, own = turns[0]
     newest = next(attached for _request, attached in turns if attached)
     if _SEVERAL.search(words):

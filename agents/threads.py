@@ -51,7 +51,7 @@ def own_message(member: Member, run_id: UUID | str) -> Message:
 
 
 def child_message(message: Message, child: Run) -> Message:
-    """Another agent's run below an answer, as if it were an answer of its own. It is never saved."""
+    """An unsaved `Message` for a child run, so that it can be rendered like an answer."""
     if blueprint_of_run(child.kind) is None:
         raise not_available(child.pk)
     request = AnswerData.of(child).request
@@ -172,7 +172,7 @@ def history(run: Run, scope: Scope, *, most: int = 6) -> list[Message]:
 def conversation(run: Run, scope: Scope, *, most: int = 50) -> list[dict[str, Any]]:
     """The thread before this run, as messages for a model.
 
-    What reached an earlier answer reaches this run with it, so pass `inherit_seen` the same `most`.
+    This exposes the run to the earlier answers' documents, so call `inherit_seen` with the same `most`.
     """
     messages = []
     for message in history(run, scope, most=most):

@@ -1,4 +1,4 @@
-"""Carries out the tool calls of one decision: at the same time where they can be, with results in order."""
+"""Executes the tool calls of one decision, in parallel where possible, and returns results in order."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,7 @@ from functools import partial
 from django.db import connection
 from django.utils import translation
 
-from agents.tools import Tool, ToolContext, ToolResult, carry_out, checked_arguments, refused
+from agents.tools import Tool, ToolContext, ToolResult, checked_arguments, execute_call, refused
 from jobs.slots import release_connection
 from providers.types import ToolCall
 from tenants.errors import Refusal
@@ -25,7 +25,7 @@ class Round:
     deferred: list[ToolCall]
 
 
-def carry_out_round(calls: Sequence[ToolCall], tools: Sequence[Tool], context: ToolContext) -> Round:
+def execute_round(calls: Sequence[ToolCall], tools: Sequence[Tool], context: ToolContext) -> Round:
     named = {tool.name: tool for tool in tools}
     results: dict[ToolCall, ToolResult] = {}
     together, one_by_one, deferred = [], [], []
@@ -33,7 +33,7 @@ def carry_out_round(calls: Sequence[ToolCall], tools: Sequence[Tool], context: T
         tool = named.get(call.name)
         if tool and (tool.writes or tool.collect):
             try:
-                # Nobody is asked to agree to a call that could not be made.
+                # Validate first, so that the user is never asked to approve an invalid call.
                 checked_arguments(tool, call.arguments)
                 deferred.append(call)
             except Refusal as refusal:
@@ -42,9 +42,9 @@ def carry_out_round(calls: Sequence[ToolCall], tools: Sequence[Tool], context: T
             together.append(call)
         else:
             one_by_one.append(call)
-    at_once = _at_once([partial(carry_out, call, tools, context) for call in together])
+    at_once = _at_once([partial(execute_call, call, tools, context) for call in together])
     results.update(zip(together, at_once, strict=True))
-    results.update((call, carry_out(call, tools, context)) for call in one_by_one)
+    results.update((call, execute_call(call, tools, context)) for call in one_by_one)
     return Round([(call, results[call]) for call in calls if call in results], deferred)
 
 
@@ -61,7 +61,7 @@ def _at_once(tasks: Sequence[Callable[[], ToolResult]]) -> list[ToolResult]:
         finally:
             connection.close()
 
-    # Threads that waited for connections while their parents held them could empty the pool for good.
+    # Release ours first: threads waiting for connections that their parents hold would deadlock the pool.
     release_connection()
     with ThreadPoolExecutor(min(len(tasks), MOST_THREADS), thread_name_prefix="tool") as pool:
         return list(pool.map(in_thread, tasks))

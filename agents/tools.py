@@ -11,7 +11,7 @@ from agents.run_data import Narrowing
 from jobs.models import Run
 from jobs.work import Work
 from knowledge.scope import Scope
-from knowledge.seen_documents import Revealing
+from knowledge.seen_documents import RefusalWithQuotes
 from providers.types import ToolCall, ToolSpec
 from tenants.errors import Refusal
 from tenants.storable import without_nul
@@ -72,7 +72,7 @@ class Tool:
     parallel: bool = True
     # For a tool that starts a child run: the call's result, once that run has ended.
     collect: Callable[[ToolContext, Run], ToolResult] | None = None
-    # The arguments of a call, if a run's request only steers this tool's last result, as "continue" does.
+    # Returns call arguments if the request only controls this tool's last result, as "continue" does.
     steered: Callable[[Run, Scope], dict[str, Any] | None] | None = None
 
     @property
@@ -112,8 +112,8 @@ def flat_schema(model: type[BaseModel]) -> dict[str, Any]:
     return flat
 
 
-def carry_out(call: ToolCall, tools: Sequence[Tool], context: ToolContext) -> ToolResult:
-    """A wrong name, bad arguments and a refusal go back to the model as an error that it can mend."""
+def execute_call(call: ToolCall, tools: Sequence[Tool], context: ToolContext) -> ToolResult:
+    """An unknown name, bad arguments and a refusal are returned to the model as errors that it can fix."""
     tool = next((tool for tool in tools if tool.name == call.name), None)
     if tool is None:
         names = ", ".join(tool.name for tool in tools)
@@ -139,5 +139,5 @@ def call_tool(tool: Tool, arguments: str | dict[str, Any], context: ToolContext)
 
 
 def refused(reason: object) -> ToolResult:
-    documents = reason.documents if isinstance(reason, Revealing) else []
+    documents = reason.documents if isinstance(reason, RefusalWithQuotes) else []
     return ToolResult(f"Error: {reason}", documents=documents, failed=True)

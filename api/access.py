@@ -1,4 +1,4 @@
-"""Who is asking, and whether they may ask this often. The counts are in Redis, for all web processes."""
+"""API key authentication and rate limiting. The counters are in Redis, shared by all web processes."""
 
 import logging
 import time
@@ -27,15 +27,15 @@ def key_of(authorization: str) -> ApiKey:
     raise ApiError(401, wrong_key_message() if authorization else missing, code="invalid_api_key")
 
 
-def count_request(key: ApiKey, *, door: str = "v1", limit: int | None = None) -> dict[str, str]:
-    """Refuses one too many, and else gives the headers that say how many remain."""
+def count_request(key: ApiKey, *, api_name: str = "v1", limit: int | None = None) -> dict[str, str]:
+    """Raises if the key is over its rate limit; otherwise returns the rate limit headers."""
     limit, now = settings.API_REQUESTS_PER_MINUTE if limit is None else limit, int(time.time())
     if not limit:
         return {}
     try:
         # A key's minute begins with its first request.
-        began = cache.get_or_set(f"{door}:minute:{key.pk}", now, WINDOW_SECONDS) or now
-        counter = f"{door}:requests:{key.pk}:{began}"
+        began = cache.get_or_set(f"{api_name}:minute:{key.pk}", now, WINDOW_SECONDS) or now
+        counter = f"{api_name}:requests:{key.pk}:{began}"
         cache.add(counter, 0, 2 * WINDOW_SECONDS)
         count = cache.incr(counter)
     except RedisError as error:

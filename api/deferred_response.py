@@ -1,7 +1,7 @@
-"""Lets a view finish its response after Django has let go of the request.
+"""Lets a view finish its response after Django has released the request.
 
-Django keeps a thread and a database connection for a request until its last byte, even for an asynchronous
-stream. A few long answers would use up the pool.
+Django holds a thread and a database connection per request until the last byte, even for an asynchronous
+stream. A few long answers would exhaust the pool.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 _KEY = "auslese.handover"
 
 
-class Connection:
+class ResponseWriter:
     """The response, with the headers that the view and the middleware have given it."""
 
     def __init__(self, send: Callable[[Any], Awaitable[None]], headers: list[tuple[bytes, bytes]]) -> None:
@@ -34,23 +34,23 @@ class Connection:
         await self._send({"type": "http.response.body", "body": body, "more_body": not last})
 
 
-class Rest(Protocol):
-    """What remains to be done for a request."""
+class DeferredWork(Protocol):
+    """The remaining work of a request, run after Django has released it."""
 
-    async def finish(self, connection: Connection) -> None: ...
+    async def finish(self, connection: ResponseWriter) -> None: ...
 
     async def leave(self) -> None:
-        """Called in the end, also if the client has gone."""
+        """Always called last, even if the client has disconnected."""
 
 
-def hand_over(request: HttpRequest, rest: Rest) -> None:
-    """Of the response that the view returns, only the headers are then used."""
+def defer(request: HttpRequest, rest: DeferredWork) -> None:
+    """Defers the response. Only the headers of the view's own response are then used."""
     request.scope[_KEY].append(rest)  # type: ignore[attr-defined]
 
 
-def with_handover(application: Application) -> Application:
+def with_deferred_responses(application: Application) -> Application:
     async def serve(scope: Any, receive: Any, send: Any) -> None:
-        handed: list[Rest] = []
+        handed: list[DeferredWork] = []
         starts: list[Any] = []
 
         async def hold_back(message: Any) -> None:
@@ -66,7 +66,9 @@ def with_handover(application: Application) -> Application:
         try:
             await application({**scope, _KEY: handed}, receive, hold_back)
             if starts:
-                await _first_of(handed[0].finish(Connection(send, list(starts[0]["headers"]))), until_gone())
+                await _first_of(
+                    handed[0].finish(ResponseWriter(send, list(starts[0]["headers"]))), until_gone()
+                )
         finally:
             if handed:
                 await handed[0].leave()

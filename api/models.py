@@ -17,7 +17,7 @@ class Exchange(TenantModel):
         DELIVERED = "delivered"
 
     message = models.OneToOneField(Message, models.CASCADE, related_name="exchange")
-    # What came before it as the client saw it, which after an edit is not the thread's previous message.
+    # The preceding exchange as the client saw it. After an edit, that is not the thread's previous message.
     follows = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
     # Of the whole request, of its last message, and of that message's first words.
     fingerprint = models.CharField(max_length=32, db_index=True)

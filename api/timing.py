@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-# The longest silence. Until the first one is over, a plain reply can still have an error's status.
+# The keep-alive interval. Before the first keep-alive, a plain reply can still have an error status.
 SILENCE_SECONDS = 10.0
 # Without a notice, the run is still polled this often.
 POLL_SECONDS = 2.0

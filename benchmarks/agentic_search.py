@@ -85,12 +85,12 @@ def _ask_all(member: Any, asked: list[Question]) -> dict[str, list[Any]]:
 
 def _scored(question: Question, message: Any, scope: Any) -> Json:
     from agents.retrieval.presentation import as_json
-    from agents.retrieval.report import Account
+    from agents.retrieval.report import RetrievalReport
     from knowledge.contents import parsed
     from providers.usage import usage_of
 
     message.refresh_from_db()
-    account = Account.of(message, scope)
+    account = RetrievalReport.of(message, scope)
     assert account
 
     def holds(passages: list[Any], place: Place) -> bool:

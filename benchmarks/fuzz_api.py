@@ -36,14 +36,14 @@ def fuzz(client: Client, options: argparse.Namespace) -> None:
         if re.search(options.only, name):
             fuzzer.fuzz(name, options.size)
     fuzz_pages(client, options.seed, options.size // 3, options.only)
-    if re.search(options.only, "doors"):
+    if re.search(options.only, "interfaces"):
         fuzz_doors(client, random.Random(options.seed), options.size)
     fuzzer.keep_some(options.size // 10)
     read_pages(client, options.only)
 
 
 def report(client: Client) -> None:
-    for title, start in (("REST", "[A-Z]"), ("Chat completions and MCP", "door"), ("Pages", "page")):
+    for title, start in (("REST", "[A-Z]"), ("Chat completions and MCP", "interface"), ("Pages", "page")):
         counted = {name: seen for name, seen in client.statuses.items() if re.match(start, name)}
         statuses = sum(counted.values(), Counter[int]())
         refused = [name for name, seen in counted.items() if min(seen) >= 400]
@@ -57,7 +57,9 @@ def main() -> None:
     parser.add_argument("corpus", nargs="?", help="not needed")
     parser.add_argument("--size", type=int, default=30, help="requests for an operation with a body or query")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", default="", help='a pattern for "METHOD /route/", "page NAME" or "doors"')
+    parser.add_argument(
+        "--only", default="", help='a pattern for "METHOD /route/", "page NAME" or "interfaces"'
+    )
     options = parser.parse_args()
     inherited = {
         k: v for k, v in os.environ.items() if k == "AUSLESE_CACHE" or not k.startswith(NOT_INHERITED)

@@ -40,7 +40,7 @@ INVOICE_COLUMNS = ["Bezeichnung", "Menge", "Nettobetrag"]
 TARGETS = {"contracts": 0.90, "invoices": 0.98}
 
 
-class Tally:
+class Score:
     def __init__(self) -> None:
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.errors: list[str] = []
@@ -82,7 +82,7 @@ def items_of(cell: Json) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def score_contract(score: Tally, gold: Json, rows: list[Json]) -> None:
+def score_contract(score: Score, gold: Json, rows: list[Json]) -> None:
     cells: Json = defaultdict(dict, rows[0]["cells"] if rows else {})
     fields = {"Parties": "parties", **DATES, "Governing law": "governing_law"}
     for column, field in fields.items():
@@ -98,7 +98,7 @@ def score_contract(score: Tally, gold: Json, rows: list[Json]) -> None:
             )
 
 
-def score_invoice(score: Tally, gold: Json, rows: list[Json]) -> None:
+def score_invoice(score: Score, gold: Json, rows: list[Json]) -> None:
     found = [tuple(row["cells"][column]["value"] for column in INVOICE_COLUMNS) for row in rows]
     score.compare(gold["path"], "lines", found, gold["line_items"], same_line)
 
@@ -136,12 +136,12 @@ def extract(folder: Path, golds: list[Json], request: str, columns: list[str]) -
     return json.loads(done.stdout)
 
 
-def report(name: str, score: Tally, table: Json) -> None:
+def report(name: str, score: Score, table: Json) -> None:
     for error in score.errors:
         print(f"  {error}")
     for field, counts in [*score.counts.items(), (f"{name}, all", score.overall)]:
-        tally = ", ".join(f"{kind} {counts[kind]}" for kind in ("right", "wrong", "missed"))
-        print(f"{field:20} F1 {f1(counts):.3f}  {tally}")
+        summary = ", ".join(f"{kind} {counts[kind]}" for kind in ("right", "wrong", "missed"))
+        print(f"{field:20} F1 {f1(counts):.3f}  {summary}")
     cells = [cell for row in table["rows"] for cell in row["cells"].values() if cell["value"]]
     states = Counter(document["status"] for document in table["documents"])
     print(
@@ -169,7 +169,7 @@ def main() -> None:
         if not count:
             continue
         golds = choose(arguments.corpus / name, count, arguments.seed)
-        table, score = extract(arguments.corpus / name, golds, request, columns), Tally()
+        table, score = extract(arguments.corpus / name, golds, request, columns), Score()
         if arguments.keep:
             arguments.keep.mkdir(parents=True, exist_ok=True)
             (arguments.keep / f"{name}.json").write_text(json.dumps(table, indent=1), encoding="utf-8")

@@ -133,7 +133,7 @@ def _row(title: str, questions: list[Question], rankings: list[list[int]]) -> No
 
 def _measure(scope: Any, questions: list[Question], embedder: Any, *, tune: bool) -> None:
     from knowledge.search.best_chunks import KEYWORD_WEIGHT
-    from knowledge.search.extent import extent_of
+    from knowledge.search.corpus import corpus_of
     from knowledge.search.keywords import rank_by_keywords
     from knowledge.search.models import Chunk
     from knowledge.search.queries import read_query
@@ -147,12 +147,14 @@ def _measure(scope: Any, questions: list[Question], embedder: Any, *, tune: bool
     _row("stemmed BM25", questions, [peer(question.text) for question in questions])
 
     # Exact search, which compares every window.
-    ids, extent = np.array([chunk.pk for chunk in chunks]), extent_of(selection_of(scope))
+    ids, searched = np.array([chunk.pk for chunk in chunks]), corpus_of(selection_of(scope))
     windows = [embedder.embed(windows_of(one.heading, one.text, embedder.window_words)) for one in chunks]
     starts, vectors = np.cumsum([0, *map(len, windows[:-1])]), np.concatenate(windows)
     asked = np.concatenate([embedder.embed([one.text.strip()], query=True) for one in questions])
     cosines = np.maximum.reduceat(asked @ vectors.T, starts, axis=1)
-    keywords = np.array([rank_by_keywords(read_query(one.text), extent).scores_of(ids) for one in questions])
+    keywords = np.array(
+        [rank_by_keywords(read_query(one.text), searched).scores_of(ids) for one in questions]
+    )
 
     def best(scores: Any) -> list[list[int]]:
         return list(ids[np.argsort(-scores, axis=1, kind="stable")[:, :10]].tolist())

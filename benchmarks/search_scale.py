@@ -105,7 +105,7 @@ def _build(owner: psycopg.Connection, chunks: int, kept: Path) -> None:
 def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any) -> None:
     from knowledge.scope import Scope
     from knowledge.search.best_chunks import KEYWORD_WEIGHT
-    from knowledge.search.extent import extent_of
+    from knowledge.search.corpus import corpus_of
     from knowledge.search.keywords import rank_by_keywords
     from knowledge.search.models import NUMBER_BITS
     from knowledge.search.queries import read_query
@@ -123,8 +123,8 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
         hybrid.append(found(text, "hybrid"))
         times.append(1000 * (time.perf_counter() - start))
         cpu.append(1000 * (time.process_time() - used))
-    extent = extent_of(selection_of(Scope.for_member(member)))
-    readable = np.isin(chunks >> NUMBER_BITS, extent.contents)
+    corpus = corpus_of(selection_of(Scope.for_member(member)))
+    readable = np.isin(chunks >> NUMBER_BITS, corpus.contents)
     chunks = chunks[readable]
 
     def recall(ours: set[int], scores: Any) -> float:
@@ -133,7 +133,7 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
     both, alone = [], []
     for number, text in enumerate(texts):
         likeness = cosines[number][readable]
-        keywords = rank_by_keywords(read_query(text), extent).scores_of(chunks)
+        keywords = rank_by_keywords(read_query(text), corpus).scores_of(chunks)
         both.append(recall(hybrid[number], likeness + KEYWORD_WEIGHT * keywords))
         alone += [recall(found(text, "similarity"), likeness)] if number % 4 == 0 else []
     print(

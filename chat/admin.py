@@ -12,9 +12,9 @@ from chat.answers import turns_of
 from chat.conversation_viewer import open_conversation, viewable_threads
 from knowledge.scope import Scope
 from tenants.adminsite.lists import page_of
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 
-CONVERSATIONS = Entry(
+CONVERSATIONS = SidebarLink(
     "reports",
     gettext_lazy("Conversations"),
     "forum",
@@ -35,7 +35,7 @@ def conversations_page(request: Any) -> HttpResponse:
 
 @tenant_site.page("conversations/<uuid:thread_id>/", "conversation")
 def conversation_page(request: Any, thread_id: UUID) -> HttpResponse:
-    """In the chat's frame, which has the side panel and the styles of every kind of answer."""
+    """Uses the chat's layout, which has the side panel and the styles for every kind of answer."""
     conversation = open_conversation(actor=request.member, thread_id=thread_id)
     turns = turns_of(conversation.messages, Scope.for_member(request.member))
     return render(request, "conversations/thread.html", {"conversation": conversation, "turns": turns})

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from agents.answer_basis import shown_answer
 from agents.blueprints import blueprint_of_run
 from agents.models import Message
-from agents.progress import Line, lines_of
+from agents.progress import ProgressLine, lines_of
 from agents.prose import as_html
 from agents.resumption import is_resumable
 from jobs.events import events_after
@@ -53,7 +53,7 @@ def turns_of(messages: Sequence[Message], scope: Scope) -> list[Turn]:
     ]
 
 
-def all_steps(run: Run, scope: Scope) -> list[Line]:
+def all_steps(run: Run, scope: Scope) -> list[ProgressLine]:
     return lines_of(events_after(run.pk, 0, limit=run.last_event), scope)
 
 

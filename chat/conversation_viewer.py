@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from agents.models import Message, Thread
 from agents.threads import is_disclosed
-from knowledge.provenance import barring
+from knowledge.provenance import blocking_documents
 from knowledge.scope import Scope, not_available
 from tenants.audit import audit
 from tenants.models import Member
@@ -19,7 +19,7 @@ from tenants.roles import require_admin
 class Conversation:
     thread: Thread
     messages: list[Message]
-    # How many turns are left out: those asked without the disclosure, and those closed by a document.
+    # How many turns are hidden: asked without the disclosure, or based on an unreadable document.
     undisclosed: int
     closed: int
 
@@ -44,14 +44,14 @@ def viewable_threads(actor: Member) -> QuerySet[Thread]:
 
 def _is_readable(message: Message, scope: Scope) -> bool:
     attached = scope.documents().filter(pk__in=message.attached).count()
-    barred = barring(scope).filter(
+    barred = blocking_documents(scope).filter(
         run__in=[message.run_id, *message.run.children.values_list("pk", flat=True)]
     )
     return attached == len(set(message.attached)) and not barred.exists()
 
 
 def open_conversation(*, actor: Member, thread_id: UUID) -> Conversation:
-    """A turn that is closed also closes all later ones, since they may repeat its words."""
+    """A hidden turn also hides all later ones, since they may repeat its text."""
     thread = viewable_threads(actor).filter(pk=thread_id).first()
     if thread is None:
         raise not_available(thread_id)
@@ -59,7 +59,7 @@ def open_conversation(*, actor: Member, thread_id: UUID) -> Conversation:
     messages = list(thread.messages.select_related("run", "thread"))
     readable = next((at for at, one in enumerate(messages) if not _is_readable(one, scope)), len(messages))
     disclosed = [one for one in messages if is_disclosed(one.run)]
-    # A running answer has not yet met all its documents.
+    # A running answer may still access more documents.
     shown = [one for one in messages[:readable] if one in disclosed and one.run.ended]
     audit(
         actor,

@@ -1,7 +1,7 @@
-"""Hears of new events for all sockets of a process, on one channel that lives as long as the process.
+"""Receives event notifications for all of a process's websockets, on one long-lived channel.
 
-With a channel for each socket, Redis going away would close them all, and a socket that closes in the
-middle of a read from Redis can hang.
+With a channel per socket, a Redis outage would close them all, and a socket that closes during a read from
+Redis can hang.
 """
 
 import asyncio
@@ -19,8 +19,8 @@ logger = logging.getLogger(__name__)
 RETRY_SECONDS = 3.0
 
 
-class Noticed(asyncio.Event):
-    """Set whenever a run may have news."""
+class NewEventsFlag(asyncio.Event):
+    """A flag that is set whenever a run may have new events."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,14 +36,14 @@ class Noticed(asyncio.Event):
         self._urgent.clear()
 
     async def wait_at_most(self, seconds: float) -> None:
-        """Waits for news, and counts it as taken."""
+        """Waits for a notification and clears the flag."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.wait()
         self.clear()
 
     async def gather(self, seconds: float) -> None:
-        """Lets news collect, unless some cannot wait, as an answer's first words."""
+        """Waits briefly to batch notifications, unless one is urgent, such as an answer's first words."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._urgent.wait()
@@ -52,7 +52,7 @@ class Noticed(asyncio.Event):
 class Listener:
     def __init__(self) -> None:
         self._layer = channel_layers.make_backend(DEFAULT_CHANNEL_LAYER)
-        self._watchers: dict[Noticed, str] = {}
+        self._watchers: dict[NewEventsFlag, str] = {}
         self._channel = asyncio.create_task(self._layer.new_channel())
         self._tasks = {asyncio.create_task(self._listen())}
 
@@ -68,18 +68,18 @@ class Listener:
                 if run_id == notice["run"]:
                     noticed.tell(urgent=notice.get("urgent", False))
 
-    async def _join(self, run_id: UUID, noticed: Noticed) -> None:
-        """The group is never left: it falls silent with its run, and Channels lets it expire."""
+    async def _join(self, run_id: UUID, noticed: NewEventsFlag) -> None:
+        """We never leave the group: it is idle once its run ends, and Channels expires it."""
         try:
             await self._layer.group_add(group_of(run_id), await self._channel)
         except Exception as error:
             logger.warning("Could not ask for new events: %s", type(error).__name__)
-        # For what happened before we had joined.
+        # Wake once, for events from before we joined.
         noticed.tell(urgent=True)
 
     @contextmanager
-    def watch(self, run_id: UUID) -> Iterator[Noticed]:
-        noticed = Noticed()
+    def watch(self, run_id: UUID) -> Iterator[NewEventsFlag]:
+        noticed = NewEventsFlag()
         self._watchers[noticed] = str(run_id)
         joining = asyncio.create_task(self._join(run_id, noticed))
         self._tasks.add(joining)

@@ -1,4 +1,4 @@
-"""Asks the database for all quiet sockets of a process at once whether a notice was lost."""
+"""Polls the database once for all idle websockets of a process, in case a notification was lost."""
 
 import asyncio
 from collections import defaultdict
@@ -21,7 +21,7 @@ def _last_events(runs: dict[int, set[UUID]]) -> dict[UUID, int]:
     return numbers
 
 
-class Census:
+class SharedPoll:
     def __init__(self) -> None:
         self._runs: dict[int, set[UUID]] = defaultdict(set)
         self._next: asyncio.Task[dict[UUID, int]] | None = None
@@ -30,7 +30,7 @@ class Census:
         """Whether the run is still there, and has no event after this number."""
         self._runs[tenant_id].add(run_id)
         self._next = self._next or asyncio.create_task(self._ask())
-        # A socket that closes must not take the answer from the others.
+        # Shielded, so that one closing socket does not cancel the query for the others.
         last = (await asyncio.shield(self._next)).get(run_id)
         return last is not None and last <= number
 
@@ -41,5 +41,5 @@ class Census:
 
 
 @lru_cache(maxsize=1)
-def census_of(loop: asyncio.AbstractEventLoop) -> Census:
-    return Census()
+def shared_poll_of(loop: asyncio.AbstractEventLoop) -> SharedPoll:
+    return SharedPoll()

@@ -1,4 +1,4 @@
-"""The websocket that follows one answer. It only reads the run's log; notices just say when to look."""
+"""The websocket that follows one answer. It reads the run's event log; notifications only trigger a poll."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ from django.utils import translation
 from agents.threads import own_message
 from chat.answers import update_after
 from chat.event_listener import listener_of
-from chat.socket_poll import census_of
+from chat.socket_poll import shared_poll_of
 from knowledge.form_input import number_in
 from knowledge.scope import Scope
 from tenants.errors import NotAvailable
@@ -29,9 +29,9 @@ from tenants.middleware import session_member
 from tenants.page_tenant import tenant_in
 
 logger = logging.getLogger(__name__)
-# Without a notice, the log is still looked at this often.
+# The poll interval when no notification arrives.
 POLL_SECONDS = 3.0
-# The session is checked before anything is sent, and after so many looks that found nothing.
+# The session is checked before anything is sent, and after this many empty polls.
 QUIET_LOOKS = 10
 # Events that come faster than this go out together.
 BATCH_SECONDS = 0.15
@@ -91,7 +91,7 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
         self.follower = asyncio.create_task(self.follow())
 
     async def receive(self, *args: Any, **kwargs: Any) -> None:
-        """The page has nothing to say here."""
+        """Messages from the client are ignored."""
 
     async def follow(self) -> None:
         try:
@@ -109,32 +109,32 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
             await self.close(code)
 
     async def send_until_ended(self) -> None:
-        update = await self.send_news()
+        update = await self.send_update()
         if update.get("ended"):
             return
         with listener_of(asyncio.get_running_loop()).watch(self.run_id) as noticed:
             while not update.get("ended"):
                 await noticed.gather(BATCH_SECONDS)
                 if not update.get("behind"):
-                    await self.wait_for_news(noticed)
+                    await self.wait_for_events(noticed)
                 noticed.clear()
-                update = await self.send_news()
+                update = await self.send_update()
 
-    async def wait_for_news(self, noticed: asyncio.Event) -> None:
+    async def wait_for_events(self, noticed: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()
         for _ in range(QUIET_LOOKS):
             with contextlib.suppress(TimeoutError):
-                # All sockets wake at the same moments, and so share their look.
+                # All sockets wake at the same moments, so they share one poll.
                 async with asyncio.timeout(POLL_SECONDS - loop.time() % POLL_SECONDS):
                     await noticed.wait()
                 return
-            if not await census_of(loop).is_quiet(self.tenant_id, self.run_id, self.number):
+            if not await shared_poll_of(loop).is_quiet(self.tenant_id, self.run_id, self.number):
                 return
             await self.send_json({})
 
-    async def send_news(self) -> dict[str, Any]:
+    async def send_update(self) -> dict[str, Any]:
         """Sends an empty update where there is none, which tells the page that the connection is alive."""
-        # Gives its database connection back, and does not queue behind other sockets.
+        # Returns its database connection afterwards, and does not queue behind other sockets.
         read = database_sync_to_async(_read, thread_sensitive=False)
         self.tenant_id, update = await read(
             self.session_key, self.named_tenant, self.run_id, self.language, self.number, not self.has_result

@@ -33,7 +33,8 @@ def _repeats(message: Message, text: str, files: Files) -> bool:
 
 @transaction.atomic
 def send_message(*, thread: Thread, text: str, files: Files, after: int, told: bool = True) -> list[Message]:
-    """Ask, unless that has happened since the message `after`. Returns all messages since that one.
+    """Asks, unless the same message was already sent after the message `after`. Returns all messages since
+    then.
 
     `told` is false if the page was opened while the conversation viewer was off.
     """

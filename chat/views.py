@@ -55,7 +55,7 @@ def home(request: MemberRequest) -> HttpResponse:
     thread_list = list_threads(member)
     profiles = [profile for profile in usable_profiles(member) if profile.blueprint in blueprints]
     last_used = thread_list.threads[0].profile_id if thread_list.threads else None
-    # Beside usable profiles, only one that the page would otherwise have chosen is worth a notice.
+    # If usable profiles exist, mention a withdrawn one only if it would have been preselected.
     withdrawn = [
         (one.name, blueprints[one.blueprint].title)
         for one in withdrawn_profiles(member)

@@ -46,7 +46,7 @@ VIEW_SETS: dict[str, Any] = {
     "admin/grants": administration.Grants,
     "admin/models": endpoints.Models,
     "admin/model-choices": endpoints.ModelChoices,
-    "admin/usage": reports.Usage,
+    "admin/usage": reports.UsageReport,
     "admin/audit": reports.AuditLog,
     "platform/tenants": tenants.Tenants,
     "platform/queues": tenants.Queues,

@@ -13,7 +13,7 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
-from api.deferred_response import with_handover  # noqa: E402
+from api.deferred_response import with_deferred_responses  # noqa: E402
 from api.mcp.endpoint import with_mcp  # noqa: E402
 from chat.sockets import NoSocket  # noqa: E402
 from chat.urls import sockets  # noqa: E402
@@ -27,7 +27,7 @@ protocols = ProtocolTypeRouter(
     {
         # The largest file, and room for the rest of its form.
         "http": with_mcp(
-            limit_body(refuse_when_full(with_handover(pages)), MAX_BYTES + 2**20 - 1),
+            limit_body(refuse_when_full(with_deferred_responses(pages)), MAX_BYTES + 2**20 - 1),
             version=product_version(),
         ),
         "websocket": URLRouter([*sockets, re_path("", NoSocket.as_asgi())]),

@@ -93,7 +93,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "tenants.middleware.enter_members_tenant",
-    "ops.web.storage_errors.AnswerStoreFault",
+    "ops.web.storage_errors.StorageErrorMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
@@ -132,7 +132,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-# A worker renews its leases while it lives, so this is how long a dead worker's jobs lie still.
+# Live workers renew their leases, so this is how long a dead worker's jobs wait before being retried.
 JOB_LEASE_SECONDS = float(os.environ.get("AUSLESE_LEASE_SECONDS", "15"))
 
 # Microsoft's servers, for collections that follow SharePoint. An empty address switches that off.

@@ -5,7 +5,7 @@ from typing import Annotated
 from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
-from agents.blueprints import ProfileSettings, Shown
+from agents.blueprints import FormHints, ProfileSettings
 from agents.run_data import AnswerData
 from jobs.models import Run
 
@@ -26,7 +26,7 @@ NO_LIMITS = dict.fromkeys(
 class ExtractionSettings(ProfileSettings):
     extraction_model: Annotated[
         int | None,
-        Shown(
+        FormHints(
             gettext_lazy("Extraction model"),
             gettext_lazy("It reads the documents."),
             "models",
@@ -35,7 +35,7 @@ class ExtractionSettings(ProfileSettings):
     ] = Field(None, ge=1, le=_LARGEST)
     files_per_answer: Annotated[
         int,
-        Shown(
+        FormHints(
             gettext_lazy("Files per answer"),
             gettext_lazy("With more, the answer shows a sample and offers parts. 0 is no limit."),
             "extraction",
@@ -43,7 +43,7 @@ class ExtractionSettings(ProfileSettings):
     ] = Field(100, ge=0, le=_LARGEST)
     minutes_per_answer: Annotated[
         float,
-        Shown(
+        FormHints(
             gettext_lazy("Minutes per answer"),
             gettext_lazy("With more, the answer shows a sample and offers parts. 0 is no limit."),
             "extraction",
@@ -51,7 +51,7 @@ class ExtractionSettings(ProfileSettings):
     ] = Field(5, ge=0, le=_LARGEST)
     max_matching_documents: Annotated[
         int,
-        Shown(
+        FormHints(
             gettext_lazy("Most matching documents"),
             gettext_lazy("With more, the request has to be narrowed. 0 is no limit."),
             "documents",
@@ -59,7 +59,7 @@ class ExtractionSettings(ProfileSettings):
     ] = Field(1000, ge=0, le=_LARGEST)
     rows_per_answer: Annotated[
         int,
-        Shown(
+        FormHints(
             gettext_lazy("Rows in the table"),
             gettext_lazy("The remaining rows come first on “continue”. 0 is no limit."),
             "extraction",
@@ -67,7 +67,7 @@ class ExtractionSettings(ProfileSettings):
     ] = Field(500, ge=0, le=_LARGEST)
     full_read_characters: Annotated[
         int,
-        Shown(
+        FormHints(
             gettext_lazy("Longest document read in full"),
             gettext_lazy("In characters. Of a longer one, a model reads the likeliest parts. 0 is no limit."),
             "documents",

@@ -14,8 +14,8 @@ _DISGUISE = ("unshare", "--user", "--map-user=65534", "--map-group=65534")
 
 
 @dataclass(frozen=True)
-class Account:
-    """By default, the caller's own."""
+class SystemAccount:
+    """An operating system account. The default is the one that runs this process."""
 
     wrapper: tuple[str, ...] = ()
     user: pwd.struct_passwd | None = None
@@ -34,19 +34,19 @@ class Account:
                 os.chown(each, self.user.pw_uid, self.user.pw_gid, follow_symlinks=False)
 
 
-def account_for(data_folder: Path) -> Account:
+def account_for(data_folder: Path) -> SystemAccount:
     if os.geteuid() != 0:
-        return Account()
+        return SystemAccount()
     if data_folder.exists() and (owner := data_folder.stat().st_uid) != 0:
         with contextlib.suppress(KeyError):
-            return Account(user=pwd.getpwuid(owner))
+            return SystemAccount(user=pwd.getpwuid(owner))
     elif user_namespaces_work():
         # In a user namespace root looks like another user and still reaches its own folders.
-        return Account(wrapper=_DISGUISE)
+        return SystemAccount(wrapper=_DISGUISE)
     for name in ("auslese", "postgres"):
         with contextlib.suppress(KeyError):
-            return Account(user=pwd.getpwnam(name))
-    return Account(user=pwd.getpwnam("nobody"))
+            return SystemAccount(user=pwd.getpwnam(name))
+    return SystemAccount(user=pwd.getpwnam("nobody"))
 
 
 @functools.cache

@@ -15,7 +15,7 @@ def set_up(root: Path, wanted: str, fingerprint: str) -> None:
     folder = root / ".venv"
     python, stamp = folder / "bin" / "python", folder / ".installed"
     with (root / "pyproject.toml").open("rb") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)  # Two first commands at once install once.
+        fcntl.flock(file, fcntl.LOCK_EX)  # If two commands start at once, only one installs.
         installed = stamp.read_text() if stamp.exists() and python.exists() else ""
         if installed in (f"{fingerprint} dev", f"{fingerprint} {wanted}"):
             return
@@ -29,7 +29,7 @@ def set_up(root: Path, wanted: str, fingerprint: str) -> None:
         if not python.exists():
             venv.create(folder, symlinks=True, clear=True)
         _install(python, ["--constraint", "constraints.txt", *requirements], root)
-        # Where Python may not write bytecode as it goes, every command would compile the project anew.
+        # Compile now: if Python cannot write bytecode later, every command would recompile the project.
         packages = [path.parent for path in root.glob("*/__init__.py")]
         subprocess.run([python, "-m", "compileall", "-qq", *packages], check=False)
         stamp.write_text(f"{fingerprint} {wanted}")
@@ -37,7 +37,7 @@ def set_up(root: Path, wanted: str, fingerprint: str) -> None:
 
 
 def _install(python: Path, arguments: list[str], root: Path) -> None:
-    """uv is several times quicker. pip is the fallback, and the choice of whoever has configured it."""
+    """Installs with uv, which is several times faster, or with pip if uv fails or pip is configured."""
 
     def succeeds(*command: str | Path, quietly: bool = False) -> bool:
         return subprocess.run(command, cwd=root, capture_output=quietly, check=False).returncode == 0
@@ -52,7 +52,7 @@ def _install(python: Path, arguments: list[str], root: Path) -> None:
         sys.exit("This Python has no pip. Install it (on Debian or Ubuntu: apt install python3-venv).")
     install: list[str | Path] = [*pip, "install", "--disable-pip-version-check"]
     settings = subprocess.run([*pip, "config", "list"], capture_output=True, text=True, check=False).stdout
-    # uv does not read pip's settings, and must not go past an index that the user has chosen there.
+    # uv ignores pip's settings, so it would bypass a package index that the user configured there.
     if ".index-url=" not in settings and ".no-index=" not in settings:
         if not uv and succeeds(*install, "--quiet", "--constraint", "constraints.txt", "uv"):
             uv = str(python.parent / "uv")

@@ -1,4 +1,4 @@
-"""A server process that belongs to a home rather than to the command that happened to start it."""
+"""A background server that belongs to a home folder and can outlive the command that started it."""
 
 import contextlib
 import os
@@ -25,10 +25,8 @@ _HARMLESS_VARIABLES = ("PATH", "HOME", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTY
 
 @dataclass(frozen=True)
 class Daemon:
-    """Its process inherits a lock, which tells a live server from a reused process id after a crash.
-
-    Call the methods only under the home's control lock.
-    """
+    """The server inherits a file lock, which distinguishes it from another process that reuses its pid after
+    a crash. Call the methods only while holding the home's control lock."""
 
     home: Home
     name: str
@@ -62,7 +60,7 @@ class Daemon:
                 stderr=log,
                 cwd="/",
                 pass_fds=[record.fileno()],
-                start_new_session=True,  # Ctrl-C in one terminal must not reach what others still use.
+                start_new_session=True,  # Ctrl-C in one terminal must not stop a server that others use.
                 **options,
             )
             self._record.write_text(str(process.pid))

@@ -1,4 +1,4 @@
-"""Whether a disk has room for more, beyond a reserve without which PostgreSQL would stop."""
+"""Checks free disk space, leaving a reserve so that PostgreSQL does not run out and stop."""
 
 import errno
 import os
@@ -6,7 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# PostgreSQL's log alone grows to this between two checkpoints. A small disk keeps a tenth of its size.
+# PostgreSQL's write-ahead log can grow this much between checkpoints. Small disks reserve 10% instead.
 RESERVE_BYTES = 2**30
 
 
@@ -19,12 +19,12 @@ def has_room(folder: Path | str, size: int) -> bool:
     return not disk.total or disk.free - size >= min(RESERVE_BYTES, disk.total // 10)
 
 
-def means_full(error: BaseException) -> bool:
+def is_disk_full_error(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
-def force_to_disk(files: list[Path]) -> None:
-    """New files and the two folders above. In threads, so that they share the journal's commits."""
+def fsync_files(files: list[Path]) -> None:
+    """fsync new files and their two parent folders, in parallel so that they share journal commits."""
     folders = {folder for file in files for folder in file.parents[:2]}
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(_force, [*files, *folders]))

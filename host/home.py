@@ -55,7 +55,7 @@ class Home:
                 draft.flush()
                 os.fsync(draft.fileno())
                 try:
-                    os.link(draft.name, path)  # Unlike a rename, this lets the first of two racers win.
+                    os.link(draft.name, path)  # Unlike rename, link fails if another process got there first.
                 except FileExistsError:
                     pass
                 except OSError:  # A file system without hard links.

@@ -1,6 +1,6 @@
 """Runs a function in a child process under a time and a memory limit.
 
-Children are kept warm, one set per module, so a call costs neither an interpreter's start nor an import.
+Idle children are pooled per module, so a call pays for neither interpreter start-up nor imports.
 """
 
 import atexit

@@ -38,10 +38,10 @@ def serve(connection: Connection) -> None:
 
 def _call(function: Callable[..., Any], arguments: tuple, seconds: float, memory_bytes: int) -> bytes:
     before = resource.getrlimit(resource.RLIMIT_DATA)
-    # The parent keeps the time. This ends a busy child whose parent is frozen or, on macOS, dead.
+    # The parent enforces the timeout. This is the backstop for a parent that is frozen or, on macOS, dead.
     signal.alarm(math.ceil(seconds) + 5)
     try:
-        if sys.platform == "linux":  # macOS does not enforce it; there the parent's watch has to do.
+        if sys.platform == "linux":  # macOS ignores this limit; there the parent polls the memory use.
             used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
             limit = used + memory_bytes
             if before[1] == resource.RLIM_INFINITY or limit < before[1]:

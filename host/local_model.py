@@ -50,7 +50,7 @@ def start(supervisor: Supervisor, choice: str) -> dict[str, str]:
         )
     with ports.listen("127.0.0.1", 0) as probe:
         port = probe.getsockname()[1]
-    # Cached results are stored under the model's name, so another file of the same name gets another one.
+    # Results are cached by model name, so different files with the same name must get different names.
     with model.open("rb") as file:
         digest = hashlib.sha256(file.read(1 << 20) + str(model.stat().st_size).encode()).hexdigest()[:8]
     name, key = f"{model.stem.replace(',', '-')}-{digest}", secrets.token_hex(24)

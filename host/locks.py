@@ -16,7 +16,7 @@ def locked(path: Path, *, shared: bool = False) -> Iterator[BinaryIO]:
 
 
 def is_held(path: Path) -> bool:
-    """Whether anybody holds the lock. Two askers can see each other, so ask under another lock."""
+    """Whether any process holds the lock. Testing takes it briefly, so call under another lock."""
     try:
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

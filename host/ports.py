@@ -14,7 +14,7 @@ from host.tether import GRACE_SECONDS
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bound before anything else starts, so a taken port is known at once and stays ours over restarts."""
+    """Bind first of all, so a port in use is reported at once and we hold it across restarts."""
     try:
         family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
         return socket.create_server((host, port), family=family, backlog=2048)
@@ -30,8 +30,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def listening(home: Home, host: str, port: int) -> Iterator[socket.socket]:
-    """Like `listen`, but it waits for the web server of a killed start, which needs a moment to notice."""
-    mark = home.run / f"port-{port}.lock"  # It is left behind, unlocked, only by a start that was killed.
+    """Like `listen`, but waits while the web server of a killed earlier run is still releasing the port."""
+    mark = home.run / f"port-{port}.lock"  # This file exists unlocked only if an earlier run was killed.
     deadline = time.monotonic() + (GRACE_SECONDS + 2 if mark.exists() and not is_held(mark) else 0)
     while True:
         try:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import psutil
 
 from host import programs
-from host.accounts import Account, account_for
+from host.accounts import SystemAccount, account_for
 from host.daemons import Daemon, bare_environment, wait_for
 from host.errors import HostError
 from host.home import Home, cache_folder
@@ -85,7 +85,7 @@ class Postgres:
             )
         account = account_for(self.data)
         binaries = self.fetch()
-        self._clear_remains()
+        self._clean_up_after_crash()
         data = self._reachable_data(account)
         if not (data / "PG_VERSION").exists():
             self._create(data, binaries, account)
@@ -108,7 +108,7 @@ class Postgres:
     def stop(self) -> None:
         self.daemon.stop(signal.SIGINT if self.durable else signal.SIGQUIT, signal.SIGQUIT)
 
-    def _clear_remains(self) -> None:
+    def _clean_up_after_crash(self) -> None:
         """End the backends of a killed server, and remove lock files whose process id may be reused."""
         if not wait_for(lambda: not self.daemon.is_present, seconds=1):
             data = str(self.data.resolve())
@@ -121,7 +121,7 @@ class Postgres:
         (self.data / "postmaster.pid").unlink(missing_ok=True)
         (self.sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
 
-    def _reachable_data(self, account: Account) -> Path:
+    def _reachable_data(self, account: SystemAccount) -> Path:
         if account.user and not self.data.is_symlink():
             if account.can_enter(self.home.path.parent):
                 self.home.path.chmod(self.home.path.stat().st_mode | 0o011)  # Its folders stay private.
@@ -140,8 +140,8 @@ class Postgres:
                 )
         return self.data.resolve()
 
-    def _create(self, data: Path, binaries: Path, account: Account) -> None:
-        """Built beside its place and then renamed, so an interrupted first start leaves no half database."""
+    def _create(self, data: Path, binaries: Path, account: SystemAccount) -> None:
+        """Runs initdb in a temporary folder and renames it, so an interruption leaves no partial data."""
         for earlier in data.parent.glob("postgres-draft-*"):
             shutil.rmtree(earlier, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(prefix="postgres-draft-", dir=data.parent))

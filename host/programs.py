@@ -33,7 +33,7 @@ def fetch(packages: Sequence[str], *, cache: Path | None = None) -> Path:
     cache = cache or cache_folder()
     digest = hashlib.sha256("\n".join([*sorted(packages), os.uname().machine]).encode()).hexdigest()[:10]
     prefix = cache / "programs" / f"{_names(packages[:1])}-{digest}"
-    # An installation holds its own path, so it cannot be renamed into place, and a moved one is redone.
+    # An installation embeds its absolute path, so it is built in place and reinstalled if it was moved.
     marker = prefix / ".complete"
 
     def is_complete() -> bool:

@@ -33,7 +33,7 @@ class Redis:
         return programs.fetch(PACKAGES)
 
     def start(self) -> None:
-        settings = self.home.run / "redis.conf"  # Not an argument, which every user could read.
+        settings = self.home.run / "redis.conf"  # In a file, since any user can read a process's arguments.
         settings.write_text(f"requirepass {self.home.secret('redis')}\n")
         self.daemon.start(
             [

@@ -79,11 +79,11 @@ class Services:
             self._stop_if_unused()
 
     def stop_when_unused(self) -> None:
-        """The janitor's job."""
+        """The janitor's main function: waits for the last user to exit, then stops the servers."""
         servers: dict[str, psutil.Process] = {}
 
         def finish() -> NoReturn:
-            for server in servers.values():  # They are left only if the home was deleted under them.
+            for server in servers.values():  # They still run only if the home was deleted meanwhile.
                 with contextlib.suppress(psutil.Error):
                     server.send_signal(signal.SIGINT)
             self._remove_sockets()
@@ -97,7 +97,7 @@ class Services:
                             if pid := daemon.pid:
                                 servers[daemon.name] = psutil.Process(pid)
                     if self._stop_if_unused():
-                        finish()  # Under the lock, so that the next user finds no janitor on its way out.
+                        finish()  # Under the lock, so that the next user never relies on an exiting janitor.
                 time.sleep(WATCH_SECONDS)
         except FileNotFoundError:
             finish()

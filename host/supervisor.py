@@ -15,7 +15,7 @@ from host.errors import HostError
 from host.home import Home
 
 STOP_SECONDS = 4  # Short, because a job that is cut off is simply done again.
-STEADY_SECONDS = 30  # A child that lived this long is restarted at once; others after ever longer pauses.
+STEADY_SECONDS = 30  # A child that ran this long restarts at once; others with a growing delay.
 LONGEST_PAUSE = 30
 
 
@@ -36,7 +36,7 @@ class Child:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, number)
 
-    def clear_away(self) -> None:
+    def kill_group(self) -> None:
         if self.process:
             self.send(signal.SIGKILL)  # Whatever is left of its process group.
             self.process.communicate()
@@ -66,7 +66,7 @@ class Supervisor:
             )
         finally:  # A second Ctrl-C cuts the wait short.
             for child in self.children:
-                child.clear_away()
+                child.kill_group()
 
     def start(self, child: Child) -> None:
         with self._lock:
@@ -106,15 +106,15 @@ class Supervisor:
             with self._lock:
                 for child in [] if self._stopping.is_set() else self.children:
                     try:
-                        self._tend(child)
+                        self._restart_if_dead(child)
                     except (OSError, HostError) as error:
                         child.restart_at = time.monotonic() + LONGEST_PAUSE
                         print(f"Could not restart {child.name}: {error}", file=sys.stderr)
 
-    def _tend(self, child: Child) -> None:
+    def _restart_if_dead(self, child: Child) -> None:
         now = time.monotonic()
         if child.process and (status := child.process.poll()) is not None:
-            child.clear_away()
+            child.kill_group()
             child.early_deaths = child.early_deaths + 1 if now - child.started_at < STEADY_SECONDS else 0
             child.restart_at = now + min(2 ** max(child.early_deaths - 1, 0) - 1, LONGEST_PAUSE)
             hint = f" See {self.home.logs / child.name}.log" if self.log_to_files else ""

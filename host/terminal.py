@@ -10,7 +10,7 @@ _STEERING = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 
 
 def plain(text: str) -> str:
-    """Without what a document or a model could steer the terminal by, or reverse a line. Lines stay."""
+    """Strips escape sequences and bidirectional controls from untrusted text. Line breaks are preserved."""
     return _STEERING.sub(" ", text)
 
 

@@ -28,20 +28,20 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Reader:
+class MemberAccess:
     member: Member
     role: Role
-    # Their best grant on the collection and on each restriction on the way, from the top.
+    # Their best grant on the collection and on each restricted ancestor, top down.
     reasons: list[Grant]
 
 
 @dataclass(frozen=True)
 class Access:
-    # Where the roles come from: the target itself if it is restricted, else what is nearest above it.
+    # The object whose grants apply: the target if it is restricted, else the nearest restricted ancestor.
     source: Shareable
     grants: list[Grant]
-    readers: list[Reader]
-    # Those who have a role on the source, each with the name of the first place above that stops them.
+    readers: list[MemberAccess]
+    # Members who have a role there but are blocked, each with the first ancestor that blocks them.
     blocked: list[tuple[Member, str]]
 
 
@@ -99,5 +99,5 @@ def access_to(target: Shareable) -> Access:
             blocked.append((member, place_name(closed[0])))
         else:
             reasons = [held[member.user_id] for held in best]
-            readers.append(Reader(member, reasons[-1].role, reasons))
+            readers.append(MemberAccess(member, reasons[-1].role, reasons))
     return Access(places[-1], grants[-1], readers, blocked)

@@ -40,7 +40,7 @@ def place(admin: Member, folder_id: int) -> Folder:
 
 
 def holders_of(folders: Sequence[Folder]) -> dict[int, list[Holder]]:
-    """By the id of each place, in four queries."""
+    """Grant holders by folder id, in four queries."""
     holders = defaultdict(list)
     collections = {folder.collection_id: folder.pk for folder in folders if not folder.path}
     restricted = {folder.pk: folder.pk for folder in folders if folder.path}
@@ -54,7 +54,7 @@ def holders_of(folders: Sequence[Folder]) -> dict[int, list[Holder]]:
 
 @transaction.atomic
 def appoint_owner(*, actor: Member, folder: Folder, holder: Member | Group) -> None:
-    """The one grant that needs no owner's consent, so that nothing is ever left without an owner."""
+    """The only grant that needs no owner's consent, so that an ownerless collection can be recovered."""
     folder = place(actor, folder.pk)
     if holder.tenant_id != actor.tenant_id:
         raise not_available(holder.pk)

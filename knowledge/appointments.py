@@ -1,4 +1,4 @@
-"""Tells owners whom a tenant admin has made an owner beside them."""
+"""Notifies owners when a tenant admin appoints a co-owner."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,8 +10,8 @@ from knowledge.permissions import granted
 from knowledge.scope import Scope
 from tenants.models import AuditEntry, Member
 
-# So long the knowledge pages point an appointment out. Under "Access" it stays.
-NEWS_FOR = timedelta(days=30)
+# How long the knowledge pages show a notice of an appointment. The "Access" panel always lists it.
+RECENT_FOR = timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ class Appointment:
         return f"{self.collection.title}/{self.folder.path}" if self.folder else self.collection.title
 
 
-def appointments_for(member: Member, *, only_news: bool = False) -> list[Appointment]:
+def appointments_for(member: Member, *, only_recent: bool = False) -> list[Appointment]:
     """Those on what the member owns, latest first."""
     entries = AuditEntry.objects.filter(action="owner.appointed").order_by("-pk")
-    found = list(entries.filter(at__gt=timezone.now() - NEWS_FOR) if only_news else entries)
+    found = list(entries.filter(at__gt=timezone.now() - RECENT_FOR) if only_recent else entries)
     if not found:
         return []
     scope = Scope.for_member(member)

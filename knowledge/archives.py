@@ -1,4 +1,4 @@
-"""Turns a ZIP file among the files of an import into a folder of its name."""
+"""Expands ZIP files in an import into folders of the same name."""
 
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
@@ -16,7 +16,7 @@ def is_archive(path: str) -> bool:
 
 
 def with_archives_unpacked(files: Iterable[tuple[str, Opener]]) -> Iterator[tuple[str, Opener]]:
-    """What cannot be unpacked gets an opener that raises the reason, so that it is listed with it."""
+    """A broken archive gets an opener that raises the error, so the import lists it as failed."""
     for path, opener in files:
         yield from _unpacked(path, opener, Allowance(), 0)
 

@@ -16,7 +16,7 @@ from tenants.storable import one_line
 
 
 def choosable_collections(member: Member, kept: Iterable[Collection] = ()) -> QuerySet[Collection]:
-    """Those that the member may read, and those that somebody else has chosen already."""
+    """The collections that the member may read, plus those that are already selected."""
     readable = Scope.for_member(member).collections().values("pk")
     either = Q(pk__in=readable) | Q(pk__in=[collection.pk for collection in kept])
     return Collection.objects.filter(either, listed=True).order_by("title")

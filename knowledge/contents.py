@@ -24,7 +24,7 @@ from parsing.formats.registry import MAX_BYTES, READER_VERSION
 from parsing.serialization import unpack
 from tenants.errors import Refusal
 
-# The windows of one long document are read one after another, and each needs the whole of it.
+# Extraction reads a long document window by window, and each window needs the whole parsed form.
 CACHED_CHARACTERS = 8_000_000
 CACHED_DOCUMENTS = 64
 _recent: OrderedDict[tuple[int, str, int], ParsedDocument] = OrderedDict()
@@ -66,10 +66,10 @@ def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = No
 
 
 def lock_content(content_id: int) -> Content | None:
-    """For the end of a reading. None if the content has gone.
+    """Locks a content before its parsing result is saved. None if it was deleted.
 
-    Locks in the order of a deletion, so that the two cannot deadlock: first the documents that have or await
-    the content, then all their contents, each by id.
+    To avoid deadlocks it locks in the same order as deletion: first the documents that use or await the
+    content, then all their contents, each ordered by id.
     """
     holders = Document.objects.filter(Q(content=content_id) | Q(incoming=content_id)).order_by("pk")
     ids = {content_id, *holders.select_for_update(no_key=True).values_list("content_id", flat=True)}
@@ -77,7 +77,7 @@ def lock_content(content_id: int) -> Content | None:
 
 
 def failed_content(failure: str, *, detail: str = "", size: int = 0) -> Content:
-    """Stands for a file that was never stored, so that its document is still listed with the reason."""
+    """A placeholder for a rejected file, so that its document is still listed with the reason."""
     return Content.objects.create(
         sha256=uuid.uuid4().hex,
         reader_version=READER_VERSION,
@@ -111,7 +111,7 @@ def parsed(document: Document, *, words: bool = False) -> ParsedDocument:
 
 
 def parsed_content(content: Content, *, words: bool = False) -> ParsedDocument:
-    """For what is derived from a content without a reader, such as its index. It checks no rights."""
+    """For background work such as indexing, which has no user. It checks no permissions."""
     key = (content.tenant_id, content.sha256, content.pk)
     with _recent_lock:
         if not words and key in _recent:
@@ -134,7 +134,7 @@ def _cache_is_full() -> bool:
 
 @transaction.atomic
 def remove_unused(content_ids: Iterable[int | None]) -> None:
-    """A content goes with its last document, and with it all that points to it."""
+    """Deletes contents that no document uses any more, with everything derived from them."""
     candidates = Content.objects.filter(pk__in=[pk for pk in content_ids if pk])
     list(candidates.order_by("pk").select_for_update().values_list("pk"))
     unused = candidates.filter(documents=None, incoming_documents=None)

@@ -8,7 +8,7 @@ from knowledge.documents import remove_collection, remove_documents
 from knowledge.models import Collection, Folder, Role, Shareable
 from knowledge.scope import Scope
 from knowledge.sharing import all_editable, lock_collections, not_editable, require_role
-from knowledge.source_lock import SHAREPOINT, require_unfollowed, source_kind
+from knowledge.source_lock import SHAREPOINT, require_not_synced, source_kind
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Member
@@ -28,7 +28,7 @@ def _is_abandoned(place: Shareable) -> bool:
 @transaction.atomic
 def delete_folder(*, actor: Member, folder: Folder) -> None:
     require_role(actor, folder, Role.EDITOR)
-    require_unfollowed(folder.collection_id)
+    require_not_synced(folder.collection_id)
     if not folder.path:
         raise Refusal(_("The top folder goes only with its collection. Delete the collection instead."))
     doomed = Scope.for_system(folder.collection).narrow(folder=folder)

@@ -9,14 +9,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from host.disk import means_full
+from host.disk import is_disk_full_error
 from knowledge.contents import failed_content, remove_unused, store_content
 from knowledge.failures import WORTH_RETRYING
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, reload, require_role
-from knowledge.source_lock import require_unfollowed
+from knowledge.source_lock import require_not_synced
 from knowledge.storage import disk_is_full
 from parsing.errors import Unreadable
 from parsing.values.text_search import fold
@@ -55,7 +55,7 @@ def create_folder(*, actor: Member, parent: Folder, name: str) -> Folder:
         raise Refusal(_("A folder needs a name."))
     lock_collections(parent.collection_id)
     reload(parent)
-    require_unfollowed(parent.collection_id)
+    require_not_synced(parent.collection_id)
     return ensure_folder(actor=actor, collection=parent.collection, path=f"{parent.path}/{name}")
 
 
@@ -68,7 +68,7 @@ def _folder_for(
         with suppress(Refusal):
             require_role(actor, restricted, Role.EDITOR)
             return restricted.folder
-    # The folder refuses first, so that its answer tells nothing about what is in it.
+    # Check the folder first, so that the error reveals nothing about its contents.
     parent = path.rpartition("/")[0]
     folder = writable.get(parent) or ensure_folder(actor=actor, collection=collection, path=parent)
     if restricted:
@@ -84,7 +84,7 @@ def content_of(opener: Opener, dataset_of: QuerySet[Document] | None = None) -> 
     try:
         file = opener()
     except OSError as error:
-        if means_full(error):
+        if is_disk_full_error(error):
             raise disk_is_full() from None
         return failed_content("not_opened", detail=error.strerror or "")
     except Unreadable as error:
@@ -107,17 +107,17 @@ def put_document(
     writable: dict[str, Folder] | None = None,
     keep_both: bool = False,
 ) -> Document:
-    """Add or replace a document in a locked collection. `knowledge.imports` then reads it.
+    """Adds or replaces a document in a locked collection. `knowledge.imports` then parses it.
 
-    `writable` has folders by path in which this actor's right was checked, under a lock that is still held.
-    With `keep_both`, another file of the same name is numbered instead of replacing the first.
+    `writable` caches, by path, the folders where the actor's permission was checked under the current lock.
+    With `keep_both`, a file with the same name gets a numbered name instead of replacing the first.
     """
     path = clean_path(path)
     if not path:
         raise Refusal(_("The file has no name."))
     folder = _folder_for(actor, collection, path, writable or {})
     if actor:
-        require_unfollowed(collection.pk)
+        require_not_synced(collection.pk)
     same_path = Document.objects.filter(collection=collection, path=path)
     # Documents are locked before contents, as in `lock_content`.
     document = None if keep_both else same_path.select_for_update(no_key=True).first()
@@ -148,18 +148,18 @@ def _replace(actor: Member | None, document: Document, content: Content) -> None
     if content.sha256 not in (current.sha256, document.incoming and document.incoming.sha256):
         audit(actor, "document.replaced", collection=document.collection.name, document=document.pk)
     if current.sha256 == content.sha256 and current.state == Content.State.READY:
-        # Tables and corrections hang on what an older reader made of the file. `auslese reread` renews it.
+        # Tables and corrections depend on the old parser's output, so only `auslese reread` replaces it.
         if content != current:
             remove_unused([content.pk])
         content = current
     if document.replacement_failure:
         document.replacement_failure = document.replacement_failure_detail = ""
         document.save(update_fields=["replacement_failure", "replacement_failure_detail"])
-    give_content(actor=actor, document=document, content=content)
+    set_content(actor=actor, document=document, content=content)
 
 
-def give_content(*, actor: Member | None, document: Document, content: Content) -> None:
-    """For a locked document. A file that is or may be readable gives way only to one that has been read."""
+def set_content(*, actor: Member | None, document: Document, content: Content) -> None:
+    """Sets a locked document's content. A usable file is replaced only once the new one has parsed."""
     current, earlier = document.content, {document.content_id, document.incoming_id}
     if content.state == Content.State.READY or current.state == Content.State.FAILED or content == current:
         document.content, document.incoming = content, None
@@ -177,7 +177,7 @@ def give_content(*, actor: Member | None, document: Document, content: Content) 
 def _reject(actor: Member | None, document: Document, failed: Content) -> None:
     if document.incoming_id == failed.pk:
         document.incoming = None
-    # The same file is no replacement: a newer reader has failed on it.
+    # The same file is not a failed replacement: a newer parser has failed on it.
     if failed.sha256 != document.content.sha256:
         document.replacement_failure = failed.failure
         document.replacement_failure_detail = failed.failure_detail
@@ -190,7 +190,7 @@ def delete_document(*, actor: Member | None, document: Document) -> None:
     lock_collections(document.collection_id)
     reload(document)
     require_role(actor, document, Role.EDITOR)
-    require_unfollowed(document.collection_id)
+    require_not_synced(document.collection_id)
     audit(actor, "document.deleted", collection=document.collection.name, document=document.pk)
     remove_documents(Document.objects.filter(pk=document.pk))
 

@@ -1,4 +1,4 @@
-"""Words the reason why a file could not be read."""
+"""User-facing messages for files that could not be read."""
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -27,23 +27,23 @@ REASONS = {
     "not_opened": gettext_noop("The file could not be opened. Check its permissions."),
     "interrupted": gettext_noop("Reading the file was interrupted. Upload it again."),
 }
-# These may lie with the machine, so the same file is read again when it is uploaded again.
+# These failures may be temporary, so uploading the same file again retries it.
 WORTH_RETRYING = ("time", "memory", "interrupted", "no_ocr")
 
 
-def word_failure(code: str, detail: str = "") -> str:
+def failure_message(code: str, detail: str = "") -> str:
     return _(REASONS[code]) % {"detail": detail}
 
 
 def failure_of(content: Content) -> str | None:
     if content.state != Content.State.FAILED:
         return None
-    return word_failure(content.failure, content.failure_detail)
+    return failure_message(content.failure, content.failure_detail)
 
 
 def problem_of(document: Document) -> str | None:
     """Why the file that was last given to the document is not in use."""
     if document.replacement_failure and document.content.state != Content.State.FAILED:
-        reason = word_failure(document.replacement_failure, document.replacement_failure_detail)
+        reason = failure_message(document.replacement_failure, document.replacement_failure_detail)
         return _("The new file could not be read, so the earlier one stays. %(reason)s") % {"reason": reason}
     return failure_of(document.content)

@@ -13,9 +13,9 @@ from jobs.models import Job, Run
 from jobs.registry import RunData
 from jobs.runs import add_jobs, starting
 from knowledge.archives import with_archives_unpacked
-from knowledge.documents import Opener, give_content, put_document
+from knowledge.documents import Opener, put_document, set_content
 from knowledge.models import Collection, Content, Document, Folder
-from knowledge.storage import forced_together
+from knowledge.storage import batched_fsync
 from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.errors import Refusal
 from tenants.models import Member
@@ -32,7 +32,7 @@ BATCH = 50
 
 
 class CollectionData(RunData):
-    """Of a run that works on one collection."""
+    """The input of a run that works on one collection."""
 
     collection: int
 
@@ -69,7 +69,7 @@ def import_files(
     result = Import()
     remaining = with_archives_unpacked(files)
     while batch := list(islice(remaining, BATCH)):
-        with transaction.atomic(), forced_together():
+        with transaction.atomic(), batched_fsync():
             # Imports lock contents in the order of their files, so two at once could deadlock.
             Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
             documents = []
@@ -149,12 +149,12 @@ def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[tuple[str, Op
             yield prefix + entry.name, _opener(entry)
 
 
-def settle(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
-    """Ends the reading of a content from `lock_content`. If readable, it replaces the earlier ones."""
+def finish_reading(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
+    """Saves the parsing result of a content from `lock_content`. On success it replaces older ones."""
     if content.state == Content.State.IMPORTING and failure:
         content.state = Content.State.FAILED
         content.failure, content.failure_detail = failure.code, storable(failure.detail)
         content.save()
     for document in Document.objects.filter(incoming=content.pk).select_related("content"):
-        give_content(actor=run.member, document=document, content=content)
+        set_content(actor=run.member, document=document, content=content)
     emit(run, "document_read", document=read.args["document"], state=content.state)

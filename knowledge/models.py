@@ -75,7 +75,7 @@ class Folder(TenantModel):
     class Meta:
         permissions = ROLE_PERMISSIONS
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="one_folder_per_path")]
-        # Every check of a right lists them.
+        # Indexed because every permission check lists the restricted folders.
         indexes = [
             models.Index(fields=["tenant"], condition=models.Q(restricted=True), name="folder_restricted")
         ]
@@ -101,7 +101,7 @@ class Content(TenantModel):
     file = models.FileField(max_length=200, blank=True)
     size = models.BigIntegerField()
     state = models.CharField(max_length=10, choices=State, default=State.IMPORTING)
-    # A code and its detail, which `knowledge.failures` words.
+    # An error code and its detail; `knowledge.failures` has the messages.
     failure = models.CharField(max_length=30, blank=True)
     failure_detail = models.TextField(blank=True)
     media_type = models.CharField(max_length=120, blank=True)
@@ -118,7 +118,7 @@ class Content(TenantModel):
         ]
 
     def first_holder(self) -> "Document | None":
-        """A document that has this content or waits for it, for the name that the file is read under."""
+        """A document that uses or awaits this content. Its name is used when parsing the file."""
         return self.documents.first() or self.incoming_documents.first()
 
 
@@ -154,7 +154,7 @@ class Document(TenantModel):
 
 
 class SeenDocument(TenantModel):
-    """A document whose name or text reached a run. Once deleted, it counts as unreadable for good."""
+    """A document whose name or text a run has accessed. Once deleted, it counts as unreadable to everyone."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="seen_documents", db_index=False)
     document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
@@ -164,7 +164,7 @@ class SeenDocument(TenantModel):
 
 
 class UserGrant(UserObjectPermissionBase, TenantModel):
-    # The database keeps a grant among the tenant's members, and ends it with the membership.
+    # The database restricts a grant to the tenant's members, and deletes it with the membership.
     tenant_links: ClassVar[dict[str, Any]] = {"user_id": (Member, "user_id")}
     # Set for a source's permission that expires.
     ends_at = models.DateTimeField(null=True)

@@ -15,13 +15,13 @@ from knowledge.paths import check_length, clean_path
 from knowledge.permissions import granted, has_role, restrictions_on
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import all_editable, lock_collections, reload, require_listed, require_role
-from knowledge.source_lock import require_unfollowed
+from knowledge.source_lock import require_not_synced
 from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Member
 
-# For upper apps that store paths. They are given what `moving_folders` is given, and may refuse.
+# Hooks for higher-level apps that store paths. They get the arguments of `moving_folders`, and may refuse.
 around_folder_moves: list[
     Callable[[Member | None, Collection, Mapping[str, str]], AbstractContextManager[None]]
 ] = []
@@ -62,7 +62,7 @@ def destinations(member: Member, target: Folder | Document) -> list[Folder]:
 
 
 def _require_owner_to_cross(actor: Member, target: Folder | Document, into: Folder) -> None:
-    """Such a move changes who can read the target, as a grant would."""
+    """A move across a restriction needs an owner, since it changes who can read the target."""
     before, after = restrictions_on(parent_of(target)), restrictions_on(into)
     left = [place for place in before if place not in after]
     if before != after and not all(has_role(actor, place, Role.OWNER) for place in [target, *left]):
@@ -115,8 +115,8 @@ def move(
     reload(into)
     require_role(actor, into, Role.EDITOR)
     require_listed(into)
-    require_unfollowed(target.collection_id)
-    require_unfollowed(into.collection_id)
+    require_not_synced(target.collection_id)
+    require_not_synced(into.collection_id)
     if into.collection.datasets != target.collection.datasets:
         raise Refusal(
             _("Nothing moves between a dataset collection and a document collection. Upload it there.")

@@ -1,7 +1,7 @@
-"""Deletes stored files that no row names, which a crash during an upload or after a deletion leaves.
+"""Deletes stored files that no row refers to, left by a crash during an upload or after a deletion.
 
-A name is given to one row only, by the transaction that stores the file. So once those transactions have
-ended, a file that no row names will never be needed.
+A file name is only ever assigned to one row, by the transaction that stores the file. Once those transactions
+have ended, an unreferenced file can never be needed.
 """
 
 import os
@@ -27,7 +27,7 @@ from tenants.isolation import in_tenant
 from tenants.models import Tenant, TenantModel
 
 LEFTOVERS = "knowledge.leftovers"
-# Time for whoever has put an older copy of the database in place by mistake.
+# A grace period, in case an older copy of the database was restored by mistake.
 GRACE = timedelta(days=7)
 PAUSE = timedelta(days=1)
 AT_ONCE = 1000

@@ -1,4 +1,4 @@
-"""Sees to it that no collection, folder or document is left without an owner when a member or group goes."""
+"""Ensures that no collection, folder or document loses its last owner when a member or group is removed."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,7 +17,7 @@ from tenants.models import Group, Member
 
 
 def _with_own_roles(model: Any) -> QuerySet[Any]:
-    """Listed collections, or what was restricted by hand in them."""
+    """The listed collections, and the manually restricted folders and documents in them."""
     if model is Collection:
         return Collection.objects.filter(listed=True)
     rows: QuerySet[Any] = model.objects.filter(restricted=True, collection__listed=True)
@@ -25,7 +25,7 @@ def _with_own_roles(model: Any) -> QuerySet[Any]:
 
 
 def _roles_on(place: Shareable, *, without: Member | None = None) -> set[Role]:
-    """Of those who can open it. Someone who is stopped further up does not count."""
+    """The roles of those who can open it, ignoring anyone who is blocked at an ancestor."""
     return {reader.role for reader in access_to(place).readers if reader.member != without}
 
 
@@ -40,8 +40,8 @@ def appoint(actor: Member | None, place: Shareable, holder: Member | Group, role
         audit(actor, "document.handed_over" if isinstance(place, Document) else "owner.appointed", **details)
 
 
-def _bequeath(actor: Member | None, place: Shareable, heir: Member, role: Role) -> None:
-    """The heir also becomes a reader wherever they would be stopped on the way."""
+def _transfer_role(actor: Member | None, place: Shareable, heir: Member, role: Role) -> None:
+    """Transfers the role. The successor also becomes a reader of each ancestor that would block them."""
     for above in restrictions_on(place)[:-1]:
         if not has_role(heir, above, Role.READER):
             appoint(actor, above, heir, Role.READER)
@@ -53,7 +53,7 @@ def _best_role(members: list[Member], place: Shareable) -> Role:
 
 
 def hand_over(actor: Member | None, member: Member, heir: Member) -> None:
-    """The heir takes the member's role wherever they were the last owner, or the last who could open it."""
+    """The successor gets the member's role wherever the member was the last owner or the last with access."""
     for model in GRANTS:
         for place in _with_own_roles(model).filter(granted(model, member)):
             role = _best_role([member], place)
@@ -61,9 +61,9 @@ def hand_over(actor: Member | None, member: Member, heir: Member) -> None:
             if role == Role.OWNER:
                 in_person = place.user_grants.filter(user=member.user_id, permission__codename=role)
                 if Role.OWNER not in others or (model is Collection and in_person.exists()):
-                    _bequeath(actor, place, heir, role)
+                    _transfer_role(actor, place, heir, role)
             elif model is not Collection and not others:
-                _bequeath(actor, place, heir, _best_role([member, heir], place))
+                _transfer_role(actor, place, heir, _best_role([member, heir], place))
 
 
 def _affected_by(group: Group) -> Iterator[Shareable]:
@@ -79,7 +79,7 @@ def _affected_by(group: Group) -> Iterator[Shareable]:
 
 
 def release_group(group: Group) -> None:
-    """Ends the group's grants. A group has no heir, so this refuses if something depends on them."""
+    """Deletes the group's grants. A group has no successor, so this refuses if anything depends on them."""
     before = {place: _roles_on(place) for place in _affected_by(group)}
     for _of_users, of_groups in GRANTS.values():
         of_groups.objects.filter(group=group.auth_group_id).delete()
@@ -92,7 +92,7 @@ def release_group(group: Group) -> None:
 
 def _needed_for(place: Shareable) -> Refusal:
     if isinstance(place, Document):
-        # Its name is not the admin's to see.
+        # The admin may not see its name.
         message = _(
             "Without this group, a restricted document in “%(name)s” would have no owner who can open it. "
             "Have its owners share it with someone else first."

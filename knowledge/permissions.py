@@ -35,7 +35,7 @@ class IsAmong(Func):
 
 
 def compiled(rows: QuerySet[Any, Any]) -> RawSQL:
-    """Django copies and compiles a queryset anew in each query that holds it, but this only once."""
+    """Compiles a subquery once. Django would copy and compile it again in every query that uses it."""
     try:
         return RawSQL(*rows.query.sql_with_params())
     except EmptyResultSet:

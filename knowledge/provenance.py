@@ -1,8 +1,8 @@
-"""When a text goes with a document, and who is shown it. Chat and workflows both follow this rule.
+"""Decides when generated text must be erased or hidden, for both chat and workflows.
 
-A text's *basis* is the documents that it cites and, if a model wrote it, those that it quotes. It is erased
-when one of them is deleted, and withheld while its asker may not read one. A document that merely reached
-the run does neither, but anybody other than the asker must be able to read it for as long as it exists.
+A text's *basis* is the documents that it cites and, if a model wrote it, those that it quotes. The text is
+erased when one of them is deleted, and hidden while its asker may not read one. A document that the run
+merely accessed triggers neither, but anyone other than the asker needs read access to it while it exists.
 """
 
 import re
@@ -16,11 +16,11 @@ from knowledge.scope import Scope
 from knowledge.seen_documents import unreadable_seen
 from parsing.values.text_search import fold, words_of
 
-# So many words in a row are a quotation even without quotation marks.
+# This many consecutive words count as a quotation even without quotation marks.
 QUOTED_WORDS = 6
-# Anything shorter, in quotation marks or as a field's value, stands in too many documents by chance.
+# A shorter quotation or field value would match too many documents by chance.
 SHORTEST_QUOTATION = 4
-# In a run's input: it lost a document before quotations were recorded, so its texts may still quote that.
+# A flag in a run's input: a document was deleted before quotations were tracked, so texts may still quote it.
 UNCHECKED_DELETION = "unchecked_deletion"
 
 _IN_QUOTATION_MARKS = re.compile(r'"([^"\n]*)"')
@@ -93,13 +93,13 @@ def _words_by_document(ids: set[int]) -> Iterator[tuple[int, list[str]]]:
 
 
 def lost(scope: Scope, document_ids: Iterable[int]) -> set[int]:
-    """Those that are deleted, or closed to the scope."""
+    """The documents that were deleted, or that the scope may not read."""
     wanted = set(document_ids)
     return wanted and wanted - set(scope.documents().filter(pk__in=wanted).values_list("pk", flat=True))
 
 
-def barring(scope: Scope) -> QuerySet[SeenDocument]:
-    """What keeps another person's run from the scope's member."""
+def blocking_documents(scope: Scope) -> QuerySet[SeenDocument]:
+    """The documents that prevent the scope's member from seeing another person's run."""
     return unreadable_seen(scope).filter(
         Q(document__isnull=False) | Q(run__input__has_key=UNCHECKED_DELETION)
     )

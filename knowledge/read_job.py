@@ -6,7 +6,15 @@ from jobs.registry import RunKind, run_kinds
 from jobs.slots import release_connection
 from jobs.work import Work, job
 from knowledge.contents import local_file, lock_content
-from knowledge.imports import IMPORT, READ, READ_MEMORY_BYTES, READ_SECONDS, CollectionData, Failure, settle
+from knowledge.imports import (
+    IMPORT,
+    READ,
+    READ_MEMORY_BYTES,
+    READ_SECONDS,
+    CollectionData,
+    Failure,
+    finish_reading,
+)
 from knowledge.metadata.values import record_file_metadata
 from knowledge.models import Content, ParsedForm
 from knowledge.search.backfill import embed_after
@@ -46,7 +54,7 @@ def _record(run: Run, read: Job, outcome: Parsed | Failure | None) -> None:
         content.save()
         record_file_metadata(content)
         index_new_content(run, content)
-    settle(run, read, content, outcome if isinstance(outcome, Failure) else None)
+    finish_reading(run, read, content, outcome if isinstance(outcome, Failure) else None)
 
 
 def _gave_up(run: Run, read: Job, reason: str) -> None:
@@ -63,7 +71,7 @@ def read(work: Work) -> None:
         try:
             outcome = _parse(content, document.name if document else "")
         except ChildDied:
-            # Once may be the machine's doing; twice is the file's.
+            # One crash may be a fault of the machine; a second is blamed on the file.
             if work.job.fault != ChildDied.__name__:
                 raise
             outcome = Failure("damaged")

@@ -1,4 +1,4 @@
-"""Has today's reader read the files that an older one read."""
+"""Parses files again that an older version of the parser read."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from jobs.models import Run
-from knowledge.documents import content_of, give_content
+from knowledge.documents import content_of, set_content
 from knowledge.imports import BATCH, start_reading
 from knowledge.models import Collection, Content, Document, SeenDocument
 from knowledge.scope import Scope
@@ -28,7 +28,7 @@ def outdated(collection: Collection, *, used_too: bool = True) -> QuerySet[Docum
 
 
 def reread(*, collection: Collection, used_too: bool = False) -> list[Run]:
-    """For the operator. A document stays in use as it is until its new reading has succeeded."""
+    """For the operator. A document keeps its old content until the new parse has succeeded."""
     ids = list(outdated(collection, used_too=used_too).order_by("pk").values_list("pk", flat=True))
     runs = []
     for first in range(0, len(ids), BATCH):
@@ -39,6 +39,6 @@ def reread(*, collection: Collection, used_too: bool = False) -> list[Run]:
             for document in documents:
                 content = content_of(partial(default_storage.open, str(document.content.file)))
                 if content.state != Content.State.FAILED or document.content.state != Content.State.READY:
-                    give_content(actor=None, document=document, content=content)
+                    set_content(actor=None, document=document, content=content)
             runs += start_reading(actor=None, collection=collection, documents=documents)
     return runs

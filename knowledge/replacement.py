@@ -42,7 +42,7 @@ def read_again(*, actor: Member, document: Document) -> None:
         raise Refusal(_("Only an unreadable file can be read again."))
     if not content.file:
         raise Refusal(_("This file was never stored. Replace it with a new upload."))
-    # What an older reader failed on becomes a new content instead.
+    # A file that an older parser failed on gets a new content instead.
     version = content.reader_version if content.dataset else READER_VERSION
     current = Content.objects.filter(pk=content.pk, reader_version=version, state=Content.State.FAILED)
     current.update(state=Content.State.IMPORTING, failure="", failure_detail="")

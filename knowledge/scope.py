@@ -1,4 +1,4 @@
-"""The one way to documents: what a person may read now, and narrowings of it."""
+"""The only way to query documents: what a person may read now, optionally narrowed."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -19,13 +19,13 @@ from tenants.models import Member
 
 
 def not_available(name: object) -> NotAvailable:
-    """The same sentence for what is missing and for what is forbidden."""
+    """Uses the same message for missing and forbidden objects."""
     return NotAvailable(_("“%(name)s” does not exist, or you have no access to it.") % {"name": name})
 
 
 @lru_cache(maxsize=256)
 def _conditions(member: Member, *_ids: int) -> tuple[Q, Q, Q]:
-    """Building them takes longer than the database needs to apply them, and they depend only on the ids."""
+    """Cached: building the conditions takes longer than running them, and they depend only on the ids."""
     return (
         permissions.readable_collections(member),
         permissions.unlocked_folders(member),
@@ -37,7 +37,7 @@ def _conditions(member: Member, *_ids: int) -> tuple[Q, Q, Q]:
 class Scope:
     """Holds conditions and no results, so a revoked right applies to the next query."""
 
-    # The conditions name the member, and are all that the kept SQL depends on.
+    # The conditions include the member, so they are the whole cache key for the SQL.
     member: Member | None = field(compare=False)
     _collections: Q
     _folders: Q = field(default_factory=Q)
@@ -50,7 +50,7 @@ class Scope:
 
     @classmethod
     def for_system(cls, collection: Collection) -> "Scope":
-        """All of one collection, for import and sync. What it yields reaches people only through theirs."""
+        """A whole collection, for import and sync. Show results only through a member's scope."""
         return cls(None, Q(pk=collection.pk))
 
     def narrow(
@@ -115,7 +115,7 @@ class Scope:
         return Document.objects.filter(self._documents, folder__in=_folder_ids(self))
 
     def documents_sql(self) -> tuple[str, tuple[Any, ...]]:
-        """Selects the documents' `id` and `content_id`. It is kept, since building it is the slow part."""
+        """SQL for the documents' `id` and `content_id`. Cached, since building it is the slow part."""
         return _documents_sql(self)
 
     def holds(self, document_id: int, content_id: int) -> bool:

@@ -1,4 +1,4 @@
-"""Which documents reached a run, and whether someone may read them all today."""
+"""Records which documents a run accessed, and checks whether someone may still read them all."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -26,7 +26,7 @@ LIMIT 1
 """
 
 
-class Revealing(Refusal):
+class RefusalWithQuotes(Refusal):
     """A refusal whose message may quote from documents, as an SQL error quotes a cell."""
 
     def __init__(self, message: str, documents: Iterable[int]) -> None:
@@ -52,7 +52,7 @@ def unreadable_seen(scope: Scope) -> QuerySet[SeenDocument]:
 
 
 def may_read_all_seen(run: Run, scope: Scope) -> bool:
-    """For words whose origin is not recorded, such as a model's query. A deleted document fails it too."""
+    """For text with no recorded sources, such as a model's query. False also if a document was deleted."""
     documents, params = scope.documents_sql()
     with connection.cursor() as cursor:
         cursor.execute(UNREADABLE.format(documents=documents), [run.pk, run.pk, *params])

@@ -49,7 +49,7 @@ def all_editable(actor: Member, inside: Scope) -> bool:
 
 
 def lock_collections(*ids: int) -> None:
-    """Imports, moves, deletions and grants take this lock, so that none acts on a check that is outdated."""
+    """Imports, moves, deletions and grants take this lock, so that none acts on a stale permission check."""
     list(Collection.objects.select_for_update(no_key=True).filter(pk__in=ids).order_by("pk").values("pk"))
 
 
@@ -69,7 +69,7 @@ def _hold_as_owner(actor: Member | None, target: Shareable) -> None:
 
 
 def _require_an_owner_left(actor: Member | None, target: Shareable) -> None:
-    """An empty group is none, nor is someone who is locked out further up. The operator needs no owner."""
+    """Empty groups and members who are blocked at an ancestor do not count. The operator skips this check."""
     if actor and not any(reader.role == Role.OWNER for reader in access_to(target).readers):
         message = _("“%(name)s” would be left without an owner. Make someone else an owner first.")
         raise Refusal(message % {"name": place_name(target)})
@@ -181,7 +181,7 @@ def restrict(*, actor: Member | None, target: Folder | Document) -> None:
 
 @transaction.atomic
 def unrestrict(*, actor: Member | None, target: Folder | Document) -> None:
-    """The target takes its roles from above again, and its own grants end."""
+    """The target inherits its roles again, and its own grants are deleted."""
     _hold_as_owner(actor, target)
     if not target.restricted:
         return

@@ -1,4 +1,4 @@
-"""What may not be done by hand in a collection that follows a source. `knowledge.sources` does the sync."""
+"""Blocks manual changes to a collection that is synced from a source; see `knowledge.sources`."""
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ def source_kind(collection_id: int) -> str | None:
     return Collection.objects.filter(pk=collection_id).values_list("source__kind", flat=True).first()
 
 
-def require_unfollowed(collection_id: int) -> None:
+def require_not_synced(collection_id: int) -> None:
     """The next sync would undo the change, or would never know of it."""
     if source_kind(collection_id):
         raise Refusal(_("This collection follows a source. Add, move and delete its files there."))

@@ -61,14 +61,14 @@ class Table:
 
     columns: Sequence[Column]
     parts: Callable[[], Iterable[Part]]
-    # The name that it asks for in a collection, and what is put before that, one by one, to settle a clash.
+    # Its preferred name in a collection, and the prefixes to add one by one if the name clashes.
     name: str = ""
     prefixes: Sequence[str] = ()
-    # When it arrived, in seconds. It takes no name from a table that was there before.
+    # Arrival time in seconds. The older table wins a name clash.
     arrival: float = 0
-    # Worded. They go with the schema and with the result of every query that reads the table.
+    # Translated messages, returned with the schema and with every query that reads the table.
     notes: Sequence[str] = ()
-    # Worded. They go with the schema alone.
+    # Translated messages, returned only with the schema.
     remarks: Sequence[str] = ()
     # The column that gives the rows their currencies, if they have several.
     currency: str = ""

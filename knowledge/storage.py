@@ -1,4 +1,4 @@
-"""Stores a tenant's files durably, within its ceiling and the disk's."""
+"""Stores a tenant's files durably, within its quota and the free disk space."""
 
 import re
 import uuid
@@ -17,14 +17,14 @@ from django.db import connection
 from django.db.models import Sum
 from django.utils.translation import gettext as _
 
-from host.disk import force_to_disk, has_room, means_full
+from host.disk import fsync_files, has_room, is_disk_full_error
 from knowledge.models import Content, Document
 from tenants.ceilings import ceiling
 from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
 
 MB = 2**20
-# The lock that a tenant's transactions share while they hold files that no committed row names yet.
+# A shared lock, held by a tenant's transactions while they have files that no committed row refers to.
 STORING = "storing:{}"
 _HOLD = """
 SELECT created_at, pg_advisory_xact_lock_shared(hashtextextended(%s, 0)) FROM tenants_tenant WHERE id = %s
@@ -61,11 +61,11 @@ def store_file(file: IO[bytes]) -> str:
     try:
         name = default_storage.save(name, File(file))
         if (batch := _unforced.get()) is None:
-            _force([name])
+            _fsync([name])
         else:
             batch.append(name)
     except OSError as error:
-        if not means_full(error):
+        if not is_disk_full_error(error):
             raise
         default_storage.delete(name)
         raise disk_is_full() from None
@@ -73,7 +73,7 @@ def store_file(file: IO[bytes]) -> str:
 
 
 def mark_of(tenant_created_at: datetime) -> str:
-    """Tells this tenant's files from those of a tenant with the same id in another database."""
+    """A marker in file names that distinguishes this tenant from one with the same id in another database."""
     return f"{round(tenant_created_at.timestamp() * 1000):x}"
 
 
@@ -92,7 +92,7 @@ def stored_at(name: str, mark: str) -> int | None:
 
 
 def none_being_stored() -> bool:
-    """Whether each of the tenant's transactions that has stored a file has ended. Needs a short one."""
+    """Whether all the tenant's transactions that stored a file have ended. Needs a short transaction."""
     with connection.cursor() as cursor:
         lock = STORING.format(current_tenant_id())
         cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
@@ -100,8 +100,8 @@ def none_being_stored() -> bool:
 
 
 @contextmanager
-def forced_together() -> Iterator[None]:
-    """Inside a transaction. The disk then commits its journal once for all files, and not for each."""
+def batched_fsync() -> Iterator[None]:
+    """Batches fsync calls inside a transaction, so the file system commits its journal once for all files."""
     names: list[str] = []
     token = _unforced.set(names)
     try:
@@ -109,19 +109,19 @@ def forced_together() -> Iterator[None]:
     finally:
         _unforced.reset(token)
     try:
-        _force(names)
+        _fsync(names)
     except OSError as error:
         for name in names:
             default_storage.delete(name)
-        if means_full(error):
+        if is_disk_full_error(error):
             raise disk_is_full() from None
         raise
 
 
-def _force(names: list[str]) -> None:
-    """So that no row outlives its file when the power fails. An S3 server does this before it answers."""
+def _fsync(names: list[str]) -> None:
+    """So that a power failure cannot leave a row without its file. S3 is durable once it has answered."""
     if names and isinstance(default_storage, FileSystemStorage):
-        force_to_disk([Path(default_storage.path(name)) for name in names])
+        fsync_files([Path(default_storage.path(name)) for name in names])
 
 
 def require_room(sha256: str, size: int) -> None:

@@ -1,4 +1,4 @@
-"""The registry of upper packages that offer a collection's documents as SQL tables."""
+"""The registry through which higher-level packages offer a collection's documents as SQL tables."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

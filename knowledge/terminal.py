@@ -60,5 +60,5 @@ def reading_progress() -> Iterator[list[Run]]:
             if bar.console.is_terminal:
                 total = jobs.count()
                 bar.update(task, total=total, completed=total - waiting)
-            # Counting costs more with each file, and the end is not near while many wait.
+            # Counting gets slower with each file, so poll less often while many are waiting.
             time.sleep(min(0.05 + waiting / 200, 1))

@@ -18,7 +18,7 @@ OWN_COMMANDS = {
     "backup": ("ops.backup.commands:backup", "Save the database, files and secrets, while running."),
     "restore": ("ops.backup.commands:restore", "Fill an empty installation from a backup."),
     "manage": ("ops.launch.commands:manage", "Run one of Django's management commands."),
-    "doctor": ("ops.doctor.command:doctor", "Check the installation, and name the mend for each fault."),
+    "doctor": ("ops.doctor.command:doctor", "Check the installation, and name the fix for each fault."),
     "test": ("ops.launch.test_command:test", "Run a checkout's checks (--quick: the fast ones)."),
 }
 # For these, a signal is the ordinary way to end.
@@ -81,7 +81,7 @@ def _stop_on_signals() -> None:
 
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` has the last word.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Respect `nohup`.
         signal.signal(signal.SIGHUP, interrupt)
 
 

@@ -36,7 +36,7 @@ USER = "extract@auslese.invalid"
 
 @contextmanager
 def _alone() -> Iterator[None]:
-    """Two commands that start at once must not both make the tenant, or a collection."""
+    """A lock, so that two commands that start at once do not both create the tenant or a collection."""
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [PRIVATE_TENANT])
         yield
@@ -85,7 +85,7 @@ def _digest(opener: Opener) -> str | None:
 
 
 def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]]:
-    """Make the collection hold what the path holds now. Returns path and reason of the files it refuses."""
+    """Syncs the collection with the path's files. Returns the path and reason of each rejected file."""
     documents = Scope.for_system(collection).documents()
     read = documents.filter(content__state=Content.State.READY, incoming=None)
     known = dict(read.values_list("path", "content__sha256"))
@@ -101,7 +101,7 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
             present.add(path)
         else:
             changed.append((name, opener))
-    # Imported first, a renamed file finds its content still there.
+    # Import before deleting, so that a renamed file reuses its parsed content.
     imported = import_with_progress(actor=None, collection=collection, files=changed)
     if (outdated := documents.exclude(replacement_failure="")).exists():
         # The table is about the files as they are now, so an earlier version must not stand in for one.

@@ -16,11 +16,11 @@ def uses_s3() -> bool:
     return not isinstance(default_storage, FileSystemStorage)
 
 
-class StoreFault(OSError):
+class StorageError(OSError):
     """The S3 server cannot be reached, or refuses a request."""
 
 
-class NoBucket(StoreFault):
+class NoBucket(StorageError):
     """The S3 server has no bucket of that name."""
 
 

@@ -16,7 +16,7 @@ from django.core.files import File
 from storages.backends import s3
 from urllib3.exceptions import HTTPError
 
-from ops.s3 import NoBucket, StoreFault
+from ops.s3 import NoBucket, StorageError
 
 _FULL = ("QuotaExceeded", "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "InsufficientStorage")
 
@@ -29,10 +29,10 @@ def _as_os_errors() -> Iterator[None]:
         code = error.response.get("Error", {}).get("Code", "")
         if code in ("NoSuchKey", "404"):
             raise FileNotFoundError(errno.ENOENT, "The bucket has no such file") from None
-        kind = NoBucket if code == "NoSuchBucket" else StoreFault
+        kind = NoBucket if code == "NoSuchBucket" else StorageError
         raise kind(errno.ENOSPC if code in _FULL else errno.EIO, f"The S3 server answered {code}") from None
     except (BotoCoreError, HTTPError) as error:
-        raise StoreFault(errno.EIO, " ".join(str(error).split())) from None
+        raise StorageError(errno.EIO, " ".join(str(error).split())) from None
 
 
 class S3Storage(s3.S3Storage):

@@ -41,13 +41,13 @@ def _warm_up() -> None:
     import_module("providers.transport")
     catch_up_everywhere()
     compile_patterns()
-    # What is loaded by now lives for good; a full collection over it would stall every thread.
+    # Exclude start-up objects from garbage collection; a full pass over them would stall every thread.
     gc.freeze()
 
 
 @worker_ready.connect
 def start_housekeeping(sender: Any, **_: Any) -> None:
-    # A thread that hands on a slot needs the interpreter several times, and waits this long for it each time.
+    # The GIL switch interval: handing over a slot needs the GIL several times, and waits this long each time.
     sys.setswitchinterval(0.0005)
     queues = list(sender.app.amqp.queues.consume_from)
     _worker.start_housekeeping(partial(report_presence, queues), *SCHEDULED)

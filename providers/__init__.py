@@ -1,1 +1,1 @@
-"""Model endpoints, the client that calls them, and usage."""
+"""Model endpoints, the client that calls them, and usage records."""

@@ -1,4 +1,4 @@
-"""Whether an address falls under a sysadmin's pattern. It needs no database and makes no connection."""
+"""Matches URLs against the sysadmin's allowlist patterns, without database or network access."""
 
 import ipaddress
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-# Far narrower than a URL, so that no HTTP library can read another host or path from it than we do.
+# Much stricter than URL syntax, so that no HTTP library can parse a different host or path than we do.
 _ADDRESS = re.compile(
     r"(?P<scheme>https?)://(?P<host>\*|(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:.]+\])"
     r"(:(?P<port>[0-9]{1,5}))?(?P<path>(/[a-z0-9_~@:+=,-][a-z0-9_~@:+=,.-]*)*)/?",
@@ -31,7 +31,7 @@ class Address:
 
 
 def parse_address(text: str) -> Address | None:
-    """An address or a pattern. None if it has a query, a user name, an escape or a step upwards."""
+    """Parses a URL or a pattern. None if it contains a query, a user name, an escape or `..`."""
     found = _ADDRESS.fullmatch(text)
     if found is None:
         return None
@@ -42,7 +42,7 @@ def parse_address(text: str) -> Address | None:
 
 
 def permission(url: str, patterns: Iterable[str]) -> Literal["named", "public", None]:
-    """A host that a sysadmin named may be anywhere. One under a wildcard must be on the public internet."""
+    """A host that is listed by name may be private. One that matches only a wildcard must be public."""
     address = parse_address(_API_VERSION.sub("", url))
     if address is None or "*" in address.host:
         return None
@@ -56,7 +56,7 @@ def _may_be_public(host: str) -> bool:
     try:
         return is_public(host.strip("[]"))
     except ValueError:
-        # A name: where it leads is checked when connecting.
+        # A host name: its IP address is checked when connecting.
         return "." in host and not host.endswith(".localhost")
 
 

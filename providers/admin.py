@@ -21,7 +21,7 @@ from providers.types import Task
 from tenants.adminsite.forms import form_page, posted
 from tenants.adminsite.lists import badge
 from tenants.adminsite.model_pages import PlatformAdmin, TenantAdmin, WithFormPage
-from tenants.adminsite.sites import Entry, Site, platform_site, tenant_site
+from tenants.adminsite.sites import SidebarLink, Site, platform_site, tenant_site
 from tenants.isolation import current_tenant_id
 from tenants.models import Tenant
 
@@ -91,7 +91,7 @@ def _ability(known: bool | None) -> str:
 
 
 class EndpointPages(WithFormPage):
-    entry = Entry(
+    entry = SidebarLink(
         "models",
         gettext_lazy("Models"),
         "neurology",
@@ -141,7 +141,7 @@ class EndpointPages(WithFormPage):
             template="admin/endpoint.html",
             unused=unused,
         )
-        # Only now, so that no transaction is open while the model takes its time.
+        # Test after saving, so that no transaction stays open during the slow model call.
         for endpoint in to_test:
             for finding in probe_endpoint(actor=actor, endpoint=endpoint):
                 messages.add_message(request, LEVELS[finding.works], finding.text)
@@ -161,7 +161,7 @@ class PlatformEndpoints(EndpointPages, PlatformAdmin):
     pass
 
 
-TASK_MODELS = Entry(
+TASK_MODELS = SidebarLink(
     "models", gettext_lazy("Task models"), "alt_route", gettext_lazy("Which model does which task."), 20
 )
 
@@ -231,7 +231,7 @@ class AddressForm(forms.Form):
 
 @admin.register(AllowedAddress, site=platform_site)
 class AllowedAddresses(WithFormPage, PlatformAdmin):
-    entry = Entry(
+    entry = SidebarLink(
         "models",
         gettext_lazy("Allowed addresses"),
         "vpn_lock",

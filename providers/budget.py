@@ -16,7 +16,7 @@ from tenants.models import Tenant
 
 
 @dataclass(frozen=True)
-class Budget:
+class TokenBudget:
     """The lower of the sysadmin's ceiling and the tenant's own budget."""
 
     tokens: int
@@ -50,14 +50,14 @@ def tokens_this_month(tenant_id: int) -> int:
     return calls.aggregate(tokens=Sum(F("input_tokens") + F("output_tokens")))["tokens"] or 0
 
 
-def budget_of(tenant_id: int) -> Budget | None:
+def budget_of(tenant_id: int) -> TokenBudget | None:
     ceiling, own = Tenant.objects.values_list("max_monthly_tokens", "token_budget").get(pk=tenant_id)
     tokens = min((limit for limit in (ceiling, own) if limit is not None), default=None)
-    return None if tokens is None else Budget(tokens, tokens_this_month(tenant_id), tokens == ceiling)
+    return None if tokens is None else TokenBudget(tokens, tokens_this_month(tenant_id), tokens == ceiling)
 
 
 def stop_if_spent(run: Run) -> None:
-    """Before each call. It ends the whole answer, instead of failing its documents one by one."""
+    """Call before each model call. It stops the whole run, so that documents do not fail one by one."""
     budget = budget_of(run.tenant_id)
     if budget and budget.spent:
         while run.parent:

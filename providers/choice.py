@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from jobs.slots import release_connection
 from jobs.work import RetryLater, Work
 from providers.budget import stop_if_spent
-from providers.client import Client, Patience
+from providers.client import Client, RetryPolicy
 from providers.connection import Connection, environment_connection, environment_model
 from providers.models import Endpoint, TaskModel
 from providers.types import ContextLearned, Model, ModelError, Refused, Task, Unavailable
@@ -20,7 +20,7 @@ from tenants.isolation import in_tenant
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     # "tenant" and "platform" mean a model for this very task; "main" is the fallback of either.
     source: Literal["profile", "tenant", "platform", "main", "environment"]
     # None for the environment's model, and for a chosen endpoint that is gone.
@@ -34,24 +34,26 @@ class Choice:
         raise Refused("endpoint_gone")
 
 
-def choose(task: Task, endpoint_id: int | None = None) -> Choice | None:
+def choose(task: Task, endpoint_id: int | None = None) -> ModelChoice | None:
     """In the current tenant: the profile's endpoint, else a model for the task, else the main model."""
     if endpoint_id is not None:
-        return Choice("profile", Endpoint.objects.filter(pk=endpoint_id, kind=Endpoint.Kind.CHAT).first())
+        return ModelChoice(
+            "profile", Endpoint.objects.filter(pk=endpoint_id, kind=Endpoint.Kind.CHAT).first()
+        )
     rows = TaskModel.objects.filter(task__in=[task, Task.MAIN]).select_related("endpoint")
     best = min(rows, key=lambda row: (row.task != task, row.tenant_id is None), default=None)
     if best is None:
-        return Choice("environment") if environment_model() else None
+        return ModelChoice("environment") if environment_model() else None
     if best.task != task:
-        return Choice("main", best.endpoint)
-    return Choice("platform" if best.tenant_id is None else "tenant", best.endpoint)
+        return ModelChoice("main", best.endpoint)
+    return ModelChoice("platform" if best.tenant_id is None else "tenant", best.endpoint)
 
 
-def choose_platforms(endpoint_id: int | None = None) -> Choice | None:
+def choose_platforms(endpoint_id: int | None = None) -> ModelChoice | None:
     """As `choose` for the main model, but the platform's comes before the tenant's own."""
     rows = TaskModel.objects.filter(task=Task.MAIN, tenant=None).select_related("endpoint")
     row = rows.first() if endpoint_id is None else None
-    return Choice("platform", row.endpoint) if row else choose(Task.MAIN, endpoint_id)
+    return ModelChoice("platform", row.endpoint) if row else choose(Task.MAIN, endpoint_id)
 
 
 def has_model(task: Task = Task.MAIN, endpoint_id: int | None = None) -> bool:
@@ -70,12 +72,10 @@ def model_for(
     endpoint_id: int | None = None,
     reasoning_effort: str = "",
     timeout: float | None = None,
-    choice: Choice | None = None,
+    choice: ModelChoice | None = None,
 ) -> Model | None:
-    """The task's model, or None if none is set. Its calls take the run's slots and count as its usage.
-
-    `choice` is what `choose` gave, if the caller has asked it already.
-    """
+    """The task's model, or None if none is set. Its calls use the run's concurrency slots and count towards
+    its usage. Pass `choice` if `choose` has been called already."""
     with in_tenant(work.run.tenant_id):
         choice = choice or choose(task, endpoint_id)
     if choice is None:
@@ -85,7 +85,7 @@ def model_for(
         connection,
         slot=lambda: _permitted_call(work, choice.endpoint, connection),
         record=lambda call: record_call(call=call, run=work.run, task=task, endpoint=choice.endpoint),
-        patience=Patience(timeout=timeout),
+        retry_policy=RetryPolicy(timeout=timeout),
         reasoning_effort=reasoning_effort,
     )
 
@@ -103,13 +103,13 @@ def _permitted_call(work: Work, endpoint: Endpoint | None, connection: Connectio
 
 
 def retry_later(error: Unavailable) -> RetryLater:
-    """A long wait is shown, since the answer would otherwise seem to hang."""
+    """Requeues the job. A long delay is shown to the user, since the answer would otherwise seem to hang."""
     return RetryLater(str(error), error.retry_after, event="waiting_for_model" if error.long_wait else "")
 
 
 @contextmanager
-def failing_the_job() -> Iterator[None]:
-    """Around a job's model calls: a passing fault puts the job back, any other fails it with its reason."""
+def model_errors_as_job_errors() -> Iterator[None]:
+    """Wraps a job's model calls: a temporary error requeues the job, and any other fails it."""
     try:
         yield
     except Unavailable as error:

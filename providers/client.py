@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from providers.connection import DEFAULT_CONTEXT_TOKENS, Connection, timeout_seconds
-from providers.dialect import Dialect, Question
+from providers.dialect import ChatRequest, Dialect
 from providers.embeddings.replies import EmbeddingReply
 from providers.rejections import Rejection
 from providers.replies import Completion, Json, is_json_object
@@ -44,8 +44,8 @@ _learning = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Patience:
-    # Requests for one reply while the server fails, and replies for one answer while they are unusable.
+class RetryPolicy:
+    # How often to retry a failing server, and how often to ask again after an unusable reply.
     attempts: int = 4
     replies: int = 3
     first_wait: float = 0.5
@@ -76,7 +76,7 @@ class Client:
         *,
         slot: Callable[[], AbstractContextManager[object]] = nullcontext,
         record: Callable[[Call], None] | None = None,
-        patience: Patience | None = None,
+        retry_policy: RetryPolicy | None = None,
         reasoning_effort: str = "",
     ) -> None:
         self.connection = connection
@@ -86,7 +86,7 @@ class Client:
         self.usage = Usage()
         self._slot = slot
         self._record = record
-        self._patience = patience or Patience()
+        self._retry_policy = retry_policy or RetryPolicy()
         self._reasoning_effort = reasoning_effort
         self._counting = threading.Lock()
 
@@ -114,13 +114,13 @@ class Client:
     ) -> Reply:
         if tools and not self.connection.tools:
             raise Refused("no_tools")
-        question = Question(messages, tools=tools, max_tokens=max_tokens, stream=on_text is not None)
+        question = ChatRequest(messages, tools=tools, max_tokens=max_tokens, stream=on_text is not None)
         spent: list[Usage] = []
-        for _ in range(self._patience.replies):
+        for _ in range(self._retry_policy.replies):
             completion = self._complete(question, step, spent, on_text)
             text, tool_calls = completion.text, completion.tool_calls(turn=len(messages))
             if not (text or tool_calls or completion.cut_off):
-                # The model ended by itself, so what the server filed as reasoning is its answer.
+                # The model finished normally, so the text in the reasoning field is its answer.
                 text = completion.reasoning
             if text or tool_calls or completion.cut_off:
                 if on_text and text and not completion.shown:
@@ -134,11 +134,11 @@ class Client:
     def structured(
         self, messages: Sequence[Message], schema: type[Schema], *, step: str, max_tokens: int | None = None
     ) -> Schema:
-        question = Question(messages, schema=schema, max_tokens=max_tokens)
+        question = ChatRequest(messages, schema=schema, max_tokens=max_tokens)
         unfinished = 0
-        for attempt in range(self._patience.replies):
+        for attempt in range(self._retry_policy.replies):
             completion = self._complete(question, step, [])
-            # A model that pads a whole object with blanks until the limit has still said everything.
+            # Some models pad a complete object with whitespace up to the token limit; that reply is usable.
             if completion.cut_off and not is_json_object(completion.text):
                 raise CutOff()
             text = completion.text or completion.reasoning
@@ -153,7 +153,7 @@ class Client:
                 self._learn(Dialect(sees_schema=False))
             return result
         # Some servers report a reply that they cut as finished.
-        raise CutOff() if unfinished == self._patience.replies else BadReply()
+        raise CutOff() if unfinished == self._retry_policy.replies else BadReply()
 
     def embeddings(self, texts: Sequence[str], *, step: str) -> list[list[float]]:
         """One vector for each text, from one request."""
@@ -165,7 +165,9 @@ class Client:
             reply = EmbeddingReply(len(texts))
             with self._slot():
                 started = time.monotonic()
-                failure = exchange(self.connection, body, reply, self._patience.timeout or timeout_seconds())
+                failure = exchange(
+                    self.connection, body, reply, self._retry_policy.timeout or timeout_seconds()
+                )
                 seconds = time.monotonic() - started
             if failure is None:
                 break
@@ -183,9 +185,13 @@ class Client:
         return [{"role": "assistant", "content": quoted}, {"role": "user", "content": request}]
 
     def _complete(
-        self, question: Question, step: str, spent: list[Usage], on_text: Callable[[str], None] | None = None
+        self,
+        question: ChatRequest,
+        step: str,
+        spent: list[Usage],
+        on_text: Callable[[str], None] | None = None,
     ) -> Completion:
-        """Never a reply to a prompt that the server has shortened."""
+        """Gets one completion. Raises if the server silently truncated the prompt."""
         size = PromptSize.of(self.dialect.body(self.name, question))
         if self._capacity.is_too_small(size):
             raise PromptTooLong("prompt_cut", str(self._capacity.context))
@@ -202,7 +208,7 @@ class Client:
         return completion
 
     def _tokens_in(self, text: str, spent: list[Usage]) -> int | None:
-        question = Question([{"role": "user", "content": text}], max_tokens=16)
+        question = ChatRequest([{"role": "user", "content": text}], max_tokens=16)
         try:
             return self._request(question, "measure_context", spent, needs_answer=False).input_tokens
         except (PromptTooLong, Refused) as error:
@@ -212,7 +218,7 @@ class Client:
 
     def _request(
         self,
-        question: Question,
+        question: ChatRequest,
         step: str,
         spent: list[Usage],
         on_text: Callable[[str], None] | None = None,
@@ -222,13 +228,13 @@ class Client:
         # Importing `openai` takes seconds, which a process that calls no model should not pay.
         from providers.transport import exchange
 
-        timeout = self._patience.timeout or timeout_seconds()
+        timeout = self._retry_policy.timeout or timeout_seconds()
         question = replace(question, reasoning_effort=self._reasoning_effort)
         tried, failures = Dialect(), 0
         while True:
             completion = Completion(on_text)
             with self._slot():
-                # Read in the slot: calls that queued for it profit from what the first ones learned.
+                # Read the dialect after getting the slot, so queued calls use what earlier ones learned.
                 dialect = self.dialect & tried
                 body = dialect.body(self.name, question)
                 started = time.monotonic()
@@ -237,7 +243,7 @@ class Client:
             limited = "max_tokens" in body or "max_completion_tokens" in body
             if failure is None:
                 spent.append(self._count(step, body, completion, seconds))
-                # Only a change that worked is kept, so one odd error spoils nothing.
+                # Save the adapted dialect only on success, so one stray error cannot disable a feature.
                 self._learn(dialect)
                 if completion.from_thinking_model:
                     self._learn(Dialect(temperature=False))
@@ -250,7 +256,7 @@ class Client:
                     return completion
                 # Callers size the limit for the answer, and this model spends it on thinking.
                 tried = dialect.without_limit()
-            elif isinstance(failure, Rejection) and limited and failure.counts_the_reply:
+            elif isinstance(failure, Rejection) and limited and failure.includes_max_tokens:
                 question = replace(question, max_tokens=None)
             elif not completion.shown and (adapted := _adapted(dialect, body, failure)):
                 tried = adapted
@@ -266,12 +272,12 @@ class Client:
             raise error
         wait = failure.retry_after if isinstance(failure, Rejection) else None
         if wait is None:
-            wait = self._patience.first_wait * 2 ** (failures - 1) * random.uniform(0.75, 1.25)
+            wait = self._retry_policy.first_wait * 2 ** (failures - 1) * random.uniform(0.75, 1.25)
         else:
             error.retry_after = max(wait, 1.0)
-            error.long_wait = wait > self._patience.longest_wait
-        too_slow = error.code == "timeout" or wait > self._patience.longest_wait
-        if too_slow or not repeatable or failures >= self._patience.attempts:
+            error.long_wait = wait > self._retry_policy.longest_wait
+        too_slow = error.code == "timeout" or wait > self._retry_policy.longest_wait
+        if too_slow or not repeatable or failures >= self._retry_policy.attempts:
             raise error
         return wait
 
@@ -309,14 +315,14 @@ def connect(
     *,
     api_key: str = "",
     context_tokens: int = DEFAULT_CONTEXT_TOKENS,
-    patience: Patience | None = None,
+    retry_policy: RetryPolicy | None = None,
 ) -> Client:
     """A model without a database, for benchmarks and tests. Runs use `providers.choice.model_for`."""
-    return Client(Connection(base_url, model, api_key, context_tokens), patience=patience)
+    return Client(Connection(base_url, model, api_key, context_tokens), retry_policy=retry_policy)
 
 
 def forget_dialects() -> None:
-    """Makes this process learn anew, as after a server's upgrade."""
+    """Clears this process's cache of dialects, for example after a server upgrade."""
     _dialects.clear()
     _capacities.clear()
 

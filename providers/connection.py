@@ -60,7 +60,7 @@ def is_address(url: str) -> bool:
 
 
 def is_key(key: str) -> bool:
-    """Anything else cannot be sent in a header, and the HTTP library's complaint would quote it."""
+    """Whether the key is valid in an HTTP header. If not, the HTTP library's error would include the key."""
     return key.isascii() and key.isprintable() and key == key.strip()
 
 

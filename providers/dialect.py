@@ -1,4 +1,4 @@
-"""What a server accepts: builds requests in its dialect, and learns that dialect from its refusals."""
+"""Builds requests with only the parameters that a server accepts (its dialect), learned from its errors."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from providers.types import Message, ToolSpec
 
 
 @dataclass(frozen=True)
-class Question:
+class ChatRequest:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     schema: type[BaseModel] | None = None
@@ -25,12 +25,12 @@ class Question:
 
 @dataclass(frozen=True)
 class Dialect:
-    """Flags are only ever switched off and sets only grow, so learning ends and lessons can be merged."""
+    """Flags only turn off and sets only grow, so learning terminates and two dialects can be merged."""
 
     max_tokens: bool = True
     max_completion_tokens: bool = True
     temperature: bool = True
-    # The makers of thinking models warn that they loop at temperature 0, so it waits for a plain reply.
+    # Reasoning models can loop at temperature 0, so it is sent only after a reply without reasoning.
     may_think: bool = True
     json_schema: bool = True
     json_object: bool = True
@@ -40,7 +40,7 @@ class Dialect:
     streams: bool = True
     system_role: bool = True
     repeated_roles: bool = True
-    # It takes earlier turns that its model did not write, and which so lack a signature or reasoning.
+    # The server accepts assistant turns from another model, which lack a signature or reasoning.
     unsigned_calls: bool = True
     turns_without_reasoning: bool = True
     # Each a reasoning effort ("" for none sent), and whether the request had tools.
@@ -57,7 +57,7 @@ class Dialect:
     def without_limit(self) -> "Dialect":
         return replace(self, max_tokens=False, max_completion_tokens=False)
 
-    def body(self, model: str, question: Question) -> Json:
+    def body(self, model: str, question: ChatRequest) -> Json:
         body: Json = {"model": model, "messages": self._messages(question)}
         if self.temperature and not self.may_think:
             body["temperature"] = 0
@@ -113,7 +113,7 @@ class Dialect:
             return replace(self, refused_fields=self.refused_fields | named)
         return None
 
-    def _effort(self, question: Question) -> str:
+    def _effort(self, question: ChatRequest) -> str:
         """Some models reason by default, and take tools only if that is switched off."""
         with_tools = bool(question.tools)
         efforts = (question.reasoning_effort, "", "none" if with_tools else "")
@@ -132,7 +132,7 @@ class Dialect:
     def _without_refused(self, item: Json) -> Json:
         return {name: value for name, value in item.items() if name not in self.refused_fields}
 
-    def _messages(self, question: Question) -> list[Json]:
+    def _messages(self, question: ChatRequest) -> list[Json]:
         rest = [dict(message) for message in question.messages]
         instructions = []
         while rest and rest[0]["role"] == "system":

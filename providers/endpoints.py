@@ -9,14 +9,14 @@ from django.utils.translation import gettext as _
 
 from providers.addresses import parse_address, permission
 from providers.connection import is_key
-from providers.error_messages import word_error
+from providers.error_messages import model_error_message
 from providers.models import TASKS, AllowedAddress, Endpoint, TaskModel, allowed_patterns
 from providers.modes import checked_modes
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
 from tenants.models import Member, Tenant, User
-from tenants.roles import require_in_charge, require_sysadmin
+from tenants.roles import require_admin_or_sysadmin, require_sysadmin
 from tenants.validation import assign
 
 FIELDS = (
@@ -49,7 +49,7 @@ def endpoint_label(endpoint: Endpoint) -> str:
 
 
 def require_own(actor: Member | User, endpoint: Endpoint) -> None:
-    require_in_charge(actor)
+    require_admin_or_sysadmin(actor)
     if endpoint.tenant_id != current_tenant_id():
         raise no_such_entry()
 
@@ -71,7 +71,7 @@ def save_endpoint(
     if "kind" in changed and not new:
         raise Refusal(_("A model's kind cannot be changed. Add another model instead."))
     if endpoint.tenant_id and not permission(endpoint.base_url, allowed_patterns(endpoint.tenant_id)):
-        raise Refusal(word_error("address_not_allowed"))
+        raise Refusal(model_error_message("address_not_allowed"))
     if own_endpoints().filter(name=endpoint.name).exclude(pk=endpoint.pk).exists():
         raise Refusal(_("The name “%(name)s” is taken.") % {"name": endpoint.name})
     if key is not None:
@@ -107,8 +107,8 @@ def task_models() -> dict[str, int | None]:
 
 @transaction.atomic
 def set_task_models(*, actor: Member | User, endpoints: Mapping[str, Endpoint | None]) -> None:
-    """None takes a task's choice back. Tasks that are not named stay as they are."""
-    require_in_charge(actor)
+    """None clears a task's model. Tasks that are not listed stay unchanged."""
+    require_admin_or_sysadmin(actor)
     before, here = task_models(), TaskModel.objects.filter(tenant=current_tenant_id())
     for task, _label in TASKS:
         if task not in endpoints:

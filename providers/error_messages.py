@@ -1,4 +1,4 @@
-"""Words the codes of model errors for the user."""
+"""Maps model error codes to user-facing messages."""
 
 from django.apps import apps
 from django.utils.translation import gettext
@@ -80,16 +80,16 @@ MESSAGES = {
 
 
 def code_of(reason: str) -> str:
-    """The code of an error that was worded in the current language, or "" for any other text."""
-    return next((code for code in MESSAGES if reason.startswith(word_error(code))), "")
+    """The error code for a message in the current language, or "" if it is not one of these messages."""
+    return next((code for code in MESSAGES if reason.startswith(model_error_message(code))), "")
 
 
-def word_error(code: str, detail: str = "") -> str:
+def model_error_message(code: str, detail: str = "") -> str:
     message = _translated(MESSAGES.get(code, MESSAGES["failed"]))
     return f"{message} ({detail})" if detail else message
 
 
-def word_parameter(name: str) -> str:
+def parameter_label(name: str) -> str:
     return _translated(gettext_noop("parameter %(name)s")) % {"name": name}
 
 

@@ -15,7 +15,7 @@ NONCE_BYTES = 12
 
 
 def encrypt_key(key: str, address: str) -> str:
-    """The result opens only for the same server, so that editing an address cannot send a key elsewhere."""
+    """The ciphertext is bound to the origin, so editing the URL cannot send the key to another host."""
     nonce = os.urandom(NONCE_BYTES)
     return base64.b64encode(nonce + _cipher().encrypt(nonce, key.encode(), _origin(address))).decode()
 

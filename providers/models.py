@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from providers.addresses import permission
 from providers.connection import DEFAULT_CONTEXT_TOKENS, Connection, is_address
-from providers.error_messages import word_error
+from providers.error_messages import model_error_message
 from providers.keys import decrypt_key, encrypt_key
 from providers.types import Refused, Task, Usage
 from tenants.models import PlatformOrTenantModel, Tenant
@@ -26,7 +26,7 @@ TASKS = [
 
 def validate_address(url: str) -> None:
     if not is_address(url):
-        raise ValidationError(word_error("bad_address"))
+        raise ValidationError(model_error_message("bad_address"))
 
 
 def _price(label: Any) -> "models.DecimalField[Any, Decimal]":
@@ -99,7 +99,7 @@ class Endpoint(PlatformOrTenantModel):
         self.encrypted_key = encrypt_key(key.strip(), self.base_url) if key.strip() else ""
 
     def public_only(self) -> bool:
-        """Refuses a tenant's address that the sysadmin does not allow now."""
+        """Whether only public IP addresses may be used. Raises if the URL is not on the allowlist."""
         allowed = permission(self.base_url, allowed_patterns(self.tenant_id)) if self.tenant_id else "named"
         if allowed is None:
             raise Refused("address_not_allowed")
@@ -125,12 +125,13 @@ class Endpoint(PlatformOrTenantModel):
 class TaskModel(PlatformOrTenantModel):
     """The endpoint that the platform, or one tenant, has chosen for a task.
 
-    Deleting the endpoint empties the link and keeps the row, so that the task then fails with a notice
-    and its text does not go unnoticed to another provider.
+    Deleting the endpoint sets the foreign key to NULL and keeps the row. The task then fails with a message,
+    instead of silently sending text to another provider.
     """
 
     task = models.CharField(_("Task"), max_length=20, choices=TASKS)
-    # The database empties it (see the migration): whoever deletes a platform endpoint sees no tenant's rows.
+    # ON DELETE SET NULL in the database (see the migration): Django cannot see tenants' rows when a platform
+    # endpoint is deleted.
     endpoint = models.ForeignKey(
         Endpoint,
         models.DO_NOTHING,
@@ -149,9 +150,10 @@ class TaskModel(PlatformOrTenantModel):
 
 
 class ModelCall(models.Model):
-    """One completed request. It holds no content and has no policy, so that a sysadmin can sum it.
+    """One completed request. It holds no content and has no row-level security, so a sysadmin can aggregate
+    it.
 
-    Run, profile and endpoint are plain ids: what was spent stays spent when they are deleted.
+    Run, profile and endpoint are plain ids, so usage records survive their deletion.
     """
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", db_index=False)

@@ -26,7 +26,7 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Preset:
-    """What is left empty stays as the server and the platform have it."""
+    """Empty fields fall back to the server's and the platform's defaults."""
 
     reasoning_effort: str = ""
     max_tokens: int | None = None
@@ -39,13 +39,13 @@ def modes_of(endpoint: Endpoint | None) -> list[str]:
 
 
 def preset_for(endpoint: Endpoint | None, mode: str) -> Preset:
-    """Fast's if the model lacks the mode. None is the model that the environment names."""
+    """The mode's preset, or Fast's if the model lacks the mode. No endpoint means the environment's model."""
     stored = endpoint.modes if endpoint else {}
     return Preset(**stored.get(mode, stored.get(FAST, {})))
 
 
 def checked_modes(given: Any) -> dict[str, dict[str, Any]]:
-    """As they are stored: without empty values, and without the modes that have none."""
+    """Validates modes and normalises them for storage: drops empty values and empty modes."""
     if not _has_only(given, MODES) or not all(_has_only(one or {}, LABELS) for one in given.values()):
         message = _("The modes are %(modes)s, each with any of: %(values)s.")
         raise Refusal(message % {"modes": ", ".join(MODES), "values": ", ".join(LABELS)})

@@ -13,7 +13,7 @@ NOT_PUBLIC = "The host is not on the public internet."
 
 class _PublicBackend(httpcore2.SyncBackend):
     def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
-        """Connects to the very number that it checked, since a name may resolve differently each time."""
+        """Connects to the IP address that was checked, so that DNS rebinding cannot swap it."""
         try:
             numbers = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
         except (OSError, UnicodeError) as error:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
-from providers.error_messages import word_parameter
+from providers.error_messages import parameter_label
 from providers.types import ModelError, PromptTooLong, Refused, Unavailable
 
 LONGEST_RETRY_AFTER = 3600.0
@@ -48,8 +48,8 @@ class Rejection:
         return self.status == 413 or bool(TOO_LONG.search(self.complaint))
 
     @property
-    def counts_the_reply(self) -> bool:
-        """The prompt and the room asked for the reply are too long together; the prompt alone may fit."""
+    def includes_max_tokens(self) -> bool:
+        """Whether prompt plus `max_tokens` exceed the context, although the prompt alone may fit."""
         pattern = r"(in|for) the completion|max_(completion_|new_)?tokens|output tokens"
         return self.too_long and bool(re.search(pattern, self.complaint))
 
@@ -73,7 +73,7 @@ class Rejection:
         if status in (408, 409, 429) or (status >= 500 and status != 501):
             return Unavailable("rate_limited" if status == 429 else "unavailable", detail)
         if named := NAMED_AS_PARAM.search(self.complaint) or NAMED_IN_TEXT.search(self.complaint):
-            detail += f", {word_parameter(named[1])}"
+            detail += f", {parameter_label(named[1])}"
         if status in (404, 405):
             return Refused("not_found", detail)
         return Refused("filtered" if FILTERED.search(self.complaint) else "refused", detail)
@@ -81,7 +81,7 @@ class Rejection:
 
 def read_rejection(status: int, text: str, headers: Mapping[str, str]) -> Rejection:
     try:
-        # Validation errors repeat the request under "input", whose words must not count as the complaint.
+        # Validation errors echo the request under "input"; do not match error keywords against that.
         text = json.dumps(
             json.loads(text, object_hook=lambda item: {k: v for k, v in item.items() if k != "input"})
         )

@@ -53,7 +53,7 @@ class Completion:
                 self._add_call(piece, whole=whole)
 
     def show(self) -> None:
-        """Passes on what is new of the answer, holding back what may yet turn out to be a thought."""
+        """Streams the new part of the answer, holding back text that may still turn out to be reasoning."""
         text = self.content.lstrip()
         if self.on_text is None or OPEN.startswith(text):
             return
@@ -82,7 +82,7 @@ class Completion:
 
     @property
     def from_thinking_model(self) -> bool:
-        """Also where it thought nothing this time, but signed its reply."""
+        """True also if the reply has a reasoning signature but no reasoning text."""
         signed = any("extra_content" in extra for extra in (self._extra, *(c["extra"] for c in self._calls)))
         return self.reasoned or signed
 
@@ -99,7 +99,7 @@ class Completion:
         return len(self.content) + len(self._reasoning) + sum(len(call["arguments"]) for call in self._calls)
 
     def tool_calls(self, turn: int) -> tuple[ToolCall, ...]:
-        """`turn` keeps the ids that are made up here apart from those of a conversation's other turns."""
+        """`turn` makes generated call ids unique across the conversation."""
         found: dict[str, ToolCall] = {}
         for position, call in enumerate(self._calls):
             call_id = storable(call["id"])

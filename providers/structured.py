@@ -1,4 +1,4 @@
-"""Finds and validates the JSON object in a reply, and words what a model is told about the schema."""
+"""Extracts and validates the JSON object in a reply, and builds the prompts that describe the schema."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def parse(text: str, schema: type[Schema], *, must_end_text: bool = False) -> Sc
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, e['loc'])) or 'The reply'}: {e['msg']}" for e in error.errors()]
     else:
-        # Defaults must not make an empty result of a reply that says nothing, or says it under other names.
+        # Field defaults must not turn an empty or misnamed object into a valid empty result.
         problems = list(_misnamed(result, data))
         if not data and schema.model_fields:
             problems.append(
@@ -65,7 +65,7 @@ def correction_prompt(problem: str) -> str:
 
 
 def _only_object(text: str, must_end_text: bool) -> Any:
-    """Never an object from within broken JSON: it could be valid by itself and lack most of the reply."""
+    """Never returns an object nested in broken JSON: it could validate while lacking most of the reply."""
     start = START.search(text)
     if start is None:
         raise Unusable("It holds no JSON object.")

@@ -27,9 +27,9 @@ _creating = threading.Lock()
 def exchange(
     connection: Connection, body: Json, completion: Completion | EmbeddingReply, seconds: float
 ) -> Rejection | ModelError | None:
-    """Fills `completion`, or returns what went wrong.
+    """Fills `completion`, or returns the error.
 
-    Nothing is raised from here, because the libraries' exceptions carry the request and the server's words.
+    Never raises, because the libraries' exceptions contain the request and the server's response text.
     """
     deadline = time.monotonic() + seconds
     headers = {"Content-Type": "application/json"}
@@ -134,14 +134,14 @@ def _read_vectors(
 
 
 def _late_rejection(problem: Any, response: httpx2.Response) -> Rejection:
-    """Gateways report a failure with status 200 once they have begun to answer."""
+    """Gateways report an error inside a 200 response once streaming has begun."""
     code = problem.get("code") if isinstance(problem, dict) else None
     status = code if isinstance(code, int) and 400 <= code < 600 else 502
     return read_rejection(status, json.dumps(problem), response.headers)
 
 
 def _limited(response: httpx2.Response, deadline: float) -> Iterator[bytes]:
-    """The library's timeout is for each read, so a server that keeps dribbling would never meet it."""
+    """Enforces a total deadline. The library's timeout is per read, so a trickle never triggers it."""
     size = 0
     for piece in response.iter_bytes():
         size += len(piece)

@@ -55,7 +55,7 @@ class Capacity:
     cut_to: int = 0
 
     def tokens_to_try(self, size: PromptSize, counted: int) -> int | None:
-        """The length of a trial prompt, if a reply's count gives reason for one."""
+        """The length of a probe prompt to send, if a reply's token count suggests truncation."""
         if self.context or size.most <= SMALLEST_CONTEXT or counted < min(size.least_kept, 500) // 2:
             return None
         suspicious = is_typical_limit(counted) or counted < size.least

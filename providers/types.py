@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 
-from providers.error_messages import word_error
+from providers.error_messages import model_error_message
 
 # One message in OpenAI's chat format.
 Message = Mapping[str, Any]
@@ -82,7 +82,7 @@ class Reply:
 
 
 class ModelError(Exception):
-    """A failed call. `str()` words it for the user; it holds neither a key nor a document's text."""
+    """A failed call. `str()` is the user-facing message, which contains neither a key nor document text."""
 
     default_code = "failed"
 
@@ -92,7 +92,7 @@ class ModelError(Exception):
         super().__init__(self.code, detail)
 
     def __str__(self) -> str:
-        return word_error(self.code, self.detail)
+        return model_error_message(self.code, self.detail)
 
 
 class PromptTooLong(ModelError):
@@ -118,7 +118,7 @@ class BadReply(ModelError):
 
 
 class Unavailable(ModelError):
-    """Worth a later try, in `retry_after` seconds."""
+    """A temporary failure: retry in `retry_after` seconds."""
 
     default_code = "unavailable"
 
@@ -130,7 +130,7 @@ class Unavailable(ModelError):
 
 
 class Refused(ModelError):
-    """Another try would end the same way: a wrong key, an unknown model, a spent quota."""
+    """A permanent failure, such as a wrong key, an unknown model or an exhausted quota."""
 
     default_code = "refused"
 
@@ -151,7 +151,7 @@ class Model(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the endpoint or the model, for keys under which results are kept."""
+        """Changes with the endpoint or the model. Used in cache keys."""
 
     def chat(
         self,

@@ -57,7 +57,7 @@ def _record(call: Call, tenant_id: int, run: Run | None, task: str, endpoint: En
 
 
 def _profile_id(run: Run) -> int | None:
-    """Profiles are a layer above; a run names its own in the key of the slots that it shares."""
+    """Parses the profile id from the run's slot key, since this layer cannot import profiles."""
     kind, _, number = run.slot_key.partition(":")
     return int(number) if kind == "profile" and number.isdecimal() else None
 

@@ -8,7 +8,7 @@ from agents.models import Loop
 from agents.run_data import AnswerData
 from agents.scopes import scope_of
 from agents.tools import Tool
-from agents.universal.queries import keep_query
+from agents.universal.queries import record_query
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Answer
 from extraction.pipeline.completion import close_answer
@@ -30,7 +30,7 @@ from jobs.runs import add_job
 from jobs.work import Work, job
 from knowledge.scope import Scope, not_available
 from knowledge.seen_documents import record_seen
-from providers.choice import failing_the_job, has_model, model_for
+from providers.choice import has_model, model_errors_as_job_errors, model_for
 from providers.error_messages import code_of
 from providers.types import BadReply, CutOff, PromptTooLong, Task
 from tables.queries.answer import (
@@ -55,7 +55,7 @@ def _tools(run: Run) -> list[Tool]:
     return [*FINDING_TOOLS, SELECT, REPLY, *(tool for tool in on_the_table if tool.available())]
 
 
-SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=keep_query, whole_request=True)
+SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=record_query, whole_request=True)
 
 
 def advance(run: Run) -> None:
@@ -190,7 +190,7 @@ def plan_at_once(work: Work) -> None:
     """The search gave no selection: select by folder, and have each document checked for the rest."""
     request = Request.of(work.run, scope_of(work.run))
     messages, _named = request.messages(*_querying(request), prompt("at_once"))
-    with failing_the_job():
+    with model_errors_as_job_errors():
         model = model_for(Task.MAIN, work=work)
         try:
             plan = model.structured(messages, Wanted, step="plan").plan(work.run.language) if model else None

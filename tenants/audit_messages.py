@@ -1,6 +1,6 @@
-"""How each action of the audit log reads, by the area that the log can be filtered for.
+"""The message for each audit action, grouped by the areas of the log's filter.
 
-A sentence may name any of the entry's details, and `place`: its collection with the folder or document.
+A message can use any key of the entry's details, and `place`: the collection with its folder or document.
 """
 
 from django.utils.translation import gettext_lazy as _

@@ -28,7 +28,7 @@ def record_sign_in(request: Any, user: User, **_: Any) -> None:
 
 
 def record_failure(credentials: dict[str, Any], **_: Any) -> None:
-    """Nothing is kept of an unknown address, which may be a password in the wrong field."""
+    """An unknown address is not logged: it may be a password typed into the wrong field."""
     email = str(credentials.get("email") or "").replace("\x00", "").lower()
     for user in User.objects.filter(email=email):
         _record_everywhere(user, "account.sign_in_failed")
@@ -45,7 +45,7 @@ def record_password(user: User, **_: Any) -> None:
 def record_second_factor(signal: Any, user: User, authenticator: Authenticator, **_: Any) -> None:
     if signal is authenticator_reset:
         _record_everywhere(user, "account.recovery_codes_renewed")
-    # Recovery codes come and go with the factor that they stand in for.
+    # Recovery codes are added and removed with their second factor, which is logged already.
     elif authenticator.type != Authenticator.Type.RECOVERY_CODES:
         added = signal is authenticator_added
         _record_everywhere(user, "account.second_factor_on" if added else "account.second_factor_off")

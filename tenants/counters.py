@@ -1,6 +1,6 @@
-"""What this process has counted for the metrics and not yet stored. Counting never waits for a server.
+"""Buffers this process's metrics in memory until they are flushed, so counting never blocks.
 
-A label's value is a word from the code, never one that a tenant chose.
+Label values must be constants from the code, never tenant input.
 """
 
 import threading

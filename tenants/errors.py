@@ -1,4 +1,4 @@
-"""Refusals whose text is meant for the person who asked."""
+"""Exceptions whose message is shown to the user."""
 
 from django.utils.translation import gettext as _
 
@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 class Refusal(Exception):
     """The request cannot be carried out; the message names the cause and the next step."""
 
-    # What a door that speaks HTTP answers.
+    # The HTTP status code for this error.
     status = 400
 
 
@@ -27,13 +27,13 @@ class Suspended(Forbidden):
 
 
 class Conflict(Refusal):
-    """What the person saw, or sent before, is no longer how it stands."""
+    """The request conflicts with the current state, for example after a concurrent edit."""
 
     status = 409
 
 
 class Busy(Refusal):
-    """Nothing is wrong with the request, but the server has no room for it just now."""
+    """The request is valid, but the server is at capacity."""
 
     status = 503
 

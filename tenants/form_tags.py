@@ -1,4 +1,4 @@
-"""Replaces `{% csrf_token %}` in all templates, the admin's too, so that no form can lack its tenant."""
+"""Overrides `{% csrf_token %}` in all templates, including the admin's, to add the hidden tenant field."""
 
 from django import template
 from django.template.defaulttags import CsrfTokenNode

@@ -17,7 +17,7 @@ def logged_as(**ids: int | str) -> Iterator[None]:
 
 
 def note_tenant(tenant_id: int) -> None:
-    """A request learns its tenant deep inside, and its failure is logged after it has left the tenant."""
+    """Remembers the tenant for the whole request, since errors are logged after `in_tenant` has exited."""
     if (ids := _ids.get()) is not None:
         ids["tenant"] = tenant_id
 

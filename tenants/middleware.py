@@ -1,4 +1,4 @@
-"""Enters a tenant for the length of a request: the one that its page shows, else the session's."""
+"""Runs each request in a tenant: the one that the request names, else the session's."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -18,15 +18,15 @@ from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, User
 
-# In the session: the one tenant that a sign-in through its provider is good for.
+# Session key: the tenant that a single sign-on session is restricted to.
 ONLY_TENANT = "only_tenant"
-# In the session: the tenants whose audit logs know of this sign-in, besides the chosen one.
+# Session key: the other tenants whose audit logs have recorded this sign-in.
 ENTERED = "entered_tenants"
 
 
 class MemberRequest(HttpRequest):
     member: Member
-    # Signed in by a key or a tenant's provider: good for this tenant alone, and not for the account itself.
+    # Signed in by API key or single sign-on: valid only for this tenant, and not for account settings.
     confined: bool
 
 
@@ -78,7 +78,7 @@ def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpR
         usual_id,
     ):
         if "text/html" in request.headers.get("Accept", ""):
-            # The next page's images may load before its script has run, and go by its address too.
+            # Put the tenant in the URL: images use the referrer and may load before the page's script.
             return redirect(
                 page_tenant.address_in(linked or 0, escape_leading_slashes(request.get_full_path()))
             )
@@ -94,7 +94,7 @@ def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpR
             _note_entry(request.session, usual)
         tenant_id = usual_id = request.session.get("tenant")
     if tenant_id and tenant_id != (page_tenant.referring_tenant(request) or usual_id):
-        page_tenant.lead_into(tenant_id, response)
+        page_tenant.add_tenant_to_redirect(tenant_id, response)
     return response
 
 
@@ -117,7 +117,7 @@ def refuse_without_tenant(request: Any) -> HttpResponse:
 
 
 def member_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """For pages inside a tenant. A refusal that the view lets pass becomes a page with its message."""
+    """Decorates a view that needs a member. An uncaught `Refusal` is rendered as an error page."""
 
     @wraps(view)
     def guarded(request: MemberRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

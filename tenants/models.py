@@ -37,7 +37,7 @@ class Tenant(models.Model):
 
     @property
     def closure(self) -> str:
-        """Why nobody can work in it, or nothing."""
+        """The reason why the tenant is unusable (suspended or being deleted), if it is."""
         if self.deleting:
             return _("The tenant “%(name)s” is being deleted.") % {"name": self.name}
         message = _("The tenant “%(name)s” is suspended. A sysadmin can resume it.")
@@ -70,8 +70,9 @@ class User(AbstractBaseUser, auth.PermissionsMixin):
     """A person. `is_superuser` marks a sysadmin, which gives no right to any document."""
 
     email = models.EmailField(db_index=True)
-    # False if only one tenant vouches for the address, by a link that its admin saw or by its provider.
-    # Such an account does not occupy the address, and nothing that is given to an address reaches it.
+    # False if the address was confirmed only by one tenant: through a link that its admin saw, or by its
+    # identity provider. Such an account does not reserve the address, and gets nothing granted to that
+    # address.
     verified = models.BooleanField(default=True, db_default=True)
     name = models.CharField(max_length=200, blank=True)
     is_active = models.BooleanField(default=True)
@@ -101,7 +102,7 @@ class MemberQuerySet(models.QuerySet["Member"]):
 
 
 class Member(models.Model):
-    """A user in one tenant. It has no policy, because it is what tells which tenant to enter."""
+    """A user in one tenant. No row-level security, since it is read to decide which tenant to enter."""
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
@@ -120,7 +121,7 @@ class Member(models.Model):
 
 
 class Group(TenantModel):
-    """A tenant's name for an `auth.Group`, which holds the people and is what guardian grants to."""
+    """A tenant's named group. The linked `auth.Group` holds the users and django-guardian's grants."""
 
     name = models.CharField(max_length=150)
     auth_group = models.OneToOneField(auth.Group, models.CASCADE, related_name="tenant_group")
@@ -144,7 +145,7 @@ class AuditEntry(PlatformOrTenantModel):
         Tenant, models.DO_NOTHING, default=current_tenant_id, null=True, db_constraint=False, related_name="+"
     )
     at = models.DateTimeField(auto_now_add=True)
-    # An address and no link, so that an entry outlives its person. Empty for the operator's commands.
+    # An email address instead of a foreign key, so entries outlive the user. Empty for management commands.
     actor = models.CharField(max_length=254, blank=True)
     action = models.CharField(max_length=60)
     details = models.JSONField(default=dict)

@@ -1,7 +1,7 @@
-"""How a request names the tenant that its page shows. The session's choice is shared by all tabs.
+"""Finds the tenant that a request names. The session's tenant is not enough, since all tabs share it.
 
-Scripts send a header, and forms a hidden field. Links, images and downloads are placed by the address of
-their page, into which `static/js/tenant.js` writes the tenant.
+Scripts send a header, and forms a hidden field. Links, images and downloads use the referrer:
+`static/js/tenant.js` writes the tenant into the page's URL.
 """
 
 from urllib.parse import urlsplit
@@ -18,7 +18,7 @@ def tenant_in(fields: QueryDict) -> int | None:
 
 
 def _number(text: str) -> int | None:
-    """Something that is no id names a tenant that does not exist, and never the session's."""
+    """An invalid id maps to a nonexistent tenant; it must not fall back to the session's."""
     if not text:
         return None
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else 0
@@ -42,7 +42,7 @@ def referring_tenant(request: HttpRequest) -> int | None:
 
 
 def linked_tenant(request: HttpRequest) -> int | None:
-    """Only for reading. A change names its tenant itself, since a browser may withhold the referrer."""
+    """For read-only requests. Writes name their tenant, since a browser may omit the referrer."""
     return referring_tenant(request) if request.method in _READS else None
 
 
@@ -56,8 +56,8 @@ def address_in(tenant_id: int, address: str) -> str:
     return parts._replace(query=query).geturl()
 
 
-def lead_into(tenant_id: int, response: HttpResponse) -> None:
-    """Makes a redirect within this site end in the tenant."""
+def add_tenant_to_redirect(tenant_id: int, response: HttpResponse) -> None:
+    """Adds the tenant to the URL of a same-site redirect."""
     for header in ("Location", "HX-Redirect"):
         if header in response and not urlsplit(response[header]).netloc:
             response[header] = address_in(tenant_id, response[header])

@@ -62,7 +62,7 @@ def add_user(*, email: str, name: str = "", password: str | None = None, sysadmi
 
 @transaction.atomic
 def add_member(*, actor: Member | None, tenant: Tenant, user: User, admin: bool = False) -> Member:
-    """Inside a tenant an address names one member, so a member who has it already stays as they are."""
+    """Adds a member. If the tenant already has one with this address, returns that one unchanged."""
     list(Tenant.objects.select_for_update(no_key=True).filter(pk=tenant.pk))
     member = tenant.members.filter(user__email=user.email).first() or Member(tenant=tenant, user=user)
     member.is_admin |= admin
@@ -73,7 +73,7 @@ def add_member(*, actor: Member | None, tenant: Tenant, user: User, admin: bool 
 
 
 def user_for(tenant: Tenant | None, email: str) -> User | None:
-    """Whom the operator means by an address: the tenant's member, else the verified user."""
+    """Resolves an address on the command line: the tenant's member, else the verified user."""
     users = User.objects.filter(email=checked_address(email))
     in_the_tenant = users.filter(memberships__tenant=tenant).first() if tenant else None
     return in_the_tenant or users.filter(verified=True).first()
@@ -90,7 +90,7 @@ def add_group(*, actor: Member | None, name: str) -> Group:
     if Group.objects.filter(name=name).exists():
         raise Refusal(_("A group “%(name)s” exists already.") % {"name": name})
     audit(actor, "group.added", group=name)
-    # The shared table of Django's groups must not show a tenant's names.
+    # `auth.Group` is shared by all tenants, so its name must not reveal the tenant's group name.
     return Group.objects.create(name=name, auth_group=auth.Group.objects.create(name=uuid.uuid4().hex))
 
 

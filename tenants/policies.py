@@ -85,7 +85,7 @@ def _links(model: type[models.Model]) -> Iterator[tuple[str, str, str, str]]:
 
 
 def _keep_links_inside_tenant(cursor: CursorWrapper, model: type[models.Model]) -> None:
-    """A plain foreign key ignores policies, so each one gets a twin that includes the tenant."""
+    """Foreign key checks bypass row-level security, so each gets a composite twin with the tenant."""
     if _tenant_field(model) is None:
         return
     table = model._meta.db_table

@@ -1,4 +1,4 @@
-"""For the few queries that every job repeats: building one takes longer than answering it."""
+"""Caches the SQL of queries that every job repeats, where the ORM takes longer than the database."""
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., tuple[Any, ...] | None]:
-    """Keeps the SQL for each set of arguments, never the result. A call gives the first row as it is now."""
+    """Caches the compiled SQL per set of arguments. Each call runs the query and returns its first row."""
 
     @lru_cache(maxsize=256)
     def compiled(*arguments: Hashable) -> tuple[str, tuple[Any, ...]]:

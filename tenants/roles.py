@@ -17,8 +17,8 @@ def require_sysadmin(actor: Member | User | None) -> None:
         raise NotAvailable(_("Only a sysadmin can do this."))
 
 
-def require_in_charge(actor: Member | User | None) -> None:
-    """For what both have: a tenant admin inside the tenant, a sysadmin outside any."""
+def require_admin_or_sysadmin(actor: Member | User | None) -> None:
+    """Requires a tenant admin inside a tenant, and a sysadmin outside any."""
     if isinstance(actor, Member):
         require_admin(actor)
     else:

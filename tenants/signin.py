@@ -14,7 +14,7 @@ from tenants.models import User
 
 
 class LinkTokens(PasswordResetTokenGenerator):
-    """A token covers the time of the last sign-in, so using it ends it."""
+    """The token hashes the last sign-in time, so it works only once."""
 
     key_salt = "auslese.sign-in-link"
 

@@ -11,7 +11,7 @@ def storable(text: str) -> str:
 
 
 def with_gaps_marked(text: str) -> str:
-    """For data, in which a dropped character could make two values equal."""
+    """Replaces unstorable characters with a marker, since dropping them could make two values equal."""
     return UNSTORABLE.sub("\ufffd", text)
 
 
@@ -21,7 +21,7 @@ def one_line(text: str) -> str:
 
 
 def without_nul(json_text: str) -> str:
-    """An escaped backslash is passed over, since "u0000" may follow it as plain text."""
+    """Removes escaped NULs from JSON, but not a literal "u0000" after an escaped backslash."""
     return re.sub(r"(\\\\)|\\u0000", r"\1", json_text)
 
 

@@ -16,7 +16,7 @@ from workflows.models import State
 from workflows.output_access import own_workflow
 from workflows.presentation import source_as_json
 from workflows.retry import retry_item
-from workflows.run_status import Answer, StepLine, item_answers, step_answer, step_lines
+from workflows.run_status import StepAnswer, StepLine, item_answers, step_answer, step_lines
 
 
 class CitedSourceSerializer(serializers.Serializer[Any]):
@@ -55,14 +55,14 @@ class WorkflowRunSerializer(serializers.Serializer[Any]):
     steps = WorkflowStepSerializer(many=True)
 
 
-def _answer(answer: Answer, line: Any) -> dict[str, Any]:
+def _answer(answer: StepAnswer, line: Any) -> dict[str, Any]:
     sources = [source_as_json(source) for source in answer.sources]
     return {**vars(answer), "sources": sources, "state": line.state, "activity": line.activity}
 
 
 def _step(run: Run, line: StepLine, scope: Scope) -> dict[str, Any]:
-    """A loop has no text of its own: that of its items says it all."""
-    step, answer, items = line.step, Answer(notices=line.notices), []
+    """A loop has no text of its own, only that of its items."""
+    step, answer, items = line.step, StepAnswer(notices=line.notices), []
     if isinstance(step, LoopStep):
         answers = item_answers(run, step, [one.item for one in line.items], scope)
         items = [
@@ -79,7 +79,7 @@ class WorkflowRuns(OwnAnswerApi):
 
     @action(["get"], detail=True)
     def workflow(self, request: Request, pk: str) -> Response:
-        """The steps of a workflow's answer and the items of its loops, under your rights of today."""
+        """The steps of a workflow's answer and the items of its loops, under your current permissions."""
         run, scope = own_workflow(self.actor, pk).run, Scope.for_member(self.actor)
         return self.shown(
             {"state": run.state, "steps": [_step(run, s, scope) for s in step_lines(run, scope)]}

@@ -34,22 +34,22 @@ CONTROLLERS = {
     "single": gettext_lazy("One call"),
     "tools": gettext_lazy("Tool loop that searches and reads"),
 }
-# The names that the templates give their steps, which each reader gets in their own language.
+# The step names used by templates, which are translated for each user.
 TRANSLATED_NAMES: set[str] = set()
 
 
-class Part(BaseModel):
+class DefinitionModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Link(Part):
+class Link(DefinitionModel):
     """An earlier step's output. For a loop, `inner` picks one inner step's result of each item."""
 
     step: StepId
     inner: StepId | None = None
 
 
-class Binding(Part):
+class Binding(DefinitionModel):
     """What a step may search and read. It only narrows the profile's knowledge and the user's rights."""
 
     # All of the profile's knowledge, whatever else is set.
@@ -66,13 +66,13 @@ class Binding(Part):
         return bool(self.profile or self.collections or self.folders or self.current_folder)
 
 
-class RecordField(Part):
+class RecordField(DefinitionModel):
     name: Line = ""
     type: Literal["text", "number", "boolean", "date", "texts"] = "text"
     description: Line = ""
 
 
-class OutputField(Part):
+class OutputField(DefinitionModel):
     """One field of a structured output. `records` is a list whose entries have `fields`."""
 
     name: Line = ""
@@ -81,7 +81,7 @@ class OutputField(Part):
     fields: list[RecordField] = Field(default=[], max_length=30)
 
 
-class BaseStep(Part):
+class BaseStep(DefinitionModel):
     # Links point to it, so it stays when the step is moved or renamed.
     id: StepId
     kind: str
@@ -110,8 +110,8 @@ class AiStep(BaseStep):
     request: bool = True
     files: bool = False
     binding: Binding = Binding()
-    # What one call looks up in the bound knowledge if that is too long to be read whole.
-    # Empty: the loop's list item, or else the message.
+    # The search query if the bound knowledge is too long to read whole. Empty: the loop's list item, or else
+    # the message.
     query: Line = ""
 
 
@@ -129,7 +129,7 @@ class WebStep(BaseStep):
     limit: int = 5
 
 
-class ListTable(Part):
+class ListTable(DefinitionModel):
     """An earlier step's list, as a table that SQL calls `name`."""
 
     name: Line = ""
@@ -207,7 +207,7 @@ Step = Annotated[
 ]
 
 
-class Definition(Part):
+class Definition(DefinitionModel):
     version: Literal[1] = 1
     # The assistant's controller, for the steps that choose none.
     controller: Controller = "single"

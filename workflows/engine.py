@@ -96,7 +96,7 @@ def _prepared(run: Run) -> dict[str, Result]:
 
 
 def _answer(run: Run, last: Step) -> None:
-    """An answer's prose outlives a document's version, so an output with its own words is only shown."""
+    """An answer's text outlives document versions, so output that copies one is shown but not stored."""
     try:
         output = linked(run, Link(step=last.id))
     except Refusal as refusal:
@@ -115,7 +115,7 @@ def start(run: Run, step: Step, result: Result) -> None:
 
 
 def keep(run: Run, result: Result, output: Output) -> None:
-    """Give the row its output, to be saved by the caller. Refuses if it has gone with a document."""
+    """Sets the row's output; the caller saves it. Refuses if a source document was deleted."""
     record_seen(run, output.documents)
     contents = dict(Document.objects.filter(pk__in=output.basis).values_list("pk", "content_id"))
     if (rest := without(output, output.basis - set(contents))) is None:
@@ -129,7 +129,7 @@ def keep(run: Run, result: Result, output: Output) -> None:
 
 
 def finish(run: Run, result: Result, output: Output | None) -> None:
-    """With None, the output is the one that was kept. The next step starts when the lock is given up."""
+    """With None, uses the output that is already set. The next step starts when the lock is released."""
     try:
         if output is not None:
             keep(run, result, output)
@@ -174,10 +174,10 @@ def _announce(run: Run, result: Result) -> None:
 def start_aside(
     run: Run, owner: Result, step: AiStep, *, given: list[Section], item: Item | None = None, **kept: Any
 ) -> Result:
-    """Run an AI step that is not in the definition, on behalf of a step that waits.
+    """Runs an extra AI step (an "aside") that is not in the definition, on behalf of a waiting step.
 
-    The model is `given` labelled texts, whose sources it may cite, and the prompt is taken as it is. With
-    an `item` it can bind that item's folder. The new row's `aside` holds whatever else is `kept`.
+    `given` holds labelled texts whose sources the model may cite. The prompt is used verbatim. With an `item`
+    it can bind that item's folder. `kept` is stored in the new row's `aside`.
     """
     aside = {**kept, "step": step.model_dump(mode="json"), "given": Output(sections=given).stored()}
     result = Result(run=run, step=owner.step, item=item, aside=storable_json(aside))

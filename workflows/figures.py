@@ -1,4 +1,4 @@
-"""Writes numbers for a reader, in the active language. A step's data keeps the exact values."""
+"""Formats numbers for display in the active language. A step's data keeps the exact values."""
 
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
@@ -10,12 +10,12 @@ MOST_DECIMALS = 6
 SIGNIFICANT_DIGITS = 4
 
 
-def for_a_reader(value: Any) -> Any:
-    """The value with each fraction in it as text. A whole number may be a year or an id, and stays."""
+def format_numbers(value: Any) -> Any:
+    """Formats each non-integer in the value as text. Integers may be years or ids, and stay as they are."""
     if isinstance(value, dict):
-        return {key: for_a_reader(entry) for key, entry in value.items()}
+        return {key: format_numbers(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [for_a_reader(entry) for entry in value]
+        return [format_numbers(entry) for entry in value]
     if not isinstance(value, float | Decimal):
         return value
     # A float's digits beyond the fifteenth are noise.

@@ -1,4 +1,4 @@
-"""What a run's steps and a loop's items have come to."""
+"""The stored results of a run's steps and of a loop's items."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -53,10 +53,10 @@ class Result(TenantModel):
     # Set for work that a step does on the side, such as a revision. See `workflows.engine.start_aside`.
     aside = models.JSONField(null=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
-    # A `workflows.outputs.Output`. None until the step is done, and once all of it has gone with documents.
-    # A failed step's has, as its notice, a reason that may quote a document.
+    # A `workflows.outputs.Output`. None until the step is done, and after all its source documents were
+    # deleted. For a failed step, its notice is the reason, which may quote a document.
     output = models.JSONField(null=True)
-    # Never a document's words.
+    # Never contains document text.
     error = models.TextField(blank=True)
     # Whatever the step's kind keeps while it works or for its view.
     details = models.JSONField(default=dict)
@@ -76,8 +76,8 @@ class Result(TenantModel):
 
 
 def losing(collector: Any, links: Any, holder: str) -> Iterator[tuple[Any, set[int]]]:
-    """For an `on_delete` function: each row that the links belong to, locked, with the documents it loses."""
-    # The admin's confirmation page collects too, and deletes nothing.
+    """For `on_delete` handlers: each row that owns the links, locked, with the documents it loses."""
+    # The admin's confirmation page also runs the deletion collector, without deleting anything.
     if type(collector) is not Collector:
         return
     documents = defaultdict(set)
@@ -90,7 +90,7 @@ def losing(collector: Any, links: Any, holder: str) -> Iterator[tuple[Any, set[i
 
 
 def unlink(collector: Any, field: Any, links: Any, using: str) -> None:
-    """What outlives a document's old version must still go with the document."""
+    """Output that survives a document's old version must still be deleted with the document."""
     (models.SET_NULL if field.name == "content" else models.CASCADE)(collector, field, links, using)
 
 
@@ -107,9 +107,9 @@ def with_the_output(collector: Any, field: Any, copies: Any, using: str) -> None
 
 
 class Copy(TenantModel):
-    """A document in the basis of a result's output."""
+    """A document that a result's output is based on; see `knowledge.provenance`."""
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="+")
     document = models.ForeignKey(Document, with_the_output, related_name="+")
-    # Only if the output holds this version's own words or rows, and not a model's or a person's text on them.
+    # Set only if the output copies this version's text or rows, rather than describing them.
     content = models.ForeignKey(Content, with_the_output, null=True, related_name="+")

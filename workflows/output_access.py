@@ -1,4 +1,4 @@
-"""Reads the outputs of a run's steps: for later steps, and for a person under today's rights."""
+"""Reads the outputs of a run's steps: for later steps, and for a person under current permissions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ from knowledge.viewer.html import viewer_url
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import Link, LoopStep
-from workflows.figures import for_a_reader
+from workflows.figures import format_numbers
 from workflows.kinds import step_kinds
 from workflows.models import Copy, Item, Result, State
-from workflows.outputs import Output, Source, no_longer_available, without
+from workflows.outputs import Output, OutputSource, no_longer_available, without
 from workflows.placeholders import NoSuchPath, as_text, at_path, filled
 from workflows.settings import RUN_KIND, definition_of
 from workflows.validation import no_field
@@ -62,7 +62,7 @@ def link_before(run: Run, step_id: str) -> Link:
 
 
 def item_as_output(item: Item) -> Output:
-    """Its label and value go with the documents that its loop's list goes with."""
+    """The item as an output. Its label and value depend on the same documents as the loop's list."""
     copies = Copy.objects.filter(result__run=item.run_id, result__step=item.step, document__in=item.documents)
     contents = dict(copies.values_list("document_id", "content_id"))
     copied = sorted(pk for pk, content in contents.items() if content)
@@ -78,7 +78,7 @@ def _readable_data(run: Run, step_id: str, output: Output) -> Any:
             {name: Decimal(str(cell)) if cell and name in exact else cell for name, cell in row.items()}
             for row in data
         ]
-    return for_a_reader(data)
+    return format_numbers(data)
 
 
 def fill(run: Run, text: str, item: Item | None = None, *, shown: bool = False) -> Output:
@@ -128,7 +128,7 @@ class ShownSource:
         return _("%(name)s, page %(page)s") % vars(self) if self.page else self.name
 
 
-def shown_sources(sources: Sequence[Source], scope: Scope) -> list[ShownSource]:
+def shown_sources(sources: Sequence[OutputSource], scope: Scope) -> list[ShownSource]:
     """Without those that the scope's member may not read. The others keep their numbers."""
     ids = {source.document for source in sources if source.document}
     documents = scope.documents().in_bulk(ids) if ids else {}

@@ -1,4 +1,4 @@
-"""What a step gives, and how outputs are put together."""
+"""The output of a step, and how outputs are combined."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ _CODE_OR_CITATION = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\\.|\[(\d{1,6})\]", 
 
 
 @dataclass(frozen=True)
-class Source:
+class OutputSource:
     """A span of a document's parsed text, or a web page. A document's name is looked up when it is shown."""
 
     document: int | None = None
@@ -33,14 +33,14 @@ class Output:
     text: str = ""
     # What a path can find: a structured output's fields, or a list of rows, hits or items.
     data: Any = None
-    sources: list[Source] = field(default_factory=list)
-    # Every document that reached it.
+    sources: list[OutputSource] = field(default_factory=list)
+    # Every document that the step accessed.
     documents: list[int] = field(default_factory=list)
-    # Those of them whose own words or rows it holds. It is removed with any of them, and with a new version.
+    # Those whose text or rows it copies. It is removed when any of them is deleted or replaced.
     copied: list[int] = field(default_factory=list)
-    # Those that a model's words in it come from, without a citation that says so.
+    # Those that a model's text in it draws on without citing them.
     quoted: list[int] = field(default_factory=list)
-    # Worded: each limit that was met.
+    # A translated message for each limit that was hit.
     notices: list[str] = field(default_factory=list)
     # For a loop and what is made from one: the parts of `text`.
     sections: list["Section"] = field(default_factory=list)
@@ -56,12 +56,12 @@ class Output:
 
     @property
     def basis(self) -> set[int]:
-        """The documents that it goes with. See `knowledge.provenance`."""
+        """The documents whose deletion erases it. See `knowledge.provenance`."""
         return {*self.cited_documents, *self.quoted, *self.copied}
 
     @property
     def whole_data(self) -> Any:
-        """For a step that goes through all of it."""
+        """The complete data, for a step that needs all of it."""
         if self.cut:
             raise Refusal(_("The linked list is too long and was cut. Narrow its query."))
         return self.data
@@ -72,7 +72,7 @@ class Output:
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "Output":
         values = {name: value for name, value in stored.items() if name != "version"}
-        values["sources"] = [Source(**source) for source in stored["sources"]]
+        values["sources"] = [OutputSource(**source) for source in stored["sources"]]
         values["sections"] = [Section.load(section) for section in stored["sections"]]
         return cls(**values)
 
@@ -87,7 +87,7 @@ class Section:
     item: int | None = None
     # Why there is no answer.
     error: str = ""
-    # The documents that the label goes with. The answer does not go with them.
+    # The documents whose deletion erases the label, but not the answer.
     label_basis: list[int] = field(default_factory=list)
 
     def stored(self) -> dict[str, Any]:
@@ -112,7 +112,7 @@ def cited(text: str) -> list[int]:
     return list(dict.fromkeys(int(m[1]) for m in _CODE_OR_CITATION.finditer(text) if m[1]))
 
 
-def with_sources(output: Output, known: dict[Source, int]) -> str:
+def with_sources(output: Output, known: dict[OutputSource, int]) -> str:
     """The text with its citations numbered as in `known`, to which its new sources are added."""
     numbers = {at: known.setdefault(source, len(known) + 1) for at, source in enumerate(output.sources, 1)}
     return renumbered(output.text, numbers)
@@ -121,7 +121,7 @@ def with_sources(output: Output, known: dict[Source, int]) -> str:
 def joined(outputs: Iterable[Output]) -> Output:
     """The texts as they are, with a blank line between them and one numbering of their sources."""
     outputs = list(outputs)
-    known: dict[Source, int] = {}
+    known: dict[OutputSource, int] = {}
     texts = [with_sources(output, known) for output in outputs]
     return Output(
         text="\n\n".join(filter(None, texts)),
@@ -149,7 +149,7 @@ def of_sections(sections: Sequence[Section], *, notices: Iterable[str] = ()) -> 
             replace(section.output, notices=remarks),
             Output(failure),
         ]
-    # A failed item has the others' fields too, so that a path through all items still finds its way.
+    # A failed item gets the other items' fields too, so that a path across all items still resolves.
     empty = dict.fromkeys(name for one in sections for name in _fields(one.output.data))
     data = [
         {"label": one.label, "text": one.output.text, "error": one.error}
@@ -169,9 +169,9 @@ def lost_label() -> str:
 
 
 def without(output: Output, lost: Set[int], *, replaced: bool = False) -> Output | None:
-    """What is left once these documents are lost or, if they were only `replaced`, once their copies are.
+    """What remains after these documents are lost. If they were only `replaced`, just copied text is removed.
 
-    Sections go one by one, and a notice takes the place of each.
+    Sections are removed individually, each replaced by a notice.
     """
     if lost.isdisjoint(output.documents):
         return output

@@ -1,4 +1,4 @@
-"""What the run view's script asks for: the view anew, an answer to unfold, and an item's retry."""
+"""Fragments for the run view's script: the refreshed view, an expanded answer, and an item's retry."""
 
 from uuid import UUID
 

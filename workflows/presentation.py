@@ -21,7 +21,7 @@ from workflows.kinds import step_kinds
 from workflows.models import State
 from workflows.output_access import ShownSource, linked
 from workflows.run_status import (
-    Answer,
+    StepAnswer,
     StepLine,
     final_answer,
     item_answers,
@@ -34,7 +34,7 @@ from workflows.settings import definition_of
 BADGES = {State.DONE.value: "ok", State.FAILED.value: "bad", State.WAITING.value: "warn"}
 
 
-def render_answer(answer: Answer) -> str:
+def render_answer(answer: StepAnswer) -> str:
     return render_to_string("workflows/run_answer.html", {"answer": answer, "prose": as_html(answer.text)})
 
 
@@ -63,7 +63,7 @@ def render_result(message: Message, scope: Scope) -> str:
         "steps": [_shown(run, line, scope, own, line is lines[-1]) for line in lines],
         "waiting": any(line.state == State.WAITING for line in lines),
         "final": final,
-        # An output with a document's own words is not kept as the answer's prose.
+        # Output that copies document text is not stored as the answer's text.
         "prose": as_html(final.text) if final and not in_prose else "",
         "in_prose": in_prose,
     }
@@ -71,7 +71,7 @@ def render_result(message: Message, scope: Scope) -> str:
 
 
 def _shown(run: Run, line: StepLine, scope: Scope, own: bool, last: bool) -> dict[str, Any]:
-    """Answers are loaded when they are unfolded, by a route that is for the thread's own member."""
+    """Answers load on expansion, through a route that only the thread's own member may use."""
     step, render = line.step, step_kinds[line.step.kind].render
     unfolds = line.state == State.DONE and not (render or last or isinstance(step, LoopStep))
     states = {state: (state_label(state), BADGES.get(state, "")) for state in [*State.values, "stopped"]}
@@ -95,7 +95,7 @@ def source_as_json(source: ShownSource) -> dict[str, Any]:
 
 def as_markdown(message: Message, scope: Scope) -> Appendix:
     run, lines = message.run, step_lines(message.run, scope)
-    final = final_answer(run, lines, scope) or Answer()
+    final = final_answer(run, lines, scope) or StepAnswer()
     notices = [*(notice for line in lines for notice in line.notices), *final.notices]
     for line in lines:
         if line.counts["failed"]:

@@ -43,7 +43,7 @@ def _reopen_items(run: Run, loop: LoopStep) -> None:
     inner = Result.objects.filter(run=run, item__step=loop.id, aside__isnull=True)
     inner.exclude(state=State.DONE).delete()
     items = items_of(run, loop)
-    # It is by its error that an item is known to have run before.
+    # The error stays, since it marks the item as having run before.
     items.filter(state=State.RUNNING).update(error=_("Stopped"))
     items.exclude(state=State.DONE).update(state=State.PENDING)
     open_items(run, loop)

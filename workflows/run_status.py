@@ -1,4 +1,4 @@
-"""How a run stands, step by step and item by item, as one person may see it now."""
+"""A run's status by step and item, filtered by what one person may read now."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -60,7 +60,7 @@ class StepLine:
 
 
 @dataclass
-class Answer:
+class StepAnswer:
     """An output that may be shown, or else the reason."""
 
     text: str = ""
@@ -147,7 +147,7 @@ def _item_lines(
     return lines
 
 
-def _answers(outputs: list[Output], scope: Scope) -> list[Answer]:
+def _answers(outputs: list[Output], scope: Scope) -> list[StepAnswer]:
     closed = lost(scope, (pk for output in outputs for pk in output.documents))
     left = [without(output, closed) for output in outputs]
     outputs = [output or Output() for output in left]
@@ -157,21 +157,21 @@ def _answers(outputs: list[Output], scope: Scope) -> list[Answer]:
         numbers = range(1, len(output.sources) + 1)
         own = [replace(by_number[before + n], number=n) for n in numbers if before + n in by_number]
         before += len(output.sources)
-        answers.append(Answer(output.text, output.data, own, output.notices))
+        answers.append(StepAnswer(output.text, output.data, own, output.notices))
     return [
-        one if rest else Answer(withheld=no_longer_available())
+        one if rest else StepAnswer(withheld=no_longer_available())
         for one, rest in zip(answers, left, strict=True)
     ]
 
 
-def step_answer(run: Run, step_id: str, scope: Scope) -> Answer:
+def step_answer(run: Run, step_id: str, scope: Scope) -> StepAnswer:
     try:
         return _answers([linked(run, Link(step=step_id))], scope)[0]
     except Refusal as refusal:
-        return Answer(withheld=str(refusal))
+        return StepAnswer(withheld=str(refusal))
 
 
-def item_answers(run: Run, loop: LoopStep, items: list[Item], scope: Scope) -> list[Answer]:
+def item_answers(run: Run, loop: LoopStep, items: list[Item], scope: Scope) -> list[StepAnswer]:
     results: dict[int | None, dict[str, Result]] = defaultdict(dict)
     for result in Result.objects.filter(item__in=items, aside__isnull=True):
         results[result.item_id][result.step] = result
@@ -185,7 +185,7 @@ def item_answers(run: Run, loop: LoopStep, items: list[Item], scope: Scope) -> l
     closed = lost(scope, (pk for found in outputs.values() for one in found for pk in one["documents"]))
     for at, line in enumerate(_item_lines(run, items, scope, {})):
         if not line.available or (sections[at].error and not line.item.error):
-            answers[at] = Answer(withheld=no_longer_available())
+            answers[at] = StepAnswer(withheld=no_longer_available())
         else:
             found = outputs.get(line.item.pk, ())
             answers[at].queries = [
@@ -194,7 +194,7 @@ def item_answers(run: Run, loop: LoopStep, items: list[Item], scope: Scope) -> l
     return answers
 
 
-def final_answer(run: Run, lines: list[StepLine], scope: Scope) -> Answer | None:
+def final_answer(run: Run, lines: list[StepLine], scope: Scope) -> StepAnswer | None:
     """The last step's output, without the notices that a step's line has."""
     if run.state != Run.State.DONE or not lines or lines[-1].state != State.DONE:
         return None

@@ -5,7 +5,7 @@ from typing import Annotated
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents.blueprints import ProfileSettings, Shown
+from agents.blueprints import FormHints, ProfileSettings
 from agents.models import Profile
 from agents.run_data import AnswerData
 from jobs.models import Run
@@ -19,7 +19,7 @@ RUN_KIND = "workflow"
 
 
 class WorkflowSettings(ProfileSettings):
-    definition: Annotated[Definition, Shown(gettext_lazy("Steps"), kind="own")] = Definition()
+    definition: Annotated[Definition, FormHints(gettext_lazy("Steps"), kind="own")] = Definition()
 
     @property
     def slots(self) -> int:

@@ -35,7 +35,7 @@ class Fault:
 
 
 @dataclass
-class Checked:
+class ValidationResult:
     errors: list[Fault] = field(default_factory=list)
     warnings: list[Fault] = field(default_factory=list)
 
@@ -52,9 +52,9 @@ def most_items() -> int:
     return ceiling("max_loop_items") or MOST_ITEMS
 
 
-def check(definition: d.Definition, *, saving: bool = True) -> Checked:
-    """A run is not `saving`: it keeps to a ceiling that was lowered since, and checks SQL as it runs it."""
-    checked = Checked()
+def check(definition: d.Definition, *, saving: bool = True) -> ValidationResult:
+    """At the start of a run (not `saving`), lowered ceilings apply and SQL is checked on execution."""
+    checked = ValidationResult()
     ids = Counter([*d.RESERVED_IDS, *(step.id for step, _loop in definition.walk())])
     for step, loop in definition.walk():
         one = _StepCheck(definition, step, loop, checked, saving)
@@ -93,7 +93,7 @@ class _StepCheck:
     definition: d.Definition
     step: d.Step
     around: d.LoopStep | None
-    checked: Checked
+    checked: ValidationResult
     saving: bool
 
     def error(self, name: str, message: str) -> None:

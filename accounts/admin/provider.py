@@ -11,9 +11,9 @@ from accounts.key_leases import start_address
 from accounts.models import SignInProvider
 from accounts.provider import FIELDS, redirect_address, remove_provider, save_provider
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 
-ENTRY = Entry(
+ENTRY = SidebarLink(
     "people",
     gettext_lazy("Single sign-on"),
     "key",

@@ -30,7 +30,7 @@ def account(request: Any) -> HttpResponse:
 @require_POST
 @member_view
 def create_key(request: Any) -> HttpResponse:
-    """Answers htmx, so that the key is in no page that could be reloaded or gone back to."""
+    """Returns an htmx fragment, so that reloading or going back cannot show the key again."""
     try:
         days = int(request.POST["days"]) if request.POST.get("days") else None
     except ValueError:

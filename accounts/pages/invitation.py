@@ -34,7 +34,7 @@ def invitation_page(request: Any, secret: str) -> HttpResponse:
             request.session["tenant"] = accept_as(invitation=invitation, user=request.user).tenant_id
             return redirect("/")
         if posted and not signed_in and form.is_valid():
-            # The password is compared with those of the address's accounts, so this is an attempt at them.
+            # Rate-limited like a sign-in: the password is compared with the address's other accounts.
             if refused := ratelimit.consume_or_429(request, action="shared_address", key=invitation.email):
                 return refused
             member = accept_with_password(invitation=invitation, password=form.cleaned_data["new_password1"])

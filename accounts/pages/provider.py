@@ -1,4 +1,4 @@
-"""The way to a tenant's provider, and back."""
+"""Single sign-on views: the redirect to a tenant's identity provider, and the callback."""
 
 import logging
 import re
@@ -63,7 +63,7 @@ def _leave(request: Any, onward: str | None, offline: dict[str, Any]) -> HttpRes
     address = provider.redirect(request, "login", next_url=onward, **offline)["Location"]
     if not address.startswith(("https://", "http://")):
         raise ValueError("The authorization endpoint is no web address.")
-    # A page and no redirect: `form-action` would stop that, and each further one that the provider makes.
+    # A page instead of a redirect: the CSP's `form-action` would block ours and the provider's.
     return render(request, "accounts/leaving.html", {"address": address, "name": request.provider.name})
 
 

@@ -16,7 +16,7 @@ from accounts.mail import can_mail
 from accounts.pages import account, invitation, provider
 from tenants.signin import sign_in_by_link
 
-# Nobody changes an address: other people's invitations and grants rely on it.
+# No route changes an email address, because invitations and grants rely on it.
 LEFT_OUT = {"account_email", "account_confirm_email", "account_email_verification_sent"}
 FOR_CONFINED = {"account_login", "account_logout"}
 

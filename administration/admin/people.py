@@ -17,7 +17,7 @@ from accounts.models import Identity, Invitation
 from administration.members import change_member, delete_group, remove_member
 from tenants.adminsite.forms import posted
 from tenants.adminsite.model_pages import TenantAdmin, WithFormPage, of_current_tenant
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 from tenants.models import Group, Member
 
 
@@ -38,7 +38,9 @@ def _add_role_fields(form: forms.Form) -> None:
 
 @admin.register(Member, site=tenant_site)
 class MemberAdmin(WithFormPage, TenantAdmin):
-    entry = Entry("people", gettext_lazy("Members"), "person", gettext_lazy("Roles, groups and removal."), 10)
+    entry = SidebarLink(
+        "people", gettext_lazy("Members"), "person", gettext_lazy("Roles, groups and removal."), 10
+    )
     can = ("change", "delete")
     list_display = ["address", "role", "group_names", "since"]
     list_before_template = "accounts/admin/invite_button.html"
@@ -111,7 +113,9 @@ class MemberAdmin(WithFormPage, TenantAdmin):
 
 @admin.register(Invitation, site=tenant_site)
 class InvitationAdmin(WithFormPage, TenantAdmin):
-    entry = Entry("people", gettext_lazy("Invitations"), "mail", gettext_lazy("By link or by mail."), 20)
+    entry = SidebarLink(
+        "people", gettext_lazy("Invitations"), "mail", gettext_lazy("By link or by mail."), 20
+    )
     can = ("add", "change", "delete")
     delete_notice = gettext_lazy("Its link stops working.")
     list_display = ["email", "is_admin", "mailed", "valid_until"]
@@ -161,7 +165,7 @@ class InvitationAdmin(WithFormPage, TenantAdmin):
 
 @admin.register(Group, site=tenant_site)
 class GroupAdmin(WithFormPage, TenantAdmin):
-    entry = Entry(
+    entry = SidebarLink(
         "people", gettext_lazy("Groups"), "groups", gettext_lazy("For sharing with many people at once."), 30
     )
     delete_notice = gettext_lazy("Its members lose what was shared with the group, and its profiles.")

@@ -5,9 +5,9 @@ from django.utils.translation import gettext_lazy
 
 from administration.queues import FAILURE_DAYS, failed_jobs, open_jobs_by_tenant, queue_states
 from tenants.adminsite.lists import page_of
-from tenants.adminsite.sites import Entry, platform_site
+from tenants.adminsite.sites import SidebarLink, platform_site
 
-QUEUES = Entry(
+QUEUES = SidebarLink(
     "platform",
     gettext_lazy("Queues"),
     "pending_actions",

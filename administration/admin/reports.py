@@ -9,21 +9,21 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from administration.admin.chart import chart_of
-from administration.audit_log import audit_entries, word_entry
+from administration.audit_log import audit_entries, entry_message
 from administration.usage import grand_total, groupings, period, totals
 from knowledge.storage import MB, stored_bytes
 from providers.budget import budget_of
 from tenants.adminsite.forms import form_page, posted
 from tenants.adminsite.lists import page_of
-from tenants.adminsite.sites import Entry, Site, platform_site, tenant_site
+from tenants.adminsite.sites import SidebarLink, Site, platform_site, tenant_site
 from tenants.audit_messages import AREAS
 from tenants.ceilings import set_token_budget
 from tenants.errors import Refusal
 
-USAGE = Entry(
+USAGE = SidebarLink(
     "reports", gettext_lazy("Usage"), "bar_chart", gettext_lazy("Tokens and their cost, day by day."), 10
 )
-AUDIT_LOG = Entry(
+AUDIT_LOG = SidebarLink(
     "reports",
     gettext_lazy("Audit log"),
     "history",
@@ -114,7 +114,7 @@ def budget_page(request: Any) -> HttpResponse:
 def audit_page(site: Site, request: Any) -> HttpResponse:
     chosen = _filters(request)
     page = page_of(request, audit_entries(site.actor(request), **chosen))
-    entries = [(entry, word_entry(entry)) for entry in page]
+    entries = [(entry, entry_message(entry)) for entry in page]
     return site.render(
         request, "admin/audit.html", AUDIT_LOG.title, page=page, entries=entries, areas=AREAS, chosen=chosen
     )

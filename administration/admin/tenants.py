@@ -18,7 +18,7 @@ from providers.budget import tokens_this_month
 from tenants.adminsite.forms import posted
 from tenants.adminsite.lists import badge, grouped
 from tenants.adminsite.model_pages import PlatformAdmin, WithFormPage
-from tenants.adminsite.sites import Entry, platform_site
+from tenants.adminsite.sites import SidebarLink, platform_site
 from tenants.ceilings import CEILINGS
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
@@ -87,7 +87,7 @@ def _appoint(request: Any, tenant: Tenant, email: str) -> None:
 
 @admin.register(Tenant, site=platform_site)
 class TenantsAdmin(WithFormPage, PlatformAdmin):
-    entry = Entry(
+    entry = SidebarLink(
         "platform",
         gettext_lazy("Tenants"),
         "domain",

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from administration.audit_log import audit_entries, word_entry
+from administration.audit_log import audit_entries, entry_message
 from administration.usage import period, totals
 from providers.api.usage import CallsSerializer
 from providers.budget import tokens_this_month
@@ -34,7 +34,7 @@ class UsageSerializer(CallsSerializer):
     cost = serializers.DictField(child=serializers.DecimalField(None, 6), help_text="By currency.")
 
 
-class Usage(AdminApi, GenericViewSet[Any]):
+class UsageReport(AdminApi, GenericViewSet[Any]):
     """Sums of model calls, by default for the month so far."""
 
     serializer_class = UsageSerializer
@@ -45,7 +45,7 @@ class Usage(AdminApi, GenericViewSet[Any]):
         return self.paged(totals(self.actor, query["by"], *period(query.get("first"), query.get("last"))))
 
 
-class PlatformUsage(PlatformApi, Usage):
+class PlatformUsage(PlatformApi, UsageReport):
     """Sums of all tenants' model calls, by default for the month so far."""
 
 
@@ -83,7 +83,7 @@ class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
         fields = ["at", "actor", "action", "details", "text"]
 
     def get_text(self, entry: AuditEntry) -> str:
-        return word_entry(entry)
+        return entry_message(entry)
 
 
 class AuditLog(AdminApi, GenericViewSet[Any]):

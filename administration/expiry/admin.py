@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy
 
 from administration.expiry.setting import MOST_DAYS, expiry_days, set_expiry
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 
-EXPIRY = Entry(
+EXPIRY = SidebarLink(
     "agents",
     gettext_lazy("Expiry"),
     "auto_delete",

@@ -57,7 +57,7 @@ def _old_threads(before: datetime) -> QuerySet[Thread]:
 
 
 def _old_runs(before: datetime) -> QuerySet[Run]:
-    """Those outside any thread, except the ones that tell a source's or an index's state."""
+    """Old runs outside any thread, except those that hold a source's or an index's status."""
     run = OuterRef("pk")
     return Run.objects.filter(
         ~Exists(Run.objects.filter(_in_use(before), pk=run)),
@@ -72,7 +72,7 @@ def _old_runs(before: datetime) -> QuerySet[Run]:
 def _delete_threads(before: datetime) -> int:
     deleted = 0
     for thread in _old_threads(before).select_for_update(skip_locked=True)[:THREADS_AT_ONCE]:
-        # Looked at again under the locks, since somebody may just have taken an old answer up.
+        # Check again under the locks, since somebody may just have resumed an old answer.
         list(Run.objects.filter(message__thread=thread).select_for_update(of=["self"]).values_list("pk"))
         if _old_threads(before).filter(pk=thread.pk).exists():
             delete_thread(thread=thread)

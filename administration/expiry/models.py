@@ -6,7 +6,7 @@ from tenants.models import Tenant
 
 
 class Retention(models.Model):
-    """Without a row, nothing expires. The sweeper looks across tenants, so this table has no policy."""
+    """Without a row, nothing expires. No row-level security, because the sweeper queries all tenants."""
 
     tenant = models.OneToOneField(Tenant, models.CASCADE, related_name="+")
     days = models.PositiveIntegerField()

@@ -33,7 +33,7 @@ def set_expiry(*, actor: Member | None, days: int | None) -> None:
         Retention.objects.filter(tenant_id=current_tenant_id() or 0).delete()
         audit(actor, "expiry.off")
     else:
-        # The pause leaves time to correct a slip of the finger.
+        # The delay leaves time to correct a typo.
         values = {"days": days, "due_at": timezone.now() + PAUSE}
         Retention.objects.update_or_create(tenant_id=current_tenant_id() or 0, defaults=values)
         audit(actor, "expiry.set", days=days)

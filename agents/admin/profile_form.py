@@ -21,7 +21,7 @@ from tenants.models import Group, Member
 CHOICES = ("all_collections", "bases", "collections", "open_to_all", "groups")
 # A text that may be longer than this gets several lines.
 LONGEST_LINE = 500
-# A bound this high only keeps the number storable.
+# An upper bound this high exists only so that the number fits its column.
 NO_REAL_LIMIT = 10**9
 MATCH_COUNT = (
     '{}<output class="match-count" hx-get="{}" hx-trigger="load, input from:closest form delay:250ms" '
@@ -139,7 +139,7 @@ def _field(setting: Setting, value: Any) -> forms.Field:
     if setting.shown.kind == "endpoint":
         choices = [(endpoint.pk, endpoint_label(endpoint)) for endpoint in choosable_endpoints()]
         if value is not None and value not in dict(choices):
-            # Falling back unasked could send documents to another provider.
+            # A silent fallback could send documents to another provider.
             choices.append((value, _("A deleted model")))
         return _choice([("", _("The model set for this task")), *choices], int, required=False, **shared)
     if setting.choices or (setting.type is bool and setting.optional):

@@ -26,10 +26,10 @@ from knowledge.scope import Scope
 from tenants.adminsite.forms import posted
 from tenants.adminsite.lists import badge, grouped
 from tenants.adminsite.model_pages import TenantAdmin, WithFormPage
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 from tenants.errors import Refusal
 
-BLUEPRINTS = Entry(
+BLUEPRINTS = SidebarLink(
     "agents",
     gettext_lazy("Blueprints"),
     "architecture",
@@ -82,7 +82,7 @@ def _chat_with(profile: Profile) -> str:
 
 @admin.register(Profile, site=tenant_site)
 class ProfileAdmin(WithFormPage, TenantAdmin):
-    entry = Entry(
+    entry = SidebarLink(
         "agents",
         gettext_lazy("Profiles"),
         "smart_toy",

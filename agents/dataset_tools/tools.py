@@ -131,7 +131,7 @@ def get_sample(context: ToolContext, given: inputs.GetSample) -> ToolResult:
         "Runs one SELECT (DuckDB's dialect, joins included) over the tables of one collection. Put names with"
         ' spaces or signs in double quotes, as in "Order Details"; ILIKE ignores case. Exact decimals come '
         "back as strings. `truncated` says that the result was cut; pass on what `notes` says. After an "
-        "error, mend the query and call again."
+        "error, fix the query and call again."
     ),
 )
 def execute_sql(context: ToolContext, given: inputs.ExecuteSql) -> ToolResult:

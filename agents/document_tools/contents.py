@@ -1,4 +1,4 @@
-"""What the document tools do: search a collection, and read documents in order, a page of passages a time."""
+"""Implements the document tools: searching a collection, and reading documents page by page."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ MOST_CANDIDATES = 30
 
 
 def _scope_of(context: ToolContext, arguments: InCollection) -> tuple[Scope, dict[str, Any]]:
-    """The scope within the named collection, and what an event keeps of it."""
+    """The scope narrowed to the named collection, and the data to store in the event."""
     collection = document_collection_named(context.scope, arguments.collection)
     return context.scope.narrow(collections=[collection.pk]), {"collection": collection.name}
 
@@ -76,7 +76,7 @@ def _page(scope: Scope, documents: QuerySet[Document], paged: Paged) -> tuple[li
 
 
 def _named(documents: QuerySet[Document], source: str) -> QuerySet[Document]:
-    """By the first of these that finds any: the path, its end in any case, its end without the extension."""
+    """Finds documents by exact path, else by path suffix in any case, else without the extension."""
     path = clean_path(source)
     end = f"(^|/){re.escape(path)}"
     for test in ({"path": path}, {"path__iregex": f"{end}$"}, {"path__iregex": rf"{end}\.[^./]+$"}):

@@ -12,9 +12,9 @@ from agents.retrieval.strategy import has_own_search_model, is_agentic, set_sear
 from providers.choice import has_model
 from providers.types import Task
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 
-SEARCH_STRATEGY = Entry(
+SEARCH_STRATEGY = SidebarLink(
     "agents",
     gettext_lazy("Search strategy"),
     "manage_search",

@@ -11,14 +11,14 @@ from agents.loop import loop_kind, start_loop
 from agents.loop_kinds import LoopOptions
 from agents.models import Loop
 from agents.progress import describes
-from agents.retrieval.answer import hand_over
+from agents.retrieval.answer import start_answering
 from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.passages import (
     attached_to,
     earlier_turns,
-    keep_search,
     number_passages,
+    record_search,
     retrieval_of,
     searched_scope,
 )
@@ -73,7 +73,7 @@ def _keep(run: Run, tool: str, result: ToolResult) -> None:
     if data := result.data:
         retrieval = retrieval_of(run)
         found = {name: data[name] for name in ("round", "query", "hits")}
-        keep_search(run=run, retrieval=retrieval, tool=tool, **found)
+        record_search(run=run, retrieval=retrieval, tool=tool, **found)
         if data.get("notice"):
             retrieval.note("search", text=str(data["notice"]))
         retrieval.save()
@@ -89,7 +89,7 @@ def best_so_far(searches: Sequence[dict[str, Any]]) -> list[int]:
 
 
 def shortfalls(loop: Loop, *, found_any: bool) -> Iterator[dict[str, Any]]:
-    """The notices for a search loop that did not go as planned."""
+    """Notices for a search loop that failed or hit a limit."""
     if loop.outcome == Loop.Outcome.MAX_DECISIONS:
         yield {"code": "round_limit", "limit": loop.max_decisions}
     elif loop.outcome == Loop.Outcome.MAX_TOOL_CALLS:
@@ -105,7 +105,7 @@ def _search_ended(run: Run, loop: Loop) -> None:
         return _model_failed(run, "search_failed", loop.text)
     retrieval = retrieval_of(run)
     finished = loop.outcome == Loop.Outcome.FINISHED
-    # If the model chose nothing, the best are checked anyway, or the fallback would pass on the near misses.
+    # If the model chose nothing, check the best hits anyway, or the fallback would pass on near misses.
     chosen = number_passages(
         retrieval, (finished and loop.state["chosen"]) or best_so_far(retrieval.searches)
     )
@@ -128,7 +128,7 @@ SEARCH = loop_kind(
 
 
 def forget_search_text(run: Run) -> None:
-    """Nobody is shown the search model's own words, which may repeat a document's."""
+    """Clears the search model's text: it is never shown, and may quote a document."""
     run.loops.filter(kind=SEARCH.name).update(text="")
 
 
@@ -170,7 +170,7 @@ def _ask_for_verdicts(
 
 
 def _judge(passage: Passage, judgement: Judgement | None, scope: Scope) -> None:
-    """A verdict whose sentence the passage does not hold is unclear."""
+    """A verdict counts as unclear if its quoted sentence is not in the passage."""
     if (
         document := scope.documents().filter(pk=passage.document_id).select_related("content").first()
     ) is None:
@@ -198,7 +198,7 @@ def check(work: Work) -> None:
         Passage.objects.bulk_update(passages, ["verdict", "sentence_start", "sentence_end"])
         emit(run, "checked", **{name: sum(p.verdict == name for p in passages) for name in Passage.Verdict})
         if usable:
-            hand_over(run, retrieval, usable)
+            start_answering(run, retrieval, usable)
         else:
             _fall_back(run, retrieval, "nothing_usable")
 

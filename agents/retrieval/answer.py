@@ -32,8 +32,8 @@ def has_answer_model(run: Run) -> bool:
     return has_model(Task.ANSWER, settings_of(run).answer_model)
 
 
-def hand_over(run: Run, retrieval: Retrieval, given: Given) -> None:
-    """Retrieval has ended, in a locked run."""
+def start_answering(run: Run, retrieval: Retrieval, given: Given) -> None:
+    """Starts the answer once retrieval has ended. The run must be locked."""
     if not given:
         show_text(run, _("The documents that you can read do not hold an answer to this question."))
     elif has_answer_model(run):

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from agents.api.own_answers import OwnAnswerApi
 from agents.retrieval.presentation import as_json
-from agents.retrieval.report import Account
+from agents.retrieval.report import RetrievalReport
 from agents.retrieval.strategy import is_agentic, set_search_strategy
 from knowledge.scope import Scope
 from providers.api.usage import CallsSerializer
@@ -79,6 +79,6 @@ class Retrievals(OwnAnswerApi):
     @action(["get"], detail=True)
     def retrieval(self, request: Request, pk: str) -> Response:
         """A Document Assistant's sources, searches and verdicts, and the usage of each step."""
-        if account := Account.of(self.get_object(), Scope.for_member(self.actor)):
+        if account := RetrievalReport.of(self.get_object(), Scope.for_member(self.actor)):
             return Response(as_json(account))
         raise NotAvailable(_("This answer has retrieved no passages."))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 # "[2]", "[1, 3]", "[1-3]" and the brackets that some models use; a year in brackets is no citation.
 _CITATION = r" ?[\[【]\^?(\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20})[\]】]"
 _CODE_OR_CITATION = re.compile(rf"```.*?(?:```|\Z)|`[^`\n]*(?:`|$)|{_CITATION}", re.DOTALL | re.MULTILINE)
-# For the reversed text, since a search for an ending starts anew at every space.
+# Matches the reversed text: an end-anchored search would restart at every space.
 _UNFINISHED = re.compile(r"(?:[\d ,;–-]*+\^?[\[【])*+ *")
 
 
@@ -24,7 +24,7 @@ def cited_in(text: str) -> list[int]:
 
 
 def checked(text: str, allowed: Collection[int]) -> str:
-    """Each allowed citation as `[n]`, and no other."""
+    """Rewrites allowed citations as `[n]`, and removes all others."""
 
     def rewrite(match: re.Match[str]) -> str:
         if not match[1]:
@@ -39,6 +39,6 @@ def checked(text: str, allowed: Collection[int]) -> str:
 
 
 def checked_so_far(text: str, allowed: Collection[int]) -> str:
-    """For a text that goes on: without an end that may still turn into a citation."""
+    """For streamed text: holds back an ending that may still become a citation."""
     text = checked(text, allowed)
     return _UNFINISHED.sub("", text[::-1], count=1)[::-1]

@@ -6,13 +6,13 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from agents.progress import describes
-from agents.retrieval.answer import hand_over, has_answer_model
+from agents.retrieval.answer import has_answer_model, start_answering
 from agents.retrieval.models import Passage
 from agents.retrieval.passages import (
     attached_to,
     earlier_turns,
-    keep_search,
     number_passages,
+    record_search,
     retrieval_of,
     searched_scope,
 )
@@ -26,7 +26,7 @@ from jobs.work import Work, job
 from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_of
-from knowledge.search.hits import Found, Hit
+from knowledge.search.hits import Hit, SearchResult
 from knowledge.search.scope_search import LONGEST_QUERY, search
 from providers.choice import model_for
 from providers.embeddings.choice import embedder_for
@@ -39,7 +39,7 @@ MOST_SENTENCES = 20
 
 
 def _query(work: Work, question: str) -> str:
-    """A follow-up needs words from the thread. Rules supply them where no model does."""
+    """A follow-up question needs words from the thread. Without a model, rules add them."""
     if not (earlier := earlier_turns(work.run)):
         return question
     with suppress(ModelError):
@@ -53,7 +53,7 @@ def _query(work: Work, question: str) -> str:
 
 
 def _closest(hit: Hit, query: str) -> Span | None:
-    """By meaning where no word is shared, as with a question in another language."""
+    """Falls back to embeddings if no word is shared, as with a question in another language."""
     # Without the header that a part of a table is given.
     text = hit.text[hit.start - hit.end :]
     if span := closest_sentence(text, query):
@@ -65,8 +65,8 @@ def _closest(hit: Hit, query: str) -> Span | None:
     return next(iter(spans), None)
 
 
-def _search(run: Run, scope: Scope, query: str, limit: int) -> Found:
-    """Attached files get up to half of the places, since "What does this say?" would not find them."""
+def _search(run: Run, scope: Scope, query: str, limit: int) -> SearchResult:
+    """Attached files get up to half of the results, since "What does this say?" would not find them."""
     found = search(scope, query, limit=limit)
     if not (attached := attached_to(run, scope)):
         return found
@@ -87,7 +87,7 @@ def retrieve(work: Work) -> None:
     shows_passages = not has_answer_model(work.run)
     closest = {hit.chunk_id: _closest(hit, query) for hit in found.hits} if shows_passages else {}
     with work.commit() as run:
-        keep_search(run=run, retrieval=retrieval, round=0, tool="classic", query=query, hits=found.hits)
+        record_search(run=run, retrieval=retrieval, round=0, tool="classic", query=query, hits=found.hits)
         if found.notice:
             retrieval.note("search", text=str(found.notice))
         emit(run, "retrieved", count=len(hits))
@@ -98,7 +98,7 @@ def retrieve(work: Work) -> None:
         for passage in marked:
             passage.mark(closest[passage.chunk_id])
         Passage.objects.bulk_update(marked, ["sentence_start", "sentence_end"])
-        hand_over(run, retrieval, [(passage, hits[passage.chunk_id]) for passage in passages])
+        start_answering(run, retrieval, [(passage, hits[passage.chunk_id]) for passage in passages])
 
 
 @describes("retrieved")

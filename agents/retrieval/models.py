@@ -49,7 +49,7 @@ class Passage(TenantModel):
     page = models.PositiveIntegerField(null=True)
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
-    # What the check and the answer call it. None for one that was found and not chosen.
+    # Its citation number. None for a passage that was found but not chosen.
     number = models.PositiveIntegerField(null=True)
     verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
     # The verdict's deciding sentence or, without a model, the sentence closest to the question.

@@ -1,4 +1,4 @@
-"""Words what a retrieval noted: fallbacks, limits and removed citations."""
+"""Messages for a retrieval's notices: fallbacks, limits and removed citations."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ _SENTENCES: dict[str, StrOrPromise] = {
 }
 
 
-def worded(notice: dict[str, Any]) -> str:
+def notice_message(notice: dict[str, Any]) -> str:
     if notice["code"] == "removed":
         sentence = ngettext(
             "%(count)s citation was removed, because it named no retrieved passage.",

@@ -1,4 +1,4 @@
-"""Keeps what a run retrieves, and finds it again through the run's scope."""
+"""Stores a run's retrieved passages, and loads them through the run's scope."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -41,7 +41,7 @@ def earlier_turns(run: Run) -> list[dict[str, Any]]:
     return [{**turn, "content": checked(turn["content"][:LONGEST_EARLIER_TEXT], ())} for turn in earlier]
 
 
-def keep_search(
+def record_search(
     *, run: Run, retrieval: Retrieval, round: int, tool: str, query: str, hits: Sequence[Hit]
 ) -> None:
     """In a locked run. The caller saves the retrieval."""

@@ -8,16 +8,16 @@ from django.utils.translation import gettext as _
 from agents.blueprints import Appendix
 from agents.markdown import absolute, blocks, escaped, link
 from agents.models import Message
-from agents.retrieval.report import Account, Source
+from agents.retrieval.report import CitedPassage, RetrievalReport
 from knowledge.scope import Scope
 
 
 def render_result(message: Message, scope: Scope) -> str:
-    account = Account.of(message, scope) if message.run.ended else None
+    account = RetrievalReport.of(message, scope) if message.run.ended else None
     return render_to_string("retrieval/result.html", {"account": account}) if account else ""
 
 
-def _source_line(source: Source, *, with_sentence: bool) -> str:
+def _source_line(source: CitedPassage, *, with_sentence: bool) -> str:
     place = source.document.path
     if source.page:
         place += ", " + _("page %(page)s") % {"page": source.page}
@@ -31,7 +31,7 @@ def _source_line(source: Source, *, with_sentence: bool) -> str:
 
 
 def as_markdown(message: Message, scope: Scope) -> Appendix:
-    if (account := Account.of(message, scope)) is None:
+    if (account := RetrievalReport.of(message, scope)) is None:
         return Appendix()
     lines = [_source_line(one, with_sentence=account.retrieval.shows_passages) for one in account.sources]
     listing = blocks(f"**{_('Sources')}**", "\n".join(lines)) if lines else ""
@@ -39,7 +39,7 @@ def as_markdown(message: Message, scope: Scope) -> Appendix:
     return Appendix(blocks(*map(escaped, account.notices), listing), extra)
 
 
-def _place_json(source: Source) -> dict[str, Any]:
+def _place_json(source: CitedPassage) -> dict[str, Any]:
     passage = source.passage
     return {
         "number": passage.number,
@@ -49,7 +49,7 @@ def _place_json(source: Source) -> dict[str, Any]:
     }
 
 
-def _source_json(source: Source) -> dict[str, Any]:
+def _source_json(source: CitedPassage) -> dict[str, Any]:
     return {
         **_place_json(source),
         "text": "".join(source.pieces),
@@ -58,7 +58,7 @@ def _source_json(source: Source) -> dict[str, Any]:
     }
 
 
-def as_json(account: Account) -> dict[str, Any]:
+def as_json(account: RetrievalReport) -> dict[str, Any]:
     return {
         "agentic": account.retrieval.agentic,
         "notices": account.notices,

@@ -1,4 +1,4 @@
-"""Reads a question without a model: its topic, and whether it leans on the one before."""
+"""Analyses a question without a model: its topic, and whether it follows up on the previous one."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ _FEW_WORDS = 3
 
 
 def unquoted(question: str) -> str:
-    """A search requires a quoted phrase to the letter, which a person's quotes seldom mean."""
+    """Removes quotes: search would require the exact phrase, which people seldom mean."""
     return question.translate(str.maketrans("", "", '"„“”«»')).strip() or question
 
 

@@ -1,4 +1,4 @@
-"""An answer's sources and the account of its search, as a scope's member may see them today."""
+"""An answer's sources and search details, filtered by what the scope's member may read now."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.models import Message
 from agents.retrieval.citations import cited_in
 from agents.retrieval.models import Passage, Retrieval
-from agents.retrieval.notices import worded
+from agents.retrieval.notices import notice_message
 from agents.retrieval.passages import EARLIER_TURNS
 from agents.threads import is_disclosed
 from knowledge.contents import parsed
@@ -36,7 +36,7 @@ STEP_NAMES = {
 
 
 @dataclass(frozen=True)
-class Source:
+class CitedPassage:
     passage: Passage
     document: Document
 
@@ -74,40 +74,40 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchSummary:
     round: int
     tool: str
     # None if it may repeat words of a document or message that the viewer cannot read.
     query: str | None
-    found: list[Source]
+    found: list[CitedPassage]
 
     @property
     def title(self) -> str:
         return str(TOOL_NAMES[self.tool])
 
 
-class Account:
+class RetrievalReport:
     def __init__(self, message: Message, retrieval: Retrieval, scope: Scope) -> None:
         self.message, self.retrieval, self._scope = message, retrieval, scope
         passages = list(retrieval.passages.all())
         documents = scope.documents().select_related("content").in_bulk({one.document_id for one in passages})
         self._sources = {
-            passage.chunk_id: Source(passage, document)
+            passage.chunk_id: CitedPassage(passage, document)
             for passage in passages
             if (document := documents.get(passage.document_id)) and document.content_id == passage.content_id
         }
 
     @classmethod
-    def of(cls, message: Message, scope: Scope) -> "Account | None":
+    def of(cls, message: Message, scope: Scope) -> "RetrievalReport | None":
         retrieval = Retrieval.objects.filter(run_id=message.run_id).first()
         return cls(message, retrieval, scope) if retrieval else None
 
     @property
     def notices(self) -> list[str]:
-        return [worded(notice) for notice in self.retrieval.notices]
+        return [notice_message(notice) for notice in self.retrieval.notices]
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[CitedPassage]:
         """What the answer cites or, without a model, consists of."""
         numbered = [source for source in self._sources.values() if source.passage.number]
         if self.retrieval.shows_passages:
@@ -122,11 +122,11 @@ class Account:
         return [number for number in cited_in(self.message.answer) if number not in present]
 
     @property
-    def judged(self) -> list[Source]:
+    def judged(self) -> list[CitedPassage]:
         return [source for source in self._sources.values() if source.passage.verdict]
 
     def _may_know_earlier_turns(self) -> bool:
-        """The query for a follow-up repeats them, and the conversation viewer may have been off then."""
+        """A follow-up's query repeats earlier turns, perhaps sent with the conversation viewer off."""
         member, thread = self._scope.member, self.message.thread
         if member is None or member.pk == thread.member_id:
             return True
@@ -134,10 +134,10 @@ class Account:
         return all(is_disclosed(one.run) for one in earlier.order_by("-pk")[:EARLIER_TURNS])
 
     @cached_property
-    def searches(self) -> list[Search]:
+    def searches(self) -> list[SearchSummary]:
         with_queries = may_read_all_seen(self.message.run, self._scope) and self._may_know_earlier_turns()
         return [
-            Search(
+            SearchSummary(
                 made["round"],
                 made["tool"],
                 made["query"] if with_queries else None,
@@ -147,7 +147,7 @@ class Account:
         ]
 
     @property
-    def rounds(self) -> list[tuple[int, list[Search]]]:
+    def rounds(self) -> list[tuple[int, list[SearchSummary]]]:
         return [(number, list(made)) for number, made in groupby(self.searches, lambda one: one.round)]
 
     @cached_property

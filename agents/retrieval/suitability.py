@@ -10,7 +10,7 @@ from agents.retrieval.templates import prompt, with_instructions
 from agents.run_data import AnswerData
 from jobs.work import Work
 from knowledge.search.hits import Hit
-from providers.choice import failing_the_job, model_for, no_model
+from providers.choice import model_errors_as_job_errors, model_for, no_model
 from providers.types import Task, Unavailable
 from tenants.errors import Refusal
 
@@ -41,7 +41,7 @@ def ask_for_verdicts(
         *earlier,
         {"role": "user", "content": prompt("question", question=question, passages=texts)},
     ]
-    with failing_the_job():
+    with model_errors_as_job_errors():
         model = model_for(Task.SEARCH, work=work, endpoint_id=endpoint_id)
         if model is None:
             raise no_model()

@@ -1,4 +1,4 @@
-"""The five tools of the search loop. They return hits, which `number_results` words for the model."""
+"""The search loop's five tools. They return hits, which `number_results` formats for the model."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from knowledge.search.hits import Hit
 from knowledge.search.scope_search import search
 from tenants.errors import Refusal
 
-# Each round sends all earlier results again, so these decide what a question costs.
+# Each round resends all earlier results, so these limits determine a question's cost.
 HITS_PER_SEARCH = 6
 SNIPPET_CHARACTERS = 500
 PAGE_CHARACTERS = 4000
@@ -29,21 +29,21 @@ MOST_CHOSEN = 8
 ALL_CHUNKS = 1_000_000
 
 
-class Query(BaseModel):
+class SearchArguments(BaseModel):
     query: str = Field(min_length=1, max_length=500)
 
 
-class Reading(BaseModel):
+class ReadArguments(BaseModel):
     passage: int | None = None
     path: str = ""
     page: int | None = None
 
 
-class Exploring(BaseModel):
+class ExploreArguments(BaseModel):
     path_contains: str = ""
 
 
-class Choice(BaseModel):
+class FinishArguments(BaseModel):
     passages: list[int]
 
 
@@ -87,7 +87,7 @@ def _document_at(context: ToolContext, path: str) -> Document:
     return found[0]
 
 
-def _read(context: ToolContext, wanted: Reading) -> ToolResult:
+def _read(context: ToolContext, wanted: ReadArguments) -> ToolResult:
     chunk_id = _known(context, wanted.passage) if wanted.passage else None
     if chunk_id and (hits := chunks_with_ids(context.scope, [chunk_id])):
         document = context.scope.document(hits[0].document_id)
@@ -106,7 +106,7 @@ def _read(context: ToolContext, wanted: Reading) -> ToolResult:
 
 
 def _folder_lines(documents: QuerySet[Document]) -> dict[int, str]:
-    """Each under one of its documents, which stands for the folder's name among what the run has seen."""
+    """Each line is keyed by a document in the folder, which records that the run saw the folder's name."""
     folders: Counter[str] = Counter()
     examples = {}
     for pk, path in documents.values_list("pk", "path").iterator():
@@ -118,7 +118,7 @@ def _folder_lines(documents: QuerySet[Document]) -> dict[int, str]:
     }
 
 
-def _explore(context: ToolContext, wanted: Exploring) -> ToolResult:
+def _explore(context: ToolContext, wanted: ExploreArguments) -> ToolResult:
     documents = context.scope.documents().filter(path__icontains=wanted.path_contains)
     counts = list(
         documents.values_list("collection__name").annotate(Count("pk")).order_by("collection__name")
@@ -134,7 +134,7 @@ def _explore(context: ToolContext, wanted: Exploring) -> ToolResult:
     return ToolResult(text, [*listed, *folders], {"count": total}, data=data)
 
 
-def _finish(context: ToolContext, choice: Choice) -> ToolResult:
+def _finish(context: ToolContext, choice: FinishArguments) -> ToolResult:
     chosen = [_known(context, number) for number in dict.fromkeys(choice.passages)]
     if len(chosen) > MOST_CHOSEN:
         raise Refusal(f"choose at most {MOST_CHOSEN} passages.")
@@ -175,35 +175,35 @@ def _searched(sentence: str, event: dict[str, Any]) -> str:
 SEARCH_MEANING = Tool(
     "search_meaning",
     "Search by meaning, with a question or a statement.",
-    Query,
+    SearchArguments,
     lambda context, wanted: _search(context, unquoted(wanted.query), "hybrid"),
     lambda event, path: _searched(_("Searched by meaning for “%(query)s”"), event),
 )
 SEARCH_WORDS = Tool(
     "search_words",
     'Search for exact words, names or numbers. Put a phrase in "quotes".',
-    Query,
+    SearchArguments,
     lambda context, wanted: _search(context, wanted.query, "keyword"),
     lambda event, path: _searched(_("Searched for the words “%(query)s”"), event),
 )
 READ_PAGE = Tool(
     "read_page",
     "Read a document page by page. Give a passage's number to open its page, or a path and a page from 1.",
-    Reading,
+    ReadArguments,
     _read,
     lambda event, path: _("Read page %(page)s of %(path)s") % {"page": event["page"], "path": path},
 )
 EXPLORE = Tool(
     "explore",
     "List the collections, folders and documents that there are.",
-    Exploring,
+    ExploreArguments,
     _explore,
     lambda event, path: _("Looked at what the knowledge base holds"),
 )
 FINISH = Tool(
     "finish",
     "End the search with the numbers of the chosen passages, best first.",
-    Choice,
+    FinishArguments,
     _finish,
     lambda event, path: _("Chose %(passages)s") % {"passages": passages_in(event)},
     parallel=False,

@@ -17,7 +17,7 @@ from agents.threads import conversation, history, inherit_seen
 from agents.tools import ToolContext, ToolResult
 from agents.universal.consent import open_question, question_for, verdict_in
 from agents.universal.instructions import instructions_for
-from agents.universal.queries import keep_query
+from agents.universal.queries import record_query
 from agents.universal.settings import settings_of, tools_of
 from jobs.models import Run
 from jobs.runs import end_run
@@ -34,7 +34,7 @@ STEERING_CALL = "steering0"
 
 
 def _after_round(context: ToolContext, results: list[ToolResult]) -> None:
-    """A message that only steers a tool is answered in that tool's words, without a model."""
+    """A message that only controls a tool, such as "continue", is answered without a model call."""
     if context.state.get("steered"):
         result = results[0]
         context.state["prose"] = (result.data or {}).get("prose") or result.text.removeprefix("Error: ")
@@ -69,13 +69,13 @@ AGENT = loop_kind(
     streams=True,
     answers_at_limit=True,
     after_round=_after_round,
-    keep=keep_query,
+    keep=record_query,
     ended=_close,
 )
 
 
 def advance(run: Run) -> None:
-    """Begins in the request that asks, and not in a job of its own, which would delay the first word."""
+    """Runs in the HTTP request rather than in a job, which would delay the first word."""
     if run.stage:
         return
     run.stage = ANSWERING
@@ -89,7 +89,7 @@ def advance(run: Run) -> None:
 
 
 def _begin(run: Run, scope: Scope) -> str | None:
-    """Starts the loop, or returns all that there is to say."""
+    """Starts the loop, or returns the complete answer if none is needed."""
     settings, request = settings_of(run), AnswerData.of(run).request
     verdict = verdict_in(request)
     asking = open_question(history(run, scope, most=1)) if verdict is not None else None

@@ -18,7 +18,7 @@ _POLITE = {"please", "bitte", "thanks", "danke"}
 
 
 def question_for(loop: Loop) -> str:
-    """Written by code from the call itself, so the user agrees to what will really be done."""
+    """Built by code from the call's arguments, so the user approves what will really be done."""
     call = loop.pending[0]
     arguments = json.dumps(json.loads(call["arguments"] or "{}"), ensure_ascii=False, indent=2)
     return blocks(
@@ -43,5 +43,5 @@ def asking_loop(run: Run) -> Loop | None:
 
 
 def open_question(earlier: list[Message]) -> Loop | None:
-    """Only the last answer's question is open, and only while that answer may go back to a model."""
+    """Only the last answer's question is open, and only while that answer may still be sent to a model."""
     return asking_loop(earlier[-1].run) if earlier and earlier[-1].answer else None

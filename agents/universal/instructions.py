@@ -20,7 +20,7 @@ prompt = Prompts(__file__)
 
 
 def _lines(values: list[object]) -> str:
-    """As JSON, so that no title or path can pass for a line of the instructions."""
+    """JSON-encoded, so that a title or path cannot inject a line into the instructions."""
     return "\n".join(json.dumps(value, ensure_ascii=False) for value in values[:MOST_NAMES])
 
 

@@ -13,7 +13,7 @@ class Query(TenantModel):
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     collection = models.TextField()
     sql = models.TextField()
-    # How many documents it read, so that one that has gone since is missed.
+    # How many documents it read, to detect that one was deleted since.
     documents = models.PositiveIntegerField()
 
     class Meta:
@@ -33,7 +33,7 @@ class QueryResult(TenantModel):
 
 
 def with_its_result(collector: Any, field: Any, sources: Any, using: str) -> None:
-    """A result mixes its documents, so it goes as soon as one of them does."""
+    """A result mixes data from its documents, so it is deleted when any of them is."""
     collector.collect(QueryResult.objects.filter(query__in=[source.query_id for source in sources]))
     models.CASCADE(collector, field, sources, using)
 

@@ -16,11 +16,11 @@ from agents.threads import child_message
 from agents.universal.consent import asking_loop
 from agents.universal.models import QuerySource
 from agents.universal.queries import MOST_ROWS, ShownQuery, queries_of
-from agents.universal.searches import Passage, search_events, searches_of
+from agents.universal.searches import FoundPassage, search_events, searches_of
 from jobs.models import Run
 from knowledge.scope import Scope
 
-# A chat of another program cannot fold a list. The reply's JSON has them all.
+# External chat clients cannot collapse a list, so it is cut. The reply's JSON has all entries.
 MOST_SOURCES = 10
 
 
@@ -92,8 +92,8 @@ def query_markdown(query: ShownQuery) -> str:
     return blocks(query.sql and fenced(query.sql, "sql"), table, escaped(_remark(query)))
 
 
-def _sources(passages: list[Passage]) -> str:
-    first: dict[tuple[int, int], Passage] = {}
+def _sources(passages: list[FoundPassage]) -> str:
+    first: dict[tuple[int, int], FoundPassage] = {}
     for passage in passages:
         first.setdefault((passage.hit.document_id, passage.hit.page), passage)
     lines = [

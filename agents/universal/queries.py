@@ -1,4 +1,4 @@
-"""Keeps the SQL queries of an answer with their results, and gives them to those who may read them today."""
+"""Stores an answer's SQL queries and results, and shows them to those who may read them now."""
 
 import json
 import re
@@ -73,8 +73,8 @@ def _as_json(value: Any) -> Any:
     return value if value is None or finite else storable(str(value))
 
 
-def keep_query(run: Run, tool: str, result: ToolResult) -> None:
-    """Any tool's result counts that has rows, and whose event has `sql`."""
+def record_query(run: Run, tool: str, result: ToolResult) -> None:
+    """Stores any tool result that has rows and whose event has `sql`."""
     data, ids = result.data or {}, set(result.documents)
     if "sql" not in result.event or "rows" not in data:
         return

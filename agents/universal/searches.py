@@ -15,7 +15,7 @@ from knowledge.viewer.html import viewer_url
 
 
 @dataclass(frozen=True)
-class Passage:
+class FoundPassage:
     hit: Hit
 
     @property
@@ -24,10 +24,10 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Search:
+class ShownSearch:
     line: str
     filter: str
-    passages: list[Passage]
+    passages: list[FoundPassage]
     # How many of its chunks are gone, changed or closed to the viewer.
     missing: int
 
@@ -36,7 +36,7 @@ def search_events(run: Run) -> QuerySet[Event]:
     return run.events.filter(kind="tool_call", data__has_keys=["chunks", "sources"]).order_by("number")
 
 
-def searches_of(run: Run, scope: Scope) -> list[Search]:
+def searches_of(run: Run, scope: Scope) -> list[ShownSearch]:
     events = list(search_events(run))
     lines = {line.number: line.text for line in lines_of(events, scope)}
     with_filters = bool(events) and may_read_all_seen(run, scope)
@@ -47,10 +47,10 @@ def searches_of(run: Run, scope: Scope) -> list[Search]:
         hits = hits_in(found_in, list(dict.fromkeys(event.data["chunks"])))
         used = event.data.get("filter") if with_filters else None
         searches.append(
-            Search(
+            ShownSearch(
                 lines.get(event.number, ""),
                 json.dumps(used, ensure_ascii=False) if used and isinstance(used, dict) else used or "",
-                [Passage(hit) for hit in hits],
+                [FoundPassage(hit) for hit in hits],
                 len(set(event.data["chunks"])) - len(hits),
             )
         )

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
-from agents.blueprints import ProfileSettings, Shown
+from agents.blueprints import FormHints, ProfileSettings
 from agents.run_data import AnswerData
 from agents.tools import Tool, offered_tools
 from jobs.models import Run
@@ -18,7 +18,7 @@ RUN_KIND = "universal"
 class UniversalSettings(ProfileSettings):
     tools: Annotated[
         list[str] | None,
-        Shown(
+        FormHints(
             gettext_lazy("Tool library"),
             gettext_lazy("The agent can use only the tools that are switched on here."),
             "tools",
@@ -27,7 +27,7 @@ class UniversalSettings(ProfileSettings):
     ] = Field(None, max_length=200)
     answer_model: Annotated[
         int | None,
-        Shown(
+        FormHints(
             gettext_lazy("Model"),
             gettext_lazy("It chooses the tools and writes the answer."),
             "models",
@@ -59,6 +59,6 @@ def settings_of(run: Run) -> UniversalSettings:
 
 
 def tools_of(run: Run) -> list[Tool]:
-    """A tool that writes is only ever on by name."""
+    """A tool that writes is enabled only if the profile lists it by name."""
     chosen = settings_of(run).tools
     return [tool for tool in offered_tools() if (not tool.writes if chosen is None else tool.name in chosen)]

@@ -1,4 +1,4 @@
-"""How common MCP clients are told of this server."""
+"""Configuration snippets for common MCP clients."""
 
 import json
 import shlex

@@ -20,7 +20,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import ApiKey
 from api.access import count_request
-from api.deferred_response import Application, Connection
+from api.deferred_response import Application, ResponseWriter
 from api.errors import ApiError
 from api.mcp import PATH
 from api.mcp.callers import Caller
@@ -85,7 +85,7 @@ def _is_ours(origin: str) -> bool:
 
 async def _admit(caller: Caller) -> None:
     def count(key: ApiKey) -> None:
-        count_request(key, door="mcp", limit=settings.MCP_REQUESTS_PER_MINUTE)
+        count_request(key, api_name="mcp", limit=settings.MCP_REQUESTS_PER_MINUTE)
 
     try:
         await caller.run(count)
@@ -110,6 +110,6 @@ async def _body(receive: Any) -> bytes | None:
 
 async def _refuse(error: ApiError, send: Any) -> None:
     reply = {"jsonrpc": "2.0", "id": None, "error": {"code": REFUSED, "message": str(error)}}
-    connection = Connection(send, [(b"content-type", b"application/json"), (b"allow", b"POST")])
+    connection = ResponseWriter(send, [(b"content-type", b"application/json"), (b"allow", b"POST")])
     await connection.start(error.status, error.headers)
     await connection.write(json.dumps(reply, ensure_ascii=False).encode(), last=True)

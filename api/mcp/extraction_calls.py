@@ -1,4 +1,4 @@
-"""What a call of `extract_table` means for the member's threads: a new answer, or an earlier one again."""
+"""Maps an `extract_table` call to a new answer, or to an earlier one if the call is a retry."""
 
 import hashlib
 import re

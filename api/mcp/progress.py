@@ -1,4 +1,4 @@
-"""Waits for an extraction and reports its progress. Between two looks it holds no thread or connection."""
+"""Waits for an extraction and reports its progress. Between polls it holds no thread or connection."""
 
 import asyncio
 import contextlib
@@ -35,9 +35,9 @@ CANCELLATION_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
-class Look:
+class ExtractionPoll:
     lines: list[str]
-    # The last event that has been looked at.
+    # The number of the last event that was read.
     number: int
     result: ToolResult | None = None
 
@@ -47,7 +47,7 @@ def _flag(key: ApiKey, request_id: object) -> str:
 
 
 def note_cancellation(key: ApiKey, *, request_id: object) -> None:
-    """A client of an older revision says that it has given up, and may leave its connection open."""
+    """Records a cancellation from an older protocol revision, whose client may leave the connection open."""
     with contextlib.suppress(RedisError):
         cache.set(_flag(key, request_id), True, CANCELLATION_SECONDS)
 
@@ -65,12 +65,12 @@ def _begin(key: ApiKey, *, arguments: dict[str, Any], request_id: object) -> tup
     wanted = cast(TableCall, checked_arguments(EXTRACTING, arguments))
     # It costs what an answer through /v1 costs.
     count_request(key)
-    # Each new client counts its requests from the start again.
+    # Request ids are not unique: each new client numbers them from the start.
     _take_cancellation(key, request_id=request_id)
     return begin_table(member=key.member, wanted=wanted), wanted.offset
 
 
-def _look(key: ApiKey, *, exchange_id: int, after: int, offset: int) -> Look:
+def _poll(key: ApiKey, *, exchange_id: int, after: int, offset: int) -> ExtractionPoll:
     exchanges = Exchange.objects.select_related("message__run", "message__thread__profile", "follows")
     exchange = exchanges.filter(pk=exchange_id, message__thread__member=key.member).first()
     if exchange is None:
@@ -80,7 +80,7 @@ def _look(key: ApiKey, *, exchange_id: int, after: int, offset: int) -> Look:
         events = events_after(run.pk, after) if after < run.last_event else []
         lines = [line.text for line in lines_of(events, scope)]
         result = reply_of(exchange, scope, offset=offset) if run.ended else None
-    return Look(lines, events[-1].number if events else after, result)
+    return ExtractionPoll(lines, events[-1].number if events else after, result)
 
 
 def _record_delivery(key: ApiKey, *, exchange_id: int, request_id: object) -> None:
@@ -96,25 +96,25 @@ async def extract(
 ) -> ToolResult:
     """If the client goes away, this is cancelled and the run goes on, so that the same call finds it."""
     exchange, offset = await caller.run(partial(_begin, arguments=arguments, request_id=request_id))
-    look, reported, line = Look([], 0), 0, ""
-    looked_at = reported_at = time.monotonic()
+    update, reported, line = ExtractionPoll([], 0), 0, ""
+    polled_at = reported_at = time.monotonic()
     with listener_of(asyncio.get_running_loop()).watch(exchange.message.run_id) as noticed:
-        while look.result is None:
+        while update.result is None:
             await asyncio.sleep(BATCH_SECONDS)
             await noticed.wait_at_most(POLL_SECONDS)
             try:
-                look = await caller.run(
-                    partial(_look, exchange_id=exchange.pk, after=look.number, offset=offset)
+                update = await caller.run(
+                    partial(_poll, exchange_id=exchange.pk, after=update.number, offset=offset)
                 )
             except (OperationalError, InterfaceError):
-                if time.monotonic() - looked_at > OUTAGE_SECONDS:
+                if time.monotonic() - polled_at > OUTAGE_SECONDS:
                     raise
                 continue
-            looked_at = time.monotonic()
+            polled_at = time.monotonic()
             # Progress restarts a client's timeout, so the last line is repeated in a long silence.
-            lines = look.lines or ([line] if looked_at - reported_at >= SILENCE_SECONDS else [])
+            lines = update.lines or ([line] if polled_at - reported_at >= SILENCE_SECONDS else [])
             for line in lines:
-                reported, reported_at = reported + 1, looked_at
+                reported, reported_at = reported + 1, polled_at
                 await report(reported, None, line)
     await caller.run(partial(_record_delivery, exchange_id=exchange.pk, request_id=request_id))
-    return look.result
+    return update.result

@@ -20,7 +20,7 @@ from tenants.errors import Refusal
 
 logger = logging.getLogger(__name__)
 INSTRUCTIONS = Prompts(__file__)("server")
-# The door has checked host and origin, by Django's list.
+# `endpoint` has already checked host and origin against Django's ALLOWED_HOSTS.
 _CHECKED = TransportSecuritySettings(enable_dns_rebinding_protection=False)
 
 
@@ -54,7 +54,7 @@ async def serve(caller: Caller, body: bytes, scope: Any, receive: Any, send: Any
 
 
 def _request_in(body: bytes) -> tuple[Any, dict[str, Any]]:
-    """The SDK words what is wrong with a body."""
+    """Leaves it to the SDK to report a malformed body."""
     try:
         message = json.loads(body)
         return message["method"], dict(message["params"])
@@ -104,7 +104,7 @@ async def _call_tool(
 
 def _as_reply(result: ToolResult) -> types.CallToolResult:
     data = None if result.data is None else json.loads(json.dumps(result.data, default=str))
-    # The flag says what the prefix tells our own agents.
+    # MCP has an error flag, so drop the error prefix that our own agents get.
     text = result.text.removeprefix("Error: ") if result.failed else result.text
     return types.CallToolResult(
         content=[types.TextContent(text=text)], structured_content=data, is_error=result.failed

@@ -10,10 +10,10 @@ import re
 import zlib
 from collections.abc import Collection
 
-from api.openai.request_body import ChatRequest, Turn
+from api.openai.request_body import ClientTurn, CompletionRequest
 
 OPENING_LETTERS = 32
-# As many marks are kept from a reply's start, from its end, and from all over it.
+# This many phrase hashes are stored from a reply's start, from its end, and sampled across it.
 SAMPLE = 24
 LONGEST_COMPARED = 200_000
 _THOUGHTS = re.compile(r"\A\s*<(details|think)\b.*?</\1>", re.S)
@@ -26,7 +26,7 @@ def _digest(*values: object) -> str:
     return hashlib.blake2b(json.dumps(values).encode(), digest_size=16).hexdigest()
 
 
-def request_of(turn: Turn) -> str:
+def request_of(turn: ClientTurn) -> str:
     files = [hashlib.blake2b(data).hexdigest() for _name, data in turn.files]
     return _digest(" ".join(turn.request.casefold().split()).rstrip(".!"), files)
 
@@ -35,7 +35,7 @@ def opening_of(text: str) -> str:
     return _digest("".join(_WORD.findall(text[:2000].casefold()))[:OPENING_LETTERS])
 
 
-def fingerprint_of(request: ChatRequest, idempotency_key: str) -> str:
+def fingerprint_of(request: CompletionRequest, idempotency_key: str) -> str:
     turns = [(request_of(turn), turn.reply) for turn in (*request.earlier, request.last)]
     return _digest(request.model, request.thread_id, request.system, turns, idempotency_key)
 
@@ -51,7 +51,7 @@ def _phrases(reply: str) -> list[int]:
 
 
 def _ids(reply: str) -> set[int]:
-    """Those in its last links tell two equal replies apart."""
+    """The ids in a reply's last links, which distinguish two otherwise equal replies."""
     return {zlib.crc32(found.encode()) for found in _UUID.findall(reply[-2000:])}
 
 
@@ -64,8 +64,8 @@ def marks_in(reply: str) -> set[int]:
     return {*_phrases(reply), *_ids(reply)}
 
 
-def likeness(kept: Collection[int], found: set[int]) -> float | None:
-    """The share of our reply's marks that the client's copy has. None if it is another reply."""
+def overlap(kept: Collection[int], found: set[int]) -> float | None:
+    """The fraction of our reply's phrase hashes in the client's copy. None if it is a different reply."""
     shared = len(found.intersection(kept))
     if 2 * shared < min(len(kept), len(found), SAMPLE):
         return None

@@ -1,4 +1,4 @@
-"""Decides what a request means for the member's threads: a new answer, or an earlier one once more."""
+"""Maps a chat completion request to a new answer, or to an earlier one if the request is a retry."""
 
 import io
 from functools import partial
@@ -18,7 +18,7 @@ from api.models import Exchange
 from api.openai import digests
 from api.openai.history import origin_of, recognise
 from api.openai.replies import waiting_of
-from api.openai.request_body import ChatRequest, Turn
+from api.openai.request_body import ClientTurn, CompletionRequest
 from api.openai.retries import Attempt
 from api.openai.trivial_messages import greeting_language
 from api.threads import named_thread
@@ -37,7 +37,9 @@ LONGEST_INSTRUCTIONS = 20_000
 
 
 @transaction.atomic
-def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, attempt: Attempt) -> Exchange:
+def begin_exchange(
+    *, member: Member, profile: Profile, request: CompletionRequest, attempt: Attempt
+) -> Exchange:
     # A retry may overtake its first attempt, in another process.
     Member.objects.select_for_update(no_key=True).get(pk=member.pk)
     own = Exchange.objects.filter(message__thread__member=member, message__thread__profile=profile)
@@ -71,7 +73,7 @@ def begin_exchange(*, member: Member, profile: Profile, request: ChatRequest, at
 
 
 def _retried(same: QuerySet[Exchange], attempt: Attempt, *, named: bool) -> Exchange | None:
-    """The exchange of this very request, unless it is a person's wish to ask it again."""
+    """The earlier exchange for this same request, unless a person is deliberately asking again."""
     latest = same.order_by("pk").last()
     if latest is None or attempt.idempotency_key:
         return latest
@@ -86,7 +88,7 @@ def _retried(same: QuerySet[Exchange], attempt: Attempt, *, named: bool) -> Exch
     return latest if waits else None
 
 
-def _repeated(previous: Exchange, turn: Turn) -> Exchange | None:
+def _repeated(previous: Exchange, turn: ClientTurn) -> Exchange | None:
     """The answer that the user asks for once more, if asking anew would skip it."""
     request = digests.request_of(turn)
     if previous.request == request and previous.delivery != Exchange.Delivery.DELIVERED:
@@ -109,8 +111,8 @@ def _again(exchange: Exchange) -> Exchange:
     return exchange
 
 
-def _ask(thread: Thread, profile: Profile, request: ChatRequest, unknown: list[Turn]) -> Message:
-    _make_way(thread)
+def _ask(thread: Thread, profile: Profile, request: CompletionRequest, unknown: list[ClientTurn]) -> Message:
+    _stop_abandoned(thread)
     too_old = len(unknown) - MOST_IMPORTED
     imported = [turn for at, turn in enumerate(unknown) if at >= too_old or turn.files]
     return ask(
@@ -122,12 +124,12 @@ def _ask(thread: Thread, profile: Profile, request: ChatRequest, unknown: list[T
     )
 
 
-def _files_of(turn: Turn) -> list[tuple[str, Opener]]:
+def _files_of(turn: ClientTurn) -> list[tuple[str, Opener]]:
     return [(name, partial(io.BytesIO, data)) for name, data in turn.files]
 
 
-def _make_way(thread: Thread) -> None:
-    """A client's stop button only closes the connection. The next message shows that it was meant."""
+def _stop_abandoned(thread: Thread) -> None:
+    """A client's stop button only disconnects; the next message confirms that a stop was meant."""
     for message in thread.messages.filter(run__state__in=OPEN_STATES).select_related("run"):
         if waiting_of(message, thread.member):
             continue
@@ -137,7 +139,7 @@ def _make_way(thread: Thread) -> None:
         stop_run(message.run)
 
 
-def _import(thread: Thread, turn: Turn) -> Message:
+def _import(thread: Thread, turn: ClientTurn) -> Message:
     request = turn.request[:LONGEST_REQUEST] or "…"
     run = Run.objects.create(
         kind=IMPORTED,

@@ -13,10 +13,10 @@ from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
 from api.access import key_of
-from api.deferred_response import Connection
+from api.deferred_response import ResponseWriter
 from api.errors import ApiError, fault
 from api.models import Exchange
-from api.openai.replies import Look, Reply, look_at, record_abandonment, record_delivery
+from api.openai.replies import AnswerPoll, ClientReply, poll_answer, record_abandonment, record_delivery
 from api.openai.wire import Plain, Streamed, encoded
 from api.timing import BATCH_SECONDS, OUTAGE_SECONDS, POLL_SECONDS, SILENCE_SECONDS
 from chat.event_listener import listener_of
@@ -43,12 +43,12 @@ class Follower:
 
         return await database_sync_to_async(call, thread_sensitive=False)()
 
-    def _look(self) -> Look:
+    def _poll(self) -> AnswerPoll:
         # The key may be revoked while its answer runs.
         member = key_of(self._authorization).member
-        return look_at(self._exchange.pk, member, after=self._number if self._streams else None)
+        return poll_answer(self._exchange.pk, member, after=self._number if self._streams else None)
 
-    async def finish(self, connection: Connection) -> None:
+    async def finish(self, connection: ResponseWriter) -> None:
         try:
             reply = await self._follow(connection)
             await self._in_thread(partial(record_delivery, exchange_id=self._exchange.pk, reply=reply))
@@ -68,31 +68,31 @@ class Follower:
             await connection.start(error.status, error.headers)
             await connection.write(encoded(error.body), last=True)
 
-    async def _follow(self, connection: Connection) -> Reply:
+    async def _follow(self, connection: ResponseWriter) -> ClientReply:
         await self._write(connection, self._wire.opening())
         with listener_of(asyncio.get_running_loop()).watch(self._exchange.message.run_id) as noticed:
             while True:
                 await noticed.wait_at_most(min(POLL_SECONDS, SILENCE_SECONDS))
-                if look := await self._try_to_look():
-                    self._number = look.number
-                    await self._write(connection, self._wire.news(look))
-                    if look.reply:
-                        return look.reply
+                if update := await self._try_to_poll():
+                    self._number = update.number
+                    await self._write(connection, self._wire.delta(update))
+                    if update.reply:
+                        return update.reply
                 if time.monotonic() - self._written_at >= SILENCE_SECONDS:
-                    await self._write(connection, self._wire.sign_of_life())
+                    await self._write(connection, self._wire.keep_alive())
                 await noticed.gather(BATCH_SECONDS)
 
-    async def _try_to_look(self) -> Look | None:
+    async def _try_to_poll(self) -> AnswerPoll | None:
         try:
-            look = await self._in_thread(self._look)
+            update = await self._in_thread(self._poll)
         except (OperationalError, InterfaceError):
             if time.monotonic() - self._looked_at > OUTAGE_SECONDS:
                 raise
             return None
         self._looked_at = time.monotonic()
-        return look
+        return update
 
-    async def _write(self, connection: Connection, body: bytes) -> None:
+    async def _write(self, connection: ResponseWriter, body: bytes) -> None:
         if body:
             await connection.write(body)
             self._written_at = time.monotonic()

@@ -31,7 +31,7 @@ _LOADING = re.compile(r"!(?=\[)|<[a-z][a-z0-9-]*(?=[\s/])|<(?:script|style)(?=>)
 
 
 @dataclass(frozen=True)
-class Reply:
+class ClientReply:
     """A finished reply. A stream has sent some of `prose` already."""
 
     prose: str
@@ -48,19 +48,19 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Look:
+class AnswerPoll:
     prose: str
     progress: list[str]
-    # The last event that has been looked at.
+    # The number of the last event that was read.
     number: int
-    reply: Reply | None
+    reply: ClientReply | None
 
 
 def inert(prose: str) -> str:
-    """A document can talk a model into an image whose address gives text away, and a client would load it.
+    """Disables images: a prompt injection could put document text in an image URL, which a client would load.
 
-    An invisible space breaks it. The result for a text's beginning is the beginning of the text's result,
-    which a stream needs.
+    Inserts a zero-width space. The result for a prefix of the text is a prefix of the full result, as
+    streaming requires.
     """
     return _LOADING.sub("\\g<0>\u200b", prose).replace("](/", f"]({settings.PUBLIC_URL}/")
 
@@ -79,8 +79,8 @@ def waiting_of(message: Message, member: Member) -> Waiting | None:
     return blueprint.waits_for_person(message, Scope.for_member(member))
 
 
-def look_at(exchange_id: int, member: Member, *, after: int | None) -> Look:
-    """With the progress since the event `after`, or with none."""
+def poll_answer(exchange_id: int, member: Member, *, after: int | None) -> AnswerPoll:
+    """Polls the answer, with the progress since the event `after`, or without progress."""
     exchanges = Exchange.objects.select_related("message__run", "message__thread", "follows")
     exchange = exchanges.filter(pk=exchange_id, message__thread__member=member).first()
     if exchange is None:
@@ -93,10 +93,10 @@ def look_at(exchange_id: int, member: Member, *, after: int | None) -> Look:
         waiting = waiting_of(message, member)
         reply = _reply(exchange, scope, waiting) if run.ended or waiting else None
         prose = inert(shown_answer(message, scope))
-    return Look(prose, progress, events[-1].number if events else after or 0, reply)
+    return AnswerPoll(prose, progress, events[-1].number if events else after or 0, reply)
 
 
-def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> Reply:
+def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> ClientReply:
     message = exchange.message
     run, blueprint = message.run, blueprint_of_run(message.run.kind)
     appendix = blueprint.as_markdown(message, scope) if blueprint and blueprint.as_markdown else Appendix()
@@ -121,19 +121,19 @@ def _reply(exchange: Exchange, scope: Scope, waiting: Waiting | None) -> Reply:
     below = blocks(
         *notes, appendix.markdown, f"*{escaped(disclosure())}*" if _must_disclose(exchange) else ""
     )
-    return Reply(
+    return ClientReply(
         inert(shown_answer(message, scope)), below, usage_of(run), extra, "error" not in extra, error
     )
 
 
 def _must_disclose(exchange: Exchange) -> bool:
-    """A chat program shows only the text. Once in a thread is enough, if that reply has arrived."""
+    """Whether to add the disclosure to the text, which is all that a client shows. Once per thread."""
     before = exchange.follows
     told = before and before.delivery == Exchange.Delivery.DELIVERED and is_disclosed(before.message.run)
     return is_disclosed(exchange.message.run) and not told
 
 
-def record_delivery(*, exchange_id: int, reply: Reply) -> None:
+def record_delivery(*, exchange_id: int, reply: ClientReply) -> None:
     """Before the last bytes are sent, since the client's next request may follow them at once."""
     Exchange.objects.filter(pk=exchange_id).update(
         delivery=Exchange.Delivery.DELIVERED,

@@ -23,7 +23,7 @@ File = tuple[str, bytes]
 
 
 @dataclass
-class Turn:
+class ClientTurn:
     """What a user said, and the reply as the client has kept it. Either may be missing."""
 
     request: str = ""
@@ -32,18 +32,18 @@ class Turn:
 
 
 @dataclass
-class ChatRequest:
+class CompletionRequest:
     model: str
     system: str
-    earlier: list[Turn]
-    last: Turn
+    earlier: list[ClientTurn]
+    last: ClientTurn
     thread_id: str | None = None
     stream: bool = False
     include_usage: bool = False
     wants_json: bool = False
 
 
-def parse(body: bytes) -> ChatRequest:
+def parse(body: bytes) -> CompletionRequest:
     try:
         data = json.loads(body)
     except (ValueError, RecursionError):
@@ -56,7 +56,7 @@ def parse(body: bytes) -> ChatRequest:
     system, turns = _conversation(_required(data, "messages", list))
     options = _optional(data, "stream_options", dict) or {}
     form = _optional(data, "response_format", dict) or {}
-    return ChatRequest(
+    return CompletionRequest(
         model,
         system,
         turns[:-1],
@@ -96,9 +96,9 @@ def _thread_id(metadata: dict[str, Any]) -> str | None:
     return thread_id or None
 
 
-def _conversation(messages: list[Any]) -> tuple[str, list[Turn]]:
+def _conversation(messages: list[Any]) -> tuple[str, list[ClientTurn]]:
     system: list[str] = []
-    turns: list[Turn] = []
+    turns: list[ClientTurn] = []
     speaker = ""
     for index, message in enumerate(messages):
         place = f"messages[{index}]"
@@ -116,13 +116,13 @@ def _conversation(messages: list[Any]) -> tuple[str, list[Turn]]:
             continue
         speaker = role
         if role == "user":
-            turns.append(Turn(text, files))
+            turns.append(ClientTurn(text, files))
         else:
-            turns = turns or [Turn()]
+            turns = turns or [ClientTurn()]
             turns[-1].reply = f"{turns[-1].reply}\n\n{text}".strip()
     if system and not turns:
         # Older versions of LibreChat ask for a title in a system message alone.
-        turns.append(Turn())
+        turns.append(ClientTurn())
     elif speaker != "user":
         raise invalid("messages", _("The last message must be the user's."))
     if sum(len(turn.files) for turn in turns) > MOST_FILES:

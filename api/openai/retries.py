@@ -23,7 +23,7 @@ class Attempt:
 
 @contextmanager
 def attempting(key: ApiKey, headers: Mapping[str, str], body: bytes) -> Iterator[Attempt]:
-    """If a first attempt is refused inside, its retry is new to us, and no repeat of an equal request."""
+    """If a first attempt is refused inside this block, its retry counts as a new request."""
     count = headers.get("X-Stainless-Retry-Count")
     name = f"v1:refused:{key.pk}:{hashlib.blake2b(body, digest_size=16).hexdigest()}"
     is_retry = None if count is None else count != "0"

@@ -1,13 +1,13 @@
-"""Knows the messages that ask an agent for nothing: a chat program's own chores, and greetings.
+"""Detects messages that need no agent: greetings, and a chat client's background tasks.
 
-A request for a title or for tags quotes the user's request. An agent would carry that out a second time.
+A request for a title or tags quotes the user's request, which an agent would carry out a second time.
 """
 
 import json
 import re
 from typing import Any
 
-from api.openai.request_body import ChatRequest
+from api.openai.request_body import CompletionRequest
 from parsing.values.text_search import words_of
 
 MOST_TITLE_WORDS = 8
@@ -37,7 +37,7 @@ _GREETINGS = {
 _ANY_GREETING = "|".join(_GREETINGS.values())
 
 
-def chore_reply(request: ChatRequest) -> str | None:
+def background_task_reply(request: CompletionRequest) -> str | None:
     """The reply in the form that the program expects, or None if the message is a person's."""
     text = request.last.request
     if text.startswith(_EMOJI):

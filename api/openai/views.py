@@ -15,14 +15,14 @@ from agents.blueprints import blueprint_named
 from agents.models import Profile
 from agents.profiles import usable_profile, usable_profiles
 from api.access import count_request, key_of
-from api.deferred_response import hand_over
+from api.deferred_response import defer
 from api.errors import ApiError, fault
 from api.openai.exchanges import begin_exchange
 from api.openai.progress import Follower
-from api.openai.replies import Reply, greeting, look_at, record_delivery
-from api.openai.request_body import ChatRequest, parse
+from api.openai.replies import ClientReply, greeting, poll_answer, record_delivery
+from api.openai.request_body import CompletionRequest, parse
 from api.openai.retries import attempting
-from api.openai.trivial_messages import chore_reply, greeting_language
+from api.openai.trivial_messages import background_task_reply, greeting_language
 from api.openai.wire import wire_for
 from chat.conversation_viewer import disclosure
 from tenants.errors import NotAvailable, Refusal
@@ -58,8 +58,8 @@ def _preflight(request: HttpRequest) -> HttpResponse:
     return HttpResponse(status=204, headers=allowed)
 
 
-def door(*methods: str) -> Callable[[View], View]:
-    """The view gets the key, runs in its tenant, and may raise any error."""
+def endpoint(*methods: str) -> Callable[[View], View]:
+    """Decorates a /v1/ view: it gets the API key, runs in the key's tenant, and may raise any error."""
 
     def decorate(view: View) -> View:
         def enter(request: HttpRequest, **arguments: str) -> HttpResponse:
@@ -112,26 +112,26 @@ def _as_model(profile: Profile) -> dict[str, Any]:
     }
 
 
-@door("GET")
+@endpoint("GET")
 def models(request: HttpRequest, key: ApiKey) -> HttpResponse:
     counts = count_request(key)
     listed = [_as_model(profile) for profile in usable_profiles(key.member)]
     return JsonResponse({"object": "list", "data": listed}, headers=counts)
 
 
-@door("GET")
+@endpoint("GET")
 def model(request: HttpRequest, key: ApiKey, slug: str) -> HttpResponse:
     counts = count_request(key)
     return JsonResponse(_as_model(_profile(key, slug)), headers=counts)
 
 
-@door("GET", "POST", "PUT", "PATCH", "DELETE")
+@endpoint("GET", "POST", "PUT", "PATCH", "DELETE")
 def unknown(request: HttpRequest, key: ApiKey) -> HttpResponse:
     message = _("There is no such route. Use /v1/models or /v1/chat/completions.")
     raise ApiError(404, message, code="unknown_url")
 
 
-@door("POST")
+@endpoint("POST")
 def completions(request: HttpRequest, key: ApiKey) -> HttpResponse:
     body = request.read(MOST_BYTES + 1)
     if len(body) > MOST_BYTES:
@@ -142,25 +142,25 @@ def completions(request: HttpRequest, key: ApiKey) -> HttpResponse:
         chat = parse(body)
         profile = _profile(key, chat.model)
         if (text := _without_agent(chat, profile)) is not None:
-            return _with(_whole(chat, Reply(text)), counts)
+            return _with(_whole(chat, ClientReply(text)), counts)
         exchange = begin_exchange(member=key.member, profile=profile, request=chat, attempt=attempt)
-    if reply := look_at(exchange.pk, key.member, after=None).reply:
+    if reply := poll_answer(exchange.pk, key.member, after=None).reply:
         record_delivery(exchange_id=exchange.pk, reply=reply)
         return _with(_whole(chat, reply), counts)
     wire = wire_for(chat)
-    hand_over(request, Follower(exchange, wire, request.headers["Authorization"]))
+    defer(request, Follower(exchange, wire, request.headers["Authorization"]))
     return HttpResponse(content_type=wire.content_type, headers=counts)
 
 
-def _without_agent(chat: ChatRequest, profile: Profile) -> str | None:
+def _without_agent(chat: CompletionRequest, profile: Profile) -> str | None:
     if not (blueprint_named(profile.blueprint).small_talk or chat.last.files) and (
         language := greeting_language(chat.last.request)
     ):
         return greeting(profile, language)
-    return chore_reply(chat)
+    return background_task_reply(chat)
 
 
-def _whole(chat: ChatRequest, reply: Reply) -> HttpResponse:
+def _whole(chat: CompletionRequest, reply: ClientReply) -> HttpResponse:
     if reply.error:
         raise reply.error
     wire = wire_for(chat)

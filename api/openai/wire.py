@@ -9,8 +9,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from agents.text_stream import Relay
 from api.errors import ApiError
-from api.openai.replies import Look, Reply
-from api.openai.request_body import ChatRequest
+from api.openai.replies import AnswerPoll, ClientReply
+from api.openai.request_body import CompletionRequest
 
 # Characters of text in one chunk.
 PIECE = 4000
@@ -24,40 +24,40 @@ def encoded(data: object) -> bytes:
 class Plain:
     content_type = "application/json"
 
-    def __init__(self, request: ChatRequest) -> None:
+    def __init__(self, request: CompletionRequest) -> None:
         self._thread_id = request.thread_id
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time())}
         self._head["model"] = request.model
 
-    def _extra(self, reply: Reply) -> dict[str, Any]:
+    def _extra(self, reply: ClientReply) -> dict[str, Any]:
         return {**reply.extra, "thread_id": self._thread_id or reply.extra.get("thread_id")}
 
     def opening(self) -> bytes:
         return b""
 
-    def news(self, look: Look) -> bytes:
+    def delta(self, update: AnswerPoll) -> bytes:
         return b""
 
-    def sign_of_life(self) -> bytes:
-        """JSON may begin with white space."""
+    def keep_alive(self) -> bytes:
+        """A keep-alive: JSON may begin with white space."""
         return b"\n"
 
-    def ending(self, reply: Reply) -> bytes:
+    def ending(self, reply: ClientReply) -> bytes:
         message = {"role": "assistant", "content": reply.text, "refusal": None}
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": _reason(reply)}
         body = {**self._head, "object": "chat.completion", "choices": [choice], "usage": _usage(reply)}
         return encoded({**body, "auslese": self._extra(reply), **(reply.error.body if reply.error else {})})
 
     def failure(self, error: ApiError) -> bytes:
-        """After the status has gone out. A client that reads only the message still shows the cause."""
+        """An error after the status was sent. A client that reads only the message still shows the cause."""
         extra = {"state": "failed", "error": str(error)}
-        return self.ending(Reply(str(error), extra=extra, complete=False, error=error))
+        return self.ending(ClientReply(str(error), extra=extra, complete=False, error=error))
 
 
 class Streamed(Plain):
     content_type = "text/event-stream"
 
-    def __init__(self, request: ChatRequest) -> None:
+    def __init__(self, request: CompletionRequest) -> None:
         super().__init__(request)
         self._head["object"] = "chat.completion.chunk"
         self._with_usage = request.include_usage
@@ -80,19 +80,19 @@ class Streamed(Plain):
     def opening(self) -> bytes:
         return self._chunk({"role": "assistant", "content": ""})
 
-    def news(self, look: Look) -> bytes:
+    def delta(self, update: AnswerPoll) -> bytes:
         """Progress goes out as reasoning, which chat programs fold away, and only before the text."""
-        lines = [] if self._has_text else look.progress
+        lines = [] if self._has_text else update.progress
         progress = b"".join(self._chunk({"reasoning_content": f"{line}\n\n"}) for line in lines)
-        return progress + self._text(self._relay.news(look.prose))
+        return progress + self._text(self._relay.delta(update.prose))
 
-    def sign_of_life(self) -> bytes:
+    def keep_alive(self) -> bytes:
         return self._chunk({"content": ""})
 
-    def ending(self, reply: Reply) -> bytes:
+    def ending(self, reply: ClientReply) -> bytes:
         if reply.error:
             return self.failure(reply.error)
-        sent = self._text(self._relay.news(reply.prose, final=True))
+        sent = self._text(self._relay.delta(reply.prose, final=True))
         sent += self._text(f"\n\n{reply.below}" if self._has_text and reply.below else reply.below)
         sent += self._chunk({}, _reason(reply), auslese=self._extra(reply))
         if self._with_usage:
@@ -103,15 +103,15 @@ class Streamed(Plain):
         return b"data: %s\n\ndata: [DONE]\n\n" % encoded(error.body)
 
 
-def wire_for(request: ChatRequest) -> Plain:
+def wire_for(request: CompletionRequest) -> Plain:
     return Streamed(request) if request.stream else Plain(request)
 
 
-def _reason(reply: Reply) -> str:
+def _reason(reply: ClientReply) -> str:
     """Of OpenAI's reasons, "length" is the one by which programs know an answer that was cut short."""
     return "stop" if reply.complete else "length"
 
 
-def _usage(reply: Reply) -> dict[str, int]:
+def _usage(reply: ClientReply) -> dict[str, int]:
     read, written = reply.usage.input_tokens, reply.usage.output_tokens
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

@@ -1,4 +1,4 @@
-"""Fuzzes the two doors that the REST schema leaves out: chat completions and MCP tools."""
+"""Fuzzes the two interfaces that the REST schema leaves out: chat completions and MCP tools."""
 
 import random
 from typing import Any
@@ -42,7 +42,7 @@ def _call(method: str, **params: Any) -> dict[str, Any]:
 
 def fuzz_doors(client: Client, chance: random.Random, size: int) -> None:
     def send(name: str, path: str, body: Any) -> Any:
-        return client.send(Call(f"door {name}", "key", "POST", path, body=body), undo=False)
+        return client.send(Call(f"interface {name}", "key", "POST", path, body=body), undo=False)
 
     for number in range(size * 3):
         body = _COMPLETION | {"stream": number % 3 == 0, "metadata": {"thread_id": str(number)}}

@@ -17,7 +17,7 @@ from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.rule_planner import asks_to_reconcile, plan_request
 from extraction.rules.reader import read_document
 from knowledge.datasets.cells import canonical
-from knowledge.datasets.loader.outcome import CHOICES, Layout, NoTable
+from knowledge.datasets.loader.outcome import CHOICES, NoTable, SheetLayout
 from knowledge.datasets.loader.sheets import load
 from knowledge.datasets.sql.engine import check
 from knowledge.datasets.sql.messages import Rejected
@@ -160,11 +160,11 @@ def _request(text: str) -> None:
         plan_request(text, today=_TODAY, previous=_plans()[0] if len(text) % 2 else None)
 
 
-def _layout_for(text: str) -> Layout:
+def _layout_for(text: str) -> SheetLayout:
     """As an editor might set it, whether it fits or not."""
     chance = random.Random(text)
     types = {name: chance.choice(CHOICES) for name in re.findall(r"\w+", text)[:30]}
-    return Layout(chance.choice([None, None, 0, 1, 3, 200]), types)
+    return SheetLayout(chance.choice([None, None, 0, 1, 3, 200]), types)
 
 
 def _markup(text: str) -> None:

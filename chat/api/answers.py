@@ -68,7 +68,7 @@ class Answers(OwnAnswerApi):
     @extend_schema(request=None)
     @action(["post"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
-        """Carry on a failed extraction or workflow. Follow the answer that is returned, which may be new."""
+        """Resume a failed extraction or workflow. Follow the answer that is returned, which may be new."""
         return self.shown(resumption.resume(member=self.actor, run_id=pk))
 
     @extend_schema(parameters=[EventQuery])

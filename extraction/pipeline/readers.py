@@ -12,7 +12,7 @@ from extraction.plan import Plan, Selection
 from extraction.planning.selection import as_conditions
 from extraction.settings import ExtractionSettings
 from extraction.versions import code_version
-from providers.choice import choose, failing_the_job
+from providers.choice import choose, model_errors_as_job_errors
 from providers.embeddings.default import default_name
 from providers.types import Task
 
@@ -31,7 +31,7 @@ class Reader:
         choice = choose(Task.EXTRACTION, settings.extraction_model)
         if choice is None:
             return cls(settings)
-        with failing_the_job():
+        with model_errors_as_job_errors():
             connection = choice.connection()
         return cls(settings, connection.fingerprint, connection.context_tokens)
 

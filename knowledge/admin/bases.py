@@ -13,12 +13,12 @@ from knowledge.bases import choosable_collections, delete_base, save_base
 from knowledge.models import KnowledgeBase
 from tenants.adminsite.forms import posted
 from tenants.adminsite.model_pages import TenantAdmin, WithFormPage
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 
 
 @admin.register(KnowledgeBase, site=tenant_site)
 class KnowledgeBaseAdmin(WithFormPage, TenantAdmin):
-    entry = Entry(
+    entry = SidebarLink(
         "knowledge",
         gettext_lazy("Knowledge bases"),
         "library_books",

@@ -11,10 +11,10 @@ from knowledge.admin_access import appoint_owner, holders_of, place, places
 from knowledge.models import Role
 from tenants.adminsite.forms import form_page, posted
 from tenants.adminsite.lists import page_of
-from tenants.adminsite.sites import Entry, tenant_site
+from tenants.adminsite.sites import SidebarLink, tenant_site
 from tenants.models import Group
 
-GRANTS = Entry(
+GRANTS = SidebarLink(
     "knowledge",
     gettext_lazy("Grants"),
     "key",

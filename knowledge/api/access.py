@@ -51,7 +51,7 @@ class SharedApi(MemberApi, GenericViewSet[Any]):
         return Scope.for_member(self.actor)
 
     def _shared(self) -> Any:
-        """A collection's top folder stands for the collection."""
+        """The object to share. A root folder means its collection."""
         target = self.get_object()
         return target if isinstance(target, Collection) or target.path else target.collection
 
@@ -97,7 +97,7 @@ class RestrictableApi(SharedApi):
     @extend_schema(request=None, responses={204: None})
     @action(["post", "delete"], detail=True)
     def restriction(self, request: Request, pk: str) -> Response:
-        """POST makes it need a grant of its own. DELETE lifts that, and ends its grants."""
+        """POST requires a grant on this object for access. DELETE lifts that and deletes its grants."""
         change = sharing.restrict if request.method == "POST" else sharing.unrestrict
         change(actor=self.actor, target=self.get_object())
         return Response(status=204)
@@ -128,7 +128,7 @@ class AppointedOwnerSerializer(serializers.Serializer[Any]):
 
 
 class AppointedOwners(MemberApi, GenericViewSet[Any]):
-    """Whom tenant admins have made an owner of what you own."""
+    """Owners whom a tenant admin has appointed to collections and folders that you own."""
 
     serializer_class = AppointedOwnerSerializer
 

@@ -28,7 +28,7 @@ from knowledge.replacement import read_again, replace_file
 
 @extend_schema_field(OpenApiTypes.BINARY)
 class UploadField(serializers.FileField):
-    """Gives the file's name and its opener, as imports take them."""
+    """Returns the file's name and a function that opens it, as `import_files` expects."""
 
     def __init__(self, **options: Any) -> None:
         # An empty file becomes an unreadable document, as it does on the page.

@@ -9,10 +9,12 @@ from django.utils.translation import gettext_lazy
 
 from knowledge.datasets.switch import queries_enabled, switch_queries
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.sites import Entry, platform_site
+from tenants.adminsite.sites import SidebarLink, platform_site
 
 TITLE = gettext_lazy("Dataset queries")
-ENTRY = Entry("platform", TITLE, "database", gettext_lazy("Whether agents and clients may run SQL."), 60)
+ENTRY = SidebarLink(
+    "platform", TITLE, "database", gettext_lazy("Whether agents and clients may run SQL."), 60
+)
 
 
 class SwitchForm(forms.Form):

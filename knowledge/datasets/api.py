@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.ingestion import ingest_rows
-from knowledge.datasets.loader.outcome import CHOICES, Layout
+from knowledge.datasets.loader.outcome import CHOICES, SheetLayout
 from knowledge.datasets.query_runner import MOST_ROWS, run_query
 from knowledge.datasets.reload import reload_table
 from knowledge.datasets.schemas import schema_of
@@ -29,7 +29,7 @@ MOST_BODY_MB = 20
 
 
 class ExactParser(JSONParser):
-    """Reads 0.1 as that decimal, and not as the float next to it."""
+    """Parses JSON numbers as Decimal instead of float."""
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
         body = stream.read(MOST_BODY_MB * 2**20 + 1)
@@ -98,7 +98,7 @@ class Query(CollectionApi):
 
 
 class RowsField(serializers.ListField):
-    """Checks the shape alone: a field for each cell would take longer than storing it."""
+    """Checks only the shape: a serializer field per cell would be slower than storing the rows."""
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, list) or not all(isinstance(row, dict) for row in data):
@@ -147,10 +147,10 @@ class ReloadSerializer(TableNameSerializer):
 class Reload(CollectionApi):
     @extend_schema(request=ReloadSerializer, responses=DatasetTableSerializer)
     def post(self, request: Request, name: str) -> Response:
-        """Load a table again. `header_row` and `types` together take the place of what was set before."""
+        """Reload a table. `header_row` and `types` together replace the previous settings."""
         place, given = self.place(), self.checked(ReloadSerializer)
         table = given.pop("table")
-        reload_table(**place, table=table, layout=Layout(**given) if given else None)
+        reload_table(**place, table=table, layout=SheetLayout(**given) if given else None)
         return self.described(table)
 
 

@@ -1,4 +1,4 @@
-"""The tables of a collection as one caller sees them, under names that depend on nothing else."""
+"""The tables of a collection that one caller may read. Their names never depend on hidden tables."""
 
 from collections import Counter
 from itertools import accumulate, groupby
@@ -22,19 +22,19 @@ def tables_of(scope: Scope, collection: Collection) -> dict[str, Table]:
     views = transform_views(dict(zip(own, found, strict=True)))
     names = _names([*found, *views])
     if names[: len(found)] != own:
-        # A table has given way to an older view, and its own view is named after it.
+        # The table was renamed because an older view has its name; its own view follows the new name.
         views = transform_views(dict(zip(names, found, strict=False)))
         names = _names([*found, *views])
     return dict(zip(names, [*found, *views], strict=True))
 
 
 def _spellings(table: Table) -> list[str]:
-    """Its name, and that with more and more of its prefixes."""
+    """The table's name, then the name with each further prefix."""
     return list(accumulate(table.prefixes, lambda name, prefix: f"{prefix}_{name}", initial=table.name))
 
 
 def _names(tables: list[Table]) -> list[str]:
-    """Tables that clash get prefixes, unless they came before the others."""
+    """Resolves name clashes with prefixes. The oldest table keeps the plain name."""
     given: dict[int, str] = {}
     taken: set[str] = set()
     for _arrival, group in groupby(
@@ -53,7 +53,7 @@ def _names(tables: list[Table]) -> list[str]:
 
 
 def find_name(tables: dict[str, Table], wanted: str) -> str | None:
-    """In any case. A name with prefixes goes on working when the table that made them necessary is gone."""
+    """Case-insensitive. A prefixed name still resolves after the table that caused the clash is deleted."""
     wanted = wanted.lower()
     found = [name for name in tables if name.lower() == wanted] or [
         name for name, table in tables.items() if wanted in map(str.lower, _spellings(table)[1:])
@@ -62,7 +62,7 @@ def find_name(tables: dict[str, Table], wanted: str) -> str | None:
 
 
 def name_of(tables: dict[str, Table], wanted: str) -> str:
-    """A missing table and a forbidden one get the same sentence."""
+    """Raises the same error for a missing table and a forbidden one."""
     if found := find_name(tables, wanted):
         return found
     message = _("There is no table “%(name)s” that you can read. List the tables to see their names.")

@@ -1,4 +1,4 @@
-"""Values on their way into DuckDB and out to JSON. Exact numbers travel as strings both ways."""
+"""Converts values for DuckDB and for JSON. Exact numbers are strings in both directions."""
 
 import json
 import math

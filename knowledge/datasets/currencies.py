@@ -14,7 +14,7 @@ _ADDING = re.compile(r"\b(?:[fk]?sum|f?avg|mean|median)\s*\(([^()]*(?:\([^()]*\)
 
 
 def amounts_in(table: Table) -> list[str]:
-    """Its columns of numbers, except quantities and those that name a currency of their own."""
+    """The table's numeric columns, except quantities and columns that name their own currency."""
     return [
         column.name
         for column in table.columns
@@ -29,7 +29,7 @@ def _names(sql: str, column: str) -> bool:
 
 
 def check_currencies(sql: str, currency: str, amounts: Iterable[str]) -> None:
-    """Catches the plain mistake. Whatever slips through still carries the note on currencies."""
+    """A best-effort check. A query that it misses still gets the note about mixed currencies."""
     # A quoted name counts as a whole, so that "Amount EUR" is not taken for Amount.
     amounts, calls = [name.lower() for name in amounts], " ".join(_ADDING.findall(sql)).lower()
     added = re.sub(r'"([^"]*)"', lambda name: name[0] if name[1] in amounts else " ", calls)

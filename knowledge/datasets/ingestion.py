@@ -23,7 +23,7 @@ from knowledge.models import Collection, Content
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections
-from knowledge.source_lock import require_unfollowed
+from knowledge.source_lock import require_not_synced
 from knowledge.sql_tables import Column, Type, joined_columns
 from knowledge.storage import MB, require_room
 from tenants.audit import audit
@@ -48,7 +48,7 @@ def ingest_rows(
     types: dict[str, Type] | None = None,
     key: str = "",
 ) -> dict[str, Any]:
-    """A table that is new is made, with a document that carries its rights. `types` names its columns."""
+    """Creates the table if needed, with a document that holds its permissions. `types` is by column."""
     if not collection.datasets:
         raise Refusal(_("Only a dataset collection takes rows."))
     if len(rows) > MOST_ROWS:
@@ -56,9 +56,9 @@ def ingest_rows(
     key = key and _hash([collection.pk, actor.pk, key])
     request = _hash([table.lower(), mode, types, rows])
     with transaction.atomic():
-        # Calls take turns, so that of two with one key the second finds the first's receipt.
+        # Serialise calls, so that the second of two with the same idempotency key finds the first's receipt.
         lock_collections(collection.pk)
-        require_unfollowed(collection.pk)
+        require_not_synced(collection.pk)
         scope = Scope.for_member(actor)
         tables = tables_of(scope, collection)
         name = find_name(tables, table)

@@ -19,15 +19,15 @@ from jobs.work import Work, job
 from knowledge.contents import local_file, lock_content
 from knowledge.datasets.loader.outcome import (
     LOADER_VERSION,
-    Layout,
     Loaded,
     NoTable,
+    SheetLayout,
     counterpart,
     sheet_and_number,
 )
 from knowledge.datasets.models import Load, Sheet
 from knowledge.datasets.transforms import check_transforms, transforms_reading
-from knowledge.imports import LOAD, READ_MEMORY_BYTES, READ_SECONDS, Failure, settle
+from knowledge.imports import LOAD, READ_MEMORY_BYTES, READ_SECONDS, Failure, finish_reading
 from knowledge.models import Content, Document
 from knowledge.storage import store_file
 from parsing.errors import Unreadable
@@ -35,17 +35,17 @@ from parsing.errors import Unreadable
 CHECK = "datasets.check_transforms"
 
 
-def layouts_of(document: Document) -> dict[str, Layout]:
+def layouts_of(document: Document) -> dict[str, SheetLayout]:
     loads = Load.objects.filter(sheet__document=document)
     labels = {load.sheet_id: dict(load.head).get(load.header_row, []) for load in loads}
     return {
-        sheet.name: Layout(sheet.header_row, sheet.types, labels.get(sheet.pk, []))
+        sheet.name: SheetLayout(sheet.header_row, sheet.types, labels.get(sheet.pk, []))
         for sheet in document.sheets.all()
     }
 
 
 def read_tables(
-    content: Content, name: str, layouts: dict[str, Layout], folder: str, *, seconds: int = READ_SECONDS
+    content: Content, name: str, layouts: dict[str, SheetLayout], folder: str, *, seconds: int = READ_SECONDS
 ) -> list[Loaded] | Failure:
     target = "knowledge.datasets.loader.sheets:load"
     try:
@@ -98,7 +98,7 @@ def store_tables(document: Document, content: Content, tables: list[Loaded], arr
 
 @receiver(post_delete, sender=Load)
 def _remove_file(instance: Load, **_others: Any) -> None:
-    """A signal, because a load mostly goes by cascade: with its content, document, folder or collection."""
+    """A signal handler, since a `Load` is usually deleted by cascade from its content or document."""
     transaction.on_commit(partial(default_storage.delete, instance.file))
 
 
@@ -112,7 +112,7 @@ def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
         content.save(update_fields=["state"])
         if transforms_reading(document):
             add_jobs(run, CHECK, [{"document": document.pk}])
-    settle(run, task, content, outcome if isinstance(outcome, Failure) else None)
+    finish_reading(run, task, content, outcome if isinstance(outcome, Failure) else None)
 
 
 def _gave_up(run: Run, task: Job, reason: str) -> None:

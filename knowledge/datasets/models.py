@@ -8,16 +8,16 @@ from tenants.models import PlatformOrTenantModel, TenantModel
 
 
 class Sheet(TenantModel):
-    """One table of a document. It outlasts the document's files, and so does what an editor has set."""
+    """One table of a document. The row and the editor's settings survive when the file is replaced."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="sheets", db_index=False)
     # Empty for a CSV file. A sheet's second table has "[2]" added.
     name = models.TextField(blank=True)
-    # When its import began. Of tables that want one name, the earlier keeps it. None is earliest.
+    # When its import began; the older table wins a name clash. None sorts first.
     arrived_at = models.DateTimeField(null=True)
     # Counted from 1. 0: there is no header. None: the loader finds it.
     header_row = models.PositiveIntegerField(null=True)
-    # A key of `reading.outcome.CHOICES` by column name.
+    # A key of `loader.outcome.CHOICES` by column name.
     types = models.JSONField(default=dict)
     # The file whose rows were replaced through the REST API.
     replaced = models.ForeignKey(Content, models.SET_NULL, null=True, related_name="+")
@@ -27,7 +27,7 @@ class Sheet(TenantModel):
 
 
 class Load(TenantModel):
-    """A sheet as it was read from one content, and goes with it."""
+    """A sheet's data as loaded from one content. It is deleted with that content."""
 
     sheet = models.OneToOneField(Sheet, models.CASCADE, related_name="load")
     content = models.ForeignKey(Content, models.CASCADE, related_name="+")
@@ -40,7 +40,7 @@ class Load(TenantModel):
     rows = models.BigIntegerField()
     # name, type, places, and whether it is empty.
     columns = models.JSONField()
-    # Each has a `code`, which `knowledge.datasets.notes` words.
+    # Each has a `code`, for which `knowledge.datasets.notes` has the message.
     notes = models.JSONField()
     # The file's first rows as they stand, each with its number.
     head = models.JSONField()
@@ -74,12 +74,12 @@ class Transform(TenantModel):
 
     sheet = models.OneToOneField(Sheet, models.CASCADE, related_name="transform")
     sql = models.TextField()
-    # The sheet behind each name in the SQL, since a table's name depends on who looks.
+    # The sheet for each table name in the SQL, since names depend on what the caller may read.
     inputs = models.JSONField()
     columns = models.JSONField()
     # Why it failed on the present data.
     error = models.TextField(blank=True)
-    # No later table takes the view's name. None for those of an earlier release.
+    # Tables that arrive later cannot take the view's name. None for views from an earlier release.
     created_at = models.DateTimeField(null=True, auto_now_add=True)
 
 

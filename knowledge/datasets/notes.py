@@ -1,4 +1,4 @@
-"""Words what the loader noticed in a file."""
+"""User-facing messages for the loader's notes."""
 
 from typing import Any
 
@@ -92,5 +92,5 @@ NOTES = {
 }
 
 
-def worded(note: dict[str, Any]) -> str:
+def note_message(note: dict[str, Any]) -> str:
     return _(NOTES[note["code"]]) % note

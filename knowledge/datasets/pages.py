@@ -16,7 +16,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from knowledge.datasets.catalogue import name_of, tables_of
-from knowledge.datasets.loader.outcome import Layout
+from knowledge.datasets.loader.outcome import SheetLayout
 from knowledge.datasets.models import Sheet
 from knowledge.datasets.query_runner import sample_of
 from knowledge.datasets.reload import reload_table
@@ -121,7 +121,7 @@ def set_layout(request: MemberRequest, name: str) -> HttpResponse:
     types = {column.replace("\x00", ""): type for column, type in pairs if type}
     header_row = number_in(fields, "header_row") if text_in(fields, "header_row") else None
     try:
-        reload_table(scope=scope, collection=collection, table=table, layout=Layout(header_row, types))
+        reload_table(scope=scope, collection=collection, table=table, layout=SheetLayout(header_row, types))
         messages.success(request, _("The table was loaded again."))
     except (NotAvailable, Forbidden):
         raise

@@ -1,4 +1,4 @@
-"""Bounds how many DuckDB children one process has at work."""
+"""Limits how many DuckDB child processes one process runs at once."""
 
 import os
 import threading
@@ -15,7 +15,7 @@ _turns = threading.BoundedSemaphore(MOST_AT_ONCE)
 
 
 @contextmanager
-def turn() -> Iterator[None]:
+def process_slot() -> Iterator[None]:
     if not _turns.acquire(timeout=WAIT_SECONDS):
         raise Busy(_("Too many queries are running. Try again in a moment."))
     try:

@@ -12,14 +12,14 @@ from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
 from knowledge.datasets.catalogue import name_of, tables_of
 from knowledge.datasets.cells import for_json
 from knowledge.datasets.currencies import amounts_in, check_currencies
-from knowledge.datasets.process_limit import turn
+from knowledge.datasets.process_limit import process_slot
 from knowledge.datasets.query_folder import Stage
-from knowledge.datasets.sql.messages import Rejected, Reply, Request
+from knowledge.datasets.sql.messages import QueryReply, QueryRequest, Rejected
 from knowledge.datasets.sql.quotes import quoted
 from knowledge.datasets.switch import require_queries
 from knowledge.models import Collection
 from knowledge.scope import Scope
-from knowledge.seen_documents import Revealing
+from knowledge.seen_documents import RefusalWithQuotes
 from knowledge.sql_tables import Table
 from tenants.errors import Refusal
 from tenants.storable import UNSTORABLE
@@ -69,7 +69,7 @@ class QueryResult:
 
 
 def run_query(scope: Scope, collection: Collection, sql: str, *, limit: int = 100) -> QueryResult:
-    """Raises a `Refusal` that says what to mend."""
+    """Raises a `Refusal` that says what to fix."""
     require_queries()
     try:
         return query_rows(tables_of(scope, collection), sql, limit=limit)
@@ -80,7 +80,7 @@ def run_query(scope: Scope, collection: Collection, sql: str, *, limit: int = 10
 def query_rows(
     tables: dict[str, Table], sql: str, *, limit: int = 100, thorough: bool = False
 ) -> QueryResult:
-    """The same for tables that the caller has put together. It does not ask the sysadmin's switch."""
+    """Like `run_query`, over tables that the caller supplies. It ignores the sysadmin's switch."""
     if not 0 <= limit <= MOST_ROWS:
         raise Refusal(_("A query returns at most %(limit)s rows.") % {"limit": MOST_ROWS})
     named = tables_read(tables, sql)
@@ -88,16 +88,18 @@ def query_rows(
         try:
             check_currencies(sql, table.currency, amounts_in(table))
         except Refusal as refusal:
-            raise Revealing(str(refusal), table.documents) from None
-    with turn(), tempfile.TemporaryDirectory(prefix="auslese-query-") as folder:
+            raise RefusalWithQuotes(str(refusal), table.documents) from None
+    with process_slot(), tempfile.TemporaryDirectory(prefix="auslese-query-") as folder:
         stage = Stage(Path(folder).resolve())
         selects = {name: stage.select_for(name, tables[name]) for name in dict.fromkeys(named.values())}
         views = {spelling: selects[name] for spelling, name in named.items()}
-        request = Request(sql, views, str(stage.folder), limit, MOST_BYTES, MEMORY_BYTES * 2 // 3, thorough)
+        request = QueryRequest(
+            sql, views, str(stage.folder), limit, MOST_BYTES, MEMORY_BYTES * 2 // 3, thorough
+        )
         try:
-            reply: Reply = _in_child("run", request)
+            reply: QueryReply = _in_child("run", request)
         except Refusal as refusal:
-            raise Revealing(str(refusal), stage.documents) from None
+            raise RefusalWithQuotes(str(refusal), stage.documents) from None
     notes = list(dict.fromkeys(stage.notes))
     if reply.cut == "rows":
         notes.append(_("The result was cut after row %(count)s.") % {"count": len(reply.rows)})
@@ -115,7 +117,7 @@ def check_select(sql: str) -> list[str]:
         raise Refusal(_("A query may have at most %(limit)s characters.") % {"limit": LONGEST_SQL})
     if UNSTORABLE.search(sql):
         raise Refusal(_("The query holds a character that is not allowed in text."))
-    with turn():
+    with process_slot():
         return list(_in_child("check", sql))
 
 
@@ -124,7 +126,7 @@ def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
     named = {spelling: name_of(tables, spelling) for spelling in check_select(sql)}
     for name in named.values():
         if tables[name].problem:
-            raise Revealing(f"{name}: {tables[name].problem}", tables[name].documents)
+            raise RefusalWithQuotes(f"{name}: {tables[name].problem}", tables[name].documents)
     return named
 
 

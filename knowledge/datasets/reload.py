@@ -1,4 +1,4 @@
-"""Loads a table again at an editor's wish, with its present or a new header row and types."""
+"""Reloads a table on an editor's request, with its current or a new header row and types."""
 
 import tempfile
 
@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from host.limited import ChildDied
 from knowledge.datasets.catalogue import tables_of
 from knowledge.datasets.load_job import layouts_of, read_tables, store_tables
-from knowledge.datasets.loader.outcome import CHOICES, HEAD_ROWS, Layout
+from knowledge.datasets.loader.outcome import CHOICES, HEAD_ROWS, SheetLayout
 from knowledge.datasets.models import Load, Sheet
-from knowledge.datasets.process_limit import turn
+from knowledge.datasets.process_limit import process_slot
 from knowledge.datasets.transforms import check_transforms, editable_sheet
-from knowledge.failures import word_failure
+from knowledge.failures import failure_message
 from knowledge.imports import Failure
 from knowledge.models import Collection, Content, Role
 from knowledge.scope import Scope
@@ -25,7 +25,9 @@ from tenants.errors import Refusal
 SECONDS = 120
 
 
-def reload_table(*, scope: Scope, collection: Collection, table: str, layout: Layout | None = None) -> None:
+def reload_table(
+    *, scope: Scope, collection: Collection, table: str, layout: SheetLayout | None = None
+) -> None:
     """Acts as the scope's member. If the file cannot be loaded this way, everything stays as it is."""
     sheet = editable_sheet(scope.member, tables_of(scope, collection), table)
     document, content = sheet.document, sheet.document.content
@@ -34,13 +36,13 @@ def reload_table(*, scope: Scope, collection: Collection, table: str, layout: La
         _check(layout, getattr(sheet, "load", None))
     with tempfile.TemporaryDirectory(prefix="auslese-load-") as folder:
         try:
-            with turn():
+            with process_slot():
                 wanted = before | ({sheet.name: layout} if layout else {})
                 outcome = read_tables(content, document.name, wanted, folder, seconds=SECONDS)
         except ChildDied:
             outcome = Failure("interrupted")
         if isinstance(outcome, Failure):
-            raise Refusal(word_failure(outcome.code, outcome.detail))
+            raise Refusal(failure_message(outcome.code, outcome.detail))
         with transaction.atomic():
             lock_collections(collection.pk)
             require_role(scope.member, document, Role.EDITOR)
@@ -56,7 +58,7 @@ def reload_table(*, scope: Scope, collection: Collection, table: str, layout: La
         finding.record()
 
 
-def _check(layout: Layout, load: Load | None) -> None:
+def _check(layout: SheetLayout, load: Load | None) -> None:
     # A sheet's later table starts further down.
     limit = HEAD_ROWS + (load.head[0][0] - 1 if load and load.head else 0)
     if layout.header_row is not None and not 0 <= layout.header_row <= limit:

@@ -1,4 +1,4 @@
-"""The stored sheets and transforms as tables."""
+"""Turns stored sheets and transforms into queryable tables."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.datasets.loader.outcome import sheet_and_number
 from knowledge.datasets.models import Batch, Load, Sheet, Transform
-from knowledge.datasets.notes import worded
+from knowledge.datasets.notes import note_message
 from knowledge.models import Collection
 from knowledge.scope import Scope
 from knowledge.sql_tables import Column, Part, Table, joined_columns
@@ -44,7 +44,7 @@ def _table(sheet: Sheet, load: Load | None, batches: list[dict[str, Any]]) -> Ta
     by_sheet = load.one_of_several if load else bool(title)
     in_use = load if load and sheet.replaced_id != load.content_id else None
     stored = [*(load.columns if load else []), *(column for group in batches for column in group["columns"])]
-    # A column that holds nothing has no say about the type.
+    # An empty column does not affect the type.
     filled = {c.name.lower(): c for c in joined_columns([columns_in([c for c in stored if not c["empty"]])])}
     columns = [filled.get(column.name.lower(), column) for column in joined_columns([columns_in(stored)])]
     return Table(
@@ -53,8 +53,8 @@ def _table(sheet: Sheet, load: Load | None, batches: list[dict[str, Any]]) -> Ta
         name=(title if by_sheet and title else path.stem) + (f"_{number}" if number > 1 else ""),
         arrival=sheet.arrived_at.timestamp() if sheet.arrived_at else 0,
         prefixes=[path.stem, *folders] if by_sheet else folders,
-        notes=[worded(note) for note in in_use.notes if note["code"] not in _ROUTINE] if in_use else [],
-        remarks=[worded(note) for note in in_use.notes if note["code"] in _ROUTINE] if in_use else [],
+        notes=[note_message(note) for note in in_use.notes if note["code"] not in _ROUTINE] if in_use else [],
+        remarks=[note_message(note) for note in in_use.notes if note["code"] in _ROUTINE] if in_use else [],
         currency=next(
             (n["column"] for n in (in_use.notes if in_use else ()) if n["code"] == "currencies"), ""
         ),
@@ -99,7 +99,7 @@ def transform_views(tables: dict[str, Table]) -> list[Table]:
         name = names[transform.sheet_id]
         inputs = {key: tables[names[pk]] for key, pk in transform.inputs.items() if pk in names}
         source = {"transform_of": name}
-        # One of an earlier release comes just after that release's tables, whose arrival is 0.
+        # A view from an earlier release sorts just after that release's tables, whose arrival time is 0.
         arrival = transform.created_at.timestamp() if transform.created_at else 1
         if len(inputs) < len(transform.inputs):
             problem = _("The transform reads a table that does not exist, or that you cannot read.")

@@ -91,7 +91,7 @@ def transforms_reading(document: Document) -> list[Transform]:
 @receiver(post_delete, sender=Load)
 @receiver(post_delete, sender=Sheet)
 def _forget_errors(instance: Load | Sheet, **_others: Any) -> None:
-    """An error may quote a cell of any table that the transform reads, so it goes with those rows."""
+    """Clears stored errors when rows are deleted, since an error may quote a cell of any input table."""
     sheet_id = instance.sheet_id if isinstance(instance, Load) else instance.pk
     failing = Transform.objects.exclude(error="")
     if quoting := [pk for pk, inputs in failing.values_list("pk", "inputs") if sheet_id in inputs.values()]:
@@ -99,7 +99,7 @@ def _forget_errors(instance: Load | Sheet, **_others: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Finding:
+class TransformCheck:
     transform: Transform
     columns: list[dict[str, Any]]
     error: str = ""
@@ -111,17 +111,17 @@ class Finding:
         unchanged.update(columns=self.columns, error="" if gone else self.error)
 
 
-def check_transforms(document: Document) -> list[Finding]:
-    """Tries those that read the document. An error reaches only people who may read all of its tables."""
+def check_transforms(document: Document) -> list[TransformCheck]:
+    """Runs the transforms that read the document. Only people who may read all input tables see an error."""
     transforms, findings = transforms_reading(document), []
     tables = tables_of(Scope.for_system(document.collection), document.collection) if transforms else {}
     by_sheet = {table.sheet_id: table for table in tables.values()}
     for transform in transforms:
         inputs = {name: by_sheet[pk] for name, pk in transform.inputs.items() if pk in by_sheet}
         try:
-            findings.append(Finding(transform, _columns(inputs, transform.sql)))
+            findings.append(TransformCheck(transform, _columns(inputs, transform.sql)))
         except Busy:
-            findings.append(Finding(transform, transform.columns))
+            findings.append(TransformCheck(transform, transform.columns))
         except Refusal as refusal:
-            findings.append(Finding(transform, transform.columns, str(refusal)))
+            findings.append(TransformCheck(transform, transform.columns, str(refusal)))
     return findings

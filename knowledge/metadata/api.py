@@ -32,7 +32,7 @@ class Metadata(MemberApi):
 
     @extend_schema(request={"application/json": OpenApiTypes.OBJECT})
     def patch(self, request: Request, pk: int) -> Response:
-        """Set the keys of the object that is sent. Null takes your value back."""
+        """Set the keys in the request. Null removes your value for a key."""
         document = Scope.for_member(self.actor).document(pk)
         set_user_metadata(actor=self.actor, document=document, values=request.data)
         return self.get(request, pk)

@@ -38,7 +38,7 @@ def spelled(value: Scalar) -> str:
 
 
 def comparable(value: Scalar) -> Comparable:
-    """The reading depends on nobody's language, so a filter means the same for everyone."""
+    """Parsing is locale-independent, so a filter means the same for everyone."""
     text = spelled(value)
     if not isinstance(value, str | bool):
         return Comparable(text, number=Decimal(text))

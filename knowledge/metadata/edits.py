@@ -27,7 +27,7 @@ def set_user_metadata(
     """An empty value removes its key. Keys that are not named stay, unless `replace`."""
     require_role(actor, document, Role.EDITOR)
     changes = checked(values)
-    if not stored.hold(document):
+    if not stored.lock_document(document):
         raise not_available(document.pk)
     before = stored.stored_values(document, Origin.USER)
     pairs = [*([] if replace else before.items()), *changes.items()]
@@ -41,7 +41,7 @@ def set_user_metadata(
 
 
 def describe_uploaded(*, actor: Member | None, documents: list[Document], values: Mapping[str, Any]) -> None:
-    """For values that were `checked` before the upload, so that wrong ones store no file."""
+    """Saves metadata that was validated before the upload, so that invalid metadata stores no file."""
     for document in documents if values else []:
         set_user_metadata(actor=actor, document=document, values=values)
 

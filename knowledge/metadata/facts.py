@@ -1,4 +1,4 @@
-"""The metadata that every document has. It is never stored, so it follows each move and new file."""
+"""The built-in metadata of every document. It is computed, so it is current after a move or a new file."""
 
 import re
 from typing import Any

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.metadata.comparable import Scalar, comparable, spelled
 from knowledge.metadata.facts import FACTS, NUMBERS, TEXTS
-from knowledge.metadata.grammar import Condition, Group, WrongFilter, parse_filter
+from knowledge.metadata.grammar import ConditionGroup, FilterCondition, WrongFilter, parse_filter
 from knowledge.metadata.models import DocumentValue, FileValue
 from knowledge.metadata.values import names_among
 from knowledge.models import Document
@@ -51,15 +51,15 @@ def matching(
     return documents.filter(_holds(tree))
 
 
-def _conditions(part: Group | Condition) -> Iterator[Condition]:
-    if isinstance(part, Condition):
+def _conditions(part: ConditionGroup | FilterCondition) -> Iterator[FilterCondition]:
+    if isinstance(part, FilterCondition):
         yield part
     else:
         for one in part.parts:
             yield from _conditions(one)
 
 
-def _check_keys(tree: Group | Condition, documents: QuerySet[Document]) -> None:
+def _check_keys(tree: ConditionGroup | FilterCondition, documents: QuerySet[Document]) -> None:
     """A misspelt key would match no document, or under $ne every one."""
     places = {one.key: one.place for one in _conditions(tree) if one.key not in (*FACTS, *_FILE_KEYS)}
     for key, place in places.items():
@@ -69,8 +69,8 @@ def _check_keys(tree: Group | Condition, documents: QuerySet[Document]) -> None:
             raise WrongFilter(place, message % {"key": key[:60], "names": ", ".join(names[:20])})
 
 
-def _holds(part: Group | Condition) -> Q:
-    if isinstance(part, Condition):
+def _holds(part: ConditionGroup | FilterCondition) -> Q:
+    if isinstance(part, FilterCondition):
         if part.key in FACTS:
             return _fact_holds(part)
         if part.value is None:
@@ -84,13 +84,13 @@ def _holds(part: Group | Condition) -> Q:
     return _one_holds(part.parts) if part.needs == "any" else ~_one_holds(part.parts)
 
 
-def _one_holds(parts: list[Group | Condition]) -> Q:
-    """Alternatives for one key share their subqueries, since a long list of them is common."""
+def _one_holds(parts: list[ConditionGroup | FilterCondition]) -> Q:
+    """Alternatives for one key share their subqueries, since long lists of them are common."""
     by_key: defaultdict[str, Q] = defaultdict(Q)
     others = Q()
     for part in parts:
         if (
-            isinstance(part, Condition)
+            isinstance(part, FilterCondition)
             and part.key not in FACTS
             and part.value is not None
             and not comparable(part.value).currency
@@ -102,7 +102,7 @@ def _one_holds(parts: list[Group | Condition]) -> Q:
 
 
 def _amount_holds(key: str, fits: Q, currency: str) -> Q:
-    """Nothing is converted. A bare number counts, unless another key names a different currency."""
+    """Currencies are never converted. A bare number matches unless another key names a different currency."""
     same = Q(text__in={fold(sign) for sign, code in SIGNS.items() if code == currency})
     foreign = reduce(or_, (_has_value(name, ~same) for name in _CURRENCY_KEYS))
     return _has_value(key, fits & Q(currency=currency)) | (_has_value(key, fits & Q(currency="")) & ~foreign)
@@ -114,7 +114,7 @@ def _has_value(key: str, fits: Q) -> Q:
     return Q(Exists(own.filter(fits))) | Q(Exists(of_file.filter(fits)), ~Exists(own))
 
 
-def _fact_holds(condition: Condition) -> Q:
+def _fact_holds(condition: FilterCondition) -> Q:
     key, value, compare = condition.key, condition.value, LOOKUPS[condition.comparison]
     if value is None:
         return Q(pk__isnull=True)

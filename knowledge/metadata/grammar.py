@@ -23,7 +23,7 @@ _LIKE_A_DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{2,4}(?:[T ]\d.*)?")
 
 
 @dataclass(frozen=True)
-class Condition:
+class FilterCondition:
     key: str
     # "eq", "gt", "gte", "lt" or "lte".
     comparison: str
@@ -34,10 +34,10 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Group:
+class ConditionGroup:
     # "all", "any" or "none" of the parts must hold.
     needs: str
-    parts: list["Group | Condition"]
+    parts: list["ConditionGroup | FilterCondition"]
 
 
 class WrongFilter(Refusal):
@@ -48,11 +48,15 @@ class WrongFilter(Refusal):
         self.problem = problem
 
 
-def parse_filter(given: object) -> Group | Condition:
+def parse_filter(given: object) -> ConditionGroup | FilterCondition:
     """Takes an object or its JSON. An empty one holds for every document."""
     if isinstance(given, str):
         given = _from_json(given)
-    return Group("all", []) if given is None or given == {} else _Reader().filter(given, "filter", 1)
+    return (
+        ConditionGroup("all", [])
+        if given is None or given == {}
+        else _FilterParser().filter(given, "filter", 1)
+    )
 
 
 def _from_json(text: str) -> Any:
@@ -71,7 +75,7 @@ def _from_json(text: str) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON readers keep the last, which would drop a condition unnoticed."""
+    """Rejects duplicate keys: JSON parsers keep the last, which would silently drop a condition."""
     found = {}
     for name, value in pairs:
         if name in found:
@@ -80,8 +84,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _all_of(parts: list[Group | Condition]) -> Group | Condition:
-    return parts[0] if len(parts) == 1 else Group("all", parts)
+def _all_of(parts: list[ConditionGroup | FilterCondition]) -> ConditionGroup | FilterCondition:
+    return parts[0] if len(parts) == 1 else ConditionGroup("all", parts)
 
 
 def _at(place: str, name: object) -> str:
@@ -97,11 +101,11 @@ def _no_value() -> str:
     return message % {"most": LONGEST_VALUE}
 
 
-class _Reader:
+class _FilterParser:
     def __init__(self) -> None:
         self.conditions = 0
 
-    def filter(self, given: object, place: str, depth: int) -> Group | Condition:
+    def filter(self, given: object, place: str, depth: int) -> ConditionGroup | FilterCondition:
         if depth > MOST_DEPTH:
             raise WrongFilter(place, _too_deep())
         if not isinstance(given, Mapping) or not given:
@@ -110,15 +114,15 @@ class _Reader:
             [self._part(str(name), value, _at(place, name), depth) for name, value in given.items()]
         )
 
-    def _part(self, name: str, given: object, place: str, depth: int) -> Group | Condition:
+    def _part(self, name: str, given: object, place: str, depth: int) -> ConditionGroup | FilterCondition:
         if name == "$not" and not isinstance(given, list):
-            return Group("none", [self.filter(given, place, depth + 1)])
+            return ConditionGroup("none", [self.filter(given, place, depth + 1)])
         if needs := {"$and": "all", "$or": "any", "$not": "none"}.get(name):
             if not isinstance(given, list) or not given:
                 raise WrongFilter(
                     place, _('Expected a list of filters, such as [{"type": "pdf"}, {"pages": 1}].')
                 )
-            return Group(
+            return ConditionGroup(
                 needs, [self.filter(one, f"{place}[{at}]", depth + 1) for at, one in enumerate(given)]
             )
         if name in COMPARISONS:
@@ -129,16 +133,20 @@ class _Reader:
             return self._comparisons(key_of(name), given, place, depth)
         return self._condition(key_of(name), "$eq", given, place)
 
-    def _comparisons(self, key: str, given: object, place: str, depth: int) -> Group | Condition:
+    def _comparisons(
+        self, key: str, given: object, place: str, depth: int
+    ) -> ConditionGroup | FilterCondition:
         if depth > MOST_DEPTH:
             raise WrongFilter(place, _too_deep())
         expected = _("Expected one of %(names)s.") % {"names": ", ".join([*COMPARISONS, "$not"])}
         if not isinstance(given, Mapping) or not given:
             raise WrongFilter(place, expected)
-        parts: list[Group | Condition] = []
+        parts: list[ConditionGroup | FilterCondition] = []
         for name, value in given.items():
             if name == "$not":
-                parts.append(Group("none", [self._comparisons(key, value, _at(place, name), depth + 1)]))
+                parts.append(
+                    ConditionGroup("none", [self._comparisons(key, value, _at(place, name), depth + 1)])
+                )
             elif name in COMPARISONS:
                 parts.append(self._condition(key, name, value, _at(place, name)))
             else:
@@ -146,7 +154,7 @@ class _Reader:
                 raise WrongFilter(_at(place, name), f"{expected} {hint}".strip())
         return _all_of(parts)
 
-    def _condition(self, key: str, operator: str, value: Any, place: str) -> Group | Condition:
+    def _condition(self, key: str, operator: str, value: Any, place: str) -> ConditionGroup | FilterCondition:
         self.conditions += 1
         if self.conditions > MOST_CONDITIONS:
             raise WrongFilter(
@@ -155,8 +163,8 @@ class _Reader:
         if problem := _problem(key, value, ordered=operator not in ("$eq", "$ne")):
             raise WrongFilter(place, problem)
         if operator == "$ne":
-            return Group("none", [Condition(key, "eq", value, place)])
-        return Condition(key, operator[1:], value, place)
+            return ConditionGroup("none", [FilterCondition(key, "eq", value, place)])
+        return FilterCondition(key, operator[1:], value, place)
 
 
 def _problem(key: str, value: Any, *, ordered: bool) -> str | None:

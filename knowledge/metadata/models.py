@@ -41,7 +41,7 @@ class DocumentValue(Value):
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="+", db_index=False)
     origin = models.CharField(max_length=10, choices=Origin)
-    # A source's value under a key that a user has set too.
+    # True for a source's value that a user's value overrides.
     overridden = models.BooleanField(default=False)
 
     class Meta:

@@ -26,7 +26,7 @@ Origin = DocumentValue.Origin
 
 
 @dataclass(frozen=True)
-class Entry:
+class MetadataEntry:
     name: str
     value: Any
     # "fact", "file", "source" or "user".
@@ -41,23 +41,23 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def entries_of(document_ids: Iterable[int]) -> dict[int, list[Entry]]:
-    """The values that count, for documents that came from a scope."""
+def entries_of(document_ids: Iterable[int]) -> dict[int, list[MetadataEntry]]:
+    """The effective values, for documents that came from a scope."""
     documents = Document.objects.filter(pk__in=list(document_ids))
     rows = list(documents.values_list("pk", "content_id", *COLUMNS))
     of_file, of_document = defaultdict(list), defaultdict(list)
     files = FileValue.objects.filter(content__in=[row[1] for row in rows], given__isnull=False)
     for content, key, name, given in files.order_by("pk").values_list("content", "key", "name", "given"):
-        of_file[content].append((key, Entry(name, given, "file")))
+        of_file[content].append((key, MetadataEntry(name, given, "file")))
     own = DocumentValue.objects.filter(
         document__in=[row[0] for row in rows], given__isnull=False, overridden=False
     )
     fields = own.order_by("pk").values_list("document", "key", "name", "given", "origin")
     for document, key, name, given, origin in fields:
-        of_document[document].append((key, Entry(name, given, origin)))
+        of_document[document].append((key, MetadataEntry(name, given, origin)))
     return {
         pk: [
-            *(Entry(name, value, "fact") for name, value in facts_from(*columns).items()),
+            *(MetadataEntry(name, value, "fact") for name, value in facts_from(*columns).items()),
             *dict([*of_file[content], *of_document[pk]]).values(),
         ]
         for pk, content, *columns in rows
@@ -91,17 +91,17 @@ def record_file_metadata(content: Content) -> None:
 @transaction.atomic
 def set_source_metadata(*, document: Document, values: Mapping[str, Any]) -> None:
     """Replaces what the source said before. What does not fit is cut or left out, so that a sync goes on."""
-    if (values := _tidied(values)) != stored_values(document, Origin.SOURCE) and hold(document):
+    if (values := _tidied(values)) != stored_values(document, Origin.SOURCE) and lock_document(document):
         store(document=document, origin=Origin.SOURCE, values=values)
 
 
-def hold(document: Document) -> bool:
-    """Makes writers take turns. False if the document is gone."""
+def lock_document(document: Document) -> bool:
+    """Locks the document, to serialise writers. False if it was deleted."""
     return bool(Document.objects.filter(pk=document.pk).select_for_update(no_key=True).values_list("pk"))
 
 
 def store(*, document: Document, origin: str, values: Mapping[str, Any]) -> None:
-    """For checked values, and a document that is held."""
+    """Saves validated values. The document must be locked."""
     rows = DocumentValue.objects.filter(document=document)
     rows.filter(origin=origin).delete()
     DocumentValue.objects.bulk_create(
@@ -136,7 +136,7 @@ def _rows(values: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _elements(key: str, value: Any) -> list[Any]:
-    """Files write lists as one text, and people ask for one keyword, name or address in it."""
+    """Splits list-like text, because people filter for a single keyword, name or address in it."""
     parts: list[str] = []
     if isinstance(value, str) and key in ("from", "to", "cc"):
         parts = [part for pair in getaddresses([value]) for part in pair]

@@ -22,7 +22,7 @@ STATES = {
 
 
 @dataclass(frozen=True)
-class Tally:
+class DocumentCounts:
     total: int = 0
     importing: int = 0
     failed: int = 0
@@ -32,7 +32,7 @@ class Tally:
 @dataclass(frozen=True)
 class FolderEntry:
     folder: Folder
-    tally: Tally
+    counts: DocumentCounts
     editable: bool
 
 
@@ -53,29 +53,31 @@ class DocumentEntry:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FolderListing:
     folders: list[FolderEntry]
     documents: list[DocumentEntry]
     page: Page[int]
-    # Of all that lies below the folder.
-    tally: Tally
+    # Counts for everything below the folder.
+    counts: DocumentCounts
 
 
-def _tallies(documents: QuerySet[Document], by: str) -> dict[int | None, Tally]:
+def _count_documents(documents: QuerySet[Document], by: str) -> dict[int | None, DocumentCounts]:
     counts = {state: Count("pk", filter=condition) for state, condition in STATES.items()}
     groups: Any = documents.values(by).annotate(total=Count("pk"), **counts)
-    return {group[by]: Tally(group["total"], *(group[state] for state in STATES)) for group in groups}
+    return {
+        group[by]: DocumentCounts(group["total"], *(group[state] for state in STATES)) for group in groups
+    }
 
 
-def collections_of(scope: Scope) -> list[tuple[Collection, Tally]]:
-    tallies = _tallies(scope.documents(), "collection_id")
+def collections_of(scope: Scope) -> list[tuple[Collection, DocumentCounts]]:
+    counts_by_id = _count_documents(scope.documents(), "collection_id")
     listed = scope.collections().filter(listed=True)
     by_title = sorted(listed, key=lambda collection: collection.title.casefold())
-    return [(collection, tallies.get(collection.pk, Tally())) for collection in by_title]
+    return [(collection, counts_by_id.get(collection.pk, DocumentCounts())) for collection in by_title]
 
 
 class _Rights:
-    """Which entries below a folder the member may edit, by the rule of `rights.nearest_restriction`."""
+    """Which entries below a folder the member may edit, by the rule of `permissions.nearest_restriction`."""
 
     def __init__(self, member: Member, folder: Folder, below: Scope, documents: list[Document]) -> None:
         self.followed = bool(source_kind(folder.collection_id))
@@ -100,7 +102,7 @@ class _Rights:
 
 def list_folder(
     member: Member, folder: Folder, *, page: int = 1, words: str = "", state: str = ""
-) -> Listing:
+) -> FolderListing:
     """A page of the folder's folders and then its documents, or of the matching documents at any depth."""
     below = Scope.for_member(member).narrow(folder=folder)
     folders = below.folders().filter(parent=folder).order_by("path")
@@ -114,7 +116,7 @@ def list_folder(
         documents = documents.filter(folder=folder)
 
     # The next step of a document's lineage is the subfolder that it lies in.
-    tallies = _tallies(below.documents(), f"folder__lineage__{len(folder.lineage)}")
+    counts_by_id = _count_documents(below.documents(), f"folder__lineage__{len(folder.lineage)}")
     # Counted before the rows are read: the page refreshes only while the count shows an import, so a file
     # that finishes between the two must not be left as being read.
     folder_count = folders.count()
@@ -122,9 +124,9 @@ def list_folder(
     start = (shown.number - 1) * PAGE
     on_page = list(documents[max(start - folder_count, 0) : max(start + PAGE - folder_count, 0)])
     rights = _Rights(member, folder, below, on_page)
-    return Listing(
+    return FolderListing(
         [
-            FolderEntry(child, tallies.get(child.pk, Tally()), rights.for_folder(child))
+            FolderEntry(child, counts_by_id.get(child.pk, DocumentCounts()), rights.for_folder(child))
             for child in folders[start : start + PAGE]
         ],
         [
@@ -132,10 +134,10 @@ def list_folder(
             for found in on_page
         ],
         shown,
-        Tally(
-            sum(tally.total for tally in tallies.values()),
-            sum(tally.importing for tally in tallies.values()),
-            sum(tally.failed for tally in tallies.values()),
-            sum(tally.not_replaced for tally in tallies.values()),
+        DocumentCounts(
+            sum(counts.total for counts in counts_by_id.values()),
+            sum(counts.importing for counts in counts_by_id.values()),
+            sum(counts.failed for counts in counts_by_id.values()),
+            sum(counts.not_replaced for counts in counts_by_id.values()),
         ),
     )

@@ -47,7 +47,7 @@ def folder_url(name: str, path: str = "") -> str:
 @member_view
 def collections(request: MemberRequest) -> HttpResponse:
     listed = collections_of(Scope.for_member(request.member))
-    context = {"collections": listed, "appointments": appointments_for(request.member, only_news=True)}
+    context = {"collections": listed, "appointments": appointments_for(request.member, only_recent=True)}
     return render(request, "knowledge/collections.html", context)
 
 
@@ -89,7 +89,7 @@ def folder_page(request: MemberRequest, name: str) -> HttpResponse:
     }
     if "HX-Request" in request.headers:
         return render(request, "knowledge/listing.html", context)
-    news = appointments_for(member, only_news=True)
+    news = appointments_for(member, only_recent=True)
     here = [one for one in news if one.place == (folder if folder.path else folder.collection)]
     return render(request, "knowledge/folder.html", context | {"appointments": here})
 

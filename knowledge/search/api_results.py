@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 
 from knowledge.scope import Scope
-from knowledge.search.hits import Found, Hit
+from knowledge.search.hits import Hit, SearchResult
 from knowledge.viewer.html import viewer_url
 
 
@@ -20,7 +20,7 @@ def passage_url(hit: Hit) -> str:
     return viewer_url(hit.document_id, [(hit.start, hit.end)])
 
 
-def as_json(scope: Scope, found: Found) -> dict[str, Any]:
+def as_json(scope: Scope, found: SearchResult) -> dict[str, Any]:
     names = dict(scope.collections().values_list("pk", "name"))
     results = [
         {

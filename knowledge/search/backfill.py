@@ -1,4 +1,4 @@
-"""Starts the background work for whatever a collection's index lacks."""
+"""Starts background indexing and embedding for whatever a collection's index lacks."""
 
 import logging
 from datetime import timedelta
@@ -21,7 +21,7 @@ from tenants.models import Tenant
 
 logger = logging.getLogger(__name__)
 INDEXING = "search.indexing"
-# Searches do not start again what has only just failed.
+# After a failure, searches wait this long before triggering a retry.
 REST = timedelta(minutes=1)
 
 
@@ -74,7 +74,7 @@ def start_embedding(index: CollectionIndex, *, prune: bool = False) -> None:
 
 
 def embed_after(run: Run) -> None:
-    """An import or an indexing that has ended leaves chunks to be embedded."""
+    """Starts embedding the new chunks after an import or indexing run."""
     if run.state != Run.State.DONE:
         return
     collection_id = CollectionData.of(run).collection

@@ -10,7 +10,7 @@ from parsing.document import Block, ParsedDocument
 # Characters. Paragraphs are joined while a chunk is shorter than ENOUGH, and split beyond MOST.
 ENOUGH = 400
 MOST = 1500
-# From this length on, a paragraph that ends with a sentence is a thought of its own, and ends its chunk.
+# A paragraph of this length that ends with a full sentence also ends its chunk.
 WHOLE_THOUGHT = 150
 # Even a table row is split beyond this, or a whole file in one cell would be one hit.
 LONGEST_ROW = 20_000
@@ -19,7 +19,7 @@ _BREAKS = [re.compile(pattern) for pattern in (r"(?<=[^\d\s]{3}[.!?;])\s+", r"\n
 
 
 @dataclass(slots=True)
-class Piece:
+class ChunkSpan:
     page: int
     start: int
     end: int
@@ -33,10 +33,10 @@ class Piece:
         return f"{self.header}\n{body}" if self.header else body
 
 
-def cut(document: ParsedDocument) -> list[Piece]:
+def cut(document: ParsedDocument) -> list[ChunkSpan]:
     """Every block is in a chunk, chunks do not overlap, and none runs over a page break."""
     text = document.text
-    pieces: list[Piece] = []
+    pieces: list[ChunkSpan] = []
     above: list[tuple[int, str]] = []
     heading = ""
     only_headings = closed = False
@@ -55,7 +55,7 @@ def cut(document: ParsedDocument) -> list[Piece]:
             if last and not closed and _joins(last, end, block, only_headings):
                 last.end, last.heading = end, heading
             else:
-                pieces.append(Piece(block.page, start, end, heading, header))
+                pieces.append(ChunkSpan(block.page, start, end, heading, header))
             only_headings = block.kind == "heading"
             closed = not only_headings and end - start >= WHOLE_THOUGHT and _ends_sentence(text, end)
     return pieces
@@ -65,7 +65,7 @@ def _ends_sentence(text: str, end: int) -> bool:
     return text[end - 4 : end].rstrip("\"'“”»«)]").endswith((".", "!", "?"))
 
 
-def _joins(last: Piece, end: int, block: Block, only_headings: bool) -> bool:
+def _joins(last: ChunkSpan, end: int, block: Block, only_headings: bool) -> bool:
     short = last.end - last.start < ENOUGH
     if only_headings:
         return short

@@ -10,7 +10,7 @@ from knowledge.models import Document
 from knowledge.scope import Scope, not_available
 from knowledge.search.hits import Hit
 from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
-from knowledge.search.selection import Selection, compiled, selection_of
+from knowledge.search.selection import SearchableDocuments, compiled, selection_of
 
 _LARGEST_ID = 2**63 - 1
 _HOLDERS = """SELECT content_id, id, collection_id, path FROM selected
@@ -40,8 +40,8 @@ def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
     return hits_of(compiled(documents), ids)
 
 
-def hits_of(selection: Selection, ids: list[int]) -> list[Hit]:
-    """A chunk of identical files is one hit, in the oldest of the documents."""
+def hits_of(selection: SearchableDocuments, ids: list[int]) -> list[Hit]:
+    """A chunk shared by identical files gives one hit, attributed to the oldest document."""
     holders = defaultdict(list)
     for content_id, *document in selection.rows(_HOLDERS, [pk >> NUMBER_BITS for pk in ids]):
         holders[content_id].append(document)

@@ -26,7 +26,7 @@ def searched_documents(scope: Scope) -> QuerySet[Document]:
 
 
 def ready_documents(collection_id: int) -> QuerySet[Document]:
-    """For the background work, which shows them to nobody."""
+    """For background jobs only; it checks no permissions."""
     return Document.objects.filter(collection_id=collection_id, content__state=Content.State.READY)
 
 

@@ -24,7 +24,7 @@ from tenants.models import Member
 
 
 @dataclass(frozen=True)
-class Progress:
+class EmbeddingProgress:
     """Counted over the documents that the scope holds."""
 
     endpoint_id: int | None
@@ -55,7 +55,7 @@ def choose_embedder(*, actor: Member | None, collection: Collection, endpoint_id
     abandoned = index.filling_id not in (None, index.filled_id)
     index.endpoint_id, index.filling, index.embedding = endpoint_id, None, None
     if not has_embedder(endpoint_id):
-        # No run will replace the earlier model, which must not go on getting the queries.
+        # No embedding run will replace the old model, so stop sending queries to it now.
         index.filled, index.filled_by_id = None, None
     index.save()
     start_embedding(index, prune=abandoned)
@@ -73,7 +73,7 @@ def choices_for(member: Member, collection: Collection) -> list[tuple[int, str]]
     return [(endpoint.pk, endpoint_label(endpoint)) for endpoint in endpoints]
 
 
-def progress_of(scope: Scope, collection: Collection) -> Progress:
+def progress_of(scope: Scope, collection: Collection) -> EmbeddingProgress:
     index = CollectionIndex.objects.select_related("embedding", "indexing").filter(pk=collection.pk).first()
     index = index or CollectionIndex()
     documents = scope.documents().filter(collection=collection, content__state=Content.State.READY)
@@ -93,11 +93,11 @@ def progress_of(scope: Scope, collection: Collection) -> Progress:
         state = "done"
     elif run and run.state == Run.State.FAILED:
         state, reason = "failed", run.error
-    return Progress(index.endpoint_id, state, reason, chunks, embedded, behind)
+    return EmbeddingProgress(index.endpoint_id, state, reason, chunks, embedded, behind)
 
 
-def watch_progress(scope: Scope, collection: Collection) -> Progress:
-    """For a person who looks: what is shown as running then is running."""
+def watch_progress(scope: Scope, collection: Collection) -> EmbeddingProgress:
+    """Returns the progress, and restarts stalled work so that "running" is true."""
     progress = progress_of(scope, collection)
     if progress.state == "running" or progress.unindexed_documents:
         catch_up(collection.pk, patiently=True)

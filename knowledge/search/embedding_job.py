@@ -16,7 +16,7 @@ from knowledge.search.coverage import ready_documents, unembedded
 from knowledge.search.keyword_index import INDEX
 from knowledge.search.models import Chunk, CollectionIndex, Sketch, Space, Window, first_chunk_id
 from knowledge.search.windows import windows_of
-from providers.choice import failing_the_job
+from providers.choice import model_errors_as_job_errors
 from providers.embeddings.choice import embedder_for, why_no_embedder
 from providers.embeddings.types import Embedder, Vectors
 from providers.types import ModelError, PromptTooLong
@@ -30,7 +30,7 @@ PRUNE = "search.prune"
 LOCAL_CHUNKS = 24
 REMOTE_CHUNKS = 128
 PAUSE = timedelta(seconds=1)
-# Beyond this many contents refused, the fault is the endpoint's and not theirs.
+# If the endpoint rejects more contents than this, the endpoint is considered broken.
 MOST_REFUSED = 5
 
 
@@ -43,7 +43,7 @@ class EmbeddingData(CollectionData):
 
 
 @dataclass
-class _Portion:
+class _ChunkBatch:
     """The next chunks of one content."""
 
     content_id: int
@@ -60,7 +60,7 @@ def _index_of(run: Run, *, lock: bool = False) -> CollectionIndex | None:
 
 
 def add_embedding_job(run: Run, index: CollectionIndex, **args: int) -> None:
-    """Waiting for an endpoint must not take a thread from the readers."""
+    """Remote embedding uses the model queue, so that waiting does not occupy a parser thread."""
     add_job(run, EMBED_HERE if index.endpoint_id is None else EMBED_REMOTELY, **args)
 
 
@@ -69,18 +69,18 @@ def _reached(space: Space, content_id: int) -> int:
     return sketches.aggregate(most=Max("reached"))["most"] or 0
 
 
-def _next_portions(work: Work, space: Space, embedder: Embedder, most: int) -> list[_Portion]:
+def _next_batches(work: Work, space: Space, embedder: Embedder, most: int) -> list[_ChunkBatch]:
     data = EmbeddingData.of(work.run)
     waiting = unembedded(ready_documents(data.collection), space.pk).exclude(content_id__in=data.refused)
     following = waiting.filter(content_id__gte=work.args.get("start", 0)).order_by("content_id")
-    portions: list[_Portion] = []
+    portions: list[_ChunkBatch] = []
     for content_id, total in dict(
         following.values_list("content_id", "content__indexed__chunks")[:most]
     ).items():
         start = _reached(space, content_id)
         count = min(most, total - start)
         first = first_chunk_id(content_id) + start
-        portion = _Portion(content_id, start, start + count == total, [], [])
+        portion = _ChunkBatch(content_id, start, start + count == total, [], [])
         for chunk in Chunk.objects.filter(pk__range=(first, first + count - 1)).order_by("pk"):
             texts = windows_of(chunk.heading, chunk.text, embedder.window_words)
             portion.chunks += [chunk.pk] * len(texts)
@@ -92,7 +92,7 @@ def _next_portions(work: Work, space: Space, embedder: Embedder, most: int) -> l
     return portions
 
 
-def _store(space: Space, portions: list[_Portion], vectors: Vectors) -> None:
+def _store(space: Space, portions: list[_ChunkBatch], vectors: Vectors) -> None:
     from knowledge.search.vectors import write_vectors
 
     contents = Content.objects.filter(pk__in=[portion.content_id for portion in portions]).order_by("pk")
@@ -104,7 +104,7 @@ def _store(space: Space, portions: list[_Portion], vectors: Vectors) -> None:
             write_vectors(space, portion.chunks, own, complete=portion.complete)
 
 
-def _skip(work: Work, index: CollectionIndex, portions: list[_Portion], reason: str) -> None:
+def _skip(work: Work, index: CollectionIndex, portions: list[_ChunkBatch], reason: str) -> None:
     """One text that an endpoint refuses must not keep all later documents from being embedded."""
     with work.commit() as run:
         if len(portions) == 1:
@@ -119,9 +119,9 @@ def _skip(work: Work, index: CollectionIndex, portions: list[_Portion], reason: 
 def _embed(work: Work, index: CollectionIndex, embedder: Embedder | None, most: int) -> None:
     if embedder is None:
         raise Refusal(why_no_embedder(index.endpoint_id))
-    with failing_the_job():
+    with model_errors_as_job_errors():
         space, _ = Space.objects.get_or_create(key=embedder.key, dimensions=embedder.dimensions)
-        if portions := _next_portions(work, space, embedder, most):
+        if portions := _next_batches(work, space, embedder, most):
             try:
                 vectors = embedder.embed([text for portion in portions for text in portion.texts])
             except ModelError as error:
@@ -144,7 +144,7 @@ def embed_here(work: Work) -> None:
         return
     reading = Job.objects.filter(state=Job.State.QUEUED, queue=work.job.queue, kind__in=(READ, INDEX))
     if reading.filter(tenant_id=work.run.tenant_id).exists():
-        # The tenant's files come first, since the model would take half of the processors from them.
+        # Let the tenant's imports finish first, since the model would take half of the CPUs.
         with work.commit() as run:
             add_embedding_job(run, index, **work.args)
             run.jobs.filter(state=Job.State.QUEUED).update(not_before=Now() + PAUSE)
@@ -171,7 +171,7 @@ def embed_remotely(work: Work) -> None:
 
 
 def _advance(run: Run) -> None:
-    # Under this lock, whoever adds a document either is seen here or sees that this run has ended.
+    # With this lock, a document that is added concurrently is either seen here or starts a new run.
     if (index := _index_of(run, lock=True)) is None:
         return
     data = EmbeddingData.of(run)

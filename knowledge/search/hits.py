@@ -30,7 +30,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     hits: list[Hit]
     # The mode that was used, which is "keyword" if there was nothing to compare meanings with.
     mode: Mode

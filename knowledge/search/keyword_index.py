@@ -19,10 +19,10 @@ from knowledge.search.postings import Postings, postings_of, write_postings
 
 INDEX = "search.index"
 VERSION = 1
-# Up to here a content is indexed in the commit that makes it ready, which holds its import's lock.
+# Contents up to this size are indexed in the commit that marks them ready, under the import's lock.
 AT_ONCE_CHARACTERS = 300_000
 CHUNKS_PER_JOB = 1000
-# `bulk_create` takes as long to build its statement as all the rest of indexing.
+# Raw SQL: `bulk_create` takes as long to build its statement as all the rest of indexing.
 _INSERT = """INSERT INTO search_chunk (tenant_id, content_id, id, page, start, "end", heading, text)
 SELECT %s, %s, (c->>0)::bigint, (c->>1)::int, (c->>2)::int, (c->>3)::int, c->>4, c->>5
 FROM jsonb_array_elements(%s::jsonb) c"""
@@ -72,13 +72,13 @@ def _post(entry: IndexedContent, chunks: int, runs: list[Postings]) -> None:
     entry.save(update_fields=["posted", "words"])
 
 
-def hold_content(content_id: int) -> bool:
+def lock_for_indexing(content_id: int) -> bool:
     """Keeps the content from being deleted or indexed by another until the commit. False if it is gone."""
     return Content.objects.select_for_update(no_key=True).filter(pk=content_id).exists()
 
 
 def _left_for_later(run: Run, failed: Job, reason: str) -> None:
-    """The import goes on. A search says that the document is missing, and has it tried again."""
+    """Lets the import continue. A later search reports the document as not indexed, and triggers a retry."""
 
 
 @job(INDEX, Queue.CPU, failed=_left_for_later)
@@ -90,7 +90,7 @@ def index(work: Work) -> None:
         if content := Content.objects.filter(pk=content_id, state=Content.State.READY).first():
             cut_up = _cut_up(content)
             with work.commit() as run:
-                if hold_content(content_id) and not stored.exists():
+                if lock_for_indexing(content_id) and not stored.exists():
                     _write_chunks(*cut_up)
                 add_job(run, INDEX, content=content_id)
         return
@@ -99,7 +99,7 @@ def index(work: Work) -> None:
     chunks = list(following.order_by("pk"))
     runs = postings_of(chunks, entry.language)
     with work.commit() as run:
-        if hold_content(content_id) and stored.filter(posted=entry.posted).exists():
+        if lock_for_indexing(content_id) and stored.filter(posted=entry.posted).exists():
             _post(entry, len(chunks), runs)
         if chunks and entry.posted < entry.chunks:
             add_job(run, INDEX, content=content_id)

@@ -1,4 +1,4 @@
-"""Ranks the chunks of an extent by BM25, and checks phrases against their text."""
+"""Ranks the chunks of a corpus by BM25, and checks phrases against their text."""
 
 import math
 from typing import Any
@@ -7,20 +7,20 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from knowledge.search.extent import Extent, among, as_array
+from knowledge.search.corpus import Corpus, among, as_array
 from knowledge.search.models import NUMBER_BITS, Chunk
 from knowledge.search.postings import ENTRY
-from knowledge.search.queries import Query, Word
+from knowledge.search.queries import ParsedQuery, QueryWord
 from knowledge.search.scores import NOTHING, Ranking, in_one
 from knowledge.search.terms import REST
 
 K1 = 1.2
 B = 0.75
-# What a word counts inside a compound, or a compound in its parts, against standing alone.
+# The weight of a match inside a compound word, or of a compound's parts, relative to an exact match.
 INSIDE = 0.4
-# Up to this many contents, the database leaves out the others' postings instead of sending them.
+# Up to this many contents, postings are filtered in the database instead of in Python.
 FEW_CONTENTS = 1000
-# One index range for each term or beginning, whatever the planner believes about their sizes.
+# Forces one index range scan per term or prefix, whatever the planner estimates.
 _SELECT = """SELECT (
     SELECT string_agg(entries, '') FROM search_posting
     WHERE term >= low COLLATE "C" AND term <= high COLLATE "C" AND octet_length(term) >= shortest {few}
@@ -30,18 +30,18 @@ _FEW = f"AND first_chunk >> {NUMBER_BITS} = ANY(%(contents)s::bigint[])"
 _LAST_CHARACTER = "\U0010ffff"
 
 
-def _entries(words: tuple[Word, ...], extent: Extent) -> list[list[NDArray[Any]]]:
-    """For each word, the entries of each of its terms, then of its beginnings, then of its splits."""
+def _entries(words: tuple[QueryWord, ...], corpus: Corpus) -> list[list[NDArray[Any]]]:
+    """For each word, the postings of its terms, then of its prefixes, then of its compound splits."""
     ranges = []
     for word in words:
         ranges += [(term, term, 0) for term in word.terms]
-        # From just after the beginning itself, whose own rows would be most of the range.
+        # Start just after the prefix itself, whose own rows would be most of the range.
         for start in word.beginnings:
             ranges.append((f"{start} ", start + _LAST_CHARACTER, len(start.encode()) + REST))
         ranges += [(half, half, 0) for pair in word.splits for half in pair]
-    few = len(extent.contents) <= FEW_CONTENTS
+    few = len(corpus.contents) <= FEW_CONTENTS
     low, high, shortest = map(list, zip(*ranges, strict=True))
-    params = {"low": low, "high": high, "shortest": shortest, "contents": few and as_array(extent.contents)}
+    params = {"low": low, "high": high, "shortest": shortest, "contents": few and as_array(corpus.contents)}
     with connection.cursor() as cursor:
         cursor.execute(_SELECT.format(few=_FEW if few else ""), params)
         found = (np.frombuffer(packed or b"", dtype=ENTRY) for (packed,) in cursor.fetchall())
@@ -59,37 +59,37 @@ def _in_both(heads: NDArray[Any], tails: NDArray[Any]) -> NDArray[Any]:
     return both
 
 
-def _rarity(holding: int, extent: Extent) -> float:
-    return math.log(1 + (max(extent.chunks - holding, 0) + 0.5) / (holding + 0.5))
+def _idf(holding: int, corpus: Corpus) -> float:
+    return math.log(1 + (max(corpus.chunks - holding, 0) + 0.5) / (holding + 0.5))
 
 
-def _word_ranking(word: Word, found: list[NDArray[Any]], extent: Extent) -> tuple[Ranking, float]:
-    """The word's share of each chunk's score, and its rarity."""
+def _word_ranking(word: QueryWord, found: list[NDArray[Any]], corpus: Corpus) -> tuple[Ranking, float]:
+    """The word's contribution to each chunk's score, and its inverse document frequency."""
     entries = np.concatenate(found)
     alone = np.arange(len(entries)) < sum(map(len, found[: len(word.terms)]))
-    inside = among(entries["chunk"] >> NUMBER_BITS, extent.contents)
+    inside = among(entries["chunk"] >> NUMBER_BITS, corpus.contents)
     ids, counts, alone = entries["chunk"][inside], entries["count"][inside], alone[inside]
     if not len(ids):
-        return NOTHING, _rarity(0, extent)
+        return NOTHING, _idf(0, corpus)
     order = np.argsort(ids, kind="stable")
     ids, counts, alone = ids[order], counts[order], alone[order]
     starts = np.flatnonzero(np.diff(ids, prepend=-1))
     # The largest count and not the sum, since one word of the text may have given several of these terms.
     exact = np.maximum.reduceat(counts * alone, starts)
     count = exact + INSIDE * np.maximum.reduceat(counts * ~alone, starts)
-    length = entries["words"][inside][order[starts]] * (extent.chunks / max(extent.words, 1))
+    length = entries["words"][inside][order[starts]] * (corpus.chunks / max(corpus.words, 1))
     # A rare word stays rare although many longer words happen to contain it.
-    rarity = _rarity(int(np.count_nonzero(exact)), extent)
-    weight = np.where(exact > 0, rarity, _rarity(len(starts), extent))
+    rarity = _idf(int(np.count_nonzero(exact)), corpus)
+    weight = np.where(exact > 0, rarity, _idf(len(starts), corpus))
     return Ranking(ids[starts], weight * count * (K1 + 1) / (count + K1 * (1 - B + B * length))), rarity
 
 
-def rank_by_keywords(query: Query, extent: Extent) -> Ranking:
+def rank_by_keywords(query: ParsedQuery, corpus: Corpus) -> Ranking:
     """BM25, divided by what a chunk of average length would get for holding each word once."""
-    if not query.words or not extent.chunks:
+    if not query.words or not corpus.chunks:
         return NOTHING
-    found = zip(query.words, _entries(query.words, extent), strict=True)
-    rankings, rarities = zip(*(_word_ranking(word, entries, extent) for word, entries in found), strict=True)
+    found = zip(query.words, _entries(query.words, corpus), strict=True)
+    rankings, rarities = zip(*(_word_ranking(word, entries, corpus) for word, entries in found), strict=True)
     summed = Ranking.of_sums(*in_one(rankings))
     chunks, scores = summed.chunks, summed.scores
     for word, ranking in zip(query.words, rankings, strict=True):
@@ -99,7 +99,7 @@ def rank_by_keywords(query: Query, extent: Extent) -> Ranking:
     return Ranking(chunks, scores / sum(rarities))
 
 
-def with_phrases(query: Query, ranking: Ranking, extent: Extent, count: int) -> Ranking:
+def with_phrases(query: ParsedQuery, ranking: Ranking, corpus: Corpus, count: int) -> Ranking:
     """The best chunks that hold every phrase: `count` of them or more, if there are as many."""
     holding = Chunk.objects.values_list("pk", flat=True)
     for phrase in query.phrases:
@@ -111,6 +111,6 @@ def with_phrases(query: Query, ranking: Ranking, extent: Extent, count: int) -> 
         found += holding.filter(pk__in=candidates[done : done + step].tolist())
         done, step = done + step, min(4 * step, 10_000)
     if len(found) < count and not any(word.required for word in query.words):
-        # The phrases are all filler words, of which the index knows nothing.
-        found += holding.filter(content_id__in=extent.contents.tolist()).order_by("pk")[:count]
+        # The phrases contain only stop words, which are not indexed.
+        found += holding.filter(content_id__in=corpus.contents.tolist()).order_by("pk")[:count]
     return ranking.only(np.array(list(set(found)), dtype=np.int64))

@@ -1,4 +1,4 @@
-"""The two languages that search knows: their filler words, their stems, and which one a text is in."""
+"""Stop words, stemming and language choice for German and English."""
 
 import threading
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ import Stemmer
 from parsing.values.languages import FUNCTION_WORDS, language_of
 
 ANY_FILLER = FUNCTION_WORDS["de"] | FUNCTION_WORDS["en"]
-# Filler words of one language that mean something in the other.
+# Stop words of one language that are content words in the other.
 AMBIGUOUS = frozenset({"war", "hat", "man", "not"})
 _ALGORITHMS = {"de": "german", "en": "english"}
 # A stemmer must not be shared between threads.
@@ -22,5 +22,5 @@ def stem(word: str, language: str) -> str:
 
 
 def stemming_language(words: Iterable[str], *, lead: int = 2) -> str:
-    """The language that clearly has more of its filler words among these lower-case words, or nothing."""
+    """The language that clearly has more stop words among these lower-case words, if any."""
     return language_of(ANY_FILLER.intersection(words), FUNCTION_WORDS, lead=lead, ratio=2)

@@ -74,7 +74,7 @@ class Space(TenantModel):
 
     key = models.TextField()
     dimensions = models.PositiveIntegerField()
-    # Rises when vectors are dropped although their content stays, which outdates cached sketches.
+    # Incremented when vectors of an existing content are deleted, to invalidate cached sketches.
     generation = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -123,7 +123,7 @@ class CollectionIndex(TenantModel):
     # The owner's choice. None: the local model.
     endpoint = _endpoint()
     filling = models.ForeignKey(Space, models.SET_NULL, null=True, related_name="+")
-    # The last space that held the whole collection, and its model. It serves until the next one does.
+    # The last vector space that covered the whole collection, and its model. Used until the next is complete.
     filled = models.ForeignKey(Space, models.SET_NULL, null=True, related_name="+")
     filled_by = _endpoint()
     # The latest run of each kind.

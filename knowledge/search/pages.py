@@ -14,7 +14,7 @@ from knowledge.metadata.values import names_among
 from knowledge.scope import Scope
 from knowledge.search.api_results import passage_url, within
 from knowledge.search.coverage import searched
-from knowledge.search.pages_filter import TESTS, Row, filter_from, rows_in
+from knowledge.search.pages_filter import TESTS, FilterRow, filter_from, rows_in
 from knowledge.search.pages_snippets import snippet
 from knowledge.search.scope_search import search
 from tenants.errors import NotAvailable, Refusal
@@ -46,7 +46,7 @@ def page(request: MemberRequest) -> HttpResponse:
         "modes": MODE_NAMES,
         "tests": TESTS,
         "rows": rows,
-        "empty_row": Row(),
+        "empty_row": FilterRow(),
     }
     status = 200
     try:
@@ -62,7 +62,7 @@ def page(request: MemberRequest) -> HttpResponse:
     )
 
 
-def _results(request: MemberRequest, scope: Scope, query: str, rows: list[Row]) -> dict[str, Any]:
+def _results(request: MemberRequest, scope: Scope, query: str, rows: list[FilterRow]) -> dict[str, Any]:
     limit = min(number_in(request.GET, "limit") or STEP, MOST_SHOWN)
     found = search(
         scope,

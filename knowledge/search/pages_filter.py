@@ -23,18 +23,18 @@ TESTS = {
 
 
 @dataclass(frozen=True)
-class Row:
+class FilterRow:
     key: str = ""
     test: str = "eq"
     value: str = ""
 
 
-def rows_in(query: QueryDict) -> list[Row]:
+def rows_in(query: QueryDict) -> list[FilterRow]:
     columns = (map(str.strip, query.getlist(name)) for name in ("key", "test", "value"))
-    return [row for row in map(Row, *columns) if row.key or row.value]
+    return [row for row in map(FilterRow, *columns) if row.key or row.value]
 
 
-def filter_from(rows: list[Row], *, any_of: bool) -> dict[str, Any] | None:
+def filter_from(rows: list[FilterRow], *, any_of: bool) -> dict[str, Any] | None:
     conditions = []
     for number, row in enumerate(rows, 1):
         try:
@@ -47,7 +47,7 @@ def filter_from(rows: list[Row], *, any_of: bool) -> dict[str, Any] | None:
     return {"$or" if any_of else "$and": conditions} if conditions else None
 
 
-def _condition(row: Row) -> dict[str, Any]:
+def _condition(row: FilterRow) -> dict[str, Any]:
     presence = {"set": "$ne", "missing": "$eq"}.get(row.test)
     if not row.key or not (presence or row.value):
         raise Refusal(_("Enter both a key and a value, or remove the condition."))

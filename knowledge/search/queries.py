@@ -13,12 +13,12 @@ _SHORTEST_START = 4
 
 
 @dataclass(frozen=True)
-class Word:
-    """One word of a query: the terms that are this word, and the beginnings of those that contain it."""
+class QueryWord:
+    """One word of a query: its exact terms, and the prefixes that match compounds containing it."""
 
     terms: tuple[str, ...]
     beginnings: tuple[str, ...] = ()
-    # Part of a phrase, so that a chunk without it need not be looked at.
+    # Part of a phrase, so chunks without it can be skipped.
     required: bool = False
     # The pairs of terms that it may be a compound of.
     splits: tuple[tuple[str, str], ...] = ()
@@ -30,8 +30,8 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Query:
-    words: tuple[Word, ...]
+class ParsedQuery:
+    words: tuple[QueryWord, ...]
     # Regular expressions that Python and PostgreSQL read alike. A hit matches each, regardless of case.
     phrases: tuple[str, ...]
     # False if the phrase is the whole query, for lack of other words.
@@ -39,25 +39,27 @@ class Query:
 
 
 def _splits(text: str) -> tuple[tuple[str, str], ...]:
-    """Every cut is tried, since no text holds both halves of a wrong one. Stemming drops a joining "s"."""
+    """All splits of a compound: no text has both halves of a wrong one. Stemming drops a linking "s"."""
     cuts = range(_SHORTEST_START, len(text) - _SHORTEST_START + 1)
     halves = ((text[:cut], text[cut:]) for cut in cuts)
     pairs = ((stem(head, "de"), stem(tail, "de")) for head, tail in halves)
     return tuple(dict.fromkeys(pair for pair in pairs if pair[0] != pair[1]))
 
 
-def _word(text: str, required: bool, language: str) -> Word:
+def _word(text: str, required: bool, language: str) -> QueryWord:
     terms = tuple(stems_of(text, ""))
     if not text.isalpha() or not REST <= len(text) <= LONGEST_TERM:
-        return Word(terms, (), required)
+        return QueryWord(terms, (), required)
     root = stem(text, "de")
-    # More of an ending is cut from a longer word: "Rechnung" stays, "Schlussrechnung" loses its "ung".
+    # The stemmer cuts more from longer words: "Rechnung" is unchanged, "Schlussrechnung" loses "ung".
     as_ending = stem(f"abab{text}", "de")[4:]
     endings = {root, as_ending} if len(as_ending) >= _SHORTEST_START else {root}
     beginnings = [BACKWARDS + ending[::-1] for ending in sorted(endings) if len(ending) >= REST]
     if len(root) >= _SHORTEST_START:
         beginnings += [root, INNER + root]
-    return Word(terms, tuple(beginnings), required, () if required or language == "en" else _splits(text))
+    return QueryWord(
+        terms, tuple(beginnings), required, () if required or language == "en" else _splits(text)
+    )
 
 
 def _phrase(text: str) -> str:
@@ -68,7 +70,7 @@ def without_quotes(text: str) -> str:
     return _QUOTED.sub(r" \1 ", text)
 
 
-def read_query(text: str) -> Query:
+def read_query(text: str) -> ParsedQuery:
     quoted = [phrase for phrase in _QUOTED.findall(text) if words_of(phrase)]
     required = {part for phrase in quoted for part in parts_of(phrase)} - ANY_FILLER
     language = stemming_language(set(words_of(text)) - AMBIGUOUS, lead=1)
@@ -80,19 +82,19 @@ def read_query(text: str) -> Query:
         words += [part for part in parts if is_name or part not in fillers]
         if len(parts) > 1:
             words.append("".join(parts))
-    # Filler words are not in the index, so the text itself has to be searched.
+    # Stop words are not indexed, so the text itself has to be searched.
     phrases = [text] if not quoted and not words and words_of(text) else quoted
     distinct = dict.fromkeys(_word(word, word in required, language) for word in words)
-    return Query(tuple(distinct), tuple(map(_phrase, phrases)), bool(quoted))
+    return ParsedQuery(tuple(distinct), tuple(map(_phrase, phrases)), bool(quoted))
 
 
-def highlights(query: Query, text: str) -> list[tuple[int, int]]:
+def highlights(query: ParsedQuery, text: str) -> list[tuple[int, int]]:
     """The spans of the phrases and of the words that match, in order and apart from each other."""
     spans = [found.span() for phrase in query.phrases for found in re.finditer(phrase, text, re.IGNORECASE)]
     loose = [word for word in query.words if not word.required]
     exact = {term for word in loose for term in word.terms}
     beginnings = tuple(start for word in loose for start in word.beginnings)
-    anything = Word(tuple(exact), beginnings)
+    anything = QueryWord(tuple(exact), beginnings)
     language = stemming_language(text.split())
     tokens = [(one, terms_of(one[0][: 4 * LONGEST_TERM], language)) for one in TOKEN.finditer(text)]
     held = {term for _found, terms in tokens for term in terms}

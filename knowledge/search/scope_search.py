@@ -10,14 +10,14 @@ from knowledge.models import Content
 from knowledge.scope import Scope
 from knowledge.search.backfill import catch_up
 from knowledge.search.chunks import hits_of
-from knowledge.search.hits import MODES, Found
+from knowledge.search.hits import MODES, SearchResult
 from knowledge.search.queries import highlights, read_query
 from knowledge.search.selection import selection_of
 from tenants.errors import Refusal
 
 if TYPE_CHECKING:
     from knowledge.search.best_chunks import Best
-    from knowledge.search.extent import Extent
+    from knowledge.search.corpus import Corpus
 
 LONGEST_QUERY = 2000
 MOST_HITS = 1000
@@ -30,11 +30,11 @@ def search(
     mode: str = "hybrid",
     limit: int = 10,
     filter: dict[str, Any] | str | None = None,
-) -> Found:
+) -> SearchResult:
     """Whatever it finds missing from the index is added in the background."""
     # These load numpy, which most commands do not need.
     from knowledge.search.best_chunks import best_chunks
-    from knowledge.search.extent import extent_of
+    from knowledge.search.corpus import corpus_of
 
     text = query.replace("\x00", " ").encode(errors="replace").decode().strip()
     if mode not in MODES:
@@ -46,15 +46,15 @@ def search(
     if not 1 <= limit <= MOST_HITS:
         raise Refusal(_("Ask for between 1 and %(most)s hits.") % {"most": MOST_HITS})
     selection = selection_of(scope, filter)
-    asked, extent = read_query(text), extent_of(selection)
-    best = best_chunks(text, asked, extent, mode, limit)
+    asked, corpus = read_query(text), corpus_of(selection)
+    best = best_chunks(text, asked, corpus, mode, limit)
     hits = [
         replace(hit, score=best.scores[hit.chunk_id], highlights=highlights(best.query, hit.text))
         for hit in hits_of(selection, list(best.scores))
     ]
-    lacking = _lacking(extent)
+    lacking = _lacking(corpus)
     unindexed = {pk for pk, state in lacking.items() if state == Content.State.READY}
-    behind = {pk for pk, contents in extent.unindexed.items() if not unindexed.isdisjoint(contents)}
+    behind = {pk for pk, contents in corpus.unindexed.items() if not unindexed.isdisjoint(contents)}
     for collection_id in sorted(behind | best.likeness.behind):
         catch_up(collection_id, patiently=True)
     notices = _notices(best, len(unindexed)) + _unread(list(lacking.values()))
@@ -64,12 +64,12 @@ def search(
         notices.append(_("No passage holds the quoted words exactly. These are the closest ones."))
     elif asked.quoted and not hits and best.mode != "similarity":
         notices.append(_("No passage holds the quoted words exactly."))
-    return Found(hits, best.mode, " ".join(notices))
+    return SearchResult(hits, best.mode, " ".join(notices))
 
 
-def _lacking(extent: "Extent") -> dict[int, str]:
+def _lacking(corpus: "Corpus") -> dict[int, str]:
     """The state of each content that the index does not wholly have."""
-    ids = [pk for contents in extent.unindexed.values() for pk in contents]
+    ids = [pk for contents in corpus.unindexed.values() for pk in contents]
     return dict(Content.objects.filter(pk__in=ids).values_list("pk", "state")) if ids else {}
 
 

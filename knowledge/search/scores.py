@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.search.extent import Ids, Scores
+from knowledge.search.corpus import Ids, Scores
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The documents that a search may look at, as SQL. Building that takes longer than running it."""
+"""The documents that a search may cover, as cached SQL: building it takes longer than running it."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,7 +15,7 @@ from knowledge.search.coverage import searched_documents
 
 
 @dataclass(frozen=True)
-class Selection:
+class SearchableDocuments:
     """Like a scope, it holds conditions and no results. Empty if they can never be met."""
 
     sql: str = ""
@@ -30,20 +30,20 @@ class Selection:
             return list(cursor.fetchall())
 
 
-def compiled(documents: QuerySet[Document]) -> Selection:
+def compiled(documents: QuerySet[Document]) -> SearchableDocuments:
     try:
         columns = documents.order_by().values("id", "collection_id", "content_id", "path")
-        return Selection(*columns.query.sql_with_params())
+        return SearchableDocuments(*columns.query.sql_with_params())
     except EmptyResultSet:
-        return Selection()
+        return SearchableDocuments()
 
 
 @lru_cache(maxsize=256)
-def _whole(scope: Scope) -> Selection:
+def _whole(scope: Scope) -> SearchableDocuments:
     return compiled(searched_documents(scope))
 
 
-def selection_of(scope: Scope, filter: dict[str, Any] | str | None = None) -> Selection:
+def selection_of(scope: Scope, filter: dict[str, Any] | str | None = None) -> SearchableDocuments:
     return (
         _whole(scope)
         if filter is None

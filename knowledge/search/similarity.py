@@ -1,11 +1,11 @@
-"""Ranks the chunks of an extent by their likeness to a query, each collection in its own vector space."""
+"""Ranks chunks by cosine similarity to a query, each collection in its own vector space."""
 
 from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
-from knowledge.search.extent import Extent, Ids, among
+from knowledge.search.corpus import Corpus, Ids, among
 from knowledge.search.models import NUMBER_BITS, CollectionIndex, Space
 from knowledge.search.scores import Ranking, in_one
 from knowledge.search.sketch_cache import sketches_of
@@ -14,14 +14,14 @@ from providers.embeddings.choice import embedder_for, why_no_embedder
 from providers.embeddings.types import Embedder, Vectors
 from providers.types import ModelError
 
-# The sieve: windows by their bits, with the chunks of the best keyword scores; then chunks compared exactly.
+# Candidate counts: first windows by their bit sketches plus the best keyword chunks, then exact comparisons.
 NEAREST_WINDOWS = 8000
 BEST_BY_KEYWORDS = 2000
 EXACT_CHUNKS = 500
 
 
 @dataclass
-class Likeness:
+class Similarities:
     rankings: list[Ranking] = field(default_factory=list)
     # Why a model could not be asked.
     faults: list[str] = field(default_factory=list)
@@ -35,11 +35,11 @@ class Likeness:
         return Ranking.of_highest(*in_one(self.rankings))
 
 
-def _by_embedder(extent: Extent, result: Likeness) -> list[tuple[Embedder, list[int]]]:
-    stored = CollectionIndex.objects.select_related("filled").in_bulk(list(extent.by_collection))
+def _by_embedder(corpus: Corpus, result: Similarities) -> list[tuple[Embedder, list[int]]]:
+    stored = CollectionIndex.objects.select_related("filled").in_bulk(list(corpus.by_collection))
     embedder_of = cache(embedder_for)
     groups: dict[str, tuple[Embedder, list[int]]] = {}
-    for collection_id in extent.by_collection:
+    for collection_id in corpus.by_collection:
         index = stored.get(collection_id) or CollectionIndex()
         embedder = embedder_of(index.endpoint_id)
         if index.filled and index.filled_by_id != index.endpoint_id:
@@ -53,13 +53,15 @@ def _by_embedder(extent: Extent, result: Likeness) -> list[tuple[Embedder, list[
     return list(groups.values())
 
 
-def rank_by_meaning(text: str, extent: Extent, bonus: Ranking, count: int, *, only_bonus: bool) -> Likeness:
+def rank_by_meaning(
+    text: str, corpus: Corpus, bonus: Ranking, count: int, *, only_bonus: bool
+) -> Similarities:
     """The cosines of the chunks that may be among the best `count` once their bonus is added."""
-    result = Likeness()
-    for embedder, collections in _by_embedder(extent, result):
-        contents = extent.contents
-        if len(collections) < len(extent.by_collection):
-            contents = np.unique(np.concatenate([extent.by_collection[pk] for pk in collections]))
+    result = Similarities()
+    for embedder, collections in _by_embedder(corpus, result):
+        contents = corpus.contents
+        if len(collections) < len(corpus.by_collection):
+            contents = np.unique(np.concatenate([corpus.by_collection[pk] for pk in collections]))
         lacking = contents
         if spaces := {space.dimensions: space for space in Space.objects.filter(key=embedder.key)}:
             try:
@@ -68,15 +70,15 @@ def rank_by_meaning(text: str, extent: Extent, bonus: Ranking, count: int, *, on
                 result.faults.append(str(error))
                 continue
             if space := spaces.get(len(vector)):
-                candidates, lacking = _sieve(space, vector, contents, bonus, count, only_bonus)
+                candidates, lacking = _candidates(space, vector, contents, bonus, count, only_bonus)
                 result.rankings.append(cosines(space, vector, candidates))
         if len(lacking):
             result.incomplete = True
-            result.behind.update(pk for pk in collections if among(extent.by_collection[pk], lacking).any())
+            result.behind.update(pk for pk in collections if among(corpus.by_collection[pk], lacking).any())
     return result
 
 
-def _sieve(
+def _candidates(
     space: Space, vector: Vectors, contents: Ids, bonus: Ranking, count: int, only_bonus: bool
 ) -> tuple[Ids, Ids]:
     """The chunks that are worth an exact comparison, and the contents that lack vectors."""

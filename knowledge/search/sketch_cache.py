@@ -1,6 +1,6 @@
-"""Keeps the sketches of wholly embedded contents in this process. A content never changes, so nor do they.
+"""An in-process cache of the sketches of fully embedded contents, which never change.
 
-The cache grants nothing: a search names the contents that its scope holds at that moment.
+It cannot leak: each search names the contents that its scope permits at that moment.
 """
 
 import threading
@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 from django.db import connection
 
-from knowledge.search.extent import Ids, among, as_array
+from knowledge.search.corpus import Ids, among, as_array
 from knowledge.search.models import Space
 from knowledge.search.sketches import Sketches
 
 MOST_BYTES = 256 * 2**20
-# Deleted contents leave the cache with the rest.
+# Entries of deleted contents are dropped only when the cache is cleared.
 SECONDS = 3600
 # New windows collect in a second table, because adding to the large one copies it.
 RECENT_WINDOWS = 20_000
@@ -25,7 +25,7 @@ WHERE space_id = %s AND content_id = ANY(%s::bigint[]) GROUP BY content_id"""
 
 
 @dataclass
-class _Entry:
+class _CachedSketches:
     settled: Sketches
     recent: Sketches
     made: float = field(default_factory=time.monotonic)
@@ -39,18 +39,18 @@ class _Entry:
         return sum(table.bits.nbytes + table.chunks.nbytes for table in (self.settled, self.recent))
 
 
-_entries: OrderedDict[tuple[int, int, str], _Entry] = OrderedDict()
+_entries: OrderedDict[tuple[int, int, str], _CachedSketches] = OrderedDict()
 _lock = threading.Lock()
 
 
-def _entry_of(space: Space) -> _Entry:
+def _entry_of(space: Space) -> _CachedSketches:
     key = (space.pk, space.generation, space.key)
     with _lock:
         for old in [old for old, entry in _entries.items() if time.monotonic() - entry.made > SECONDS]:
             del _entries[old]
         if key not in _entries:
             empty = Sketches.unpack([], space.dimensions)
-            _entries[key] = _Entry(empty, empty)
+            _entries[key] = _CachedSketches(empty, empty)
         _entries.move_to_end(key)
         while len(_entries) > 1 and sum(entry.size for entry in _entries.values()) > MOST_BYTES:
             _entries.popitem(last=False)

@@ -1,4 +1,4 @@
-"""Sketches of vectors, one bit for each dimension, which tell quickly where an exact comparison pays."""
+"""Binary-quantised vectors (one bit per dimension), used to pick candidates for exact comparison."""
 
 import math
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.search.extent import Ids, among
+from knowledge.search.corpus import Ids, among
 from knowledge.search.models import NUMBER_BITS
 from knowledge.search.scores import Ranking
 from providers.embeddings.types import Vectors
@@ -102,7 +102,8 @@ def _distances(bits: NDArray[np.uint64], vector: Vectors) -> NDArray[np.uint16]:
 
 
 def _smallest(distances: NDArray[np.uint16], count: int) -> Ids:
-    """A sample tells the bound sooner than counting all, which is left for when it misleads."""
+    """The indexes of the smallest values. Estimates the cut-off from a sample, and counts all values only if
+    that fails."""
     for step in (_SAMPLE, 1):
         expected = np.cumsum(np.bincount(distances[::step])) * step
         places = np.flatnonzero(distances <= int(np.searchsorted(expected, count * 1.25)))

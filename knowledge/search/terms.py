@@ -16,7 +16,7 @@ from parsing.values.text_search import fold
 BACKWARDS = "<"
 INNER = ">"
 LONGEST_TERM = 48
-# The fewest letters that a compound has beside the part that is looked for.
+# The minimum length of the rest of a compound, besides the searched part.
 REST = 3
 _THREE_PARTS = 14
 _LETTERS = r"[^\W_]+(?:[\u0300-\u036f\u00ad]+[^\W_]*)*"
@@ -54,7 +54,7 @@ def terms_of(token: str, language: str) -> tuple[str, ...]:
     words = [*parts, "".join(parts)] if len(parts) > 1 else parts
     terms = []
     for word in words:
-        # Capitals make a name of a filler word: "IT", "WHO".
+        # A stop word in capitals is a name: "IT", "WHO".
         if word not in FUNCTION_WORDS.get(language, ()) or (len(token) > 1 and token.isupper()):
             terms += stems_of(word, language)
             if language != "en":

@@ -19,7 +19,7 @@ from knowledge.models import GRANTS, Document, Folder, Role
 from knowledge.sources.models import DAY, NEVER, Audience, Copy, Item, NextSync, Principal, Source
 from tenants.models import Member
 
-# Members' ids, each with the time until which they may read.
+# Member ids, each with the time at which their access expires.
 Readers = dict[int, datetime]
 
 
@@ -35,7 +35,7 @@ def note_permissions(source: Source, item: Item, permissions: list[list[str]] | 
 
 
 def list_principals(source: Source) -> None:
-    """Keep those, and only those, that some file's permissions name."""
+    """Stores the principals that some file's permissions name, and deletes the others."""
     source.audiences.filter(items=None).delete()
     lists = source.audiences.values_list("permissions", flat=True)
     keys = {key for permissions in lists for key, _end in permissions}
@@ -99,7 +99,7 @@ def _audience_readers(pairs: Iterable[tuple[int, int | None]]) -> dict[int | Non
 
 
 def _folder_readers(copies: QuerySet[Copy]) -> dict[int, Readers]:
-    """A folder's name shows only to those who may read something in it, and only as long as they may."""
+    """A folder is visible only to those who may read something in it, and only for that long."""
     readers: dict[int, Readers] = defaultdict(dict)
     pairs = set(copies.values_list("document__folder", "item__audience").distinct())
     lineages = dict(Folder.objects.filter(pk__in={pair[0] for pair in pairs}).values_list("pk", "lineage"))
@@ -112,7 +112,7 @@ def _folder_readers(copies: QuerySet[Copy]) -> dict[int, Readers]:
 
 
 def grant_items(source: Source, item_ids: Iterable[int]) -> None:
-    """Call it in the transaction that makes or moves their documents, so that none is ever open to all."""
+    """Call it in the transaction that creates or moves the documents, so that none is ever unrestricted."""
     items = source.items.filter(pk__in=list(item_ids))
     copies = Copy.objects.filter(item__in=items)
     pairs = list(copies.values_list("document", "item__audience"))
@@ -127,7 +127,7 @@ def grant_folders(source: Source) -> None:
 
 
 def note_confirmation(source: Source) -> None:
-    """All grants now are the source's. They hold until a day after the next sync is due."""
+    """Records that all grants match the source. They stay valid until a day after the next sync is due."""
     now = timezone.now()
     source.closes_at = now + source.confirmation_interval + DAY
     source.save(update_fields=["closes_at"])

@@ -17,7 +17,7 @@ from knowledge.sharing import lock_collections, require_listed, require_role
 from knowledge.source_lock import has_sharepoint
 from knowledge.sources.graph.credentials import checked_credential
 from knowledge.sources.models import Source
-from knowledge.sources.problems import worded
+from knowledge.sources.problems import problem_message
 from knowledge.sources.roots import allowed_folder
 from knowledge.sources.sync_run import schedule, start_sync
 from providers.keys import encrypt_key
@@ -48,7 +48,7 @@ def _checked_minutes(minutes: int) -> int:
 
 def _encrypted(credential: str) -> str:
     if not has_sharepoint():
-        raise Refusal(worded("switched_off"))
+        raise Refusal(problem_message("switched_off"))
     return encrypt_key(checked_credential(credential), settings.GRAPH_LOGIN_URL)
 
 
@@ -63,7 +63,7 @@ def _library(site: str, library: str, directory_id: str, client_id: str, credent
     if not (_SITE.fullmatch(site) and site.isprintable() and len(site) <= 500) or ".." in site:
         raise Refusal(_("Write the site's address like https://example.sharepoint.com/sites/legal."))
     if not library.isprintable() or len(library) > 255:
-        raise Refusal(worded("no_library"))
+        raise Refusal(problem_message("no_library"))
     address = urlsplit(site)
     return {
         "location": f"https://{address.hostname}{address.path}",
@@ -117,7 +117,7 @@ def follow(
 def change_source(
     *, actor: Member | None, collection: Collection, interval_minutes: int | None = None, credential: str = ""
 ) -> Source:
-    """The place cannot change, so that a stored secret opens nothing but the library it was given for."""
+    """The location cannot change, so a stored secret can never be pointed at another library."""
     source, changed = source_of(actor, collection), []
     if interval_minutes is not None:
         source.interval_minutes = _checked_minutes(interval_minutes)
@@ -147,7 +147,7 @@ def sync_now(
 
 @transaction.atomic
 def unfollow(*, actor: Member | None, collection: Collection) -> None:
-    """A folder's documents stay. A library's go, since their permissions would no longer be kept up."""
+    """A server folder's documents stay. A library's are deleted, as their permissions would go stale."""
     source = source_of(actor, collection)
     if source.run:
         stop_run(source.run)

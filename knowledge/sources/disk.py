@@ -1,6 +1,6 @@
-"""Lists and opens what is below a server folder, without ever passing through a symbolic link.
+"""Lists and opens files below a server folder, without following symbolic links.
 
-Each part of a path is opened relative to the one before, so a link that is slipped in later leads nowhere.
+Each path component is opened relative to its parent's descriptor, so a link swapped in later is not followed.
 """
 
 import os
@@ -17,7 +17,7 @@ MOST_DEPTH = 100
 
 
 @dataclass(slots=True)
-class Entry:
+class DiskEntry:
     parts: tuple[str, ...]
     is_folder: bool
     inode: int = 0
@@ -45,7 +45,7 @@ def _opened_folder(root: Path, parts: Sequence[str]) -> Iterator[int]:
 
 def open_file(root: Path, parts: Sequence[str]) -> IO[bytes]:
     with _opened_folder(root, parts[:-1]) as folder:
-        # Without O_NONBLOCK, a named pipe would hold the worker for good.
+        # Without O_NONBLOCK, a named pipe would block the worker forever.
         handle = os.open(parts[-1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     if not stat.S_ISREG(os.fstat(handle).st_mode):
         os.close(handle)
@@ -53,13 +53,13 @@ def open_file(root: Path, parts: Sequence[str]) -> IO[bytes]:
     return os.fdopen(handle, "rb")
 
 
-def entries_below(root: Path, folder: Path) -> list[Entry]:
+def entries_below(root: Path, folder: Path) -> list[DiskEntry]:
     """The folder itself, then all below it, parents first. Raises OSError if the folder cannot be listed."""
     with _opened_folder(root, folder.relative_to(root).parts) as handle:
-        return [Entry((), True, is_mount=os.path.ismount(folder)), *_inside(handle, ())]
+        return [DiskEntry((), True, is_mount=os.path.ismount(folder)), *_inside(handle, ())]
 
 
-def _inside(handle: int, above: tuple[str, ...]) -> list[Entry]:
+def _inside(handle: int, above: tuple[str, ...]) -> list[DiskEntry]:
     device, entries = os.fstat(handle).st_dev, []
     for name in sorted(os.listdir(handle)):
         if name.startswith((".", "~$")) or name.lower() in _LITTER:
@@ -70,13 +70,13 @@ def _inside(handle: int, above: tuple[str, ...]) -> list[Entry]:
         except FileNotFoundError:
             continue
         if stat.S_ISLNK(facts.st_mode):
-            entries.append(Entry(parts, False, problem="link"))
+            entries.append(DiskEntry(parts, False, problem="link"))
         elif stat.S_ISREG(facts.st_mode):
             entries.append(
-                Entry(parts, False, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+                DiskEntry(parts, False, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
             )
         elif stat.S_ISDIR(facts.st_mode):
-            entries.append(folder := Entry(parts, True, facts.st_ino, is_mount=facts.st_dev != device))
+            entries.append(folder := DiskEntry(parts, True, facts.st_ino, is_mount=facts.st_dev != device))
             try:
                 entries += _subfolder(handle, parts)
             except OSError:
@@ -84,7 +84,7 @@ def _inside(handle: int, above: tuple[str, ...]) -> list[Entry]:
     return entries
 
 
-def _subfolder(above: int, parts: tuple[str, ...]) -> list[Entry]:
+def _subfolder(above: int, parts: tuple[str, ...]) -> list[DiskEntry]:
     if len(parts) > MOST_DEPTH:
         raise OSError
     handle = os.open(parts[-1], _FOLDER, dir_fd=above)

@@ -1,4 +1,4 @@
-"""Makes a fetched file the document, or the documents, of its item."""
+"""Stores a downloaded file as its item's document, or documents for a ZIP file."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from knowledge.metadata.values import set_source_metadata
 from knowledge.models import Document
 from knowledge.sources.access import grant_items
 from knowledge.sources.models import Copy, Item, Source
-from knowledge.sources.restrictions import close_suspect, restrictions_of_originals
+from knowledge.sources.restrictions import restrict_suspect, restrictions_of_originals
 from parsing.errors import Unreadable
 
 
@@ -54,7 +54,7 @@ def store(run: Run, source: Source, batch: list[Fetched]) -> Counter[str]:
             change = "changed" if document.pk in contents else "added"
             counts[change] += 1
             copied = restrictions_of_originals(source, document, is_new=change == "added")
-            close_suspect(source, document, [*item.suspicion.get(change, []), *copied])
+            restrict_suspect(source, document, [*item.suspicion.get(change, []), *copied])
     left_over = earlier.exclude(pk__in=[one.pk for one in result.documents])
     # A ZIP file that cannot be unpacked is listed under its own path, and its earlier members stay.
     broken = {items[one.path].pk for one in result.documents if one.path in items and is_archive(one.path)}

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, unquote_to_bytes
 
-from knowledge.sources.disk import Entry, entries_below, open_file
-from knowledge.sources.listings import Listing
+from knowledge.sources.disk import DiskEntry, entries_below, open_file
+from knowledge.sources.listings import SourceListing
 from knowledge.sources.models import Item, Source
 from knowledge.sources.problems import ItemProblem, SourceProblem
 from knowledge.sources.roots import root_above
@@ -33,11 +33,13 @@ def _root(source: Source) -> Path:
     raise SourceProblem("not_allowed")
 
 
-def _recognise_moves(entries: list[Entry], known: dict[Parts, Item]) -> dict[Parts, Item]:
-    """The known item for each place: the one that was there, else one that vanished and looks the same."""
+def _recognise_moves(entries: list[DiskEntry], known: dict[Parts, Item]) -> dict[Parts, Item]:
+    """Matches each file to a known item: by path, else to a vanished item with the same attributes."""
     found: dict[Parts, Item] = {}
 
-    def pair(of_item: Callable[[Parts, Item], Any], of_entry: Callable[[Entry], Any], folders: bool) -> None:
+    def pair(
+        of_item: Callable[[Parts, Item], Any], of_entry: Callable[[DiskEntry], Any], folders: bool
+    ) -> None:
         taken, vanished = {item.key for item in found.values()}, defaultdict(list)
         for parts, item in known.items():
             if item.key not in taken and item.is_folder == folders:
@@ -48,7 +50,7 @@ def _recognise_moves(entries: list[Entry], known: dict[Parts, Item]) -> dict[Par
                 found[entry.parts] = alike.pop()
 
     pair(lambda parts, item: (parts, not item.version), lambda e: (e.parts, bool(e.problem)), False)
-    # An inode alone proves nothing: a new file often gets that of one just deleted. Some shares keep none.
+    # An inode alone is not enough: inodes are reused after deletion, and some network shares have none.
     pair(
         lambda _, item: (item.marks["inode"], item.size, item.marks["modified"]),
         lambda entry: (entry.inode, entry.size, entry.modified_ns),
@@ -72,7 +74,7 @@ def _recognise_moves(entries: list[Entry], known: dict[Parts, Item]) -> dict[Par
     return found
 
 
-def _item(entry: Entry, key: str, parent_key: str) -> Item:
+def _item(entry: DiskEntry, key: str, parent_key: str) -> Item:
     modified = datetime.fromtimestamp(min(max(entry.modified_ns // 10**9, 0), 2**37), UTC)
     is_file = not (entry.is_folder or entry.problem)
     return Item(
@@ -81,7 +83,7 @@ def _item(entry: Entry, key: str, parent_key: str) -> Item:
         name=with_gaps_marked(entry.parts[-1]) if entry.parts else "",
         is_folder=entry.is_folder,
         size=entry.size,
-        # The time of the last change to the inode, since copying tools keep the other one.
+        # ctime, because copying tools preserve mtime.
         version=f"{entry.size}:{entry.modified_ns}:{entry.changed_ns}" if is_file else "",
         metadata={"source": "folder", "source_modified": modified.isoformat()},
         marks={
@@ -101,7 +103,7 @@ class ServerFolder:
     def close(self) -> None:
         """Nothing stays open between calls."""
 
-    def listing(self, *, allow_empty: bool) -> Listing:
+    def listing(self, *, allow_empty: bool) -> SourceListing:
         try:
             entries = entries_below(self.root, Path(self.source.location))
         except OSError:
@@ -117,7 +119,7 @@ class ServerFolder:
             raise SourceProblem("empty")
         return self._differences(entries, known)
 
-    def _differences(self, entries: list[Entry], known: dict[Parts, Item]) -> Listing:
+    def _differences(self, entries: list[DiskEntry], known: dict[Parts, Item]) -> SourceListing:
         closed = {entry.parts for entry in entries if entry.problem == "not_listed"}
 
         def is_open(parts: Parts) -> bool:
@@ -127,7 +129,7 @@ class ServerFolder:
         known = {parts: item for parts, item in known.items() if is_open(parts)}
         found = _recognise_moves(entries, known)
         keys = {e.parts: found[e.parts].key if e.parts in found else uuid.uuid4().hex for e in entries}
-        listing = Listing(gone=list({item.key for item in known.values()} - set(keys.values())))
+        listing = SourceListing(gone=list({item.key for item in known.values()} - set(keys.values())))
         for entry in entries:
             item = _item(entry, keys[entry.parts], keys[entry.parts[:-1]] if entry.parts else "")
             before = found.get(entry.parts)

@@ -1,4 +1,4 @@
-"""What a source says about its items, and how that is noted. No document changes here."""
+"""Records a source's listing in the item table. No document changes here."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,14 +13,14 @@ _LISTED = ["parent_key", "name", "is_folder", "size", "version", "metadata", "ma
 
 
 @dataclass
-class Listing:
+class SourceListing:
     items: list[Item] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
     # The keys of items whose permissions have changed.
     reshared: set[str] = field(default_factory=set)
     cursor: str = ""
     is_last: bool = True
-    # Whether it is the first page of everything, so that what is never named has gone.
+    # Whether this starts a full listing, after which items that were never listed count as deleted.
     starts_over: bool = False
 
 
@@ -37,7 +37,7 @@ def _ask_again_below(source: Source, folders: set[str]) -> None:
         folders = set(children.filter(is_folder=True).values_list("key", flat=True))
 
 
-def note_listing(source: Source, listing: Listing) -> None:
+def record_listing(source: Source, listing: SourceListing) -> None:
     if listing.starts_over:
         source.round += 1
         source.listing_all_since = source.round
@@ -69,7 +69,7 @@ def end_listing(source: Source, *, allow_empty: bool, began: datetime) -> None:
             raise SourceProblem("empty")
         source.items.filter(listed_in__lt=since).update(gone=True)
         source.save(update_fields=["listing_all_since"])
-    # Not every change of permissions shows among a library's changes. So a file is asked again if its
-    # answer would be more than a day old at the next sync, but not twice in one long sync.
+    # The delta feed misses some permission changes. So refetch a file's permissions if they would be more
+    # than a day old at the next sync, but at most once per sync.
     too_old = timezone.now() + source.confirmation_interval - DAY
     source.items.filter(asked_at__lt=min(too_old, began)).update(asked_at=None)

@@ -17,7 +17,7 @@ NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class Root(models.Model):
-    """A server folder below which one tenant may follow folders. No policy: the sysadmin lists them all."""
+    """A server folder that one tenant may sync from. No row-level security: the sysadmin lists all."""
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", verbose_name=_("Tenant"))
     path = models.TextField(_("Folder"), unique=True)
@@ -51,15 +51,15 @@ class Source(TenantModel):
     drive_id = models.TextField(blank=True)
     # As Graph names it. Only this address is asked for site groups, never the one that was typed.
     site_url = models.TextField(blank=True)
-    # Where the listing goes on: the next page, or the changes since the last one.
+    # The listing's cursor: the next page, or the delta link.
     cursor = models.TextField(blank=True)
 
-    # Counts the listings. Rows note the round in which they were last dealt with, so that no clock matters.
+    # Incremented with each listing. Rows record the round in which they were last handled, instead of a time.
     round = models.PositiveIntegerField(default=0)
-    # The round in which a listing of everything began that has not ended yet.
+    # The round in which the current full listing began, if one is unfinished.
     listing_all_since = models.PositiveIntegerField(null=True)
 
-    # SharePoint. From this time on nobody reads its documents, unless a sync confirms the permissions first.
+    # SharePoint only. After this time its documents are unreadable until a sync confirms the permissions.
     closes_at = models.DateTimeField(null=True)
     # Whether the latest sync only confirms the permissions, and fetches nothing.
     only_permissions = models.BooleanField(default=False, db_default=False)
@@ -71,7 +71,7 @@ class Source(TenantModel):
     ended_at = models.DateTimeField(null=True)
     succeeded_at = models.DateTimeField(null=True)
     counts = models.JSONField(default=dict)
-    # A code and its detail, which `problems` words.
+    # An error code and its detail; `problems` has the messages.
     problem = models.CharField(max_length=30, blank=True)
     problem_detail = models.TextField(blank=True)
 
@@ -90,7 +90,7 @@ class Source(TenantModel):
 
 
 class NextSync(models.Model):
-    """The sweeper looks across tenants, so this table has no policy and holds only times."""
+    """When a source is next due. No row-level security, because the sweeper queries all tenants."""
 
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+")
     source = models.OneToOneField(Source, models.CASCADE, related_name="+")
@@ -146,7 +146,7 @@ class Item(TenantModel):
     size = models.BigIntegerField(default=0)
     version = models.TextField(blank=True)
     metadata = models.JSONField(default=dict)
-    # What the kind of source needs to find and recognise it again.
+    # Source-specific data to locate and recognise the item.
     marks = models.JSONField(default=dict)
     listed_in = models.PositiveIntegerField(default=0)
     gone = models.BooleanField(default=False)
@@ -156,12 +156,12 @@ class Item(TenantModel):
     stored_version = models.TextField(blank=True)
     fetched_in = models.PositiveIntegerField(default=0)
     problem = models.CharField(max_length=30, blank=True)
-    # The restrictions that its next version may belong under, for documents that it has "added" or "changed".
+    # Restrictions to apply to its next version, for its "added" or "changed" documents; see `restrictions`.
     suspicion = models.JSONField(default=dict, db_default={})
 
     # None: its permissions are not known, so nobody reads it.
     audience = models.ForeignKey(Audience, models.SET_NULL, null=True, related_name="items")
-    # None: they have to be asked for.
+    # None: the permissions must be fetched.
     asked_at = models.DateTimeField(null=True)
     asked_in = models.PositiveIntegerField(default=0)
     # Whether its documents' grants are those of its audience.
@@ -177,5 +177,5 @@ class Copy(TenantModel):
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="copies")
     document = models.OneToOneField(Document, models.CASCADE, related_name="source_copy")
-    # It was restricted on suspicion, and its owner has not decided yet.
+    # It was restricted as a possible copy of a restricted file, and its owner has not decided yet.
     in_doubt = models.BooleanField(default=False, db_default=False)

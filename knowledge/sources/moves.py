@@ -1,4 +1,4 @@
-"""Carries a source's deletions and moves over to its collection, in one transaction."""
+"""Applies a source's deletions and moves to its collection, in one transaction."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -25,7 +25,7 @@ def _path_below(above: str, name: str) -> str | None:
 def _places(items: list[Item]) -> tuple[dict[int, str], set[int]]:
     """The path of each item that can have one, and the items that have gone, alone or with a folder."""
     children = defaultdict(list)
-    # Of two names that are spelled alike here, the one that has a place keeps it.
+    # If two names normalise to the same path, the item that already has the path keeps it.
     for item in sorted(items, key=lambda item: (item.path is None, item.pk)):
         children[item.parent_key].append(item)
     paths: dict[int, str] = {}
@@ -80,7 +80,7 @@ def _move_documents(source: Source, moved: dict[int, Item], paths: dict[int, str
             source.items.filter(pk=item.pk).update(stored_version="")
             continue
         targets[document] = path
-        # Out of the way first, since two files may have swapped names. No real path starts with a slash.
+        # Use temporary paths first, since two files may have swapped names. No real path starts with "/".
         document.path = f"/{document.pk}"
     Document.objects.bulk_update(targets, ["path"], batch_size=500)
     folders: dict[str, Folder] = {}

@@ -1,4 +1,4 @@
-"""What can go wrong with a source, as codes, and how each reads."""
+"""Error codes of sources, and their messages."""
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -53,8 +53,8 @@ class SourceProblem(Exception):
         self.code, self.detail = code, detail
 
 
-class Wait(SourceProblem):
-    """It may pass. `seconds` is the server's own demand, if it made one."""
+class RetryLater(SourceProblem):
+    """A temporary failure. `seconds` is the server's Retry-After, if it sent one."""
 
     def __init__(self, code: str, seconds: float | None = None) -> None:
         super().__init__(code)
@@ -65,5 +65,5 @@ class ItemProblem(Exception):
     """One file or principal cannot be had, and the sync goes on without it."""
 
 
-def worded(code: str, detail: str = "") -> str:
+def problem_message(code: str, detail: str = "") -> str:
     return _((OF_SOURCES | OF_ITEMS)[code]) % {"detail": detail}

@@ -1,7 +1,7 @@
-"""Keeps a server folder's file closed if it may be a restricted one under another name, and asks its owner.
+"""Restricts a server folder's file that may be a renamed restricted file, and asks its owner to decide.
 
-Nothing on disk proves that a renamed and edited file is the old one: editors save to a new inode, and a new
-file often gets that of one just deleted. So every file that could be it is suspected.
+Nothing on disk proves that a renamed and edited file is the old one: editors save to a new inode, and inodes
+are reused after deletion. So every candidate is treated as a suspect.
 """
 
 from collections import defaultdict
@@ -47,7 +47,7 @@ def _distinct(restrictions: Iterable[Roles]) -> list[Roles]:
 
 
 def _size_and_time(version: str) -> str:
-    """Without the time of the inode's last change, which a mere rename sets."""
+    """Omits ctime, which a rename changes."""
     return version.rpartition(":")[0]
 
 
@@ -98,7 +98,7 @@ def note_suspects(source: Source, leaving: list[int]) -> None:
     remembered = source.lost_restrictions + [
         {"at": now, "roles": roles} for roles in _distinct(roles for _place, roles in vanished)
     ]
-    # An old one still counts in this sync, however long the interval is.
+    # An expired entry still applies to this sync, however long the interval is.
     source.lost_restrictions = [one for one in remembered if now - one["at"] < REMEMBERED.total_seconds()]
     source.save(update_fields=["lost_restrictions"])
 
@@ -124,8 +124,8 @@ def note_suspects(source: Source, leaving: list[int]) -> None:
         # A known file is suspected only if a restricted one may have been renamed over it.
         over = by_suffix[_suffix(item.name)] + by_version[_size_and_time(item.version)]
         over += swapped_in[_size_and_time(item.stored_version)]
-        # Two files that swapped names and were both edited look like two that were only edited.
-        # Restricted ones are spared that doubt, which would take the roles of both away.
+        # Two files that swapped names and were edited look like two that were only edited. Restricted files
+        # are not suspected of that, since both would lose their roles.
         over += [] if item in edited else edited_by_suffix[_suffix(item.name)]
         added = edited.get(item, []) + over if item.stored_version else anywhere
         item.suspicion = {
@@ -152,7 +152,7 @@ def restrictions_of_originals(source: Source, document: Document, *, is_new: boo
         closed = others.filter(Q(restricted=True) | Q(folder__lineage__overlap=folders))
         originals += closed.filter(Q(content__in=same) | Q(incoming__in=same))
     if is_new:
-        # Not those in doubt, or one suspicion would breed the next.
+        # Exclude suspects, or suspicion would spread from file to file.
         alike = others.filter(restricted=True, path__iendswith=_suffix(document.path))
         name = _name_words(document)
         originals += (one for one in alike.exclude(source_copy__in_doubt=True) if _name_words(one) in name)
@@ -173,8 +173,8 @@ def _owners_who_may_follow(source: Source) -> list[Member]:
     return [owner for owner in owners if roots_for(owner).filter(path=root).exists()]
 
 
-def close_suspect(source: Source, document: Document, restrictions: list[Roles]) -> None:
-    """Leave it to those whom all the restrictions let in. Call it in the transaction that stores it."""
+def restrict_suspect(source: Source, document: Document, restrictions: list[Roles]) -> None:
+    """Restricts it to those whom all the restrictions admit. Call it in the transaction that stores it."""
     if not restrictions:
         return
     in_force = _in_force(document)

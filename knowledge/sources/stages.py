@@ -1,7 +1,7 @@
-"""The stages of a sync. Each call does a short piece of one, and returns a function that writes it.
+"""The stages of a sync. Each call does a short batch of work and returns a function that saves it.
 
-What is left to do stands in the items, so a sync that ends early is taken up by the next. Permissions come
-before moves and contents, so that a lost right never waits for a download.
+Remaining work is recorded on the items, so the next sync resumes one that ended early. Permissions come
+before moves and contents, so that revoking access never waits for a download.
 """
 
 import time
@@ -18,10 +18,10 @@ from jobs.models import Run
 from jobs.registry import RunData
 from knowledge.sources import access
 from knowledge.sources.downloads import Fetched, store
-from knowledge.sources.listings import end_listing, files_of, note_listing
+from knowledge.sources.listings import end_listing, files_of, record_listing
 from knowledge.sources.models import Item, Principal, Source
 from knowledge.sources.moves import arrange, remove_empty_folders
-from knowledge.sources.problems import ItemProblem, SourceProblem, Wait
+from knowledge.sources.problems import ItemProblem, RetryLater, SourceProblem
 from parsing.errors import Unreadable
 
 BATCH = 25
@@ -42,7 +42,7 @@ class SyncData(RunData):
     # The source's round when the sync began. Files fetched in a later one are not fetched again.
     after_round: int = 0
     counts: dict[str, int] = {}
-    # How often the source has made the listing start over, and when the last listing ended.
+    # How often the source forced a restart of the listing, and when the last listing ended.
     fresh_starts: int = 0
     listed_at: float = 0
     # The code and detail that are shown if the sync does not succeed.
@@ -56,11 +56,11 @@ class Step:
     remote: Any
     options: SyncData
     cleanup: ExitStack
-    # Set once the first row has gone unanswered so often that it must not hold up the others.
+    # Set once the first row has failed so often that it is skipped.
     may_skip: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     # Set if the source asked for a pause after a part of the batch.
-    pause: Wait | None = None
+    pause: RetryLater | None = None
 
     def each(
         self, rows: Iterable[Row], ask: Callable[[Row], Answer], unanswered: Answer
@@ -70,7 +70,7 @@ class Step:
         for row in rows:
             try:
                 answers.append((row, ask(row)))
-            except Wait as wait:
+            except RetryLater as wait:
                 if not answers and self.may_skip and wait.code == "unreachable":
                     self.counts["skipped"] += 1
                     return [(row, unanswered)]
@@ -112,7 +112,7 @@ def _list(step: Step) -> Write:
         if data.fresh_starts > MOST_FRESH_STARTS:
             raise SourceProblem("bad_reply", "HTTP 410")
         source.round += 1
-        note_listing(source, listing)
+        record_listing(source, listing)
         if not listing.is_last:
             return "list"
         end_listing(source, allow_empty=allow_empty, began=run.created_at)

@@ -1,4 +1,4 @@
-"""How a source's syncs went, as its owner may know it: counts of everything, names only of what they read."""
+"""A source's sync status for its owner: counts of all files, but names only of those the owner may read."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +10,7 @@ from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.sources.listings import files_of
 from knowledge.sources.models import Item, NextSync, Source
-from knowledge.sources.problems import OF_ITEMS, worded
+from knowledge.sources.problems import OF_ITEMS, problem_message
 from knowledge.sources.stages import SyncData
 from tenants.models import Member
 
@@ -71,7 +71,7 @@ def _remarks(viewer: Member | None, source: Source) -> list[Remark]:
         if count := items.count():
             first = items.exclude(path=None).select_related("audience").order_by("path")[:MOST_NAMES]
             paths = [item.path or "" for item in first if viewer is None or _may_know(viewer, source, item)]
-            remarks.append(Remark(code, worded(code), count, paths))
+            remarks.append(Remark(code, problem_message(code), count, paths))
     return remarks
 
 
@@ -85,6 +85,6 @@ def status_of(viewer: Member | None, source: Source) -> Status:
         running=run is not None,
         next_at=NextSync.objects.filter(source=source).values_list("at", flat=True).first(),
         counts={name: counts.get(name, 0) for name in COUNTS},
-        error=worded(source.problem, source.problem_detail) if source.problem else "",
+        error=problem_message(source.problem, source.problem_detail) if source.problem else "",
         remarks=_remarks(viewer, source),
     )

@@ -18,15 +18,15 @@ from knowledge.models import Content
 from knowledge.sharing import lock_collections
 from knowledge.sources.folders import ServerFolder
 from knowledge.sources.models import NextSync, Source
-from knowledge.sources.problems import SourceProblem, Wait
+from knowledge.sources.problems import RetryLater, SourceProblem
 from knowledge.sources.stages import STAGES, Step, SyncData
 from tenants.isolation import in_tenant
 
 SYNC = "sources.sync"
 STEP = "sources.step"
-# Pauses in a row, without any progress, after which the sync gives up.
+# The sync gives up after this many consecutive pauses without progress.
 MOST_WAITS = {"throttled": 10, "unreachable": 3}
-# Files or groups that one sync may pass over for lack of an answer. More mean that the source is down.
+# How many unanswered files or groups one sync may skip. More than that means the source is down.
 MOST_SKIPPED = 5
 LONGEST_WAIT_SECONDS = 6 * 3600
 STARTS_PER_SWEEP = 10
@@ -34,7 +34,7 @@ RETRY_PERMISSIONS = timedelta(hours=1)
 
 
 def schedule(source: Source, *, only_permissions: bool = False) -> None:
-    """A library is tried again soon, until a sync that confirms its permissions puts that off."""
+    """Sets the next sync. A library also gets an early retry, postponed once permissions are confirmed."""
     now, minutes = timezone.now(), source.interval_minutes
     if not (minutes or source.has_permissions):
         NextSync.objects.filter(source=source).delete()
@@ -93,7 +93,7 @@ def _remote(source: Source) -> Any:
     return Library(source)
 
 
-def _go_on(run: Run, pause: Wait | None, waits: int) -> None:
+def _go_on(run: Run, pause: RetryLater | None, waits: int) -> None:
     """A new job rather than a new attempt, since being throttled is no failure."""
     add_job(run, STEP, waits=waits)
     if pause:
@@ -138,7 +138,7 @@ def take_step(work: Work) -> None:
         _perform(work, source)
     except SourceProblem as problem:
         with work.commit() as run:
-            if isinstance(problem, Wait) and work.args["waits"] < MOST_WAITS[problem.code]:
+            if isinstance(problem, RetryLater) and work.args["waits"] < MOST_WAITS[problem.code]:
                 _go_on(run, problem, work.args["waits"] + 1)
             else:
                 _fail(run, problem.code, problem.detail)

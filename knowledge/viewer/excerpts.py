@@ -13,7 +13,7 @@ REACH = 8000
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPiece:
     text: str
     marked: bool = False
     # The viewer scrolls to it.
@@ -21,16 +21,16 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Passage:
+class ExcerptBlock:
     kind: Literal["heading", "paragraph", "table"]
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[TextPiece] = field(default_factory=list)
     # Each row's kind and cells.
-    rows: Sequence[tuple[str, list[list[Piece]]]] = field(default_factory=list)
+    rows: Sequence[tuple[str, list[list[TextPiece]]]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Excerpt:
-    passages: list[Passage]
+    passages: list[ExcerptBlock]
     # Where the excerpts before and after this one are, if there are any.
     earlier: int | None
     later: int | None
@@ -39,10 +39,10 @@ class Excerpt:
 def excerpt(form: ParsedDocument, spans: Sequence[Span], at: int) -> Excerpt:
     first, last = max(0, at - REACH), min(len(form.text), at + REACH)
 
-    def pieces(start: int, end: int) -> list[Piece]:
+    def pieces(start: int, end: int) -> list[TextPiece]:
         cuts = sorted({start, end, *(cut for span in (*spans, (at,)) for cut in span if start < cut < end)})
         return [
-            Piece(form.text[left:right], any(a <= left and right <= b for a, b in spans), left == at)
+            TextPiece(form.text[left:right], any(a <= left and right <= b for a, b in spans), left == at)
             for left, right in pairwise(cuts)
         ]
 
@@ -52,7 +52,7 @@ def excerpt(form: ParsedDocument, spans: Sequence[Span], at: int) -> Excerpt:
         if start >= end:
             continue
         if block.table is None:
-            passages.append(Passage(block.kind, pieces(start, end)))
+            passages.append(ExcerptBlock(block.kind, pieces(start, end)))
             continue
         # The header stays in view of rows that are far below it.
         rows = [
@@ -61,5 +61,5 @@ def excerpt(form: ParsedDocument, spans: Sequence[Span], at: int) -> Excerpt:
             if (row.start < end and start < row.end)
             or (row.kind == "header" and block.start <= row.start < end)
         ]
-        passages.append(Passage("table", rows=rows))
+        passages.append(ExcerptBlock("table", rows=rows))
     return Excerpt(passages, first if first else None, last if last < len(form.text) else None)

@@ -17,7 +17,7 @@ from tenants.errors import Refusal
 WIDTH = 1500
 SECONDS = 20
 MEMORY_BYTES = 1_000_000_000
-# Each costs a process, and someone who holds an arrow key asks for many.
+# Limits concurrent renders: each needs a process, and holding an arrow key requests many.
 _at_once = threading.BoundedSemaphore(2)
 
 

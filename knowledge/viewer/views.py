@@ -1,4 +1,4 @@
-"""The viewer's routes. Each asks for today's rights."""
+"""The viewer's routes. Each checks current permissions."""
 
 import re
 from collections.abc import Callable
@@ -52,7 +52,7 @@ def show(request: MemberRequest, document_id: int, shared: Shared) -> HttpRespon
 @require_GET
 @member_view
 def page_image(request: MemberRequest, document_id: int, number: int, shared: Shared) -> HttpResponse:
-    """A browser may keep the image, but must ask again each time, so that a revoked right holds."""
+    """The browser may cache the image but must revalidate it, so that revoking access takes effect."""
     document = _document(request.member, document_id, shared)
     check_page(document, number)
     headers = {"ETag": f'"{document.content_id}-{number}"', "Cache-Control": "private, no-cache"}

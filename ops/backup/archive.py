@@ -132,7 +132,7 @@ def _checked(tar: tarfile.TarFile, path: Path) -> Iterator[tuple[str, Any]]:
 
 @dataclass
 class _Guarded:
-    """A file that was cut short fails in the hands of its reader, outside `members`."""
+    """Reports a truncated archive, whose error is raised while the caller reads, outside `members`."""
 
     source: _Counted
     path: Path

@@ -1,7 +1,7 @@
-"""Writes a backup of a running system, without holding anything up.
+"""Backs up a running system without locking it.
 
-A stored file never changes, and is deleted only after its row. So the files that a snapshot of the database
-names are copied, and if one has gone meanwhile, a newer snapshot is taken, which lacks its row too.
+Stored files are immutable and are deleted only after their row. So we copy the files that a database snapshot
+refers to. If one has been deleted meanwhile, we take a newer snapshot, which no longer has its row.
 """
 
 import shutil
@@ -38,7 +38,7 @@ class Saved:
 def save(*, owner: psycopg.Connection, archive: Writer) -> Saved:
     _save_secrets(archive)
     with closing(_Files(archive)) as files:
-        # Most files are copied outside a transaction, since a long one keeps PostgreSQL from clearing up.
+        # Copy most files outside a transaction, since a long one blocks VACUUM.
         with tables.transaction(owner):
             files.want(tables.stored_files(owner))
         files.copy_new()
@@ -93,7 +93,7 @@ class _Files:
         self._names.executemany("INSERT OR IGNORE INTO wanted VALUES (?)", ((name,) for name in names))
 
     def copy_new(self) -> bool:
-        """Whether all were there. One that a later snapshot still names was not deleted, but is lost."""
+        """Whether all files existed. A missing one that is still in a later snapshot counts as lost."""
         complete = True
         new = self._names.execute("SELECT name FROM wanted WHERE name NOT IN (SELECT name FROM tried)")
         with ThreadPoolExecutor(AT_ONCE) as pool:

@@ -21,7 +21,7 @@ from django.db.migrations.loader import MigrationLoader
 from psycopg.sql import SQL, Identifier
 
 from host.daemons import wait_for
-from host.disk import force_to_disk
+from host.disk import fsync_files
 from host.errors import HostError
 from ops.backup import tables
 from ops.backup.archive import BLOCK, DATABASE, FILES, Backup, members, too_new
@@ -38,7 +38,7 @@ _OTHERS = """
 
 
 def require_restorable(backup: Backup) -> None:
-    """What can be refused without a server."""
+    """The checks that need no database server."""
     on_disk = MigrationLoader(None).disk_migrations
     known = {*on_disk, *(tuple(old) for migration in on_disk.values() for old in migration.replaces)}
     if not _migrations(backup) <= known:
@@ -62,7 +62,7 @@ def restore(*, owner: psycopg.Connection, backup: Backup) -> int:
 def _fill(owner: psycopg.Connection, backup: Backup) -> int:
     _migrate_to(_migrations(backup), tables.applied_migrations(owner))
     columns, dropped, count = backup.contents["columns"], set(backup.contents["dropped"]), 0
-    # What no migration has made is somebody else's table, which shared the database.
+    # Skip tables that no migration creates: they belong to another application in the same database.
     ours = tables.columns_by_table(owner)
     with (
         _storing() as uploads,
@@ -106,7 +106,7 @@ def _is_in_use(owner: psycopg.Connection, lock_holder: int) -> bool:
     states = [state for (state,) in owner.execute(_OTHERS, [lock_holder])]
     if owner.execute("SELECT pg_backend_pid()").fetchone() == (owner.info.backend_pid,):
         return bool(states)
-    # A pooler keeps idle sessions after its clients have gone, so there the workers' reports must tell.
+    # A pooler keeps idle sessions open without clients, so behind one we go by the workers' heartbeats.
     return any(state != "idle" for state in states) or len(unattended_queues()) < len(Queue)
 
 
@@ -156,7 +156,7 @@ def _store(name: str, copy: IO[bytes]) -> None:
     with copy:
         default_storage.save(name, File(copy))
     if not uses_s3():
-        force_to_disk([Path(default_storage.path(name))])
+        fsync_files([Path(default_storage.path(name))])
 
 
 @contextmanager

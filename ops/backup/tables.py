@@ -30,7 +30,7 @@ _COUNTERS = f"""
     FROM ({_OURS}) t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 AND NOT attisdropped,
     pg_get_serial_sequence(t.oid::regclass::text, attname) counter WHERE counter IS NOT NULL
 """
-# Each gives the statement that takes something away for the load, and the one that brings it back.
+# Each query returns pairs of statements: one drops an object before the load, the other recreates it.
 _FOREIGN_KEYS = f"""
     SELECT format('ALTER TABLE %I DROP CONSTRAINT %I', relname, conname),
            format('ALTER TABLE %I ADD CONSTRAINT %I %s', relname, conname, pg_get_constraintdef(k.oid))
@@ -78,12 +78,12 @@ def applied_migrations(owner: psycopg.Connection) -> set[tuple[str, str]]:
 
 
 def counters(owner: psycopg.Connection) -> list[tuple[str, str, int]]:
-    """Kept, because the highest id may have been deleted, and an id must never mean two things."""
+    """Sequence values: the row with the highest id may be deleted, and an id must never be reused."""
     return [row for row in owner.execute(_COUNTERS) if row[2] is not None]
 
 
 def stored_files(owner: psycopg.Connection) -> Iterator[str]:
-    """A tenant's column `file` holds a name in the storage. A tenant that is being deleted needs none."""
+    """The storage names in the `file` columns of tenant tables, except for tenants that are being deleted."""
     query = "COPY (SELECT file FROM {} WHERE file <> '' AND tenant_id IN ({})) TO STDOUT"
     kept = SQL("SELECT id FROM tenants_tenant WHERE NOT deleting")
     for table, columns in columns_by_table(owner).items():

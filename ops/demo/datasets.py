@@ -45,7 +45,7 @@ def _files() -> dict[str, str]:
 
 @transaction.atomic
 def add_datasets(tenant: Tenant) -> None:
-    """In the tenant. If any part of them is there, the demo's users are in charge of the rest."""
+    """Call inside the tenant. Does nothing if any part exists, so that users' changes are preserved."""
     if Collection.objects.filter(name=COLLECTION) or Profile.objects.filter(slug__in=(ANALYST, ALL_TOOLS)):
         return
     collection = create_collection(actor=None, title=_("Sales (invented)"), name=COLLECTION, datasets=True)

@@ -1,4 +1,4 @@
-"""Prints the demo: one request with its table, then the way in."""
+"""Prints the demo: one request with its table, then the sign-in details."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from agents.models import Message
 from agents.profiles import usable_profile
 from jobs.models import Run
 from ops.demo.datasets import add_datasets
-from ops.demo.tenant import ACCOUNTS, ADMIN, PROFILE, Account, member_of, set_up_demo
+from ops.demo.tenant import ACCOUNTS, ADMIN, PROFILE, DemoAccount, member_of, set_up_demo
 from ops.demo.workflows import add_workflows
 from tables.terminal import answer_in_terminal, print_answer
 from tenants.errors import Refusal
@@ -65,5 +65,5 @@ def _show_answer(member: Member) -> None:
         answer_in_terminal(member, usable_profile(member, PROFILE), request)
 
 
-def _password(account: Account, member: Member) -> str:
+def _password(account: DemoAccount, member: Member) -> str:
     return account.password if check_password(account.password, member.user.password) else "(changed since)"

@@ -25,7 +25,7 @@ TENANT, COLLECTION, PROFILE = "demo", "samples", "tables"
 
 
 @dataclass(frozen=True)
-class Account:
+class DemoAccount:
     title: str
     name: str
     email: str
@@ -38,13 +38,13 @@ class Account:
         return str(settings.HOME.secret(f"demo-{self.email}"))[:16]
 
 
-SYSADMIN = Account(
+SYSADMIN = DemoAccount(
     "sysadmin", gettext_noop("Demo sysadmin"), "sysadmin@demo.example", Role.READER, sysadmin=True
 )
-ADMIN = Account(
+ADMIN = DemoAccount(
     "tenant admin", gettext_noop("Demo tenant admin"), "admin@demo.example", Role.OWNER, admin=True
 )
-USER = Account("user", gettext_noop("Demo user"), "user@demo.example", Role.EDITOR)
+USER = DemoAccount("user", gettext_noop("Demo user"), "user@demo.example", Role.EDITOR)
 ACCOUNTS = (SYSADMIN, ADMIN, USER)
 
 
@@ -78,7 +78,7 @@ def _add_assistant() -> None:
         )
 
 
-def member_of(tenant: Tenant, account: Account) -> Member | None:
+def member_of(tenant: Tenant, account: DemoAccount) -> Member | None:
     return tenant.members.filter(user__email=account.email).select_related("user").first()
 
 

@@ -32,7 +32,7 @@ PROFILES = {
 
 @transaction.atomic
 def add_workflows(tenant: Tenant) -> None:
-    """In the tenant. If any part of them is there, the demo's users are in charge of the rest."""
+    """Call inside the tenant. Does nothing if any part exists, so that users' changes are preserved."""
     if Collection.objects.filter(name__in=COLLECTIONS) or Profile.objects.filter(slug__in=PROFILES):
         return
     collections = {name: _collection(tenant, name) for name in COLLECTIONS}

@@ -1,1 +1,1 @@
-"""`auslese doctor`: checks that say what is wrong and how to mend it, and mend nothing themselves."""
+"""`auslese doctor`: read-only checks that report problems and how to fix them."""

@@ -1,4 +1,4 @@
-"""Runs the checks, each as far as those before it allow, and prints the findings."""
+"""Runs the checks, skips those whose prerequisites failed, and prints the findings."""
 
 import json
 import os
@@ -29,14 +29,20 @@ def doctor(arguments: list[str]) -> int:
     failed = False
     for finding in _guarded("settings", _findings(options)):
         failed |= finding.state == "failed"
-        print(json.dumps(asdict(finding)) if options.json else _worded(finding), flush=True)
+        print(_as_json(finding) if options.json else _format_finding(finding), flush=True)
     return int(failed)
 
 
-def _worded(finding: Finding) -> str:
+def _as_json(finding: Finding) -> str:
+    fields = asdict(finding)
+    fields["mend"] = fields.pop("fix")  # The documented key.
+    return json.dumps(fields)
+
+
+def _format_finding(finding: Finding) -> str:
     state = "FAILED" if finding.state == "failed" else finding.state
-    mend = f"\n{'':<29}Mend: {finding.mend}" if finding.mend else ""
-    return f"{state:<9}{finding.check:<20}{finding.text}{mend}"
+    fix = f"\n{'':<29}Fix: {finding.fix}" if finding.fix else ""
+    return f"{state:<9}{finding.check:<20}{finding.text}{fix}"
 
 
 def _guarded(check: str, findings: Iterable[Finding]) -> Generator[Finding, None, bool]:
@@ -48,8 +54,8 @@ def _guarded(check: str, findings: Iterable[Finding]) -> Generator[Finding, None
             yield finding
     except HostError as error:
         # Its cause comes first, and the next step in a further line or sentence.
-        text, _, mend = str(error).partition("\n" if "\n" in str(error) else ". ")
-        yield Finding(check, "failed", text, " ".join(mend.split()) or "Correct this, then check again.")
+        text, _, fix = str(error).partition("\n" if "\n" in str(error) else ". ")
+        yield Finding(check, "failed", text, " ".join(fix.split()) or "Correct this, then check again.")
         return False
     except Exception as error:
         text = f"The check broke off with {type(error).__name__}: {one_line(error)}"
@@ -130,7 +136,7 @@ def _database(platform: Platform) -> Iterator[Finding]:
 
 
 def _limited(owner: psycopg.Connection, findings: Iterator[Finding]) -> Iterator[Finding]:
-    """The time limit is set for one transaction, so that a pooler passes it on to nobody else."""
+    """Sets the statement timeout per transaction, so that it does not leak to a pooler's other clients."""
     with owner.transaction():
         owner.execute("SET LOCAL statement_timeout = '30s'")
         yield from findings

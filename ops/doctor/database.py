@@ -36,7 +36,7 @@ def migrations(owner: psycopg.Connection) -> Iterator[Finding]:
 
 
 def isolation(owner: psycopg.Connection) -> Iterator[Finding]:
-    """Every start asks this too, and is refused if anything fails."""
+    """Also runs at every start, which is aborted if a check fails."""
     findings = list(row_level_security(owner))
     if all(finding.state == "ok" for finding in findings):
         findings = list(application_role()) or findings
@@ -65,8 +65,8 @@ def row_level_security(owner: psycopg.Connection) -> Iterator[Finding]:
             problems.append(Finding(SECURITY, "failed", text, f"Stop Auslese, then run {MIGRATE}."))
     except psycopg.Error as error:
         text = f"Cannot query as {settings.DATABASE_APP_ROLE}: {one_line(error)}"
-        mend = f"As a superuser, `GRANT {settings.DATABASE_APP_ROLE} TO {owner.info.user}`; then {MIGRATE}."
-        problems.append(Finding(SECURITY, "failed", text, mend))
+        fix = f"As a superuser, `GRANT {settings.DATABASE_APP_ROLE} TO {owner.info.user}`; then {MIGRATE}."
+        problems.append(Finding(SECURITY, "failed", text, fix))
     text = (
         f"{len(tables)} tables have their policies, and the role is restricted. "
         f"In the {probed} that hold a tenant's rows, a query without that tenant saw nothing."
@@ -123,16 +123,16 @@ def _role(owner: psycopg.Connection) -> Iterator[Finding]:
     if found is None:
         yield Finding(SECURITY, "failed", f"The role {role} is missing.", f"Run {MIGRATE}.")
     elif found[0]:
-        mend = f"As a superuser: `ALTER ROLE {role} NOSUPERUSER NOBYPASSRLS`."
-        yield Finding(SECURITY, "failed", f"The role {role} may pass by all policies.", mend)
+        fix = f"As a superuser: `ALTER ROLE {role} NOSUPERUSER NOBYPASSRLS`."
+        yield Finding(SECURITY, "failed", f"The role {role} may pass by all policies.", fix)
     elif found[1]:
         user = owner.info.user
-        mend = f"As a superuser: `REASSIGN OWNED BY {role} TO {user}` and `REVOKE {user} FROM {role}`."
-        yield Finding(SECURITY, "failed", f"The role {role} has an owner's rights to tables.", mend)
+        fix = f"As a superuser: `REASSIGN OWNED BY {role} TO {user}` and `REVOKE {user} FROM {role}`."
+        yield Finding(SECURITY, "failed", f"The role {role} has an owner's rights to tables.", fix)
 
 
 def _is_seen(owner: psycopg.Connection, table: str) -> bool | None:
-    """None without a row to ask for. Asking for one known row spares reading a large table to its end."""
+    """Whether the application role sees a known row; None if there is none. Avoids scanning a large table."""
     name = sql.Identifier(table)
     mixed = {model._meta.db_table for model in apps.get_models() if issubclass(model, PlatformOrTenantModel)}
     condition = sql.SQL("tenant_id IS NOT NULL" if table in mixed else "true")

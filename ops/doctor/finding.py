@@ -1,4 +1,4 @@
-"""What a check says."""
+"""The result of a doctor check."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ class Finding:
     # "warning": Auslese works, but not fully, or the check could not be made.
     state: Literal["ok", "warning", "failed"]
     text: str
-    mend: str = ""
+    fix: str = ""
 
 
 def one_line(error: BaseException) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from host.home import cache_folder
 from host.postgres import OPEN_CACHE
 from ops.doctor.finding import Finding, one_line
-from providers.client import Client, Patience
+from providers.client import Client, RetryPolicy
 from providers.connection import Connection, environment_connection, environment_model
 from providers.embeddings.default import default_name
 from providers.embeddings.preparation import ModelSource, prepare, read_card
@@ -16,7 +16,7 @@ from providers.types import ModelError
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 
-PATIENCE = Patience(attempts=1, replies=1, timeout=60)
+PATIENCE = RetryPolicy(attempts=1, replies=1, timeout=60)
 SENTENCE = prompt("probe_reply")
 FETCH = "`auslese doctor --fetch`"
 
@@ -31,8 +31,8 @@ def endpoints(*, call: bool, stored: bool) -> Iterator[Finding]:
     """`stored`: also those in the database."""
     found = []
     if environment_model():
-        mend = "Check AUSLESE_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY."
-        found.append(_ask(f"AUSLESE_MODEL ({environment_model()})", environment_connection, mend, call=call))
+        fix = "Check AUSLESE_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY."
+        found.append(_ask(f"AUSLESE_MODEL ({environment_model()})", environment_connection, fix, call=call))
     for tenant in (None, *Tenant.objects.filter(suspended=False).order_by("slug")) if stored else ():
         with in_tenant(tenant.pk if tenant else None):
             found += _stored_endpoints(tenant, call=call)
@@ -48,15 +48,15 @@ def _stored_endpoints(tenant: Tenant | None, *, call: bool) -> Iterator[Finding]
     )
     for endpoint in Endpoint.objects.filter(tenant=tenant).order_by("name"):
         embeds = endpoint.kind == Endpoint.Kind.EMBEDDING
-        mend = f"Correct it under Models at {place}, or start its server."
-        yield _ask(f"“{endpoint.name}” of {whose}", endpoint.connection, mend, call=call, embeds=embeds)
+        fix = f"Correct it under Models at {place}, or start its server."
+        yield _ask(f"“{endpoint.name}” of {whose}", endpoint.connection, fix, call=call, embeds=embeds)
     for choice in TaskModel.objects.filter(tenant=tenant, endpoint=None):
         text = f"The model that {whose} chose for the task “{choice.task}” was deleted."
         yield Finding("models", "failed", text, f"Choose another under Task models at {place}.")
 
 
 def _ask(
-    name: str, connect: Callable[[], Connection | None], mend: str, *, call: bool, embeds: bool = False
+    name: str, connect: Callable[[], Connection | None], fix: str, *, call: bool, embeds: bool = False
 ) -> Finding:
     try:
         connection = connect()
@@ -68,7 +68,7 @@ def _ask(
         else:
             client.chat([{"role": "user", "content": SENTENCE}], step="test", max_tokens=200)
     except ModelError as error:
-        return Finding("models", "failed", f"{name}: {error}", mend)
+        return Finding("models", "failed", f"{name}: {error}", fix)
     return Finding("models", "ok", f"{name} answers.")
 
 
@@ -76,7 +76,7 @@ def embedding_model(*, fetch: bool) -> Iterator[Finding]:
     if (name := default_name()) is None:
         yield Finding("embedding", "ok", "The local model is switched off.")
         return
-    mend = "Correct AUSLESE_EMBEDDING_MODEL, or check the connection to the hub (HF_ENDPOINT, HTTPS_PROXY)."
+    fix = "Correct AUSLESE_EMBEDDING_MODEL, or check the connection to the hub (HF_ENDPOINT, HTTPS_PROXY)."
     try:
         source = ModelSource(name)
         if not read_card(source.prepared) and (fetch or source.folder):
@@ -87,10 +87,10 @@ def embedding_model(*, fetch: bool) -> Iterator[Finding]:
             return
         from providers.embeddings.local import LocalEmbedder
 
-        mend = f"Delete {source.prepared}, then run {FETCH}."
+        fix = f"Delete {source.prepared}, then run {FETCH}."
         vectors = LocalEmbedder(source.prepared, card).embed([SENTENCE], query=True)
     # The libraries raise bare exceptions for a damaged file.
     except Exception as error:
-        yield Finding("embedding", "failed", one_line(error), mend)
+        yield Finding("embedding", "failed", one_line(error), fix)
     else:
         yield Finding("embedding", "ok", f"{name} gives vectors of {vectors.shape[1]} dimensions.")

@@ -25,8 +25,8 @@ def redis_server(url: str) -> Iterator[Finding]:
             # A full server and a replica answer a ping too.
             client.set("auslese:doctor", 1, ex=1)
     except (redis.RedisError, ValueError) as error:
-        mend = "Start Redis or give it memory. If you have set REDIS_URL, correct it."
-        yield Finding("redis", "failed", one_line(error), mend)
+        fix = "Start Redis or give it memory. If you have set REDIS_URL, correct it."
+        yield Finding("redis", "failed", one_line(error), fix)
     else:
         yield Finding("redis", "ok", "It answers and takes writes.")
 
@@ -37,8 +37,8 @@ def workers(*, expected: bool) -> Iterator[Finding]:
         yield Finding("workers", "warning", "Auslese is not running.", "Start it with `auslese serve`.")
         return
     for queue in missing:
-        mend = f"Start `auslese worker --queue {queue}` or `auslese serve`. If one runs, read its log."
-        yield Finding("workers", "failed", f"No worker has reported for the queue {queue}.", mend)
+        fix = f"Start `auslese worker --queue {queue}` or `auslese serve`. If one runs, read its log."
+        yield Finding("workers", "failed", f"No worker has reported for the queue {queue}.", fix)
     if not missing:
         yield Finding("workers", "ok", "Both queues have one.")
 
@@ -54,12 +54,12 @@ def file_store() -> Iterator[Finding]:
         finally:
             default_storage.delete(name)
     except OSError as error:
-        yield Finding("file store", "failed", error.strerror or one_line(error), _store_mend(error))
+        yield Finding("file store", "failed", error.strerror or one_line(error), _storage_fix(error))
     else:
         yield Finding("file store", "ok", "A file was written, read and deleted.")
 
 
-def _store_mend(error: OSError) -> str:
+def _storage_fix(error: OSError) -> str:
     if isinstance(error, NoBucket):
         return "Correct AUSLESE_S3_URL, or start Auslese, which makes the bucket."
     if uses_s3():
@@ -77,18 +77,18 @@ def stored_files(owner: psycopg.Connection) -> Iterator[Finding]:
         return
     if missing:
         text = f"{missing} of the {len(names)} newest originals are not in it."
-        mend = "Give every process the same AUSLESE_S3_URL or home folder, or restore a backup."
-        yield Finding("file store", "failed", text, mend)
+        fix = "Give every process the same AUSLESE_S3_URL or home folder, or restore a backup."
+        yield Finding("file store", "failed", text, fix)
 
 
 def disks(folders: Mapping[str, Path]) -> Iterator[Finding]:
     """`folders` are named by the variable that moves them."""
     for variable, folder in folders.items():
         free = shutil.disk_usage(folder).free
-        text, mend = f"{free / 2**30:.1f} GB are free for {folder}.", f"Free some space, or move {variable}."
+        text, fix = f"{free / 2**30:.1f} GB are free for {folder}.", f"Free some space, or move {variable}."
         if not has_room(folder, 0):
-            yield Finding("disk", "failed", text, mend)
+            yield Finding("disk", "failed", text, fix)
         elif free < LITTLE_BYTES:
-            yield Finding("disk", "warning", text, mend)
+            yield Finding("disk", "warning", text, fix)
         else:
             yield Finding("disk", "ok", text)

@@ -15,7 +15,7 @@ from ops.launch.model import add_model_option, provide_model
 from ops.launch.platform import Platform
 
 WITH_COMMANDS = ("administration", "ops", "agents", "knowledge", "accounts", "tenants")
-# These keep their jobs to themselves, so they use their own model even while `serve` runs with another.
+# These commands run their jobs in-process, so they use their own model even while `serve` uses another.
 WITH_OWN_MODEL = ("extract",)
 # Of Django's own commands: those that work on the schema, and those that need no server.
 AS_OWNER = ("migrate", "makemigrations", "showmigrations", "sqlmigrate", "squashmigrations", "dbshell")
@@ -73,7 +73,7 @@ def _execute(platform: Platform, name: str, arguments: list[str], *, shown_as: s
     handle_default_options(parsed)
     options = vars(parsed)
     try:
-        # What a command can refuse from its arguments alone is refused before anything is started or fetched.
+        # Validate the arguments before starting or downloading anything.
         getattr(command, "check_options", lambda _: None)(options)
         with _provided(platform, command, name, options.pop("local_model", None)):
             command.execute(*options.pop("args", ()), **options)

@@ -23,7 +23,7 @@ _EXAMPLES = {
 
 
 class Platform:
-    """Making one starts nothing. Settings are read once, so it is made before anything else of Django's."""
+    """The constructor starts nothing. Create it before using Django, which reads settings only once."""
 
     def __init__(self) -> None:
         self.home = Home.from_environment()
@@ -40,7 +40,7 @@ class Platform:
             os.environ[name] = os.environ.get(name) or url
         if not os.environ.get("AUSLESE_URL") and address_file(self.home).exists():
             os.environ["AUSLESE_URL"] = address_file(self.home).read_text()
-        # Loading makes little garbage, and searching for it takes a fifth of the time.
+        # Imports create little garbage, and garbage collection takes a fifth of their time.
         gc.disable()
         django.setup()
         gc.freeze()
@@ -92,7 +92,7 @@ def _require_isolation(owner: psycopg.Connection) -> None:
     from ops.doctor.database import isolation
 
     if failed := [finding for finding in isolation(owner) if finding.state == "failed"]:
-        causes = "\n".join(f"{finding.text} {finding.mend}" for finding in failed)
+        causes = "\n".join(f"{finding.text} {finding.fix}" for finding in failed)
         raise HostError(f"Auslese does not start, because tenants would not be kept apart.\n{causes}")
 
 

@@ -22,7 +22,7 @@ _STAMP = "SELECT obj_description(to_regclass('django_migrations'), 'pg_class')"
 
 
 def owner_connection() -> psycopg.Connection:
-    """Behind a pooler its session changes with each transaction, so set and prepare nothing for longer."""
+    """Behind a pooler each transaction may get another session, so keep no session state on it."""
     try:
         return psycopg.connect(
             os.environ["DATABASE_URL"], autocommit=True, connect_timeout=10, prepare_threshold=None
@@ -35,7 +35,7 @@ def owner_connection() -> psycopg.Connection:
 
 
 def migrate_if_needed(owner: psycopg.Connection) -> None:
-    """The stamp is set last, so a start that was killed before the policies were in place is done again."""
+    """Writes the schema fingerprint last, so a start that is killed before the policies exist is repeated."""
     wanted = _fingerprint()
     if owner.execute(_STAMP).fetchone() == (wanted,):
         return
@@ -50,9 +50,9 @@ def migrate_if_needed(owner: psycopg.Connection) -> None:
 
 @contextmanager
 def schema_lock() -> Iterator[int]:
-    """Keeps other starters out, on any machine. Gives the id of the server process that holds the lock.
+    """Serialises migrations across machines. Yields the pid of the PostgreSQL backend that holds the lock.
 
-    An open transaction holds it. Those who wait poll, so that they do not use up a pooler's sessions.
+    The lock belongs to an open transaction. Waiters poll, so that they do not use up a pooler's sessions.
     """
     with owner_connection() as holder:
         while True:

@@ -112,7 +112,7 @@ def serving(
 
 
 def _model_workers() -> int:
-    """Checking replies is Python's work, of which one process does about 25 short documents a second."""
+    """How many processes: validating replies is CPU-bound, at about 25 short documents a second each."""
     text = os.environ.get("AUSLESE_MODEL_WORKERS") or "2"
     if not text.isdecimal() or not 1 <= int(text) <= 4:
         raise HostError("AUSLESE_MODEL_WORKERS must be a number from 1 to 4.")

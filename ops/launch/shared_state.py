@@ -13,13 +13,13 @@ from psycopg import sql
 from host.errors import HostError
 from ops.s3 import uses_s3
 
-# The mark is a comment on the sessions, which the key signs. So it needs no table that the application sees.
+# The secret's fingerprint is stored as a comment on the session table, so it needs no table of its own.
 _MARK = "SELECT obj_description(to_regclass('django_session'), 'pg_class')"
 _NEWEST_FILES = "SELECT file FROM knowledge_content WHERE file <> '' ORDER BY id DESC LIMIT 5"
 
 
 def require_shared_secret() -> None:
-    """With database and files elsewhere, a key that only this home knows would be lost with the machine."""
+    """With an external database and file store, a secret only in this home would die with the machine."""
     if uses_s3() and not os.environ.get("AUSLESE_SECRET_KEY"):
         raise HostError(
             "With DATABASE_URL and AUSLESE_S3_URL, set AUSLESE_SECRET_KEY, the same for every process.\n"

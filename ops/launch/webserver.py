@@ -6,7 +6,7 @@ import sys
 
 import uvicorn
 
-# After each query a thread waits this long for the interpreter, while another renders a table.
+# The GIL switch interval: after each query, a thread waits this long while another renders a table.
 SWITCH_SECONDS = 0.001
 
 
@@ -15,14 +15,14 @@ def main(descriptor: int) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         "config.asgi:application",
-        access_log=False,  # Addresses hold sign-in links and search words.
+        access_log=False,  # URLs contain sign-in tokens and search terms.
         lifespan="off",
         server_header=False,
         timeout_graceful_shutdown=2,
         ws_max_size=1 << 20,
     )
     config.load()
-    # What is loaded by now lives for good; a full collection over it would stall every socket.
+    # Exclude start-up objects from garbage collection; a full pass over them would stall every socket.
     gc.freeze()
     sys.setswitchinterval(SWITCH_SECONDS)
     uvicorn.Server(config).run(sockets=[listener])

@@ -1,4 +1,4 @@
-"""Gives each request an id, and logs it by the name of its route. An address can hold a token or a query."""
+"""Gives each request an id, and logs its route name instead of its URL, which can hold a token or a query."""
 
 import logging
 import secrets
@@ -16,7 +16,7 @@ from tenants.log_context import logged_as
 
 logger = logging.getLogger(__name__)
 Application = Callable[[Any, Any, Any], Awaitable[None]]
-# Asked for all the time, and so logged only when they are refused.
+# Polled constantly, so logged only on failure.
 QUIET = ("healthz", "metrics", "static")
 # The usual status for a client that left before the answer began.
 CLIENT_LEFT = 499

@@ -9,8 +9,8 @@ class MonitoringConfig(AppConfig):
     name = "ops.monitoring"
 
     def ready(self) -> None:
-        from ops.monitoring.counters import keep_storing
+        from ops.monitoring.counters import flush_periodically
 
         if is_server():
             log_uncaught()
-            keep_storing()
+            flush_periodically()

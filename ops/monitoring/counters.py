@@ -1,4 +1,4 @@
-"""Adds each process's tally to the shared counters, away from the work that is counted."""
+"""Flushes each process's in-memory counters to the database, in a background thread."""
 
 import json
 import threading
@@ -19,7 +19,7 @@ _ADD = """
 
 
 def store() -> None:
-    """What cannot be stored now, such as the errors of a database that is down, is kept for the next time."""
+    """If the write fails, say while the database is down, the counts are retried at the next flush."""
     if not (amounts := counters.take()):
         return
     # In one order, so that two processes cannot deadlock.
@@ -31,8 +31,8 @@ def store() -> None:
         counters.add(amounts)
 
 
-def keep_storing() -> threading.Event:
-    """Setting the event ends it."""
+def flush_periodically() -> threading.Event:
+    """Flushes periodically until the returned event is set."""
     ended = threading.Event()
 
     def repeat() -> None:
@@ -48,7 +48,7 @@ def keep_storing() -> threading.Event:
 @contextmanager
 def storing() -> Iterator[None]:
     """For a command that works on jobs itself."""
-    ended = keep_storing()
+    ended = flush_periodically()
     try:
         yield
     finally:

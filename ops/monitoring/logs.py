@@ -1,7 +1,7 @@
-"""Writes log lines out of words from the code and ids, so that there is nothing to filter out of them.
+"""Log formatting that emits only string literals and ids, so tenant data cannot reach the logs.
 
-An exception gives its class, its code and its frames, never its message. A library gives the pattern of its
-message without the values. Only our own calls may fill values in.
+An exception is logged with its class, code and stack frames, never its message. A library's record is logged
+as its format string without arguments. Only our own log calls have their arguments interpolated.
 """
 
 import json
@@ -47,16 +47,16 @@ def logging_settings() -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": "ERROR" if level == "ERROR" else "WARNING"},
         "loggers": {
             **{package: {"level": level} for package in OUR_PACKAGES},
-            # These lose the handlers that they bring along.
+            # The default handlers of these loggers are removed.
             **{library: {"level": "NOTSET", "propagate": True} for library in ("django", "uvicorn")},
-            # A refused request has its access line.
+            # A 4xx response is already in the access log.
             "django.request": {"level": "ERROR"},
         },
     }
 
 
 def log_uncaught() -> None:
-    """Python itself would print these with their messages."""
+    """Routes uncaught exceptions and warnings through logging; Python would print their messages verbatim."""
     logger = logging.getLogger(__name__)
 
     def uncaught(error: BaseException | None) -> None:
@@ -121,7 +121,7 @@ def _line(record: logging.LogRecord) -> dict[str, Any]:
 
 
 def _message(record: logging.LogRecord, *, ours: bool) -> str:
-    if not _is_from_the_code(record.msg):
+    if not _is_source_literal(record.msg):
         return WITHHELD
     if ours and record.args and isinstance(record.args, tuple):
         try:
@@ -131,8 +131,8 @@ def _message(record: logging.LogRecord, *, ours: bool) -> str:
     return str(record.msg)
 
 
-def _is_from_the_code(message: object) -> bool:
-    """Whether a caller's source holds this very string, which is not so for one that was put together."""
+def _is_source_literal(message: object) -> bool:
+    """Whether the string is a literal in a caller's code, as opposed to one built at run time."""
     if not isinstance(message, str):
         return False
     for frame, _ in walk_stack(sys._getframe()):
@@ -143,7 +143,7 @@ def _is_from_the_code(message: object) -> bool:
 
 
 def _shown(value: object) -> object:
-    # A `HostError` is worded for the operator, about programs and folders.
+    # A `HostError` is safe to log: it names only programs and folders.
     if isinstance(value, BaseException) and not isinstance(value, HostError):
         return type(value).__name__
     return value

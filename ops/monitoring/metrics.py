@@ -55,7 +55,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     try:
         samples = [*_queues(), *_workers(), *_counters()]
     except DatabaseError:
-        # Figures of zero would look like a quiet day.
+        # Fail rather than report zeros, which would look like no traffic.
         return HttpResponse("The database does not answer. Run `auslese doctor`.\n", _TEXT, status=503)
     return HttpResponse(generate_latest(_Snapshot(samples)), _TEXT)
 

@@ -10,7 +10,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.utils import translation
 from django.utils.html import format_html
 
-from host.disk import has_room, means_full
+from host.disk import has_room, is_disk_full_error
 from knowledge.storage import disk_is_full
 from ops.web.body_limit import Application
 
@@ -31,7 +31,7 @@ def refuse_when_full(application: Application) -> Application:
             try:
                 return await application(scope, noted, send)
             except OSError as error:
-                if not means_full(error):
+                if not is_disk_full_error(error):
                     raise
         # A browser shows no reply to a request that it could not finish sending.
         while more_to_come:

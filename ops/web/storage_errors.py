@@ -1,4 +1,4 @@
-"""Tells a person or a program that the S3 server is away, in place of a bare server error."""
+"""Shows a clear error instead of a bare 500 while the S3 server is unavailable."""
 
 import logging
 
@@ -7,14 +7,14 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
-from ops.s3 import StoreFault
+from ops.s3 import StorageError
 
 logger = logging.getLogger(__name__)
 
 
-class AnswerStoreFault(MiddlewareMixin):
+class StorageErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not isinstance(exception, StoreFault):
+        if not isinstance(exception, StorageError):
             return None
         logger.error("The file store failed: %s", exception.strerror)
         message = _("The file store does not answer. Try again later, or tell a sysadmin.")

@@ -119,7 +119,7 @@ class TaskModelsSerializer(serializers.Serializer[Any]):
 
 
 class TaskModels(AdminApi):
-    """The model's id for each task. Sending null takes a choice back; a deleted model reads as null."""
+    """The model's id for each task. Sending null clears a choice; a deleted model reads as null."""
 
     serializer_class = TaskModelsSerializer
 
@@ -144,7 +144,7 @@ class AllowedAddressSerializer(serializers.ModelSerializer[AllowedAddress]):
 
 
 class AllowedAddresses(PlatformApi, mixins.ListModelMixin, mixins.DestroyModelMixin, GenericViewSet[Any]):
-    """Where tenants' own models may be."""
+    """The addresses at which tenants may set up their own models."""
 
     serializer_class = AllowedAddressSerializer
     queryset = AllowedAddress.objects.select_related("only_for").order_by("pattern", "pk")

@@ -1,4 +1,4 @@
-"""How REST replies give a sum of model calls."""
+"""The serializer for aggregated model usage."""
 
 from typing import Any
 

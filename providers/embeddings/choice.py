@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from jobs.slots import release_connection
 from jobs.work import Work
 from providers.budget import budget_of
-from providers.client import Client, Patience
+from providers.client import Client, RetryPolicy
 from providers.embeddings.default import default_loader, default_name
 from providers.embeddings.remote import RemoteEmbedder
 from providers.embeddings.types import Embedder
@@ -18,14 +18,14 @@ from providers.types import ModelError, Refused
 from providers.usage import record_embedding
 from tenants.isolation import current_tenant_id, in_tenant
 
-# Somebody is waiting, and keywords can stand in.
-FOR_A_SEARCH = Patience(attempts=2, first_wait=0.2, longest_wait=1, timeout=10)
+# A user is waiting for this search, and keyword search is the fallback.
+FOR_A_SEARCH = RetryPolicy(attempts=2, first_wait=0.2, longest_wait=1, timeout=10)
 
 
 def embedder_for(endpoint_id: int | None, *, work: Work | None = None, wait: bool = False) -> Embedder | None:
-    """None if there is none to be had; `why_no_embedder` says why.
+    """None if no model is available; `why_no_embedder` gives the reason.
 
-    Only a job, or a caller who asks to `wait`, waits for the local model's download.
+    Waits for the local model's download only inside a job or with `wait`.
     """
     if endpoint_id is None:
         loader = default_loader()
@@ -45,7 +45,7 @@ def embedder_for(endpoint_id: int | None, *, work: Work | None = None, wait: boo
             connection,
             slot=lambda: _permitted_call(tenant_id, endpoint, connection.public_only),
             record=lambda call: record_embedding(call=call, tenant_id=tenant_id, run=run, endpoint=endpoint),
-            patience=None if work or wait else FOR_A_SEARCH,
+            retry_policy=None if work or wait else FOR_A_SEARCH,
         )
     )
 
@@ -75,7 +75,7 @@ def _endpoint(endpoint_id: int) -> Endpoint:
 
 @contextmanager
 def _permitted_call(tenant_id: int, endpoint: Endpoint, public_only: bool) -> Iterator[None]:
-    """A spent budget refuses the call and leaves the run alone, which can go on with keywords."""
+    """An exhausted budget fails only this call, since the run can continue with keyword search."""
     with in_tenant(tenant_id):
         if (budget := budget_of(tenant_id)) and budget.spent:
             raise Refused("budget_spent")

@@ -36,7 +36,8 @@ class LocalEmbedder:
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "embedding")
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
-        """Text by text: a batch is no quicker, and 8-bit rounding would tie a vector to its neighbours."""
+        """Embeds one text at a time: batches are no faster, and with 8-bit quantisation a vector would depend
+        on the rest of its batch."""
         prefix = self._card.query_prefix if query else self._card.passage_prefix
         # A query does not queue behind an import.
         each = map if query else self._threads.map

@@ -58,7 +58,7 @@ class ModelSource:
         return cache_folder() / "embedders" / f"{Path(self.name).name}-{digest}-{LAYOUT}"
 
     def key(self, weights: Path) -> str:
-        """A folder is named by its weights, so that it may move, and so that new weights are noticed."""
+        """A local model's key is a hash of its weights: it survives a move and changes with them."""
         if not self.folder:
             return f"local:{self.name}"
         with weights.open("rb") as file:
@@ -134,7 +134,7 @@ def _write_graph(source: ModelSource, config: dict[str, Any], target: Path) -> P
 def _card(source: ModelSource, config: dict[str, Any], weights: Path) -> ModelCard:
     prompts = source.settings("config_sentence_transformers.json").get("prompts") or {}
     if not any(prompts.values()) and "e5" in Path(source.name).name.lower().split("-"):
-        # This family was trained with prefixes, and says so only in prose.
+        # This model family needs prefixes, which its README mentions but its config files do not.
         prompts = {"query": "query: ", "passage": "passage: "}
     longest = source.settings("sentence_bert_config.json").get("max_seq_length") or 512
     return ModelCard(

@@ -20,7 +20,7 @@ class Embedder(Protocol):
 
     @property
     def window_words(self) -> int | None:
-        """How many words the model takes in well at once. None: whole chunks."""
+        """The most words that the model embeds well at once. None: embed whole chunks."""
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
         """One row of length 1 for each text, or a `ModelError`."""

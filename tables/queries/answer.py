@@ -8,14 +8,14 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
 from agents.tools import Tool, ToolContext, ToolResult, declare
-from agents.universal.queries import keep_query, queries_of
+from agents.universal.queries import queries_of, record_query
 from extraction.facts import changing, facts_of
 from extraction.models import Answer, Extraction
 from jobs.models import Run
 from jobs.work import Work
 from knowledge.datasets.switch import queries_enabled
 from knowledge.scope import Scope
-from knowledge.seen_documents import Revealing, record_seen
+from knowledge.seen_documents import RefusalWithQuotes, record_seen
 from tables.queries.questions import Question, question_in
 from tables.queries.rows import sql_columns
 from tables.queries.sql_tables import CERTAIN, Whole
@@ -84,7 +84,10 @@ def answer_sql(work: Work, sql: str, extraction: Extraction | None, scope: Scope
         try:
             result, prose = Whole.of(extraction, scope).query(sql), result_prose()
         except Refusal as refusal:
-            prose, revealed = str(refusal), refusal.documents if isinstance(refusal, Revealing) else []
+            prose, revealed = (
+                str(refusal),
+                refusal.documents if isinstance(refusal, RefusalWithQuotes) else [],
+            )
         if result is None:
             names = ", ".join(column.name for column in sql_columns(extraction.plan.columns))
             hint = _("The table is called “%(table)s”, and has the columns %(columns)s.")
@@ -104,7 +107,7 @@ def _store(
         record_seen(run, revealed)
         if result:
             record_seen(run, result.documents)
-            keep_query(run, QUERY_TABLE.name, result)
+            record_query(run, QUERY_TABLE.name, result)
 
 
 def answer_by_rules(work: Work, request: str, extraction: Extraction | None, scope: Scope) -> bool:

@@ -16,7 +16,7 @@ from knowledge.datasets.currencies import check_currencies
 from knowledge.datasets.query_runner import query_rows
 from knowledge.datasets.switch import require_queries
 from knowledge.scope import Scope
-from knowledge.seen_documents import Revealing
+from knowledge.seen_documents import RefusalWithQuotes
 from knowledge.sql_tables import Table
 from tables.queries.rows import (
     added_names,
@@ -84,7 +84,7 @@ class Whole:
         return [*notes, *sum_remarks(sums_of(table, table.rows)), *table.remarks]
 
     def query(self, sql: str) -> ToolResult:
-        """In the form that `agents.universal.queries.keep_query` keeps. Raises a `Refusal`."""
+        """In the form that `agents.universal.queries.record_query` keeps. Raises a `Refusal`."""
         require_queries()
         if len(self.currencies) > 1:
             check_currencies(sql, added_names(self.table.columns)["currency"], (c.name for c in self.money))
@@ -102,8 +102,8 @@ class Whole:
         documents = [*(each.document_id for each in self.table.documents), *self._waiting]
         try:
             result = query_rows(tables, sql, limit=MOST_ROWS)
-        except Revealing as refusal:
-            raise Revealing(str(refusal), documents) from None
+        except RefusalWithQuotes as refusal:
+            raise RefusalWithQuotes(str(refusal), documents) from None
         own = [re.sub(rf"^(?:{'|'.join(tables)}): ", "", note) for note in result.notes]
         extent = _("Rows in the whole extraction: %(rows)s, from documents: %(documents)s.")
         extent %= {"rows": len(rows), "documents": len({row.document for row, _values in rows})}

@@ -26,7 +26,7 @@ from knowledge.models import Content
 from knowledge.scope import Scope
 from parsing.document import ParsedDocument
 from parsing.values.convention import infer_convention
-from providers.choice import failing_the_job, has_model, model_for, no_model
+from providers.choice import has_model, model_errors_as_job_errors, model_for, no_model
 from providers.types import Task
 from tables.queries.rows import currency_of
 from tables.results.table import Outcome, ResultTable
@@ -137,7 +137,7 @@ def read_builtin(work: Work) -> None:
 
 @job(READ, Queue.MODEL, failed=_failed)
 def read(work: Work) -> None:
-    with failing_the_job():
+    with model_errors_as_job_errors():
         model = model_for(Task.EXTRACTION, work=work)
         if model is None:
             raise no_model()

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from extraction.notes import word_note
 from extraction.plan import Plan
 from extraction.records import Reading
-from knowledge.datasets.notes import worded
+from knowledge.datasets.notes import note_message
 from knowledge.models import Collection
 from knowledge.scope import Scope
 from knowledge.sql_tables import Column, Part, Table, distinct_names, joined_columns
@@ -111,7 +111,9 @@ def _name(columns: list[Column], *, labelled: bool) -> str:
 def _printed_notes(printed: list[Printed], columns: list[Column], currency: str) -> list[str]:
     unsure = [source.path for source, _at, outline in printed if not outline["sure"]]
     notes = naming(_("Documents in which rows or columns may be cut wrongly (%(count)s): %(names)s."), unsure)
-    doubts = [f"{source.path}: {worded(note)}" for source, _at, each in printed for note in each["notes"]]
+    doubts = [
+        f"{source.path}: {note_message(note)}" for source, _at, each in printed for note in each["notes"]
+    ]
     notes += doubts[:MOST_NAMED]
     for at, column in enumerate(columns):
         types = [(source.path, outline["columns"][at][1]) for source, _at, outline in printed]

@@ -1,4 +1,4 @@
-"""Forms in the admin's look, and the page that shows one and carries it out."""
+"""Forms styled for the admin, and a generic page that shows and submits one."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -39,7 +39,7 @@ def restyle(form: forms.BaseForm) -> None:
 
 
 def posted(request: HttpRequest) -> Any:
-    """What to bind a form to. A form of empty check boxes posts no field."""
+    """The data to bind a form to. Goes by the method, since a form of unticked check boxes posts no field."""
     return request.POST if request.method == "POST" else None
 
 
@@ -55,10 +55,8 @@ def form_page(
     template: str = "admin/form_page.html",
     **context: Any,
 ) -> HttpResponse:
-    """`save` takes the cleaned data and returns the address to go on to; its refusal is shown in the form.
-
-    The template also knows `intro`, `button`, `danger` and `back`.
-    """
+    """`save` takes the cleaned data and returns the redirect URL. A `Refusal` from it is shown in the form.
+    The template also accepts `intro`, `button`, `danger` and `back`."""
     restyle(form)
     if form.is_valid():
         try:

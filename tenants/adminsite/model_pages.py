@@ -16,7 +16,7 @@ from django_stubs_ext import StrOrPromise
 from unfold.admin import ModelAdmin
 
 from tenants.adminsite.forms import form_page
-from tenants.adminsite.sites import Entry
+from tenants.adminsite.sites import SidebarLink
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
@@ -24,7 +24,7 @@ from tenants.models import Member, Tenant, User
 
 
 def of_current_tenant(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """Needed beside the policies: some tables have none, and some also show the platform's rows."""
+    """Filters explicitly: some tables have no row-level security, and some also expose platform rows."""
     tenant = current_tenant_id()
     if rows.model is User:
         return rows.filter(memberships__tenant=tenant) if tenant else rows
@@ -39,7 +39,7 @@ class BaseAdmin(ModelAdmin):
     A `Refusal` from it undoes the change and is shown above the form.
     """
 
-    entry: Entry | None = None
+    entry: SidebarLink | None = None
     # The pages that exist beside the list. Without "change", a row's page is read-only.
     can: tuple[str, ...] = ("add", "change", "delete")
     # What the confirmation page says will happen.
@@ -78,14 +78,14 @@ class BaseAdmin(ModelAdmin):
         raise no_such_entry()
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Django would let the address filter by any column, such as a key's hash."""
+        """By default Django lets the query string filter by any column, such as a key's hash."""
         filters = [spec[0] if isinstance(spec, tuple) else spec for spec in self.list_filter]
         names = [getattr(spec, "parameter_name", spec) for spec in filters]
         listed = any(lookup == name or lookup.startswith(f"{name}__") for name in names)
         return listed and super().lookup_allowed(lookup, value, request)
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
-        """A filter by a link offers only the values of the listed rows."""
+        """A foreign key filter offers only values that occur in the listed rows."""
         return [
             (spec, RelatedOnlyFieldListFilter)
             if isinstance(spec, str) and get_fields_from_path(self.model, spec)[-1].is_relation
@@ -130,7 +130,7 @@ class BaseAdmin(ModelAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would list all that goes with the row, which may name what the admin cannot read."""
+        """Hides Django's list of cascaded deletions, which could name objects that the admin may not read."""
         return [self.delete_notice], {}, set(), []
 
     def save_model(self, request: HttpRequest, obj: Model, form: Any, change: bool) -> None:
@@ -145,7 +145,7 @@ class BaseAdmin(ModelAdmin):
         obj.delete()
 
     def _log_nothing(self, *args: Any, **kwargs: Any) -> None:
-        """Django's own log is shared by all tenants, so the database keeps it closed."""
+        """Disables Django's `LogEntry`: all tenants would share that table, so access is denied."""
 
     log_addition = log_change = log_deletions = _log_nothing
 

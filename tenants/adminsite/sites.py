@@ -42,7 +42,7 @@ SECTIONS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class SidebarLink:
     """A link in the sidebar and on the start page. The icon is the name of a Material Symbol."""
 
     section: str
@@ -65,8 +65,8 @@ class Site(UnfoldAdminSite):
         super().__init__(name)
         self.for_platform = for_platform
         self._pages: list[URLPattern] = []
-        self._entries: dict[str, Entry] = {}
-        # A bulk deletion would pass by the functions that check and audit.
+        self._entries: dict[str, SidebarLink] = {}
+        # Bulk deletion would bypass the functions that check permissions and write the audit log.
         self.disable_action("delete_selected")
 
     def url(self, name: str, *args: object) -> str:
@@ -76,7 +76,7 @@ class Site(UnfoldAdminSite):
         actor: Member | User = request.user if self.for_platform else request.member
         return actor
 
-    def page(self, route: str, name: str, entry: Entry | None = None) -> Callable[[View], View]:
+    def page(self, route: str, name: str, entry: SidebarLink | None = None) -> Callable[[View], View]:
         """Declare a page that is no model's list or form."""
 
         def register(view: View) -> View:
@@ -100,7 +100,7 @@ class Site(UnfoldAdminSite):
         @wraps(view)
         def guarded(request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
             if not self.has_permission(request):
-                return self._turn_away(request)
+                return self._deny_access(request)
             request.current_app = self.name
             with in_tenant(None if self.for_platform else request.member.tenant_id):
                 try:
@@ -109,14 +109,14 @@ class Site(UnfoldAdminSite):
                     response = self.render(request, "admin/refusal.html", _("Admin"), message=str(refusal))
                     response.status_code = refusal.status
                 if isinstance(response, SimpleTemplateResponse):
-                    # Its queries are lazy, and must not run in the tenant of a sysadmin who is a member too.
+                    # Render now, or lazy queries would run in the tenant of a sysadmin who is a member.
                     response.render()
             response["Content-Security-Policy"] = POLICY
             return response
 
         return guarded
 
-    def _turn_away(self, request: Any) -> HttpResponse:
+    def _deny_access(self, request: Any) -> HttpResponse:
         if is_sysadmin(request) and request.path == self.url("index"):
             return redirect(platform_site.url("index"))
         if request.member is None and not self.for_platform:
@@ -127,7 +127,7 @@ class Site(UnfoldAdminSite):
         return render(request, "tenants/refusal.html", {"message": message}, status=403)
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
-        """Without Django's own pages for signing in and passwords, which would pass by allauth's checks."""
+        """Omits Django's own sign-in and password pages, which would bypass allauth's checks."""
         return [
             path("", self.admin_view(self.index), name="index"),
             path("jsi18n/", self.admin_view(self.i18n_javascript), name="jsi18n"),

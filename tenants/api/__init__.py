@@ -1,1 +1,1 @@
-"""The frame of the REST API."""
+"""Base classes, error format and schema of the REST API."""

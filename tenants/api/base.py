@@ -43,11 +43,11 @@ class MemberApi(GenericAPIView[Any]):
         super().initial(request, *args, **kwargs)
         if message := self.refusal_for(request):
             self.permission_denied(request, message)
-        # Only now, since it is the authentication that tells the member.
+        # The tenant is known only after authentication.
         self._tenant.enter_context(in_tenant(getattr(self.actor, "tenant_id", None)))
 
     def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
-        """Each route has one form, so a client that accepts only a download's media type is served too."""
+        """Ignores `Accept`: each route has one format, and a client may list only a download's media type."""
         return JSONRenderer(), JSONRenderer.media_type
 
     def checked(self, shape: type[serializers.BaseSerializer[Any]] | None = None) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The one form of a REST refusal: `detail`, and `fields` where the fault lies with some of them."""
+"""The REST error format: `detail`, plus `fields` if particular fields are invalid."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -50,7 +50,7 @@ def _of_fields(detail: Any) -> dict[str, Any]:
 
 
 def refusal_for(error: Exception, context: dict[str, Any]) -> Response | None:
-    """None leaves it a server error."""
+    """The error response for an exception, or None to let it become a 500."""
     if isinstance(error, Refusal):
         return Response({"detail": str(error)}, error.status)
     if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):

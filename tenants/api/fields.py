@@ -1,4 +1,4 @@
-"""Serializer fields that several areas share, and the refusal of fields that do not exist."""
+"""Shared serializer fields, and rejection of unknown fields."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 
 class ByName(serializers.SlugRelatedField[Any]):
-    """Checks the name as text first: DRF would send a NUL character on to PostgreSQL, which takes none."""
+    """Validates the name as text first: DRF would pass a NUL on to PostgreSQL, which rejects it."""
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(serializers.CharField().run_validation(data))

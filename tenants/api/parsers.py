@@ -1,4 +1,4 @@
-"""Reads a REST request's JSON, and refuses once for all routes what the database could not store."""
+"""The JSON parser of all REST routes. It rejects input that PostgreSQL could not store."""
 
 import math
 from typing import IO, Any

@@ -48,14 +48,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
         restrictions = [
             f"SET LOCAL ROLE {role}",
             f"SET LOCAL auslese.tenant = '{int(current_tenant_id() or 0)}'",
-            # Compiling costs the scope's subqueries more than it saves.
+            # JIT compilation costs more than it saves on the permission subqueries.
             "SET LOCAL jit = off",
             # Frees the locks of a frozen process; see `jobs.sessions`.
             f"SET LOCAL idle_in_transaction_session_timeout = {int(settings.JOB_LEASE_SECONDS * 1000)}",
         ]
         prefix, cursor = "; ".join(restrictions), context["cursor"].cursor
         if isinstance(sql, str) and isinstance(cursor, ClientCursor) and not many:
-            # One message is one round trip, and outside a transaction it is a transaction of its own.
+            # Sent as one message: it takes one round trip, and in autocommit mode it runs as one transaction.
             result = execute(f"{prefix}; {sql}", params, many, context)
             cursor.set_result(len(restrictions))
             return result

@@ -6,7 +6,7 @@ from django.utils import translation
 from pydantic import BaseModel
 
 from agents.document_tools.tools import FIND_BY_SOURCE
-from agents.tool_calls import carry_out_round
+from agents.tool_calls import execute_round
 from agents.tools import Tool, ToolContext, ToolResult, checked_arguments
 from providers.types import ToolCall
 from tenants.isolation import in_tenant
@@ -31,7 +31,7 @@ def test_a_rounds_calls_run_at_once_in_the_tenant_and_give_their_connections_bac
     with in_tenant(7), translation.override("de"):
         # More calls in all than the pool has connections.
         for _ in range(5):
-            made = carry_out_round(calls, [Tool("meet", "", Number, meet, str)], ToolContext(None))
+            made = execute_round(calls, [Tool("meet", "", Number, meet, str)], ToolContext(None))
     assert [result.text[:6] for _call, result in made.done] == ["0 7 de", "Error:", "1 7 de", "2 7 de"]
 
 

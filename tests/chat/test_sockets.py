@@ -39,7 +39,7 @@ def receive(socket):
     return json.loads(socket.recv(20))
 
 
-def next_news(socket):
+def next_update(socket):
     while not (update := receive(socket)):
         pass
     return update
@@ -61,7 +61,7 @@ def steps_in(*updates):
 def test_a_dropped_socket_loses_and_repeats_nothing(open_socket):
     step()
     with open_socket() as socket:
-        first = next_news(socket)
+        first = next_update(socket)
     drain()
     with open_socket(first["number"]) as socket:
         rest, code = until_closed(socket)
@@ -76,7 +76,7 @@ def test_a_notice_brings_news_without_polling_and_the_result_is_sent_once(open_s
         updates = []
         for _ in range(2):
             step()
-            updates.append(next_news(socket))
+            updates.append(next_update(socket))
     assert steps_in(*updates) == ["a.txt", "b.txt"]
     assert [bool(update["result"]) for update in updates] == [True, False]
 
@@ -87,7 +87,7 @@ def test_the_first_words_wait_for_no_batch(open_socket, message, monkeypatch):
     with open_socket() as socket:
         assert receive(socket) == receive(socket) == {}
         AnswerStream(Work(claim(message.run.jobs.first().queue), message.run)).add("First words")
-        assert "First words" in next_news(socket)["outcome"]
+        assert "First words" in next_update(socket)["outcome"]
 
 
 def test_news_arrive_although_their_notice_is_lost(open_socket, monkeypatch):

@@ -29,7 +29,7 @@ from tests.support.s3_server import KEYS
 
 def states(findings):
     findings = list(findings)
-    assert all(finding.mend for finding in findings if finding.state != "ok")
+    assert all(finding.fix for finding in findings if finding.state != "ok")
     return [finding.state for finding in findings]
 
 
@@ -193,4 +193,4 @@ def test_an_s3_server_that_is_down_is_one_failure_with_its_own_mend(member, sett
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     found = [*checks.file_store(), *checks.stored_files(connection.connection)]
     assert states(found) == ["failed", "warning"]
-    assert "AUSLESE_S3_SECRET_KEY" in found[0].mend
+    assert "AUSLESE_S3_SECRET_KEY" in found[0].fix

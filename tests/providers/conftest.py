@@ -1,6 +1,6 @@
 import pytest
 
-from providers.client import Patience, connect, forget_dialects
+from providers.client import RetryPolicy, connect, forget_dialects
 from tests.support.admins import admin, as_admin, as_sysadmin, sysadmin  # noqa: F401
 from tests.support.model_server import ModelServer
 
@@ -14,4 +14,4 @@ def server():
 
 @pytest.fixture
 def model(server):
-    return connect(server.url, patience=Patience(first_wait=0.001))
+    return connect(server.url, retry_policy=RetryPolicy(first_wait=0.001))

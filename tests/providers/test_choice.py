@@ -6,7 +6,7 @@ from django.db import IntegrityError, ProgrammingError, connection, connections,
 from jobs.models import Job, Queue, Run
 from jobs.runs import add_job, starting
 from jobs.work import job
-from providers.choice import choose, failing_the_job, has_model, model_for
+from providers.choice import choose, has_model, model_errors_as_job_errors, model_for
 from providers.endpoints import allow_address
 from providers.models import Endpoint, ModelCall, TaskModel
 from providers.types import Refused, Task, Usage
@@ -25,7 +25,7 @@ def _no_model_in_the_environment(monkeypatch):
 
 @job("test.providers.ask", Queue.MODEL)
 def ask(work):
-    with failing_the_job():
+    with model_errors_as_job_errors():
         model = model_for(Task.ANSWER, work=work)
         for step in work.args["steps"]:
             model.chat([{"role": "user", "content": "Zebrafink " * 40}], step=step)

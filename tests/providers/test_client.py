@@ -9,7 +9,7 @@ from email.utils import formatdate
 
 import pytest
 
-from providers.client import Client, Patience, connect
+from providers.client import Client, RetryPolicy, connect
 from providers.connection import Connection, environment_connection
 from providers.rejections import retry_after
 from providers.types import BadReply, ModelError, PromptTooLong, Refused, ToolSpec, Unavailable, Usage
@@ -199,7 +199,9 @@ def test_retry_after_is_waited_for_without_the_slot(server):
         times.append(time.monotonic())
 
     server.queue(script.rate_limited(0.3), "Yes.")
-    Client(Connection(server.url, "m"), slot=slot, patience=Patience(first_wait=0)).chat(HELLO, step="a")
+    Client(Connection(server.url, "m"), slot=slot, retry_policy=RetryPolicy(first_wait=0)).chat(
+        HELLO, step="a"
+    )
     _, released, taken_again, _ = times
     assert taken_again - released >= 0.3
 
@@ -266,7 +268,7 @@ def test_no_call_outlasts_the_timeout(server, model, monkeypatch, answer):
 
 def test_a_server_that_has_stopped_is_reported_as_unreachable():
     with ModelServer() as server:
-        model = connect(server.url, patience=Patience(first_wait=0))
+        model = connect(server.url, retry_policy=RetryPolicy(first_wait=0))
     with pytest.raises(Unavailable, match="cannot be reached"):
         model.chat(HELLO, step="a")
 
@@ -278,7 +280,7 @@ def test_errors_and_logs_hold_neither_key_nor_text(server, caplog, status):
     server.respond = lambda request: script.error(
         status, f"{request.headers['authorization']} {request.text}"
     )
-    model = connect(server.url, api_key=key, patience=Patience(first_wait=0))
+    model = connect(server.url, api_key=key, retry_policy=RetryPolicy(first_wait=0))
     with pytest.raises(ModelError) as raised:
         model.chat([{"role": "user", "content": text}], step="a")
     said = "".join(traceback.format_exception(raised.value)) + caplog.text + repr(model.connection)

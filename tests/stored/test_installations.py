@@ -1,4 +1,4 @@
-"""Each release's installation is restored into an empty home, migrated, and used through the public doors."""
+"""Each release's installation is restored to an empty home, migrated, and used through its public APIs."""
 
 import hashlib
 import json

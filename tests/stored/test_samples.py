@@ -24,7 +24,7 @@ from tables.standing.models import Definition as TableDefinition
 from tables.standing.models import Harvest
 from tests.support.factories import document_at, make_collection
 from workflows.definition import Definition
-from workflows.outputs import Output, Source
+from workflows.outputs import Output, OutputSource
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -55,7 +55,7 @@ def test_a_stored_output_of_a_loop_keeps_its_sections_and_sources():
     answered, failed = output.sections
     assert (answered.label, answered.output.text) == ("Frist", "Drei Monate [1].")
     assert (answered.output.data, failed.error) == ({"months": 3}, "No model")
-    assert output.sources == answered.output.sources == [Source(4, 5, page=2, start=10, end=40)]
+    assert output.sources == answered.output.sources == [OutputSource(4, 5, page=2, start=10, end=40)]
     assert output.documents == output.copied == [4]
 
 

@@ -5,7 +5,7 @@ import re
 
 from agents.profiles import add_profile
 from agents.retrieval.presentation import render_result
-from agents.retrieval.report import Account
+from agents.retrieval.report import RetrievalReport
 from agents.threads import start_thread
 from tests.support.asking import Answered, Chat
 from tests.support.model_server import call
@@ -24,7 +24,7 @@ class AssistantAnswer(Answered):
     @property
     def account(self):
         self.message.refresh_from_db()
-        return Account.of(self.message, self.scope)
+        return RetrievalReport.of(self.message, self.scope)
 
     @property
     def html(self):

@@ -33,7 +33,7 @@ class Reviewing:
         return Reviewing(self.answered, actor)
 
     def seen(self, number=1):
-        return decisions.Seen(self.review.pk, number, self.review.answers.get(number=number).version)
+        return decisions.SeenVersion(self.review.pk, number, self.review.answers.get(number=number).version)
 
     def do(self, change, number=1, **arguments):
         change(actor=self.actor, seen=self.seen(number), **arguments)

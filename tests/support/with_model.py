@@ -12,5 +12,5 @@ from tests.support.asking import scripted
 def model(model_server, monkeypatch):
     """It plans a table of invoice lines and reads such tables, until a test scripts something else."""
     model_server.respond = scripted()
-    monkeypatch.setattr(choice, "Patience", partial(client.Patience, first_wait=0, attempts=2))
+    monkeypatch.setattr(choice, "RetryPolicy", partial(client.RetryPolicy, first_wait=0, attempts=2))
     return model_server

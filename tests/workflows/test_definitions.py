@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from tenants.errors import Refusal
 from tests.support.workflows import ai, folder_loop, list_loop, listing, workflow_profile
 from workflows import definition as d
-from workflows.outputs import Output, Source, joined
+from workflows.outputs import Output, OutputSource, joined
 from workflows.placeholders import NoSuchPath, filled, list_at
-from workflows.steps.folders import Place, pick
+from workflows.steps.folders import LoopFolder, pick
 from workflows.steps.passages import spans
 from workflows.templates import per_folder, questionnaire
-from workflows.validation import Checked, check
+from workflows.validation import ValidationResult, check
 
 FAULTS = [
     ([listing(), list_loop(parallelism=11)], "parallelism", "at most 10"),
@@ -42,7 +42,7 @@ def test_each_fault_is_named_with_its_field_and_cannot_be_saved(tenant):
 
 
 def test_the_templates_have_no_fault(tenant):
-    assert check(per_folder()) == check(questionnaire()) == Checked()
+    assert check(per_folder()) == check(questionnaire()) == ValidationResult()
 
 
 def test_a_result_that_would_be_hidden_gives_a_warning_until_something_is_picked(tenant):
@@ -67,12 +67,12 @@ def test_a_result_that_would_be_hidden_gives_a_warning_until_something_is_picked
 )
 def test_folders_are_named_in_any_case_by_their_label_or_their_own_name(names, picked, unmatched):
     labels = ["Site A / Canteen", "Site B / Canteen", "Müller, Hans", "Straße"]
-    found, rest = pick([Place(at, label, False) for at, label in enumerate(labels, 1)], names)
+    found, rest = pick([LoopFolder(at, label, False) for at, label in enumerate(labels, 1)], names)
     assert ([place.id for place in found], rest) == (picked, unmatched)
 
 
 def test_joining_changes_nothing_but_the_numbers_of_citations():
-    one, two = Source(1, 1), Source(2, 2)
+    one, two = OutputSource(1, 1), OutputSource(2, 2)
     whole = joined([Output("a  [1]", sources=[one]), Output("b [1][2] `x[1]` \\[1] [9]", sources=[two, one])])
     assert (whole.text, whole.sources) == ("a  [1]\n\nb [2][1] `x[1]` \\[1] [9]", [one, two])
 

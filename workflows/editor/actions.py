@@ -1,6 +1,6 @@
-"""One exchange with the editor: take what was entered, then do what the pressed button says.
+"""Handles one editor request: applies the form input, then the pressed button's action.
 
-The draft travels with the page and one step is open at a time, so the server keeps nothing in between.
+The draft is posted with the page and one step is open at a time, so the server keeps no state.
 """
 
 import json
@@ -14,7 +14,7 @@ from providers.modes import MODES
 from tenants.errors import Conflict, Refusal
 from workflows import definition as d
 from workflows.editor import draft as changes
-from workflows.editor.choices import Offers
+from workflows.editor.choices import EditorChoices
 from workflows.editor.controls import Part
 from workflows.editor.persistence import revision_of, save_workflow, try_workflow
 from workflows.editor.step_forms import form_of
@@ -24,14 +24,14 @@ from workflows.validation import check
 
 @dataclass
 class Editing:
-    offers: Offers
+    offers: EditorChoices
     draft: d.Definition
     # Of the saved definition that the draft began with.
     revision: str
     open_id: str = ""
-    # What is merely not filled in yet counts as a fault only after an attempt to save or to try.
+    # Empty required fields count as errors only after an attempt to save or to try.
     strict: bool = False
-    # The form as it was typed, while the draft cannot hold that.
+    # The raw form input, if it is too invalid to store in the draft.
     refused: list[Part] = field(default_factory=list)
     notice: str = ""
     # By this request.
@@ -50,12 +50,12 @@ class Editing:
     def begin(cls, request: Any, profile: Profile) -> "Editing":
         saved = definition_of(profile)
         first = saved.steps[0].id if saved.steps else ""
-        return cls(Offers(request.member, profile), saved, revision_of(saved), first)
+        return cls(EditorChoices(request.member, profile), saved, revision_of(saved), first)
 
     @classmethod
     def continued(cls, request: Any, profile: Profile) -> "Editing":
         posted = request.POST
-        offers = Offers(request.member, profile, posted.get("find", "").replace("\x00", "").strip())
+        offers = EditorChoices(request.member, profile, posted.get("find", "").replace("\x00", "").strip())
         try:
             draft = d.Definition.model_validate_json(posted["draft"])
             editing = cls(offers, draft, posted["revision"], posted["open"], "strict" in posted)

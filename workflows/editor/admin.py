@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from tenants.adminsite.forms import form_page, posted
-from tenants.adminsite.sites import Entry, platform_site, tenant_site
+from tenants.adminsite.sites import SidebarLink, platform_site, tenant_site
 from workflows.editor.page import editor_page
 from workflows.editor.searxng import probe_web_search, set_web_search, web_search_address
 
-WEB_SEARCH = Entry(
+WEB_SEARCH = SidebarLink(
     "platform",
     gettext_lazy("Web search"),
     "language",
@@ -52,7 +52,7 @@ def web_search_page(request: Any) -> HttpResponse:
         done=_("Saved."),
         template="workflows/editor/web_search.html",
     )
-    # Only now, so that no transaction is open while the server takes its time.
+    # Test after saving, so that no transaction stays open during the slow request.
     if "test" in request.POST and not form.errors:
         works, text = probe_web_search()
         messages.add_message(request, messages.SUCCESS if works else messages.ERROR, text)

@@ -10,8 +10,8 @@ from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import AiStep, CalculationStep, Definition
 from workflows.kinds import step_kinds
-from workflows.steps.calculation import rehearse
-from workflows.validation import Checked, Fault, check
+from workflows.steps.calculation import dry_run
+from workflows.validation import Fault, ValidationResult, check
 
 _ATTACHMENT = re.compile(r"\b(?:attach|upload|anh[aä]ng|angehängt|beigefügt|hochgeladen)", re.IGNORECASE)
 
@@ -26,8 +26,8 @@ def _expects_files(definition: Definition) -> bool:
     return bool(asking) and not fetches and not any(step.binding.binds for step in asking)
 
 
-def advice_on(definition: Definition, *, actor: Member, profile: Profile) -> Checked:
-    """What the platform or the data lack does not prevent saving, since it can be added later."""
+def advice_on(definition: Definition, *, actor: Member, profile: Profile) -> ValidationResult:
+    """Missing models or data are warnings and do not prevent saving, since they can be added later."""
     checked = check(definition)
     faulty = {fault.step for fault in checked.errors}
     for step, _loop in definition.walk():
@@ -36,7 +36,7 @@ def advice_on(definition: Definition, *, actor: Member, profile: Profile) -> Che
             checked.warnings.append(Fault(step.id, "", reason, step.title))
         elif isinstance(step, CalculationStep) and step.id not in faulty:
             try:
-                rehearse(definition, step, profile_scope(actor, profile))
+                dry_run(definition, step, profile_scope(actor, profile))
             except Refusal as refusal:
                 checked.warnings.append(Fault(step.id, "sql", str(refusal), step.title))
     if not definition.reads_files and _expects_files(definition):

@@ -28,7 +28,7 @@ MOST_FOLDERS = 200
 
 
 @dataclass
-class Offers:
+class EditorChoices:
     admin: Member
     profile: Profile
     # Narrows a long list of folders.

@@ -41,7 +41,7 @@ class Control:
     template = "workflows/editor/control.html"
 
     def read(self, posted: QueryDict) -> Any:
-        """Keeps what was typed as its value, also if that is refused."""
+        """Reads the input. The typed value is kept for redisplay even if it is invalid."""
         if self.kind == "check":
             self.value = self.path in posted
         elif self.kind == "checks":
@@ -58,7 +58,7 @@ class Control:
         for option in self.options:
             if option.key == key:
                 return option.value
-        # An id that a filter hides, or whose row is gone, is for the definition's check to judge.
+        # Accept ids that are filtered out or deleted; validating the definition reports them.
         if key.isdecimal():
             return _number(key)
         raise Refusal(_("This can no longer be chosen. Choose again."))
@@ -71,7 +71,7 @@ def _number(text: str) -> int:
 
 
 @dataclass
-class Note:
+class FormNote:
     text: str
     link: Option | None = None
     heading: str = ""
@@ -79,7 +79,7 @@ class Note:
 
 
 @dataclass
-class Row:
+class ControlRow:
     """An entry of a list, which can be moved and removed."""
 
     title: str
@@ -88,14 +88,14 @@ class Row:
 
 
 @dataclass
-class Group:
+class ControlGroup:
     """With a `path`, it shows that field's faults. With `rows`, that field is a list."""
 
     label: str
     parts: Sequence["Part"] = ()
     path: str = ""
     help: str = ""
-    rows: Sequence[Row] = ()
+    rows: Sequence[ControlRow] = ()
     # The buttons that add an entry: what is added, and their text.
     adds: Sequence[Option] = ()
     errors: list[str] = field(default_factory=list)
@@ -103,14 +103,14 @@ class Group:
     template = "workflows/editor/group.html"
 
 
-Part = Control | Note | Group
+Part = Control | FormNote | ControlGroup
 
 
-def walk(parts: Sequence[Part]) -> Iterator[Control | Group]:
+def walk(parts: Sequence[Part]) -> Iterator[Control | ControlGroup]:
     for part in parts:
-        if not isinstance(part, Note):
+        if not isinstance(part, FormNote):
             yield part
-        if isinstance(part, Group):
+        if isinstance(part, ControlGroup):
             yield from walk([*part.parts, *(inner for row in part.rows for inner in row.parts)])
 
 

@@ -27,7 +27,7 @@ def path_of(draft: d.Definition, step: d.Step | None) -> str:
 def with_entries(
     draft: d.Definition, step: d.Step | None, parts: Sequence[Part], posted: QueryDict
 ) -> d.Definition | None:
-    """The draft with what was entered for a step, or None if a control now says why it cannot hold that."""
+    """The draft with a step's form input applied, or None if a control reports an error."""
     data = draft.model_dump(mode="json")
     values = value_at(data, path_of(draft, step))
     controls = [part for part in walk(parts) if isinstance(part, Control) and part.stored]
@@ -45,12 +45,12 @@ def with_entries(
             where = "." + ".".join(map(str, fault["loc"]))
             named = [control for control in controls if where.endswith(f".{control.path}")]
             culprit = max(named, key=lambda control: len(control.path), default=controls[0])
-            culprit.errors = culprit.errors or [_worded(fault)]
+            culprit.errors = culprit.errors or [_validation_message(fault)]
         return None
     return None if any(control.errors for control in controls) else changed
 
 
-def _worded(fault: Any) -> str:
+def _validation_message(fault: Any) -> str:
     if fault["type"] == "string_too_long":
         message = _("This has %(count)s characters, and can have at most %(limit)s.")
         return message % {"count": len(fault["input"]), "limit": fault["ctx"]["max_length"]}
@@ -60,7 +60,7 @@ def _worded(fault: Any) -> str:
 
 
 def _clear_what_moved(old: dict[str, Any], new: dict[str, Any]) -> None:
-    """What was picked inside a linked step means nothing in another."""
+    """Clears what was selected inside a linked step when the link now points to another step."""
     if new.get("answers") and not new["answers"]["step"]:
         new["answers"] = None
     pairs = [(old.get("answers"), new.get("answers"))]
@@ -108,7 +108,7 @@ def added(draft: d.Definition, step: d.Step | None, name: str, what: str) -> tup
         loop = step if isinstance(step, d.LoopStep) else None
         if count >= (most := d.MOST_INNER_STEPS if loop else d.MOST_STEPS):
             raise Refusal(_("There can be at most %(limit)s steps here.") % {"limit": most})
-        entry = {"id": draft.new_id(what), "kind": what, **_usual(draft, loop, what)}
+        entry = {"id": draft.new_id(what), "kind": what, **_defaults(draft, loop, what)}
     elif name == "result":
         entry = what
     elif name in ("context", "parts"):
@@ -118,8 +118,8 @@ def added(draft: d.Definition, step: d.Step | None, name: str, what: str) -> tup
     return inserted(draft, f"{path}.{count}", entry), entry
 
 
-def _usual(draft: d.Definition, loop: d.LoopStep | None, kind: str) -> dict[str, Any]:
-    """What a new step most likely needs at its place."""
+def _defaults(draft: d.Definition, loop: d.LoopStep | None, kind: str) -> dict[str, Any]:
+    """Likely defaults for a new step at this position."""
     earlier: Sequence[d.Step] = (loop or draft).steps
     values: dict[str, Any] = {}
     if twins := sum(step.kind == kind for step, _loop in draft.walk()):

@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 from providers.modes import FAST, preset_for
 from tenants.ceilings import ceiling
 from workflows import definition as d
-from workflows.editor.choices import Offers
+from workflows.editor.choices import EditorChoices
 from workflows.steps.knowledge_search import searches_agentically
 
 # Assumptions, which the editor states beside the result.
@@ -18,7 +18,7 @@ CALLS_OF_TOOL_LOOP = 3
 EXAMPLE_ITEMS = 30
 
 
-def expected_time(draft: d.Definition, loop: d.LoopStep, offers: Offers) -> str:
+def expected_time(draft: d.Definition, loop: d.LoopStep, offers: EditorChoices) -> str:
     if not loop.steps or min(loop.parallelism, loop.max_items) < 1:
         return ""
     seconds = sum(_seconds(draft, step, offers) for step in loop.steps)
@@ -48,7 +48,7 @@ def _is_agentic(step: d.Step) -> bool:
     return isinstance(step, d.SearchStep) and searches_agentically(step)
 
 
-def _seconds(draft: d.Definition, step: d.Step, offers: Offers) -> float:
+def _seconds(draft: d.Definition, step: d.Step, offers: EditorChoices) -> float:
     if _is_agentic(step):
         return SECONDS_OF_CALL[FAST] * CALLS_OF_TOOL_LOOP
     if not isinstance(step, d.AiStep):

@@ -15,7 +15,7 @@ from workflows.editor.controls import Part, walk
 from workflows.editor.draft import INNER_KINDS, path_of
 from workflows.editor.persistence import workflow_profile
 from workflows.editor.step_forms import form_of
-from workflows.validation import Checked, Fault
+from workflows.validation import Fault, ValidationResult
 
 ICONS = {
     "ai": "neurology",
@@ -85,7 +85,7 @@ def _kind(name: str) -> dict[str, Any]:
     return {"name": name, "title": d.TITLES[name], "icon": ICONS[name], "about": ABOUT[name]}
 
 
-def _outline(draft: d.Definition, loop: d.LoopStep | None, checked: Checked) -> dict[str, Any]:
+def _outline(draft: d.Definition, loop: d.LoopStep | None, checked: ValidationResult) -> dict[str, Any]:
     entries = [
         {
             "step": step,

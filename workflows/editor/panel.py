@@ -9,15 +9,15 @@ from django.utils.translation import gettext as _
 
 from tenants.adminsite.sites import tenant_site
 from workflows import definition as d
-from workflows.editor.choices import MOST_FOLDERS, Offers, lists_of, placeholders, step_options
-from workflows.editor.controls import Control, Group, Note, Option, Part, Row, value_at
+from workflows.editor.choices import MOST_FOLDERS, EditorChoices, lists_of, placeholders, step_options
+from workflows.editor.controls import Control, ControlGroup, ControlRow, FormNote, Option, Part, value_at
 
 
 @dataclass
 class Panel:
     draft: d.Definition
     step: d.Step
-    offers: Offers
+    offers: EditorChoices
 
     @cached_property
     def values(self) -> dict[str, Any]:
@@ -40,7 +40,7 @@ class Panel:
     def choice(
         self, path: str, label: str, options: Sequence[Option], help: str = "", *, gone: str = ""
     ) -> Control:
-        """A value that is not on offer stays chosen, so that nothing changes unasked."""
+        """A current value that is no longer offered stays selected, so that nothing changes silently."""
         value = value_at(self.values, path)
         kept = [] if any(o.value == value for o in options) else [Option(value, gone or value or "–")]
         return self.control(path, "select", label, help, options=[*kept, *options])
@@ -75,15 +75,15 @@ class Panel:
             parts.append(self.choice(f"{path}.inner", _("Inner step"), options, gone=_("A removed step")))
         return parts
 
-    def links(self, path: str, label: str, help: str) -> Group:
+    def links(self, path: str, label: str, help: str) -> ControlGroup:
         linked = [link["step"] for link in self.values[path]]
         rows = [
-            Row(_("Link %(number)s") % {"number": at + 1}, self.link(f"{path}.{at}"))
+            ControlRow(_("Link %(number)s") % {"number": at + 1}, self.link(f"{path}.{at}"))
             for at in range(len(linked))
         ]
         free = [step for step in self.earlier if step.id not in linked] or self.earlier
         adds = [Option(free[-1].id, _("Link a step"))] if free and len(rows) < d.MOST_STEPS else []
-        return Group(
+        return ControlGroup(
             label, path=path, help=help if free else _("No step comes before this one."), rows=rows, adds=adds
         )
 
@@ -103,9 +103,9 @@ class Panel:
         if self.offers.collections([]):
             return []
         page = tenant_site.url("agents_profile_change", self.offers.profile.pk)
-        return [Note(_("This profile has no collection yet."), Option(page, _("Choose its knowledge")))]
+        return [FormNote(_("This profile has no collection yet."), Option(page, _("Choose its knowledge")))]
 
-    def binding(self, binding: d.Binding, *more: Part) -> Group:
+    def binding(self, binding: d.Binding, *more: Part) -> ControlGroup:
         parts = self.knowledge_note()
         if binding.current_folder or (self.around and self.around.source == "folders"):
             own = _("The step sees that folder's own documents and nothing else.")
@@ -122,7 +122,7 @@ class Panel:
             folders = self.offers.folders(binding.folders, tops=False)
             parts += self.checks("binding.folders", _("Folders, each with all below it"), folders)
         help = _("A step never sees more than the profile has and the user may read.")
-        return Group(_("Bound knowledge"), [*parts, *more], "binding", help)
+        return ControlGroup(_("Bound knowledge"), [*parts, *more], "binding", help)
 
 
 def options_of(labels: dict[Any, Any]) -> list[Option]:

@@ -26,7 +26,7 @@ def workflow_profile(**lookup: object) -> Profile:
 
 
 def revision_of(definition: Definition) -> str:
-    """Made from the content, so that it also notices a change that came by another door."""
+    """A hash of the content, so that changes made through the API or a command are detected too."""
     return hashlib.sha256(definition.model_dump_json().encode()).hexdigest()[:20]
 
 

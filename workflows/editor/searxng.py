@@ -64,7 +64,7 @@ def set_web_search(*, actor: User | None, address: str) -> None:
 
 
 def search_web(query: str, *, limit: int, language: str = "") -> list[WebHit]:
-    """Raises `RetryLater` for a fault that may pass, and `Refusal` for any other."""
+    """Raises `RetryLater` for a temporary failure, and `Refusal` for any other."""
     if not (address := web_search_address()):
         raise Refusal(_("No web search is set up. A sysadmin can set one."))
     if not (query := _line(_COMMAND.sub("", UNSTORABLE.sub("", query)), LONGEST_QUERY)):

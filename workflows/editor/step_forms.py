@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from providers.modes import FAST, MODES
 from tenants.models import Group as MemberGroup
 from workflows import definition as d
-from workflows.editor.choices import Offers, entry_fields
-from workflows.editor.controls import Control, Group, Note, Option, Part, Row
+from workflows.editor.choices import EditorChoices, entry_fields
+from workflows.editor.controls import Control, ControlGroup, ControlRow, FormNote, Option, Part
 from workflows.editor.estimates import expected_time
 from workflows.editor.panel import Panel, options_of
 from workflows.validation import MOST_HITS, example_of, gives_data, most_items, most_parallel
@@ -17,7 +17,7 @@ from workflows.validation import MOST_HITS, example_of, gives_data, most_items, 
 MOST_FIELDS, MOST_TABLES, OFFERED_LEVELS = 30, 10, 10
 
 
-def form_of(draft: d.Definition, step: d.Step | None, offers: Offers) -> list[Part]:
+def form_of(draft: d.Definition, step: d.Step | None, offers: EditorChoices) -> list[Part]:
     if step is None:
         help = _("For every AI step and revision that chooses none of its own.")
         label = _("The assistant's controller")
@@ -44,11 +44,11 @@ def _ai(panel: Panel, step: d.AiStep) -> list[Part]:
         output.append(_fields(panel, "fields", step.fields, _("Fields")))
     return [
         panel.with_placeholders("prompt", "text", _("Prompt")),
-        Group(_("Given to the model"), given),
+        ControlGroup(_("Given to the model"), given),
         panel.links("context", _("Context from earlier steps"), _("The model gets their output as well.")),
         panel.binding(step.binding, *lookup),
-        Group(_("Model and mode"), _model(panel, step)),
-        Group(_("Output"), output),
+        ControlGroup(_("Model and mode"), _model(panel, step)),
+        ControlGroup(_("Output"), output),
     ]
 
 
@@ -70,10 +70,12 @@ def _model(panel: Panel, step: d.AiStep) -> list[Part]:
 
 def _time(panel: Panel, loop: d.LoopStep | None) -> list[Part]:
     text = expected_time(panel.draft, loop, panel.offers) if loop else ""
-    return [Note(text, heading=_("Expected total time"))] if text else []
+    return [FormNote(text, heading=_("Expected total time"))] if text else []
 
 
-def _fields(panel: Panel, path: str, fields: Sequence[d.OutputField | d.RecordField], label: str) -> Group:
+def _fields(
+    panel: Panel, path: str, fields: Sequence[d.OutputField | d.RecordField], label: str
+) -> ControlGroup:
     types = {
         "text": _("Text"),
         "number": _("Number"),
@@ -91,9 +93,9 @@ def _fields(panel: Panel, path: str, fields: Sequence[d.OutputField | d.RecordFi
         ]
         if isinstance(one, d.OutputField) and one.type == "records":
             parts.append(_fields(panel, f"{path}.{at}.fields", one.fields, _("Fields of each record")))
-        rows.append(Row(one.name or _("Field %(number)s") % {"number": at + 1}, parts))
+        rows.append(ControlRow(one.name or _("Field %(number)s") % {"number": at + 1}, parts))
     add = Option("", _("Add a field") if path == "fields" else _("Add a field to the record"))
-    return Group(label, path=path, rows=rows, adds=[add] if len(rows) < MOST_FIELDS else [])
+    return ControlGroup(label, path=path, rows=rows, adds=[add] if len(rows) < MOST_FIELDS else [])
 
 
 def _limit(panel: Panel) -> Control:
@@ -125,7 +127,7 @@ def _calculation(panel: Panel, step: d.CalculationStep) -> list[Part]:
             panel.earlier_step(f"tables.{at}.step", _("Step")),
             panel.list_path(f"tables.{at}.path", table.step),
         ]
-        rows.append(Row(table.name or _("Table name"), parts))
+        rows.append(ControlRow(table.name or _("Table name"), parts))
     lists = [earlier.id for earlier in panel.earlier if gives_data(earlier)]
     adds = [Option(lists[-1], _("Use a list as a table"))] if lists and len(rows) < MOST_TABLES else []
     names = [Option("request", "request (text)"), *([Option("item", "item")] if panel.around else [])]
@@ -139,7 +141,7 @@ def _calculation(panel: Panel, step: d.CalculationStep) -> list[Part]:
     return [
         panel.control("sql", "code", "SQL", help, inserts=names),
         panel.choice("collection", _("Tables of the collection"), collections, gone=_("No longer exists")),
-        Group(_("Lists from earlier steps"), path="tables", help=no_lists, rows=rows, adds=adds),
+        ControlGroup(_("Lists from earlier steps"), path="tables", help=no_lists, rows=rows, adds=adds),
     ]
 
 
@@ -158,8 +160,8 @@ def _loop(panel: Panel, step: d.LoopStep) -> list[Part]:
     ]
     items = _from_list(panel, step) if step.source == "list" else _from_folders(panel, step)
     return [
-        Group(_("Items"), [panel.choice("source", _("The items are"), options_of(sources)), *items]),
-        Group(_("Limits"), [*limits, *_time(panel, step)]),
+        ControlGroup(_("Items"), [panel.choice("source", _("The items are"), options_of(sources)), *items]),
+        ControlGroup(_("Limits"), [*limits, *_time(panel, step)]),
         _result(step),
     ]
 
@@ -209,15 +211,15 @@ def _from_folders(panel: Panel, step: d.LoopStep) -> list[Part]:
     return parts
 
 
-def _result(step: d.LoopStep) -> Group:
+def _result(step: d.LoopStep) -> ControlGroup:
     titles = {inner.id: inner.title for inner in step.steps}
-    rows = [Row(titles.get(picked, picked), missing=picked not in titles) for picked in step.result]
+    rows = [ControlRow(titles.get(picked, picked), missing=picked not in titles) for picked in step.result]
     adds = [Option(pk, title) for pk, title in titles.items() if pk not in step.result]
     help = _(
         "These results make up an item's text: in this order, word for word, with a blank line between. "
         "With nothing picked, only the last step that ran counts."
     )
-    return Group(_("Result per item"), path="result", help=help, rows=rows, adds=adds)
+    return ControlGroup(_("Result per item"), path="result", help=help, rows=rows, adds=adds)
 
 
 def _review(panel: Panel, step: d.ReviewStep) -> list[Part]:
@@ -232,12 +234,12 @@ def _review(panel: Panel, step: d.ReviewStep) -> list[Part]:
         panel.control("may_revise", "check", _("They may have a model revise an answer by an instruction")),
     ]
     parts: list[Part] = [
-        Group(_("What is reviewed"), panel.link("answers", empty=_("The step before")), "answers"),
-        Group(_("Who reviews"), rights),
+        ControlGroup(_("What is reviewed"), panel.link("answers", empty=_("The step before")), "answers"),
+        ControlGroup(_("Who reviews"), rights),
     ]
     if step.may_revise:
         model = panel.model("revision_endpoint")
-        parts.append(Group(_("Revision by a model"), [model, panel.controller("revision_controller")]))
+        parts.append(ControlGroup(_("Revision by a model"), [model, panel.controller("revision_controller")]))
     return parts
 
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.models import Message
 from knowledge.models import Document, Folder, SeenDocument
-from knowledge.provenance import UNCHECKED_DELETION, barring
+from knowledge.provenance import UNCHECKED_DELETION, blocking_documents
 from knowledge.scope import Scope, not_available
 from tenants.errors import Forbidden
 from tenants.models import Group, Member
@@ -54,7 +54,7 @@ def readable_through(member: Member, reviews: QuerySet[Review]) -> QuerySet[Revi
     attached = Document.objects.filter(
         pk=OuterRef("document"), collection__thread__messages__run=OuterRef(OuterRef("run"))
     )
-    closed = barring(scope).filter(of_the_run).exclude(Exists(attached))
+    closed = blocking_documents(scope).filter(of_the_run).exclude(Exists(attached))
     # A folder's name is an item's label, even if none of its documents was read.
     locked = Folder.objects.filter(pk=OuterRef("folder_id")).exclude(pk__in=scope.folders())
     hidden = Item.objects.filter(Exists(locked), run=OuterRef("run"), folder_id__isnull=False)
@@ -90,7 +90,7 @@ def anyone_may_review(review: Review) -> bool:
 
 
 def why_nobody_may(review: Review) -> str:
-    """For the starter. Asked anew each time, since rights and groups change while a review waits."""
+    """For the starter. Computed each time, since permissions and groups change while a review waits."""
     if review.state != Review.State.OPEN or anyone_may_review(review):
         return ""
     if review.group is None:

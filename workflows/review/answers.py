@@ -16,12 +16,12 @@ from workflows.review.word_diff import difference
 @dataclass
 class ShownAnswer:
     answer: Answer
-    # None if it has gone with a document, or the starter may no longer read that.
+    # None if it was erased with a document, or the starter may no longer read that document.
     section: Section | None
     # The text that an undo leads to.
     before: Section | None
     sources: list[ShownSource] = field(default_factory=list)
-    # All but the first, which says that the workflow gave it.
+    # All but the first, which only records that the workflow produced the answer.
     entries: list[Entry] = field(default_factory=list)
 
     @property

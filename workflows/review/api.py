@@ -152,7 +152,7 @@ class Reviews(MemberApi, GenericViewSet[Any]):
 
     def _change(self, change: Any, shape: type[ReviewVersionSerializer], **fixed: Any) -> Response:
         given = self.checked(shape)
-        seen = decisions.Seen(self.kwargs["pk"], int(self.kwargs["number"]), given.pop("version"))
+        seen = decisions.SeenVersion(self.kwargs["pk"], int(self.kwargs["number"]), given.pop("version"))
         change(actor=self.actor, seen=seen, **given, **fixed)
         return Response(_as_json(shown_answers(access.open_review(self.actor, seen.review), seen.number)[0]))
 
@@ -178,7 +178,7 @@ class Reviews(MemberApi, GenericViewSet[Any]):
 
     @_of_an_answer("reject", ReviewRejectionSerializer)
     def reject(self, request: Request, pk: str, number: str) -> Response:
-        """Keep an answer's text from the later steps."""
+        """Withhold an answer's text from the later steps."""
         return self._change(decisions.set_rejected, ReviewRejectionSerializer, rejected=True)
 
     @_of_an_answer("restore", ReviewVersionSerializer)

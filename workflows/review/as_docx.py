@@ -125,30 +125,30 @@ class _Writer:
         # Word joins two tables that touch.
         self.paragraph()
 
-    def inline(self, paragraph: Any, node: SyntaxTreeNode, looks: tuple[str, ...] = ()) -> None:
+    def inline(self, paragraph: Any, node: SyntaxTreeNode, formats: tuple[str, ...] = ()) -> None:
         if node.type in ("softbreak", "hardbreak"):
             self.run(paragraph, "\n", ())
         elif node.type == "code_inline":
-            self.run(paragraph, node.content, (*looks, "Code"))
+            self.run(paragraph, node.content, (*formats, "Code"))
         elif node.type == "text":
-            self.run(paragraph, node.content, looks)
+            self.run(paragraph, node.content, formats)
         elif node.type == "link" and re.match("https?://|mailto:", url := str(node.attrs["href"])):
             before, link = len(paragraph._p), _element("hyperlink")
             link.set(qn("r:id"), paragraph.part.relate_to(url, RELATIONSHIP_TYPE.HYPERLINK, is_external=True))
             for child in node.children:
-                self.inline(paragraph, child, (*looks, "Hyperlink"))
+                self.inline(paragraph, child, (*formats, "Hyperlink"))
             link.extend(paragraph._p[before:])
             paragraph._p.append(link)
         else:
             for child in node.children:
-                self.inline(paragraph, child, (*looks, _FONT[node.type]) if node.type in _FONT else looks)
+                self.inline(paragraph, child, (*formats, _FONT[node.type]) if node.type in _FONT else formats)
 
-    def run(self, paragraph: Any, text: str, looks: tuple[str, ...]) -> None:
+    def run(self, paragraph: Any, text: str, formats: tuple[str, ...]) -> None:
         if not text:
             return
         run = paragraph.add_run(_NOT_XML.sub("", text))
-        for look in looks:
-            if look in self.styles:
-                run._r.style = self.styles[look]
+        for text_format in formats:
+            if text_format in self.styles:
+                run._r.style = self.styles[text_format]
             else:
-                setattr(run.font, look, True)
+                setattr(run.font, text_format, True)

@@ -28,7 +28,7 @@ LONGEST_CELL = 32_000
 
 
 def with_a_record(member: Member) -> QuerySet[Review]:
-    """A tenant admin has every record, but its texts only as anybody else has them."""
+    """A tenant admin may export every record, but sees its texts only with normal document permissions."""
     return Review.objects.all() if member.is_admin else access.openable(member)
 
 

@@ -1,4 +1,4 @@
-"""All that a reviewer can do. Each checks the right under the run's lock, and writes the record."""
+"""A reviewer's actions. Each checks permission under the run's lock, and writes the audit record."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,7 +51,7 @@ def _deciding(
     run_id, language = access.open_review(actor, review_id).run_id, translation.get_language()
     assert run_id is not None
     with locked(run_id) as run, translation.override(language):
-        # Again, since a revision may have brought in documents while the lock was waited for.
+        # Check again: a revision may have added documents while we waited for the lock.
         review = access.open_review(actor, review_id)
         if not (or_starter and access.is_starter(actor, review)):
             access.require_reviewer(actor, review)
@@ -61,8 +61,8 @@ def _deciding(
 
 
 @dataclass(frozen=True)
-class Seen:
-    """An answer, in the version that a person had before them."""
+class SeenVersion:
+    """An answer and the version of it that the person saw, for optimistic locking."""
 
     review: UUID | str
     number: int
@@ -71,7 +71,7 @@ class Seen:
 
 @contextmanager
 def _changing(
-    actor: Member, seen: Seen, *, while_revised: bool = False
+    actor: Member, seen: SeenVersion, *, while_revised: bool = False
 ) -> Iterator[tuple[Run, ReviewStep, Answer]]:
     with _deciding(actor, seen.review) as (run, review):
         answer = review.answers.select_related("current").filter(number=seen.number).first()
@@ -106,7 +106,7 @@ def _workable(answer: Answer) -> tuple[Section, set[int]]:
     return section, closed
 
 
-def edit(*, actor: Member, seen: Seen, text: str) -> None:
+def edit(*, actor: Member, seen: SeenVersion, text: str) -> None:
     with _changing(actor, seen) as (_run, step, answer):
         if not step.may_edit:
             raise Forbidden(_("In this review, answers cannot be edited."))
@@ -114,7 +114,7 @@ def edit(*, actor: Member, seen: Seen, text: str) -> None:
         if not (text := _typed(text, max(LONGEST_ANSWER, len(section.output.text)))):
             raise Refusal(_("The answer is empty. Write one, or reject it."))
         if text != section.output.text or section.error:
-            # A person's text has no fields, and goes only with what it cites.
+            # A person's text has no fields, and depends only on the documents that it cites.
             old = section.output
             written = Output(
                 text, None, old.sources, old.documents, notices=[] if old.copied else old.notices
@@ -127,7 +127,7 @@ def edit(*, actor: Member, seen: Seen, text: str) -> None:
             changed(answer, Entry.Action.EDITED, actor.user.email)
 
 
-def revise(*, actor: Member, seen: Seen, instruction: str) -> None:
+def revise(*, actor: Member, seen: SeenVersion, instruction: str) -> None:
     with _changing(actor, seen) as (run, step, answer):
         if not step.may_revise:
             raise Forbidden(_("In this review, answers cannot be revised by a model."))
@@ -143,7 +143,7 @@ def revise(*, actor: Member, seen: Seen, instruction: str) -> None:
         )
 
 
-def cancel_revision(*, actor: Member, seen: Seen) -> None:
+def cancel_revision(*, actor: Member, seen: SeenVersion) -> None:
     """The answer stays as it was before the instruction."""
     with _changing(actor, seen, while_revised=True) as (run, _step, answer):
         if not answer.revising_for:
@@ -152,7 +152,7 @@ def cancel_revision(*, actor: Member, seen: Seen) -> None:
         changed(answer, Entry.Action.REVISION_CANCELLED, actor.user.email)
 
 
-def undo(*, actor: Member, seen: Seen) -> None:
+def undo(*, actor: Member, seen: SeenVersion) -> None:
     """Takes back the last edit or revision. The text that it leaves stays in the record."""
     with _changing(actor, seen) as (_run, _step, answer):
         if answer.rejected or answer.current is None or answer.current.before is None:
@@ -161,7 +161,7 @@ def undo(*, actor: Member, seen: Seen) -> None:
         changed(answer, Entry.Action.UNDONE, actor.user.email)
 
 
-def set_rejected(*, actor: Member, seen: Seen, rejected: bool, reason: str = "") -> None:
+def set_rejected(*, actor: Member, seen: SeenVersion, rejected: bool, reason: str = "") -> None:
     with _changing(actor, seen) as (_run, _step, answer):
         if answer.rejected != rejected:
             answer.rejected = rejected
@@ -201,7 +201,7 @@ def confirm(*, actor: Member, review_id: UUID | str, version: int) -> None:
 
 
 def general_notices(run: Run, step_id: str) -> list[str]:
-    """Those about the answers as a whole, such as unmatched names. They may quote, so no copy is kept."""
+    """Notices about all answers, such as unmatched names. They may quote documents, so are not copied."""
     step = definition_of(run).step(step_id)
     assert isinstance(step, ReviewStep)
     if run.member is None:

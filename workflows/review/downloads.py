@@ -29,7 +29,7 @@ FORMS = {
 
 
 def readable_report(result: Result, scope: Scope) -> Output:
-    """A part that has gone with a document gives way to a notice."""
+    """A part that was erased with a document is replaced by a notice."""
     output = stored_output(result)
     if rest := without(output, lost(scope, output.documents)):
         return rest

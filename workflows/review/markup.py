@@ -12,7 +12,7 @@ _LIVE = re.compile(rf"{CODE_OR_ESCAPE}|<https?://[^\s<>]*>|(?P<live><(?=[A-Za-z/
 
 
 def as_plain(text: str) -> str:
-    """Markdown that reads as the text does, with its lines."""
+    """Escapes text so that it renders literally as Markdown, keeping its line breaks."""
     return "\n".join(escaped(line) for line in text.splitlines())
 
 

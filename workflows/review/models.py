@@ -16,7 +16,7 @@ from workflows.outputs import Section, section_without
 
 
 class Review(TenantModel):
-    """It outlives its run, as the head of the record. Answers and texts go with the run."""
+    """Outlives its run as the header of the audit record. Answers and texts are deleted with the run."""
 
     class State(models.TextChoices):
         OPEN = "open", pgettext_lazy("review", "Open")
@@ -43,14 +43,14 @@ class Review(TenantModel):
 
 class Answer(TenantModel):
     review = models.ForeignKey(Review, models.CASCADE, related_name="answers")
-    # The review step's row, with which the answer goes.
+    # The review step's row; the answer is deleted with it.
     result = models.ForeignKey(Result, models.CASCADE, related_name="+")
     item = models.ForeignKey(Item, models.SET_NULL, null=True, related_name="+")
     number = models.PositiveIntegerField()
     current = models.ForeignKey("Text", models.SET_NULL, null=True, related_name="+")
-    # Grows with every change. Whoever changes or confirms names the one that they saw.
+    # Incremented on every change. An edit or confirmation must name the version that it saw.
     version = models.PositiveIntegerField(default=0)
-    # Of what the earlier step gave, to notice when a retry gives something else.
+    # A hash of the earlier step's output, to detect that a retry changed it.
     given_sha256 = models.CharField(max_length=64)
     rejected = models.BooleanField(default=False)
     # Who waits for a revision, and why the last one failed.
@@ -63,12 +63,12 @@ class Answer(TenantModel):
 
 
 class Text(TenantModel):
-    """What an answer said at one time. Its words never change."""
+    """One immutable version of an answer's text."""
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="texts")
     # What undoing it leads back to.
     before = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-    # A `workflows.outputs.Section`. None once it has gone with a document.
+    # A `workflows.outputs.Section`. None once it was erased with a document.
     section = models.JSONField(null=True)
 
 
@@ -83,7 +83,7 @@ def with_the_texts(collector: Any, field: Any, links: Any, using: str) -> None:
 
 
 class TextBasis(TenantModel):
-    """As `workflows.models.Copy`: a document that the text, or its label, goes with."""
+    """Like `workflows.models.Copy`: a document whose deletion erases the text or its label."""
 
     text = models.ForeignKey(Text, models.CASCADE, related_name="+")
     document = models.ForeignKey(Document, with_the_texts, related_name="+")
@@ -91,7 +91,7 @@ class TextBasis(TenantModel):
 
 
 class Entry(TenantModel):
-    """A line of the record. Entries are only ever added."""
+    """An entry of the review's append-only audit record."""
 
     class Action(models.TextChoices):
         GIVEN = "given", _("Given by the workflow")
@@ -110,11 +110,11 @@ class Entry(TenantModel):
 
     review = models.ForeignKey(Review, models.CASCADE, related_name="entries")
     at = models.DateTimeField(auto_now_add=True)
-    # An address and no link, so that an entry outlives its person. Empty for the workflow itself.
+    # An email address instead of a foreign key, so entries outlive the user. Empty for the workflow itself.
     by = models.CharField(max_length=254, blank=True)
     action = models.CharField(max_length=20, choices=Action)
     number = models.PositiveIntegerField(null=True)
-    # The answer's text afterwards. Its hash stays when it goes.
+    # The answer's text after the action. Its hash remains when the text is deleted.
     text = models.ForeignKey(Text, models.SET_NULL, null=True, related_name="+")
     sha256 = models.CharField(max_length=64, blank=True)
     model = models.TextField(blank=True)
@@ -124,7 +124,7 @@ class Entry(TenantModel):
 
 
 class Note(TenantModel):
-    """An entry's instruction or reason, which goes with the run as the texts do."""
+    """An entry's instruction or reason. Like the texts, it is deleted with the run."""
 
     entry = models.OneToOneField(Entry, models.CASCADE, related_name="note")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")

@@ -17,7 +17,7 @@ from workflows.definition import Link, ReportStep
 from workflows.kinds import StepKind, register
 from workflows.models import Result, State
 from workflows.output_access import fill, link_before, linked
-from workflows.outputs import Output, Section, Source, joined, of_sections, with_sources
+from workflows.outputs import Output, OutputSource, Section, joined, of_sections, with_sources
 from workflows.placeholders import filled
 from workflows.review.downloads import FORMS, readable_report
 from workflows.review.markup import as_plain, self_contained
@@ -26,7 +26,7 @@ from workflows.settings import definition_of
 
 def _own_text(run: Run, text: str) -> Output:
     """The admin's Markdown. A step's text keeps its sources in it, and any other value stays plain text."""
-    known: dict[Source, int] = {}
+    known: dict[OutputSource, int] = {}
 
     def value_of(name: str, path: str) -> str:
         if name == "request" or path:

@@ -35,7 +35,7 @@ def revision_model(step: ReviewStep) -> str:
 
 
 def _binding(run: Run, step: ReviewStep) -> Binding:
-    """A revision may look where the answer's own steps looked."""
+    """A revision may search the same knowledge as the steps that produced the answer."""
     definition = definition_of(run)
     maker = definition.step((step.answers or link_before(run, step.id)).step)
     if isinstance(maker, ReviewStep):
@@ -107,7 +107,7 @@ def _revised(section: Section | None, row: Result) -> Section:
 
 
 def _empty(rows: QuerySet[Result]) -> None:
-    """They hold copies of the answer, which would not go with its documents."""
+    """Clears the revision's rows: their copies of the answer would survive deletion of its documents."""
     rows.update(aside={}, output=None, details={})
 
 

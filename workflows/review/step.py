@@ -1,4 +1,4 @@
-"""The step Review: takes the answers over, holds the run, and tells the starter where it stands."""
+"""The Review step: copies the answers, pauses the run, and shows the starter its status."""
 
 from itertools import count
 
@@ -65,7 +65,7 @@ def _is_about(answer: Answer, section: Section) -> bool:
 
 
 def _give(answer: Answer, section: Section) -> None:
-    """A reviewer's text stays the answer. What a retry gave is one undo away."""
+    """A reviewer's edit stays the current text. Undo leads to the retry's result."""
     given = digest(repr((section.label, section.output.text, section.output.sources, section.error)))
     same, reviewers = answer.given_sha256 == given, answer.current
     answer.given_sha256, answer.item_id = given, section.item

@@ -15,14 +15,14 @@ def digest(text: str) -> str:
 
 
 def section_in(text: Text | None) -> Section | None:
-    """None if it went with a document."""
+    """None if it was erased with a document."""
     if text is None or text.section is None:
         return None
     return Section.load(text.section)
 
 
 def set_text(answer: Answer, section: Section, *, undoable: bool = True) -> None:
-    """To be followed by `changed`."""
+    """The caller must call `changed` afterwards."""
     basis = section.output.basis.union(section.label_basis)
     # This also keeps them from being deleted before the commit.
     record_seen(answer.result.run, basis)

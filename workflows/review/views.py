@@ -84,7 +84,7 @@ def _version(request: MemberRequest) -> int:
     return int(text) if re.fullmatch("[0-9]{1,9}", text) else -1
 
 
-def _change(request: MemberRequest, seen: decisions.Seen, action: str, text: str) -> None:
+def _change(request: MemberRequest, seen: decisions.SeenVersion, action: str, text: str) -> None:
     if action == "edit":
         decisions.edit(actor=request.member, seen=seen, text=text)
     elif action == "revise":
@@ -108,7 +108,7 @@ def answer(request: MemberRequest, review_id: UUID, number: int) -> HttpResponse
     if request.method == "POST":
         action, text = request.POST.get("action", ""), request.POST.get("text", "")
         try:
-            _change(request, decisions.Seen(review_id, number, _version(request)), action, text)
+            _change(request, decisions.SeenVersion(review_id, number, _version(request)), action, text)
         except Refusal as refusal:
             if type(refusal) not in (Refusal, Conflict):
                 raise

@@ -9,7 +9,7 @@ from agents.context_window import room_for, size_of
 from jobs.models import Queue
 from jobs.work import RetryLater
 from knowledge.scope import Scope
-from providers.choice import choose, failing_the_job, has_model, model_for
+from providers.choice import choose, has_model, model_errors_as_job_errors, model_for
 from providers.modes import Preset, preset_for
 from providers.structured import schema_prompt
 from providers.types import CutOff, Model, PromptTooLong, Task, Unavailable
@@ -19,7 +19,7 @@ from workflows.kinds import StepKind, register
 from workflows.outputs import Output
 from workflows.settings import definition_of
 from workflows.steps import research
-from workflows.steps.context import Assignment, bound_scope, for_reader, step_job
+from workflows.steps.context import StepContext, bound_scope, for_reader, step_job
 from workflows.steps.material import Material, Piece, add_knowledge, gather, prompt
 from workflows.steps.passages import with_basis
 from workflows.steps.structure import LISTS, as_markdown, schema_of
@@ -29,8 +29,8 @@ USAGE_STEP = "workflow.ai"
 MOST_WINDOWS = 100
 
 
-def _ask(task: Assignment) -> Output | None:
-    with failing_the_job():
+def _ask(task: StepContext) -> Output | None:
+    with model_errors_as_job_errors():
         model, preset = _model(task)
         try:
             output = _output(task, model, preset)
@@ -42,7 +42,7 @@ def _ask(task: Assignment) -> Output | None:
     return output and with_basis(task.run, output, task.documents - task.lost_before)
 
 
-def _model(task: Assignment) -> tuple[Model, Preset]:
+def _model(task: StepContext) -> tuple[Model, Preset]:
     if (choice := choose(Task.MAIN, task.step.endpoint)) is None:
         raise Refusal(_no_model())
     preset = preset_for(choice.endpoint, task.step.mode)
@@ -52,12 +52,12 @@ def _model(task: Assignment) -> tuple[Model, Preset]:
     return model, preset
 
 
-def _output(task: Assignment, model: Model, preset: Preset) -> Output | None:
+def _output(task: StepContext, model: Model, preset: Preset) -> Output | None:
     step, material = task.step, gather(task)
     room = room_for(model.real_context_tokens, preset.max_tokens)
     room -= len(schema_prompt(schema_of(step))) if step.output == "structured" else 0
     found = Output()
-    # Removed, since nothing would erase them with their documents.
+    # Removed, since nothing would erase them when their documents are deleted.
     if (findings := task.result.details.pop(research.FINDINGS, None)) is not None:
         found = task.taken(Output.load(findings))
         material.add("Your research", found.text)

@@ -16,20 +16,20 @@ from knowledge.scope import Scope
 from knowledge.sql_tables import Column, Table, Type, distinct_names
 from tenants.errors import Refusal
 from workflows.definition import CalculationStep, Definition, Link, ListTable
-from workflows.figures import for_a_reader
+from workflows.figures import format_numbers
 from workflows.kinds import StepKind, register
 from workflows.output_access import item_as_output, result_of
 from workflows.outputs import Output, Section
 from workflows.placeholders import NoSuchPath, as_text, list_at
 from workflows.settings import definition_of
-from workflows.steps.context import Assignment, step_job
+from workflows.steps.context import StepContext, step_job
 from workflows.validation import example_of, no_list
 
 # The column of a list whose entries have no fields.
 VALUE = "value"
 
 
-def _calculate(task: Assignment) -> Output:
+def _calculate(task: StepContext) -> Output:
     require_queries()
     own = {table.name.strip(): _list_table(task, table) for table in task.step.tables}
     own["request"] = _table([{"text": AnswerData.of(task.run).request}], {})
@@ -50,7 +50,7 @@ def _calculate(task: Assignment) -> Output:
     rows = result.as_json()["rows"]
     text = markdown.table(
         [markdown.escaped(name) for name in columns],
-        ([markdown.escaped(as_text(value)) for value in row] for row in for_a_reader(result.rows)),
+        ([markdown.escaped(as_text(value)) for value in row] for row in format_numbers(result.rows)),
         right=[at for at, name in enumerate(columns) if types[name] in ("integer", "number", "float")],
     )
     return Output(
@@ -78,7 +78,7 @@ def _stored_tables(scope: Scope, step: CalculationStep) -> list[tuple[str, Table
     return sorted(pairs, key=lambda pair: pair[1].arrival)
 
 
-def rehearse(definition: Definition, step: CalculationStep, scope: Scope) -> None:
+def dry_run(definition: Definition, step: CalculationStep, scope: Scope) -> None:
     """Runs the SQL on empty tables, which refuses a wrong table, column, function or type.
 
     Where only a run can tell a table's columns, just the tables' names are checked.
@@ -101,7 +101,7 @@ def rehearse(definition: Definition, step: CalculationStep, scope: Scope) -> Non
         query_rows(tables, step.sql, limit=0)
 
 
-def _list_table(task: Assignment, table: ListTable) -> Table:
+def _list_table(task: StepContext, table: ListTable) -> Table:
     output = task.linked(Link(step=table.step))
     try:
         entries = list_at(output.whole_data, table.path)
@@ -114,7 +114,7 @@ def _list_table(task: Assignment, table: ListTable) -> Table:
 
 
 def _without_values(sections: list[Section]) -> list[str]:
-    """A sum passes over NULL without a word."""
+    """Reports missing values, since SQL's SUM silently skips NULL."""
     has_values = any(one.output.data for one in sections)
     lacking = [one.label for one in sections if one.error or (has_values and not one.output.data)]
     note = _(
@@ -127,7 +127,7 @@ def _fields(entry: Any) -> dict[str, Any]:
     return entry if isinstance(entry, dict) else {VALUE: entry}
 
 
-def _declared_types(task: Assignment, step_id: str | None, path: str) -> dict[str, Any]:
+def _declared_types(task: StepContext, step_id: str | None, path: str) -> dict[str, Any]:
     """JSON has neither dates nor exact numbers, and an empty list shows no fields."""
     definition = definition_of(task.run)
     source = definition.step(step_id)

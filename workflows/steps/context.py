@@ -1,4 +1,4 @@
-"""What the job of a step is given: its row, its definition, and the starter's rights as they are now."""
+"""The context of a step's job: its row, its definition, and the starter's current permissions."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -13,7 +13,7 @@ from jobs.runs import add_job
 from jobs.work import Work, job
 from knowledge.provenance import lost
 from knowledge.scope import Scope
-from knowledge.seen_documents import Revealing
+from knowledge.seen_documents import RefusalWithQuotes
 from tenants.errors import Refusal
 from tenants.models import Member
 from workflows.definition import AiStep, Binding, Link
@@ -24,17 +24,17 @@ from workflows.outputs import Output, no_longer_available, without
 
 
 @dataclass
-class Assignment:
+class StepContext:
     work: Work
     result: Result
     step: Any
     scope: Scope
-    # Every document that has reached the step, and those among them whose own words did.
+    # Every document that the step accessed, and those whose text it received verbatim.
     documents: set[int]
     copied: set[int]
-    # The basis of all that it has taken.
+    # The combined basis of all its inputs.
     quoted: set[int] = field(default_factory=set)
-    # Those that were lost before it began. They stand behind what it took, but none of their words do.
+    # Documents lost before it began. Its inputs were derived from them, but contain none of their text.
     lost_before: set[int] = field(default_factory=set)
 
     @property
@@ -74,7 +74,7 @@ class Assignment:
             self._available(item_as_output(item))
 
     def taken(self, output: Output) -> Output:
-        """What is left of an earlier step's output under today's rights. Refuses if that is nothing."""
+        """What remains of an earlier step's output under current permissions. Refuses if nothing does."""
         output = self._available(output)
         self.copied.update(output.copied)
         self.quoted.update(output.basis)
@@ -84,7 +84,7 @@ class Assignment:
         return self.taken(linked(self.run, link, self.item))
 
     def filled(self, text: str) -> str:
-        """An aside's texts hold what a reviewer typed, in which braces are only braces."""
+        """An aside's texts were typed by a reviewer, so braces in them are not placeholders."""
         return text if self.result.aside else self.taken(fill(self.run, text, self.item)).text
 
 
@@ -92,8 +92,8 @@ def _gave_up(run: Run, failed: Job, reason: str) -> None:
     fail(run, Result.objects.get(pk=failed.args["result"]), reason)
 
 
-def _fail_quoting(task: Assignment, refusal: Revealing) -> None:
-    """An error is passed on and kept for good. So this reason is an output, which goes with its documents."""
+def _fail_quoting(task: StepContext, refusal: RefusalWithQuotes) -> None:
+    """Errors are stored permanently, so a reason that may quote a document is stored as erasable output."""
     documents, copied = task.documents.union(refusal.documents), task.copied.union(refusal.documents)
     reason = _("This step failed on the data that it read.") if documents else str(refusal)
     with task.work.commit() as run:
@@ -105,22 +105,22 @@ def _fail_quoting(task: Assignment, refusal: Revealing) -> None:
 
 
 def step_job(
-    kind: str, queue: Queue, function: Callable[[Assignment], Output | None]
+    kind: str, queue: Queue, function: Callable[[StepContext], Output | None]
 ) -> Callable[[Run, Any, Result], None]:
-    """Declare a step's job, and get what starts it. A `function` that gives None has committed by itself."""
+    """Declares a step's job and returns its starter. `function` returns None if it has committed."""
 
     @job(kind, queue, failed=_gave_up, awaited=True)
     def handle(work: Work) -> None:
         result = Result.objects.select_related("item").get(pk=work.args["result"])
-        assignment = Assignment(work, result, step_of(work.run, result), scope_of(work.run), set(), set())
+        assignment = StepContext(work, result, step_of(work.run, result), scope_of(work.run), set(), set())
         assignment.admit_item()
         try:
             output = function(assignment)
-        except Revealing as refusal:
+        except RefusalWithQuotes as refusal:
             return _fail_quoting(assignment, refusal)
         if output is not None:
             if not isinstance(assignment.step, AiStep):
-                # Code passes on whatever it was given.
+                # A step without a model copies its inputs into its output.
                 output = replace(output, quoted=sorted(assignment.quoted.union(output.quoted)))
             with work.commit() as run:
                 finish(run, result, output)

@@ -18,14 +18,14 @@ EVERY = ("all", "alle")
 MOST_COMMAS = 4
 
 
-class Place(NamedTuple):
+class LoopFolder(NamedTuple):
     id: int
     label: str
     # No document that the user may read lies directly in it.
     empty: bool
 
 
-def folders_below(scope: Scope, loop: LoopStep) -> list[Place]:
+def folders_below(scope: Scope, loop: LoopStep) -> list[LoopFolder]:
     """In the order of their paths. The scope leaves out a locked folder and all below it."""
     assert scope.member is not None
     collections = scope.collections().filter(listed=True)
@@ -49,7 +49,7 @@ def folders_below(scope: Scope, loop: LoopStep) -> list[Place]:
         for pk, title, _collection, path, has_documents in rows
     ]
     named.sort(key=lambda row: ([_natural(name) for name in row[0]], row[1]))
-    return [Place(pk, " / ".join(names), not has_documents) for names, pk, has_documents in named]
+    return [LoopFolder(pk, " / ".join(names), not has_documents) for names, pk, has_documents in named]
 
 
 def _natural(name: str) -> str:
@@ -62,14 +62,14 @@ def _key(name: str) -> str:
     return name.strip(" .*`'\"„“”‚‘’«»-•/")
 
 
-def pick(places: Sequence[Place], names: str) -> tuple[list[Place], list[str]]:
+def pick(places: Sequence[LoopFolder], names: str) -> tuple[list[LoopFolder], list[str]]:
     """The places named by their label or by their own name, and the names that match none."""
     by_name = defaultdict(set)
     for place in places:
         by_name[_key(place.label)].add(place)
         by_name[_key(place.label.rpartition(" / ")[2])].add(place)
     words = [word.strip() for word in re.split(r"[,\n]", re.sub(r" ?\[\d+\]", "", names)) if _key(word)]
-    picked: set[Place] = set()
+    picked: set[LoopFolder] = set()
     unmatched = []
     while words:
         lengths = range(min(len(words), MOST_COMMAS + 1), 0, -1)

@@ -9,28 +9,28 @@ from django.utils.translation import ngettext
 from jobs.models import Run
 from tenants.errors import Refusal
 from workflows.definition import Link, LoopStep
-from workflows.figures import for_a_reader
+from workflows.figures import format_numbers
 from workflows.models import Item
 from workflows.output_access import linked
 from workflows.outputs import Output
 from workflows.placeholders import NoSuchPath, as_text, at_path, list_at
 from workflows.settings import definition_of
-from workflows.steps.folders import Place, pick
+from workflows.steps.folders import LoopFolder, pick
 from workflows.validation import no_field, no_list
 
-# Of an entry without a field for its label. The model is given the whole entry all the same.
+# The label length for an entry without a label field. The model still gets the whole entry.
 LONGEST_OWN_LABEL = 200
 
 
 @dataclass
-class Found:
+class LoopItems:
     items: list[Item]
     # The output that they were taken from or named in.
     origin: Output = field(default_factory=Output)
     notices: list[str] = field(default_factory=list)
 
 
-def from_list(run: Run, loop: LoopStep) -> Found:
+def from_list(run: Run, loop: LoopStep) -> LoopItems:
     source = definition_of(run).step(loop.list_step)
     assert source is not None
     origin = linked(run, Link(step=source.id))
@@ -42,12 +42,12 @@ def from_list(run: Run, loop: LoopStep) -> Found:
         Item(label=_label(entry, loop.label_field, number), value=entry, documents=origin.documents)
         for number, entry in enumerate(entries, 1)
     ]
-    return Found(items, origin, origin.notices)
+    return LoopItems(items, origin, origin.notices)
 
 
 def _label(entry: Any, label_field: str, number: int) -> str:
     try:
-        label = " ".join(as_text(for_a_reader(at_path(entry, label_field))).split())
+        label = " ".join(as_text(format_numbers(at_path(entry, label_field))).split())
     except NoSuchPath:
         raise Refusal(no_field(label_field)) from None
     if isinstance(entry, dict) and not label_field and len(label) > LONGEST_OWN_LABEL:
@@ -55,8 +55,8 @@ def _label(entry: Any, label_field: str, number: int) -> str:
     return label or _("Item %(number)s") % {"number": number}
 
 
-def from_folders(run: Run, loop: LoopStep, places: list[Place]) -> Found:
-    found, named, unmatched = Found([]), places, list[str]()
+def from_folders(run: Run, loop: LoopStep, places: list[LoopFolder]) -> LoopItems:
+    found, named, unmatched = LoopItems([]), places, list[str]()
     if loop.names_step:
         found.origin = linked(run, Link(step=loop.names_step))
         named, unmatched = pick(places, _names(found.origin, loop.names_path))

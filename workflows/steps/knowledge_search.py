@@ -9,7 +9,7 @@ from agents.loop import loop_kind, start_loop
 from agents.markdown import blocks, escaped, fenced
 from agents.models import Loop
 from agents.retrieval.agentic import best_so_far, no_fallback, shortfalls
-from agents.retrieval.notices import worded
+from agents.retrieval.notices import notice_message
 from agents.retrieval.sentences import find_quote
 from agents.retrieval.settings import MOST_ROUNDS
 from agents.retrieval.strategy import has_own_search_model, is_agentic
@@ -33,7 +33,7 @@ from workflows.kinds import StepKind, register
 from workflows.models import Result
 from workflows.outputs import Output
 from workflows.settings import settings_of
-from workflows.steps.context import Assignment, bound_scope, step_job
+from workflows.steps.context import StepContext, bound_scope, step_job
 from workflows.steps.passages import source_of
 from workflows.steps.research import held
 
@@ -46,22 +46,22 @@ def searches_agentically(step: SearchStep) -> bool:
     return step.mode == "hybrid" and is_agentic()
 
 
-def _query_and_scope(task: Assignment) -> tuple[str, Scope]:
+def _query_and_scope(task: StepContext) -> tuple[str, Scope]:
     return task.filled(task.step.query), bound_scope(task.scope, task.step.binding, task.folder_id)
 
 
-def _search(task: Assignment) -> Output | None:
+def _search(task: StepContext) -> Output | None:
     query, scope = _query_and_scope(task)
     if not (searches_agentically(task.step) and query.strip() and scope.documents().exists()):
         return _search_once(task, query, scope, [])
     if not has_model(Task.SEARCH):
-        return _search_once(task, query, scope, [worded({"code": "no_search_model"})])
+        return _search_once(task, query, scope, [notice_message({"code": "no_search_model"})])
     _start_loop(task, query)
     return None
 
 
 def _search_once(
-    task: Assignment, query: str, scope: Scope, notices: list[str], excluded: Sequence[int] = ()
+    task: StepContext, query: str, scope: Scope, notices: list[str], excluded: Sequence[int] = ()
 ) -> Output:
     found = search(scope, query, mode=task.step.mode, limit=task.step.limit)
     hits = [hit for hit in found.hits if hit.chunk_id not in excluded]
@@ -69,7 +69,7 @@ def _search_once(
 
 
 def _output(
-    task: Assignment, query: str, hits: Sequence[Hit], notices: list[str], unclear: Sequence[int] = ()
+    task: StepContext, query: str, hits: Sequence[Hit], notices: list[str], unclear: Sequence[int] = ()
 ) -> Output:
     doubt = _("It is unclear whether this passage applies.")
     texts = [
@@ -92,7 +92,7 @@ def _output(
     )
 
 
-def _start_loop(task: Assignment, query: str) -> None:
+def _start_loop(task: StepContext, query: str) -> None:
     settings = settings_of(task.run)
     rounds = min(settings.max_decisions, MOST_ROUNDS)
     system = with_instructions(prompt("search", rounds=rounds), settings.instructions)
@@ -128,7 +128,10 @@ def _loop_ended(run: Run, loop: Loop) -> None:
     # The conversation holds document text, and the run may go on to wait for days.
     Loop.objects.filter(pk=loop.pk).update(messages=[], state={}, text="")
     chosen = state.get("chosen") or best_so_far(state["searches"])
-    notices = [*state["notices"], *(worded(notice) for notice in shortfalls(loop, found_any=bool(chosen)))]
+    notices = [
+        *state["notices"],
+        *(notice_message(notice) for notice in shortfalls(loop, found_any=bool(chosen))),
+    ]
     searched = {"chosen": chosen, "documents": state["documents"], "notices": notices}
     failure = {"failure": loop.text} if loop.outcome == Loop.Outcome.FAILED else {}
     result.details[SEARCHED] = storable_json(searched | failure)
@@ -136,7 +139,7 @@ def _loop_ended(run: Run, loop: Loop) -> None:
     _start_check(run, step_of(run, result), result)
 
 
-def _check(task: Assignment) -> Output:
+def _check(task: StepContext) -> Output:
     query, scope = _query_and_scope(task)
     searched = task.result.details[SEARCHED]
     task.admit(searched["documents"])
@@ -158,14 +161,14 @@ def _check(task: Assignment) -> Output:
     if usable := [hit for hit in passages.values() if hit.chunk_id not in excluded]:
         unclear = [hit.chunk_id for hit in usable if verdicts.get(hit.chunk_id) != "suitable"]
         return _output(task, query, usable[: task.step.limit], searched["notices"], unclear)
-    notices = [*searched["notices"], worded({"code": "nothing_usable"})]
+    notices = [*searched["notices"], notice_message({"code": "nothing_usable"})]
     return _search_once(task, query, scope, notices, excluded)
 
 
-def _after_failure(task: Assignment, query: str, scope: Scope, code: str, reason: str) -> Output:
+def _after_failure(task: StepContext, query: str, scope: Scope, code: str, reason: str) -> Output:
     if has_own_search_model():
         raise Refusal(no_fallback(reason))
-    return _search_once(task, query, scope, [worded({"code": code, "reason": reason})])
+    return _search_once(task, query, scope, [notice_message({"code": code, "reason": reason})])
 
 
 SEARCH = loop_kind(

@@ -1,4 +1,4 @@
-"""The step Loop. As many items are open as its parallelism allows, and each that ends starts the next."""
+"""The Loop step. Items run up to its parallelism, and each one that ends starts the next."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -19,7 +19,7 @@ from workflows.models import Item, Result, State
 from workflows.output_access import items_of, result_of, stored_output
 from workflows.outputs import Output, Section, joined, lost_label, no_longer_available, of_sections
 from workflows.settings import definition_of
-from workflows.steps.folders import Place, folders_below
+from workflows.steps.folders import LoopFolder, folders_below
 from workflows.steps.items import from_folders, from_list
 from workflows.steps.outages import check_for_outage
 from workflows.validation import most_items, most_parallel
@@ -32,7 +32,7 @@ def _prepare(run: Run, loop: LoopStep, result: Result) -> None:
 
 def _start(run: Run, loop: LoopStep, result: Result) -> None:
     if loop.source == "folders":
-        found = from_folders(run, loop, [Place(*place) for place in result.details["folders"]])
+        found = from_folders(run, loop, [LoopFolder(*place) for place in result.details["folders"]])
     else:
         found = from_list(run, loop)
     if lost(scope_of(run), found.origin.basis):
@@ -43,7 +43,7 @@ def _start(run: Run, loop: LoopStep, result: Result) -> None:
             "Ask for fewer, or ask an admin to raise the maximum."
         )
         raise Refusal(message % {"count": len(found.items), "limit": most})
-    # The loop's own output is what it has to say about its items; their answers are read from their rows.
+    # The loop's own output holds only notices; the items' answers are read from their rows.
     own = Output(
         documents=found.origin.documents,
         copied=found.origin.copied,
@@ -67,7 +67,7 @@ def parallelism_of(loop: LoopStep) -> int:
 
 
 def _ready_ahead(run: Run, loop: LoopStep, parallelism: int) -> int:
-    """Where an item is one call and the run's slots keep to the parallelism, some wait ready for a slot."""
+    """How many extra items to queue, if each is one model call and slots enforce the parallelism."""
     only, *others = loop.steps
     if others or not isinstance(only, AiStep) or run.slot_limit > parallelism:
         return 0

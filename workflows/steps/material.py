@@ -1,4 +1,4 @@
-"""Gathers what an AI step's model is given, and words the messages."""
+"""Gathers an AI step's input, and builds the messages for its model."""
 
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -21,7 +21,7 @@ from tenants.errors import Refusal
 from workflows.outputs import Output, with_sources
 from workflows.placeholders import as_text
 from workflows.settings import definition_of, settings_of
-from workflows.steps.context import Assignment
+from workflows.steps.context import StepContext
 from workflows.steps.passages import Citable, source_of, spans
 
 # Bound knowledge up to this size is read whole; in more than that, passages are looked up.
@@ -56,7 +56,7 @@ class Material:
         return [{"role": "system", "content": self.system}, {"role": "user", "content": asked}]
 
 
-def gather(task: Assignment) -> Material:
+def gather(task: StepContext) -> Material:
     """All but the bound knowledge."""
     material = Material(_system(task), _question(task))
     if task.result.aside:
@@ -74,7 +74,7 @@ def gather(task: Assignment) -> Material:
     return material
 
 
-def _system(task: Assignment) -> str:
+def _system(task: StepContext) -> str:
     parts = [prompt("system", language=get_language_info(task.run.language)["name"])]
     parts.append(prompt("structured" if task.step.output == "structured" else "citing"))
     if instructions := settings_of(task.run).instructions.strip():
@@ -82,7 +82,7 @@ def _system(task: Assignment) -> str:
     return "\n\n".join(parts)
 
 
-def _question(task: Assignment) -> str:
+def _question(task: StepContext) -> str:
     parts = [prompt("request", request=AnswerData.of(task.run).request)] if task.step.request else []
     if item := task.item:
         values = list(item.value.values()) if isinstance(item.value, dict) else item.value
@@ -92,13 +92,13 @@ def _question(task: Assignment) -> str:
     return "\n\n".join([*parts, prompt("task", task=task.filled(task.step.prompt))])
 
 
-def _attached(task: Assignment) -> list[Document]:
+def _attached(task: StepContext) -> list[Document]:
     files = focus_of(task.run, task.scope).files
     task.admit([*task.run.message.attached, *(document.pk for document in files)])
     return sorted(files, key=lambda document: document.path)
 
 
-def _read_whole(task: Assignment, material: Material, document: Document, title: str) -> str:
+def _read_whole(task: StepContext, material: Material, document: Document, title: str) -> str:
     """Returns why it could not be read, or nothing."""
     task.documents.add(document.pk)
     if document.content.state != Content.State.READY:
@@ -112,7 +112,7 @@ def _read_whole(task: Assignment, material: Material, document: Document, title:
     return ""
 
 
-def add_knowledge(task: Assignment, material: Material, scope: Scope, *, room: int) -> None:
+def add_knowledge(task: StepContext, material: Material, scope: Scope, *, room: int) -> None:
     """For one call: all of the bound documents if they fit into `room`, else the best passages."""
     documents = scope.documents().filter(content__dataset=False)
     size = documents.aggregate(count=Count("pk"), characters=Sum("content__characters", default=0))

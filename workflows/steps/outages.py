@@ -3,7 +3,7 @@
 from jobs.models import Job, Queue, Run
 from jobs.runs import add_job, end_run
 from jobs.work import Work, job
-from providers.choice import failing_the_job, model_for
+from providers.choice import model_errors_as_job_errors, model_for
 from providers.error_messages import code_of
 from providers.types import Task
 from workflows import engine
@@ -14,9 +14,9 @@ from workflows.settings import WorkflowData, definition_of
 from workflows.steps.ai import USAGE_STEP
 from workflows.steps.material import prompt
 
-# These say nothing about the item that met them.
+# These errors are never caused by the item.
 _OF_THE_SERVER = ("unreachable", "rate_limited", "quota", "budget_spent")
-# One item can cause these, but hardly so many in a row.
+# One item can cause these errors, but hardly this many in a row.
 _OF_EITHER = ("unavailable", "timeout", "dropped", "garbled", "bad_key", "not_found")
 IN_A_ROW = 5
 PROBE = "workflows.probe"
@@ -25,7 +25,7 @@ PROBE = "workflows.probe"
 def _model_is_down(run: Run, loop: LoopStep, failed: Result) -> bool:
     if (code := code_of(failed.error)) not in _OF_EITHER:
         return code in _OF_THE_SERVER
-    # More with each resuming, so that items which really are the cause cannot block the others for good.
+    # The threshold rises with each resume, so items that really are the cause cannot block the rest forever.
     wanted = IN_A_ROW * (1 + WorkflowData.of(run).resumed)
     ended = Result.objects.filter(run=run, item__step=loop.id, ended_at__isnull=False)
     errors = ended.order_by("-ended_at").values_list("error", flat=True)[:wanted]
@@ -57,7 +57,7 @@ def _end(run: Run, loop: LoopStep, reason: str) -> None:
 
 
 def _probe_if_in_doubt(run: Run, loop: LoopStep) -> None:
-    """No item is left to show whether the server failed or the items did. The next step waits for the job."""
+    """With no items left, tests whether the server or the items failed. The next step waits for this."""
     if result_of(run, loop.id).state != State.DONE:
         return
     failed = Result.objects.filter(run=run, item__step=loop.id, state=State.FAILED, aside__isnull=True)
@@ -75,6 +75,6 @@ def _probe_failed(run: Run, probe: Job, reason: str) -> None:
 
 @job(PROBE, Queue.MODEL, failed=_probe_failed)
 def probe(work: Work) -> None:
-    with failing_the_job():
+    with model_errors_as_job_errors():
         if model := model_for(Task.MAIN, work=work, endpoint_id=work.args["endpoint"]):
             model.chat([{"role": "user", "content": prompt("probe")}], step=USAGE_STEP, max_tokens=16)

@@ -11,7 +11,7 @@ from knowledge.provenance import basis_of_model_text
 from knowledge.search.hits import Hit
 from parsing.document import ParsedDocument
 from workflows.models import Copy
-from workflows.outputs import Output, Source, cited, renumbered
+from workflows.outputs import Output, OutputSource, cited, renumbered
 from workflows.settings import definition_of
 
 PASSAGE = 1500
@@ -32,7 +32,7 @@ _BREAKS = ("\n\n", "\n", ". ", " ")
 
 
 def with_basis(run: Run, output: Output, read: set[int]) -> Output:
-    """For a model's output. Rows have no passages to cite, so those that a calculation gave it all count."""
+    """For a model's output. Rows cannot be cited, so all documents behind a calculation count."""
     calculations = [step.id for step, _loop in definition_of(run).walk() if step.kind == "calculation"]
     rows = Copy.objects.filter(result__run=run, result__step__in=calculations, content__isnull=False)
     cited = output.basis | read.intersection(rows.values_list("document_id", flat=True))
@@ -41,24 +41,24 @@ def with_basis(run: Run, output: Output, read: set[int]) -> Output:
     return replace(output, quoted=sorted(basis - output.cited_documents))
 
 
-def source_of(hit: Hit) -> Source:
-    return Source(hit.document_id, hit.content_id, hit.page, hit.start, hit.end)
+def source_of(hit: Hit) -> OutputSource:
+    return OutputSource(hit.document_id, hit.content_id, hit.page, hit.start, hit.end)
 
 
 @dataclass
 class Citable:
     """The sources that a model has been shown, by the numbers that it was given."""
 
-    known: dict[Source, int] = field(default_factory=dict)
+    known: dict[OutputSource, int] = field(default_factory=dict)
 
-    def passage(self, source: Source, path: str, text: str) -> str:
+    def passage(self, source: OutputSource, path: str, text: str) -> str:
         number = self.known.setdefault(source, len(self.known) + 1)
         return f"[{number}] {path}, page {source.page}\n{text.strip()}\n\n"
 
     def passages_of(self, document: Document, form: ParsedDocument) -> list[str]:
         return [
             self.passage(
-                Source(document.pk, document.content_id, page.number, start, end), document.path, text
+                OutputSource(document.pk, document.content_id, page.number, start, end), document.path, text
             )
             for page in form.pages
             for start, end in spans(form.text, page.start, page.end)

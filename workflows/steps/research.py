@@ -1,4 +1,4 @@
-"""The AI step's tool loop: the shared document tools, held to what is bound, with citable passages."""
+"""The AI step's tool loop: the document tools, limited to the bound knowledge, with citable passages."""
 
 import json
 from dataclasses import asdict, replace
@@ -22,9 +22,9 @@ from providers.types import Task
 from workflows.definition import Binding
 from workflows.engine import fail, finish, step_of
 from workflows.models import Result
-from workflows.outputs import Output, Source
+from workflows.outputs import Output, OutputSource
 from workflows.settings import settings_of
-from workflows.steps.context import Assignment, bound_scope, for_reader
+from workflows.steps.context import StepContext, bound_scope, for_reader
 from workflows.steps.material import Material, prompt
 from workflows.steps.passages import Citable, source_of, with_basis
 
@@ -34,7 +34,7 @@ FINDINGS = "findings"
 MOST_NAMED = 40
 
 
-def begin(task: Assignment, material: Material, scope: Scope, preset: Preset) -> None:
+def begin(task: StepContext, material: Material, scope: Scope, preset: Preset) -> None:
     named = list(scope.documents().order_by("path", "pk").values_list("pk", "path")[: MOST_NAMED + 1])
     named = named if len(named) <= MOST_NAMED else []
     collections = [one for one in collections_in(scope) if one["documents"]]
@@ -74,7 +74,7 @@ def _bound(context: ToolContext) -> Scope:
 
 
 def held(tool: Tool) -> Tool:
-    """The tool, held to the binding in its loop's state."""
+    """Wraps the tool so that it is limited to the binding in its loop's state."""
 
     def call(context: ToolContext, arguments: Any) -> ToolResult:
         return tool.call(replace(context, scope=_bound(context)), arguments)
@@ -88,7 +88,7 @@ def _tools() -> list[Tool]:
 
 
 def _citable(state: dict[str, Any]) -> Citable:
-    return Citable({Source(**source): number for number, source in enumerate(state["sources"], 1)})
+    return Citable({OutputSource(**source): number for number, source in enumerate(state["sources"], 1)})
 
 
 def _number_passages(context: ToolContext, results: list[ToolResult]) -> None:

@@ -10,11 +10,11 @@ from jobs.slots import release_connection
 from workflows.definition import WebStep
 from workflows.editor.searxng import search_web, web_search_is_set
 from workflows.kinds import StepKind, register
-from workflows.outputs import Output, Source
-from workflows.steps.context import Assignment, step_job
+from workflows.outputs import Output, OutputSource
+from workflows.steps.context import StepContext, step_job
 
 
-def _search_web(task: Assignment) -> Output:
+def _search_web(task: StepContext) -> Output:
     query = " ".join(task.filled(task.step.query).split())
     release_connection()
     hits = search_web(query, limit=task.step.limit, language=task.run.language)
@@ -26,7 +26,7 @@ def _search_web(task: Assignment) -> Output:
     return Output(
         text=blocks(*texts) or _("The search found nothing."),
         data={"query": query, "results": results},
-        sources=[Source(url=quote(hit.url, safe=":/?#[]@!$&'*+,;=%"), title=hit.title) for hit in hits],
+        sources=[OutputSource(url=quote(hit.url, safe=":/?#[]@!$&'*+,;=%"), title=hit.title) for hit in hits],
         documents=sorted(task.documents),
         copied=sorted(task.copied),
     )

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, create_model
 
 from agents.markdown import blocks, escaped, table
 from workflows.definition import AiStep, OutputField, RecordField
-from workflows.figures import for_a_reader
+from workflows.figures import format_numbers
 from workflows.placeholders import as_text
 
 LISTS = ("texts", "records")
@@ -47,7 +47,7 @@ def _model(name: str, fields: Sequence[OutputField | RecordField]) -> type[BaseM
 
 def as_markdown(data: dict[str, Any]) -> str:
     parts = []
-    for name, value in for_a_reader(data).items():
+    for name, value in format_numbers(data).items():
         title = f"**{escaped(name)}:**"
         if not isinstance(value, list) or not value:
             parts.append(f"{title} {escaped(as_text(value)) or '–'}")

@@ -1,4 +1,4 @@
-"""Divides a sheet into its tables, and hands each to DuckDB as the table `raw`."""
+"""Splits a sheet into its tables, and loads each into DuckDB as the table `raw`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,9 +7,9 @@ from pathlib import Path
 
 import duckdb
 
-from knowledge.datasets.loader.grids import Grid, check_width
-from knowledge.datasets.loader.headers import likeness
-from knowledge.datasets.loader.outcome import EXACT, HEAD_ROWS, Layout, Note, note, quoted
+from knowledge.datasets.loader.grids import SheetRows, check_width
+from knowledge.datasets.loader.headers import label_overlap
+from knowledge.datasets.loader.outcome import EXACT, HEAD_ROWS, Note, SheetLayout, note, quoted
 from knowledge.datasets.sql.quotes import literal
 from parsing.errors import Unreadable
 from parsing.formats.delimited import LONGEST_ROW, Repaired
@@ -33,7 +33,7 @@ _BATCH = 200
 
 
 @dataclass
-class Block:
+class TableBlock:
     """One table with its titles and footers. Its rows are in the file at `path`."""
 
     path: Path
@@ -47,12 +47,14 @@ class Block:
     notes: list[Note] = field(default_factory=list)
 
 
-def blocks_of(grid: Grid, stem: Path) -> list[Block]:
-    blocks: list[Block] = []
+def blocks_of(grid: SheetRows, stem: Path) -> list[TableBlock]:
+    blocks: list[TableBlock] = []
     for at, rows in enumerate(sections(grid.rows, _divides, _adjoins)):
         if at == MOST_TABLES:
             raise Unreadable("too_many_cells", f"{MOST_TABLES} tables per sheet")
-        blocks.append(Block(stem.with_suffix(f".{at}"), grid.marked, sum(block.length for block in blocks)))
+        blocks.append(
+            TableBlock(stem.with_suffix(f".{at}"), grid.marked, sum(block.length for block in blocks))
+        )
         _write(rows, blocks[-1])
     return [block for block in blocks if any(map(any, block.head))]
 
@@ -62,9 +64,9 @@ def _plain(cells: Cells) -> Cells:
 
 
 def _divides(above: list[Cells], ahead: list[Cells]) -> bool:
-    """A table's next printed page is no new table, unless it has a title of its own."""
+    """Whether a new table starts here. The next page of a printed table is one only with a new title."""
     if any(is_figure(cell.lstrip(EXACT)) for cell in ahead[0] if len(cell.lstrip(EXACT)) > 4):
-        return False  # Most gaps are followed by a record, which is quick to see.
+        return False  # Fast path: most gaps are followed by a record.
     above, ahead = padded(map(_plain, above)), list(map(_plain, ahead))
     if (at := next_header(above, ahead)) is None:
         return False
@@ -80,7 +82,7 @@ def _adjoins(above: list[Cells], ahead: list[Cells]) -> bool:
     return heads_without_gap(above, ahead) and _divides(above, ahead)
 
 
-def _write(rows: Iterator[Cells], block: Block) -> None:
+def _write(rows: Iterator[Cells], block: TableBlock) -> None:
     repaired: dict[str, Note] = {}
     missing = HEAD_ROWS
     with block.path.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -101,13 +103,13 @@ def _write(rows: Iterator[Cells], block: Block) -> None:
     block.notes += repaired.values()
 
 
-def numbers_of(blocks: list[Block], earlier: dict[int, Layout]) -> list[int]:
-    """A table keeps its number, and with that its name, wherever its header stands in a new version."""
+def numbers_of(blocks: list[TableBlock], earlier: dict[int, SheetLayout]) -> list[int]:
+    """A table keeps its number, and so its name, when it moves in a new version of the file."""
 
-    def fit(block: Block, layout: Layout) -> float:
+    def fit(block: TableBlock, layout: SheetLayout) -> float:
         if layout.labels is None:
             return 2 * (block.start < (layout.header_row or 0) <= block.start + block.length)
-        return max(likeness(cells, layout.labels) for cells in block.head)
+        return max(label_overlap(cells, layout.labels) for cells in block.head)
 
     pairs = ((-fit(b, layout), n, at) for n, layout in earlier.items() for at, b in enumerate(blocks))
     given: dict[int, int] = {}
@@ -118,7 +120,7 @@ def numbers_of(blocks: list[Block], earlier: dict[int, Layout]) -> list[int]:
     return [given.get(at) or next(free) for at in range(len(blocks))]
 
 
-def read_records(db: duckdb.DuckDBPyConnection, block: Block, skipped: int, width: int) -> None:
+def read_records(db: duckdb.DuckDBPyConnection, block: TableBlock, skipped: int, width: int) -> None:
     """All cells are text. A missing field is NULL, an empty one is ''."""
     names = [f"c{at}" for at in range(width)]
     cell = f"replace(trim({{}}), '{_LINE_BREAK}', chr(10))" if block.has_line_breaks else "trim({})"

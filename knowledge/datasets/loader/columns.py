@@ -1,4 +1,4 @@
-"""One column of `raw`, and the ways in which it could be read."""
+"""One column of `raw`, and the candidate ways to parse it."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,7 +18,7 @@ PLACEHOLDERS = (
 
 
 @dataclass
-class Reading:
+class ColumnParse:
     type: Type
     # The SQL that gives the typed value.
     value: str
@@ -27,11 +27,11 @@ class Reading:
 
 
 @dataclass
-class Finding:
-    """What all of a column's values allow: one reading, or several that other columns may settle."""
+class ColumnCandidates:
+    """The parses that fit all of a column's values. If several do, other columns may decide."""
 
-    # By what each assumes: a decimal mark, "day" or "month" first, or "" if the column has no such question.
-    readings: dict[str, Reading] = field(default_factory=dict)
+    # Keyed by assumption: a decimal mark, "day" or "month" first, or "" if the column is unambiguous.
+    readings: dict[str, ColumnParse] = field(default_factory=dict)
     # Why the column stays text, if it does.
     doubt: Note | None = None
 
@@ -43,7 +43,7 @@ class RawColumn:
         self.has_value = f"{self.sql} <> '' AND NOT {self.is_placeholder}"
         self.has_placeholders = True
         self.empty = not self.first(f"{self.sql} <> ''")
-        # The sample only spares a column of words the tests; a type is given only if every row fits it.
+        # The sample only lets text columns skip the tests; a type is assigned only if every row fits it.
         found = db.execute(f"SELECT {self.sql} FROM raw WHERE {self.has_value} LIMIT 200").fetchall()
         self.sample: list[str] = [row[0] for row in found]
 
@@ -75,6 +75,6 @@ class RawColumn:
         codes = {code for (value,) in found.fetchall() if (code := currency_of_cell(value, self.name))}
         return [self.note("currencies", ", ".join(sorted(codes)))] if len(codes) > 1 else []
 
-    def as_text(self) -> Reading:
+    def as_text(self) -> ColumnParse:
         plain = f"replace({self.sql}, '{EXACT}', '')" if self.marked else self.sql
-        return Reading("text", f"nullif({plain}, '')")
+        return ColumnParse("text", f"nullif({plain}, '')")

@@ -1,9 +1,9 @@
-"""Whether a column holds dates. Even a million rows have few distinct days, which Python reads once each."""
+"""Detects date columns. Even a million rows have few distinct dates, so Python parses each one once."""
 
 import re
 from datetime import date
 
-from knowledge.datasets.loader.columns import PLACEHOLDERS, Finding, RawColumn, Reading
+from knowledge.datasets.loader.columns import PLACEHOLDERS, ColumnCandidates, ColumnParse, RawColumn
 from knowledge.datasets.sql.quotes import literal
 from parsing.values.convention import Convention
 from parsing.values.dates import find_dates
@@ -22,7 +22,7 @@ def _day(text: str, order: str) -> date | None:
     found = find_dates(text, Convention(day_first=order == "day"))
     if len(found) != 1 or (found[0].start, found[0].end) != (0, len(text)):
         return None
-    # `find_dates` falls back on the other order, but a column has only one.
+    # `find_dates` falls back to the other day/month order, but a column must use one order throughout.
     numbers = _TWO_NUMBERS.match(text)
     if numbers and int(numbers[1]) != getattr(found[0].value, order):
         return None
@@ -42,18 +42,18 @@ class _Days:
     def read(self, order: str) -> dict[str, date]:
         return {text: day for text in self.texts if (day := _day(text, order))}
 
-    def reading(self, order: str, days: dict[str, date]) -> Reading:
+    def reading(self, order: str, days: dict[str, date]) -> ColumnParse:
         if not days:
-            return Reading("date", "NULL::DATE")
+            return ColumnParse("date", "NULL::DATE")
         # An enum finds each text's place in the list without a join, which would shuffle the rows.
         name, db = f"{self.column.sql}_{order}", self.column.db
         texts = f"SELECT unnest(string_split({literal('|'.join(days))}, '|'))"
         db.execute(f"CREATE OR REPLACE TYPE {name} AS ENUM ({texts})")
         listed = f"string_split('{'|'.join(map(str, days.values()))}', '|')::DATE[]"
         day = f"({listed})[enum_code(TRY_CAST({self.sql} AS {name}))::INTEGER + 1]"
-        return self._with_time(day) if self.timed else Reading("date", day)
+        return self._with_time(day) if self.timed else ColumnParse("date", day)
 
-    def _with_time(self, day: str) -> Reading:
+    def _with_time(self, day: str) -> ColumnParse:
         column = self.column
         clock, rest = (f"regexp_extract({column.sql}, {literal(_TIME)}, {group})" for group in (1, 2))
         time = f"coalesce(TRY_CAST({clock} AS TIME), TIME '00:00')"
@@ -66,10 +66,10 @@ class _Days:
             digits = f"rpad(replace({rest}, ':', ''), 5, '0')"
             minutes = f"TRY_CAST({digits}[1:3] AS INT) * 60 + TRY_CAST({digits}[1] || {digits}[4:5] AS INT)"
             moment, notes = f"({moment} - to_minutes(coalesce({minutes}, 0)))", [column.note("utc")]
-        return Reading("timestamp", moment, notes=notes)
+        return ColumnParse("timestamp", moment, notes=notes)
 
 
-def find_days(column: RawColumn) -> Finding | None:
+def find_days(column: RawColumn) -> ColumnCandidates | None:
     bare = [re.sub(_TIME, "", value) for value in column.sample[:50] if len(value) < 60]
     if 2 * sum(bool(_day(text, "day") or _day(text, "month")) for text in bare) < len(column.sample[:50]):
         return None
@@ -79,15 +79,15 @@ def find_days(column: RawColumn) -> Finding | None:
     if not whole:
         order = max(read, key=lambda order: len(read[order]))
         unfit = f"{column.has_value} AND ({days.reading(order, read[order]).value}) IS NULL"
-        return Finding(doubt=next(iter(column.counted("mixed", unfit)), None))
+        return ColumnCandidates(doubt=next(iter(column.counted("mixed", unfit)), None))
     unclear = next((text for text in days.texts if read["day"].get(text) != read["month"].get(text)), "")
     if not unclear:
-        return Finding({"": days.reading("day", read["day"])})
+        return ColumnCandidates({"": days.reading("day", read["day"])})
     readings = {order: days.reading(order, found) for order, found in whole.items()}
-    return Finding(readings, column.note("ambiguous_date", unclear))
+    return ColumnCandidates(readings, column.note("ambiguous_date", unclear))
 
 
-def force_days(column: RawColumn, choice: str) -> Reading:
+def force_days(column: RawColumn, choice: str) -> ColumnParse:
     order, days = "day" if choice == "date_day_first" else "month", _Days(column)
     reading = days.reading(order, days.read(order))
     reading.notes += column.counted("unfit", f"{column.has_value} AND ({reading.value}) IS NULL")

@@ -21,23 +21,23 @@ _SIXTEEN_DIGITS, _LONGEST_ID = 1e15, 1e24
 
 
 @dataclass(frozen=True)
-class Grid:
+class SheetRows:
     name: str
     rows: Iterator[Cells]
     # Whether cells may start with `EXACT`.
     marked: bool = False
 
 
-def grids_of(source: InputFile) -> list[Grid]:
+def grids_of(source: InputFile) -> list[SheetRows]:
     if source.opening is not None:
         markup = re.match(r"\s*(?:<[?!a-zA-Z]|%PDF|\{\\rtf|\[?\s*\{\s*\")", source.opening)
         if markup or source.suffix not in _TEXT_SUFFIXES:
             raise NoTable
-        return [Grid("", rows_in_file(source.path))]
+        return [SheetRows("", rows_in_file(source.path))]
     sheets = workbook_in(source)
     if sheets is None:
         raise Unreadable("damaged") if source.suffix in (".xlsx", ".xls", ".ods") else NoTable
-    return [Grid(tidy(sheet.name).strip(), _rows(sheet), marked=True) for sheet in sheets if sheet.cells]
+    return [SheetRows(tidy(sheet.name).strip(), _rows(sheet), marked=True) for sheet in sheets if sheet.cells]
 
 
 def check_width(width: int) -> None:
@@ -68,12 +68,12 @@ def _columns_of_several_currencies(sheet: Worksheet) -> set[int]:
 
 
 def _cell(text: str, *, with_currency: bool) -> str:
-    """A number counts with its stored value, as in the workbook's sums, unless it is padded with zeros."""
+    """Uses a number's stored value rather than its displayed one, unless its format adds leading zeros."""
     if isinstance(text, Stored) and not _PADDED.fullmatch(text):
         size = abs(text.value)
         if _SIXTEEN_DIGITS <= text.value < _LONGEST_ID:
             return format(Decimal(repr(float(size))), ".0f")
-        # What a subtraction leaves in place of zero would make the whole column approximate.
+        # Round off floating-point residue near zero, which would make the whole column approximate.
         residue = size < 1e-9 and not re.search("[1-9]", text)
         number = EXACT + format(Decimal(f"{0 if residue else text.value:.15g}"), "f")
         return f"{number} {shown_currency(text)}".rstrip() if with_currency else number

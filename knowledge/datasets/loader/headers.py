@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from knowledge.datasets.loader.outcome import SHOWN_CHARACTERS, Layout, Note, note, quoted
+from knowledge.datasets.loader.outcome import SHOWN_CHARACTERS, Note, SheetLayout, note, quoted
 from parsing.formats.headers import (
     Cells,
     figure_columns,
@@ -16,25 +16,25 @@ from parsing.layout.figures import is_figure
 
 
 @dataclass
-class Header:
+class SheetHeader:
     # Its number, counted from 1, or 0 if there is none.
     row: int
-    # How many of the sheet's rows stand before the first record.
+    # The number of rows before the first record.
     skipped: int
     labels: Cells
-    # The rows that it was made of, which a printed list repeats on each page.
+    # The header's rows, which a printed list repeats on each page.
     tiers: list[Cells] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     titles: list[Cells] = field(default_factory=list)
 
 
-def find_header(head: list[Cells], layout: Layout, start: int) -> Header:
+def find_header(head: list[Cells], layout: SheetLayout, start: int) -> SheetHeader:
     """`start` is the number of the sheet's rows before `head`. The layout's row counts those too."""
     if layout.header_row == 0:
-        return Header(0, 0, [])
+        return SheetHeader(0, 0, [])
     rows = padded(head)
     chosen = _chosen(rows, layout.header_row - start, layout.labels) if layout.header_row else 0
-    header = Header(chosen, chosen, rows[chosen - 1], [rows[chosen - 1]]) if chosen else _found(rows)
+    header = SheetHeader(chosen, chosen, rows[chosen - 1], [rows[chosen - 1]]) if chosen else _found(rows)
     if layout.header_row and not chosen:
         header.notes.append(note("header_gone"))
     header.titles = list(filter(any, rows[: header.row - 1 if header.row else header.skipped]))
@@ -47,20 +47,20 @@ def find_header(head: list[Cells], layout: Layout, start: int) -> Header:
     return header
 
 
-def likeness(cells: Cells, labels: Cells | None) -> float:
-    """The share of an earlier header's labels that the row has, if that is more than half."""
+def label_overlap(cells: Cells, labels: Cells | None) -> float:
+    """The fraction of an earlier header's labels that this row contains, if it is over half."""
     wanted = {label.casefold() for label in labels or () if label}
     share = len(wanted & {cell[:SHOWN_CHARACTERS].casefold() for cell in cells}) / max(1, len(wanted))
     return share if share > 0.5 else 0
 
 
 def _chosen(rows: list[Cells], number: int, labels: Cells | None) -> int:
-    """The row that an editor has set, wherever this version of the file has it, or 0."""
+    """Finds the header row that an editor chose in this version of the file, or returns 0."""
     present = 0 < number <= len(rows) and any(rows[number - 1])
     if labels is None:
         return number if present else 0
     share, _nearness, found = max(
-        (likeness(cells, labels), -abs(at - number), at) for at, cells in enumerate(rows, 1)
+        (label_overlap(cells, labels), -abs(at - number), at) for at, cells in enumerate(rows, 1)
     )
     if share:
         return found
@@ -70,7 +70,7 @@ def _chosen(rows: list[Cells], number: int, labels: Cells | None) -> int:
     return number if figures and not is_record and all(rows[number - 1][at] for at in figures) else 0
 
 
-def _found(rows: list[Cells]) -> Header:
+def _found(rows: list[Cells]) -> SheetHeader:
     numbers = [at for at, cells in enumerate(rows) if any(cells)]
     filled = [rows[at] for at in numbers]
     row, labelled = header_among(rows) if len(filled) > 1 else (numbers[0], True)
@@ -79,16 +79,16 @@ def _found(rows: list[Cells]) -> Header:
         first, below = filled[start], filled[start + 1 : start + 20]
         labelled = _counts_up(first) or _has_words_above_figures(first, below)
     if not labelled:
-        return Header(0, numbers[start], [], notes=[note("no_header")])
-    if start and numbers[start - 1] == numbers[start] - 1 and _are_tiers(filled[start - 1 : start + 2]):
+        return SheetHeader(0, numbers[start], [], notes=[note("no_header")])
+    if start and numbers[start - 1] == numbers[start] - 1 and _is_two_level(filled[start - 1 : start + 2]):
         start -= 1
-    tiers = filled[start : start + 1 + _are_tiers(filled[start : start + 3])]
+    tiers = filled[start : start + 1 + _is_two_level(filled[start : start + 3])]
     labels = joined_labels(*tiers) if len(tiers) == 2 else tiers[0]
     notes, below = [], filled[start + len(tiers) : start + len(tiers) + 2]
     if len(below) == 2 and is_units(*below):
         tiers.append(below[0])
         notes.append(note("units_row", example=", ".join(filter(None, below[0]))))
-    return Header(numbers[start] + 1, numbers[start + len(tiers) - 1] + 1, labels, tiers, notes)
+    return SheetHeader(numbers[start] + 1, numbers[start + len(tiers) - 1] + 1, labels, tiers, notes)
 
 
 def _has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
@@ -98,14 +98,14 @@ def _has_words_above_figures(cells: Cells, below: list[Cells]) -> bool:
 
 
 def _counts_up(cells: Cells) -> bool:
-    """Such as the months 1 to 12 after a label."""
+    """Whether the cells are consecutive numbers, such as the months 1 to 12 after a label."""
     numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
     rising = len(numbers) > 2 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
     return rising and not cells[0].isdecimal()
 
 
-def _are_tiers(rows: list[Cells]) -> bool:
-    """Whether the first row holds labels that were merged over several of the second row's."""
+def _is_two_level(rows: list[Cells]) -> bool:
+    """Whether this is a two-level header: labels of the first row span several of the second row's."""
     if len(rows) < 3:
         return False
     upper, lower, below = rows
@@ -125,7 +125,8 @@ def _are_tiers(rows: list[Cells]) -> bool:
 
 
 def tables_beside(labels: Cells, used: list[bool]) -> list[Note]:
-    """One begins after an unused column, or where the first two labels come again. It has several columns."""
+    """Finds side-by-side tables. Each has several columns, and starts after an empty column or where the
+    first two labels repeat."""
     first = used.index(True) if any(used) else 0
     opening = labels[first : first + 2]
     starts = [

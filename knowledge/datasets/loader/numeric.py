@@ -1,12 +1,12 @@
-"""Whether a column holds numbers, and how they are written.
+"""Detects numeric columns and their format.
 
-DuckDB reads the digits. What stands around them has few distinct forms even in a million rows, such as
-"(… €)" or "… Mio.", and `parsing.values` reads each form once.
+DuckDB parses the digits. The text around them, such as "(… €)" or "… Mio.", has few distinct forms even in a
+million rows, and `parsing.values` parses each form once.
 """
 
 import re
 
-from knowledge.datasets.loader.columns import Finding, RawColumn, Reading
+from knowledge.datasets.loader.columns import ColumnCandidates, ColumnParse, RawColumn
 from knowledge.datasets.loader.outcome import EXACT
 from knowledge.datasets.sql.quotes import literal
 from knowledge.sql_tables import MOST_PLACES
@@ -22,7 +22,7 @@ _MOST_FORMS = 100_000
 
 
 def _marks_of(value: str) -> set[str]:
-    """The decimal marks with which a value is a number."""
+    """The decimal marks under which the value parses as a number."""
     if value.startswith(EXACT) or re.fullmatch("-?[0-9]+", value):
         return {",", "."}
     parts = re.match(EXACT_PARTS, value) if len(value) < 100 else None
@@ -82,7 +82,7 @@ class _Numbers:
         power = self._by_form({form: f"e{found.power}" for form, found in self.forms.items() if found.power})
         return f"({sign} || {digits} || {power})"
 
-    def reading(self, mark: str, only: str = "") -> Reading:
+    def reading(self, mark: str, only: str = "") -> ColumnParse:
         column = self.column
         text = f"if({only}, {self._text(mark)}, NULL)" if only else self._text(mark)
         digits, power = "number", "0"
@@ -98,18 +98,18 @@ class _Numbers:
         notes = [column.note("unit", ", ".join(self.units))] if self.units else []
         text = f"if({column.has_value}, {text}, NULL)"
         if places > MOST_PLACES or whole > 38 - MOST_PLACES:
-            return Reading("float", f"TRY_CAST({text} AS DOUBLE)", notes=notes)
+            return ColumnParse("float", f"TRY_CAST({text} AS DOUBLE)", notes=notes)
         if not places and whole <= 18:
-            return Reading("integer", f"CAST({text} AS BIGINT)", notes=notes)
+            return ColumnParse("integer", f"CAST({text} AS BIGINT)", notes=notes)
         # Eighteen digits fit a machine word, and are read several times as fast.
         width = 18 if places + whole <= 18 else 38
-        return Reading("number", f"CAST({text} AS DECIMAL({width},{places}))", places, notes)
+        return ColumnParse("number", f"CAST({text} AS DECIMAL({width},{places}))", places, notes)
 
 
-def _as_in_the_sample(column: RawColumn) -> Finding | None:
-    """One pass over all rows settles the usual column, whose numbers are written like its first ones."""
+def _as_in_the_sample(column: RawColumn) -> ColumnCandidates | None:
+    """Fast path: checks in one pass whether all numbers have the same format as the sample."""
     if all(re.fullmatch(_WHOLE, value) for value in column.sample):
-        pattern, assumed, reading = _WHOLE, "", Reading("integer", f"nullif({column.sql}, '')::BIGINT")
+        pattern, assumed, reading = _WHOLE, "", ColumnParse("integer", f"nullif({column.sql}, '')::BIGINT")
     else:
         marks = list(set.intersection(*map(_marks_of, column.sample)))
         places = max(len(value.partition(marks[0])[2]) for value in column.sample) if len(marks) == 1 else 0
@@ -119,26 +119,26 @@ def _as_in_the_sample(column: RawColumn) -> Finding | None:
         whole = f"0|[1-9][0-9]{{0,11}}|[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}}){{1,3}}"
         pattern = f"-?(?:{whole})(?:[{assumed}][0-9]{{1,{places}}})?"
         value = f"nullif({_with_point(column.sql, assumed)}, '')::DECIMAL(18,{places})"
-        reading = Reading("number", value, places)
+        reading = ColumnParse("number", value, places)
     if column.first(f"NOT {column.matches(f'(?:{pattern})?')}"):
         return None
     column.has_placeholders = False
-    return Finding({assumed: reading})
+    return ColumnCandidates({assumed: reading})
 
 
 def _with_point(text: str, mark: str) -> str:
     return f"replace(replace({text}, '.', ''), ',', '.')" if mark == "," else f"replace({text}, ',', '')"
 
 
-def find_numbers(column: RawColumn) -> Finding | None:
+def find_numbers(column: RawColumn) -> ColumnCandidates | None:
     if 2 * sum(bool(_marks_of(value)) for value in column.sample) < len(column.sample):
         return None
     if padded := next((value for value in column.sample if re.fullmatch("0[0-9]+", value)), ""):
-        return Finding(doubt=column.note("leading_zeros", padded))
+        return ColumnCandidates(doubt=column.note("leading_zeros", padded))
     return _as_in_the_sample(column) or _from_all_forms(column)
 
 
-def _from_all_forms(column: RawColumn) -> Finding:
+def _from_all_forms(column: RawColumn) -> ColumnCandidates:
     numbers = _Numbers(column)
     fits = {mark: numbers.fits(mark) for mark in ",."}
     counts = (f"count(*) FILTER (NOT {test})" for test in fits.values())
@@ -148,37 +148,37 @@ def _from_all_forms(column: RawColumn) -> Finding:
     if identifier:
         # A workbook's number has lost the digits beyond a float's.
         if column.marked and (cut := column.first(column.matches("[0-9]{16,}0"))):
-            return Finding(doubt=column.note("rounded", cut))
-        return Finding(doubt=column.note("long_ids", identifier))
+            return ColumnCandidates(doubt=column.note("rounded", cut))
+        return ColumnCandidates(doubt=column.note("long_ids", identifier))
     if rounded := column.first(column.matches(_ROUNDED)):
-        return Finding(doubt=column.note("rounded", rounded))
+        return ColumnCandidates(doubt=column.note("rounded", rounded))
     if min(unfit):
         if padded := column.first(column.matches("0[0-9]+")):
-            return Finding(doubt=column.note("leading_zeros", padded))
+            return ColumnCandidates(doubt=column.note("leading_zeros", padded))
         best = list(fits.values())[unfit.index(min(unfit))]
-        return Finding(doubt=column.counted("mixed", f"{column.has_value} AND NOT {best}")[0])
+        return ColumnCandidates(doubt=column.counted("mixed", f"{column.has_value} AND NOT {best}")[0])
     marks = [mark for mark, count in zip(fits, unfit, strict=True) if not count]
     if len(numbers.units) > 1:
-        return Finding(doubt=column.note("mixed_units", ", ".join(numbers.units)))
+        return ColumnCandidates(doubt=column.note("mixed_units", ", ".join(numbers.units)))
     unclear = (
         column.first(f"{column.has_value} AND {column.matches(f'[^{EXACT}]*[0-9][.,][^{EXACT}]*')}")
         if len(marks) == 2
         else ""
     )
     if len(marks) == 2 and not unclear:
-        return Finding({"": numbers.reading(".")})
+        return ColumnCandidates({"": numbers.reading(".")})
     readings = {mark: numbers.reading(mark) for mark in marks}
-    return Finding(readings, column.note("ambiguous_number", unclear))
+    return ColumnCandidates(readings, column.note("ambiguous_number", unclear))
 
 
-def force_numbers(column: RawColumn, choice: str) -> Reading:
+def force_numbers(column: RawColumn, choice: str) -> ColumnParse:
     """What does not fit becomes NULL, with a note."""
     mark = "," if choice == "number_comma" else "."
     if choice == "integer":
         fits = column.matches(f"{EXACT}?[-+]?(?:[0-9]{{1,18}}|[0-9]{{1,3}}(?:[.,'’ ][0-9]{{3}}){{1,5}})")
         whole = f"NOT {column.matches(f'{EXACT}.*[.].*')}"
         value = f"TRY_CAST(regexp_replace({column.sql}, '[^0-9-]', '', 'g') AS BIGINT)"
-        reading = Reading("integer", f"if({fits} AND {whole}, {value}, NULL)")
+        reading = ColumnParse("integer", f"if({fits} AND {whole}, {value}, NULL)")
     else:
         numbers = _Numbers(column)
         reading = numbers.reading(mark, only=numbers.fits(mark, padded=True))

@@ -1,4 +1,4 @@
-"""What the loader is told and what it answers. The parent imports this, and never DuckDB."""
+"""The loader's input and output types. The parent process imports this, and never DuckDB."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,11 +9,11 @@ LOADER_VERSION = 2
 MOST_COLUMNS = 1000
 # The header is looked for, and can be set, within this many rows.
 HEAD_ROWS = 200
-# Of each cell in the first rows, this much is stored.
+# How many characters of each cell are stored for the preview.
 SHOWN_CHARACTERS = 80
 # The types that an editor can set. A number names its decimal mark, a date what comes first.
 CHOICES = ("text", "integer", "number_comma", "number_point", "date_day_first", "date_month_first", "boolean")
-# Stands before a workbook's own numbers, whose point is a decimal mark whatever the sheet's language.
+# Marks a workbook's numeric cells, whose point is a decimal mark whatever the sheet's language.
 EXACT = "\x1f"
 
 Note = dict[str, Any]
@@ -33,12 +33,12 @@ class NoTable(Exception):
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     """What an editor has set for a sheet."""
 
     header_row: int | None = None
     types: dict[str, str] = field(default_factory=dict)
-    # The header as it was last loaded, by which it is found in a new file. None: the row has just been set.
+    # The last loaded header, used to find it in a new version of the file. None if the row was just set.
     labels: list[str] | None = None
 
 
@@ -65,6 +65,6 @@ def sheet_and_number(name: str) -> tuple[str, int]:
 
 
 def counterpart(name: str, present: list[str], earlier: list[str]) -> str:
-    """The name that a table had so far: its own, unless a file's only sheet was renamed."""
+    """The previous name of this table: the same name, unless a file's only sheet was renamed."""
     now, before = ({sheet_and_number(other)[0] for other in names} for names in (present, earlier))
     return numbered(before.pop(), sheet_and_number(name)[1]) if len(now) == len(before) == 1 else name

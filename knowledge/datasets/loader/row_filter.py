@@ -1,4 +1,4 @@
-"""Takes the rows that are no records out of `raw`, and leaves a note for each kind."""
+"""Removes totals, footers and other non-record rows from `raw`, and adds a note for each kind."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import duckdb
 
-from knowledge.datasets.loader.headers import Header
+from knowledge.datasets.loader.headers import SheetHeader
 from knowledge.datasets.loader.outcome import EXACT, Note, note, quoted
 from knowledge.datasets.loader.statistics import RECORD_COUNT, RECORDS, STATISTIC, statistic_in
 from knowledge.datasets.sql.quotes import literal
@@ -21,14 +21,14 @@ _REMARK = re.compile(
     r"#(?!\w*\d\w*$)|[*©(]|//|[-=_` ]{3,}$|\d\)|(?:\S+ )?\S+:(?: |$)|(?:\S+ ){7}|(?:\S+ ){4}.*\.$"
     r"|(?i:(?:statisti\w+|zusammenfassung|summary|ende der \w+|end of \w+)$)"
 )
-# A label that is this frequent is a value.
+# A label that occurs this often is ordinary data.
 _MOST_SUSPECTS = 20_000
 _FOOTER_ROWS = 30
 _LABEL_COLUMNS = 30
 
 
-class Sieve:
-    def __init__(self, db: duckdb.DuckDBPyConnection, header: Header, width: int) -> None:
+class RowFilter:
+    def __init__(self, db: duckdb.DuckDBPyConnection, header: SheetHeader, width: int) -> None:
         self.db, self.header = db, header
         self.names = [f"c{at}" for at in range(width)]
         self.notes: list[Note] = []
@@ -75,7 +75,7 @@ class Sieve:
         self._note(code, rows)
 
     def _learn_columns(self) -> None:
-        """Which columns a record fills, and which hold figures. This only tells odd rows from usual ones."""
+        """Learns which columns records usually fill and which are numeric, in order to spot unusual rows."""
         rows = [cells for _id, cells in self._rows("LIMIT 300") if sum(map(bool, cells)) > 1]
         rows = [cells for cells in rows if not _sounds_like_total(_label(cells))] or rows
         # Subtotals without a label are at most every second row.
@@ -112,7 +112,7 @@ class Sieve:
         return labelled and len(filled) <= 3 and not mentions_total(first)
 
     def _statistics(self) -> tuple[list[Row], list[Row]]:
-        """Rows such as "Average", and those that may be. That is also a grade, and "Max" is a name."""
+        """Finds rows such as "Average". The label is not enough: that is also a grade, "Max" a name."""
         named = {
             number: (cells, *statistic)
             for number, cells in self._labelled(STATISTIC)
@@ -126,7 +126,7 @@ class Sieve:
             if re.fullmatch(RECORD_COUNT, label.rstrip(" :").lower()) or (bare and gaps and not extreme):
                 certain.append((number, cells))
             elif number in footer and (several or label.lower().split()[0] not in ("min", "max")):
-                # A whole record with further words may agree by chance.
+                # A complete record with more text may match the statistic by chance.
                 odd = bare or gaps or sum(not is_number(cell) for cell in cells if cell) == 1
                 if (bare and gaps and several) or (odd and self._is_statistic(cells, function, min(footer))):
                     certain.append((number, cells))
@@ -153,7 +153,7 @@ class Sieve:
         return self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}")
 
     def _labelled(self, pattern: str) -> list[Row]:
-        # What begins with a digit is no label, and that is quick to see.
+        # Fast path: a value that starts with a digit is not a label.
         tests = (
             f"({name} >= 'A' AND regexp_matches({name}, {literal(pattern)}))"
             for name in self.names[:_LABEL_COLUMNS]
@@ -186,11 +186,11 @@ class Sieve:
         return sorted(certain + proven), [row for row in suspects if row[0] in doubtful]
 
     def _gaps(self, cells: list[str]) -> int:
-        """How much the row lacks of what records have. A word in the place of a figure is a gap too."""
+        """Counts the cells that records fill and this row does not, or fills with text for a number."""
         return sum(not cells[at] or (at in self.figures and not is_figure(cells[at])) for at in self.always)
 
     def _is_record(self, cells: list[str]) -> bool:
-        """A whole row, with a name such as "Total Energies" and further words, may add up by chance."""
+        """Whether the row is a complete record, say for "Total Energies", that is a sum by chance."""
         words = [cell for cell in cells if cell and not is_number(cell)]
         return len(words) > 1 and not self._gaps(cells) and not is_total(_label(cells))
 
@@ -200,13 +200,13 @@ class Sieve:
         return has_figure and not numbered and is_total(_label(cells))
 
     def _adding_up(self, suspects: list[Row], certain: list[Row]) -> list[Row]:
-        """Those whose last number is the sum of the rows since the last total, or since the top."""
+        """The rows whose last number is the sum of the rows since the previous total, or since the top."""
         last = {
             n: max((at for at, c in enumerate(cells) if c and is_number(c)), default=-1)
             for n, cells in suspects
         }
         stops, proven = sorted(suspects + certain), {}
-        # A group of one row has its subtotal too, but that shows only beside the sum of a larger group.
+        # The subtotal of a one-row group is accepted only if a larger group has a subtotal too.
         has_sums = False
         for at in set(last.values()) - {-1}:
             for convention in (GERMAN, ENGLISH):

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import duckdb
 
-from knowledge.datasets.loader.blocks import Block, blocks_of, numbers_of, read_records
+from knowledge.datasets.loader.blocks import TableBlock, blocks_of, numbers_of, read_records
 from knowledge.datasets.loader.column_types import decide
 from knowledge.datasets.loader.columns import RawColumn
 from knowledge.datasets.loader.grids import grids_of
 from knowledge.datasets.loader.headers import find_header, tables_beside
 from knowledge.datasets.loader.outcome import (
     SHOWN_CHARACTERS,
-    Layout,
     Loaded,
+    SheetLayout,
     counterpart,
     note,
     numbered,
     sheet_and_number,
 )
-from knowledge.datasets.loader.row_filter import Sieve
+from knowledge.datasets.loader.row_filter import RowFilter
 from knowledge.datasets.sql.engine import SEALED
 from knowledge.datasets.sql.quotes import literal
 from knowledge.sql_tables import distinct_names
@@ -32,7 +32,7 @@ _MEMORY_MB, _MB_PER_COLUMN, _MOST_MB = 200, 6, 1000
 _SHOWN_ROWS = 30
 
 
-def load(path: str, name: str, folder: str, layouts: dict[str, Layout]) -> list[Loaded]:
+def load(path: str, name: str, folder: str, layouts: dict[str, SheetLayout]) -> list[Loaded]:
     """`layouts` has an entry for each table that the document had so far. Files are written to `folder`."""
     source = InputFile(Path(path), name)
     check_size(source.path.stat().st_size)
@@ -50,7 +50,9 @@ def load(path: str, name: str, folder: str, layouts: dict[str, Layout]) -> list[
             if len(blocks) > 1:
                 block.notes.append(note("several_tables", count=len(blocks)))
             try:
-                tables.append(_load_block(block, numbered(grid.name, number), earlier.get(number, Layout())))
+                tables.append(
+                    _load_block(block, numbered(grid.name, number), earlier.get(number, SheetLayout()))
+                )
             except duckdb.OutOfMemoryException:
                 raise MemoryError from None
     if not tables:
@@ -58,14 +60,14 @@ def load(path: str, name: str, folder: str, layouts: dict[str, Layout]) -> list[
     return tables
 
 
-def _load_block(block: Block, name: str, layout: Layout) -> Loaded:
+def _load_block(block: TableBlock, name: str, layout: SheetLayout) -> Loaded:
     header = find_header(block.head, layout, block.start)
     width = max([len(header.labels), block.width_below_head, *map(len, block.head[header.skipped :])])
     megabytes = min(_MEMORY_MB + _MB_PER_COLUMN * width, _MOST_MB)
     config = SEALED | {"memory_limit": f"{megabytes}MB", "temp_directory": f"{block.path}.spill"}
     with duckdb.connect(config=config) as db:
         read_records(db, block, header.skipped, width)
-        notes = [*header.notes, *block.notes, *Sieve(db, header, width).sift()]
+        notes = [*header.notes, *block.notes, *RowFilter(db, header, width).sift()]
         labels = header.labels + [""] * (width - len(header.labels))
         named = [
             RawColumn(db, at, name, marked=block.marked) for at, name in enumerate(distinct_names(labels))

@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 
 from knowledge.datasets.sql.guard import tables_named
-from knowledge.datasets.sql.messages import Rejected, Reply, Request
+from knowledge.datasets.sql.messages import QueryReply, QueryRequest, Rejected
 from knowledge.datasets.sql.quotes import literal, quoted
 
 # Python has no plain value for these, or needs a further package for it.
@@ -54,11 +54,11 @@ def check(sql: str) -> list[str]:
         raise Rejected("sql", str(error)[:_LONGEST_ERROR]) from None
 
 
-def run(request: Request) -> Reply:
+def run(request: QueryRequest) -> QueryReply:
     with _sealed(request.folder, request.memory_bytes) as connection:
         for name, select in request.views.items():
             connection.execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS {select}")
-        # `query` takes nothing but one SELECT, whatever the guard may have missed.
+        # DuckDB's `query()` accepts only a single SELECT: a second defence behind `guard`.
         source = f"query({literal(request.sql)})"
         described = connection.execute(f"DESCRIBE SELECT * FROM {source}").fetchall()
         columns, types = [row[0] for row in described], [row[1] for row in described]
@@ -70,11 +70,11 @@ def run(request: Request) -> Reply:
         room = request.most_bytes
         while (row := connection.fetchone()) is not None:
             if len(rows) == request.limit:
-                return Reply(columns, types, rows, "rows")
+                return QueryReply(columns, types, rows, "rows")
             room -= sum(len(str(value).encode()) + 3 for value in row)
             if room < 0:
                 if not rows:
                     raise Rejected("row_too_large")
-                return Reply(columns, types, rows, "bytes")
+                return QueryReply(columns, types, rows, "bytes")
             rows.append(list(row))
-        return Reply(columns, types, rows, "")
+        return QueryReply(columns, types, rows, "")

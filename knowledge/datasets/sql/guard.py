@@ -1,4 +1,4 @@
-"""Accepts one reading SELECT, judged by the tree of DuckDB's own parser, so that both see the same query."""
+"""Accepts only a single read-only SELECT. It uses DuckDB's own parser, so both see the same query."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from knowledge.datasets.sql.messages import Rejected
 _READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE"}
 # These make rows from their arguments alone.
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest"}
-# These tell about the engine, change it or plan other statements.
+# These reveal or change the engine's settings, or run other statements.
 _ENGINE_FUNCTIONS = (
     "current_setting", "current_query", "getvariable", "getenv", "json_serialize_", "json_deserialize_",
     "write_log", "nextval", "setval", "currval", "sleep", "pg_", "duckdb_", "get_block_size", "format_type",

@@ -5,7 +5,7 @@ from typing import Any
 
 
 class Rejected(Exception):
-    """`code` is worded for the user elsewhere."""
+    """A rejected query. The parent process turns `code` into a message."""
 
     def __init__(self, code: str, detail: str = "") -> None:
         super().__init__(code, detail)
@@ -13,7 +13,7 @@ class Rejected(Exception):
 
 
 @dataclass(frozen=True)
-class Request:
+class QueryRequest:
     sql: str
     # The SELECT behind each table's name.
     views: dict[str, str]
@@ -26,7 +26,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reply:
+class QueryReply:
     columns: list[str]
     types: list[str]
     rows: list[list[Any]]

@@ -11,7 +11,7 @@ from knowledge.pages.lists import STATES
 from knowledge.scope import Scope
 from knowledge.search.terminal import wait_until_searchable
 from knowledge.sharing import create_collection
-from knowledge.source_lock import require_unfollowed
+from knowledge.source_lock import require_not_synced
 from knowledge.terminal import import_and_wait
 from tenants.commands import TenantCommand
 from tenants.models import Tenant
@@ -39,7 +39,7 @@ class Command(TenantCommand):
         collection = collection or create_collection(
             actor=None, title=name, name=name, datasets=options["datasets"]
         )
-        require_unfollowed(collection.pk)
+        require_not_synced(collection.pk)
         result = import_and_wait(actor=None, collection=collection, source=source)
 
         ids = [document.pk for document in result.documents]

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
-from knowledge.failures import word_failure
+from knowledge.failures import failure_message
 from parsing.errors import Unreadable
 from parsing.formats.registry import read_file
 from parsing.markdown_view import as_markdown
@@ -31,9 +31,9 @@ class Command(OperatorCommand):
         try:
             doc = read_file(str(path), path.name)
         except Unreadable as error:
-            raise CommandError(f"{path}: {word_failure(error.code, error.detail)}") from None
+            raise CommandError(f"{path}: {failure_message(error.code, error.detail)}") from None
         except OSError:
-            raise CommandError(f"{path}: {word_failure('not_opened')}") from None
+            raise CommandError(f"{path}: {failure_message('not_opened')}") from None
         if isinstance(sys.stdout, io.TextIOWrapper) and codecs.lookup(sys.stdout.encoding).name != "utf-8":
             sys.stdout.reconfigure(encoding="utf-8")  # No other encoding holds every document's letters.
         self.stdout.write(as_markdown(doc), ending="")

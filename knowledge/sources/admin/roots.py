@@ -12,7 +12,7 @@ from knowledge.sources.models import Root
 from knowledge.sources.roots import allow_root, withdraw_root
 from tenants.adminsite.forms import posted
 from tenants.adminsite.model_pages import PlatformAdmin, WithFormPage
-from tenants.adminsite.sites import Entry, platform_site
+from tenants.adminsite.sites import SidebarLink, platform_site
 from tenants.models import Tenant
 
 
@@ -32,7 +32,9 @@ class RootForm(forms.Form):
 
 @admin.register(Root, site=platform_site)
 class Roots(WithFormPage, PlatformAdmin):
-    entry = Entry("platform", _("Server folders"), "folder", _("What tenants' collections may follow."), 40)
+    entry = SidebarLink(
+        "platform", _("Server folders"), "folder", _("What tenants' collections may follow."), 40
+    )
     delete_notice = _("Collections that follow a folder in it stop syncing, and keep their documents.")
     list_display = ["path", "tenant", "admins_only"]
 

@@ -16,7 +16,7 @@ from django.conf import settings
 from knowledge.source_lock import has_sharepoint
 from knowledge.sources.graph.credentials import client_credential
 from knowledge.sources.models import Source
-from knowledge.sources.problems import SourceProblem, Wait
+from knowledge.sources.problems import RetryLater, SourceProblem
 from parsing.formats.registry import check_size
 from providers.keys import decrypt_key
 from providers.rejections import retry_after
@@ -27,8 +27,8 @@ TIMEOUT = (10, 60)
 MOST_REDIRECTS = 5
 
 
-class Declined(Exception):
-    """An answer other than success. What it means depends on what was asked."""
+class GraphError(Exception):
+    """An HTTP error response. The caller decides what it means."""
 
     def __init__(self, status: int, location: str = "") -> None:
         super().__init__(status)
@@ -60,17 +60,17 @@ def _send(session: requests.Session, method: str, url: str, **options: Any) -> r
     try:
         response = session.request(method, url, **options)
     except requests.RequestException:
-        raise Wait("unreachable") from None
+        raise RetryLater("unreachable") from None
     if response.status_code in (429, 502, 503, 504):
         response.close()
         seconds = retry_after(response.headers, most=math.inf)
         busy = response.status_code == 429 or seconds is not None
-        raise Wait("throttled" if busy else "unreachable", seconds)
+        raise RetryLater("throttled" if busy else "unreachable", seconds)
     return response
 
 
 def _send_for_msal(method: str, url: str, **options: Any) -> requests.Response:
-    """So that signing in pauses and fails like any other call, and the credential stays on its server."""
+    """Gives msal our throttling and error handling, and keeps the credential from going to another host."""
     if _origin(url) != _origin(settings.GRAPH_LOGIN_URL):
         raise SourceProblem("bad_reply", "a link to another server")
     with _session() as session:
@@ -83,18 +83,18 @@ def _send_for_msal(method: str, url: str, **options: Any) -> requests.Response:
 
 @lru_cache(maxsize=256)
 def _application(authority: str, client_id: str, encrypted_credential: str) -> Any:
-    """It holds its tokens until they expire."""
+    """The msal application, which caches its tokens until they expire."""
     return msal.ConfidentialClientApplication(
         client_id,
         client_credential(decrypt_key(encrypted_credential, settings.GRAPH_LOGIN_URL)),
         authority=authority,
         http_client=SimpleNamespace(get=partial(_send_for_msal, "GET"), post=partial(_send_for_msal, "POST")),
-        # The operator has named the server. msal would ask the global cloud about it.
+        # The operator configured this authority, so skip msal's instance discovery at the global cloud.
         instance_discovery=False,
     )
 
 
-class Client:
+class GraphClient:
     def __init__(self, source: Source) -> None:
         if not has_sharepoint():
             raise SourceProblem("switched_off")
@@ -131,7 +131,7 @@ class Client:
         base = self.source.site_url if site else settings.GRAPH_URL
         response = self._signed(url, base, headers | ({"Prefer": prefer} if prefer else {}))
         if response.status_code != 200:
-            raise Declined(response.status_code, response.headers.get("Location", ""))
+            raise GraphError(response.status_code, response.headers.get("Location", ""))
         return _json(response)
 
     def values(self, url: str, *, site: bool = False) -> Iterator[Json]:
@@ -155,10 +155,10 @@ class Client:
                 )
         with response:
             if response.status_code != 200:
-                raise Declined(response.status_code)
+                raise GraphError(response.status_code)
             try:
                 for chunk in response.iter_content(1 << 20):
                     into.write(chunk)
                     check_size(into.tell())
             except requests.RequestException:
-                raise Declined(response.status_code) from None
+                raise GraphError(response.status_code) from None

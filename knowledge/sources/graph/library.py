@@ -3,10 +3,10 @@
 from typing import IO
 from urllib.parse import quote, unquote, urlsplit
 
-from knowledge.sources.graph.client import Client, Declined, Json
+from knowledge.sources.graph.client import GraphClient, GraphError, Json
 from knowledge.sources.graph.people import addresses_of
 from knowledge.sources.graph.permissions import readers_in
-from knowledge.sources.listings import Listing
+from knowledge.sources.listings import SourceListing
 from knowledge.sources.models import Item, Source
 from knowledge.sources.problems import ItemProblem, SourceProblem
 from parsing.formats.registry import check_size
@@ -49,9 +49,9 @@ def _item(entry: Json) -> Item:
     )
 
 
-def _listing(page: Json) -> Listing:
+def _listing(page: Json) -> SourceListing:
     following = page.get("@odata.nextLink")
-    listing = Listing(cursor=following or page["@odata.deltaLink"], is_last=not following)
+    listing = SourceListing(cursor=following or page["@odata.deltaLink"], is_last=not following)
     # An item may come several times, and its last entry holds.
     for key, entry in {entry["id"]: entry for entry in page["value"]}.items():
         if "deleted" in entry:
@@ -64,7 +64,7 @@ def _listing(page: Json) -> Listing:
 
 class Library:
     def __init__(self, source: Source) -> None:
-        self.source, self.client = source, Client(source)
+        self.source, self.client = source, GraphClient(source)
 
     def close(self) -> None:
         self.client.session.close()
@@ -84,14 +84,14 @@ class Library:
                 return
         raise SourceProblem("no_library")
 
-    def _page(self) -> Listing:
+    def _page(self) -> SourceListing:
         if not self.source.drive_id:
             self._find_drive()
         start = f"/drives/{self.source.drive_id}/root/delta"
         if self.source.cursor:
             try:
                 return _listing(self.client.get(self.source.cursor, prefer=PREFER))
-            except Declined as declined:
+            except GraphError as declined:
                 if declined.status != 410:
                     raise
                 start = declined.location or start
@@ -99,11 +99,11 @@ class Library:
         listing.starts_over = True
         return listing
 
-    def listing(self, *, allow_empty: bool) -> Listing:
+    def listing(self, *, allow_empty: bool) -> SourceListing:
         """The next page. Whether all of them together were empty shows only after the last."""
         try:
             return self._page()
-        except Declined as declined:
+        except GraphError as declined:
             status = declined.status
             raise SourceProblem(_PROBLEMS.get(status, "bad_reply"), f"HTTP {status}") from None
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -116,14 +116,14 @@ class Library:
         check_size(item.size)
         try:
             self.client.download(f"{self._path(item)}/content", into)
-        except Declined:
+        except GraphError:
             raise ItemProblem("not_fetched") from None
 
     def permissions(self, item: Item) -> list[list[str]] | None:
         """Graph includes the inherited ones. None if it does not tell."""
         try:
             return readers_in(self.client.values(f"{self._path(item)}/permissions"))
-        except Declined:
+        except GraphError:
             return None
 
     def addresses(self, principal: str) -> set[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from knowledge.sources.graph.client import Client, Declined, Json
+from knowledge.sources.graph.client import GraphClient, GraphError, Json
 from knowledge.sources.graph.permissions import principal_of_claim
-from knowledge.sources.problems import ItemProblem, SourceProblem, Wait
+from knowledge.sources.problems import ItemProblem, RetryLater, SourceProblem
 
 _FIELDS = "$select=id,mail,userPrincipalName,accountEnabled,userType"
 
@@ -23,19 +23,19 @@ def _addresses(entries: Iterable[Json]) -> set[str]:
     return found
 
 
-def _of_site_group(client: Client, number: str) -> set[str]:
+def _of_site_group(client: GraphClient, number: str) -> set[str]:
     """Graph does not list a site group's members, so the site itself is asked."""
     try:
         users = list(client.values(f"/_api/web/sitegroups/getbyid({number})/users", site=True))
-    except Wait:
+    except RetryLater:
         raise
-    except (Declined, SourceProblem):
+    except (GraphError, SourceProblem):
         raise ItemProblem("site_group") from None
     keys = filter(None, (principal_of_claim(user.get("LoginName")) for user in users))
     return {address for key in keys for address in addresses_of(client, key)}
 
 
-def addresses_of(client: Client, key: str) -> set[str]:
+def addresses_of(client: GraphClient, key: str) -> set[str]:
     """Raises `ItemProblem` if the principal cannot be resolved."""
     kind, _colon, name = key.partition(":")
     if kind == "site-group":
@@ -50,7 +50,7 @@ def addresses_of(client: Client, key: str) -> set[str]:
         if kind == "everyone":
             users = client.values(f"/users?{_FIELDS}&$top=999")
             return _addresses(user for user in users if name == "all" or user.get("userType") == "Member")
-    except Declined as declined:
+    except GraphError as declined:
         # SharePoint goes on naming deleted people and groups. That is an answer: nobody.
         if kind != "everyone" and declined.status == 404:
             return set()

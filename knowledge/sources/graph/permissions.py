@@ -58,7 +58,7 @@ def _readers(permission: dict[str, Any]) -> Iterator[tuple[str, str]]:
     one = permission.get("grantedToV2") or permission.get("grantedTo")
     several = permission.get("grantedToIdentitiesV2") or permission.get("grantedToIdentities") or []
     identities = [*([one] if one else []), *several]
-    # A link opens a file only to those who hold it, and an invitation only once it is accepted.
+    # Sharing links and unaccepted invitations grant nobody access here.
     if not roles & _READING or not (identities or link or permission.get("invitation")):
         yield UNKNOWN, ""
         return

@@ -78,7 +78,7 @@ UNITS = {
 
 
 @dataclass(frozen=True)
-class Item:
+class CatalogueItem:
     article: str
     category: str
     unit: str
@@ -97,10 +97,10 @@ class Seller:
     colour: str
 
 
-def _item(position: int, line: str) -> Item:
+def _item(position: int, line: str) -> CatalogueItem:
     category, unit, price, name_de, name_en, detail_de, detail_en = line.split("|")
     names, details = {"de": name_de, "en": name_en}, {"de": detail_de, "en": detail_en}
-    return Item(f"A-{10400 + position * 137}", category, unit, int(price), names, details)
+    return CatalogueItem(f"A-{10400 + position * 137}", category, unit, int(price), names, details)
 
 
 ITEMS = [_item(position, line) for position, line in enumerate(_ITEMS.strip().splitlines())]

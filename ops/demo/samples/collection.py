@@ -7,8 +7,8 @@ from random import Random
 
 from ops.demo.samples.contracts import contract_samples
 from ops.demo.samples.invoice_pdf import draw_invoice
-from ops.demo.samples.invoices import Invoice, make_lines, with_equal_amounts, with_identical_lines
-from ops.demo.samples.layouts import LAYOUTS, Layout
+from ops.demo.samples.invoices import SampleInvoice, make_lines, with_equal_amounts, with_identical_lines
+from ops.demo.samples.layouts import LAYOUTS, InvoiceLayout
 from ops.demo.samples.sample import Sample
 
 PASSWORD = "invented"
@@ -78,7 +78,7 @@ def generate_invoice(*, lines: int, layout: str, seed: int = 0) -> Sample:
     day = date.fromordinal(date(2024, 1, 1).toordinal() + random.randrange(731))
     made = with_identical_lines(make_lines(LAYOUTS[layout], lines, random), at=random.randrange(lines - 1))
     traits = ("identical-lines", *(trait for trait in ("discount", "shipping") if random.random() < 0.3))
-    invoice = Invoice(LAYOUTS[layout], _number(LAYOUTS[layout], day), day, made, *_extras(traits))
+    invoice = SampleInvoice(LAYOUTS[layout], _number(LAYOUTS[layout], day), day, made, *_extras(traits))
     return _sample(f"generated/{layout}-{lines}-{seed}.pdf", invoice, traits)
 
 
@@ -91,12 +91,12 @@ def _listed_invoice(name: str, iso_date: str, count: str, *traits: str) -> Sampl
     if "equal-amounts" in traits:
         lines = with_equal_amounts(lines)
     number = _number(layout, day).replace("RE-", "GS-") if credit_note else _number(layout, day)
-    invoice = Invoice(layout, number, day, lines, *_extras(traits), credit_note=credit_note)
+    invoice = SampleInvoice(layout, number, day, lines, *_extras(traits), credit_note=credit_note)
     path = f"invoices/{day.year}/{layout.seller.slug}/{number.replace('/', '-')}.pdf"
     return _sample(path, invoice, traits)
 
 
-def _number(layout: Layout, day: date) -> str:
+def _number(layout: InvoiceLayout, day: date) -> str:
     return layout.seller.number_format.format(year=day.year, n=(day - date(2023, 10, 1)).days * 2)
 
 
@@ -104,7 +104,7 @@ def _extras(traits: tuple[str, ...]) -> tuple[Decimal, Decimal]:
     return Decimal(3 if "discount" in traits else 0), Decimal("24.90" if "shipping" in traits else 0)
 
 
-def _sample(path: str, invoice: Invoice, traits: tuple[str, ...]) -> Sample:
+def _sample(path: str, invoice: SampleInvoice, traits: tuple[str, ...]) -> Sample:
     password = PASSWORD if "locked" in traits else None
     data, line_pages, pages = draw_invoice(invoice, password)
     rows = [

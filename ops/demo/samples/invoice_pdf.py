@@ -9,7 +9,7 @@ from reportlab.lib.utils import simpleSplit
 from reportlab.pdfgen.canvas import Canvas
 
 from ops.demo.samples.catalogue import BUYER, UNITS
-from ops.demo.samples.invoices import ZERO, Invoice, Line
+from ops.demo.samples.invoices import ZERO, InvoiceLine, SampleInvoice
 from ops.demo.samples.layouts import LEFT_ALIGNED
 from ops.demo.samples.sample import INVENTED
 
@@ -20,7 +20,7 @@ PADDING = 4
 INK, GREY, RULE, TINT, PAPER = "#111111", "#5a5a5a", "#9a9a9a", "#eef0f4", "#ffffff"
 
 
-def draw_invoice(invoice: Invoice, password: str | None = None) -> tuple[bytes, list[int], int]:
+def draw_invoice(invoice: SampleInvoice, password: str | None = None) -> tuple[bytes, list[int], int]:
     """The PDF, the page of each line, and the number of pages."""
     drawing = _Drawing(invoice, password)
     return drawing.draw(), drawing.line_pages, drawing.page
@@ -29,7 +29,7 @@ def draw_invoice(invoice: Invoice, password: str | None = None) -> tuple[bytes, 
 class _Drawing:
     """`y` runs down from the top of the page."""
 
-    def __init__(self, invoice: Invoice, password: str | None) -> None:
+    def __init__(self, invoice: SampleInvoice, password: str | None) -> None:
         self.invoice, self.layout = invoice, invoice.layout
         self.width, self.height = self.layout.page
         self.left, self.right = MARGIN, self.width - MARGIN
@@ -181,7 +181,7 @@ class _Drawing:
         if rules == "dashes":
             self.close_table()
 
-    def row(self, position: int, line: Line, names: list[str], detail: str, height: float) -> None:
+    def row(self, position: int, line: InvoiceLine, names: list[str], detail: str, height: float) -> None:
         layout = self.layout
         if layout.rules == "stripes" and position % 2 == 0:
             self.shade(height, TINT)

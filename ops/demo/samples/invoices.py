@@ -7,8 +7,8 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from ops.demo.samples.catalogue import BUYER, ITEMS, UNITS, Item
-from ops.demo.samples.layouts import Layout
+from ops.demo.samples.catalogue import BUYER, ITEMS, UNITS, CatalogueItem
+from ops.demo.samples.layouts import InvoiceLayout
 
 ZERO = Decimal(0)
 
@@ -18,8 +18,8 @@ def cents(value: Decimal) -> Decimal:
 
 
 @dataclass(frozen=True)
-class Line:
-    item: Item
+class InvoiceLine:
+    item: CatalogueItem
     quantity: Decimal
     unit_price: Decimal
     discount: Decimal = ZERO
@@ -30,11 +30,11 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Invoice:
-    layout: Layout
+class SampleInvoice:
+    layout: InvoiceLayout
     number: str
     date: date
-    lines: list[Line]
+    lines: list[InvoiceLine]
     discount_rate: Decimal = ZERO
     shipping: Decimal = ZERO
     # Printed with positive amounts, as most are: only the title says that they count negative.
@@ -57,7 +57,7 @@ class Invoice:
             "total": total,
         }
 
-    def gross(self, line: Line) -> Decimal:
+    def gross(self, line: InvoiceLine) -> Decimal:
         return cents(line.amount * (100 + self.layout.tax_rate) / 100)
 
     def known_fields(self) -> dict[str, Any]:
@@ -74,7 +74,7 @@ class Invoice:
             **{name: str(value) for name, value in self.totals.items()},
         }
 
-    def known_row(self, line: Line) -> dict[str, Any]:
+    def known_row(self, line: InvoiceLine) -> dict[str, Any]:
         """What the layout does not print is None."""
         layout, item = self.layout, line.item
         prints_unit = layout.has("unit") or layout.has("quantity_and_unit")
@@ -93,7 +93,9 @@ class Invoice:
         }
 
 
-def make_lines(layout: Layout, count: int, random: Random, categories: tuple[str, ...] = ()) -> list[Line]:
+def make_lines(
+    layout: InvoiceLayout, count: int, random: Random, categories: tuple[str, ...] = ()
+) -> list[InvoiceLine]:
     """A short invoice names no item twice, and has one of each of the seller's categories."""
     categories = categories or layout.seller.categories
     stock = [item for item in ITEMS if item.category in categories]
@@ -105,7 +107,7 @@ def make_lines(layout: Layout, count: int, random: Random, categories: tuple[str
     return [_line(layout, item, random) for item in items]
 
 
-def _line(layout: Layout, item: Item, random: Random) -> Line:
+def _line(layout: InvoiceLayout, item: CatalogueItem, random: Random) -> InvoiceLine:
     if item.unit in ("hour", "metre"):
         quantity = Decimal(random.randint(2, 48)) / 2
     else:
@@ -115,17 +117,17 @@ def _line(layout: Layout, item: Item, random: Random) -> Line:
         + Decimal(random.choice((0, 0, 50, 90, 95))) / 100
     )
     discount = Decimal(random.choice((0, 0, 5, 10))) if layout.has("discount") else ZERO
-    return Line(item, quantity, cents(price), discount)
+    return InvoiceLine(item, quantity, cents(price), discount)
 
 
-def with_identical_lines(lines: list[Line], at: int = 0) -> list[Line]:
+def with_identical_lines(lines: list[InvoiceLine], at: int = 0) -> list[InvoiceLine]:
     return [*lines[: at + 1], lines[at], *lines[at + 2 :]]
 
 
-def with_equal_amounts(lines: list[Line]) -> list[Line]:
+def with_equal_amounts(lines: list[InvoiceLine]) -> list[InvoiceLine]:
     """The first three lines come to the same amount."""
     equal = [
-        Line(line.item, Decimal(n), cents(Decimal(480) / n))
+        InvoiceLine(line.item, Decimal(n), cents(Decimal(480) / n))
         for line, n in zip(lines, (1, 2, 4), strict=False)
     ]
     return equal + lines[3:]

@@ -71,7 +71,7 @@ LEFT_ALIGNED = {"position", "article", "description", "unit"}
 
 
 @dataclass(frozen=True)
-class Layout:
+class InvoiceLayout:
     name: str
     seller: catalogue.Seller
     language: Literal["de", "en"]
@@ -119,7 +119,7 @@ class Layout:
 
 
 _ALL = (
-    Layout(
+    InvoiceLayout(
         "grid",
         catalogue.ACME,
         "de",
@@ -136,7 +136,7 @@ _ALL = (
         "{d:02}.{m:02}.{y}",
         carry_over=True,
     ),
-    Layout(
+    InvoiceLayout(
         "centred",
         catalogue.ACME,
         "en",
@@ -156,7 +156,7 @@ _ALL = (
         sub_lines=True,
         carry_over=True,
     ),
-    Layout(
+    InvoiceLayout(
         "unruled",
         catalogue.FEDERKIEL,
         "de",
@@ -178,7 +178,7 @@ _ALL = (
             ("total", "Rechnungsbetrag"),
         ),
     ),
-    Layout(
+    InvoiceLayout(
         "net-and-gross",
         catalogue.NORDZAHN,
         "de",
@@ -201,7 +201,7 @@ _ALL = (
         sub_lines=True,
         own_words=(("number", "Beleg-Nr."), ("date", "Belegdatum"), ("subtotal", "Warenwert")),
     ),
-    Layout(
+    InvoiceLayout(
         "typewriter",
         catalogue.AMBOSS,
         "de",
@@ -222,7 +222,7 @@ _ALL = (
         carry_over=True,
         own_words=(("number", "Rechnungs-Nr."), ("total", "Endbetrag"), ("shipping", "Fracht")),
     ),
-    Layout(
+    InvoiceLayout(
         "swiss",
         catalogue.FIRNLICHT,
         "de",
@@ -251,7 +251,7 @@ _ALL = (
             ("total", "Total inkl. MWST"),
         ),
     ),
-    Layout(
+    InvoiceLayout(
         "british",
         catalogue.QUILLFIELD,
         "en",
@@ -271,7 +271,7 @@ _ALL = (
         tax_rate=Decimal(20),
         sub_lines=True,
     ),
-    Layout(
+    InvoiceLayout(
         "american",
         catalogue.BLUE_MESA,
         "en",

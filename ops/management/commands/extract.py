@@ -93,7 +93,7 @@ class Command(OperatorCommand):
             with translation.override(message.run.language):
                 _deliver(message, options)
         finally:
-            # The readings are kept apart from it, and make asking again quick.
+            # Cached readings are stored separately, so asking again stays fast.
             delete_thread(thread=thread)
 
 

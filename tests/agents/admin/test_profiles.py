@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 from pydantic import Field
 
-from agents.blueprints import Blueprint, ProfileSettings, Shown, Template, blueprints, enable_blueprint
+from agents.blueprints import Blueprint, FormHints, ProfileSettings, Template, blueprints, enable_blueprint
 from agents.models import Profile
 from agents.profiles import add_profile, usable_profiles
 from agents.threads import ask, start_thread
@@ -22,13 +22,13 @@ ADD, CHANGE = "admin:agents_profile_add", "admin:agents_profile_change"
 
 
 class EveryType(ProfileSettings):
-    thorough: Annotated[bool, Shown("Thorough", group="tools")] = True
-    cite: Annotated[bool | None, Shown("Cite")] = None
-    depth: Annotated[int | None, Shown("Depth")] = Field(None, ge=1)
-    style: Annotated[Literal["short", "long"], Shown("Style", labels=(("long", "At length"),))] = "short"
-    greeting: Annotated[str | None, Shown("Greeting")] = None
-    items: Annotated[int, Shown("Items", ceiling="max_loop_items")] = 100
-    judge: Annotated[int | None, Shown("Judge", group="models", kind="endpoint")] = None
+    thorough: Annotated[bool, FormHints("Thorough", group="tools")] = True
+    cite: Annotated[bool | None, FormHints("Cite")] = None
+    depth: Annotated[int | None, FormHints("Depth")] = Field(None, ge=1)
+    style: Annotated[Literal["short", "long"], FormHints("Style", labels=(("long", "At length"),))] = "short"
+    greeting: Annotated[str | None, FormHints("Greeting")] = None
+    items: Annotated[int, FormHints("Items", ceiling="max_loop_items")] = 100
+    judge: Annotated[int | None, FormHints("Judge", group="models", kind="endpoint")] = None
 
 
 @pytest.fixture(autouse=True)

@@ -99,13 +99,15 @@ def test_the_first_piece_shows_at_once_and_a_retry_does_not_double_the_text(chat
     reconnected = own_message(chat.thread.member, answered.run.pk)
     assert "<p>The p" in update_after(reconnected, answered.scope, number=0, with_result=False)["outcome"]
     drain()
-    assert answered.prose == relay.news(begun) + relay.news(text[:3]) + relay.news(text, final=True) == text
+    assert (
+        answered.prose == relay.delta(begun) + relay.delta(text[:3]) + relay.delta(text, final=True) == text
+    )
     assert not Event.objects.filter(data__icontains="weeks").exists()
 
 
 def test_a_client_that_cannot_take_text_back_gets_other_text_as_a_new_paragraph():
     relay = Relay()
-    pieces = [relay.news(text) for text in ("Let me look.", "", "Six", "Six weeks. ", "Six weeks.\n\nNote")]
+    pieces = [relay.delta(text) for text in ("Let me look.", "", "Six", "Six weeks. ", "Six weeks.\n\nNote")]
     assert pieces == ["Let me look.", "", "\n\nSix", " weeks. ", "\n\nNote"]
 
 

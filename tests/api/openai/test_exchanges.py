@@ -12,7 +12,7 @@ from agents.profiles import change_profile
 from agents.threads import history
 from api.errors import ApiError
 from api.openai.exchanges import begin_exchange
-from api.openai.replies import look_at, record_abandonment, record_delivery
+from api.openai.replies import poll_answer, record_abandonment, record_delivery
 from api.openai.request_body import parse
 from api.openai.retries import Attempt, attempting
 from chat.conversation_viewer import open_conversation
@@ -42,7 +42,7 @@ class Client:
     def say(self, *texts, **more):
         exchange = self.begin(*texts, **more)
         drain()
-        reply = look_at(exchange.pk, self.member, after=None).reply
+        reply = poll_answer(exchange.pk, self.member, after=None).reply
         record_delivery(exchange_id=exchange.pk, reply=reply)
         return reply
 

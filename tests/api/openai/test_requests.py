@@ -1,4 +1,4 @@
-"""Requests that start no run: malformed ones, a chat program's chores, greetings."""
+"""Requests that start no run: malformed ones, a chat program's tasks, greetings."""
 
 import json
 
@@ -8,7 +8,7 @@ from django.test import Client
 from accounts.keys import add_key
 from api.errors import ApiError
 from api.openai.request_body import parse
-from api.openai.trivial_messages import chore_reply, greeting_language
+from api.openai.trivial_messages import background_task_reply, greeting_language
 from jobs.models import Run
 from knowledge.viewer.html import viewer_url
 from tests.support.asking import Chat
@@ -50,7 +50,7 @@ def task(words, form):
     ],
 )
 def test_a_chore_is_answered_in_the_form_that_its_program_expects(data, reply):
-    assert chore_reply(parsed(data)) == reply
+    assert background_task_reply(parsed(data)) == reply
 
 
 def test_only_a_whole_message_is_a_greeting():

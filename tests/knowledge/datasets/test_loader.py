@@ -14,9 +14,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.datasets.loader.outcome import Layout
+from knowledge.datasets.loader.outcome import SheetLayout
 from knowledge.datasets.loader.sheets import load
-from knowledge.datasets.notes import worded
+from knowledge.datasets.notes import note_message
 
 
 def loaded(data, name="t.csv", layout=None):
@@ -26,7 +26,7 @@ def loaded(data, name="t.csv", layout=None):
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         (table,) = load(str(path), name, folder, {"": layout} if layout else {})
         rows = duckdb.read_parquet(table.path).fetchall()
-    assert all(map(worded, table.notes))
+    assert all(map(note_message, table.notes))
     return [column["name"] for column in table.columns], rows, [note["code"] for note in table.notes]
 
 
@@ -36,7 +36,9 @@ def columns_as_file(columns):
 
 
 def check(cases, expected_notes, layout=None):
-    _names, rows, notes = loaded(columns_as_file([cells for cells, _ in cases]), layout=layout or Layout(1))
+    _names, rows, notes = loaded(
+        columns_as_file([cells for cells, _ in cases]), layout=layout or SheetLayout(1)
+    )
     found = [list(column) for column in zip(*rows, strict=True)][1:]
     assert found == [values or cells for cells, values in cases]
     assert notes == expected_notes
@@ -88,7 +90,7 @@ def test_an_editors_type_settles_it_and_counts_what_does_not_fit():
     types = {"c0": "number_point", "c1": "date_month_first", "c2": "integer", "c3": "boolean", "c4": "text"}
     cases = [(["1.234", "open"], [D("1.234"), None]), (["01/02/2024", ""], [date(2024, 1, 2), None])]
     cases += [(["007", "1.200"], [7, 1200]), (["ja", "nein"], [True, False]), (["1", "2"], None)]
-    check(cases, ["unfit"], Layout(1, types))
+    check(cases, ["unfit"], SheetLayout(1, types))
 
 
 def test_the_last_row_has_its_say_about_type_places_and_encoding():
@@ -123,7 +125,7 @@ def test_each_row_that_is_set_aside_has_a_note():
 def test_the_note_on_a_title_quotes_it(tmp_path):
     (tmp_path / "file").write_text("Umsatz 2025\nin Tsd. EUR\n\nKunde;Ort;Betrag\nAcme;Ulm;1\nBolt;Kiel;2\n")
     (table,) = load(str(tmp_path / "file"), "t.csv", str(tmp_path), {})
-    assert [worded(note) for note in table.notes] == [
+    assert [note_message(note) for note in table.notes] == [
         "Rows above the header, which are not in the table: 2 (Umsatz 2025 / in Tsd. EUR)."
     ]
 
@@ -252,7 +254,9 @@ def test_a_table_below_another_is_a_table_of_its_own(tmp_path, second, names, co
     ["Art;Menge", "a\nArt;Menge", "a\nb\nArt;Menge", "a\nb\nc\nd\nArt;Menge", "Sorte;Zahl", "a\nSorte;Zahl"],
 )
 def test_a_header_row_that_was_set_for_an_earlier_version_loses_no_record(opening):
-    names, rows, _notes = loaded(f"{opening}\nx;1\ny;2\nz;3\n", layout=Layout(3, labels=["Art", "Menge"]))
+    names, rows, _notes = loaded(
+        f"{opening}\nx;1\ny;2\nz;3\n", layout=SheetLayout(3, labels=["Art", "Menge"])
+    )
     assert (names, rows) == (opening.split("\n")[-1].split(";"), [("x", 1), ("y", 2), ("z", 3)])
 
 

@@ -17,7 +17,7 @@ from knowledge.datasets.models import Load
 from knowledge.datasets.query_runner import query_rows, run_query
 from knowledge.datasets.sql import engine
 from knowledge.datasets.sql.guard import tables_named
-from knowledge.datasets.sql.messages import Rejected, Request
+from knowledge.datasets.sql.messages import QueryRequest, Rejected
 from knowledge.scope import Scope
 from knowledge.sql_tables import Column, Part, Table
 from tenants.errors import Refusal
@@ -75,7 +75,7 @@ def test_the_engine_holds_without_the_guard(sql, tmp_path):
     for name in ("in/1", "outside"):
         (tmp_path / name).write_text("kept")
     with pytest.raises(Rejected):
-        engine.run(Request(sql.format(tmp_path), {}, str(tmp_path / "in"), 10, 1000, 2**27))
+        engine.run(QueryRequest(sql.format(tmp_path), {}, str(tmp_path / "in"), 10, 1000, 2**27))
     assert (tmp_path / "in/1").read_text() == "kept"
 
 
@@ -142,7 +142,7 @@ def test_a_query_is_refused_while_all_children_are_busy(monkeypatch):
     monkeypatch.setattr(process_limit, "WAIT_SECONDS", 0)
     with ExitStack() as stack:
         for _ in range(process_limit.MOST_AT_ONCE):
-            stack.enter_context(process_limit.turn())
+            stack.enter_context(process_limit.process_slot())
         with pytest.raises(Refusal, match="Too many queries"):
             query_rows({}, "SELECT 1")
 

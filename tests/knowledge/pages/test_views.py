@@ -7,7 +7,7 @@ from django.urls import reverse
 from knowledge.imports import import_files
 from knowledge.models import Collection, Content, Role
 from knowledge.pages import lists
-from knowledge.pages.lists import Tally, list_folder
+from knowledge.pages.lists import DocumentCounts, list_folder
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
@@ -67,8 +67,8 @@ def test_counts_and_search_reach_any_depth_but_nothing_locked(member, papers):
     restrict(actor=None, target=document_at(papers, "6.txt"))
     top = folder_at(papers, "")
     shown = list_folder(member, top)
-    assert [(entry.folder.name, entry.tally.total) for entry in shown.folders] == [("a", 2), ("c", 1)]
-    assert shown.tally == Tally(total=4)
+    assert [(entry.folder.name, entry.counts.total) for entry in shown.folders] == [("a", 2), ("c", 1)]
+    assert shown.counts == DocumentCounts(total=4)
     found = list_folder(member, top, words="TXT").documents
     assert [entry.name for entry in found] == ["5.txt", "a/2.txt", "a/deep/1.txt", "c/4.txt"]
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from providers.choice import choose
-from providers.client import Patience, connect
+from providers.client import RetryPolicy, connect
 from providers.embeddings.choice import embedder_for, why_no_embedder
 from providers.embeddings.remote import RemoteEmbedder
 from providers.endpoints import save_endpoint, set_task_models
@@ -67,7 +67,7 @@ def test_what_is_too_long_for_the_server_is_split_and_all_of_it_counts(server, r
 def test_a_reply_without_a_vector_for_each_text_is_a_failure(server, sent):
     server.respond = script.Answer(raw=json.dumps({"data": [{"embedding": vector} for vector in sent]}))
     with pytest.raises(Unavailable, match="could not be read"):
-        RemoteEmbedder(connect(server.url, patience=Patience(attempts=1))).embed(["a", "b"])
+        RemoteEmbedder(connect(server.url, retry_policy=RetryPolicy(attempts=1))).embed(["a", "b"])
 
 
 def test_the_allow_list_the_budget_and_the_tenant_hold(endpoint, server, tenant):

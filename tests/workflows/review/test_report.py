@@ -14,8 +14,8 @@ from tests.support.reviews import reviewing
 from tests.support.web import signed_in
 from tests.support.workflows import ai, appendix_of, folder_loop, html_of, workflow_chat
 from workflows import definition as d
-from workflows.figures import for_a_reader
-from workflows.outputs import Output, Source
+from workflows.figures import format_numbers
+from workflows.outputs import Output, OutputSource
 from workflows.review import decisions
 from workflows.review.as_docx import as_docx
 from workflows.review.markup import inert, self_contained
@@ -85,7 +85,7 @@ def test_another_library_reads_headings_lists_and_tables_from_the_docx():
     ],
 )
 def test_one_answer_cannot_change_the_meaning_of_the_next(text, kept):
-    output = self_contained(Output(text, sources=[Source(url="https://example.com")]))
+    output = self_contained(Output(text, sources=[OutputSource(url="https://example.com")]))
     assert (output.text, self_contained(output).text) == (kept, kept)
 
 
@@ -132,4 +132,4 @@ def test_a_report_writes_numbers_for_its_reader_and_the_data_stays_exact(member,
     [(0.1 + 0.2, "0.3"), (1 / 3000, "0.0003333"), (-2 / 3, "-0.6667"), (1.0825, "1.0825"), (2025.0, "2025")],
 )
 def test_rounding_keeps_small_and_short_numbers(value, shown):
-    assert for_a_reader(value) == shown
+    assert format_numbers(value) == shown

@@ -1,16 +1,16 @@
-"""The contents that one search looks at. All its statistics come from these alone."""
+"""The contents that one search covers. Ranking statistics are computed from these alone."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.search.selection import Selection
+from knowledge.search.selection import SearchableDocuments
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float64]
 _ROW = [("content", ">i8"), ("chunks", ">i4"), ("posted", ">i4"), ("words", ">i4")]
-# Packed, because tens of thousands of rows take longer to convert than to find.
+# Ids come as one packed value: converting tens of thousands of rows is slower than the query.
 _SELECT = """SELECT d.collection_id,
     string_agg(int8send(i.content_id) || int4send(i.chunks) || int4send(i.posted) || int4send(i.words), ''),
     array_agg(d.content_id) FILTER (WHERE i.content_id IS NULL)
@@ -18,7 +18,7 @@ FROM selected d LEFT JOIN search_indexedcontent i ON i.content_id = d.content_id
 
 
 @dataclass(frozen=True)
-class Extent:
+class Corpus:
     # Sorted ids of the contents that have chunks: all of them, and those of each collection.
     contents: Ids
     by_collection: dict[int, Ids]
@@ -43,7 +43,7 @@ def as_array(ids: Ids) -> str:
     return "{" + ",".join(map(str, ids.tolist())) + "}"
 
 
-def extent_of(selection: Selection) -> Extent:
+def corpus_of(selection: SearchableDocuments) -> Corpus:
     by_collection, unindexed = {}, {}
     tables = [np.empty(0, dtype=_ROW)]
     for collection_id, packed, missing in selection.rows(_SELECT):
@@ -56,4 +56,4 @@ def extent_of(selection: Selection) -> Extent:
     rows = np.concatenate(tables)
     contents, first = np.unique(rows["content"].astype(np.int64), return_index=True)
     chunks, words = (int(rows[name][first].sum(dtype=np.int64)) for name in ("posted", "words"))
-    return Extent(contents, by_collection, chunks, words, unindexed)
+    return Corpus(contents, by_collection, chunks, words, unindexed)
