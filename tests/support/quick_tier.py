@@ -5,7 +5,7 @@ from functools import cache
 from types import FunctionType
 
 SERVER_FIXTURES = {"services", "db", "transactional_db", "live_server", "s3_url"}
-# Code that starts a server, a browser or Tesseract without a fixture has to import from one of these.
+# Code that starts a server, a browser or OCR without a fixture has to import from one of these.
 SERVER_MODULES = ("host.services", "parsing.ocr", "playwright", "tests.support.stack")
 
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from host.limited import MemoryLimit, run_limited
+from host.limited import MemoryLimit, end_idle_children, run_limited
 from parsing.errors import Unreadable
 from parsing.formats import images
 from parsing.ocr import engine, scanner
@@ -148,6 +148,7 @@ def test_a_scan_that_needs_more_memory_than_allowed_says_so(tmp_path):
     (tmp_path / "a").write_bytes(saved(picture()))
     arguments = "parsing.child_process:parse", str(tmp_path / "a"), "a"
     assert "desk lamp" in run_limited(*arguments, seconds=120, memory_bytes=2**30).folded_text
+    end_idle_children()  # The limit counts from what a child has already.
     with pytest.raises(MemoryLimit):
         run_limited(*arguments, seconds=120, memory_bytes=350 * 2**20)
 
