@@ -16,7 +16,7 @@ from providers.types import ModelError
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
 
-PATIENCE = RetryPolicy(attempts=1, replies=1, timeout=60)
+RETRY_POLICY = RetryPolicy(attempts=1, replies=1, timeout=60)
 SENTENCE = prompt("probe_reply")
 FETCH = "`auslese doctor --fetch`"
 
@@ -62,7 +62,7 @@ def _ask(
         connection = connect()
         if not (call and connection):
             return Finding("models", "warning", f"{name} was not called.", "Leave out --no-calls.")
-        client = Client(connection, patience=PATIENCE)
+        client = Client(connection, retry_policy=RETRY_POLICY)
         if embeds:
             client.embeddings([SENTENCE], step="test")
         else:
