@@ -87,9 +87,9 @@ def through_command(tasks: Sequence[Task]) -> Iterator[Result]:
             yield judge(task, table | own)
 
 
-def report(title: str, results: Sequence[Result]) -> None:
+def report(title: str, results: Sequence[Result], *, details: bool = True) -> None:
     for result in results:
-        if not result.outcome.startswith("right and"):
+        if details and not result.outcome.startswith("right and"):
             print(f"  {result.outcome}: {result.task.name}, “{result.task.request}”: {result.score}")
             print(*(f"      {note}\n" for note in result.notes), sep="", end="")
     counts = Counter(result.outcome for result in results)
