@@ -33,7 +33,7 @@ def add_key(
     if actor and actor != member:
         raise NotAvailable(_("You can create keys only for yourself."))
     if days is not None and not 1 <= days <= MOST_DAYS:
-        raise Refusal(_("A key can be valid for 1 to %(most)s days, or without end.") % {"most": MOST_DAYS})
+        raise Refusal(_("A key can be valid for 1 to %(most)s days, or indefinitely.") % {"most": MOST_DAYS})
     if own_keys(member).count() >= MOST_KEYS:
         raise Refusal(_("A member can have at most %(most)s keys. Revoke one first.") % {"most": MOST_KEYS})
     require_lease(member)

@@ -29,7 +29,7 @@ from providers.client import Client
 from providers.connection import environment_connection
 from providers.types import ModelError
 from tables.results.as_json import as_json
-from tables.results.table import Outcome, ResultTable
+from tables.results.table import DocumentOutcome, ResultTable
 
 Json = dict[str, Any]
 
@@ -120,13 +120,13 @@ def read_files(files: Mapping[str, Path], plan: Plan) -> Json:
     return as_json(ResultTable(plan.columns, [_outcome(name, path, plan) for name, path in files.items()]))
 
 
-def _outcome(name: str, path: Path, plan: Plan) -> Outcome:
+def _outcome(name: str, path: Path, plan: Plan) -> DocumentOutcome:
     try:
         reading = read_in_parts(parsed(path), plan, _reader())
     except (Unreadable, ModelError) as error:
-        return Outcome(name, "failed", reason=type(error).__name__)
+        return DocumentOutcome(name, "failed", reason=type(error).__name__)
     check, notes, proofs = verdict_of(reading)
-    return Outcome(
+    return DocumentOutcome(
         name,
         "skipped" if reading.skipped else "rows" if reading.records else "no_rows",
         reading.records,

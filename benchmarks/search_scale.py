@@ -132,10 +132,10 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
 
     both, alone = [], []
     for number, text in enumerate(texts):
-        likeness = cosines[number][readable]
+        similarity = cosines[number][readable]
         keywords = rank_by_keywords(read_query(text), corpus).scores_of(chunks)
-        both.append(recall(hybrid[number], likeness + KEYWORD_WEIGHT * keywords))
-        alone += [recall(found(text, "similarity"), likeness)] if number % 4 == 0 else []
+        both.append(recall(hybrid[number], similarity + KEYWORD_WEIGHT * keywords))
+        alone += [recall(found(text, "similarity"), similarity)] if number % 4 == 0 else []
     print(
         f"{name:>5} ({len(chunks)} chunks): p95 {np.percentile(times, 95):.0f} ms, "
         f"median {np.median(times):.0f} ms ({np.median(cpu):.0f} ms of CPU outside PostgreSQL), "

@@ -54,7 +54,7 @@ class Facts(BaseModel):
     lost_rows: int = 0
     # Documents that were to be read again and are over the limit of files.
     put_off: int = 0
-    # The `tables.queries.questions.Question` that was answered, which the next request may refine.
+    # The `tables.queries.questions.TableQuestion` that was answered, which the next request may refine.
     question: dict[str, Any] | None = None
 
 

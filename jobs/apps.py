@@ -1,4 +1,4 @@
-"""Loads the job machinery's own jobs at start-up, and has the database sessions watched."""
+"""Registers the job system's own jobs at start-up, and starts the database session monitor."""
 
 from importlib import import_module
 

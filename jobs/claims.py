@@ -1,16 +1,15 @@
-"""Hands the next job to a worker: the least-served tenant first, then its least-served run."""
+"""Claims the next job for a worker: the least-served tenant first, then its least-served run."""
 
 from django.conf import settings
 
 from jobs.models import Job
 from jobs.registry import job_kinds
 
-# `waiting` skips from run to run in the index, so that a run's 10,000 queued jobs cost one look-up.
-# `ANY` keeps the queue in the order, which only the indexes of open jobs can give. The statistics on
-# states are always out of date, and would else send the planner through all the jobs that are done.
-# Twice the slots' number of jobs may run, so that one is ready to call when another's call ends.
-# A suspended tenant's jobs wait; the only one that is left to a deleted tenant is its removal.
-# An awaited job is urgent if its run would else stand still, and during the run's first second.
+# `waiting` is a loose index scan from run to run, so a run's 10,000 queued jobs cost one look-up. `ANY` keeps
+# the queue column in the sort order, which only the indexes of open jobs provide. Otherwise stale statistics
+# on `state` would make the planner scan all finished jobs. Twice as many jobs as slots may run, so that one
+# is ready when another's model call ends. A suspended tenant's jobs wait; a deleted tenant's only job is its
+# removal. An awaited job is urgent if its run has nothing else running, and during the run's first second.
 CLAIM = """
 WITH RECURSIVE waiting AS (
     (SELECT run_id, tenant_id, kind, slot_key, slot_limit FROM jobs_job

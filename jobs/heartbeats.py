@@ -1,4 +1,4 @@
-"""Which queues have a living worker."""
+"""Worker heartbeats, which tell whether each queue has a live worker."""
 
 from collections.abc import Iterable
 

@@ -26,7 +26,7 @@ class Run(TenantModel):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     kind = models.CharField(max_length=60)
-    # Whose rights the run has. None for the operator, the system and a removed member, and then it has none.
+    # Whose permissions the run has. None (no permissions) for the operator, the system or a removed member.
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
@@ -56,7 +56,7 @@ class Run(TenantModel):
 
 
 class Job(models.Model):
-    """Workers claim across tenants, so this table has no policy and `args` holds ids, never content."""
+    """Workers claim across tenants, so there is no row-level security, and `args` holds only ids."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -74,7 +74,7 @@ class Job(models.Model):
     queue = models.CharField(max_length=30)
     args = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    # Also the lease's token: a worker holds the job only while the count is the one that it claimed.
+    # Also the lease's fencing token: a worker holds the job only while the count is unchanged.
     attempts = models.PositiveIntegerField(default=0)
     not_before = models.DateTimeField(db_default=Now())
     started_at = models.DateTimeField(null=True)

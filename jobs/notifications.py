@@ -1,4 +1,4 @@
-"""Tells websockets that a run has new events. A lost notice only delays them."""
+"""Notifies websockets of a run's new events. A lost notification only delays them."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ def group_of(run_id: UUID | str) -> str:
 
 
 def announce(run_id: UUID, *, urgent: bool = False) -> None:
-    """An urgent notice waits for no batch, neither here nor at those who hear it."""
+    """An urgent notification bypasses batching, both here and in the listeners."""
     global _sender
     with _changed:
         _pending.add(run_id)

@@ -1,4 +1,4 @@
-"""The kinds of job and of run that upper packages declare, and the typed data of a run."""
+"""The job kinds and run kinds that higher-level packages declare, and the typed data of a run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class RunKind:
     ended: Callable[[Run], None] | None = None
     # Called after each of the run's events.
     after_event: Callable[[Run], None] | None = None
-    # It goes on when its parent ends, its member is removed or its tenant is suspended.
+    # The run continues when its parent ends, its member is removed or its tenant is suspended.
     detached: bool = False
 
 

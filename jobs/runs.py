@@ -29,14 +29,14 @@ _joining = threading.Lock()
 
 
 @contextmanager
-def _first_in_line(run_id: UUID) -> Iterator[None]:
-    """Only one thread of a process waits in the database for a run's lock.
+def _one_waiter_per_process(run_id: UUID) -> Iterator[None]:
+    """Lets only one thread per process wait in the database for a run's lock.
 
-    Otherwise a run that is held up would take all of the process's connections, and a frozen process would
-    be handed the lock once for each of its threads.
+    Otherwise a blocked run would take all of the process's connections, and a frozen process would get the
+    lock once for each of its threads.
     """
     if connection.in_atomic_block:
-        # It may hold other locks, and the database could not see a deadlock with a wait in here.
+        # This thread may hold other locks, and PostgreSQL cannot detect a deadlock with this wait.
         yield
         return
     with _joining:
@@ -52,9 +52,9 @@ def _first_in_line(run_id: UUID) -> Iterator[None]:
 
 @contextmanager
 def locked(run_id: UUID) -> Iterator[Run]:
-    """The run under its lock and in its language. On leaving, it moves on if it can, and is saved."""
+    """Locks the run and activates its language. On exit, the run advances if it can, and is saved."""
     with ExitStack() as block:
-        with _first_in_line(run_id):
+        with _one_waiter_per_process(run_id):
             block.enter_context(transaction.atomic())
             # `no_key` lets other transactions still insert rows that point to this run.
             run = Run.objects.select_for_update(no_key=True).get(pk=run_id)

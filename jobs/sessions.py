@@ -1,8 +1,8 @@
-"""Watches this process's database sessions, so that neither its own freeze nor a restart stalls work.
+"""Monitors this process's database sessions, so that neither a freeze nor a database restart stalls work.
 
-A frozen or cut-off process would hold its row locks for good. So the server ends any transaction that is
-silent for as long as a lease (`tenants.backend` sets that), and a thread keeps speaking for the transactions
-of a process that lives.
+A frozen or disconnected process would hold its row locks forever. So PostgreSQL ends any transaction that is
+idle for the length of a lease (set by `tenants.backend`), and a thread sends keep-alives for the open
+transactions of a healthy process.
 """
 
 import logging
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 class Session(psycopg.Connection[Any]):
-    """Closing frees the connection's memory, so it must not happen during the watcher's visit."""
+    """Closing frees the connection's memory, so it must not happen while the monitor uses it."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

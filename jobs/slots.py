@@ -29,7 +29,7 @@ UPDATE jobs_job SET holds_slot = (
 """
 
 
-class _Line:
+class _WaitQueue:
     """This process's threads that want a slot. Only the first in line asks the database."""
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class _Line:
         self.freed = threading.Event()
 
 
-_lines: defaultdict[str, _Line] = defaultdict(_Line)
+_lines: defaultdict[str, _WaitQueue] = defaultdict(_WaitQueue)
 
 
 def release_connection() -> None:

@@ -10,8 +10,8 @@ from django.conf import settings
 
 logger = logging.getLogger(__name__)
 TASK = "jobs.work"
-# A woken thread works until its queue is empty, and wakes a further one when it finds work.
-# Each message that a busy CPU worker gets costs its spare thread a query.
+# A woken thread works until its queue is empty, and wakes another when it finds work. Each message to a busy
+# CPU worker costs its spare thread a query.
 MOST_MESSAGES = {"cpu": 4, "model": 32}
 
 

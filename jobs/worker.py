@@ -49,7 +49,7 @@ class Worker:
         counted = not spare
         try:
             job = self.claim(queue, only_urgent=spare)
-            # Counted only once it has a job: otherwise a usual thread would take itself for the spare one.
+            # Count it only once it has a job, or an idle poll would make a regular thread act as the spare.
             if spare and job:
                 with self._counting:
                     self._busy[queue] += 1
@@ -71,7 +71,7 @@ class Worker:
                     perform(job)
 
     def start_housekeeping(self, *chores: Callable[[], object]) -> None:
-        """Every two seconds, outside any tenant. Leases are renewed in between, so chores must be quick."""
+        """Runs every two seconds, outside any tenant. Its tasks must be quick, as it also renews leases."""
 
         def repeat() -> None:
             while not self.closing.is_set():

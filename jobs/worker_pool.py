@@ -18,13 +18,13 @@ from tenants.isolation import in_tenant
 
 POLL_SECONDS = 0.5
 FINISH_SECONDS = 3
-# A killed command leaves its private jobs behind. One that is merely slow is not touched for this long.
+# A killed command leaves its private jobs behind. They count as abandoned after this long.
 ABANDONED_AFTER = timedelta(days=7)
 
 
 @contextmanager
 def worker_pool(threads: Mapping[str, int], *, private: bool) -> Iterator[None]:
-    """Work on jobs during the block. A private pool and the jobs that it causes keep to themselves."""
+    """Works on jobs during the block. A private pool and its jobs are isolated from other workers."""
     pool = _Pool(threads, private)
     suffix = routing.suffix = f":{secrets.token_hex(6)}" if private else ""
     routing.wake_locally = pool.wake

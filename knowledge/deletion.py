@@ -30,7 +30,7 @@ def delete_folder(*, actor: Member, folder: Folder) -> None:
     require_role(actor, folder, Role.EDITOR)
     require_not_synced(folder.collection_id)
     if not folder.path:
-        raise Refusal(_("The top folder goes only with its collection. Delete the collection instead."))
+        raise Refusal(_("The top folder cannot be deleted on its own. Delete the collection instead."))
     doomed = Scope.for_system(folder.collection).narrow(folder=folder)
     lock_collections(folder.collection_id)
     if not all_editable(actor, doomed):

@@ -146,7 +146,7 @@ def _hold_for_grant(actor: Member | None, target: Shareable, holder: Member | Gr
         raise not_available(holder.pk)
     require_listed(target)
     if not isinstance(target, Collection) and not target.restricted:
-        message = _("“%(name)s” takes its rights from above. Restrict it before granting it separately.")
+        message = _("“%(name)s” inherits its permissions. Restrict it before granting it separately.")
         raise Refusal(message % {"name": target.path})
 
 

@@ -1,4 +1,4 @@
-"""The tool `extract_table`: another agent's way to an extraction, which runs below that agent's run."""
+"""The `extract_table` tool, which lets another agent start an extraction as a child run."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -84,7 +84,7 @@ def _collect(context: ToolContext, child: Run) -> ToolResult:
         shown = query.texts[:ROWS_FOR_MODEL]
         parts.append(prompt("table_shown", shown=str(len(shown)), all=str(len(query.rows))))
         parts += ["\n".join(" | ".join(line) for line in (query.columns or [], *shown)), *query.notes]
-    # Also those that an earlier part has read, of which this one shows rows or sums.
+    # Includes documents from earlier parts, whose rows or sums this part shows.
     entries = Entry.objects.filter(extraction__answers=answer, answer__isnull=False)
     documents = list(readable(entries, context.scope).values_list("document_id", flat=True))
     documents += context.scope.documents().filter(pk__in=_queried(child)).values_list("pk", flat=True)
@@ -97,7 +97,7 @@ def _queried(child: Run) -> QuerySet[QuerySource, Any]:
 
 
 def _steered(run: Run, scope: Scope) -> dict[str, Any] | None:
-    """Only straight after a table: later, "go on" may well mean something else."""
+    """ "Go on" continues a table only directly after one; later it may mean something else."""
     command, extraction = command_in(AnswerData.of(run).request), current_extraction(run)
     if command is None or extraction is None:
         return None

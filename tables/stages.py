@@ -180,7 +180,7 @@ def after_search(work: Work) -> None:
     elif not at_limit and (asks_to_reconcile(request.referred.text) or not request.fallback_plan()):
         say(work, loop.text)
     else:
-        # A model that answers a request for records from its own head has checked nothing.
+        # A model that answers a request for records from memory has not checked any document.
         with work.commit() as run:
             add_job(run, PLAN_AT_ONCE, planner="by_folder" if at_limit else "no_selection")
 

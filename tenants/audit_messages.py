@@ -109,7 +109,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "endpoint.tested": _("Tested the model “%(name)s”."),
         "endpoint.deleted": _("Deleted the model “%(name)s”."),
         "task_model.set": _("Chose the model “%(name)s” for the task “%(task)s”."),
-        "task_model.removed": _("Took back the choice of a model for the task “%(task)s”."),
+        "task_model.removed": _("Cleared the choice of a model for the task “%(task)s”."),
         "address.allowed": _("Allowed the address %(address)s for tenants' models."),
         "address.disallowed": _("Took %(address)s off the allowed addresses."),
         "workflow.tried": _("Tried a draft of the steps of the profile “%(profile)s”."),

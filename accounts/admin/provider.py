@@ -60,7 +60,7 @@ def provider_page(request: Any) -> HttpResponse:
         save=save,
         done=_("Saved."),
         template="accounts/admin/provider.html",
-        intro=_("A sign-in through this provider is good for this tenant alone."),
+        intro=_("A sign-in through this provider is valid only for this tenant."),
         redirect_address=redirect_address(tenant),
         start_address=start_address(tenant),
         delete_url=tenant_site.url("remove_provider") if provider else "",

@@ -146,9 +146,11 @@ class InvitationAdmin(WithFormPage, TenantAdmin):
             request.session[f"link:{invitation.pk}"] = link
             return self.url("change", invitation.pk)
 
-        intro = _("An invitation works once, for %(days)s days. Inviting again ends the earlier link.")
+        intro = _("An invitation works once, for %(days)s days. Inviting again revokes the earlier link.")
         if row and not row.expired:
-            intro = _("This invitation's link still works, but is not shown again. Inviting again ends it.")
+            intro = _(
+                "This invitation's link still works, but is not shown again. Inviting again revokes it."
+            )
         return self.form_page(
             request,
             form,

@@ -42,7 +42,7 @@ def expiry_page(request: Any) -> HttpResponse:
         ExpiryForm(posted(request), initial={"days": expiry_days()}),
         title=EXPIRY.title,
         intro=_(
-            "Threads that have rested this long are deleted for all members. Deleting begins an hour after "
+            "Threads that are inactive this long are deleted for all members. Deleting begins an hour after "
             "you save, and cannot be undone."
         ),
         save=save,

@@ -1,11 +1,11 @@
-"""Closes an answer, however its run has ended: the limit on rows, the parts, the counts and the prose."""
+"""Finalises an answer, however its run ended: the row limit, the parts, the counts and the text."""
 
 from django.utils.translation import gettext as _
 
 from extraction.facts import Facts, changing
 from extraction.models import Answer, Entry, Extraction
 from extraction.pipeline.continuation import held_rows, in_turn
-from extraction.pipeline.creation import take_time
+from extraction.pipeline.creation import record_reading_time
 from extraction.pipeline.entries import waiting_entries
 from extraction.pipeline.estimates import part_ends, weight
 from extraction.run_data import ExtractionData
@@ -24,7 +24,7 @@ def close_answer(run: Run) -> None:
         answer.finished = answer.documents - unread
         if answer.kind != Answer.Kind.TOO_MANY:
             if run.state == Run.State.DONE:
-                take_time(run=run, facts=facts)
+                record_reading_time(run=run, facts=facts)
             facts.timed_out = ExtractionData.of(run).progress.timed_out
             _hold_back_rows(answer, facts, extraction, settings.rows_per_answer)
             facts.unread = waiting_entries(extraction).count()

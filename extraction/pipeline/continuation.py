@@ -1,4 +1,4 @@
-"""Goes on with a thread's extraction: the next rows and part, or some of its documents once more."""
+"""Continues a thread's extraction: the next rows and part, or some of its documents again."""
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from extraction.facts import Facts, facts_of
 from extraction.models import Answer, Entry, Extraction, Row
 from extraction.pipeline.creation import deadline
-from extraction.pipeline.entries import Workload, announce, enter, give_turn, waiting_entries
+from extraction.pipeline.entries import Workload, announce, enter, schedule_entries, waiting_entries
 from extraction.pipeline.readers import Reader
 from extraction.pipeline.visible_rows import readable, rows_of
 from extraction.planning.commands import Command
@@ -32,7 +32,7 @@ def live_entries(extraction: Extraction, scope: Scope) -> QuerySet[Entry]:
 
 
 def _join(answer: Answer, facts: Facts, extraction: Extraction) -> Facts:
-    """Make the answer one of the extraction's, and return the facts of the one before it."""
+    """Attaches the answer to the extraction, and returns the facts of the previous answer."""
     before = facts_of(extraction.answers.latest("pk"))
     answer.extraction, answer.kind = extraction, Answer.Kind.TABLE
     facts.planner, facts.coverage, facts.outside = before.planner, before.coverage, before.outside
@@ -42,7 +42,7 @@ def _join(answer: Answer, facts: Facts, extraction: Extraction) -> Facts:
 def _read(run: Run, answer: Answer, facts: Facts, workload: Workload, *, until: float = 0) -> None:
     measured = workload.estimate(facts)
     announce(run=run, facts=facts, total=len(workload.documents), measured=measured, deadline=until)
-    give_turn(run=run, answer=answer, workload=workload)
+    schedule_entries(run=run, answer=answer, workload=workload)
 
 
 def _unread_copy(entry: Entry) -> Entry:
@@ -50,8 +50,8 @@ def _unread_copy(entry: Entry) -> Entry:
     return Entry(**{name: getattr(entry, name) for name in kept})
 
 
-def _take_back_sample(answer: Answer, extraction: Extraction) -> None:
-    """The first part starts at document 1. The sample's readings are kept, so they cost nothing."""
+def _discard_sample(answer: Answer, extraction: Extraction) -> None:
+    """The first part starts at document 1. The sample's readings are cached, so they cost nothing."""
     finished = extraction.entries.filter(superseded=False).exclude(state=Entry.State.WAITING)
     copies = []
     for entry in finished:
@@ -64,8 +64,8 @@ def _take_back_sample(answer: Answer, extraction: Extraction) -> None:
     Entry.objects.bulk_create(copies, batch_size=1000)
 
 
-def _put_back_failures(extraction: Extraction) -> None:
-    """What ended the last answer has probably failed some of its documents first, so they wait again."""
+def _requeue_failures(extraction: Extraction) -> None:
+    """Requeues failed documents, since the error that ended the last answer probably caused them."""
     last = extraction.answers.select_related("run").latest("pk")
     if last.run.state == Run.State.FAILED:
         failed = last.entries.filter(state=Entry.State.FAILED, superseded=False, position__gt=0)
@@ -74,7 +74,7 @@ def _put_back_failures(extraction: Extraction) -> None:
         Entry.objects.bulk_create(copies, batch_size=1000)
 
 
-def go_on(
+def continue_extraction(
     *,
     run: Run,
     answer: Answer,
@@ -85,7 +85,7 @@ def go_on(
     everything: bool,
 ) -> None:
     """Show the rows that were held back and, if they leave room, read the next part."""
-    _put_back_failures(extraction)
+    _requeue_failures(extraction)
     waiting = waiting_entries(extraction)
     if not (waiting.exists() or held_rows(extraction).exists() or extraction.reached < extraction.total):
         facts.prose = _("There is nothing left to continue: the last table is complete.")
@@ -94,7 +94,7 @@ def go_on(
     facts.everything = everything
     carried = 0
     if extraction.part_ends and not extraction.reached:
-        _take_back_sample(answer, extraction)
+        _discard_sample(answer, extraction)
     else:
         rows = rows_of(live_entries(extraction, scope), shown_by=None)
         facts.lost_rows = max(0, before.held_rows - rows.count())
@@ -171,7 +171,7 @@ def read_again(
     }
     chosen = _within_limit([c for c in resolved.in_scope if c.document in wanted], reader, facts)
     if not extraction.part_ends:
-        # A table that came in one answer comes whole again, from its kept readings.
+        # A table that fitted one answer is shown whole again, from its cached readings.
         done = {document for document, entry in live.items() if entry.state != Entry.State.WAITING} - wanted
         chosen += [candidate for candidate in resolved.in_scope if candidate.document in done]
     for candidate in chosen:

@@ -5,7 +5,7 @@ import time
 from agents.run_data import AnswerData
 from extraction.facts import Facts
 from extraction.models import Answer, Extraction
-from extraction.pipeline.entries import Workload, announce, enter, give_turn, waiting_entries
+from extraction.pipeline.entries import Workload, announce, enter, schedule_entries, waiting_entries
 from extraction.pipeline.estimates import record_pace
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader
@@ -89,11 +89,11 @@ def _begin(run: Run, answer: Answer, facts: Facts, extraction: Extraction, reade
         extraction.reached = total
         extraction.save(update_fields=["reached"])
         announce(run=run, facts=facts, total=total, measured=measured, deadline=deadline(settings))
-    give_turn(run=run, answer=answer, workload=workload)
+    schedule_entries(run=run, answer=answer, workload=workload)
 
 
-def take_time(*, run: Run, facts: Facts) -> float:
-    """Record the pace of the reading that has just ended, unless faults distort it; return its seconds."""
+def record_reading_time(*, run: Run, facts: Facts) -> float:
+    """Records the speed of the finished reading, unless errors distort it. Returns its seconds."""
     progress = ExtractionData.of(run).progress
     seconds = time.time() - progress.began if progress.began else 0
     load, progress.load = progress.load, 0
@@ -104,7 +104,7 @@ def take_time(*, run: Run, facts: Facts) -> float:
 
 def after_sample(*, run: Run, answer: Answer, facts: Facts, extraction: Extraction, reader: Reader) -> None:
     """With the sample's speed known, read the rest if it fits the limits after all."""
-    spent = take_time(run=run, facts=facts)
+    spent = record_reading_time(run=run, facts=facts)
     rest = Workload.of(extraction, waiting_entries(extraction), reader)
     measured = rest.estimate(facts)
     remaining, settings = facts.expected_seconds, reader.settings
@@ -117,4 +117,4 @@ def after_sample(*, run: Run, answer: Answer, facts: Facts, extraction: Extracti
     ExtractionData.of(run).progress.deadline = deadline(settings)
     if measured:
         emit(run, "extraction_timed", seconds=remaining)
-    give_turn(run=run, answer=answer, workload=rest)
+    schedule_entries(run=run, answer=answer, workload=rest)

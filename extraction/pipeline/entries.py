@@ -1,4 +1,4 @@
-"""Enters documents into an extraction, and gives them their turn in an answer."""
+"""Adds documents to an extraction, and schedules them for an answer."""
 
 import time
 from collections import defaultdict
@@ -22,7 +22,7 @@ from knowledge.failures import failure_of
 from knowledge.models import Content
 from knowledge.seen_documents import record_seen
 
-# The kept readings that one job takes, in short documents. It holds the run's lock while it stores them.
+# How many cached readings one job stores, in short documents. It holds the run's lock meanwhile.
 REUSED_AT_ONCE = 40
 
 
@@ -57,7 +57,7 @@ def _report_unreadable(entry: Entry, answer: Answer, contents: Mapping[int, Cont
 
 @dataclass
 class Workload:
-    """Entries, split into those that have to be read and those whose reading is kept."""
+    """Entries, split into those that must be read and those with a cached reading."""
 
     reader: Reader
     documents: list[int] = field(default_factory=list)
@@ -106,15 +106,15 @@ class Workload:
 
 
 def announce(*, run: Run, facts: Facts, total: int, measured: bool, deadline: float = 0) -> None:
-    """Open the run's count of documents, with the line that says what is about to happen."""
+    """Emits the event that starts the run's document count and says what will be read."""
     ExtractionData.of(run).progress = Progress(total=total, deadline=deadline)
     if total:
         seconds = facts.expected_seconds
         emit(run, "extraction_begun", done=0, total=total, seconds=seconds, measured=measured)
 
 
-def give_turn(*, run: Run, answer: Answer, workload: Workload) -> None:
-    """Have the workload's entries read for this answer."""
+def schedule_entries(*, run: Run, answer: Answer, workload: Workload) -> None:
+    """Schedules the workload's entries to be read for this answer."""
     reader = workload.reader
     ids = [*workload.fresh, *(pk for entries in workload.kept.values() for pk, _own in entries)]
     Entry.objects.filter(pk__in=ids).update(answer=answer)
@@ -122,7 +122,7 @@ def give_turn(*, run: Run, answer: Answer, workload: Workload) -> None:
     record_seen(run, workload.documents)
     progress = ExtractionData.of(run).progress
     progress.began = time.time()
-    # Reusing many stored readings would pass for slow reading.
+    # Otherwise the time to reuse many cached readings would be measured as slow reading.
     progress.load = workload.load if len(workload.fresh) * 2 >= len(ids) else 0
     progress.reader = {"name": reader.name, "context_tokens": reader.context_tokens}
     add_jobs(run, REUSE, workload.batches())

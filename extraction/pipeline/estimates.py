@@ -22,7 +22,7 @@ def measured_pace(reader: Reader) -> float | None:
 
 
 def record_pace(*, reader: str, seconds: float, load: float, lanes: int) -> float:
-    """Take in that documents of this total weight were read in this time, and return the new pace."""
+    """Updates the measured speed with this total weight and time, and returns the new pace."""
     latest = seconds * min(lanes, load) / load
     pace, created = Pace.objects.get_or_create(reader=reader, defaults={"seconds": latest})
     if not created:

@@ -1,4 +1,4 @@
-"""Tells a fault of one document from one that would hit them all, and so ends the run."""
+"""Distinguishes an error of one document from one that affects all, which ends the run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ LONGEST_PAUSE = 3.0
 
 
 class RunOver(Exception):
-    """No other document would fare better."""
+    """An error that would affect every other document too."""
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def _consequence(work: Work, error: ModelError) -> Exception:
     if work.job.attempts > 1 and (error.code == "unreachable" or len(progress.strikes) == STRIKES):
         return RunOver(str(error))
     if work.job.attempts >= ATTEMPTS:
-        # An answer with fewer documents than strikes, of which the server has not taken a single one.
+        # Also if the answer has fewer documents than that threshold, and all of them failed.
         none_read = progress.done == progress.failed and len(progress.strikes) == progress.total > 1
         return RunOver(str(error)) if none_read else Refusal(str(error))
     return RetryLater(str(error), min(error.retry_after, LONGEST_PAUSE))

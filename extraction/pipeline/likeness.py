@@ -1,4 +1,4 @@
-"""Measures how near uncertain rows are to a topic. It orders them for a person, and decides nothing."""
+"""Scores the similarity of uncertain rows to a topic. It only orders them for review."""
 
 from extraction.plan import Condition, Plan
 from extraction.records import Reading, Record

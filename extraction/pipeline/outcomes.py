@@ -1,4 +1,4 @@
-"""Writes what became of documents: their states, rows and events, and the readings kept for next time."""
+"""Saves documents' states, rows and events, and caches their readings."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from jobs.events import emit
 from jobs.models import Run
 from tenants.storable import without_nul
 
-# The locks make a deletion wait for the rows, so that it finds them, or make this skip what it has deleted.
+# With these locks, a deletion either waits and then removes the new rows, or is skipped here.
 _STILL_WAITING = """
 SELECT entry.id FROM extraction_entry entry
 JOIN knowledge_document document ON document.id = entry.document_id
@@ -32,7 +32,7 @@ class Outcome:
     # A `Reading` as `storable` gives it; None if the document failed.
     reading: dict[str, Any] | None = None
     reason: str = ""
-    # The key under which to keep a new reading.
+    # The cache key for a new reading.
     key: str = ""
 
 
@@ -43,7 +43,7 @@ def storable(value: BaseModel) -> dict[str, Any]:
 
 
 def hold_waiting(entries: Sequence[Entry]) -> set[int]:
-    """Those entries that still wait, safe from deletion until the transaction ends."""
+    """Locks the entries that are still waiting against deletion until the transaction ends."""
     with connection.cursor() as cursor:
         cursor.execute(_STILL_WAITING, [[entry.pk for entry in entries]])
         return {row[0] for row in cursor.fetchall()}

@@ -1,4 +1,4 @@
-"""Which reader an extraction uses, what it is given, and the key under which its result is kept."""
+"""Chooses an extraction's reader, its options, and the cache key of its result."""
 
 import hashlib
 import json
@@ -47,7 +47,7 @@ class Reader:
         )
 
     def key(self, plan: Plan, *, recheck: bool, in_full: bool) -> str:
-        """With the content, which a kept reading points to, this covers all that the reader is given."""
+        """Together with the content, this key covers all of the reader's input."""
         options = self.options(in_full=in_full).model_dump() if self.is_model else None
         if options:
             options["today"] = today_for(plan, self.settings.instructions)
@@ -57,7 +57,7 @@ class Reader:
 
 
 def plan_to_read(plan: Plan, *, recheck: bool) -> Plan:
-    """Without the selection, so that a document is not read again only because other ones are selected."""
+    """Omits the selection, so that selecting other documents does not invalidate the cache."""
     return (as_conditions(plan) if recheck else plan).model_copy(
         update={"selection": Selection(), "rank": None}
     )

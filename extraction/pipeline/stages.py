@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from agents.scopes import scope_of
 from extraction.facts import Planner, changing, facts_of
 from extraction.models import Answer, Extraction
-from extraction.pipeline.continuation import go_on, read_again
+from extraction.pipeline.continuation import continue_extraction, read_again
 from extraction.pipeline.creation import after_sample, open_extraction
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader
@@ -121,7 +121,7 @@ def follow_up(work: Work, extraction: Extraction | None, scope: Scope, command: 
     with work.commit() as run, changing(run) as (answer, facts):
         if resolved is None:
             everything = command.action == "everything"
-            go_on(
+            continue_extraction(
                 run=run,
                 answer=answer,
                 facts=facts,

@@ -24,7 +24,7 @@ def readable(entries: QuerySet[Entry], scope: Scope) -> QuerySet[Entry]:
 
 def rows_of(entries: QuerySet[Entry], *, shown_by: Answer | None) -> QuerySet[Row]:
     """The entries' rows that stand in this answer or, with None, in none yet."""
-    # The sum keeps PostgreSQL off the answer's index, which it would go through for each entry.
+    # The addition stops PostgreSQL from using the answer's index, which it would scan for each entry.
     rows = Row.objects.filter(entry__in=entries).alias(shown_by=F("answer_id") + 0)
     return rows.filter(shown_by=shown_by and shown_by.pk)
 

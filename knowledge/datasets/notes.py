@@ -39,13 +39,13 @@ NOTES = {
         "Their rows count as rows of this table. Give each table a sheet of its own."
     ),
     "tables_beside": gettext_noop(
-        "Further tables that seem to stand beside the first: %(count)s (from %(example)s). Their columns "
+        "Further tables that seem to lie beside the first: %(count)s (from %(example)s). Their columns "
         "count as columns of this table, so a row may join unrelated records. Give each table a sheet of its "
         "own."
     ),
     "short_rows": gettext_noop("Rows with fewer fields than the header, filled up with NULL: %(count)s."),
     "long_rows": gettext_noop(
-        "Rows with values beyond the last header: %(count)s (%(example)s). These stand in numbered columns. "
+        "Rows with values beyond the last header: %(count)s (%(example)s). These are in numbered columns. "
         "If a separator lacks its quotes, other values of the row are shifted."
     ),
     "open_quote": gettext_noop("A quotation mark is out of place, so its line was read as one row."),

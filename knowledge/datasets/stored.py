@@ -109,7 +109,7 @@ def transform_views(tables: dict[str, Table]) -> list[Table]:
             continue
         message = _(
             "The transform does not fit the present data, which is complete in “%(table)s”. "
-            "Save a mended one. %(error)s"
+            "Save a corrected one. %(error)s"
         )
         views.append(
             Table(

@@ -79,7 +79,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = {}
     for name, value in pairs:
         if name in found:
-            raise WrongFilter(_at("…", name), _("This stands twice in one object. Join the two with $and."))
+            raise WrongFilter(_at("…", name), _("This occurs twice in one object. Join the two with $and."))
         found[name] = value
     return found
 
@@ -126,7 +126,7 @@ class _FilterParser:
                 needs, [self.filter(one, f"{place}[{at}]", depth + 1) for at, one in enumerate(given)]
             )
         if name in COMPARISONS:
-            raise WrongFilter(place, _('A comparison stands under its key, as in {"pages": {"$gt": 2}}.'))
+            raise WrongFilter(place, _('A comparison belongs under its key, as in {"pages": {"$gt": 2}}.'))
         if name.startswith("$") or not key_of(name):
             raise WrongFilter(place, _("Expected a key, $and, $or or $not."))
         if isinstance(given, Mapping):

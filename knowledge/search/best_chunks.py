@@ -22,7 +22,7 @@ class Best:
     # By chunk id, the best first.
     scores: dict[int, float]
     mode: Mode
-    likeness: Similarities
+    similarity: Similarities
     # The query that was used: without its phrases if no chunk contained them.
     query: ParsedQuery
 
@@ -40,7 +40,7 @@ def _by_keywords(query: ParsedQuery, corpus: Corpus, count: int) -> Ranking:
 
 
 def best_chunks(text: str, query: ParsedQuery, corpus: Corpus, mode: Mode, count: int) -> Best:
-    ranking, likeness = NOTHING, Similarities()
+    ranking, similarity = NOTHING, Similarities()
     if mode != "similarity":
         ranking = _by_keywords(query, corpus, max(count, PHRASE_CHUNKS) if mode == "hybrid" else count)
     bound = mode == "hybrid" and query.quoted
@@ -49,12 +49,12 @@ def best_chunks(text: str, query: ParsedQuery, corpus: Corpus, mode: Mode, count
         return best_chunks(text, read_query(without_quotes(text)), corpus, mode, count)
     if mode != "keyword" and corpus.by_collection:
         bonus = Ranking(ranking.chunks, ranking.scores * KEYWORD_WEIGHT)
-        likeness = rank_by_meaning(text, corpus, bonus, count, only_bonus=bound)
-        if len((cosines := likeness.ranking).chunks):
+        similarity = rank_by_meaning(text, corpus, bonus, count, only_bonus=bound)
+        if len((cosines := similarity.ranking).chunks):
             ranking = _fused(bonus, cosines, count)
         else:
             ranking = _by_keywords(query, corpus, count) if mode == "similarity" else ranking
             mode = "keyword"
     best = ranking.best(count)
     scores = dict(zip(best.tolist(), ranking.scores_of(best).tolist(), strict=True))
-    return Best(scores, mode, likeness, query)
+    return Best(scores, mode, similarity, query)

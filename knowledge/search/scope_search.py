@@ -55,7 +55,7 @@ def search(
     lacking = _lacking(corpus)
     unindexed = {pk for pk, state in lacking.items() if state == Content.State.READY}
     behind = {pk for pk, contents in corpus.unindexed.items() if not unindexed.isdisjoint(contents)}
-    for collection_id in sorted(behind | best.likeness.behind):
+    for collection_id in sorted(behind | best.similarity.behind):
         catch_up(collection_id, patiently=True)
     notices = _notices(best, len(unindexed)) + _unread(list(lacking.values()))
     if filter and not hits and not selection.rows("SELECT 1 FROM selected LIMIT 1"):
@@ -82,11 +82,11 @@ def _unread(states: list[str]) -> list[str]:
 
 
 def _notices(best: "Best", unindexed: int) -> list[str]:
-    likeness = best.likeness
+    similarity = best.similarity
     notices: list[str] = []
-    if likeness.faults or likeness.incomplete:
-        notices += dict.fromkeys(likeness.faults)
-        if likeness.incomplete:
+    if similarity.faults or similarity.incomplete:
+        notices += dict.fromkeys(similarity.faults)
+        if similarity.incomplete:
             notices.append(_("Not all documents have been embedded yet."))
         if best.mode == "keyword":
             notices.append(_("This search used keywords only."))

@@ -16,9 +16,9 @@ from jobs.work import Work
 from knowledge.datasets.switch import queries_enabled
 from knowledge.scope import Scope
 from knowledge.seen_documents import RefusalWithQuotes, record_seen
-from tables.queries.questions import Question, question_in
+from tables.queries.questions import TableQuestion, question_in
 from tables.queries.rows import sql_columns
-from tables.queries.sql_tables import CERTAIN, Whole
+from tables.queries.sql_tables import CERTAIN, ExtractionTables
 from tables.queries.sql_writer import sql_for
 from tenants.errors import Refusal
 
@@ -32,7 +32,9 @@ class TableQuery(BaseModel):
 
 def _query(context: ToolContext, wanted: TableQuery) -> ToolResult:
     assert context.run is not None
-    result = Whole.of(Extraction.objects.get(pk=context.state["extraction"]), context.scope).query(wanted.sql)
+    result = ExtractionTables.of(Extraction.objects.get(pk=context.state["extraction"]), context.scope).query(
+        wanted.sql
+    )
     context.state[QUERIED] = result.final = True
     return result
 
@@ -82,7 +84,7 @@ def answer_sql(work: Work, sql: str, extraction: Extraction | None, scope: Scope
         ) % {"table": CERTAIN}
     else:
         try:
-            result, prose = Whole.of(extraction, scope).query(sql), result_prose()
+            result, prose = ExtractionTables.of(extraction, scope).query(sql), result_prose()
         except Refusal as refusal:
             prose, revealed = (
                 str(refusal),
@@ -116,10 +118,10 @@ def answer_by_rules(work: Work, request: str, extraction: Extraction | None, sco
         return False
     before = _answer_before(work.run, extraction)
     asked = facts_of(before).question if before else None
-    question = question_in(request, extraction.plan, Question.model_validate(asked) if asked else None)
+    question = question_in(request, extraction.plan, TableQuestion.model_validate(asked) if asked else None)
     if question is None:
         return False
-    whole, result = Whole.of(extraction, scope), None
+    whole, result = ExtractionTables.of(extraction, scope), None
     try:
         result, prose = whole.query(sql_for(question, whole)), result_prose()
     except Refusal as refusal:

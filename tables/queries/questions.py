@@ -1,4 +1,4 @@
-"""Understands "sum per vendor and month" or "top 5" without a model. One unknown word, and it gives up."""
+"""Parses questions such as "sum per vendor and month" without a model. Gives up on any unknown word."""
 
 import re
 from collections.abc import Iterator
@@ -22,8 +22,8 @@ _STAND_INS = {
 }
 
 
-class Question(BaseModel):
-    """Columns go by their names in SQL."""
+class TableQuestion(BaseModel):
+    """A parsed question. Columns are identified by their SQL names."""
 
     # Each function with its column. A count has none, or `source` to count documents.
     figures: list[tuple[str, str]] = []
@@ -103,11 +103,11 @@ def _words(keys: list[str], columns: _Columns) -> Iterator[_Word | None]:
 class _Parser:
     def __init__(self, plan: Plan) -> None:
         self.columns, self.kind = _Columns(plan), kind_of(plan)
-        self.question = Question()
+        self.question = TableQuestion()
         self.functions: list[str] = []
         self.measures: list[str] = []
         self.cues: set[str] = set()
-        # What the next column is for: "per", "sorted" or the figure.
+        # The role of the next column: "per", "sorted" or the aggregate.
         self.mode = ""
         self.counted = ""
         self.has_noun = False
@@ -197,7 +197,7 @@ class _Parser:
         type = self.columns.types.get(column)
         return function == "count" or type == "number" or (type == "date" and function in ("min", "max"))
 
-    def finish(self, earlier: Question | None) -> Question | None:
+    def finish(self, earlier: TableQuestion | None) -> TableQuestion | None:
         question, cues, functions = self.question, self.cues, list(dict.fromkeys(self.functions))
         ranks = bool(question.top) and bool({"top", "min", "max", "latest", "earliest"} & cues)
         if question.top and not ranks:
@@ -229,7 +229,7 @@ class _Parser:
         return question if has_columns and (question.figures or question.order) else None
 
 
-def question_in(request: str, plan: Plan, earlier: Question | None = None) -> Question | None:
+def question_in(request: str, plan: Plan, earlier: TableQuestion | None = None) -> TableQuestion | None:
     """None unless the request is wholly a question to that plan's table. It may refine an earlier one."""
     parser = _Parser(plan)
     words = _words(keys_of(request), parser.columns)

@@ -1,4 +1,4 @@
-"""A result table's rows as SQL sees them: counted the way that the table's own sums count them."""
+"""A result table's rows for SQL, following the same counting rules as the table's own sums."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date

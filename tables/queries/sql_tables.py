@@ -1,4 +1,4 @@
-"""All that an extraction has found, as tables for SQL, with notes on what counts and what is missing."""
+"""An extraction's complete results as SQL tables, with notes on what is counted and what is missing."""
 
 import re
 from dataclasses import dataclass, replace
@@ -36,11 +36,11 @@ CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
 
 
 @dataclass
-class Whole:
+class ExtractionTables:
     findings: Findings
 
     @classmethod
-    def of(cls, extraction: Extraction, scope: Scope) -> "Whole":
+    def of(cls, extraction: Extraction, scope: Scope) -> "ExtractionTables":
         return cls(Findings(extraction.answers.latest("pk"), extraction, scope, so_far=True))
 
     @cached_property
@@ -84,7 +84,7 @@ class Whole:
         return [*notes, *sum_remarks(sums_of(table, table.rows)), *table.remarks]
 
     def query(self, sql: str) -> ToolResult:
-        """In the form that `agents.universal.queries.record_query` keeps. Raises a `Refusal`."""
+        """The result in the form that `agents.universal.queries.record_query` stores. Raises a `Refusal`."""
         require_queries()
         if len(self.currencies) > 1:
             check_currencies(sql, added_names(self.table.columns)["currency"], (c.name for c in self.money))

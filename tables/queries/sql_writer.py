@@ -5,9 +5,9 @@ from django.utils.translation import pgettext
 
 from knowledge.datasets.sql.quotes import quoted
 from knowledge.sql_tables import distinct_names
-from tables.queries.questions import Question
+from tables.queries.questions import TableQuestion
 from tables.queries.rows import added_names, sql_columns
-from tables.queries.sql_tables import CERTAIN, WITH_UNCERTAIN, Whole
+from tables.queries.sql_tables import CERTAIN, WITH_UNCERTAIN, ExtractionTables
 from tenants.errors import Refusal
 
 _PERIODS = {
@@ -47,7 +47,7 @@ def _figure(function: str, column: str, part: str) -> tuple[str, str]:
     return form.format(value), f"{_title(function)} ({_title(column)})"
 
 
-def sql_for(question: Question, whole: Whole) -> str:
+def sql_for(question: TableQuestion, whole: ExtractionTables) -> str:
     columns = whole.table.columns
     added, own = added_names(columns), [column.name for column in sql_columns(columns)[: len(columns)]]
     money = {name for name, column in zip(own, columns, strict=True) if column in whole.money}
@@ -108,7 +108,7 @@ def sql_for(question: Question, whole: Whole) -> str:
         return "\n".join([*lines, f"ORDER BY {ordered(titles)}", *limit])
     currency = quoted(added["currency"])
     if question.top:
-        # Within a window, a title could be taken for one of the table's columns.
+        # Inside a window function, an alias could be mistaken for one of the table's columns.
         window = f"PARTITION BY {currency} ORDER BY {ordered([sql for sql, _title in picks])}"
         lines.append(f"QUALIFY row_number() OVER ({window}) <= {question.top}")
     return "\n".join([*lines, f"ORDER BY {currency}, {ordered(titles)}"])

@@ -4,7 +4,7 @@ from extraction.records import Record
 
 
 def _evidence(old: Record, new: Record, columns: list[str]) -> tuple[list[bool], list[bool]]:
-    """For the columns that both have: whether their places overlap, and whether their values are equal."""
+    """For the shared columns: whether their source spans overlap, and whether their values are equal."""
     places, values = [], []
     for name in columns:
         if name in old.cells and name in new.cells:
@@ -15,12 +15,12 @@ def _evidence(old: Record, new: Record, columns: list[str]) -> tuple[list[bool],
     return places, values
 
 
-def _likeness(old: Record, new: Record, columns: list[str]) -> tuple[int, int, bool] | None:
-    """None for another row. Places decide, so that two identical lines are told apart."""
+def _match_score(old: Record, new: Record, columns: list[str]) -> tuple[int, int, bool] | None:
+    """A match score, or None for a different row. Source spans tell two identical lines apart."""
     places, values = _evidence(old, new, columns)
     same_start = old.start == new.start
     by_value = all(values) if values else same_start
-    # One shared place is not enough: the rows under a heading may all cite it.
+    # One shared span is not enough: all rows under a heading may cite it.
     same = all(places) or (any(places) and same_start) if places else by_value
     return (sum(places), sum(values), same_start) if same else None
 
@@ -32,7 +32,7 @@ def candidates(old: Record, records: list[Record], columns: list[str]) -> list[i
     """
     nearby = [index for index, record in enumerate(records) if record.start == old.start]
     for indexes in (nearby, range(len(records))):
-        scores = {index: score for index in indexes if (score := _likeness(old, records[index], columns))}
+        scores = {index: score for index in indexes if (score := _match_score(old, records[index], columns))}
         if scores:
             best = max(scores.values())
             return [index for index, score in scores.items() if score == best]
@@ -40,6 +40,6 @@ def candidates(old: Record, records: list[Record], columns: list[str]) -> list[i
 
 
 def surely_missing(old: Record, records: list[Record], columns: list[str]) -> bool:
-    """Whether the old row has a place in the text, and none of the records stands there."""
+    """Whether the old row has a source span, and none of the new records overlaps it."""
     evidence = (_evidence(old, record, columns)[0] for record in records)
     return bool(_evidence(old, old, columns)[0]) and all(places and not any(places) for places in evidence)

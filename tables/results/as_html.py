@@ -14,7 +14,7 @@ from knowledge.scope import Scope
 from tables.results import labels
 from tables.results.loader import table_of
 from tables.results.locales import Formats, browser_formats
-from tables.results.markup import RowMarkup, is_figure
+from tables.results.markup import RowMarkup, is_numeric
 from tables.results.sort_filter import Arrangement, arranged
 from tables.results.sums import Sums, sums_of
 from tables.results.table import ResultTable, Row
@@ -92,7 +92,7 @@ def render_arranged(
 
 def _on_order(table: ResultTable) -> list[str]:
     if any(row.uncertain and row.record.likeness is not None for row in table.rows):
-        hint = _("Uncertain rows are ordered by likeness to the topic. Open one to confirm all down to it.")
+        hint = _("Uncertain rows are ordered by similarity to the topic. Open one to confirm all down to it.")
         return [*table.rank_remarks, hint]
     return table.rank_remarks
 
@@ -106,7 +106,7 @@ def _headings(table: ResultTable, arrangement: Arrangement, formats: Formats) ->
         {
             "key": key,
             "title": title,
-            "figure": column and is_figure(column),
+            "figure": column and is_numeric(column),
             "order": order if arrangement.sort == key else "",
             "filter": arrangement.filters.get(key, ""),
             "hint": hints.get(column.type, "") if column else "",

@@ -7,7 +7,7 @@ from extraction.plan import Column
 from extraction.records import Cell
 from parsing.values.numbers import as_text
 from tables.results.sums import sums_of
-from tables.results.table import Change, Outcome, ResultTable, Row
+from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
 Json = dict[str, Any]
 
@@ -45,7 +45,7 @@ def _change(change: Change | None) -> Json:
     return {"by": change.by, "at": change.at.isoformat(timespec="seconds")} if change else {}
 
 
-def _document(document: Outcome, rows: int) -> Json:
+def _document(document: DocumentOutcome, rows: int) -> Json:
     return {
         "path": document.path,
         "status": document.status,

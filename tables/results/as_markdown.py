@@ -18,15 +18,15 @@ from knowledge.viewer.html import viewer_url
 from tables.results.as_json import as_json
 from tables.results.loader import load_table
 from tables.results.locales import browser_formats
-from tables.results.markup import is_figure
+from tables.results.markup import is_numeric
 from tables.results.sums import sums_of
 from tables.results.table import ResultTable, Row
 from tables.results.terminal import footnotes, grid_of
 from tables.summary.answer import Summary, summarise
 from tables.summary.checks import CheckLine
-from tables.summary.lists import Item, Listing
+from tables.summary.lists import SummaryItem, SummaryList
 
-# A chat cannot fold a list. The JSON and the downloads name every document.
+# External chat clients cannot collapse a list. The JSON and the downloads name every document.
 MOST_ITEMS = 20
 MOST_SPANS = 6
 
@@ -66,7 +66,7 @@ def _rows(table: ResultTable) -> str:
         [*map(escaped, line[:-1]), link(line[-1], _source(row, table))]
         for row, line in zip(table.kept_rows, lines, strict=True)
     )
-    right = {index for index, column in enumerate(table.columns) if is_figure(column)}
+    right = {index for index, column in enumerate(table.columns) if is_numeric(column)}
     return markdown.table([escaped(title) for title in titles], rows, right=right)
 
 
@@ -95,12 +95,12 @@ def _summary(summary: Summary) -> str:
     )
 
 
-def _listing(listing: Listing) -> str:
+def _listing(listing: SummaryList) -> str:
     more = [f"- … (+{listing.more})"] if listing.more else []
     return "\n".join([f"{escaped(listing.title)} ({listing.count}):", *map(_item, listing.items), *more])
 
 
-def _item(item: Item) -> str:
+def _item(item: SummaryItem) -> str:
     name = link(item.text, item.url) if item.url else escaped(item.text)
     return f"- {name}: {escaped(item.detail)}" if item.detail else f"- {name}"
 

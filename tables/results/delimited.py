@@ -19,7 +19,7 @@ _FORMULA_WITHIN = re.compile(r"""(?<=[;,\n])(?="*(?:=|[+\-@][\w.+\-]*[(|!]))""")
 
 
 def inert(text: str) -> str:
-    """The text as a spreadsheet must get it to keep it as text."""
+    """Escapes text so that a spreadsheet does not interpret it as a formula."""
     text = _FORMULA_WITHIN.sub("'", _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\t", " ")))
     return f"'{text}" if _FORMULA.match(text) else text
 

@@ -1,4 +1,4 @@
-"""Confirms, rejects, corrects and adds rows, and takes that back."""
+"""Confirms, rejects, corrects and adds rows, and undoes those edits."""
 
 from collections.abc import Collection
 from typing import Any
@@ -15,7 +15,7 @@ from tables.results.loader import readable_edits, rows_by_key
 from tables.results.locales import Formats
 from tables.results.models import Edit
 from tables.results.overlay import own_columns
-from tables.results.table import Outcome, Row
+from tables.results.table import DocumentOutcome, Row
 from tables.results.typed_input import entered_cell
 from tenants.audit import audit
 from tenants.errors import Refusal
@@ -49,11 +49,13 @@ def correct_cell(
         _edit_row(actor, findings, row, Edit.Kind.CORRECT, column=column.name, cell_data=cell.model_dump())
 
 
-def typed_cell(findings: Findings, document: Outcome, column: Column, text: str, formats: Formats) -> Cell:
+def typed_cell(
+    findings: Findings, document: DocumentOutcome, column: Column, text: str, formats: Formats
+) -> Cell:
     return entered_cell(text, column, formats, currency=_usual_currency(findings, document, column))
 
 
-def add_row(*, actor: Member, findings: Findings, document: Outcome, cells: dict[str, Cell]) -> Edit:
+def add_row(*, actor: Member, findings: Findings, document: DocumentOutcome, cells: dict[str, Cell]) -> Edit:
     if document.status == "skipped":
         raise Refusal(_("This document was skipped, as it does not meet the request. It can have no rows."))
     if all(cell.value is None for cell in cells.values()):
@@ -70,7 +72,7 @@ def undo(*, actor: Member, findings: Findings, edit_id: int) -> None:
     edit.delete()
 
 
-def _usual_currency(findings: Findings, document: Outcome, column: Column) -> str | None:
+def _usual_currency(findings: Findings, document: DocumentOutcome, column: Column) -> str | None:
     """That of the column in this document; else the document's own, if the column holds money at all."""
     if column.type != "number":
         return None
@@ -94,7 +96,7 @@ def _edit_row(actor: Member, findings: Findings, row: Row, kind: str, **fields: 
 
 @transaction.atomic
 def _save(
-    actor: Member, findings: Findings, document: Outcome, kind: str, record: Record, **fields: Any
+    actor: Member, findings: Findings, document: DocumentOutcome, kind: str, record: Record, **fields: Any
 ) -> Edit:
     audit(actor, "table.changed", run=str(findings.answer.run_id), document=document.document_id, kind=kind)
     return Edit.objects.create(

@@ -40,7 +40,7 @@ def _as_input(cell: Cell, column: Column, formats: Formats) -> str:
 def cell_context(findings: Findings, row: Row, column: Column, formats: Formats) -> dict[str, Any]:
     cell, read, state = row.cell(column), row.original(column), labels.cell_state(row, column)
     spans = [span for each in (read, *read.conflicts) for span in each.spans]
-    # A cell without a place of its own opens at its row, with no highlight.
+    # A cell without a source span of its own opens at its row, with no highlight.
     own_first = sorted(findings.plan.columns, key=lambda each: each.per_document)
     nearby = [span for each in own_first for span in row.original(each).spans]
     document = findings.scope.document(row.document.document_id)

@@ -1,4 +1,4 @@
-"""The forms in which a whole table can leave."""
+"""The export formats of a whole table."""
 
 import json
 

@@ -14,50 +14,54 @@ from tables.results.table import ResultTable, Row, Typed, typed
 
 
 @dataclass(frozen=True)
-class Field:
+class ExportField:
     title: str
     value: Callable[[Row], Typed]
     # None for what the table adds to the user's columns.
     column: Column | None = None
 
 
-def fields_of(table: ResultTable, formats: Formats) -> list[Field]:
+def fields_of(table: ResultTable, formats: Formats) -> list[ExportField]:
     fields = [_own_field(column) for column in table.columns]
     added = _currency_fields(table)
     if table.has_match:
-        added.append(Field(_("Match"), match_text))
+        added.append(ExportField(_("Match"), match_text))
     if table.several_collections:
-        added.append(Field(_("Collection"), lambda row: row.document.collection))
+        added.append(ExportField(_("Collection"), lambda row: row.document.collection))
     added += [
-        Field(_("Path"), lambda row: row.document.path),
-        Field(_("File"), lambda row: file_text(row.document)),
-        Field(_("Page"), lambda row: page_of(row, table.columns)),
-        Field(pgettext("table", "Remarks"), lambda row: " ".join(row_remarks(row, table.columns, formats))),
+        ExportField(_("Path"), lambda row: row.document.path),
+        ExportField(_("File"), lambda row: file_text(row.document)),
+        ExportField(_("Page"), lambda row: page_of(row, table.columns)),
+        ExportField(
+            pgettext("table", "Remarks"), lambda row: " ".join(row_remarks(row, table.columns, formats))
+        ),
     ]
     for extra in added:
         taken = {field.title.casefold() for field in fields}
         titles = (extra.title, *(f"{extra.title} ({number})" for number in range(2, len(taken) + 3)))
-        fields.append(Field(next(title for title in titles if title.casefold() not in taken), extra.value))
+        fields.append(
+            ExportField(next(title for title in titles if title.casefold() not in taken), extra.value)
+        )
     return fields
 
 
-def _own_field(column: Column) -> Field:
+def _own_field(column: Column) -> ExportField:
     def value(row: Row) -> Typed:
         cell = row.cell(column)
         return _("redacted") if cell.redacted and cell.value is None else typed(cell, column)
 
-    return Field(column.name, value, column)
+    return ExportField(column.name, value, column)
 
 
-def _currency_fields(table: ResultTable) -> list[Field]:
+def _currency_fields(table: ResultTable) -> list[ExportField]:
     """One for the row, or one for each amount where a row mixes currencies."""
     money = [column for column in table.columns if any(row.cell(column).currency for row in table.rows)]
 
     def currencies(row: Row, columns: list[Column]) -> set[str]:
         return {currency for column in columns if (currency := row.cell(column).currency)}
 
-    def field(title: str, columns: list[Column]) -> Field:
-        return Field(title, lambda row: "".join(currencies(row, columns)))
+    def field(title: str, columns: list[Column]) -> ExportField:
+        return ExportField(title, lambda row: "".join(currencies(row, columns)))
 
     if any(len(currencies(row, money)) > 1 for row in table.rows):
         return [field(f"{_('Currency')} ({column.name})", [column]) for column in money]

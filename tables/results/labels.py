@@ -1,4 +1,4 @@
-"""Words the values and states of a table for people, the same in pages, terminal and exports."""
+"""Display texts for a table's values and states, shared by pages, terminal and exports."""
 
 from datetime import date
 from decimal import Decimal
@@ -11,7 +11,7 @@ from extraction.plan import Column
 from extraction.records import Cell, absent, unverified
 from tables.results.locales import Formats
 from tables.results.sums import Sum, Sums
-from tables.results.table import Change, Outcome, Row, typed
+from tables.results.table import Change, DocumentOutcome, Row, typed
 
 
 def value_text(cell: Cell, column: Column, formats: Formats, *, grouped: bool = True) -> str:
@@ -67,11 +67,11 @@ def match_text(row: Row) -> str:
     return _("uncertain") if row.uncertain else _("yes")
 
 
-def file_text(document: Outcome) -> str:
+def file_text(document: DocumentOutcome) -> str:
     return f"{document.name} {_('(partly read)')}" if document.partial else document.name
 
 
-def status_text(document: Outcome) -> str:
+def status_text(document: DocumentOutcome) -> str:
     return {
         "rows": _("Rows found"),
         "no_rows": _("No rows"),
@@ -80,12 +80,12 @@ def status_text(document: Outcome) -> str:
     }[document.status]
 
 
-def check_text(document: Outcome) -> str:
+def check_text(document: DocumentOutcome) -> str:
     names = {"proved": _("proved"), "read": pgettext("check", "read"), "review": _("to review")}
     return names[document.check]
 
 
-def method_text(document: Outcome) -> str:
+def method_text(document: DocumentOutcome) -> str:
     return {
         "table": _("printed table, without a model"),
         "fields": _("labelled fields, without a model"),
@@ -101,7 +101,7 @@ def signature(change: Change, formats: Formats) -> str:
     return f"{change.by}, {formats.date(at)} {at:%H:%M %Z}"
 
 
-def document_remarks(document: Outcome, part: int | None = None) -> list[str]:
+def document_remarks(document: DocumentOutcome, part: int | None = None) -> list[str]:
     """On one of the file's documents, or on the file."""
     remarks = [_("Document %(part)s in the file.") % {"part": part}] if part else []
     if document.copy_of:
@@ -115,7 +115,7 @@ def document_remarks(document: Outcome, part: int | None = None) -> list[str]:
 
 
 def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
-    """All that a file without the page's marks must say about a row."""
+    """The remarks on a row for exports, which lack the page's visual marks."""
     remarks = document_remarks(row.document, row.part)
     if row.confirmed:
         remarks.append(_("Confirmed by %(who)s.") % {"who": signature(row.confirmed, formats)})

@@ -21,10 +21,10 @@ from knowledge.scope import Scope, not_available
 from tables.results.models import Edit
 from tables.results.overlay import apply_edits
 from tables.results.row_order import put_in_order
-from tables.results.table import Outcome, ResultTable, Row, letters
+from tables.results.table import DocumentOutcome, ResultTable, Row, letters
 from tables.summary.answer import summarise
 
-# A page asks for a growing table again and again, so all its rows would cost the square of their number.
+# A page polls a growing table, so sending all rows each time would take quadratic time.
 MOST_LIVE_ROWS = 1000
 
 
@@ -45,7 +45,7 @@ def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | 
 def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
     """`for_page` leaves out the documents that give this answer no row, which may be thousands."""
     if findings.plan.rank and findings.plan.rank.count:
-        # The largest may be in any answer, and among the rows that their limit holds back.
+        # The top rows may be in any answer, or among those held back by the row limit.
         findings = replace(findings, so_far=True)
     table = _unordered(findings, for_page=for_page)
     put_in_order(table, findings.plan)
@@ -102,7 +102,7 @@ def readable_edits(findings: Findings) -> QuerySet[Edit]:
 
 def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
     entries = readable(findings.extraction.entries.exclude(state=models.Entry.State.WAITING), findings.scope)
-    wanted: dict[int, Outcome] = {}
+    wanted: dict[int, DocumentOutcome] = {}
     others = []
     fields = ["pk", "document_id", "content_id", "state", "reason", "partial", "reading_data", "superseded"]
     fields += ["document__path", "document__collection__title"]
@@ -152,11 +152,11 @@ def _with_possible_repeats(entries: QuerySet[models.Entry], entry_ids: Collectio
     return [pk for pk, content, _ in marks if content in contents]
 
 
-def _outcome(entry: dict[str, Any], records: list[Record]) -> Outcome:
+def _outcome(entry: dict[str, Any], records: list[Record]) -> DocumentOutcome:
     reading = Reading.model_validate(entry["reading_data"]) if entry["reading_data"] else None
     check, notes, proofs = verdict_of(reading, records)
     partly = [gettext("It was only partly read.")] if entry["partial"] else []
-    outcome = Outcome(
+    outcome = DocumentOutcome(
         entry["document__path"],
         entry["state"],
         records,

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 from extraction.plan import Column
 from tables.results import labels
 from tables.results.locales import Formats
-from tables.results.table import Outcome, ResultTable, Row
+from tables.results.table import DocumentOutcome, ResultTable, Row
 
 # The side panel shows the rest.
 LONGEST_SHOWN = 400
 
 
-def is_figure(column: Column) -> bool:
+def is_numeric(column: Column) -> bool:
     return column.type in ("number", "date")
 
 
@@ -24,7 +24,7 @@ class RowMarkup:
         self.has_match, self.with_collection = table.has_match, table.several_collections
         self.numbers = {row: number for number, row in enumerate(table.rows, 1)}
         self.states = {state: escape(name) for state, name in labels.state_names().items()}
-        self.sources: dict[tuple[Outcome, int], str] = {}
+        self.sources: dict[tuple[DocumentOutcome, int], str] = {}
         verdicts = [("confirm", "check", _("Confirm")), ("reject", "close", _("Reject"))] if editable else []
         self.buttons = "".join(
             f'<button type="button" tabindex="-1" data-verdict="{verdict}" title="{escape(label)}" '
@@ -54,7 +54,7 @@ class RowMarkup:
         inner = f'<span class="value">{escape(text)}</span>'
         if cell.currency and cell.value is not None:
             inner += f' <span class="unit">{escape(cell.currency)}</span>'
-        kind = "number" if is_figure(column) else "long" if len(text) > 32 else "short"
+        kind = "number" if is_numeric(column) else "long" if len(text) > 32 else "short"
         if state == "printed":
             return f'<td class="{kind}">{inner}</td>'
         name = self.states[state]
@@ -69,7 +69,7 @@ class RowMarkup:
         level = "badge bad" if row.rejected else "badge ok" if row.confirmed else "muted"
         return f'<td class="match"><span class="{level}">{text}</span></td>'
 
-    def _source(self, document: Outcome, part: int) -> str:
+    def _source(self, document: DocumentOutcome, part: int) -> str:
         marks = [
             (part, "", _("document %(part)s") % {"part": part}),
             (document.copy_of, "", _("copy")),

@@ -12,7 +12,7 @@ from tenants.models import TenantModel
 
 
 class Edit(TenantModel):
-    """It belongs to a request with all its follow-ups, and goes with its document."""
+    """A manual edit. It applies to a request and its follow-ups, and is deleted with its document."""
 
     class Kind(models.TextChoices):
         CONFIRM = "confirm"
@@ -26,14 +26,14 @@ class Edit(TenantModel):
     kind = models.CharField(max_length=10, choices=Kind)
     # The row as it was read, by which it is found again in a later reading; or the row that was added.
     record_data = models.JSONField()
-    # How many earlier rows of the document could not be told from it.
+    # How many earlier rows of the document were indistinguishable from it.
     twin = models.PositiveIntegerField(default=0)
     added_row = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     # The plan's conditions on rows at the time.
     conditions = models.JSONField(default=list)
     column = models.TextField(blank=True)
     cell_data = models.JSONField(null=True)
-    # An address and no link, so that the change outlives its person.
+    # An email address instead of a foreign key, so that the edit outlives the user.
     by = models.CharField(max_length=254)
     at = models.DateTimeField(auto_now_add=True)
 

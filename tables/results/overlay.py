@@ -1,4 +1,4 @@
-"""Lays people's edits over the rows that were read."""
+"""Applies people's edits on top of the extracted rows."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from extraction.records import Cell, Record
 from parsing.values.text_search import fold
 from tables.results.anchors import candidates, surely_missing
 from tables.results.models import Edit
-from tables.results.table import Change, Outcome, ResultTable, Row
+from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
 
 def own_columns(plan: Plan) -> list[str]:
@@ -18,7 +18,7 @@ def own_columns(plan: Plan) -> list[str]:
 
 
 def _lacking(conditions: list[Condition], others: list[Condition]) -> list[Condition]:
-    """Those that the others do not have. A model that plans again may change either words or values."""
+    """The conditions that the others lack. A model that replans may change the wording or the values."""
 
     def same(one: Condition, other: Condition) -> bool:
         same_test = (one.subject, one.values) == (other.subject, other.values) and bool(one.values)
@@ -35,7 +35,7 @@ def apply_edits(table: ResultTable, plan: Plan, edits: Iterable[Edit]) -> int:
         of_content[edit.content_id].append(edit)
     if not of_content:
         return 0
-    of_document: dict[Outcome, list[Row]] = {document: [] for document in table.documents}
+    of_document: dict[DocumentOutcome, list[Row]] = {document: [] for document in table.documents}
     for row in table.rows:
         of_document[row.document].append(row)
     lost: set[int] = set()
@@ -56,13 +56,13 @@ def _change(edit: Edit) -> Change:
 class _Layer:
     """The edits of one document."""
 
-    def __init__(self, document: Outcome, rows: list[Row], plan: Plan) -> None:
+    def __init__(self, document: DocumentOutcome, rows: list[Row], plan: Plan) -> None:
         self.document, self.read, self.plan = document, list(rows), plan
         self.own = own_columns(plan)
         self.names = {column.name.casefold(): column.name for column in plan.columns}
         self.of_all_rows: list[Edit] = []
         self.corrections: dict[int, Edit] = {}
-        # Rows that the reading lacks, each under the first edit that brought it.
+        # Rows missing from the current reading, keyed by the first edit that introduced each.
         self.further: dict[Edit, Row] = {}
 
     def apply(self, edit: Edit) -> bool:
@@ -89,7 +89,7 @@ class _Layer:
         return True
 
     def _verdict_holds(self, edit: Edit) -> bool:
-        """That a row is no hardware says nothing once the question is software, or all rows."""
+        """A verdict is tied to its conditions: "not hardware" says nothing once the question is software."""
         if edit.kind == Edit.Kind.REJECT and edit.record.match == "yes":
             return True
         if any(each.operator == "about" for each in _lacking(edit.row_conditions, self.plan.row_conditions)):
@@ -141,7 +141,7 @@ class _Layer:
         return _lacking(self.plan.row_conditions, edit.row_conditions)
 
     def further_rows(self) -> list[Row]:
-        """No reader has judged them, so conditions that follow-ups brought are judged here."""
+        """Rows kept only by edits. No reader has checked them, so follow-up conditions are applied here."""
         rows = []
         for edit, row in self.further.items():
             verdict: Verdict = all_of(judge_row(each, row.cells) for each in self._new_conditions(edit))

@@ -1,4 +1,4 @@
-"""Growing tables take turns to be rendered, so that a web process keeps time for events and people."""
+"""Throttles the rendering of growing tables, so that a web process has time for other requests."""
 
 import threading
 import time
@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 from jobs.slots import release_connection
 
-# After each table the next one waits so many times its duration, which leaves the rest three quarters.
+# After each render, wait this multiple of its duration, which leaves 75% of the time free.
 PAUSE_FACTOR = 3
 LONGEST_PAUSE = 0.5
 # One slow table must not hold up everybody's for long.
 LONGEST_WAIT = 5.0
 
 
-class Turns:
+class RenderThrottle:
     def __init__(self) -> None:
         self._taken = threading.Lock()
         self._next = 0.0
@@ -35,4 +35,4 @@ class Turns:
             self._taken.release()
 
 
-unasked_refreshes = Turns()
+unasked_refreshes = RenderThrottle()

@@ -1,4 +1,4 @@
-"""The order in which a table's rows stand before anyone sorts them: by rank, or by likeness to a topic."""
+"""The default order of a table's rows: by rank, or by similarity to a topic."""
 
 from collections import Counter
 from decimal import Decimal
@@ -35,7 +35,7 @@ def _rank(table: ResultTable, rank: Rank, column: Column) -> None:
     counted, taken, shown = set(counted_rows(Sums(), filled)), Counter[str | None](), []
     for row in filled:
         currency = row.cell(column).currency
-        # Uncertain and rejected rows are shown, and take no place from a certain one.
+        # Uncertain and rejected rows are shown, but do not count towards the top N.
         if taken[currency] < rank.count and (row in counted or row.rejected):
             shown.append(row)
             taken[currency] += not (row.uncertain or row.rejected)

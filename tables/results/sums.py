@@ -8,7 +8,7 @@ from decimal import Decimal, localcontext
 
 from extraction.plan import Column
 from extraction.roles import MONEY, role_of
-from tables.results.table import Outcome, ResultTable, Row, typed
+from tables.results.table import DocumentOutcome, ResultTable, Row, typed
 
 # Far more digits than any sum of values that `typed` lets through.
 _PRECISION = 200
@@ -26,7 +26,7 @@ class Sum:
 
 @dataclass
 class Sums:
-    """With what a reader must know to follow them."""
+    """The sums, with the counts needed to explain them."""
 
     sums: list[Sum] = field(default_factory=list)
     copies: int = 0
@@ -60,7 +60,7 @@ def sums_of(table: ResultTable, rows: Iterable[Row]) -> Sums:
 
 def counted_rows(result: Sums, rows: Iterable[Row]) -> list[Row]:
     """Without rejected rows and those of identical files."""
-    counted: dict[tuple[Outcome, str], Row] = {}
+    counted: dict[tuple[DocumentOutcome, str], Row] = {}
     for row in rows:
         if not row.rejected:
             key = (row.document.copy_of or row.document, row.place)
@@ -70,10 +70,10 @@ def counted_rows(result: Sums, rows: Iterable[Row]) -> list[Row]:
 
 
 def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row, Decimal]]:
-    """What each row adds to the column's sum. What a reader must know about it goes into `result`."""
+    """What each row adds to the column's sum. Counts of exceptions are recorded in `result`."""
     if column.per_document:
         # A document's value is certain as soon as one of its rows is.
-        one_each: dict[tuple[Outcome, int], Row] = {}
+        one_each: dict[tuple[DocumentOutcome, int], Row] = {}
         for row in sorted(rows, key=lambda row: (row.cell(column).value is None, row.uncertain)):
             one_each.setdefault((row.document.copy_of or row.document, row.part), row)
         if len(one_each) < len(rows):
@@ -83,7 +83,7 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
         outer = _without_parts(rows, column)
         result.parts = max(result.parts, len(rows) - len(outer))
         rows = outer
-    signs: dict[tuple[Outcome, int], int] = defaultdict(int)
+    signs: dict[tuple[DocumentOutcome, int], int] = defaultdict(int)
     for row in rows:
         cell = row.cell(column)
         value = typed(cell, column)
@@ -101,9 +101,9 @@ def addends(result: Sums, column: Column, rows: list[Row]) -> Iterator[tuple[Row
 
 
 def _without_parts(rows: list[Row], column: Column) -> list[Row]:
-    """A row counts for itself where the row that includes it is filtered out, rejected or has no value."""
+    """Drops rows that another includes, unless that one is filtered out, rejected or has no value."""
     # By document, and by whether the rows are uncertain: where the values that count are printed.
-    starts: dict[tuple[Outcome, bool], list[int]] = defaultdict(list)
+    starts: dict[tuple[DocumentOutcome, bool], list[int]] = defaultdict(list)
     for row in rows:
         start = row.original(column).start
         if start is not None and isinstance(typed(row.cell(column), column), Decimal):
@@ -131,7 +131,7 @@ def _add_column(result: Sums, column: Column, rows: list[Row]) -> None:
     result.sums += sorted(sums.values(), key=lambda total: (not total.currency, total.currency or ""))
 
 
-def _credit_sign(document: Outcome, part: int, column: Column) -> int:
+def _credit_sign(document: DocumentOutcome, part: int, column: Column) -> int:
     """Some credit notes print their amounts negative already. A discount line has the other sign."""
     negative = document.identity_of(part).lines_negative
     # A filter may have kept only the discount, so the rows tell the sign only where nothing else does.

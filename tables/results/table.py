@@ -20,8 +20,8 @@ EMPTY = Cell()
 
 
 @dataclass(eq=False)
-class Outcome:
-    """What became of one document. `reason`, `notes` and `proofs` are already worded."""
+class DocumentOutcome:
+    """The outcome for one document. `reason`, `notes` and `proofs` are translated messages."""
 
     path: str
     status: Status
@@ -42,8 +42,8 @@ class Outcome:
     # Identical files share it; 0 where it is not known.
     content_id: int = 0
     # Set by the table: the first of several identical files, and by part, files with its seller and number.
-    copy_of: "Outcome | None" = field(default=None, repr=False)
-    same_number: dict[int, list["Outcome"]] = field(default_factory=dict, repr=False)
+    copy_of: "DocumentOutcome | None" = field(default=None, repr=False)
+    same_number: dict[int, list["DocumentOutcome"]] = field(default_factory=dict, repr=False)
 
     def identity_of(self, part: int) -> Identity:
         if not self.parts:
@@ -52,7 +52,7 @@ class Outcome:
         return self.parts.get(part) or Identity(currency=self.identity.currency)
 
     @property
-    def namesakes(self) -> list["Outcome"]:
+    def namesakes(self) -> list["DocumentOutcome"]:
         return list(dict.fromkeys(other for others in self.same_number.values() for other in others))
 
     def __post_init__(self) -> None:
@@ -79,7 +79,7 @@ class Change:
 
 @dataclass(eq=False)
 class Row:
-    document: Outcome
+    document: DocumentOutcome
     # The record's index in its document; for a row that a person added or kept, "e" and that change's id.
     place: str
     # As it was read. `cells` has the corrections.
@@ -139,15 +139,15 @@ class Row:
 @dataclass
 class ResultTable:
     columns: list[Column]
-    documents: list[Outcome]
+    documents: list[DocumentOutcome]
     usage: dict[str, int] = field(default_factory=lambda: {"calls": 0, "input_tokens": 0, "output_tokens": 0})
     request: str = ""
-    # Worded sentences on coverage and limits, which travel with every export.
+    # Translated sentences on coverage and limits, included in every export.
     remarks: list[str] = field(default_factory=list)
-    # What a rank has passed over; they are among `remarks` too.
+    # Remarks on what a ranking left out; also included in `remarks`.
     rank_remarks: list[str] = field(default_factory=list)
     # The documents of the extraction's other answers, which these may repeat.
-    elsewhere: list[Outcome] = field(default_factory=list)
+    elsewhere: list[DocumentOutcome] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         _mark_repeats([each for each in self.documents + self.elsewhere if each.status != "skipped"])
@@ -174,9 +174,9 @@ class ResultTable:
         return len({document.collection for document in self.documents}) > 1
 
 
-def _mark_repeats(documents: list[Outcome]) -> None:
-    first_of: dict[int, Outcome] = {}
-    by_number: dict[tuple[str, str, str | None], list[tuple[Outcome, int]]] = defaultdict(list)
+def _mark_repeats(documents: list[DocumentOutcome]) -> None:
+    first_of: dict[int, DocumentOutcome] = {}
+    by_number: dict[tuple[str, str, str | None], list[tuple[DocumentOutcome, int]]] = defaultdict(list)
     # A copy that was read comes before one that failed, so that its rows are the ones that count.
     for document in sorted(documents, key=lambda each: (each.status != "rows", each.path, each.document_id)):
         document.copy_of, document.same_number = None, {}
@@ -193,7 +193,7 @@ def _mark_repeats(documents: list[Outcome]) -> None:
                 by_number[seller, number, kind].append((document, part))
     for group in by_number.values():
         for document, part in group if len(group) > 1 else []:
-            # A few are enough to point it out, and a thousand would make the table quadratic.
+            # A few are enough to flag it, and listing a thousand would take quadratic time.
             document.same_number[part] = [other[0] for other in group[:4] if other != (document, part)][:3]
 
 

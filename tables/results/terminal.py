@@ -14,7 +14,7 @@ from extraction.plan import Column
 from host.terminal import plain_line
 from tables.results import labels
 from tables.results.locales import Formats, terminal_formats
-from tables.results.markup import is_figure
+from tables.results.markup import is_numeric
 from tables.results.sums import sums_of
 from tables.results.table import ResultTable, Row
 
@@ -27,7 +27,7 @@ def print_table(table: ResultTable, file: IO[str], formats: Formats | None = Non
     if not table.kept_rows:
         return
     formats = formats or terminal_formats()
-    right = {index for index, column in enumerate(table.columns) if is_figure(column)}
+    right = {index for index, column in enumerate(table.columns) if is_numeric(column)}
     (_print_fitted if file.isatty() else _print_unwrapped)(grid_of(table, formats), right, file)
     for line in footnotes(table, formats):
         print(line, file=file)

@@ -26,7 +26,7 @@ def example(column: Column, formats: Formats) -> str:
 
 
 def _entered(text: str, formats: Formats) -> FoundNumber:
-    """A guess could be wrong by a factor of a thousand, so "1.5" is refused where the point groups."""
+    """Refuses "1.5" where the point separates thousands: a guess could be wrong by a factor of 1,000."""
     bare = text.strip()
     found = read_exactly(bare, formats.decimal)
     # People may name any currency, also one that documents are not searched for.

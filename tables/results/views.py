@@ -46,7 +46,7 @@ def _findings(request: MemberRequest, run_id: UUID, *, so_far: bool = False) -> 
 @require_GET
 @member_view
 def table(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    """`gently` marks a refresh that nobody has asked for."""
+    """`gently` marks an automatic refresh."""
     with unasked_refreshes.take() if "gently" in request.GET else nullcontext():
         return _table(request, run_id)
 
@@ -110,7 +110,7 @@ def cell(request: MemberRequest, run_id: UUID, entry_id: int, place: str, index:
 
 def _changed(request: MemberRequest, template: str, context: dict[str, object]) -> HttpResponse:
     response = render(request, template, context)
-    # Aimed at the body, as the form may be gone by the time that the answer comes.
+    # Triggered on the body, since the form may be gone when the response arrives.
     response["HX-Trigger"] = '{"result:changed": {"target": "body"}}'
     return response
 

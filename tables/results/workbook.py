@@ -124,7 +124,7 @@ class _Sheets:
     def __init__(self, book: Any) -> None:
         self.book = book
         self.heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F4", "num_format": "@"})
-        # Format 14 is the reader's own short date. The prefix keeps text text when someone edits the cell.
+        # Format 14 is the viewer's local short date. The quote prefix keeps text as text when edited.
         self.day = book.add_format({"num_format": 14})
         self.text = book.add_format({"quote_prefix": True})
         self.numbers: dict[int, Any] = {}

@@ -1,1 +1,1 @@
-"""The tables that a document collection keeps beside its content."""
+"""Standing tables: tables extracted from a collection's documents and kept up to date."""

@@ -1,4 +1,4 @@
-"""What has become of each document for a definition, as far as one caller may know."""
+"""The extraction status of each document for a definition, limited to what the caller may read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,35 +10,35 @@ from knowledge.failures import failure_of
 from knowledge.models import Content
 from knowledge.scope import Scope
 from tables.queries.rows import MOST_NAMED, coverage_notes, naming
-from tables.standing.models import Definition, Harvest
+from tables.standing.models import ContentResult, Definition
 
 BATCH = 200
 
 
-class Source(NamedTuple):
+class CoveredDocument(NamedTuple):
     document_id: int
     path: str
-    harvest_id: int = 0
+    result_id: int = 0
     outline: Any = None
     reason: str = ""
 
 
 @dataclass
 class Coverage:
-    done: list[Source] = field(default_factory=list)
-    failed: list[Source] = field(default_factory=list)
-    waiting: list[Source] = field(default_factory=list)
+    done: list[CoveredDocument] = field(default_factory=list)
+    failed: list[CoveredDocument] = field(default_factory=list)
+    waiting: list[CoveredDocument] = field(default_factory=list)
     # Identical to a file in `done`, whose rows count once.
-    copies: list[Source] = field(default_factory=list)
+    copies: list[CoveredDocument] = field(default_factory=list)
 
     @property
-    def partial(self) -> list[Source]:
+    def partial(self) -> list[CoveredDocument]:
         return [source for source in self.done if source.outline["partial"]]
 
     @property
     def can_retry(self) -> bool:
         """A file that could not even be imported has to be replaced instead."""
-        return any(source.harvest_id for source in self.failed)
+        return any(source.result_id for source in self.failed)
 
     @property
     def named(self) -> list[int]:
@@ -57,22 +57,22 @@ class Coverage:
 
 def coverage_of(definition: Definition, scope: Scope) -> Coverage:
     documents = scope.documents().filter(collection_id=definition.collection_id).order_by("path")
-    harvests = definition.harvests.filter(content__in=documents.values("content_id"))
+    results = definition.results.filter(content__in=documents.values("content_id"))
     by_content = {
-        row[0]: row[1:] for row in harvests.values_list("content_id", "pk", "state", "outline", "reason")
+        row[0]: row[1:] for row in results.values_list("content_id", "pk", "state", "outline", "reason")
     }
     unreadable = Content.objects.filter(
         pk__in=documents.values("content_id"), state=Content.State.FAILED
     ).in_bulk()
     coverage, counted = Coverage(), set()
     for pk, path, content, incoming in documents.values_list("pk", "path", "content_id", "incoming_id"):
-        harvest, state, outline, reason = by_content.get(content, (0, Harvest.State.WAITING, None, ""))
+        result, state, outline, reason = by_content.get(content, (0, ContentResult.State.WAITING, None, ""))
         if content in unreadable:
-            state, reason = Harvest.State.FAILED, failure_of(unreadable[content]) or ""
-        source = Source(pk, path, harvest, outline, reason)
-        if incoming or state == Harvest.State.WAITING:
+            state, reason = ContentResult.State.FAILED, failure_of(unreadable[content]) or ""
+        source = CoveredDocument(pk, path, result, outline, reason)
+        if incoming or state == ContentResult.State.WAITING:
             coverage.waiting.append(source)
-        elif state == Harvest.State.FAILED:
+        elif state == ContentResult.State.FAILED:
             coverage.failed.append(source)
         else:
             (coverage.copies if content in counted else coverage.done).append(source)
@@ -80,11 +80,11 @@ def coverage_of(definition: Definition, scope: Scope) -> Coverage:
     return coverage
 
 
-def with_data(sources: list[Source]) -> Iterator[tuple[Source, Any]]:
+def with_data(sources: list[CoveredDocument]) -> Iterator[tuple[CoveredDocument, Any]]:
     """A few documents at a time. One that has been deleted since it was listed is passed over."""
     for first in range(0, len(sources), BATCH):
         batch = sources[first : first + BATCH]
         data = dict(
-            Harvest.objects.filter(pk__in=[each.harvest_id for each in batch]).values_list("pk", "data")
+            ContentResult.objects.filter(pk__in=[each.result_id for each in batch]).values_list("pk", "data")
         )
-        yield from ((source, data[source.harvest_id]) for source in batch if source.harvest_id in data)
+        yield from ((source, data[source.result_id]) for source in batch if source.result_id in data)

@@ -13,7 +13,7 @@ from knowledge.models import Collection, Role
 from knowledge.scope import not_available
 from knowledge.sharing import lock_collections, require_listed, require_role
 from parsing.values.text_search import fold
-from tables.standing.models import Definition, Harvest
+from tables.standing.models import ContentResult, Definition
 from tables.standing.refresh import catch_up
 from tenants.audit import audit
 from tenants.errors import Refusal
@@ -65,12 +65,12 @@ def set_tables_as_datasets(*, actor: Member, collection: Collection, enabled: bo
 
 
 def _remove(definition: Definition) -> None:
-    # The lock waits for a job that is adding harvests, so that the deletion finds them.
+    # The lock waits for a job that is adding results, so that the deletion includes them.
     Definition.objects.select_for_update().get(pk=definition.pk).delete()
 
 
 def _checked(plan: Plan) -> Plan:
-    """Years and names that selected the documents become conditions, which each document is judged by."""
+    """Years and names that selected the documents become conditions, checked for each document."""
     if plan.rank and plan.rank.count:
         raise Refusal(_("A standing table holds all rows. Ask again without a rank, and save that table."))
     plan = plan_to_read(plan, recheck=True)
@@ -134,6 +134,6 @@ def delete_standing_table(*, actor: Member, collection: Collection, name: str) -
 @transaction.atomic
 def retry_failed(*, actor: Member, collection: Collection) -> None:
     _begin(actor, collection)
-    Harvest.objects.filter(definition__collection=collection, state=Harvest.State.FAILED).delete()
+    ContentResult.objects.filter(definition__collection=collection, state=ContentResult.State.FAILED).delete()
     audit(actor, "standing_table.retried", collection=collection.name)
     catch_up()

@@ -1,4 +1,4 @@
-"""What an owner has asked a collection to keep, and what was made of each content for it."""
+"""The definitions of a collection's standing tables, and the result for each content."""
 
 from functools import cached_property
 
@@ -28,20 +28,20 @@ class Definition(TenantModel):
         return Plan.model_validate(self.plan_data)
 
 
-class Harvest(TenantModel):
-    """It hangs on the content, so it follows a moved document and goes with a deleted or replaced one."""
+class ContentResult(TenantModel):
+    """One definition's result for one content. It survives a move, and is deleted with the content."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
         DONE = "done"
         FAILED = "failed"
 
-    definition = models.ForeignKey(Definition, models.CASCADE, related_name="harvests", db_index=False)
+    definition = models.ForeignKey(Definition, models.CASCADE, related_name="results", db_index=False)
     content = models.ForeignKey(Content, models.CASCADE, related_name="+")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     reason = models.TextField(blank=True)
-    # The form of the next two fields.
+    # The format version of the next two fields.
     version = models.PositiveSmallIntegerField(default=1)
     # What listing the tables needs, so that only a query loads the rows.
     outline = models.JSONField(default=dict)
@@ -49,4 +49,5 @@ class Harvest(TenantModel):
     data = models.JSONField(null=True)
 
     class Meta:
+        db_table = "standing_harvest"
         constraints = [models.UniqueConstraint(fields=["definition", "content"], name="one_harvest_each")]

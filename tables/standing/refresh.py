@@ -1,4 +1,4 @@
-"""The background jobs that give each content of a collection its harvest for each definition."""
+"""The background jobs that extract each content of a collection for each definition."""
 
 from functools import partial
 from typing import Any
@@ -29,14 +29,14 @@ from parsing.values.convention import infer_convention
 from providers.choice import has_model, model_errors_as_job_errors, model_for, no_model
 from providers.types import Task
 from tables.queries.rows import currency_of
-from tables.results.table import Outcome, ResultTable
-from tables.standing.models import Definition, Harvest
+from tables.results.table import DocumentOutcome, ResultTable
+from tables.standing.models import ContentResult, Definition
 from tenants.errors import Refusal
 from tenants.isolation import current_tenant_id
 
 RUN_KIND = "standing"
 PLAN, COPY, READ, READ_BUILTIN = (f"standing.{step}" for step in ("plan", "copy", "read", "read_builtin"))
-# For all of a tenant's standing tables together, so that its people's answers keep most of the workers.
+# Shared by all of a tenant's standing tables, so that most workers stay free for answers.
 MODEL_CALLS = 4
 
 
@@ -50,8 +50,8 @@ def catch_up() -> None:
 
 def _fail_unread(run: Run) -> None:
     reason = run.error or _("The reading was stopped.")
-    Harvest.objects.filter(run=run, state=Harvest.State.WAITING).update(
-        state=Harvest.State.FAILED, reason=reason
+    ContentResult.objects.filter(run=run, state=ContentResult.State.WAITING).update(
+        state=ContentResult.State.FAILED, reason=reason
     )
 
 
@@ -60,7 +60,7 @@ run_kinds[RUN_KIND] = RunKind(ended=_fail_unread, detached=True)
 
 
 def _hold(contents: list[int]) -> list[int]:
-    """Those that still exist, safe from deletion until the commit."""
+    """Locks the rows that still exist against deletion until the commit."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT id FROM knowledge_content WHERE id = ANY(%s) ORDER BY id FOR KEY SHARE", [contents]
@@ -76,42 +76,43 @@ def plan(work: Work) -> None:
         if (definition := locked.first()) is None:
             return
         documents = Scope.for_system(definition.collection).documents()
-        definition.harvests.exclude(content__in=documents.values("content_id")).delete()
+        definition.results.exclude(content__in=documents.values("content_id")).delete()
         ready = documents.filter(content__state=Content.State.READY)
-        missing = ready.exclude(content__in=definition.harvests.values("content_id"))
+        missing = ready.exclude(content__in=definition.results.values("content_id"))
         contents = _hold(list(missing.values_list("content_id", flat=True)))
-        new = (Harvest(definition=definition, content_id=pk, run=run) for pk in contents)
-        made = Harvest.objects.bulk_create(new, batch_size=1000)
+        new = (ContentResult(definition=definition, content_id=pk, run=run) for pk in contents)
+        made = ContentResult.objects.bulk_create(new, batch_size=1000)
+        # Queued jobs are stored, so the key keeps the model's former name.
         add_jobs(run, reader if definition.name else COPY, ({"harvest": each.pk} for each in made))
 
 
 def _task(work: Work) -> tuple[Definition, ParsedDocument] | None:
     """None if the definition has changed, or the document has left the collection."""
-    harvests = Harvest.objects.select_related("definition__collection")
-    if (harvest := harvests.filter(pk=work.args["harvest"]).first()) is None:
+    results = ContentResult.objects.select_related("definition__collection")
+    if (result := results.filter(pk=work.args["harvest"]).first()) is None:
         return None
-    documents = Scope.for_system(harvest.definition.collection).documents().select_related("content")
-    if (document := documents.filter(content_id=harvest.content_id).first()) is None:
+    documents = Scope.for_system(result.definition.collection).documents().select_related("content")
+    if (document := documents.filter(content_id=result.content_id).first()) is None:
         with work.commit() as run:
-            Harvest.objects.filter(pk=harvest.pk).delete()
+            ContentResult.objects.filter(pk=result.pk).delete()
             # It may have come back in the meantime.
-            add_job(run, PLAN, definition=harvest.definition_id)
+            add_job(run, PLAN, definition=result.definition_id)
         return None
     form = parsed(document)
     release_connection()
-    return harvest.definition, form
+    return result.definition, form
 
 
 def _store(work: Work, outline: dict[str, Any], data: Any) -> None:
     with work.commit():
-        Harvest.objects.filter(pk=work.args["harvest"]).update(
-            state=Harvest.State.DONE, outline=outline, data=data
+        ContentResult.objects.filter(pk=work.args["harvest"]).update(
+            state=ContentResult.State.DONE, outline=outline, data=data
         )
 
 
 def _store_reading(work: Work, definition: Definition, reading: Reading) -> None:
     columns = definition.plan.columns
-    rows = ResultTable(columns, [Outcome("", "rows", reading.records)]).rows
+    rows = ResultTable(columns, [DocumentOutcome("", "rows", reading.records)]).rows
     priced = (row for row in rows if any(cell.currency is not None for cell in row.cells.values()))
     outline = {
         "rows": len(rows),
@@ -123,8 +124,8 @@ def _store_reading(work: Work, definition: Definition, reading: Reading) -> None
 
 
 def _failed(run: Run, failed: Job, reason: str) -> None:
-    harvest = Harvest.objects.filter(pk=failed.args["harvest"])
-    harvest.update(state=Harvest.State.FAILED, reason=reason.replace("\x00", ""))
+    result = ContentResult.objects.filter(pk=failed.args["harvest"])
+    result.update(state=ContentResult.State.FAILED, reason=reason.replace("\x00", ""))
 
 
 @job(READ_BUILTIN, Queue.CPU, failed=_failed)

@@ -17,14 +17,14 @@ from knowledge.sql_tables import Column, Part, Table, distinct_names, joined_col
 from knowledge.table_suppliers import TableSupplier, table_suppliers
 from parsing.values.text_search import fold
 from tables.queries.rows import MOST_NAMED, added_names, currencies_note, naming, sql_columns, sql_rows
-from tables.results.table import Outcome, ResultTable
-from tables.standing.coverage import Coverage, Source, coverage_of, with_data
+from tables.results.table import DocumentOutcome, ResultTable
+from tables.standing.coverage import Coverage, CoveredDocument, coverage_of, with_data
 from tables.standing.models import Definition
 from tables.standing.refresh import catch_up
 
 LONGEST_NAME = 48
 # A document with the place and the outline of one of its layouts.
-Printed = tuple[Source, int, dict[str, Any]]
+Printed = tuple[CoveredDocument, int, dict[str, Any]]
 
 
 def tables_from_documents(scope: Scope, collection: Collection) -> Iterator[Table]:
@@ -45,7 +45,7 @@ def _standing(definition: Definition, coverage: Coverage) -> Table:
     if uncertain := sum(outline["uncertain"] for outline in outlines):
         note = _("Uncertain rows, which are included and marked in “%(column)s”: %(count)s.")
         notes.append(note % {"column": added["match"], "count": uncertain})
-    remark = _("Credit notes are negative, and a document's own total stands in only one of its rows.")
+    remark = _("Credit notes are negative, and a document's own total is in only one of its rows.")
     return Table(
         sql_columns(plan.columns),
         partial(_extracted_parts, plan, [source for source in coverage.done if source.outline["rows"]]),
@@ -58,11 +58,11 @@ def _standing(definition: Definition, coverage: Coverage) -> Table:
     )
 
 
-def _extracted_parts(plan: Plan, sources: list[Source]) -> Iterator[Part]:
+def _extracted_parts(plan: Plan, sources: list[CoveredDocument]) -> Iterator[Part]:
     for source, data in with_data(sources):
         reading = Reading.model_validate(data)
         notes = [word_note(note) for note in reading.notes]
-        outcome = Outcome(
+        outcome = DocumentOutcome(
             source.path, "rows", reading.records, notes=notes, identity=reading.identity, parts=reading.parts
         )
         yield Part(
@@ -93,7 +93,7 @@ def _printed(coverage: Coverage) -> Iterator[Table]:
 
 
 def _joined(outlines: list[dict[str, Any]]) -> list[Column]:
-    """Under the first document's headings. A column that a document leaves empty has no say in the type."""
+    """Uses the first document's headings. A column that a document leaves empty does not affect the type."""
     columns = []
     for same in zip(*(outline["columns"] for outline in outlines), strict=True):
         name = same[0][0]

@@ -22,7 +22,7 @@ from jobs.models import Run
 from knowledge.scope import Scope
 from knowledge.seen_documents import may_read_all_seen
 from tables.summary.checks import CheckLine, check_line, checked_documents
-from tables.summary.lists import FAILED, IMPORTING, Listing, breakdown, common_notes, document_lists
+from tables.summary.lists import FAILED, IMPORTING, SummaryList, breakdown, common_notes, document_lists
 from tables.summary.remarks import on_coverage, on_limits, on_losses, on_planning, on_totals
 
 MOST_ITEMS = 200
@@ -42,7 +42,7 @@ class Summary:
     checks: CheckLine = field(default_factory=CheckLine)
     counts: str = ""
     remarks: list[str] = field(default_factory=list)
-    lists: list[Listing] = field(default_factory=list)
+    lists: list[SummaryList] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
 
     def as_text(self, *, with_checks: bool = True) -> str:
@@ -178,7 +178,7 @@ def _offer(message: str) -> Offer:
 
 
 def _narrowings(paths: list[str]) -> list[Offer]:
-    """By the years in the paths, else by the folders where the paths first part."""
+    """Suggests narrower requests: by the years in the paths, else by the first folders that differ."""
     years = sorted({year for path in paths for year in years_in_path(path)[:1]}, reverse=True)
     if len(years) > 1:
         return [_offer(_("Only %(year)s") % {"year": year}) for year in years[:MOST_NARROWINGS]]

@@ -17,7 +17,7 @@ _MAY_BE_UNVERIFIED = "$.cells.* ? (!exists(@.verified) && (exists(@.value) || ex
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckedDocument:
     entry_id: int
     document_id: int
     path: str
@@ -43,7 +43,7 @@ class CheckLine:
         return ", ".join(filter(None, (self.settled, self.to_review)))
 
 
-def checked_documents(entries: QuerySet[Entry]) -> list[Checked]:
+def checked_documents(entries: QuerySet[Entry]) -> list[CheckedDocument]:
     """In the order of `entries`. Of the rows, only those are loaded that can change a check."""
     path = Func(Value(_MAY_BE_UNVERIFIED), template="%(expressions)s::jsonpath")
     found = Func(F("record_data"), path, function="jsonb_path_exists", output_field=BooleanField())
@@ -53,12 +53,14 @@ def checked_documents(entries: QuerySet[Entry]) -> list[Checked]:
         records[entry_id].append(Record.model_validate(data))
     fields = ("pk", "document_id", "document__path", "state", "partial", "reading_data")
     return [
-        Checked(pk, *rest, verdict_of(Reading.model_validate(data) if data else None, records.get(pk, ())))
+        CheckedDocument(
+            pk, *rest, verdict_of(Reading.model_validate(data) if data else None, records.get(pk, ()))
+        )
         for pk, *rest, data in entries.values_list(*fields)
     ]
 
 
-def check_line(documents: list[Checked]) -> CheckLine:
+def check_line(documents: list[CheckedDocument]) -> CheckLine:
     """Documents that a condition ruled out are not counted."""
     counts = Counter(one.verdict.check for one in documents if one.state != Entry.State.SKIPPED)
     review = [one for one in documents if one.verdict.check == "review"]

@@ -16,7 +16,7 @@ from extraction.pipeline.progress import documents_in_words
 from extraction.planning.years import years_in_path
 from extraction.records import Note
 from knowledge.viewer.html import viewer_url
-from tables.summary.checks import Checked
+from tables.summary.checks import CheckedDocument
 
 FEWEST_ALIKE = 3
 METHODS = {
@@ -30,7 +30,7 @@ METHODS = {
 
 
 @dataclass(frozen=True)
-class Item:
+class SummaryItem:
     text: str
     detail: str = ""
     # Opens the document, at the place of its first problem.
@@ -38,9 +38,9 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Listing:
+class SummaryList:
     title: str
-    items: list[Item]
+    items: list[SummaryItem]
     problem: bool = False
     # Items that are counted and not shown.
     more: int = 0
@@ -70,7 +70,7 @@ IMPORTING = Q(state=Entry.State.SKIPPED, reading_data__isnull=True)
 FAILED = Q(state=Entry.State.FAILED)
 
 
-def common_notes(checked: list[Checked]) -> list[Note]:
+def common_notes(checked: list[CheckedDocument]) -> list[Note]:
     """The remarks that every document has, if there are several. They are said once and not listed."""
     read = [one.verdict.notes for one in checked if one.state in (Entry.State.ROWS, Entry.State.NO_ROWS)]
     if len(read) < FEWEST_ALIKE:
@@ -79,21 +79,21 @@ def common_notes(checked: list[Checked]) -> list[Note]:
 
 
 def document_lists(
-    entries: QuerySet[Entry], checked: list[Checked], most: int | None, common: list[Note]
-) -> list[Listing]:
+    entries: QuerySet[Entry], checked: list[CheckedDocument], most: int | None, common: list[Note]
+) -> list[SummaryList]:
     """Problems first. Only a document with rows and nothing to remark on is in none of the lists."""
 
-    def by_state(title: str, condition: Q, detail: Callable[[Entry], str], problem: bool) -> Listing:
+    def by_state(title: str, condition: Q, detail: Callable[[Entry], str], problem: bool) -> SummaryList:
         found = entries.filter(condition)
         items = [
-            Item(entry.document.path, detail(entry), viewer_url(entry.document_id))
+            SummaryItem(entry.document.path, detail(entry), viewer_url(entry.document_id))
             for entry in found[:most].iterator(1000)
         ]
-        return Listing(title, items, problem, found.count() - len(items) if len(items) == most else 0)
+        return SummaryList(title, items, problem, found.count() - len(items) if len(items) == most else 0)
 
-    def by_notes(title: str, found: list[Checked], problem: bool) -> Listing:
-        items = [Item(one.path, _notes(one.verdict.notes, common), one.url) for one in found[:most]]
-        return Listing(title, items, problem, len(found) - len(items))
+    def by_notes(title: str, found: list[CheckedDocument], problem: bool) -> SummaryList:
+        items = [SummaryItem(one.path, _notes(one.verdict.notes, common), one.url) for one in found[:most]]
+        return SummaryList(title, items, problem, len(found) - len(items))
 
     noted = [one for one in checked if any(note not in common for note in one.verdict.notes)]
     to_review = [one for one in noted if is_problem(one.verdict.notes[0])]
@@ -113,15 +113,17 @@ def document_lists(
     return [listing for listing in lists if listing.items]
 
 
-def breakdown(entries: QuerySet[Entry], most: int | None, *, counted: bool) -> list[Listing]:
+def breakdown(entries: QuerySet[Entry], most: int | None, *, counted: bool) -> list[SummaryList]:
     """Where the selected documents lie. Counts are left out where the entries are only the first of more."""
     places = list(entries.values_list("document__path", "document__collection__title"))
     years = [str(found[0]) if (found := years_in_path(path)) else _("no year") for path, _title in places]
 
-    def listing(title: str, names: Iterable[str]) -> Listing:
+    def listing(title: str, names: Iterable[str]) -> SummaryList:
         counts = sorted(Counter(names).items())
-        items = [Item(name, documents_in_words(count) if counted else "") for name, count in counts[:most]]
-        return Listing(title, items, more=len(counts) - len(items))
+        items = [
+            SummaryItem(name, documents_in_words(count) if counted else "") for name, count in counts[:most]
+        ]
+        return SummaryList(title, items, more=len(counts) - len(items))
 
     lists = [
         listing(_("By folder"), (path.rpartition("/")[0] or _("top level") for path, _title in places)),

@@ -17,7 +17,7 @@ from tests.support.stack import Stack
 
 LEASE_SECONDS = 3
 # Nothing waits this long unless it is stuck, however busy the machine is.
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 _FILLER = "Words that say nothing. "
 LIBRARY = {f"{n}.txt": f"Item{n}0 costs 1{n}.00 today.\n\nItem{n}1 costs 2{n}.50 today." for n in range(1, 8)}
 # Read in several windows.
@@ -107,7 +107,7 @@ class Site:
         return self.sql(statement, *values)[0][0]
 
     def until(self, condition, what):
-        assert wait_for(condition, seconds=PATIENCE_SECONDS), f"Waited in vain until {what}."
+        assert wait_for(condition, seconds=TIMEOUT_SECONDS), f"Waited in vain until {what}."
 
     def let_read(self, files):
         """So many more, or with None all."""
@@ -152,7 +152,7 @@ def running_site(home, *, model_timeout):
         stack = running.enter_context(Stack(home, env=environment, keep_services=False))
         copy_migrated_database(stack.home)
         limits = httpx2.Limits(max_keepalive_connections=0)
-        http = running.enter_context(httpx2.Client(timeout=PATIENCE_SECONDS, trust_env=False, limits=limits))
+        http = running.enter_context(httpx2.Client(timeout=TIMEOUT_SECONDS, trust_env=False, limits=limits))
         site = Site(stack, endpoint, http)
         running.callback(site.close)
         site.prepare()

@@ -66,7 +66,7 @@ def test_lifting_a_restriction_ends_its_grants(tenant, member, papers, hr):
         grant(actor=member, target=target, holder=reader, role=Role.READER)
     unrestrict(actor=member, target=hr)
     assert can_read(reader, hr)
-    with pytest.raises(Refusal, match="takes its rights from above"):
+    with pytest.raises(Refusal, match="inherits its permissions"):
         revoke(actor=member, target=hr, holder=reader)
     restrict(actor=member, target=hr)
     assert not can_read(reader, hr)

@@ -20,8 +20,8 @@ from knowledge.search.postings import ENTRY, postings_of
 from knowledge.storage import store_file
 from ops.backup import archive
 from providers.keys import decrypt_key
+from tables.standing.models import ContentResult
 from tables.standing.models import Definition as TableDefinition
-from tables.standing.models import Harvest
 from tests.support.factories import document_at, make_collection
 from workflows.definition import Definition
 from workflows.outputs import Output, OutputSource
@@ -83,8 +83,8 @@ def test_stored_standing_and_printed_tables_answer_with_their_rows(member):
         table = TableDefinition.objects.create(
             collection=collection, name=stored["name"], plan_data=stored["plan"]
         )
-        Harvest.objects.create(
-            definition=table, content=content, state=Harvest.State.DONE, **stored["harvest"]
+        ContentResult.objects.create(
+            definition=table, content=content, state=ContentResult.State.DONE, **stored["harvest"]
         )
 
     for name in ("lines", "description_quantity_amount"):

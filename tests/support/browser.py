@@ -23,7 +23,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE_MS = 60_000
+TIMEOUT_MS = 60_000
 _REPORT_BREACHES = """
 addEventListener("securitypolicyviolation", (e) => console.error("CSP", e.violatedDirective, e.blockedURI))
 """
@@ -38,13 +38,13 @@ def chromium_path():
 @contextmanager
 def browsing(url, *, expected=None, **options):
     """A page whose relative addresses start at `url`. `expected` is a pattern for errors that may occur."""
-    expect.set_options(timeout=PATIENCE_MS)
+    expect.set_options(timeout=TIMEOUT_MS)
     errors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS)
         usual = {"base_url": url, "locale": "en-US", "viewport": {"width": 1360, "height": 860}}
         context = browser.new_context(**usual | options)
-        context.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(TIMEOUT_MS)
         context.add_init_script(_REPORT_BREACHES)
         context.on("console", lambda message: message.type == "error" and errors.append(message.text))
         context.on("weberror", lambda error: errors.append(str(error.error)))

@@ -8,7 +8,7 @@ from knowledge.scope import Scope
 from workflows.output_access import ShownSource, shown_sources
 from workflows.outputs import Section, cited, section_without
 from workflows.review.decisions import lost_to_starter
-from workflows.review.models import Answer, Entry, Review
+from workflows.review.models import Answer, RecordEntry, Review
 from workflows.review.texts import section_in
 from workflows.review.word_diff import difference
 
@@ -22,7 +22,7 @@ class ShownAnswer:
     before: Section | None
     sources: list[ShownSource] = field(default_factory=list)
     # All but the first, which only records that the workflow produced the answer.
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[RecordEntry] = field(default_factory=list)
 
     @property
     def label(self) -> str:
@@ -55,12 +55,12 @@ class ShownAnswer:
     @property
     def instruction(self) -> str:
         """That of a revision which failed or was cancelled, so that it need not be typed again."""
-        asked = [entry for entry in self.entries if entry.action == Entry.Action.INSTRUCTED]
-        cancelled = asked and self.entries[-1].action == Entry.Action.REVISION_CANCELLED
+        asked = [entry for entry in self.entries if entry.action == RecordEntry.Action.INSTRUCTED]
+        cancelled = asked and self.entries[-1].action == RecordEntry.Action.REVISION_CANCELLED
         return note_of(asked[-1]) if cancelled or (asked and self.answer.revision_error) else ""
 
 
-def note_of(entry: Entry) -> str:
+def note_of(entry: RecordEntry) -> str:
     return entry.note.text if hasattr(entry, "note") else ""
 
 
@@ -75,7 +75,7 @@ def shown_answers(review: Review, number: int | None = None) -> list[ShownAnswer
         answer.number: ShownAnswer(answer, section_without(now, closed), section_without(before, closed))
         for answer, (now, before) in zip(answers, pairs, strict=True)
     }
-    entries = review.entries.filter(number__in=shown).exclude(action=Entry.Action.ACCEPTED)
+    entries = review.entries.filter(number__in=shown).exclude(action=RecordEntry.Action.ACCEPTED)
     for entry in entries.select_related("note"):
         shown[entry.number or 0].entries.append(entry)
     every = list({source for one in shown.values() if one.section for source in one.section.output.sources})

@@ -17,7 +17,7 @@ from workflows.outputs import section_without
 from workflows.review import access
 from workflows.review.answers import note_of
 from workflows.review.decisions import lost_to_starter
-from workflows.review.models import Entry, Review
+from workflows.review.models import RecordEntry, Review
 from workflows.review.texts import section_in
 
 FORMS = {
@@ -92,7 +92,7 @@ def _workbook(record: dict[str, Any]) -> bytes:
         sheet.freeze_panes(4, 0)
         row = 4
         for entry in record["entries"]:
-            values = {**entry, "action": Entry.Action(entry["action"]).label}
+            values = {**entry, "action": RecordEntry.Action(entry["action"]).label}
             if entry["sha256"] and entry["text"] is None:
                 values["text"] = _("(deleted, or not available to you)")
             cells = [str(values[name] or "") for name in columns]

@@ -23,7 +23,7 @@ from workflows.output_access import available, link_before, linked, result_of
 from workflows.outputs import Output, Section, no_longer_available, of_sections, section_without
 from workflows.review import access, revision
 from workflows.review.markup import self_contained
-from workflows.review.models import Answer, Entry, Review
+from workflows.review.models import Answer, RecordEntry, Review
 from workflows.review.texts import changed, entry_for, only_cited, record, section_in, set_text
 from workflows.settings import definition_of
 
@@ -124,7 +124,7 @@ def edit(*, actor: Member, seen: SeenVersion, text: str) -> None:
                     _("Your text cites a source that is no longer available. Remove that citation.")
                 )
             set_text(answer, replace(section, output=written, error=""))
-            changed(answer, Entry.Action.EDITED, actor.user.email)
+            changed(answer, RecordEntry.Action.EDITED, actor.user.email)
 
 
 def revise(*, actor: Member, seen: SeenVersion, instruction: str) -> None:
@@ -137,7 +137,7 @@ def revise(*, actor: Member, seen: SeenVersion, instruction: str) -> None:
             raise Refusal(_("Say what should change."))
         section, answer.revising_for = section_without(*_workable(answer)), actor.user.email
         assert section is not None
-        changed(answer, Entry.Action.INSTRUCTED, actor.user.email, note=instruction, model=model)
+        changed(answer, RecordEntry.Action.INSTRUCTED, actor.user.email, note=instruction, model=model)
         revision.start_revision(
             run=run, step=step, answer=answer, section=section, actor=actor, instruction=instruction
         )
@@ -149,7 +149,7 @@ def cancel_revision(*, actor: Member, seen: SeenVersion) -> None:
         if not answer.revising_for:
             raise Refusal(_("No model is revising this answer."))
         revision.stop_revision(run, answer)
-        changed(answer, Entry.Action.REVISION_CANCELLED, actor.user.email)
+        changed(answer, RecordEntry.Action.REVISION_CANCELLED, actor.user.email)
 
 
 def undo(*, actor: Member, seen: SeenVersion) -> None:
@@ -158,14 +158,14 @@ def undo(*, actor: Member, seen: SeenVersion) -> None:
         if answer.rejected or answer.current is None or answer.current.before is None:
             raise Refusal(_("There is no change to undo."))
         answer.current = answer.current.before
-        changed(answer, Entry.Action.UNDONE, actor.user.email)
+        changed(answer, RecordEntry.Action.UNDONE, actor.user.email)
 
 
 def set_rejected(*, actor: Member, seen: SeenVersion, rejected: bool, reason: str = "") -> None:
     with _changing(actor, seen) as (_run, _step, answer):
         if answer.rejected != rejected:
             answer.rejected = rejected
-            action = Entry.Action.REJECTED if rejected else Entry.Action.RESTORED
+            action = RecordEntry.Action.REJECTED if rejected else RecordEntry.Action.RESTORED
             changed(answer, action, actor.user.email, note=_typed(reason, LONGEST_NOTE))
 
 
@@ -189,8 +189,10 @@ def confirm(*, actor: Member, review_id: UUID | str, version: int) -> None:
             )
             raise Refusal(message % {"numbers": ", ".join(gone)})
         accepted = [answer for answer, one in pairs if one and not (answer.rejected or one.error)]
-        Entry.objects.bulk_create(entry_for(one, Entry.Action.ACCEPTED, actor.user.email) for one in accepted)
-        _close(actor, review, Review.State.CONFIRMED, Entry.Action.CONFIRMED)
+        RecordEntry.objects.bulk_create(
+            entry_for(one, RecordEntry.Action.ACCEPTED, actor.user.email) for one in accepted
+        )
+        _close(actor, review, Review.State.CONFIRMED, RecordEntry.Action.CONFIRMED)
         with translation.override(run.language):
             result = result_of(run, review.step)
             reviewed = [_reviewed(answer, section) for answer, section in pairs]
@@ -235,16 +237,18 @@ def _rejected() -> str:
 def end(*, actor: Member, review_id: UUID | str, reason: str = "") -> None:
     """No later step runs. The starter can do this too, as they can stop any run of theirs."""
     with _deciding(actor, review_id, or_starter=True) as (run, review):
-        _close(actor, review, Review.State.ENDED, Entry.Action.ENDED, _typed(reason, LONGEST_NOTE))
+        _close(actor, review, Review.State.ENDED, RecordEntry.Action.ENDED, _typed(reason, LONGEST_NOTE))
         with translation.override(run.language):
             set_answer(run, _("The run was ended in its review."))
         end_run(run, Run.State.STOPPED)
 
 
-def _close(actor: Member, review: Review, state: Review.State, action: Entry.Action, note: str = "") -> None:
+def _close(
+    actor: Member, review: Review, state: Review.State, action: RecordEntry.Action, note: str = ""
+) -> None:
     review.state, review.closed_at = state, timezone.now()
     review.save(update_fields=["state", "closed_at"])
-    record(review, Entry(by=actor.user.email, action=action), note)
+    record(review, RecordEntry(by=actor.user.email, action=action), note)
     if state == Review.State.CONFIRMED:
         audit(actor, "review.confirmed", review=str(review.pk), profile=review.profile)
     else:

@@ -90,7 +90,7 @@ class TextBasis(TenantModel):
     content = models.ForeignKey(Content, with_the_texts, null=True, related_name="+")
 
 
-class Entry(TenantModel):
+class RecordEntry(TenantModel):
     """An entry of the review's append-only audit record."""
 
     class Action(models.TextChoices):
@@ -120,12 +120,13 @@ class Entry(TenantModel):
     model = models.TextField(blank=True)
 
     class Meta:
+        db_table = "review_entry"
         ordering = ["pk"]
 
 
 class Note(TenantModel):
     """An entry's instruction or reason. Like the texts, it is deleted with the run."""
 
-    entry = models.OneToOneField(Entry, models.CASCADE, related_name="note")
+    entry = models.OneToOneField(RecordEntry, models.CASCADE, related_name="note")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+")
     text = models.TextField()

@@ -18,7 +18,7 @@ from workflows.models import Result, State
 from workflows.output_access import link_before, stored_output
 from workflows.outputs import Section, no_longer_available, with_sources
 from workflows.review.markup import self_contained
-from workflows.review.models import Answer, Entry, Review
+from workflows.review.models import Answer, RecordEntry, Review
 from workflows.review.texts import changed, section_in, set_text
 from workflows.settings import definition_of
 
@@ -82,7 +82,7 @@ def revision_ended(run: Run, step: ReviewStep, row: Result) -> None:
             set_text(answer, _revised(section_in(answer.current), row))
         except Refusal as refusal:
             answer.revision_error = str(refusal)
-        action = Entry.Action.REVISION_FAILED if answer.revision_error else Entry.Action.REVISED
+        action = RecordEntry.Action.REVISION_FAILED if answer.revision_error else RecordEntry.Action.REVISED
         changed(answer, action, by, note=answer.revision_error, model=row.aside["model"])
     _empty(Result.objects.filter(pk=row.pk))
 

@@ -21,7 +21,7 @@ from workflows.models import Result
 from workflows.output_access import link_before, linked
 from workflows.outputs import Section
 from workflows.review import access, revision
-from workflows.review.models import Answer, Entry, Review
+from workflows.review.models import Answer, RecordEntry, Review
 from workflows.review.texts import changed, digest, record, section_in, set_text
 
 
@@ -73,7 +73,7 @@ def _give(answer: Answer, section: Section) -> None:
     if same:
         return
     set_text(answer, section, undoable=False)
-    changed(answer, Entry.Action.GIVEN, "")
+    changed(answer, RecordEntry.Action.GIVEN, "")
     if reviewers and reviewers.before_id:
         reviewers.before, answer.current = answer.current, reviewers
         reviewers.save(update_fields=["before"])
@@ -126,7 +126,7 @@ def close_reviews(run: Run) -> None:
         if review.state == Review.State.OPEN:
             review.state, review.closed_at = Review.State.ENDED, timezone.now()
             review.save()
-            record(review, Entry(action=Entry.Action.CLOSED))
+            record(review, RecordEntry(action=RecordEntry.Action.CLOSED))
 
 
 register(

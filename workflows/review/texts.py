@@ -7,7 +7,7 @@ from knowledge.models import Document
 from knowledge.seen_documents import record_seen
 from tenants.storable import storable_json
 from workflows.outputs import Output, Section, cited, renumbered, section_without
-from workflows.review.models import Answer, Entry, Note, Review, Text, TextBasis
+from workflows.review.models import Answer, Note, RecordEntry, Review, Text, TextBasis
 
 
 def digest(text: str) -> str:
@@ -36,9 +36,9 @@ def set_text(answer: Answer, section: Section, *, undoable: bool = True) -> None
     )
 
 
-def entry_for(answer: Answer, action: Entry.Action, by: str, model: str = "") -> Entry:
+def entry_for(answer: Answer, action: RecordEntry.Action, by: str, model: str = "") -> RecordEntry:
     section = section_in(answer.current)
-    return Entry(
+    return RecordEntry(
         review_id=answer.review_id,
         by=by,
         action=action,
@@ -49,14 +49,14 @@ def entry_for(answer: Answer, action: Entry.Action, by: str, model: str = "") ->
     )
 
 
-def record(review: Review, entry: Entry, note: str = "") -> None:
+def record(review: Review, entry: RecordEntry, note: str = "") -> None:
     entry.review = review
     entry.save()
     if note and review.run_id:
         Note.objects.create(entry=entry, run_id=review.run_id, text=storable_json(note))
 
 
-def changed(answer: Answer, action: Entry.Action, by: str, *, note: str = "", model: str = "") -> None:
+def changed(answer: Answer, action: RecordEntry.Action, by: str, *, note: str = "", model: str = "") -> None:
     answer.version += 1
     answer.save()
     record(answer.review, entry_for(answer, action, by, model), note)

@@ -215,7 +215,7 @@ def test_a_text_with_digits_stays_a_text(text):
         ({"$or": []}, "at filter.$or: Expected a list"),
         ({"$not": {}}, "at filter.$not: Expected an object"),
         ({"$xor": []}, "at filter.$xor: Expected a key"),
-        ({"$gt": 3}, "at filter.$gt: A comparison stands under its key"),
+        ({"$gt": 3}, "at filter.$gt: A comparison belongs under its key"),
         ({"a": [1, 2]}, "at filter.a: For one of several values, use $or"),
         ({"a": {"$in": [1]}}, "use $or"),
         ({"a": {"$lt": None}}, "at filter.a.$lt: Only numbers"),

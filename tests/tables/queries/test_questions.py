@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extraction.plan import Column, Plan
-from tables.queries.questions import Question, question_in
+from tables.queries.questions import TableQuestion, question_in
 
 PLAN = Plan(
     unit="record",
@@ -44,7 +44,7 @@ TOP = {"descending": True, "top": 5}
     ],
 )
 def test_a_question_to_the_table_is_understood(text, expected):
-    assert question_in(text, PLAN) == Question(**expected)
+    assert question_in(text, PLAN) == TableQuestion(**expected)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_anything_else_is_left_to_the_planner(text):
 
 def test_a_ranking_refines_the_question_before_it():
     earlier = question_in("sum per vendor", PLAN)
-    assert question_in("top 5", PLAN, earlier) == Question(figures=SUM, groups=[SELLER], order="", **TOP)
+    assert question_in("top 5", PLAN, earlier) == TableQuestion(figures=SUM, groups=[SELLER], order="", **TOP)
 
 
 WORDS = "sum count max top 5 2025 per by sorted month vendor amount date invoices lines and latest descending"

@@ -5,7 +5,7 @@ import itertools
 from extraction.plan import Column
 from extraction.records import Cell, Identity, Record
 from tables.results.locales import formats_of
-from tables.results.table import Outcome, ResultTable
+from tables.results.table import DocumentOutcome, ResultTable
 
 GERMAN, ENGLISH = formats_of("de"), formats_of("en")
 ITEM, AMOUNT = Column(name="Item"), Column(name="Amount", type="number")
@@ -28,7 +28,7 @@ def line(item, amount, currency="EUR", match="yes", **cells):
 
 def document(path, *records, content=None, partial=False, **identity):
     number = next(_ids)
-    return Outcome(
+    return DocumentOutcome(
         path,
         "rows" if records else "no_rows",
         list(records),

@@ -15,7 +15,7 @@ from tables.results import workbook
 from tables.results.delimited import as_clipboard_text
 from tables.results.exports import export
 from tables.results.locales import browser_formats, formats_of
-from tables.results.table import Outcome
+from tables.results.table import DocumentOutcome
 from tests.tables.results.tables import ENGLISH, GERMAN, document, line, money, printed, table_of
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@SUM(A1)", " =1+1", "\t=1+1", '"=1+1"', "＝1+1", "a;=1+1", "a,=1+1"]
@@ -31,7 +31,7 @@ def values(sheet):
 
 def test_the_json_has_the_public_form():
     record = Record(cells={"Amount": money("1200.00", text="1.200,00")})
-    failed = Outcome("locked.pdf", "failed", reason="It has a password.")
+    failed = DocumentOutcome("locked.pdf", "failed", reason="It has a password.")
     result = json.loads(export(table_of(document("2025/r-17.pdf", record), failed), "json"))
     assert result["columns"] == [{"name": "Item", "type": "text"}, {"name": "Amount", "type": "number"}]
     amount = {"value": "1200.00", "text": "1.200,00", "page": 1, "basis": "printed", "verified": True}
@@ -114,7 +114,7 @@ def test_the_workbook_has_typed_cells_sources_and_coverage():
     )
     cells = {"Amount": money("1200.50", header="Netto"), "Due": printed("2025-03-04"), "Renews": renews}
     read = document("2025/a.pdf", Record(cells={**cells, "Article": printed("007")}), partial=True)
-    failed = Outcome("locked.pdf", "failed", reason="It has a password.")
+    failed = DocumentOutcome("locked.pdf", "failed", reason="It has a password.")
     book = book_of(table_of(read, failed, columns=columns, remarks=["3 documents were left out."]))
     row = [1200.5, datetime(2025, 3, 4), True, "007", "EUR", "2025/a.pdf", "a.pdf (partly read)", 1, None]
     assert values(book["Rows"])[1] == row

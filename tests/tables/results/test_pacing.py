@@ -8,7 +8,7 @@ def test_a_refresh_waits_for_the_one_before_and_for_its_pause(monkeypatch):
     monkeypatch.setattr(
         render_queue, "time", type("Time", (), {"monotonic": clock.__next__, "sleep": pauses.append})
     )
-    turns = render_queue.Turns()
+    turns = render_queue.RenderThrottle()
     for _ in range(3):
         with turns.take():
             pass
@@ -17,7 +17,7 @@ def test_a_refresh_waits_for_the_one_before_and_for_its_pause(monkeypatch):
 
 def test_a_slow_refresh_holds_up_the_others_only_for_a_while(monkeypatch):
     monkeypatch.setattr(render_queue, "LONGEST_WAIT", 0.01)
-    turns, served = render_queue.Turns(), threading.Event()
+    turns, served = render_queue.RenderThrottle(), threading.Event()
 
     def other():
         with turns.take():
