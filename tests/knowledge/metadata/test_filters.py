@@ -222,7 +222,7 @@ def test_a_text_with_digits_stays_a_text(text):
         ({"a": {"$gte": "31.02.2025"}}, "“31.02.2025” is no date"),
         ({"pages": "many"}, "at filter.pages: “many” is no number"),
         ('{"a": NaN}', "at filter.a: Expected a number"),
-        ('{"a": 1, "a": 2}', "stands twice"),
+        ('{"a": 1, "a": 2}', "occurs twice"),
         ("{a: 1}", "no valid JSON at character 2"),
         ([1], "at filter: Expected an object"),
         ({"$or": [{"a": 1}] * 101}, "at filter.$or[100].a: A filter may have at most 100"),
