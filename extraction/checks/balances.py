@@ -6,7 +6,7 @@ from collections import defaultdict
 from decimal import Decimal
 from typing import NamedTuple
 
-from extraction.checks.printed import WORD, Figure
+from extraction.checks.printed import WORD, Figure, balance_kind
 from extraction.checks.subject import ZERO, Series, Subject
 from extraction.document.cells import decimal_of
 from extraction.vocabulary import keys_of, lexicon
@@ -36,11 +36,9 @@ def printed_balances(subject: Subject) -> list[Balance]:
     for figure in subject.other_figures:
         if not figure.is_money:
             continue
-        keys = keys_of(heading := subject.printed.heading_of(figure))
-        kinds = lexicon("balances").found(keys)
-        if not kinds or "other" in kinds or len(WORD.findall(heading)) > 12:
+        kind = balance_kind(heading := subject.printed.heading_of(figure))
+        if not kind or len(WORD.findall(heading)) > 12:
             continue
-        kind = "opening" if "opening" in kinds else "closing" if "closing" in kinds else "balance"
         # A list of daily balances would bear out any first few days.
         if kind != "balance" or heading == figure.label:
             found.append(

@@ -110,7 +110,8 @@ def is_full_row(subject: Subject, line: Line) -> bool:
     if line.header is None:
         return label_of(line) in subject.printed.block_labels
     widths = [len(_filled(own)) for own in subject.own_lines[:_SAMPLE] if own.header == line.header]
-    return bool(widths) and len(_filled(line)) >= max(3, min(widths))
+    width = len(_filled(line))
+    return bool(widths) and width >= min(widths) and (width > 2 or not _is_adjustment(subject.printed, line))
 
 
 def check_left_overs(subject: Subject, lines: Sequence[Line]) -> None:
@@ -130,8 +131,10 @@ def check_left_overs(subject: Subject, lines: Sequence[Line]) -> None:
 
 
 def _is_adjustment(printed: Printed, line: Line) -> bool:
-    labels = [classify(figure.label) for figure in printed.figures(line) if figure.is_money]
-    return not printed.dates(line) and any(kind and other <= 2 for kind, _, other in labels)
+    labels = [classify(figure.label) for figure in printed.figures(line) if figure.is_money][:1]
+    return not printed.dates(line) and any(
+        kind and other <= (0 if kind in ("paid", "ignored", "change") else 2) for kind, _, other in labels
+    )
 
 
 def _unaccounted(subject: Subject, lines: Sequence[Line]) -> list[Line]:

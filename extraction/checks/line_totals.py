@@ -18,6 +18,7 @@ from extraction.document.amounts import (
 )
 from extraction.document.cells import Span, decimal_of
 from extraction.vocabulary import keys_of, lexicon
+from parsing.values.totals import is_total
 
 _MOST_STEPS = 6
 
@@ -80,7 +81,7 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
         missed = [one for one in missed if one.asked and all(cell.basis != "derived" for cell in one.cells)]
     for series in missed[:1]:
         grouped = {one.figure.span for one in group_sums(subject, series)}
-        plain = [one for one in targets if classify(one.label)[2] <= 1]
+        plain = [one for one in targets if classify(one.label)[2] <= 1 or is_total(one.label)]
         # A table of key figures over the rows holds many sums of other things.
         plain = [
             one for one in plain if one.number.start > end or printed.line_at(one.number.start).kind != "data"

@@ -129,7 +129,7 @@ class Printed:
             kind, _, other = classify(label)
             if is_total(label) or is_carry(label) or (kind in (*SUMS, "vat", "included") and not other):
                 return True
-            return bool(lexicon("balances").found(keys_of(label))) and len(WORD.findall(label)) <= 6
+            return balance_kind(label) is not None and len(WORD.findall(label)) <= 6
         return False
 
     def amounts(self, outside: Sequence[Span]) -> list[Amount]:
@@ -151,6 +151,13 @@ class Printed:
     def excerpt(self, start: int, end: int) -> str:
         words = " ".join(self.text[start : min(end, start + 400)].replace("|", " ").split())
         return words if len(words) <= _LONGEST_QUOTE else words[:_LONGEST_QUOTE] + "…"
+
+
+def balance_kind(label: str) -> str | None:
+    """Whether a label names the "opening" or "closing" balance, or just a "balance"."""
+    kinds = lexicon("balances").found(keys_of(label))
+    named = (kind for kind in ("opening", "closing", "balance") if kind in kinds)
+    return None if "other" in kinds else next(named, None)
 
 
 def label_of(line: Line) -> str:

@@ -96,6 +96,9 @@ function clearFilters(sheet, selector) {
 }
 
 const actions = {
+  toReview(sheet) {
+    for (const list of sheet.section.querySelectorAll(".fold.warn")) list.open = true;
+  },
   sort(sheet, { dataset: { sort } }) {
     const now = sheet.query.get("sort");
     sheet.set("sort", now === sort ? `-${sort}` : now === `-${sort}` ? "" : sort);

@@ -105,3 +105,10 @@ def test_a_doubtful_figure_needs_no_person_once_a_total_bears_it_out():
         records = table_records(source)
         source.doc.doubts = records[0].cells["Amount"].spans
         assert problems(check(source, records, "Item,Amount")) == expected
+
+
+@pytest.mark.parametrize("name", ["Data transfer", "Credit card reader", "Cloud storage service charges"])
+def test_a_left_out_row_is_not_taken_for_a_balance_or_a_charge_by_one_of_its_words(name):
+    source = source_of("Total\t30.01", ["Item;Amount", "Desk;10.00", "Lamp;20.00", f"{name};0.01"])
+    assert check(source, table_records(source), "Item,Amount").proved
+    assert "left_over" in problems(check(source, table_records(source)[:2], "Item,Amount"))
