@@ -22,8 +22,8 @@ from tenants.log_context import current_ids
 # `serve`, `web` and `worker` set it for their children.
 SERVER_VARIABLE = "AUSLESE_SERVER_PROCESS"
 OUR_PACKAGES = (
-    *("config", "chat", "extraction", "workflows", "agents", "knowledge"),
-    *("accounts", "providers", "jobs", "tenants", "host"),
+    *("config", "ops", "administration", "api", "chat", "tables", "extraction", "workflows", "agents"),
+    *("knowledge", "parsing", "accounts", "providers", "jobs", "tenants", "host"),
 )
 LEVELS = ("INFO", "WARNING", "ERROR")
 WITHHELD = "(text withheld)"

@@ -180,7 +180,13 @@ def owner_arranges_files(page, tmp_path):
     save(page, "Replace")
     aside(drain)
     expect(page.get_by_text("The file is empty.")).to_be_visible()
-    choose(page, NAME, "Read again")
+    expect(page.get_by_text("Not replaced")).to_be_visible()
+    (tmp_path / "damaged.pdf").write_text("%PDF-1.4")
+    page.set_input_files("[data-picker=files]", tmp_path / "damaged.pdf")
+    expect(page.get_by_text("1 of 1 uploaded")).to_be_visible()
+    aside(drain)
+    page.reload()
+    choose(page, "damaged.pdf", "Read again")
     expect(page.get_by_role("link", name="1 being read")).to_be_visible()
 
 

@@ -97,7 +97,7 @@ def a_pdf(path):
 @pytest.mark.timeout(900)
 @pytest.mark.slow
 def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_same_answers(
-    s3_url, tmp_path
+    s3_url, tmp_path, monkeypatch
 ):
     files = {"a.md": invoice("Lamp", "Desk").encode(), "b.md": invoice("Chair").encode()}
     others = {"letter.pdf": a_pdf(tmp_path / "letter.pdf")}
@@ -173,7 +173,8 @@ def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_
             assert Client([restored.serve().url], key).answers() == expected
             assert {request.headers["authorization"] for request in model.requests} == {"Bearer hush"}
 
-            with psycopg.connect(Services(restored.home).database_url) as owner:
+            monkeypatch.setenv("DATABASE_URL", url := Services(restored.home).database_url)
+            with psycopg.connect(url) as owner:
                 with pytest.raises(HostError, match="installation is not empty"):
                     restore(owner=owner, backup=verified(archive))
                 owner.rollback()

@@ -4,7 +4,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-import chat
+import api
 from accounts.keys import revoke_key
 from api.mcp.endpoint import MOST_BYTES
 from tests.support.mcp_client import PLAIN, McpUser
@@ -55,7 +55,11 @@ def test_each_refusal_has_its_status_and_says_why(url, member, settings):
 
 
 def test_only_the_protocol_module_imports_the_sdk():
-    imports = re.compile(r"^(from|import) (mcp\b|chat\.mcp\.protocol|chat\.mcp import .*\bprotocol)", re.M)
-    root = Path(chat.__file__).parent.parent
-    sources = (path for package in ("chat", "config", "agents") for path in (root / package).rglob("*.py"))
+    imports = re.compile(r"^(from|import) (mcp\b|api\.mcp\.protocol|api\.mcp import .*\bprotocol)", re.M)
+    root = Path(api.__file__).parent.parent
+    sources = (
+        path
+        for package in ("api", "chat", "config", "ops", "agents")
+        for path in (root / package).rglob("*.py")
+    )
     assert [path.name for path in sources if imports.search(path.read_text())] == ["protocol.py"]

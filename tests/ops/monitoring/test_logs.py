@@ -3,6 +3,7 @@ import json
 import logging
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from asgiref.sync import async_to_sync
@@ -16,6 +17,7 @@ from host.daemons import PROJECT_FOLDER
 from jobs.models import Job, Queue
 from jobs.registry import JobKind, job_kinds
 from jobs.runs import add_job, starting
+from ops.monitoring import logs
 from ops.monitoring.logs import WITHHELD, CountingHandler, JsonLines, TextLines
 from tenants.isolation import in_tenant
 from tests.support.asking import Chat, invoice
@@ -147,3 +149,9 @@ int(sys.argv[1])
     assert MARKER not in done.stderr
     levels = [json.loads(line)["level"] for line in done.stderr.splitlines()]
     assert levels == ["ERROR", "WARNING", "ERROR", "ERROR"]
+
+
+def test_every_package_logs_under_our_rules():
+    root = Path(logs.__file__).parents[2]
+    packages = {path.parent.name for path in root.glob("*/__init__.py")} - {"tests", "benchmarks"}
+    assert set(logs.OUR_PACKAGES) == packages

@@ -11,13 +11,14 @@ from django.db.models import F
 from jobs.models import Run
 from tenants.isolation import in_tenant
 from tests.support.factories import make_collection, make_member, make_tenant
-from tests.support.reviews import d, deciding, reviewing
+from tests.support.reviews import d, reviewing
+from workflows.review import decisions
 from tests.support.workflows import CANTEENS
 member = make_member(make_tenant())
 with in_tenant(member.tenant_id):
     make_collection(member, CANTEENS)
     run = reviewing(member, before=[d.SearchStep(id="find", query="Friday", mode="keyword")])
-    run.do(deciding.edit, text="Trout.")
+    run.do(decisions.edit, text="Trout.")
     Run.objects.update(created_at=F("created_at") - timedelta(days=9))
     print(member.tenant_id, run.version)
 """
@@ -26,14 +27,14 @@ from jobs.leases import sweep
 from tenants.isolation import in_tenant
 from tests.support.factories import drain
 from workflows.output_access import result_of
-from workflows.review import deciding
+from workflows.review import decisions
 from workflows.review.models import Review
 sweep()
 with in_tenant({tenant}):
     drain()
     review = Review.objects.get()
     waited = review.run.state
-    deciding.confirm(actor=review.run.member, review_id=review.pk, version={version})
+    decisions.confirm(actor=review.run.member, review_id=review.pk, version={version})
     drain()
     review.run.refresh_from_db()
     print(waited, review.run.state, result_of(review.run, "report").output["text"])
