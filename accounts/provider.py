@@ -67,7 +67,7 @@ def remove_provider(*, actor: Member) -> None:
 def omitted_groups(
     provider: SignInProvider, claims: Mapping[str, Any], access_token: str
 ) -> dict[str, Any] | None:
-    """The groups claim, if it was left out for its size, as Entra does over 200. None if it cannot be had."""
+    """Fetches a groups claim that was omitted for its size, as Entra does above 200. None on failure."""
     name = provider.groups_claim
     omitted = name in claims.get("_claim_names", {}) or (name == "groups" and claims.get("hasgroups"))
     values = list(GroupClaim.objects.values_list("value", flat=True))

@@ -30,9 +30,9 @@ class LoopKind:
     ended: Callable[[Run, Loop], None] | None = None
     # Filters the model's partial text before it is shown.
     prose: Callable[[Loop, str], str] | None = None
-    # Called under the run's lock for each call that did not fail, to keep what the answer will show.
+    # Called under the run's lock for each successful call, to store what the answer will show.
     keep: Callable[[Run, str, ToolResult], None] | None = None
-    # The documents in this loop's conversation, if those are not all that have reached the run.
+    # The documents in this loop's conversation, if that is only a subset of the run's.
     documents: Callable[[Loop], set[int]] | None = None
 
 

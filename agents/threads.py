@@ -154,7 +154,7 @@ def set_answer(run: Run, text: str) -> None:
 def history(run: Run, scope: Scope, *, most: int = 6) -> list[Message]:
     """The thread's latest earlier messages, oldest first, for a model.
 
-    An answer is blanked unless every document that reached it can still be read.
+    An answer is blanked unless every document that its run accessed can still be read.
     """
     earlier = Message.objects.filter(thread_id=AnswerData.of(run).thread, created_at__lt=run.created_at)
     messages = list(earlier.order_by("-pk")[:most])[::-1]

@@ -21,7 +21,7 @@ MOST_THREADS = 4
 @dataclass
 class Round:
     done: list[tuple[ToolCall, ToolResult]]
-    # Calls that need consent or a child run. The loop takes them up one at a time.
+    # Calls that need consent or a child run. The loop handles them one at a time.
     deferred: list[ToolCall]
 
 

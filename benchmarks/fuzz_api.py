@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.fuzzing.client import Client
-from benchmarks.fuzzing.interfaces import fuzz_doors
+from benchmarks.fuzzing.interfaces import fuzz_interfaces
 from benchmarks.fuzzing.pages import fuzz_pages, read_pages
 from benchmarks.fuzzing.rest import Fuzzer
 from host.daemons import python_command, with_project
@@ -37,7 +37,7 @@ def fuzz(client: Client, options: argparse.Namespace) -> None:
             fuzzer.fuzz(name, options.size)
     fuzz_pages(client, options.seed, options.size // 3, options.only)
     if re.search(options.only, "interfaces"):
-        fuzz_doors(client, random.Random(options.seed), options.size)
+        fuzz_interfaces(client, random.Random(options.seed), options.size)
     fuzzer.keep_some(options.size // 10)
     read_pages(client, options.only)
 

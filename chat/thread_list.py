@@ -25,7 +25,7 @@ class ThreadList:
 
 
 def matching_threads(member: Member, words: str) -> QuerySet[Thread]:
-    """Latest first. Each word must stand in the title, a request or an answer's prose."""
+    """Latest first. Each word must occur in the title, a request or an answer's text."""
     threads = Thread.objects.filter(member=member).order_by("-changed_at", "pk")
     shown = ~Exists(lost_citations(Scope.for_member(member)).filter(message=OuterRef("pk")))
     for word in words.split()[:10]:

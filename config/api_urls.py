@@ -10,12 +10,12 @@ from accounts.api import keys
 from administration.api import people, reports, tenants
 from administration.expiry.api import Expiry
 from agents.api import profiles
-from agents.retrieval.api import Retrievals, SearchStrategy
+from agents.retrieval.api import Retrievals, SearchStrategyApi
 from chat.api import answers, threads
 from knowledge.api import access, administration, collections, documents
 from knowledge.datasets import api as datasets
 from knowledge.metadata.api import Metadata
-from knowledge.search.api import Search
+from knowledge.search.api import SearchApi
 from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
@@ -70,11 +70,11 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("documents/<int:pk>/metadata/", Metadata.as_view(), name="documents-metadata"),
     path("collections/<slug:name>/embedding/", Embedding.as_view(), name="collections-embedding"),
-    path("search/", Search.as_view(), name="search"),
+    path("search/", SearchApi.as_view(), name="search"),
     path("admin/sso/", people.Provider.as_view(), name="admin-sso"),
     path("admin/budget/", reports.Budget.as_view(), name="admin-budget"),
     path("admin/expiry/", Expiry.as_view(), name="admin-expiry"),
-    path("admin/search-strategy/", SearchStrategy.as_view(), name="admin-search-strategy"),
+    path("admin/search-strategy/", SearchStrategyApi.as_view(), name="admin-search-strategy"),
     path("admin/task-models/", endpoints.TaskModels.as_view(), name="admin-task-models"),
     path("platform/task-models/", endpoints.PlatformTaskModels.as_view(), name="platform-task-models"),
     path("collections/<slug:name>/source/", sources.CollectionSource.as_view(), name="source"),

@@ -2,4 +2,4 @@
 
 
 class HostError(Exception):
-    """Something on this machine stands in the way. The text names the cause and the next step."""
+    """A problem with this machine. The message names the cause and the next step."""

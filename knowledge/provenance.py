@@ -31,8 +31,8 @@ def basis_of_model_text(
 ) -> set[int]:
     """The `cited` documents, and those among the ones `read` that the text names or quotes.
 
-    Words that also stand in the request or in a cited document are taken to come from there. A document
-    that was deleted while the model wrote cannot be compared, and counts as quoted.
+    Words that also occur in the request or in a cited document are attributed to those. A document that was
+    deleted while the model wrote cannot be compared, and counts as quoted.
     """
     basis = set(cited)
     others = set(read) - basis

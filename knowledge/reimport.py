@@ -16,7 +16,7 @@ from parsing.formats.registry import READER_VERSION
 
 
 def outdated(collection: Collection, *, used_too: bool = True) -> QuerySet[Document]:
-    """A document counts as used once it has reached an answer or a table."""
+    """Documents from an older parser. One counts as used once an answer or a table has accessed it."""
     documents = Scope.for_system(collection).documents().exclude(content__file="")
     documents = documents.filter(
         content__reader_version__lt=READER_VERSION, content__dataset=False, incoming=None

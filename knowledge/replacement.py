@@ -16,7 +16,7 @@ from tenants.errors import Refusal
 from tenants.models import Member
 
 
-def _hold(actor: Member, document: Document) -> None:
+def _lock(actor: Member, document: Document) -> None:
     lock_collections(document.collection_id)
     reload(document)
     require_role(actor, document, Role.EDITOR)
@@ -25,7 +25,7 @@ def _hold(actor: Member, document: Document) -> None:
 @transaction.atomic
 def replace_file(*, actor: Member, document: Document, opener: Opener) -> None:
     """The document keeps its name and its grants. Updates `document`."""
-    _hold(actor, document)
+    _lock(actor, document)
     if is_archive(document.path):
         # Its members would land in a new folder, without the document's restriction.
         raise Refusal(_("A ZIP file becomes a folder. Delete this entry, and upload the file instead."))
@@ -36,7 +36,7 @@ def replace_file(*, actor: Member, document: Document, opener: Opener) -> None:
 
 @transaction.atomic
 def read_again(*, actor: Member, document: Document) -> None:
-    _hold(actor, document)
+    _lock(actor, document)
     content = document.content
     if content.state != Content.State.FAILED or document.incoming_id:
         raise Refusal(_("Only an unreadable file can be read again."))

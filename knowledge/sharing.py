@@ -60,7 +60,7 @@ def reload(target: Shareable) -> None:
         raise not_available(target.name) from None
 
 
-def _hold_as_owner(actor: Member | None, target: Shareable) -> None:
+def _lock_as_owner(actor: Member | None, target: Shareable) -> None:
     lock_collections(target.pk if isinstance(target, Collection) else target.collection_id)
     reload(target)
     require_role(actor, target, Role.OWNER)
@@ -140,8 +140,8 @@ def audited_place(target: Shareable) -> dict[str, Any]:
     return {"collection": target.collection.name, "document": target.pk}
 
 
-def _hold_for_grant(actor: Member | None, target: Shareable, holder: Member | Group) -> None:
-    _hold_as_owner(actor, target)
+def _lock_for_grant(actor: Member | None, target: Shareable, holder: Member | Group) -> None:
+    _lock_as_owner(actor, target)
     if holder.tenant_id != target.tenant_id:
         raise not_available(holder.pk)
     require_listed(target)
@@ -152,7 +152,7 @@ def _hold_for_grant(actor: Member | None, target: Shareable, holder: Member | Gr
 
 @transaction.atomic
 def grant(*, actor: Member | None, target: Shareable, holder: Member | Group, role: Role) -> None:
-    _hold_for_grant(actor, target, holder)
+    _lock_for_grant(actor, target, holder)
     set_role(target, holder, role)
     _require_an_owner_left(actor, target)
     audit(actor, "grant.set", holder=holder_name(holder), role=role, **audited_place(target))
@@ -160,7 +160,7 @@ def grant(*, actor: Member | None, target: Shareable, holder: Member | Group, ro
 
 @transaction.atomic
 def revoke(*, actor: Member | None, target: Shareable, holder: Member | Group) -> None:
-    _hold_for_grant(actor, target, holder)
+    _lock_for_grant(actor, target, holder)
     set_role(target, holder, None)
     _require_an_owner_left(actor, target)
     audit(actor, "grant.revoked", holder=holder_name(holder), **audited_place(target))
@@ -169,7 +169,7 @@ def revoke(*, actor: Member | None, target: Shareable, holder: Member | Group) -
 @transaction.atomic
 def restrict(*, actor: Member | None, target: Folder | Document) -> None:
     """From now on the target needs a grant of its own. The actor gets the first, as its owner."""
-    _hold_as_owner(actor, target)
+    _lock_as_owner(actor, target)
     if not target.path:
         raise Refusal(_("The top folder cannot be restricted. Change who the collection is shared with."))
     target.restricted = True
@@ -182,7 +182,7 @@ def restrict(*, actor: Member | None, target: Folder | Document) -> None:
 @transaction.atomic
 def unrestrict(*, actor: Member | None, target: Folder | Document) -> None:
     """The target inherits its roles again, and its own grants are deleted."""
-    _hold_as_owner(actor, target)
+    _lock_as_owner(actor, target)
     if not target.restricted:
         return
     for table in GRANTS[type(target)]:

@@ -104,7 +104,7 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
     # Import before deleting, so that a renamed file reuses its parsed content.
     imported = import_with_progress(actor=None, collection=collection, files=changed)
     if (outdated := documents.exclude(replacement_failure="")).exists():
-        # The table is about the files as they are now, so an earlier version must not stand in for one.
+        # The table must reflect the current files, so an earlier version may not be used instead.
         remove_documents(outdated)
         imported = import_with_progress(actor=None, collection=collection, files=changed)
     refused += imported.refused
@@ -119,7 +119,7 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
 
 @transaction.atomic
 def forget(*, source: Path | None) -> int:
-    """Remove what was kept for a path, or for all of them. Returns the number of documents."""
+    """Deletes the stored data of a path, or of all paths. Returns the number of documents."""
     collections = (
         Collection.objects.all() if source is None else Collection.objects.filter(name=_name_of(source))
     )

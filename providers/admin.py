@@ -230,7 +230,7 @@ class AddressForm(forms.Form):
 
 
 @admin.register(AllowedAddress, site=platform_site)
-class AllowedAddresses(WithFormPage, PlatformAdmin):
+class AllowedAddressAdmin(WithFormPage, PlatformAdmin):
     entry = SidebarLink(
         "models",
         gettext_lazy("Allowed addresses"),

@@ -136,7 +136,7 @@ class Group(TenantModel):
 
 
 class AuditEntry(PlatformOrTenantModel):
-    """A trigger refuses every change and deletion, except that the entries go with their tenant."""
+    """Append-only: a trigger rejects every update and deletion, except deletion of the tenant."""
 
     tenants_read_platform_rows = False
 

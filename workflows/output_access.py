@@ -108,7 +108,7 @@ def fill(run: Run, text: str, item: Item | None = None, *, shown: bool = False) 
 
 
 def available(output: Output, scope: Scope) -> Output:
-    """What the scope's member may read of it today. Refuses if that is nothing."""
+    """What the scope's member may currently read of it. Refuses if that is nothing."""
     if rest := without(output, lost(scope, output.documents)):
         return rest
     raise Refusal(no_longer_available())

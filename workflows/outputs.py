@@ -175,7 +175,7 @@ def without(output: Output, lost: Set[int], *, replaced: bool = False) -> Output
     """
     if lost.isdisjoint(output.documents):
         return output
-    # A notice can name or quote any document that reached the step.
+    # A notice can name or quote any document that the step accessed.
     notices = output.notices if replaced and lost.isdisjoint(output.copied) else []
     if lost.isdisjoint(output.copied if replaced else output.basis):
         return replace(output, notices=notices)

@@ -61,7 +61,7 @@ def settings_of(run: Run) -> WorkflowSettings:
 
 
 def definition_of(holder: Profile | Run) -> Definition:
-    """A profile's as it stands now, or the one that a run started with."""
+    """A profile's current definition, or the one that a run started with."""
     if isinstance(holder, Profile):
         return Definition.model_validate(holder.settings.get("definition", {}))
     return Definition.model_validate(AnswerData.of(holder).settings["definition"])

@@ -5,19 +5,19 @@ from pydantic import BaseModel, Field
 from knowledge.datasets.query_runner import MOST_ROWS
 
 
-class Nothing(BaseModel):
+class NoArguments(BaseModel):
     pass
 
 
-class InCollection(BaseModel):
+class DatasetArguments(BaseModel):
     collection: str = Field(description="The collection's technical name.")
 
 
-class OfTable(InCollection):
+class OfTable(DatasetArguments):
     table: str = Field(description="The table's name, as list_datasets gives it.")
 
 
-class GetSchema(InCollection):
+class GetSchema(DatasetArguments):
     dataset: str | None = Field(None, description="One table or file. Without it, all tables are described.")
 
 
@@ -30,7 +30,7 @@ class GetSample(OfTable):
     random: bool = Field(False, description="Rows from anywhere in the table instead of its first ones.")
 
 
-class ExecuteSql(InCollection):
+class ExecuteSql(DatasetArguments):
     sql: str = Field(description="One SELECT in DuckDB's dialect, optionally after WITH clauses.")
     limit: int = Field(100, ge=1, le=MOST_ROWS, description="The most rows to return.")
 

@@ -42,7 +42,7 @@ def _tool(
     return register
 
 
-def _tables(context: ToolContext, given: inputs.InCollection) -> dict[str, Table]:
+def _tables(context: ToolContext, given: inputs.DatasetArguments) -> dict[str, Table]:
     return tables_of(context.scope, collection_named(context.scope, given.collection))
 
 
@@ -66,14 +66,14 @@ def _with_its_view(context: ToolContext, given: inputs.OfTable) -> ToolResult:
 
 
 @_tool(
-    inputs.Nothing,
+    inputs.NoArguments,
     gettext_noop("Listed the datasets"),
     gettext_noop(
         "Lists the collections that have tables for SQL, and each table with its file, sheet and number of "
         "rows."
     ),
 )
-def list_datasets(context: ToolContext, given: inputs.Nothing) -> ToolResult:
+def list_datasets(context: ToolContext, given: inputs.NoArguments) -> ToolResult:
     listed, documents = [], []
     for collection in context.scope.collections().order_by("name"):
         tables = tables_of(context.scope, collection)

@@ -26,7 +26,7 @@ class InCollection(BaseModel):
     collection: str = Field(min_length=1, description="The collection's technical name.")
 
 
-class Search(InCollection):
+class SearchContent(InCollection):
     query: str = Field(min_length=1, max_length=LONGEST_QUERY, description="A question or search words.")
     top_k: int = Field(5, ge=1, le=20, alias="topK", description="How many passages to return.")
     search_mode: Literal["similarity", "keyword", "hybrid"] = Field(

@@ -8,7 +8,7 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from agents.document_tools.access import document_collection_named
-from agents.document_tools.arguments import ByMetadata, BySource, InCollection, Nothing, Paged, Search
+from agents.document_tools.arguments import ByMetadata, BySource, InCollection, Nothing, Paged, SearchContent
 from agents.tools import ToolContext, ToolResult
 from knowledge.failures import failure_of
 from knowledge.metadata.filters import matching
@@ -49,7 +49,7 @@ def _passages(hits: Sequence[Hit], event: dict[str, Any], **more: Any) -> ToolRe
     )
 
 
-def search_content(context: ToolContext, wanted: Search) -> ToolResult:
+def search_content(context: ToolContext, wanted: SearchContent) -> ToolResult:
     scope, event = _scope_of(context, wanted)
     found = search(scope, wanted.query, mode=wanted.search_mode, limit=wanted.top_k, filter=wanted.filter)
     notice = {"notice": found.notice} if found.notice else {}

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from agents.document_tools import contents
-from agents.document_tools.arguments import ByMetadata, BySource, Nothing, Search
+from agents.document_tools.arguments import ByMetadata, BySource, Nothing, SearchContent
 from agents.progress import passages_in
 from agents.tools import Tool, declare
 
@@ -30,7 +30,7 @@ SEARCH_CONTENT = declare(
             "Search one collection and get the best passages, each with its source and page. It returns a "
             "few good matches, never all: it cannot count documents or list every record."
         ),
-        Search,
+        SearchContent,
         contents.search_content,
         _describe_search,
         offered=True,

@@ -23,7 +23,7 @@ class SearchStrategySerializer(serializers.Serializer[Any]):
     agentic = serializers.BooleanField()
 
 
-class SearchStrategy(AdminApi):
+class SearchStrategyApi(AdminApi):
     """Whether retrieval agents search agentically, unless their profile says otherwise."""
 
     serializer_class = SearchStrategySerializer

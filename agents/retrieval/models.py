@@ -1,4 +1,4 @@
-"""A tenant's search strategy, and what a run retrieved. Passages are spans: no document's text is kept."""
+"""A tenant's search strategy, and what a run retrieved. Passages are stored as spans, without text."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _

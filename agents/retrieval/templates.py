@@ -6,6 +6,6 @@ prompt = Prompts(__file__)
 
 
 def with_instructions(system: str, instructions: str) -> str:
-    """Also with today's date, by which a rule is in force or superseded."""
+    """Also adds today's date, so the model can tell which rules are in force."""
     system = f"{system}\n{todays_date()}"
     return f"{system}\n\n{prompt('instructions', instructions=instructions)}" if instructions else system

@@ -25,7 +25,7 @@ class ShownQuery:
     collection: str
     # Empty if the model may have taken its words from a document that the viewer cannot read.
     sql: str
-    # None if a document that it read is gone, changed or closed to the viewer.
+    # None if a document that it read was deleted or changed, or the viewer may not read it.
     columns: list[str] | None = None
     rows: list[list[Any]] = field(default_factory=list)
     truncated: bool = False

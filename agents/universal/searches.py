@@ -1,4 +1,4 @@
-"""The searches of an answer and the chunks that they gave, as someone may see them today."""
+"""An answer's searches and their chunks, filtered by the viewer's current permissions."""
 
 import json
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class ShownSearch:
     line: str
     filter: str
     passages: list[FoundPassage]
-    # How many of its chunks are gone, changed or closed to the viewer.
+    # How many of its chunks were deleted or changed, or may not be read by the viewer.
     missing: int
 
 

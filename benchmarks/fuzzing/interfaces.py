@@ -40,7 +40,7 @@ def _call(method: str, **params: Any) -> dict[str, Any]:
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 
-def fuzz_doors(client: Client, chance: random.Random, size: int) -> None:
+def fuzz_interfaces(client: Client, chance: random.Random, size: int) -> None:
     def send(name: str, path: str, body: Any) -> Any:
         return client.send(Call(f"interface {name}", "key", "POST", path, body=body), undo=False)
 

@@ -122,7 +122,7 @@ def _next_part(answer: Answer, facts: Facts, extraction: Extraction) -> int:
         last = ends[index]
         facts.part, facts.first, facts.last = index + 1, ends[index - 1] + 1 if index else 1, last
     if last > reached:
-        # Documents that were deleted before their turn count as answered, and so as gone.
+        # Documents deleted before they were read count as answered, so they are reported as gone.
         present = extraction.entries.filter(superseded=False, position__range=(reached + 1, last))
         answer.documents += last - reached - present.count()
         extraction.reached = last

@@ -42,7 +42,7 @@ def storable(value: BaseModel) -> dict[str, Any]:
     return data
 
 
-def hold_waiting(entries: Sequence[Entry]) -> set[int]:
+def lock_waiting(entries: Sequence[Entry]) -> set[int]:
     """Locks the entries that are still waiting against deletion until the transaction ends."""
     with connection.cursor() as cursor:
         cursor.execute(_STILL_WAITING, [[entry.pk for entry in entries]])
@@ -61,7 +61,7 @@ def _fields(outcome: Outcome) -> dict[str, Any]:
 
 
 def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
-    waiting = hold_waiting([outcome.entry for outcome in outcomes])
+    waiting = lock_waiting([outcome.entry for outcome in outcomes])
     progress = ExtractionData.of(run).progress
     rows, kept = [], []
     for outcome in outcomes:

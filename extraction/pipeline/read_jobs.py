@@ -17,7 +17,7 @@ from extraction.llm.reader import Options, Window, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
 from extraction.pipeline.faults import RunOver, sorting_faults
 from extraction.pipeline.likeness import add_likeness, uncertain_records
-from extraction.pipeline.outcomes import Outcome, hold_waiting, record_outcomes, storable
+from extraction.pipeline.outcomes import Outcome, lock_waiting, record_outcomes, storable
 from extraction.pipeline.readers import Reader, StoredLayouts, plan_to_read
 from extraction.pipeline.visible_rows import readable
 from extraction.plan import Plan
@@ -173,7 +173,7 @@ def _parts(task: _Task, windows: list[WindowRead]) -> dict[DocumentPart, list[Wi
 
 def _add_windows(work: Work, entry: Entry, windows: list[dict[str, Any]]) -> None:
     with work.commit() as run:
-        if hold_waiting([entry]):
+        if lock_waiting([entry]):
             WindowRead.objects.bulk_create(WindowRead(entry=entry, window=w) for w in windows)
             unread = entry.windows.filter(result__isnull=True).order_by("pk").values_list("pk", flat=True)
             add_jobs(run, READ_WINDOW, [{"entry": entry.pk, "window": pk} for pk in unread])

@@ -1,4 +1,4 @@
-"""An answer's rows and documents as someone may see them today."""
+"""An answer's rows and documents, filtered by the viewer's current permissions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ def readable(entries: QuerySet[Entry], scope: Scope) -> QuerySet[Entry]:
 
 
 def rows_of(entries: QuerySet[Entry], *, shown_by: Answer | None) -> QuerySet[Row]:
-    """The entries' rows that stand in this answer or, with None, in none yet."""
+    """The entries' rows that belong to this answer or, with None, to no answer yet."""
     # The addition stops PostgreSQL from using the answer's index, which it would scan for each entry.
     rows = Row.objects.filter(entry__in=entries).alias(shown_by=F("answer_id") + 0)
     return rows.filter(shown_by=shown_by and shown_by.pk)

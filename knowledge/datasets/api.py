@@ -69,7 +69,7 @@ class DatasetTableSerializer(serializers.Serializer[Any]):
     notes = serializers.ListField(child=serializers.CharField())
 
 
-class Tables(CollectionApi):
+class DatasetTables(CollectionApi):
     serializer_class = DatasetTableSerializer
 
     @extend_schema(responses=DatasetTableSerializer(many=True))
@@ -89,7 +89,7 @@ class SqlSerializer(serializers.Serializer[Any]):
     notes = serializers.ListField(child=serializers.CharField(), read_only=True)
 
 
-class Query(CollectionApi):
+class DatasetQuery(CollectionApi):
     serializer_class = SqlSerializer
 
     def post(self, request: Request, name: str) -> Response:
@@ -188,8 +188,8 @@ class Switch(PlatformApi):
 
 
 urlpatterns = [
-    path("collections/<slug:name>/tables/", Tables.as_view(), name="datasets-tables"),
-    path("collections/<slug:name>/query/", Query.as_view(), name="datasets-query"),
+    path("collections/<slug:name>/tables/", DatasetTables.as_view(), name="datasets-tables"),
+    path("collections/<slug:name>/query/", DatasetQuery.as_view(), name="datasets-query"),
     path("collections/<slug:name>/rows/", Rows.as_view(), name="datasets-rows"),
     path("collections/<slug:name>/reload/", Reload.as_view(), name="datasets-reload"),
     path("collections/<slug:name>/transforms/", Transforms.as_view(), name="datasets-transforms"),

@@ -42,7 +42,7 @@ class Load(TenantModel):
     columns = models.JSONField()
     # Each has a `code`, for which `knowledge.datasets.notes` has the message.
     notes = models.JSONField()
-    # The file's first rows as they stand, each with its number.
+    # The file's first rows, unprocessed, each with its number.
     head = models.JSONField()
 
 

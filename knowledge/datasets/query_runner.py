@@ -47,7 +47,7 @@ REFUSALS = {
 
 
 @dataclass(frozen=True)
-class QueryResult:
+class SqlResult:
     columns: list[str]
     # Python's values: an exact number is an int or a Decimal.
     rows: list[list[Any]]
@@ -68,7 +68,7 @@ class QueryResult:
         return {"columns": self.columns, "rows": rows, "truncated": self.truncated, "notes": self.notes}
 
 
-def run_query(scope: Scope, collection: Collection, sql: str, *, limit: int = 100) -> QueryResult:
+def run_query(scope: Scope, collection: Collection, sql: str, *, limit: int = 100) -> SqlResult:
     """Raises a `Refusal` that says what to fix."""
     require_queries()
     try:
@@ -77,9 +77,7 @@ def run_query(scope: Scope, collection: Collection, sql: str, *, limit: int = 10
         return query_rows(tables_of(scope, collection), sql, limit=limit)
 
 
-def query_rows(
-    tables: dict[str, Table], sql: str, *, limit: int = 100, thorough: bool = False
-) -> QueryResult:
+def query_rows(tables: dict[str, Table], sql: str, *, limit: int = 100, thorough: bool = False) -> SqlResult:
     """Like `run_query`, over tables that the caller supplies. It ignores the sysadmin's switch."""
     if not 0 <= limit <= MOST_ROWS:
         raise Refusal(_("A query returns at most %(limit)s rows.") % {"limit": MOST_ROWS})
@@ -106,9 +104,7 @@ def query_rows(
     elif reply.cut:
         note = _("The result was cut after row %(count)s, because it may have at most %(limit)s MB.")
         notes.append(note % {"count": len(reply.rows), "limit": MOST_BYTES // 2**20})
-    return QueryResult(
-        reply.columns, reply.rows, bool(reply.cut), sorted(stage.documents), notes, reply.types
-    )
+    return SqlResult(reply.columns, reply.rows, bool(reply.cut), sorted(stage.documents), notes, reply.types)
 
 
 def check_select(sql: str) -> list[str]:
@@ -130,7 +126,7 @@ def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
     return named
 
 
-def sample_of(tables: dict[str, Table], name: str, *, rows: int, random: bool = False) -> QueryResult:
+def sample_of(tables: dict[str, Table], name: str, *, rows: int, random: bool = False) -> SqlResult:
     order = " ORDER BY random()" if random else ""
     return query_rows(tables, f"SELECT * FROM {quoted(name)}{order} LIMIT {rows}", limit=rows)
 

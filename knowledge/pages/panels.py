@@ -61,7 +61,7 @@ def _change_access(request: MemberRequest, target: Shareable) -> None:
 @never_cache
 @member_view
 def access(request: MemberRequest, kind: str, pk: int) -> HttpResponse:
-    """A collection's top folder stands for the collection."""
+    """The access panel. A root folder means its collection."""
     member, entry = request.member, _target(request, kind, pk)
     target = entry if entry.path else entry.collection
     if request.method == "POST":

@@ -64,7 +64,7 @@ class FoundSerializer(serializers.Serializer[Any]):
     results = HitSerializer(many=True)
 
 
-class Search(MemberApi):
+class SearchApi(MemberApi):
     """The best passages in the documents that you can read."""
 
     serializer_class = FoundSerializer

@@ -36,7 +36,7 @@ def chunks_with_ids(scope: Scope, ids: Iterable[int]) -> list[Hit]:
 
 
 def hits_in(documents: QuerySet[Document], ids: list[int]) -> list[Hit]:
-    """The chunks as they stand in these documents, which come from a scope."""
+    """The chunks as hits in these documents, which must come from a scope."""
     return hits_of(compiled(documents), ids)
 
 

@@ -52,7 +52,7 @@ def _postings(chunks: Sequence[Chunk], language: str) -> Postings:
 
 
 def with_heading(heading: str, text: str) -> str:
-    """A chunk is also found by the heading that it stands under."""
+    """Adds the chunk's heading to its indexed text."""
     title = heading.rpartition(" > ")[2]
     return text if title in text else f"{title}\n{text}"
 

@@ -53,7 +53,7 @@ class SourceProblem(Exception):
         self.code, self.detail = code, detail
 
 
-class RetryLater(SourceProblem):
+class TemporaryProblem(SourceProblem):
     """A temporary failure. `seconds` is the server's Retry-After, if it sent one."""
 
     def __init__(self, code: str, seconds: float | None = None) -> None:
@@ -62,7 +62,7 @@ class RetryLater(SourceProblem):
 
 
 class ItemProblem(Exception):
-    """One file or principal cannot be had, and the sync goes on without it."""
+    """One file or principal could not be fetched; the sync continues without it."""
 
 
 def problem_message(code: str, detail: str = "") -> str:

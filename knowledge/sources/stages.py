@@ -21,7 +21,7 @@ from knowledge.sources.downloads import Fetched, store
 from knowledge.sources.listings import end_listing, files_of, record_listing
 from knowledge.sources.models import Item, Principal, Source
 from knowledge.sources.moves import arrange, remove_empty_folders
-from knowledge.sources.problems import ItemProblem, RetryLater, SourceProblem
+from knowledge.sources.problems import ItemProblem, SourceProblem, TemporaryProblem
 from parsing.errors import Unreadable
 
 BATCH = 25
@@ -60,7 +60,7 @@ class Step:
     may_skip: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     # Set if the source asked for a pause after a part of the batch.
-    pause: RetryLater | None = None
+    pause: TemporaryProblem | None = None
 
     def each(
         self, rows: Iterable[Row], ask: Callable[[Row], Answer], unanswered: Answer
@@ -70,7 +70,7 @@ class Step:
         for row in rows:
             try:
                 answers.append((row, ask(row)))
-            except RetryLater as wait:
+            except TemporaryProblem as wait:
                 if not answers and self.may_skip and wait.code == "unreachable":
                     self.counts["skipped"] += 1
                     return [(row, unanswered)]

@@ -18,7 +18,7 @@ from knowledge.models import Content
 from knowledge.sharing import lock_collections
 from knowledge.sources.folders import ServerFolder
 from knowledge.sources.models import NextSync, Source
-from knowledge.sources.problems import RetryLater, SourceProblem
+from knowledge.sources.problems import SourceProblem, TemporaryProblem
 from knowledge.sources.stages import STAGES, Step, SyncData
 from tenants.isolation import in_tenant
 
@@ -93,7 +93,7 @@ def _remote(source: Source) -> Any:
     return Library(source)
 
 
-def _go_on(run: Run, pause: RetryLater | None, waits: int) -> None:
+def _go_on(run: Run, pause: TemporaryProblem | None, waits: int) -> None:
     """A new job rather than a new attempt, since being throttled is no failure."""
     add_job(run, STEP, waits=waits)
     if pause:
@@ -138,7 +138,7 @@ def take_step(work: Work) -> None:
         _perform(work, source)
     except SourceProblem as problem:
         with work.commit() as run:
-            if isinstance(problem, RetryLater) and work.args["waits"] < MOST_WAITS[problem.code]:
+            if isinstance(problem, TemporaryProblem) and work.args["waits"] < MOST_WAITS[problem.code]:
                 _go_on(run, problem, work.args["waits"] + 1)
             else:
                 _fail(run, problem.code, problem.detail)

@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 
 def as_json(table: ResultTable, rows: list[Row] | None = None) -> Json:
-    """The whole table, or some of its rows. Rejected rows stand apart, so that `rows` can be trusted."""
+    """The whole table, or some of its rows. Rejected rows are listed separately from `rows`."""
     rows = table.rows if rows is None else rows
     counts = Counter(row.document for row in table.kept_rows)
     result: Json = {

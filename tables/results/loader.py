@@ -1,4 +1,4 @@
-"""Builds the table of an answer from what the viewer may read today, with people's edits."""
+"""Builds an answer's table from what the viewer may currently read, with people's edits."""
 
 import re
 from collections.abc import Collection
@@ -72,7 +72,7 @@ def _unordered(findings: Findings, *, for_page: bool) -> ResultTable:
 
 
 def document_table(findings: Findings, entry_id: int) -> ResultTable:
-    """The rows of one document, in whichever answer of the extraction they stand."""
+    """The rows of one document, from all answers of the extraction."""
     table = _table(findings, {entry_id})
     if not table.documents:
         raise not_available(entry_id)
@@ -87,7 +87,7 @@ def find_row(findings: Findings, entry_id: int, place: str) -> Row:
 
 
 def rows_by_key(findings: Findings, keys: Collection[str]) -> list[Row]:
-    """Without those that are gone or closed to the viewer."""
+    """Omits rows that were deleted or that the viewer may not read."""
     entry_ids = {int(found[1]) for key in keys if (found := re.match(r"([0-9]{1,18})-", key))}
     return [row for row in _table(findings, entry_ids).rows if row.key in keys]
 

@@ -41,7 +41,7 @@ MODEL_CALLS = 4
 
 
 def catch_up() -> None:
-    """Only starts a job, since callers hold locks. It looks at all of the tenant's definitions."""
+    """Only starts a job, since callers hold locks. The job checks all of the tenant's definitions."""
     if definitions := list(Definition.objects.values_list("pk", flat=True)):
         slots = f"standing:{current_tenant_id()}"
         with starting(RUN_KIND, member=None, slot_key=slots, slot_limit=MODEL_CALLS) as run:
@@ -59,7 +59,7 @@ def _fail_unread(run: Run) -> None:
 run_kinds[RUN_KIND] = RunKind(ended=_fail_unread, detached=True)
 
 
-def _hold(contents: list[int]) -> list[int]:
+def _lock(contents: list[int]) -> list[int]:
     """Locks the rows that still exist against deletion until the commit."""
     with connection.cursor() as cursor:
         cursor.execute(
@@ -79,7 +79,7 @@ def plan(work: Work) -> None:
         definition.results.exclude(content__in=documents.values("content_id")).delete()
         ready = documents.filter(content__state=Content.State.READY)
         missing = ready.exclude(content__in=definition.results.values("content_id"))
-        contents = _hold(list(missing.values_list("content_id", flat=True)))
+        contents = _lock(list(missing.values_list("content_id", flat=True)))
         new = (ContentResult(definition=definition, content_id=pk, run=run) for pk in contents)
         made = ContentResult.objects.bulk_create(new, batch_size=1000)
         # Queued jobs are stored, so the key keeps the model's former name.

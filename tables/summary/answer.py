@@ -38,7 +38,7 @@ class Offer:
 
 @dataclass
 class Summary:
-    # It opens the answer, over the table. The rest stands under it.
+    # Shown above the table; the rest of the summary is below it.
     checks: CheckLine = field(default_factory=CheckLine)
     counts: str = ""
     remarks: list[str] = field(default_factory=list)
@@ -79,7 +79,7 @@ def summarise(run: Run, scope: Scope, *, most: int | None = MOST_ITEMS) -> Summa
 def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Summary:
     extraction, kind = findings.extraction, findings.answer.kind
     too_many = kind == Answer.Kind.TOO_MANY
-    # A model may have taken the names in its plan from documents that are closed to the viewer by now.
+    # A model may have taken names in its plan from documents that the viewer can no longer read.
     with_names = facts.planner == "builtin" or may_read_all_seen(run, findings.scope)
     checked = checked_documents(findings.entries())
     common = common_notes(checked)

@@ -186,7 +186,7 @@ def test_fetching_for_a_new_home_includes_the_embedded_servers(monkeypatch, tmp_
     assert ("redis" in redis.text, "postgres" in postgres.text) == (True, True)
 
 
-def test_an_s3_server_that_is_down_is_one_failure_with_its_own_mend(member, settings, monkeypatch):
+def test_an_s3_server_that_is_down_is_one_failure_with_its_own_fix(member, settings, monkeypatch):
     make_collection(member, {"a.md": "A"})
     store = file_store({"AUSLESE_S3_URL": f"http://127.0.0.1:{free_port()}/files", **KEYS})
     settings.STORAGES = {**settings.STORAGES, "default": store}

@@ -186,7 +186,7 @@ def test_processes_on_different_homes_share_the_work_and_their_backup_gives_the_
                 assert owner.execute(GUARDS).fetchall() == guards
 
 
-def test_a_missing_shared_secret_is_refused_with_the_mend(settings, monkeypatch):
+def test_a_missing_shared_secret_is_refused_with_the_fix(settings, monkeypatch):
     store = file_store({"AUSLESE_S3_URL": "https://s3.example/files", **KEYS})
     settings.STORAGES = {**settings.STORAGES, "default": store}
     monkeypatch.delenv("AUSLESE_SECRET_KEY", raising=False)

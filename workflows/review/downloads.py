@@ -1,4 +1,4 @@
-"""A report as a file, with what its reader may read today."""
+"""A report as a file, limited to what its reader may currently read."""
 
 from uuid import UUID
 

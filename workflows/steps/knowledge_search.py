@@ -42,7 +42,7 @@ SEARCHED = "searched"
 
 
 def searches_agentically(step: SearchStep) -> bool:
-    """A step that names one way of searching keeps to it."""
+    """A step that specifies a search mode ignores the tenant's strategy."""
     return step.mode == "hybrid" and is_agentic()
 
 

@@ -38,7 +38,7 @@ class TableBlock:
 
     path: Path
     marked: bool
-    # How many of the sheet's rows stand before it, and in it.
+    # The number of sheet rows before the block, and in it.
     start: int
     length: int = 0
     head: list[Cells] = field(default_factory=list)

@@ -115,7 +115,7 @@ def _is_two_level(rows: list[Cells]) -> bool:
     spanning = any(
         upper[at] and not upper[at + 1] and lower[at] and lower[at + 1] for at in range(len(upper) - 1)
     )
-    # A title or a line such as "Status: final" also stands above gaps, but the header does not need it.
+    # A title or a line such as "Status: final" also sits above gaps, but is not part of the header.
     needed = len(set(names)) < len(names) or any(
         label and cell in ("", label) and under
         for label, cell, under in zip(upper, lower, below, strict=True)

@@ -31,7 +31,7 @@ class RootForm(forms.Form):
 
 
 @admin.register(Root, site=platform_site)
-class Roots(WithFormPage, PlatformAdmin):
+class RootAdmin(WithFormPage, PlatformAdmin):
     entry = SidebarLink(
         "platform", _("Server folders"), "folder", _("What tenants' collections may follow."), 40
     )

@@ -16,7 +16,7 @@ from django.conf import settings
 from knowledge.source_lock import has_sharepoint
 from knowledge.sources.graph.credentials import client_credential
 from knowledge.sources.models import Source
-from knowledge.sources.problems import RetryLater, SourceProblem
+from knowledge.sources.problems import SourceProblem, TemporaryProblem
 from parsing.formats.registry import check_size
 from providers.keys import decrypt_key
 from providers.rejections import retry_after
@@ -60,12 +60,12 @@ def _send(session: requests.Session, method: str, url: str, **options: Any) -> r
     try:
         response = session.request(method, url, **options)
     except requests.RequestException:
-        raise RetryLater("unreachable") from None
+        raise TemporaryProblem("unreachable") from None
     if response.status_code in (429, 502, 503, 504):
         response.close()
         seconds = retry_after(response.headers, most=math.inf)
         busy = response.status_code == 429 or seconds is not None
-        raise RetryLater("throttled" if busy else "unreachable", seconds)
+        raise TemporaryProblem("throttled" if busy else "unreachable", seconds)
     return response
 
 

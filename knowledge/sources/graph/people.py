@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from knowledge.sources.graph.client import GraphClient, GraphError, Json
 from knowledge.sources.graph.permissions import principal_of_claim
-from knowledge.sources.problems import ItemProblem, RetryLater, SourceProblem
+from knowledge.sources.problems import ItemProblem, SourceProblem, TemporaryProblem
 
 _FIELDS = "$select=id,mail,userPrincipalName,accountEnabled,userType"
 
@@ -27,7 +27,7 @@ def _of_site_group(client: GraphClient, number: str) -> set[str]:
     """Graph does not list a site group's members, so the site itself is asked."""
     try:
         users = list(client.values(f"/_api/web/sitegroups/getbyid({number})/users", site=True))
-    except RetryLater:
+    except TemporaryProblem:
         raise
     except (GraphError, SourceProblem):
         raise ItemProblem("site_group") from None

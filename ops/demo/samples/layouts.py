@@ -89,7 +89,7 @@ class InvoiceLayout:
     fonts: tuple[str, str] = ("Helvetica", "Helvetica-Bold")
     size: float = 9
     page: tuple[float, float] = A4
-    # Where a row's figures stand beside a description of several lines.
+    # The vertical alignment of a row's figures beside a multi-line description.
     figures_at: Literal["top", "middle", "bottom"] = "top"
     labels: Literal["block", "strip"] = "block"
     sub_lines: bool = False

@@ -78,7 +78,7 @@ def test_a_total_counts_once_per_document_and_unread_parts_are_named(member):
     assert result(chat.ask("sum of subtotal")).rows == [["EUR", "100.00"]]
 
 
-def test_a_model_mends_its_query_also_below_the_universal_agent(member, model_server):
+def test_a_model_fixes_its_query_also_below_the_universal_agent(member, model_server):
     make_collection(member, FILES)
     enable_blueprint(actor=None, name="knowledge-extraction")
     chat, reader = agent_chat(member), scripted()

@@ -46,7 +46,7 @@ def test_a_model_can_plan_a_rank(chat, model):  # noqa: F811
     assert names(table_of(chat.ask("The most expensive item").findings)) == ["Laptop"]
 
 
-def test_uncertain_rows_stand_by_likeness_and_a_block_of_them_is_confirmed(chat, member, monkeypatch):
+def test_uncertain_rows_are_ordered_by_similarity_and_a_block_is_confirmed(chat, member, monkeypatch):
     use_embedder(monkeypatch, FakeEmbedder(synonyms={"laptop": "hardware", "monitor": "hardware"}))
     findings = chat.ask("All line items about hardware").findings
     table = table_of(findings)
