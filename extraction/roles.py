@@ -13,7 +13,7 @@ Basis = Literal["net", "gross"]
 
 LINE_AMOUNTS = frozenset({"amount", "net_amount", "gross_amount"})
 TOTALS = frozenset({"total", "net_total", "amount_due"})
-MONEY = LINE_AMOUNTS | TOTALS | {"unit_price", "vat_amount", "tax_base", "balance"}
+MONEY = LINE_AMOUNTS | TOTALS | {"unit_price", "vat_amount", "tax_base", "balance", "year_to_date"}
 ADDITIVE = LINE_AMOUNTS | TOTALS | {"vat_amount", "quantity"}
 NUMBERS = MONEY | {"quantity", "vat_rate", "vat", "discount", "page"}
 DATES = frozenset({"date", "issue_date", "due_date", "delivery_date", "value_date"})

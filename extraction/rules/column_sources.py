@@ -199,6 +199,13 @@ class ColumnFinder:
                 pairs |= dict(zip(map(field_name, names), unlabelled, strict=True))
             elif len(names) == len(left) == 1 and not (self.by_role and left[0].header):
                 pairs[field_name(names[0])] = left[0]
+        names = [column for column in wanted if field_name(column) not in pairs]
+        left = [one for one in free if one not in pairs.values() and len(one.filled) * 2 > len(one.texts)]
+        # People ask for columns in the order in which they see them.
+        if not self.by_role and len(names) == len(left) > 1 and len(names) < len(self.columns):
+            in_order = list(zip(names, left, strict=True))
+            if all(_may_hold(column.type, one, [column]) for column, one in in_order):
+                pairs |= {field_name(column): one for column, one in in_order}
         guesses = {
             name: ColumnSource("guess", _origins(layout, one), one.header) for name, one in pairs.items()
         }

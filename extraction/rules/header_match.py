@@ -52,8 +52,6 @@ def same_word(word: str, printed: str) -> bool:
         return word == printed
     if len(printed) >= 3 and word.startswith(printed):
         # "Konto" is no short form of "Kontostand", as "stand" is a word of its own.
-        rest = word[len(printed) :]
-        return len(rest) <= 2 or not (
-            lexicon("roles").exact([rest]) or meaning_of(printed).role or meaning_of(word).role
-        )
+        rest, roles = word[len(printed) :], lexicon("roles")
+        return len(rest) <= 2 or not any(roles.exact([one]) for one in (rest, printed, word))
     return len(word) > 3 and printed.startswith(word) and len(printed) - len(word) <= 2

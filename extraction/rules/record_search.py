@@ -76,7 +76,9 @@ class RecordSearch:
             return self._listed([])
         # "Mileage lines" with columns that no invoice has are a list of their own.
         unknown = sum(not asked_role(column.name) for column in self.wanted) * 2 > len(self.wanted)
-        if (kind == "row" or (unknown and not self.billed)) and (lists := self._fitting(self._lists)):
+        if (kind == "row" or (unknown and not self.billed)) and (
+            lists := self._fitting(self._lists) or (self._likeliest() if unknown and not self.billed else [])
+        ):
             return self._listed(lists)
         if kind != "line" and not self._asks_for_items():
             return self._listed([] if self.billed else self._likeliest())
@@ -160,7 +162,8 @@ class RecordSearch:
         return [
             layout
             for layout in fitting
-            if scores[layout] > scores[best] * 0.6 and (not texts or texts & self._by_words(layout))
+            if scores[layout] + len(self._matched(layout, self.by_header, "guess")) > scores[best] * 0.6
+            and (not texts or texts & self._by_words(layout))
         ]
 
     def _is_text(self, layout: Layout, column: Column) -> bool:

@@ -146,3 +146,33 @@ def test_a_list_that_the_noun_does_not_name_gives_no_columns_among_other_documen
     documents = ("a.csv", document(STAFF)), ("b.pdf", document("Die Frist beträgt drei Monate."))
     for request in ("Alle Kündigungsfristen", "Alle Positionen"):
         assert planned(request, *documents) == plan_request(request)
+
+
+def test_a_list_goes_on_under_other_headers():
+    doc = document(
+        ["Driver name;State licensed;License number;Date of birth", "Ann Lee;OK;Y24;08/14/1988"],
+        "Second office",
+        ["Driver;DOB;State;License no.", "Bo Dunn;11/13/1970;WI;H17"],
+    )
+    reading = ask(doc, "All drivers", "Name,State licensed,License number,Date of birth")
+    assert rows(reading) == [["Ann Lee", "OK", "Y24", "1988-08-14"], ["Bo Dunn", "WI", "H17", "1970-11-13"]]
+
+
+def test_columns_that_no_header_names_are_guessed_in_their_order():
+    table = ["Unit;Jurisdiction;Total miles;Matched", "118;Arizona;30.5;28.0", "118;Idaho;12.0;12.0"]
+    reading = ask(document(table), "All mileage lines", "Vehicle,State,Identified miles,Total miles")
+    assert rows(reading)[0] == ["118", "Arizona", "28.0", "30.5"]
+    assert codes(reading).count("column_guessed") == 3
+
+
+def test_meter_readings_that_multiply_out_are_no_invoice_lines():
+    meters = [
+        "Meter;Read type;Difference;Multiplier;Total usage kWh",
+        "L-1;Actual;435;800;348,000",
+        "L-2;Actual;20;400;8,000",
+    ]
+    doc = document([";", "Electricity;$114.50", "Late payment;$6.50"], "Total amount due\t$121.00", meters)
+    assert rows(ask(doc, "All line items", "Description,Amount")) == [
+        ["Electricity", "114.50"],
+        ["Late payment", "6.50"],
+    ]
