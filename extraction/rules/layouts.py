@@ -59,7 +59,13 @@ class PrintedColumn:
 
     @property
     def is_money(self) -> bool:
-        money = (bool(number.places >= 2 or number.currency) and not number.percent for number in self.found)
+        """Two decimals make no money of "12.50 kW"."""
+        money = (
+            bool(number.currency)
+            or (number.places >= 2 and not number.percent and not re.search("[a-z]", text))
+            for number, text in zip(self.numbers, self.texts, strict=True)
+            if number
+        )
         return sum(money) * 2 > len(self.found)
 
     @cached_property
