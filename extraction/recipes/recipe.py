@@ -16,12 +16,16 @@ class _Data(BaseModel):
 class Lines(_Data):
     """Selects lines of a document. All conditions that are given must hold."""
 
-    header: tuple[str, ...] | None = Field(None, description="Rows of the tables with exactly this header.")
-    width: int | None = Field(None, ge=1, description="Lines with this number of cells.")
-    pattern: Pattern = Field("", description="Lines in which this is found.")
-    unless: Pattern = Field("", description="No lines in which this is found.")
-    after: Pattern = Field("", description="Only lines below one in which this is found.")
-    until: Pattern = Field("", description="No lines from one in which this is found to the next `after`.")
+    header: tuple[str, ...] | None = Field(
+        default=None, description="Rows of the tables with exactly this header."
+    )
+    width: int | None = Field(default=None, ge=1, description="Lines with this number of cells.")
+    pattern: Pattern = Field(default="", description="Lines in which this is found.")
+    unless: Pattern = Field(default="", description="No lines in which this is found.")
+    after: Pattern = Field(default="", description="Only lines below one in which this is found.")
+    until: Pattern = Field(
+        default="", description="No lines from one in which this is found to the next `after`."
+    )
     # The indexes of lines, in order. They hold for one document, so a recipe that has them is not stored.
     at: SkipJsonSchema[tuple[int, ...] | None] = None
 
@@ -30,20 +34,22 @@ class Place(_Data):
     """Where a value is printed: first a line, then a cell or label in it, then a part of that."""
 
     where: Literal["row", "details", "above", "below", "filled_above", "document", "look_up"] = Field(
-        "row",
+        default="row",
         description="row: the record's line. details: that line and those up to the next record. "
         "above, below: the nearest line that gives a value, such as a group's heading or the page's header. "
         "filled_above: the last record's line that gives a value. document: the first line that does. "
         "look_up: the line elsewhere that holds the value of the field `key`.",
     )
-    lines: Lines | None = Field(None, description="Only these lines count.")
-    key: str = Field("", description="For look_up: the name of an earlier field.")
-    key_cell: int | None = Field(None, ge=1, description="For look_up: the cell that holds the key.")
-    offset: int = Field(0, ge=-50, le=50, description="Go this many lines further down.")
-    cell: int | None = Field(None, ge=1, description="The cell of the line, counted from 1.")
-    label: str = Field("", description="The value stands after this label, or under it.")
-    part: Pattern = Field("", description="The value is the first group of this pattern.")
-    unless: Pattern = Field("", description="A text in which this is found is no value, as in 'see below'.")
+    lines: Lines | None = Field(default=None, description="Only these lines count.")
+    key: str = Field(default="", description="For look_up: the name of an earlier field.")
+    key_cell: int | None = Field(default=None, ge=1, description="For look_up: the cell that holds the key.")
+    offset: int = Field(default=0, ge=-50, le=50, description="Go this many lines further down.")
+    cell: int | None = Field(default=None, ge=1, description="The cell of the line, counted from 1.")
+    label: str = Field(default="", description="The value stands after this label, or under it.")
+    part: Pattern = Field(default="", description="The value is the first group of this pattern.")
+    unless: Pattern = Field(
+        default="", description="A text in which this is found is no value, as in 'see below'."
+    )
 
 
 class Sign(_Data):
@@ -51,15 +57,17 @@ class Sign(_Data):
 
     place: Place
     negative: Pattern
-    positive: Pattern = Field("", description="A mark that makes it positive, such as CR on an account.")
+    positive: Pattern = Field(
+        default="", description="A mark that makes it positive, such as CR on an account."
+    )
 
 
 class Origin(Place):
     """A place, and what turns its text into the value."""
 
-    joined: tuple[Place, ...] = Field((), description="Further places, whose texts are appended.")
+    joined: tuple[Place, ...] = Field(default=(), description="Further places, whose texts are appended.")
     sign: Literal["printed", "negative", "positive", "reversed"] | Sign = "printed"
-    power: int = Field(0, ge=-12, le=12, description="Multiply by ten to this power.")
+    power: int = Field(default=0, ge=-12, le=12, description="Multiply by ten to this power.")
 
 
 class RecipeField(_Data):
@@ -74,9 +82,13 @@ class RecordKind(_Data):
     """One kind of record. Two blocks side by side are two kinds with the same lines."""
 
     lines: Lines
-    details_end: Pattern = Field("", description="A line in which this is found ends a record's details.")
+    details_end: Pattern = Field(
+        default="", description="A line in which this is found ends a record's details."
+    )
     fields: tuple[RecipeField, ...]
-    required: tuple[str, ...] = Field((), description="A line is a record only if these fields have values.")
+    required: tuple[str, ...] = Field(
+        default=(), description="A line is a record only if these fields have values."
+    )
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:

@@ -116,7 +116,7 @@ class ColumnRoles:
                 c for c in free if not c.found
             ]
             if fitting and role not in roles:
-                roles[role] = fitting[-1 if role in LINE_AMOUNTS else 0]
+                roles[role] = max(reversed(fitting), key=_weight) if role in LINE_AMOUNTS else fitting[0]
         prices = [column for column in self._free("unit_price") if column.has_numbers]
         if not roles.keys() & LINE_AMOUNTS:
             # The last price is the line's where another stands before it, or where nothing is counted.
@@ -150,6 +150,12 @@ class ColumnRoles:
         for role in ("position", "article_number", "unit", "currency", "order_number", *sorted(DATES)):
             if fitting := [column for column in self._free(role) if any(column.texts)]:
                 self.roles[role] = fitting[0]
+
+
+def _weight(column: PrintedColumn) -> tuple[bool, Decimal]:
+    """Of several amounts with a further word, as in "CGST amount", the smaller ones are taxes or charges."""
+    exact = meaning_of(column.header).exact
+    return exact, sum((abs(number.value) for number in column.found if not exact), Decimal(0))
 
 
 def _amount_role(column: PrintedColumn) -> str:

@@ -97,13 +97,13 @@ class ColumnFinder:
                     pairs.append((score - 0.6 * (not printed.filled), column, printed))
         found: dict[str, ColumnSource] = {}
         taken: dict[PrintedColumn, str] = {}
-        for _, column, printed in sorted(pairs, key=lambda pair: -pair[0]):
+        for _, column, best in sorted(pairs, key=lambda pair: -pair[0]):
             if field_name(column) in found:
                 continue
-            if printed is None:
+            if best is None:
                 found[field_name(column)] = ColumnSource("role")
-            elif taken.setdefault(printed, column.name.lower()) == column.name.lower():
-                found[field_name(column)] = ColumnSource("header", _origins(layout, printed), printed.header)
+            elif taken.setdefault(best, column.name.lower()) == column.name.lower():
+                found[field_name(column)] = ColumnSource("header", _origins(layout, best), best.header)
         return found
 
     def _has_role(self, layout: Layout, column: Column, role: str | None) -> bool:

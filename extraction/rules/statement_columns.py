@@ -109,7 +109,8 @@ def _holds_money(column: PrintedColumn) -> bool:
     if words_in(column.header) & {"debit", "credit", "balance", "amount"}:
         is_number = meaning_of(column.header).role in ("number", "document_number", "customer_number")
         return not is_number and (column.is_numeric or not column.filled)
-    return column.is_numeric and (column.is_money or meaning_of(column.header).role in LINE_AMOUNTS)
+    role, _, exact = meaning_of(column.header)
+    return column.is_numeric and (column.is_money or (exact and role in LINE_AMOUNTS))
 
 
 def _texts(columns: list[PrintedColumn]) -> list[PrintedColumn]:
@@ -152,7 +153,7 @@ def _assign_money(ledger: Ledger, columns: list[PrintedColumn]) -> None:
     elif headed:
         # Beside the amount in a foreign currency, the one that was booked is filled in every row.
         ledger.amount = max(headed, key=lambda c: (len(c.filled), len({n.currency for n in c.found}) == 1))
-    elif others:
+    elif others and (len(others) <= 2 or not others[-1].header):
         has_balance = len(others) > 1 and not ledger.balance and _runs_on(others[-2], others[-1])
         ledger.amount = others[-1 - has_balance]
         ledger.balance = others[-1] if has_balance else ledger.balance

@@ -176,3 +176,8 @@ def test_meter_readings_that_multiply_out_are_no_invoice_lines():
         ["Electricity", "114.50"],
         ["Late payment", "6.50"],
     ]
+
+
+def test_the_amount_of_an_unknown_tax_is_not_the_lines():
+    table = ["Item;Qty;Labour amount;CGST amount", "Oil change;1;350.00;31.50"]
+    assert rows(ask(document(table), "All line items", "Item,Amount")) == [["Oil change", "350.00"]]
