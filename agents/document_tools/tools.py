@@ -62,7 +62,7 @@ FIND_BY_METADATA = declare(
         offered=True,
     )
 )
-LIST_COLLECTIONS = declare(
+declare(
     Tool(
         "list_collections",
         gettext_noop(

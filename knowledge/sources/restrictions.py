@@ -146,7 +146,8 @@ def restrictions_of_originals(source: Source, document: Document, *, is_new: boo
     inside = Scope.for_system(source.collection)
     others = inside.documents().exclude(pk=document.pk).select_related("folder")
     folders = list(inside.folders().filter(restricted=True).values_list("pk", flat=True))
-    content, originals = document.incoming or document.content, []
+    content = document.incoming or document.content
+    originals: list[Document] = []
     if content.size:
         same = Content.objects.filter(sha256=content.sha256)
         closed = others.filter(Q(restricted=True) | Q(folder__lineage__overlap=folders))
