@@ -20,6 +20,8 @@ class Narrowing(TypedDict, total=False):
 class AnswerOptions(BaseModel):
     # The names of a table's columns, if the caller has fixed them.
     columns: list[str] | None = None
+    # By name: the type, description and further fields of a column that the caller has fixed too.
+    column_details: dict[str, dict[str, Any]] = {}
     # No follow-up can come, as on the command line.
     once: bool = False
 

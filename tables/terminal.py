@@ -20,10 +20,14 @@ from tenants.models import Member
 
 
 def ask_and_wait(
-    *, thread: Thread, text: str, settings: Mapping[str, Any] | None = None, columns: list[str] | None = None
+    *,
+    thread: Thread,
+    text: str,
+    settings: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] | None = None,
 ) -> Message:
     """A terminal shows a bar for the documents; a log gets a line for each."""
-    message = ask(thread=thread, text=text, settings=settings, options={"columns": columns, "once": True})
+    message = ask(thread=thread, text=text, settings=settings, options={**(options or {}), "once": True})
     run, scope = message.run, scope_of(message.run)
     with progress_bar() as bar:
         task = bar.add_task("", total=None)

@@ -189,10 +189,10 @@ class Request:
         named = {fold(column.name): column for column in plan.columns}
         renamed = [c for c in plan.columns if fold(c.name) not in map(fold, self.columns)]
         in_place = len(plan.columns) == len(self.columns)
-        columns, rank = [], plan.rank
+        columns, rank, details = [], plan.rank, AnswerData.of(self.run).options.column_details
         for name in self.columns:
             known = named.get(fold(name)) or (renamed.pop(0) if in_place and renamed else Column(name=name))
-            columns.append(known.model_copy(update={"name": name}))
+            columns.append(Column(**known.model_dump() | details.get(name, {}) | {"name": name}))
             if plan.rank and known.name == plan.rank.column:
                 rank = plan.rank.model_copy(update={"column": name})
         if rank and rank.column not in self.columns:

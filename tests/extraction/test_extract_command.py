@@ -284,3 +284,49 @@ def test_the_files_in_a_zip_file_give_their_rows_and_go_with_it(extract, folder)
         assert "Packed" in _descriptions(extract(folder, LINES, "--format", "json"))
     (folder / "more.zip").unlink()
     assert "Packed" not in _descriptions(extract(folder, LINES, "--format", "json"))
+
+
+def _schema_file(tmp_path, schema):
+    (tmp_path / "schema.json").write_text(json.dumps(schema))
+    return tmp_path / "schema.json"
+
+
+def test_a_schema_gives_the_columns_and_their_types_and_needs_no_request(extract, tmp_path):
+    trips = (
+        "| Plate | Odometer | Last seen |\n|---|---|---|\n| 007 | 1,200.5 | 03/14/2025 |\n| 012 | 80.0 | |\n"
+    )
+    folder = _write(tmp_path / "fleet", {"trips.md": trips})
+    row = {"plate": {"type": "string"}, "odometer": {"type": "number"}, "lastSeen": {"format": "date"}}
+    schema = _schema_file(tmp_path, {"type": "array", "items": {"properties": row}})
+
+    table = json.loads(extract(folder, "--schema", schema, "--format", "json").out)
+
+    assert [[row["cells"][name]["value"] for name in row["cells"]] for row in table["rows"]] == [
+        ["007", "1200.5", "2025-03-14"],
+        ["012", "80.0", None],
+    ]
+
+
+def test_a_schema_of_one_object_gives_a_row_for_each_document(extract, tmp_path):
+    text = "# Invoice\n\nInvoice number: A-17\nDate: 2025-03-14\n\nTotal: 12.00 EUR\n"
+    fields = {"invoiceNumber": {"type": "string"}, "total_amount": {"type": "number"}}
+    schema = _schema_file(tmp_path, {"properties": fields})
+
+    output = extract(_write(tmp_path / "bills", {"a.md": text}), "--schema", schema, "--format", "json")
+
+    [row] = json.loads(output.out)["rows"]
+    assert [cell["value"] for cell in row["cells"].values()] == ["A-17", "12.00"]
+
+
+def test_a_model_gets_the_descriptions_of_a_schema(extract, folder, tmp_path, model):
+    row = {"Description": {"description": "What the zebrafinch bought"}, "Amount": {"type": "number"}}
+
+    extract(folder, LINES, "--schema", _schema_file(tmp_path, {"items": {"properties": row}}))
+
+    assert "What the zebrafinch bought" in str(readings(model))
+
+
+def test_a_broken_schema_is_refused_with_its_place(extract, folder, tmp_path):
+    (tmp_path / "schema.json").write_text('{"properties":\n{')
+    with pytest.raises(CommandError, match=r"not valid JSON.*line 2"):
+        extract(folder, "--schema", tmp_path / "schema.json")

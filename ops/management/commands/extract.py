@@ -17,6 +17,7 @@ from agents.terminal import add_set_option
 from agents.threads import delete_thread, start_thread
 from extraction.blueprint import BLUEPRINT
 from extraction.facts import facts_of
+from extraction.planning.json_schema import MOST_BYTES, SchemaError, TableSchema, read_schema
 from host.terminal import plain
 from jobs.models import Run
 from ops.private_tenant import follow_path, forget, private_tenant, profile_for
@@ -38,6 +39,23 @@ def _columns(text: str) -> list[str]:
     return names
 
 
+def _schema(path: str) -> TableSchema:
+    try:
+        with Path(path).open("rb") as file:
+            return read_schema(file.read(MOST_BYTES + 1))
+    except OSError as error:
+        raise ArgumentTypeError(f"“{path}” cannot be read: {error.strerror}.") from None
+    except SchemaError as error:
+        raise ArgumentTypeError(f"“{path}”: {error}") from None
+
+
+def _fixed_columns(options: dict[str, Any]) -> dict[str, Any]:
+    if not (schema := options["schema"]):
+        return {"columns": options["columns"]}
+    details = {one.name: one.model_dump(exclude_defaults=True) | {"type": one.type} for one in schema.columns}
+    return {"columns": list(details), "column_details": details}
+
+
 class Command(OperatorCommand):
     help = "Make a table from a file or a folder of documents."
     needs = "workers"
@@ -47,8 +65,15 @@ class Command(OperatorCommand):
         parser.add_argument(
             "request", nargs="?", metavar="REQUEST", help="the rows that you want, in your words"
         )
-        parser.add_argument(
+        fixed = parser.add_mutually_exclusive_group()
+        fixed.add_argument(
             "--columns", type=_columns, metavar='"A,B,C"', help="fix the columns and their order"
+        )
+        fixed.add_argument(
+            "--schema",
+            type=_schema,
+            metavar="FILE",
+            help="take typed and described columns from a JSON Schema; REQUEST is then optional",
         )
         parser.add_argument(
             "--format", choices=MEDIA_TYPES, help="default: by the ending of FILE, else table"
@@ -63,6 +88,8 @@ class Command(OperatorCommand):
 
     def check_options(self, options: dict[str, Any]) -> None:
         """`auslese` calls this before it starts any service."""
+        if options["schema"] and options["request"] is None:
+            options["request"] = "All rows" if options["schema"].is_list else "All documents"
         if _asks(options):
             ending = options["output"].suffix.lower()[1:] if options["output"] else ""
             options["format"] = options["format"] or (ending if ending in MEDIA_TYPES else "table")
@@ -88,7 +115,7 @@ class Command(OperatorCommand):
                 thread=thread,
                 text=options["request"],
                 settings=dict(options["set"]),
-                columns=options["columns"],
+                options=_fixed_columns(options),
             )
             with translation.override(message.run.language):
                 _deliver(message, options)
