@@ -1,5 +1,5 @@
 # Two web servers and two workers behind nginx, with PostgreSQL, Redis and an S3 server.
-# docs/deployment.md says what goes into .env and certificates/.
+# docs/reference/deployment.md says what goes into .env and certificates/.
 name: auslese
 
 x-auslese: &auslese

@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and the commands and variables that it names are those of the code."""
+"""The manual's links and pictures exist, and the commands and variables that it names are the code's."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,11 @@ from ops.cli import OWN_COMMANDS
 from ops.launch.commands import our_commands
 
 ROOT = Path(__file__).parent.parent
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-MANUAL = "\n".join(PAGES.values())
+CHANGELOG = ROOT / "CHANGELOG.md"
+DOCS = set(ROOT.glob("docs/**/*.md"))
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", CHANGELOG, *DOCS]}
+# The changelog may name what is gone, and does not count as documenting what is there.
+MANUAL = "\n".join(text for path, text in PAGES.items() if path != CHANGELOG)
 VARIABLE = re.compile(r"\bAUSLESE_[A-Z0-9_]+")
 # Auslese sets these for its own child processes.
 INTERNAL = {"AUSLESE_DATABASE_ROLE", "AUSLESE_SERVER_PROCESS"}
@@ -46,7 +49,23 @@ def test_every_link_leads_to_a_file_and_its_heading():
 
 def test_the_index_lists_every_page():
     index = ROOT / "docs" / "README.md"
-    assert set(ROOT.glob("docs/*.md")) - {index} <= {target for target, _ in links(index)}
+    assert DOCS - {index} <= {target for target, _ in links(index)}
+
+
+def test_every_picture_is_shown_and_small():
+    pictures = set(ROOT.glob("docs/**/*.png"))
+    assert pictures == {target for page in PAGES for target, _ in links(page) if target.suffix == ".png"}
+    assert not [picture.name for picture in pictures if picture.stat().st_size > 150_000]
+
+
+def test_every_picture_has_a_description():
+    assert not [page.name for page, text in PAGES.items() if "![](" in text]
+
+
+def test_every_benchmark_that_the_manual_runs_exists():
+    named = set(re.findall(r"python -m benchmarks\.([a-z_]+)", MANUAL))
+    assert named
+    assert named <= {path.stem for path in ROOT.glob("benchmarks/*.py")}
 
 
 def test_the_manual_names_every_command_and_no_other():
