@@ -62,7 +62,7 @@ def left_over_lines(subject: Subject) -> list[Line]:
     outside = {line.start for line in subject.other_lines}
     found = []
     for line in printed.lines:
-        if line.start in taken or line.kind in ("header", "total", "carry"):
+        if line.start in taken or line.kind in ("header", "total", "carry") or line.start in printed.pending:
             continue
         if line.header in patterns and line.header is not None:
             is_like = _fills_like(printed, line, patterns[line.header], figured[line.header])

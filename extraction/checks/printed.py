@@ -118,6 +118,18 @@ class Printed:
         opening = {pair for pair in opening if classify(pair[0])[0] in (None, "ignored")}
         return {label for pair in opening for label in pair}
 
+    @cached_property
+    def pending(self) -> set[int]:
+        """The starts of the rows under a title such as "Pending", which are not booked yet."""
+        starts, is_pending = set(), False
+        for line, following in pairwise(self.lines):
+            if line.header is None and following.header is not None:
+                words = keys_of(line.text[:200])
+                is_pending = len(words) <= 4 and "pending" in lexicon("statements").found(words)
+            if is_pending and following.header is not None:
+                starts.add(following.start)
+        return starts
+
     def is_sum(self, line: Line) -> bool:
         """Whether the line says that it is a total, a tax, a balance or a carry-over, and nothing else."""
         if line.kind in ("total", "carry"):

@@ -8,7 +8,7 @@ from extraction.document.e_invoice import LocatedInvoice, locate_invoice
 from extraction.document.fields import identifier, labelled
 from extraction.document.own_date import day_of_delivery, own_date
 from extraction.document.parties import find_seller
-from extraction.document.titles import Title, find_titles, main_title
+from extraction.document.titles import Title, find_titles, in_booking, main_title
 from extraction.kinds import BILLS, kind_of_label
 from extraction.records import Cell, Identity
 from extraction.rules.items import find_line_items
@@ -89,7 +89,9 @@ class Head:
 
     @cached_property
     def _labelled_kind(self) -> str | None:
-        kinds = (kind_of_label(cell.header or "") for cell in self._labelled_numbers)
+        # A booking's text quotes the invoice that it pays.
+        own = (cell for cell in self._labelled_numbers if not in_booking(self.source, cell.start or 0))
+        kinds = (kind_of_label(cell.header or "") for cell in own)
         return next((kind for kind in kinds if kind in BILLS), None)
 
     @cached_property

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from extraction.document.amounts import SUMS, classify, money_in
 from extraction.document.cells import Source, Span
+from extraction.document.periods import SHORT_DATE
 from extraction.document.units import table_row_at
 from extraction.kinds import BILLS, NAMED_BY_TITLE
 from extraction.roles import MONEY, role_of
 from extraction.vocabulary import lexicon, tokens
 from parsing.layout.figures import is_amount
+from parsing.values.dates import parse_date
 
 # How much words look like a title: among other words, with only a number or date, and on their own.
 MENTION, NUMBERED, PLAIN = range(3)
@@ -91,8 +93,18 @@ def main_title(titles: list[Title], *, has_invoice_number: bool) -> Title | None
     return next(iter(usual), None)
 
 
+def in_booking(source: Source, offset: int) -> bool:
+    """Whether a place lies in a table's row that begins with a date and has an amount."""
+    place = table_row_at(source.doc, offset)
+    cells = [cell.text for cell in place[1].cells] if place else [""]
+    is_dated = SHORT_DATE.fullmatch(cells[0]) or parse_date(cells[0], source.convention)
+    return bool(is_dated) and any(map(is_amount, cells[1:]))
+
+
 def _names_records(source: Source, line: int, segment: Span) -> bool:
     """Whether words name a row, or head a column of amounts, and so are no title of the document."""
+    if in_booking(source, segment[0]):
+        return True
     if classify(source.text[slice(*segment)])[0] in SUMS:
         return False
     if place := table_row_at(source.doc, segment[0]):

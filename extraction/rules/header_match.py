@@ -22,6 +22,9 @@ def likeness(name: str, header: str) -> float:
         return SAME_WORDS + 0.1 * (keys_of(name) == keys_of(header))
     if len(initials := [word[0] for word in keys_of(name)]) > 2 and "".join(initials) == "".join(printed):
         return SAME_MEANING
+    texts = lexicon("entry_texts")
+    if (text := texts.exact(keys_of(name))) and text == texts.exact(keys_of(header)):
+        return SAME_WORDS - 0.1
     wanted, found = meaning_of(name), meaning_of(header)
     if wanted.role and wanted.exact and found.role and found.exact:
         if wanted.role == found.role:

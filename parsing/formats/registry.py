@@ -18,6 +18,8 @@ FORMATS = (
     "images",
     "rtf",
     "invoice_xml",
+    "camt",
+    "swift",
     "mail.eml",
     "web_page",
     "separated",
