@@ -156,8 +156,8 @@ class Printed:
     def note(self, code: str, place: Span, **params: str | int | Decimal) -> Note:
         texts = {name: as_text(one) if isinstance(one, Decimal) else str(one) for name, one in params.items()}
         doc = self.source.doc
-        page = doc.page_at(place[0])
-        page = page if page > 1 or len(doc.pages) > 1 else None
+        number = doc.page_at(place[0])
+        page = number if number > 1 or len(doc.pages) > 1 else None
         return Note(code=code, params=texts, start=place[0], end=place[1], page=page)
 
     def excerpt(self, start: int, end: int) -> str:

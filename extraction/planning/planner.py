@@ -192,7 +192,7 @@ class Request:
         columns, rank, details = [], plan.rank, AnswerData.of(self.run).options.column_details
         for name in self.columns:
             known = named.get(fold(name)) or (renamed.pop(0) if in_place and renamed else Column(name=name))
-            columns.append(Column(**known.model_dump() | details.get(name, {}) | {"name": name}))
+            columns.append(Column.model_validate(known.model_dump() | details.get(name, {}) | {"name": name}))
             if plan.rank and known.name == plan.rank.column:
                 rank = plan.rank.model_copy(update={"column": name})
         if rank and rank.column not in self.columns:

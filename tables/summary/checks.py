@@ -52,12 +52,11 @@ def checked_documents(entries: QuerySet[Entry]) -> list[CheckedDocument]:
     for entry_id, data in rows.values_list("entry_id", "record_data"):
         records[entry_id].append(Record.model_validate(data))
     fields = ("pk", "document_id", "document__path", "state", "partial", "reading_data")
-    return [
-        CheckedDocument(
-            pk, *rest, verdict_of(Reading.model_validate(data) if data else None, records.get(pk, ()))
-        )
-        for pk, *rest, data in entries.values_list(*fields)
-    ]
+    checked = []
+    for pk, document_id, document_path, state, partial, data in entries.values_list(*fields):
+        verdict = verdict_of(Reading.model_validate(data) if data else None, records.get(pk, ()))
+        checked.append(CheckedDocument(pk, document_id, document_path, state, partial, verdict))
+    return checked
 
 
 def check_line(documents: list[CheckedDocument]) -> CheckLine:
