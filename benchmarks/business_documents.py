@@ -106,11 +106,11 @@ def report(title: str, results: Sequence[Result], *, details: bool = True) -> No
     print(", ".join(f"{counts[name]} {name}" for name in named))
 
 
-def parser_for_sets(description: str | None) -> argparse.ArgumentParser:
+def parser_for_sets(description: str | None, sets: Sequence[str] = SETS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path, help="the folder that holds the corpus's sets")
     parser.add_argument("--cases", type=Path, help="the folder of cases; by default CORPUS/../cases/reading")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--sets", nargs="+", choices=sets, default=sets)
     parser.add_argument("--only", default="", help="only the documents with this in their path")
     parser.add_argument("--set-aside", action="store_true", help="also read the third that is set aside")
     return parser

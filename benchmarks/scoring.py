@@ -15,7 +15,7 @@ from typing import Any
 from django.conf import settings
 
 from extraction.checks.verdict import verdict_of
-from extraction.document.part_readings import read_in_parts
+from extraction.document.part_readings import Read, read_in_parts
 from extraction.llm import reader as with_model
 from extraction.plan import Plan
 from extraction.planning.rule_planner import plan_request
@@ -115,14 +115,16 @@ def _reader() -> Callable[[ParsedDocument, Plan], Reading]:
     )
 
 
-def read_files(files: Mapping[str, Path], plan: Plan) -> Json:
+def read_files(files: Mapping[str, Path], plan: Plan, read: Read | None = None) -> Json:
     """The JSON of `auslese extract` with no server, and with notes as codes."""
-    return as_json(ResultTable(plan.columns, [_outcome(name, path, plan) for name, path in files.items()]))
+    return as_json(
+        ResultTable(plan.columns, [_outcome(name, path, plan, read) for name, path in files.items()])
+    )
 
 
-def _outcome(name: str, path: Path, plan: Plan) -> DocumentOutcome:
+def _outcome(name: str, path: Path, plan: Plan, read: Read | None) -> DocumentOutcome:
     try:
-        reading = read_in_parts(parsed(path), plan, _reader())
+        reading = read_in_parts(parsed(path), plan, read or _reader())
     except (Unreadable, ModelError) as error:
         return DocumentOutcome(name, "failed", reason=type(error).__name__)
     check, notes, proofs = verdict_of(reading)

@@ -136,7 +136,7 @@ class KeptReading(TenantModel):
 
 
 class KeptLayout(TenantModel):
-    """Which printed column is which, under the hash of a table's header and the plan. It holds no text."""
+    """A model's recipe, under the hash of its layout and the request. Its words are hashed too."""
 
     key = models.CharField(max_length=64)
     mapping = models.TextField()

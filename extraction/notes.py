@@ -5,9 +5,15 @@ from collections import defaultdict
 from decimal import Decimal
 
 from django.utils.formats import number_format
-from django.utils.translation import gettext, gettext_noop
+from django.utils.translation import gettext
 
 from extraction.records import Note
+
+
+def gettext_noop(message: str) -> str:
+    """Django's own needs its settings, and a reader quotes these sentences to a model without them."""
+    return message
+
 
 NOTES = {
     "totals_differ": gettext_noop(

@@ -4,7 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-_FOLDERS = ("checks", "document", "llm", "rules", "vocabulary", "../parsing/values")
+_FOLDERS = ("checks", "document", "llm", "recipes", "rules", "vocabulary", "../parsing/values")
 _MODULES = ("conditions", "kinds", "records", "roles")
 
 

@@ -44,8 +44,6 @@ class Window(BaseModel, frozen=True):
     # Set on a second read, with what was wrong with the first.
     again: bool = False
     doubt: str = ""
-    # Whether the model reads even the tables that code could copy.
-    retype: bool = False
 
     @property
     def own(self) -> Span:
@@ -178,7 +176,7 @@ def likeliest(
         )
         return sum(rarity) + any(windows[index].own.overlaps(table) for table in tables)
 
-    chosen, left = [0], budget - windows[0].end
+    chosen, left = [0], budget - (windows[0].end - windows[0].start)
     for index in sorted(range(1, len(windows)), key=score, reverse=True):
         size = windows[index].end - windows[index].start
         if size <= left:

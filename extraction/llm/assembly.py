@@ -2,80 +2,106 @@
 
 from dataclasses import dataclass
 
-from extraction.checks.scans import misreading_notes, unread_notes
+from extraction.checks.report import Report, add_reports
+from extraction.checks.scans import unread_notes
 from extraction.conditions import Verdict, all_of, judge
-from extraction.document.column_values import DocumentValues
-from extraction.llm.checks import Problem, problems
-from extraction.llm.fit import check_totals_of_document, convert_withheld, is_withheld, withhold_other_basis
+from extraction.llm.copies import Copier
+from extraction.llm.fit import check_totals_of_document, is_withheld, on_asked_basis
 from extraction.llm.merge import merge_fields, merge_judgements, merge_rows
-from extraction.llm.questions import Questions, Test
+from extraction.llm.questions import LINE_AMOUNT, Questions, Test
 from extraction.llm.results import FoundRow, Part
 from extraction.llm.structured_invoice import Exact
 from extraction.plan import Condition
 from extraction.records import Cell, Note, Reading, Record
 from parsing.document import ParsedDocument
 
-
-@dataclass
-class Rows:
-    rows: list[FoundRow]
-    problems: list[Problem]
-
-    @property
-    def verified(self) -> int:
-        return sum(all(c.verified or c.basis == "empty" for c in row.cells.values()) for row in self.rows)
+# What the checks can say of a document that was read only in part.
+_OF_SINGLE_ROWS = frozenset({"unverified", "hard_to_read", "read_twice", "foreign_value", "product_differs"})
 
 
-def checked_rows(printed: DocumentValues, questions: Questions, parts: list[Part]) -> Rows:
-    rows = merge_rows(parts)
-    return Rows(rows, problems(printed, questions, rows, [part.window.own for part in parts]))
+def _verified(rows: list[FoundRow]) -> int:
+    return sum(all(cell.verified or cell.basis == "empty" for cell in row.cells.values()) for row in rows)
 
 
-def _better_read(printed: DocumentValues, questions: Questions, parts: list[Part]) -> Rows:
-    """The second read counts if it mends something or finds more, and only by rows that code has verified."""
-    first_parts = [part for part in parts if not part.window.again]
+def is_partial(doc: ParsedDocument, parts: list[Part]) -> bool:
+    read = (part.window for part in parts if not (part.window.again or part.beyond_limit))
+    return sum(window.end - window.start for window in read) < len(doc.text)
+
+
+def _better_read(copier: Copier, parts: list[Part]) -> list[FoundRow]:
+    """The second read counts if it solves a problem or finds more, and only by verified rows."""
+    first = merge_rows([part for part in parts if not part.window.again])
     again = [part for part in parts if part.window.again]
-    first = checked_rows(printed, questions, first_parts)
     if not again:
         return first
     # Either read may have split a window, so the first one's rows are replaced by place.
     stretches = [part.window.own for part in again]
-    rest = [row for row in first.rows if not any(stretch.holds(row.start) for stretch in stretches)]
+    rest = [row for row in first if not any(stretch.holds(row.start) for stretch in stretches)]
     reread = [row for row in merge_rows(again) if any(stretch.holds(row.start) for stretch in stretches)]
-    rows = sorted(rest + reread, key=lambda row: row.start)
-    second = Rows(rows, problems(printed, questions, rows, [part.window.own for part in first_parts]))
-    mended = len(second.problems) < len(first.problems) and second.verified == len(second.rows) > 0
-    gained = len(second.problems) <= len(first.problems) and second.verified > first.verified
-    return second if mended or gained else first
+    second = sorted(rest + reread, key=lambda row: row.start)
+    before, after = copier.report(first, {}), copier.report(second, {})
+    solved = len(after.problems) < len(before.problems) and _verified(second) == len(second) > 0
+    gained = len(after.problems) <= len(before.problems) and _verified(second) > _verified(first)
+    return second if (solved or gained) and after.complete >= before.complete else first
 
 
-def reading_of(
-    printed: DocumentValues, questions: Questions, exact: Exact | None, parts: list[Part]
-) -> Reading:
-    doc, convention = printed.source.doc, printed.source.convention
+def _rules_instead(copier: Copier, rows: list[FoundRow], report: Report) -> list[FoundRow] | None:
+    """The rules' rows, if they pass the checks that the model's fail, and lack none of their columns."""
+    if not report.problems or any(row.copied for row in rows):
+        return None
+    rules = copier.by_rules()
+    filled = {key for row in rows for key, cell in row.cells.items() if cell.verified} - {LINE_AMOUNT}
+    if (
+        rules.report.problems
+        or not rules.rows
+        or not rules.filled >= filled
+        or len(rules.rows) < _verified(rows)
+    ):
+        return None
+    verdicts = {row.start: row.verdict for row in rows}
+    for row in rules.rows:
+        # No total bears these rows out, so one that the model left out may be none.
+        row.verdict = verdicts.get(row.start, "unknown")
+    return rules.rows
+
+
+def _checked_rows(
+    copier: Copier, parts: list[Part], fields: dict[str, Cell], partial: bool
+) -> tuple[list[FoundRow], Reading]:
+    questions, values = copier.questions, copier.values
+    whole = FoundRow(start=0, end=len(values.source.text), cells={})
+    rows = _better_read(copier, parts) if questions.wants_rows else [whole]
+    report = copier.report(rows, fields)
+    if partial:
+        report = Report(problems=[problem for problem in report.problems if problem.code in _OF_SINGLE_ROWS])
+    elif questions.wants_rows and (others := _rules_instead(copier, rows, report)):
+        rows, report = others, copier.report(others, fields)
+    rows, notes = on_asked_basis(rows, questions, values)
+    reading = Reading(method="model", notes=notes, identity=values.head.identity())
+    if any(row.copied for row in rows):
+        reading.method = "table" if all(row.by_rules for row in rows) else "mapped_table"
+    add_reports(reading, [report])
+    return rows, reading
+
+
+def reading_of(copier: Copier, exact: Exact | None, parts: list[Part]) -> Reading:
+    source, questions = copier.source, copier.questions
+    doc = source.doc
     first_parts = sorted(
         (part for part in parts if not part.window.again), key=lambda part: part.window.start
     )
-    read = sum(part.window.end - part.window.start for part in first_parts)
-    partial = read < len(doc.text)
+    partial = is_partial(doc, parts)
     in_full = not partial and not doc.unread_pages
-    fields = merge_fields(first_parts, questions.of_document, convention, read_in_full=in_full)
-    check_totals_of_document(fields, questions.of_document, printed.source)
+    fields = merge_fields(first_parts, questions.of_document, source.convention, read_in_full=in_full)
+    check_totals_of_document(fields, questions.of_document, source)
     if exact:
         fields |= exact.fields
-        found = Rows([row for part in first_parts for row in part.rows], [])
+        rows = [row for part in first_parts for row in part.rows]
+        rows = rows if questions.wants_rows else [FoundRow(start=0, end=len(doc.text), cells={})]
         notes = [note for note in exact.reading.notes if note.code != "column_not_found"]
         reading = Reading(method="xml", notes=notes, identity=exact.reading.identity)
     else:
-        found = _better_read(printed, questions, parts)
-        notes = [problem.note for problem in found.problems]
-        if questions.itemised:
-            withhold_other_basis(found.rows, questions.of_rows, printed.items)
-            notes += convert_withheld(found.rows, questions.of_rows, printed)
-        method = "mapped_table" if any(row.copied for row in found.rows) else "model"
-        reading = Reading.model_validate(
-            {"method": method, "notes": notes, "identity": printed.head.identity()}
-        )
+        rows, reading = _checked_rows(copier, parts, fields, partial)
     reading.partial = partial
     reading.notes += [note for note in unread_notes(doc) if note not in reading.notes]
 
@@ -90,7 +116,6 @@ def reading_of(
                 Note(code="condition_unconfirmed", params={"condition": ruled.condition.text})
             )
 
-    rows = found.rows if questions.wants_rows else [FoundRow(start=0, end=len(doc.text), cells={})]
     for row in rows:
         cells = {**row.cells, **fields}
         tests = [_judge_test(doc, test, cells, row, True) for test in _row_tests(questions)]
@@ -103,8 +128,6 @@ def reading_of(
             Record(cells=shown, match="yes" if verdict == "yes" else "uncertain", start=row.start)
         )
     reading.notes += _withheld(reading.records)
-    if not exact:
-        reading.notes += misreading_notes(doc, reading.records)
     return reading
 
 

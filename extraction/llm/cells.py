@@ -89,26 +89,6 @@ def candidates(question: Question, value: str, passage: Passage, convention: Con
     return []
 
 
-def copied(question: Question, doc: ParsedDocument, span: Span, convention: Convention) -> Cell | None:
-    """The cell of a printed table; None if it holds no single value of the wanted type."""
-    text = doc.text[span.start : span.end]
-    if says_nothing(text) and not any(map(str.isalpha, text)):
-        return Cell()
-    if is_redacted(text):
-        return _redacted(doc, span)
-    if question.type == "text":
-        return _printed(doc, span, _flowing(text))
-    if _is_date(question, text, convention):
-        day = parse_date(text, convention)
-        return _printed(doc, span, day.isoformat()) if day else None
-    if not any(map(str.isdigit, text)):
-        return _printed(doc, span, None)
-    found = _one_number(text, convention)
-    if found is None:
-        return None
-    return _number(question, doc, found.moved(span.start), convention)
-
-
 def unverified(question: Question, value: str, convention: Convention) -> Cell:
     """What the model said, typed where possible, for a value that is not where it should be."""
     if is_redacted(value):

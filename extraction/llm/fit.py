@@ -1,13 +1,13 @@
 """Whether a value that stands in the source also stands under the right header or label."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from extraction.document.amounts import classify, find_amounts, grand_total, net_total, tax_sums, tolerance
 from extraction.document.cells import Source, decimal_of
 from extraction.document.column_values import DocumentValues
-from extraction.llm.questions import LINE_AMOUNT, Question
+from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.results import FoundRow
 from extraction.llm.view import View
 from extraction.plan import Column
@@ -116,7 +116,18 @@ def _may_be_total(value: Decimal, label: str, wants_net: bool, source: Source) -
     return basis == "net" or not (is_gross or (right and kind not in ("subtotal", "total")))
 
 
-def withhold_other_basis(rows: list[FoundRow], questions: Iterable[Question], items: LineItems) -> None:
+def on_asked_basis(
+    rows: Sequence[FoundRow], questions: Questions, values: DocumentValues
+) -> tuple[list[FoundRow], list[Note]]:
+    """The rows with each amount net or gross as its column asks, or else withheld."""
+    if not questions.itemised or not any(meaning_of(question.name).basis for question in questions.of_rows):
+        return list(rows), []
+    changed = [row.model_copy(update={"cells": dict(row.cells)}) for row in rows]
+    _withhold_other_basis(changed, questions.of_rows, values.items)
+    return changed, _convert_withheld(changed, questions.of_rows, values)
+
+
+def _withhold_other_basis(rows: list[FoundRow], questions: Iterable[Question], items: LineItems) -> None:
     """Where headers say neither net nor gross, the sum that the lines reach tells."""
     amounts = [decimal_of(row.cells.get(LINE_AMOUNT)) for row in rows]
     basis = _basis_of([amount for amount in amounts if amount is not None], items)
@@ -126,11 +137,16 @@ def withhold_other_basis(rows: list[FoundRow], questions: Iterable[Question], it
         for row, amount in zip(rows, amounts, strict=True):
             cell = row.cells.get(question.key, Cell())
             unmarked = cell.basis == "printed" and not meaning_of(cell.header or "").basis
-            if unmarked and amount and (decimal_of(cell) == amount or question.role == "unit_price"):
+            if (
+                unmarked
+                and not row.by_rules
+                and amount
+                and (decimal_of(cell) == amount or question.role == "unit_price")
+            ):
                 row.cells[question.key] = Cell(header=cell.header or "")
 
 
-def convert_withheld(
+def _convert_withheld(
     rows: list[FoundRow], questions: Iterable[Question], printed: DocumentValues
 ) -> list[Note]:
     """Work out a withheld amount from the printed one, where code also finds the line's tax rate."""
@@ -141,12 +157,14 @@ def convert_withheld(
         for row in rows:
             cell, amount = row.cells.get(question.key, Cell()), row.cells.get(LINE_AMOUNT, Cell())
             if is_withheld(cell) and amount.verified and (line := lines.get(amount.start)):
-                converted = record_cell(
+                cell = record_cell(
                     printed, line, Column(name=question.name, type="number"), printed.items.basis
                 )
-                if converted.basis == "derived":
-                    row.cells[question.key] = converted
-                    notes[question.key] = Note(code=f"{basis}_worked_out", params={"column": question.name})
+            elif not row.by_rules:
+                continue
+            if basis and cell.basis == "derived":
+                row.cells[question.key] = cell
+                notes[question.key] = Note(code=f"{basis}_worked_out", params={"column": question.name})
     return list(notes.values())
 
 

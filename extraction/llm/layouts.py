@@ -1,30 +1,44 @@
-"""Have a model say which column of a printed table is which, once for each layout."""
+"""Stores recipes for their layouts, without a word of any document.
+
+A recipe that names a value of its document is not stored. In the others each word is replaced by its hash,
+and turns back into a word only for a document that prints it too.
+"""
 
 import hashlib
 import json
+import re
 import threading
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
-from extraction.llm.messages import fence_for, fill, list_questions, messages
-from extraction.llm.questions import Question, Questions
-from extraction.llm.replies import by_key, mapping_form
-from parsing.document import Table
-from parsing.values.convention import Convention
-from parsing.values.dates import parse_date
-from parsing.values.numbers import read_number
-from providers.types import BadReply, CutOff, Model, PromptTooLong
+from pydantic import ValidationError
 
-# Below this, a table whose header says too little is cheaper to read than to ask about again.
-WORTH_EXAMPLES = 8
+from extraction.document.lines import Line
+from extraction.llm.notation import LayoutRecipe
+from extraction.llm.results import FoundRow
 
-# The column, counted from 0, for the key of each question that the table answers.
-Mapping = dict[str, int]
+# Layouts that share their main table's header may need different recipes.
+_MOST_VARIANTS = 4
+# A word in the rows is a label, as "see ledger" is, if this many print it outside their values.
+_LEAST_REPEATS = 3
+_PLAIN = {"header", "label", "constant"}
+_PATTERNS = {"pattern", "unless", "after", "until", "part", "negative", "positive", "details_end", "first"}
+_WORD = re.compile(r"(?P<word>[^\W\d_]{2,}|\d{2,})")
+# In a pattern, escapes, classes, counts and flags are no words, and neither is an optional last letter.
+_PATTERN_WORD = re.compile(
+    r"\\[pPx]\{\w+\}|\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{[\d,]*\}|\(\?[\w-]*|"
+    r"(?P<word>(?:[^\W\d_]{2,}|\d{2,})(?![?*{]))"
+)
+_HASH = re.compile("\ue000([0-9a-f]{16})")
+_UNPRINTED = "\ue001"
 
 
 class Layouts(Protocol):
-    """Keeps mappings for one tenant. They hold column numbers, and no text of any document."""
+    """The stored recipes of one tenant."""
 
     def get(self, key: str) -> str | None: ...
 
@@ -34,106 +48,107 @@ class Layouts(Protocol):
 
 class MemoryLayouts:
     def __init__(self) -> None:
-        self.kept: dict[str, str] = {}
+        self.stored: dict[str, str] = {}
 
     def get(self, key: str) -> str | None:
-        return self.kept.get(key)
+        return self.stored.get(key)
 
     def put(self, key: str, value: str) -> None:
-        self.kept.setdefault(key, value)
+        self.stored.setdefault(key, value)
 
 
-# Documents of one layout are read side by side; all but one wait for its answer instead of asking too.
-_asking: WeakValueDictionary[str, Any] = WeakValueDictionary()
-_asking_guard = threading.Lock()
+_locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
+_locks_guard = threading.Lock()
 
 
-def map_table(
-    table: Table,
-    questions: Questions,
-    convention: Convention,
-    model: Model,
-    instructions: str,
-    layouts: Layouts,
-) -> Mapping | None:
-    """None if the table is not to be copied; the model then reads it like any other text.
-
-    A mapping is kept under a hash of its whole prompt. At first that shows only the header and the kind of
-    each column, so nothing else in one document can decide how another is read.
-    """
-    asked = tuple(question for question in questions.of_rows if question.type != "boolean")
-    kinds = _kinds(table, convention)
-    if not asked:
-        return None
-    headers = [*table.header, *[""] * len(kinds)]
-    columns = [
-        f"Column {n + 1}: header {json.dumps(headers[n], ensure_ascii=False)}, holds {kind}"
-        for n, kind in enumerate(kinds)
-    ]
-    showings = ["\n".join(columns)] if any(table.header) else []
-    if len(table.data_rows) >= WORTH_EXAMPLES:
-        rows = ([cell.text[:80] for cell in row.cells] for row in table.data_rows[:4])
-        showings.append(
-            "\n".join([*columns, *(f"Row: {json.dumps(row, ensure_ascii=False)}" for row in rows)])
-        )
-    for shown in showings:
-        fence = fence_for("table", shown)
-        rules = fill("mapping", fence=fence, record=questions.record, questions=list_questions(asked))
-        prompt = messages([rules], instructions, fence, shown)
-        key = hashlib.sha256(json.dumps([model.fingerprint, prompt]).encode()).hexdigest()
-        with _asking_guard:
-            lock = _asking.setdefault(key, threading.Lock())
-        with lock:
-            if (kept := layouts.get(key)) is None:
-                try:
-                    reply: Any = model.structured(
-                        prompt,
-                        mapping_form(tuple(question.key for question in asked)),
-                        step="map_table",
-                        max_tokens=100 + 50 * len(asked),
-                    )
-                except (BadReply, CutOff, PromptTooLong):
-                    return None
-                kept = json.dumps(_checked(reply.holds_records, by_key(reply.columns), asked, kinds))
-                layouts.put(key, kept)
-                kept = layouts.get(key) or kept
-        if (answer := json.loads(kept)) != "unsure":
-            return answer or None
-    return None
+def _digest(*given: object) -> str:
+    return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 
-def _checked(
-    holds: str, columns: dict[str, int], asked: tuple[Question, ...], kinds: list[str]
-) -> Mapping | str:
-    if holds != "yes":
-        return "unsure" if holds == "unsure" else {}
-    mapping = {key: number - 1 for key, number in columns.items() if number}
-    if not all(0 <= column < len(kinds) for column in mapping.values()):
-        return "unsure"
-    for question in asked:
-        if question.type != "text" and question.key in mapping and kinds[mapping[question.key]] == "words":
-            return "unsure"
-    return mapping
+class LayoutStore:
+    """The recipes for one layout, model and request, as one document sees them."""
+
+    def __init__(self, layouts: Layouts, identity: Sequence[str], text: str, request: str) -> None:
+        self.layouts, self.text, self.request = layouts, text, request
+        self.keys = [_digest(*identity, request, variant) for variant in range(_MOST_VARIANTS)]
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Of documents that are read side by side, the first writes the recipe while the others wait."""
+        with _locks_guard:
+            lock = _locks.setdefault(self.keys[0], threading.Lock())
+        if lock.acquire(blocking=False):
+            try:
+                yield
+            finally:
+                lock.release()
+        else:
+            with lock:
+                pass
+            yield
+
+    def recipes(self) -> Iterator[LayoutRecipe]:
+        for key in self.keys:
+            if (stored := self.layouts.get(key)) is None:
+                return
+            try:
+                yield LayoutRecipe.model_validate(_rewritten(json.loads(stored), self._restored))
+            except ValidationError:
+                # Another release wrote it.
+                continue
+
+    def add(self, recipe: LayoutRecipe, lines: Sequence[Line], rows: Sequence[FoundRow]) -> None:
+        """`rows` are what the recipe made of this document."""
+        words: set[str] = set()
+
+        def hashed(text: str, is_pattern: bool) -> str:
+            def replace(match: re.Match[str]) -> str:
+                words.add((match["word"] or "").lower())
+                return "\ue000" + self._hash(match["word"]) if match["word"] else match[0]
+
+            return (_PATTERN_WORD if is_pattern else _WORD).sub(replace, text)
+
+        stored = json.dumps(_rewritten(recipe.model_dump(mode="json", exclude_defaults=True), hashed))
+        labels, text = self._labels(lines, rows), self.text.lower()
+        if any(word in text and word not in labels for word in words - {""}):
+            return
+        if key := next((key for key in self.keys if self.layouts.get(key) in (None, stored)), None):
+            self.layouts.put(key, stored)
+
+    def _labels(self, lines: Sequence[Line], rows: Sequence[FoundRow]) -> set[str]:
+        """The words that are printed outside the records' values, with their beginnings."""
+        letters = list(self.text)
+        for cell in (cell for row in rows for cell in row.cells.values()):
+            if cell.start is not None and cell.end is not None and cell.basis == "printed":
+                letters[cell.start : cell.end] = " " * (cell.end - cell.start)
+        counts: Counter[str] = Counter()
+        for line in lines:
+            words = set(_WORD.findall("".join(letters[line.start : line.end]).lower()))
+            weight = 1 if line.kind == "data" else _LEAST_REPEATS
+            counts.update({word: weight for word in words if word.isalpha() or line.kind == "header"})
+        labels = [word for word, count in counts.items() if count >= _LEAST_REPEATS]
+        return {stem.lower() for stem in _stems([*labels, *_WORD.findall(self.request)])}
+
+    def _hash(self, word: str) -> str:
+        return hashlib.sha256(f"{self.keys[0]}{word.lower()}".encode()).hexdigest()[:16]
+
+    @cached_property
+    def _printed(self) -> dict[str, str]:
+        words = dict.fromkeys(_WORD.findall(f"{self.request}\n{self.text}"))
+        return {self._hash(stem): stem for stem in reversed(dict.fromkeys(_stems(list(words))))}
+
+    def _restored(self, text: str, is_pattern: bool) -> str:
+        return _HASH.sub(lambda match: self._printed.get(match[1], _UNPRINTED), text)
 
 
-def _kinds(table: Table, convention: Convention) -> list[str]:
-    rows = table.data_rows[:30]
-    kinds = []
-    for column in range(max(len(row.cells) for row in rows)):
-        texts = [row.cells[column].text for row in rows if column < len(row.cells) and row.cells[column].text]
-        counts = Counter(_kind(text, convention) for text in texts)
-        kind = counts.most_common(1)[0][0] if counts else "nothing"
-        # A column of amounts may say "included" more often than it gives one; a name may be "24-port switch".
-        numeric = [other for other, _ in counts.most_common() if other not in ("words", "dates")]
-        kinds.append(f"words, and {numeric[0]} in some rows" if kind == "words" and numeric else kind)
-    return kinds
+def _stems(words: Sequence[str]) -> Iterator[str]:
+    return (word[:length] for word in words for length in range(2, min(len(word), 40) + 1))
 
 
-def _kind(text: str, convention: Convention) -> str:
-    if len(text) <= 30 and parse_date(text, convention) and not text.isdigit():
-        return "dates"
-    if number := read_number(text, convention):
-        return (
-            "percentages" if number.percent else "numbers with a currency" if number.currency else "numbers"
-        )
-    return "numbers" if not any(map(str.isalpha, text)) else "words"
+def _rewritten(data: Any, rewrite: Callable[[str, bool], str], name: str = "") -> Any:
+    """The recipe's JSON with each text rewritten that may hold words of a document."""
+    if isinstance(data, dict):
+        return {key: _rewritten(value, rewrite, key) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_rewritten(value, rewrite, name) for value in data]
+    return rewrite(data, name in _PATTERNS) if isinstance(data, str) and name in _PLAIN | _PATTERNS else data

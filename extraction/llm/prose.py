@@ -19,11 +19,11 @@ from extraction.llm.cells import (
     unverified,
     with_header,
 )
+from extraction.llm.copied_rows import entry_cell, under_header
 from extraction.llm.fit import SUMS, fitted
 from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.replies import Header, by_key
 from extraction.llm.results import FoundRow
-from extraction.llm.table_copy import entry_cell, under_header
 from extraction.llm.view import View
 from extraction.records import Cell
 from extraction.roles import role_of

@@ -1,16 +1,21 @@
 """Read one document with a model, in steps, so that each window can be a job of its own.
 
-`cut` it, `read_window` for each window, read the windows of `second_read` too, then `assemble`.
+`prepare` copies its list by a recipe and cuts it into windows. Then `read_window` for each of them, read the
+windows of `second_read` too, and `assemble`.
 """
 
 from extraction.document.cells import Source
 from extraction.document.column_values import DocumentValues
-from extraction.document.windows import Window, cut_windows, halve, likeliest
-from extraction.llm.assembly import checked_rows, reading_of
+from extraction.document.windows import Span, Window, cut_windows, halve, likeliest
+from extraction.llm.assembly import is_partial, reading_of
+from extraction.llm.assignments import assign
+from extraction.llm.copies import Copier
 from extraction.llm.layouts import Layouts, MemoryLayouts
-from extraction.llm.messages import fill
+from extraction.llm.merge import merge_rows
 from extraction.llm.questions import questions_for
-from extraction.llm.results import Options, Part, WindowResult
+from extraction.llm.recipe_writer import best_copy
+from extraction.llm.reports import LEFT_OVER, reasons
+from extraction.llm.results import Assignment, Options, Part, WindowResult
 from extraction.llm.structured_invoice import read_exactly
 from extraction.llm.today import today_for
 from extraction.llm.view import View
@@ -22,13 +27,14 @@ from parsing.values.text_search import words_of
 from providers.types import BadReply, CutOff, Model, PromptTooLong
 
 __all__ = [
+    "Assignment",
     "Layouts",
     "MemoryLayouts",
     "Options",
-    "Window",
     "WindowResult",
     "assemble",
-    "cut",
+    "finish",
+    "prepare",
     "read_document",
     "read_window",
     "second_read",
@@ -41,7 +47,7 @@ _RULES_TOKENS = 1500
 _WINDOW_SIZES = {"document": (0.75, 60_000), "record": (0.3, 16_000)}
 _SMALLEST_WINDOW = 1000
 _OVERLAP = 2000
-# Beyond this, a second read keeps what code copied and looks only for rows outside it.
+# A list with more copied rows than this is not read again as text.
 _MOST_ROWS_TO_RETYPE = 100
 
 
@@ -51,19 +57,12 @@ def _window_size(plan: Plan, context_tokens: int, instructions: str) -> int:
     return max(_SMALLEST_WINDOW, min(largest, int(room * share)))
 
 
-def cut(doc: ParsedDocument, plan: Plan, options: Options) -> list[Window]:
+def cut(doc: ParsedDocument, plan: Plan, options: Options, limit: int | None = None) -> list[Window]:
     size = _window_size(plan, options.context_tokens, options.instructions)
-    limit = options.full_read_characters
-    if (
-        limit is None
-        or len(doc.text) <= limit
-        or (doc.invoice_xml and read_exactly(doc, plan, questions_for(plan)))
-    ):
-        return cut_windows(doc.text, size, min(_OVERLAP, size // 8))
-    # Smaller windows spend the allowance more exactly on the places that look promising.
-    size = max(_SMALLEST_WINDOW, min(size, limit // 12))
-    windows = cut_windows(doc.text, size, min(_OVERLAP, size // 8))
-    return likeliest(doc, windows, _sought_words(plan), limit)
+    if limit is not None:
+        # Smaller windows spend the allowance more exactly on the places that look promising.
+        size = max(_SMALLEST_WINDOW, min(size, limit // 12))
+    return cut_windows(doc.text, size, min(_OVERLAP, size // 8))
 
 
 def _sought_words(plan: Plan) -> dict[str, int]:
@@ -80,31 +79,55 @@ class _Reader:
 
     def __init__(self, doc: ParsedDocument, plan: Plan) -> None:
         self.doc, self.plan = doc, plan
-        # What code reads by itself, to check the model against.
-        self.printed = DocumentValues(Source(doc))
         self.questions = questions_for(plan)
+        self.copier = Copier(DocumentValues(Source(doc)), plan, self.questions)
         self.exact = read_exactly(doc, plan, self.questions)
 
-    def read(self, window: Window, model: Model, options: Options, layouts: Layouts) -> WindowResult:
+    def prepare(self, model: Model, options: Options, layouts: Layouts) -> list[Assignment]:
+        doc, plan, limit = self.doc, self.plan, options.full_read_characters
+        limit = None if self.exact or limit is None or len(doc.text) <= limit else limit
+        windows = cut(doc, plan, options, limit)
+        copy = (
+            best_copy(self.copier, model, options, layouts)
+            if plan.unit == "record" and not self.exact
+            else None
+        )
+        if copy is None:
+            windows = windows if limit is None else likeliest(doc, windows, _sought_words(plan), limit)
+            return [Assignment(**window.model_dump()) for window in windows]
+        all_prose = bool(options.instructions.strip()) and copy.rows[0].by_rules
+        tasks = assign(doc.text, windows, self.questions, copy, all_prose=all_prose)
+        asked: list[Window] = [task for task in tasks if task.ask]
+        if limit is None or not asked:
+            return tasks
+        chosen = {window.start for window in likeliest(doc, asked, _sought_words(plan), limit)}
+        beyond = {"ask": False, "beyond_limit": True}
+        return [
+            task.model_copy(update=beyond) if task.ask and task.start not in chosen else task
+            for task in tasks
+        ]
+
+    def read(self, task: Assignment, model: Model, options: Options) -> WindowResult:
         options = options.model_copy(update={"today": today_for(self.plan, options.instructions)})
+        window = Window(**{name: getattr(task, name) for name in Window.model_fields})
         try:
-            return WindowResult(parts=self._parts(window, model, options, layouts))
+            return WindowResult(parts=self._parts(window, task, model, options))
         except (BadReply, CutOff, PromptTooLong):
             if not window.again:
                 raise
             # The first read stands, and with it the note on what is wrong.
             return WindowResult(parts=[])
 
-    def _parts(self, window: Window, model: Model, options: Options, layouts: Layouts) -> list[Part]:
-        halves = halve(self.doc.text, window) if self._outgrows(window, model, options) else []
+    def _parts(self, window: Window, task: Assignment, model: Model, options: Options) -> list[Part]:
+        halves = halve(self.doc.text, window) if task.ask and self._outgrows(window, model, options) else []
         if not halves:
-            view = View(self.doc, window, self.printed.source.convention)
+            view = View(self.doc, window, self.copier.source.convention)
             try:
-                return [read_view(view, self.questions, self.exact, model, options, layouts)]
+                return [read_view(view, task, self.questions, self.exact, model, options)]
             except (CutOff, PromptTooLong):
                 if not (halves := halve(self.doc.text, window)):
                     raise
-        return [part for half in halves for part in self._parts(half, model, options, layouts)]
+        return [part for half in halves for part in self._parts(half, task, model, options)]
 
     def _outgrows(self, window: Window, model: Model, options: Options) -> bool:
         """Windows are cut for the configured context, and the server may turn out to have less."""
@@ -112,45 +135,69 @@ class _Reader:
         fitting = _window_size(self.plan, real, options.instructions)
         return real < model.context_tokens and window.end - window.start > fitting
 
-    def second_read(self, windows: list[Window], results: list[WindowResult]) -> list[Window]:
-        if not self.questions.wants_rows or self.exact or any(window.again for window in windows):
+    def second_read(self, tasks: list[Assignment], results: list[WindowResult]) -> list[Assignment]:
+        parts = [part for result in results for part in result.parts]
+        if not self.questions.wants_rows or self.exact or any(task.again for task in tasks):
             return []
-        first = checked_rows(
-            self.printed, self.questions, [part for result in results for part in result.parts]
-        )
-        if not first.problems or self.assemble(windows, results).skipped:
+        rows = merge_rows(parts)
+        copied = sum(row.copied for row in rows)
+        if copied > _MOST_ROWS_TO_RETYPE or is_partial(self.doc, parts):
             return []
-        update = {
-            "again": True,
-            "doubt": " ".join(
-                fill(problem.note.code, **problem.note.params) for problem in first.problems[:3]
-            ),
-            "retype": sum(row.copied for row in first.rows) <= _MOST_ROWS_TO_RETYPE,
-        }
-        doubted = (w for w in windows if any(w.own.overlaps(problem.span) for problem in first.problems))
-        return [window.model_copy(update=update) for window in doubted]
+        report = self.copier.report(rows, {})
+        # Reading again changes nothing about a poor scan, and the lines that a recipe left over were read.
+        futile = {"hard_to_read", "unverified", *(LEFT_OVER if copied else ())}
+        problems = [problem for problem in report.problems if problem.code not in futile]
+        is_settled = copied and report.complete and all(row.by_rules for row in rows)
+        if not problems or is_settled or self.assemble(tasks, results).skipped:
+            return []
+        places = [Span(*span) for span in report.left_over] + [rows[index].span for index in report.suspect]
+        if not places or any(problem.code.endswith("_differ") for problem in problems):
+            places = [Span(0, len(self.doc.text))]
+        update = {"again": True, "doubt": reasons(problems[:3]), "copied": [], "ask": True, "find_rows": True}
+        return [task.model_copy(update=update) for task in tasks if any(map(task.own.overlaps, places))]
 
-    def assemble(self, windows: list[Window], results: list[WindowResult]) -> Reading:
-        parts = [part for _, result in zip(windows, results, strict=True) for part in result.parts]
-        return reading_of(self.printed, self.questions, self.exact, parts)
+    def assemble(self, tasks: list[Assignment], results: list[WindowResult]) -> Reading:
+        parts = [part for _, result in zip(tasks, results, strict=True) for part in result.parts]
+        return reading_of(self.copier, self.exact, parts)
+
+    def finish(self, tasks: list[Assignment], model: Model, options: Options) -> Reading:
+        results = [self.read(task, model, options) for task in tasks]
+        more = self.second_read(tasks, results)
+        results += [self.read(task, model, options) for task in more]
+        return self.assemble(tasks + more, results)
+
+
+def prepare(
+    doc: ParsedDocument, plan: Plan, model: Model, options: Options, layouts: Layouts
+) -> list[Assignment]:
+    return _Reader(doc, plan).prepare(model, options, layouts)
 
 
 def read_window(
-    doc: ParsedDocument, plan: Plan, window: Window, model: Model, options: Options, layouts: Layouts
+    doc: ParsedDocument, plan: Plan, task: Assignment, model: Model, options: Options
 ) -> WindowResult:
     """Raises a `ModelError` rather than return less than the window holds."""
-    return _Reader(doc, plan).read(window, model, options, layouts)
+    return _Reader(doc, plan).read(task, model, options)
 
 
 def second_read(
-    doc: ParsedDocument, plan: Plan, windows: list[Window], results: list[WindowResult]
-) -> list[Window]:
-    """The windows to read once more, because the lines do not add up or a table has more rows."""
-    return _Reader(doc, plan).second_read(windows, results) if plan.unit == "record" else []
+    doc: ParsedDocument, plan: Plan, tasks: list[Assignment], results: list[WindowResult]
+) -> list[Assignment]:
+    """The windows to read once more, because a check failed."""
+    return _Reader(doc, plan).second_read(tasks, results) if plan.unit == "record" else []
 
 
-def assemble(doc: ParsedDocument, plan: Plan, windows: list[Window], results: list[WindowResult]) -> Reading:
-    return _Reader(doc, plan).assemble(windows, results)
+def assemble(
+    doc: ParsedDocument, plan: Plan, tasks: list[Assignment], results: list[WindowResult]
+) -> Reading:
+    return _Reader(doc, plan).assemble(tasks, results)
+
+
+def finish(
+    doc: ParsedDocument, plan: Plan, tasks: list[Assignment], model: Model, options: Options
+) -> Reading:
+    """All steps after `prepare`."""
+    return _Reader(doc, plan).finish(tasks, model, options)
 
 
 def read_document(
@@ -158,8 +205,4 @@ def read_document(
 ) -> Reading:
     """All steps, one after the other."""
     reader = _Reader(doc, plan)
-    windows = cut(doc, plan, options)
-    results = [reader.read(window, model, options, layouts) for window in windows]
-    more = reader.second_read(windows, results)
-    results += [reader.read(window, model, options, layouts) for window in more]
-    return reader.assemble(windows + more, results)
+    return reader.finish(reader.prepare(model, options, layouts), model, options)

@@ -56,6 +56,26 @@ class Verdicts(Form):
     unsure: str
 
 
+class DraftKind(Form):
+    lines: str
+    fields: list[str] = _at_most(80)
+    required: list[str] = _at_most(10)
+
+
+class Draft(Form):
+    """A recipe in the words of `extraction.llm.notation`."""
+
+    kinds: list[DraftKind] = _at_most(12)
+    cards: list[str] = _at_most(8)
+    ignore: list[str] = _at_most(12)
+    read: list[str] = _at_most(12)
+    absent: list[str] = _at_most(80)
+
+
+class Amendment(Form):
+    amended: Draft | None
+
+
 def _form(name: str, fields: dict[str, Any]) -> type[BaseModel]:
     required: dict[str, Any] = {key: (kind, ...) for key, kind in fields.items()}
     return create_model(name, __base__=Form, **required)
@@ -71,17 +91,6 @@ def _keyed(name: str, kinds: dict[str, Any]) -> type[BaseModel]:
 
 def by_key(keyed: BaseModel) -> dict[str, Any]:
     return {str(field.alias): getattr(keyed, name) for name, field in type(keyed).model_fields.items()}
-
-
-@lru_cache(maxsize=256)
-def mapping_form(keys: tuple[str, ...]) -> type[BaseModel]:
-    return _form(
-        "TableMapping",
-        {
-            "holds_records": Literal["yes", "no", "unsure"],
-            "columns": _keyed("Columns", dict.fromkeys(keys, int)),
-        },
-    )
 
 
 @lru_cache(maxsize=256)

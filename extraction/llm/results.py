@@ -25,12 +25,29 @@ class FoundRow(BaseModel):
     # The model's verdict on the conditions that code cannot judge.
     verdict: Verdict = "yes"
     copied: bool = False
+    # The rules have settled net and gross in the rows that they copy.
+    by_rules: bool = False
+    # As in `FoundRecord`.
+    roles: dict[str, Cell] = {}
     # The row's words, where they are not those of its span.
     text: str | None = None
 
     @property
     def span(self) -> Span:
         return Span(self.start, self.end)
+
+
+class Assignment(Window, frozen=True):
+    """A window with what code has copied in its view. By default all of it is read as text."""
+
+    copied: list[FoundRow] = []
+    # The values of the whole document that are copied too.
+    known: dict[str, Cell] = {}
+    # Whether the model is asked anything, and whether for further rows.
+    ask: bool = True
+    find_rows: bool = True
+    # There is something to ask, but it lies beyond `full_read_characters`.
+    beyond_limit: bool = False
 
 
 class Formula(BaseModel):
@@ -53,6 +70,7 @@ class Part(BaseModel):
     fields: dict[str, list[Cell]] = {}
     formulas: dict[str, Formula] = {}
     judgements: dict[str, Judgement] = {}
+    beyond_limit: bool = False
 
 
 class WindowResult(BaseModel):

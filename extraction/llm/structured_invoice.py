@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from extraction.llm.notation import column_type
 from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.results import FoundRow
 from extraction.plan import Column, Plan
 from extraction.records import Cell, Reading
-from extraction.roles import DATES, meaning_of
+from extraction.roles import meaning_of
 from extraction.rules.reader import read_invoice_xml
 from parsing.document import ParsedDocument
 
@@ -61,9 +62,9 @@ def read_exactly(doc: ParsedDocument, plan: Plan, questions: Questions) -> Exact
 
 
 def _column(question: Question) -> Column:
-    kind = question.type
-    if kind == "number or date":
-        kind = "date" if question.role in DATES else "number"
     return Column(
-        name=question.name, type=kind, description=question.description, per_document=question.per_document
+        name=question.name,
+        type=column_type(question),
+        description=question.description,
+        per_document=question.per_document,
     )

@@ -65,15 +65,18 @@ class View:
         column = next((n for n, cell in enumerate(row.cells) if cell.start <= offset < cell.end), None)
         return None if column is None else (table, row, column)
 
-    def render(self, marked: set[int], appended: list[str]) -> str:
+    def render(self, marked: set[int], appended: list[str], *, brief: bool) -> str:
         """The numbered lines, with a star on those that code has copied.
 
+        If `brief`, only the ends of a run of starred lines are shown.
         Each line of the document follows a number, so none can pass for the end of the fence or for a remark.
         """
         text, shown = self.doc.text, []
         for number, line in enumerate(self.lines, 1):
             if number == self.opening_lines + 1 and self.window.view_start:
                 shown += self._bridge()
+            if brief and marked.issuperset((number - 1, number, number + 1)):
+                continue
             shown.append(f"[{number}{'*' if number in marked else ''}] {text[line.start : line.end]}")
         if self.window.view_end < len(text):
             shown.append("(The document goes on.)")

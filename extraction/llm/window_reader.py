@@ -1,12 +1,13 @@
-"""Read one window: copy what can be copied, ask the model for the rest in one call, check its reply."""
+"""Read one window: ask the model in one call for what code has not copied, and check its reply."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from extraction.llm import table_copy
+from extraction.llm import copied_rows
 from extraction.llm.arithmetic import REFERENCE
+from extraction.llm.assignments import rows_in
+from extraction.llm.copied_rows import CopiedRow
 from extraction.llm.fields import field_cells, judgement, quotes_of
-from extraction.llm.layouts import Layouts, map_table
 from extraction.llm.messages import (
     LANGUAGES,
     PERPETUAL,
@@ -19,13 +20,14 @@ from extraction.llm.messages import (
 from extraction.llm.prose import prose_rows
 from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.replies import as_ranges, by_key, numbers_in, reading_form
-from extraction.llm.results import Formula, Options, Part
+from extraction.llm.results import Assignment, Formula, Options, Part
 from extraction.llm.structured_invoice import Exact
-from extraction.llm.table_copy import CopiedRow
 from extraction.llm.view import View
 from providers.types import BadReply, Message, Model, PromptTooLong
 
 _MOST_REPLY_TOKENS = 8000
+# More copied rows than this are shown only if something is asked about them.
+_MOST_SHOWN = 40
 
 
 @dataclass
@@ -56,6 +58,10 @@ class _Work:
         return bool(self.questions.row_claims)
 
     @property
+    def is_brief(self) -> bool:
+        return len(self.copies) > _MOST_SHOWN and not (self.judged or self.lacking)
+
+    @property
     def reply_tokens(self) -> int:
         """Ample for any honest reply. A model that loops would otherwise go on to the end of its context."""
         view = self.view.window.view
@@ -67,12 +73,19 @@ class _Work:
 
 
 def read_view(
-    view: View, questions: Questions, exact: Exact | None, model: Model, options: Options, layouts: Layouts
+    view: View, task: Assignment, questions: Questions, exact: Exact | None, model: Model, options: Options
 ) -> Part:
-    work = (
-        _from_xml(view, questions, exact) if exact else _from_text(view, questions, model, options, layouts)
+    work = _from_xml(view, questions, exact) if exact else _from_text(view, task, questions)
+    part = Part(
+        window=view.window,
+        rows=[copy.row for copy in work.own],
+        fields={key: [cell] for key, cell in task.known.items()},
+        beyond_limit=task.beyond_limit,
     )
-    part = Part(window=view.window, rows=[copy.row for copy in work.own])
+    if not task.ask:
+        for row in part.rows if work.judged else ():
+            row.verdict = "unknown"
+        return part
     claims = questions.claims if work.has_prose else ()
     if not (work.fields or claims or work.cells or work.lacking or (work.own and work.judged)):
         return part
@@ -93,19 +106,19 @@ def read_view(
     return part
 
 
-def _from_text(view: View, questions: Questions, model: Model, options: Options, layouts: Layouts) -> _Work:
+def _from_text(view: View, task: Assignment, questions: Questions) -> _Work:
     work = _Work(view, questions)
-    if questions.wants_rows and not view.window.retype:
-        for table in table_copy.tables_to_map(view):
-            if mapping := map_table(table, questions, view.convention, model, options.instructions, layouts):
-                work.copies += table_copy.copy_table(view, table, mapping, questions)
+    for row in rows_in(task.copied, view.window.view):
+        own = row.model_copy(update={"cells": dict(row.cells)})
+        work.copies.append(CopiedRow(view.number_at(row.start), own, view.window.own.holds(row.start)))
     copied = {copy.line for copy in work.copies}
     work.has_prose = not work.copies or any(
         view.window.own.holds(line.start) and number not in copied
         for number, line in enumerate(view.lines, 1)
     )
     if work.has_prose:
-        work.fields, work.cells = questions.of_document, questions.of_rows
+        work.fields = tuple(question for question in questions.of_document if question.key not in task.known)
+        work.cells = questions.of_rows if task.find_rows else ()
     return work
 
 
@@ -122,7 +135,7 @@ def _from_xml(view: View, questions: Questions, exact: Exact) -> _Work:
 
 def _prompt(work: _Work, options: Options) -> list[Message]:
     view, questions = work.view, work.questions
-    data = view.render({copy.line for copy in work.copies}, work.appended)
+    data = view.render({copy.line for copy in work.copies}, work.appended, brief=work.is_brief)
     fence, record = fence_for("document", data), questions.record
     lines = as_ranges([copy.line for copy in work.own])
     sections = [fill("reading", fence=fence, record=record)]
@@ -162,7 +175,7 @@ def _faults(work: _Work, reply: Any) -> list[str]:
     """What makes a well-formed reply unusable in part."""
     faults = []
     if work.own and work.judged:
-        given = table_copy.verdicts_by_line(reply.verdicts, work.own)
+        given = copied_rows.verdicts_by_line(reply.verdicts, work.own)
         if missing := [copy.line for copy in work.own if copy.line not in given]:
             faults.append(fill("missing_verdicts", lines=as_ranges(missing)))
     if work.cells and any(work.view.span(row.first_line, row.last_line) is None for row in reply.rows):
@@ -205,7 +218,7 @@ def _take_fields(work: _Work, reply: Any, part: Part) -> None:
 
 def _take_rows(work: _Work, reply: Any, part: Part) -> None:
     if work.own and work.judged:
-        given = table_copy.verdicts_by_line(reply.verdicts, work.own)
+        given = copied_rows.verdicts_by_line(reply.verdicts, work.own)
         for copy in work.own:
             copy.row.verdict = given.get(copy.line, "unknown")
     elif work.own and work.cells:
@@ -213,7 +226,7 @@ def _take_rows(work: _Work, reply: Any, part: Part) -> None:
         for copy in work.own:
             copy.row.verdict = "unknown" if copy.line in doubtful else "yes"
     if lacking := work.lacking:
-        table_copy.add_cells(work.view, work.own, reply.additions, lacking)
+        copied_rows.add_cells(work.view, work.own, reply.additions, lacking)
     if work.cells:
         rows = prose_rows(work.view, work.questions, reply.rows, reply.headers)
         if reply.rows and not any(any(by_key(row.cells).values()) or row.derived for row in reply.rows):
@@ -223,4 +236,4 @@ def _take_rows(work: _Work, reply: Any, part: Part) -> None:
             if not touched or not touched[0].span.holds(row.start):
                 part.rows.append(row)
             elif len(touched) == 1:
-                table_copy.extend_copy(touched[0], row)
+                copied_rows.extend_copy(touched[0], row)

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -13,7 +12,7 @@ from extraction.document.nesting import with_parents
 from extraction.document.part_readings import joined, parts_to_read, passed_over, read_in_parts, read_parts
 from extraction.document.parts import DocumentPart
 from extraction.llm import reader as with_model
-from extraction.llm.reader import Options, Window, WindowResult
+from extraction.llm.reader import Assignment, Options, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
 from extraction.pipeline.faults import RunOver, sorting_faults
 from extraction.pipeline.likeness import add_likeness, uncertain_records
@@ -139,17 +138,19 @@ def read(work: Work) -> None:
             return
         release_connection()
         parts, plan = parts_to_read(task.document, task.plan), task.plan
-        windows = [
-            _stored(window, part)
+        prepared = {
+            part: with_model.prepare(part.document, plan, model, task.options, StoredLayouts())
             for part in parts
             if not passed_over(part, plan)
-            for window in with_model.cut(part.document, plan, task.options)
-        ]
-        if len(windows) <= 1:
-            whole = partial(
-                with_model.read_document, model=model, options=task.options, layouts=StoredLayouts()
-            )
-            return _finish(work, task, read_parts(parts, plan, whole))
+        }
+        if sum(window.ask for own in prepared.values() for window in own) <= 1:
+            by_document = {id(part.document): own for part, own in prepared.items()}
+
+            def finish(document: ParsedDocument, plan: Plan) -> Reading:
+                return with_model.finish(document, plan, by_document[id(document)], model, task.options)
+
+            return _finish(work, task, read_parts(parts, plan, finish))
+        windows = [_stored(window, part) for part, own in prepared.items() for window in own]
         # A stopped run may have read some of these very windows.
         earlier = [kept.window for kept in task.entry.windows.order_by("pk")[: len(windows)]]
         if earlier != windows:
@@ -157,7 +158,7 @@ def read(work: Work) -> None:
         _add_windows(work, task.entry, [] if task.entry.windows.exists() else windows)
 
 
-def _stored(window: Window, part: DocumentPart) -> dict[str, Any]:
+def _stored(window: Assignment, part: DocumentPart) -> dict[str, Any]:
     """A window counts from the start of its part, which is known by its offset in the file."""
     return storable(window) | ({"part": part.offset} if part.offset else {})
 
@@ -198,10 +199,8 @@ def read_window(work: Work) -> None:
         part = next((part for part, own in _parts(task, windows).items() if kept in own), None)
         if part is None:
             return
-        window = Window.model_validate(kept.window)
-        result = with_model.read_window(
-            part.document, task.plan, window, model, task.options, StoredLayouts()
-        )
+        window = Assignment.model_validate(kept.window)
+        result = with_model.read_window(part.document, task.plan, window, model, task.options)
         stored = storable(result)
         with work.commit() as run:
             ExtractionData.of(run).progress.strikes = []
@@ -219,7 +218,7 @@ def assemble(work: Work) -> None:
         release_connection()
         readings, more = {}, []
         for part, own in _parts(task, kept).items():
-            windows = [Window.model_validate(each.window) for each in own]
+            windows = [Assignment.model_validate(each.window) for each in own]
             results = [WindowResult.model_validate(each.result) for each in own]
             if not own and (reading := passed_over(part, task.plan)):
                 readings[part] = reading

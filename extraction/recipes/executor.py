@@ -4,11 +4,12 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from extraction.document.cells import Source, decimal_of
+from extraction.document.cells import Source, decimal_of, derived
 from extraction.document.lines import Line
 from extraction.document.periods import Calendar
 from extraction.document.rows import FoundRecord
 from extraction.plan import ColumnType
+from extraction.recipes.cards import unfolded
 from extraction.recipes.patterns import matches
 from extraction.recipes.places import Finder, Position, Spot
 from extraction.recipes.recipe import Origin, Place, Recipe, RecordKind, Sign
@@ -20,6 +21,7 @@ from parsing.values.numbers import as_text, scaled
 def run_recipe(recipe: Recipe, source: Source, lines: Sequence[Line]) -> list[FoundRecord]:
     """The records in the order of the text."""
     calendar = Calendar(source)
+    lines = unfolded(source.text, lines, recipe.cards)
     shared: dict[Place, Finder] = {}
     readers = [_KindReader(kind, calendar, lines, shared) for kind in recipe.kinds]
     uses = Counter(line.index for reader in readers for line in reader.selected)
@@ -88,7 +90,10 @@ class _KindReader:
         return next(self._finder(place).spots(at), None)
 
     def _cell(self, origin: Origin, kind: ColumnType, at: Position) -> Cell | None:
-        for spot in self._finder(origin).spots(at):
+        if origin.constant:
+            return derived(origin.constant, self.source.printed(None, at.line.start, at.line.end))
+        spots = self._finder(origin).spots(at)
+        for spot in spots:
             cell = self.source.cell(spot.start, spot.end, kind, spot.header)
             if kind == "date":
                 cell = self._with_year(cell, spot)
@@ -99,7 +104,7 @@ class _KindReader:
             if kind == "number":
                 self._sign_and_scale(cell, origin, at)
             elif kind == "text":
-                self._join(cell, origin, at)
+                self._join(cell, origin, at, list(spots) if origin.every else [])
             return cell
         return None
 
@@ -110,9 +115,10 @@ class _KindReader:
         completed = self.calendar.cell(spot.start, spot.end, spot.header)
         return cell if completed.basis == "empty" else completed
 
-    def _join(self, cell: Cell, origin: Origin, at: Position) -> None:
-        for place in origin.joined:
-            if isinstance(cell.value, str) and (spot := self._first(place, at)):
+    def _join(self, cell: Cell, origin: Origin, at: Position, further: list[Spot]) -> None:
+        self.own += further if origin.where == "details" else []
+        for spot in (*further, *(self._first(place, at) for place in origin.joined)):
+            if isinstance(cell.value, str) and spot:
                 cell.quotes.append(quote := self.source.quote(spot.start, spot.end))
                 cell.value = " ".join([cell.value, *quote.text.split()])
 

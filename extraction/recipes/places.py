@@ -62,7 +62,9 @@ class Finder:
             yield from (spot for line in lines if (spot := self._in_line(line)))
         elif where == "look_up":
             lines = self.by_key.get(_as_key(at.cells[self.place.key].text or ""), [])
-            yield from (spot for line in lines if line.index != own and (spot := self._in_line(line)))
+            steps = range(self.place.reach + 1)
+            found = (self._in_line(line, step) for line in lines if line.index != own for step in steps)
+            yield from filter(None, found)
         else:
             index = 0
             if where == "above":
@@ -78,13 +80,13 @@ class Finder:
         texts = [self.text[start:end] for start, end in cells]
         return {_as_key(text) for text in (*texts, *([] if cell else _KEY.findall(line.text)))} - {""}
 
-    def _in_line(self, line: Line) -> Spot | None:
+    def _in_line(self, line: Line, step: int = 0) -> Spot | None:
         place = self.place
         if self.allowed is not None and line.index not in self.allowed:
             return None
-        if not 0 <= line.index + place.offset < len(self.lines):
+        if not 0 <= line.index + place.offset + step < len(self.lines):
             return None
-        line = self.lines[line.index + place.offset]
+        line = self.lines[line.index + place.offset + step]
         spot: Spot | None = Spot(line.index, line.start, line.end, None)
         if self.label:
             spot = self._labelled(line, self.label)

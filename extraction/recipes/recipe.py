@@ -43,6 +43,7 @@ class Place(_Data):
     lines: Lines | None = Field(default=None, description="Only these lines count.")
     key: str = Field(default="", description="For look_up: the name of an earlier field.")
     key_cell: int | None = Field(default=None, ge=1, description="For look_up: the cell that holds the key.")
+    reach: int = Field(default=0, ge=0, le=50, description="For look_up: search this many further lines too.")
     offset: int = Field(default=0, ge=-50, le=50, description="Go this many lines further down.")
     cell: int | None = Field(default=None, ge=1, description="The cell of the line, counted from 1.")
     label: str = Field(default="", description="The value stands after this label, or under it.")
@@ -66,6 +67,8 @@ class Origin(Place):
     """A place, and what turns its text into the value."""
 
     joined: tuple[Place, ...] = Field(default=(), description="Further places, whose texts are appended.")
+    every: bool = Field(default=False, description="Append the texts of all further lines that give one.")
+    constant: str = Field(default="", max_length=100, description="Instead of a place: the name of the kind.")
     sign: Literal["printed", "negative", "positive", "reversed"] | Sign = "printed"
     power: int = Field(default=0, ge=-12, le=12, description="Multiply by ten to this power.")
 
@@ -95,7 +98,9 @@ class RecordKind(_Data):
         earlier: set[str] = set()
         for field in self.fields:
             for origin in field.origins:
-                if origin.where == "look_up" and origin.key not in earlier:
+                marks = [origin.sign.place] if isinstance(origin.sign, Sign) else []
+                places = (origin, *origin.joined, *marks)
+                if any(place.where == "look_up" and place.key not in earlier for place in places):
                     raise ValueError(f"The key of a look-up for “{field.name}” must name an earlier field.")
             earlier.add(field.name)
         if unknown := set(self.required) - earlier:
@@ -103,5 +108,14 @@ class RecordKind(_Data):
         return self
 
 
+class Cards(_Data):
+    """Blocks that are printed side by side."""
+
+    first: Pattern = Field(description="Found in their first line.")
+    width: int = Field(ge=1, description="The cells that one of them has in that line.")
+    height: int = Field(ge=1, le=50, description="Their lines, at most.")
+
+
 class Recipe(_Data):
     kinds: tuple[RecordKind, ...]
+    cards: tuple[Cards, ...] = ()

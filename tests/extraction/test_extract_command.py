@@ -108,7 +108,7 @@ def test_the_readmes_request_ends_with_a_table_in_each_dialect(extract, tmp_path
     }
     condition = {"text": "over 500 EUR", "subject": "Amount", "operator": "gt", "values": ["500"]}
     reader = ScriptedReader(columns={name.lower(): name for name in ("Description", "Quantity", "Amount")})
-    usual = scripted(reader, row_conditions=[condition])
+    usual = scripted(reader, row_conditions=[condition, {"text": "billed"}])
 
     def respond(request):
         return call("list_paths") if request.tools and len(request.messages) == 2 else usual(request)

@@ -36,10 +36,9 @@ def test_a_request_is_no_command(text):
     assert command_in(text) is None
 
 
-def test_asking_again_reads_only_new_and_changed_documents_and_a_layout_is_mapped_once(member, model):
+def test_asking_again_reads_only_new_and_changed_documents(member, model):
     collection = make_collection(member, invoices(4))
     Chat.of(member).ask()
-    assert sum('"holds_records"' in request.text for request in model.requests) == 1
     changes = {"02.md": invoice("Changed"), "05.md": invoice("New")}
     import_files(actor=member, collection=collection, files=as_files(changes))
     drain()

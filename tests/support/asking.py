@@ -44,7 +44,11 @@ def select(**plan):
 
 
 def scripted(reader=None, **plan):
-    """Responds to the planning prompt with `select`, and to the reader's prompts by its rules."""
+    """Responds to the planning prompt with `select`, and to the reader's prompts by its rules.
+
+    Unless the plan has other conditions, the model judges each row, so that each document takes one call.
+    """
+    plan = {"row_conditions": [{"text": "billed"}], **plan}
     reader = reader or ScriptedReader(columns={"description": "Description", "amount": "Amount"})
     return lambda request: select(**plan) if request.tools else reader(request)
 

@@ -51,6 +51,14 @@ def worked_out(value, *quotes):
     return {"basis": "derived", "quotes": list(quotes), "line": 1, "values": [value]}
 
 
+def kind(lines, *fields, required=()):
+    return {"lines": lines, "fields": list(fields), "required": list(required)}
+
+
+def recipe(*kinds, **more):
+    return {"kinds": list(kinds), "cards": [], "ignore": [], "read": [], "absent": [], **more}
+
+
 def _with_line_amount(values):
     amount = next((value for key, value in values.items() if re.search("amount|betrag", key)), None)
     return {LINE_AMOUNT: amount, **values}
@@ -60,6 +68,8 @@ def _with_line_amount(values):
 class ScriptedReader:
     columns: dict = field(default_factory=dict)
     rows: str | None = None
+    # The lines that the recipe leaves to be read as text.
+    read: tuple = ()
     # A pattern whose group is the printed value, or a function of the lines that gives an answer or None.
     fields: dict = field(default_factory=dict)
     verdict: Callable = lambda line: "yes"
@@ -69,23 +79,25 @@ class ScriptedReader:
 
     @staticmethod
     def handles(request):
-        return '"holds_records"' in request.text or request.text.startswith("You read a document and fill in")
+        return request.text.startswith(("You write a recipe", "You read a document and fill in"))
 
     def __call__(self, request):
-        return (
-            self._mapping(request)
-            if '"holds_records"' in request.messages[0]["content"]
-            else self._reading(request)
-        )
+        if not request.text.startswith("You write a recipe"):
+            return self._reading(request)
+        # The second key answers the review.
+        return self._recipe(request) | {"amended": None}
 
-    def _mapping(self, request):
-        numbers = {
-            header: int(n)
-            for n, header in re.findall(r'^Column (\d+): header "(.*)", holds', request.text, re.M)
-        }
-        wanted = _with_line_amount(self.columns)
-        columns = {key: numbers.get(wanted.get(key), 0) for key in keys_in(request.messages[0]["content"])}
-        return {"holds_records": "yes" if any(columns.values()) else "no", "columns": columns}
+    def _recipe(self, request):
+        """One kind for each table that has any of the headers."""
+        wanted, kinds = _with_line_amount(self.columns), {}
+        for table, text in re.findall(r"^\[\d+ (T\d+) header[^\]]*\] (.*)$", request.text, re.MULTILINE):
+            headers = [header.strip() for header in text.strip("|").split("|")]
+            keys = [key for key in keys_in(request.messages[0]["content"]) if wanted.get(key) in headers]
+            if keys:
+                kinds[table] = kind(
+                    table, *(f"{key} = cell {headers.index(wanted[key]) + 1}" for key in keys)
+                )
+        return recipe(*kinds.values(), read=self.read)
 
     def _reading(self, request):
         """Every section; those that were not asked for are ignored."""

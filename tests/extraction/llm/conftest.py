@@ -1,6 +1,9 @@
 import pytest
 
+from extraction.checks.report import Report
+from extraction.llm.copies import Copier, Copy
 from extraction.llm.reader import MemoryLayouts, Options, read_document
+from extraction.llm.sample import Sample
 from providers.client import connect
 from tests.support.model_server import ModelServer
 
@@ -21,6 +24,18 @@ def server(running_server):
 @pytest.fixture
 def model(server):
     return connect(server.url, "scripted", context_tokens=32000)
+
+
+@pytest.fixture
+def without_rules(monkeypatch):
+    """As for a layout that the rules cannot read, so that the model's own reading shows."""
+    monkeypatch.setattr(Copier, "by_rules", lambda _: Copy([], Report()))
+
+
+@pytest.fixture
+def as_text(monkeypatch, without_rules):
+    """As for a document without a list, so that no recipe is asked for."""
+    monkeypatch.setattr(Sample, "layout", None)
 
 
 @pytest.fixture

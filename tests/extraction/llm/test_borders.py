@@ -1,10 +1,22 @@
 """Window borders slide over a table, and each row has to come out exactly once."""
 
-from hypothesis import given, settings
+from unittest.mock import patch
+
+import pytest
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from extraction.document.windows import Span, lines_in, windows_at
-from extraction.llm.reader import MemoryLayouts, Options, Window, WindowResult, assemble, cut, read_window
+from extraction.llm.reader import (
+    Assignment,
+    MemoryLayouts,
+    Options,
+    WindowResult,
+    assemble,
+    cut,
+    prepare,
+    read_window,
+)
 from extraction.plan import Condition
 from tests.extraction.llm.documents import invoice, lines_plan, row, rows, table_reader, text_document, values
 from tests.support.model_server import Request
@@ -16,7 +28,13 @@ items = st.lists(
     min_size=1,
     max_size=14,
 )
-seeded = settings(derandomize=True, max_examples=60, deadline=None)
+seeded = settings(
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+pytestmark = pytest.mark.usefixtures("without_rules")
 
 
 class InProcess:
@@ -36,10 +54,12 @@ def read_with_borders(doc, plan, reader, borders, overlap=0):
     lines = lines_in(doc.text, 0, len(doc.text))
     borders = sorted({0, *(border % len(lines) for border in borders)})
     windows = windows_at(lines, borders, Span(0, len(doc.text)), overlap, 120)
-    layouts, options = MemoryLayouts(), Options()
-    results = [read_window(doc, plan, window, InProcess(reader), options, layouts) for window in windows]
+    model, options = InProcess(reader), Options()
+    with patch("extraction.llm.reader.cut", return_value=windows):
+        windows = prepare(doc, plan, model, options, MemoryLayouts())
+    results = [read_window(doc, plan, window, model, options) for window in windows]
     # As between jobs.
-    windows = [Window.model_validate_json(window.model_dump_json()) for window in windows]
+    windows = [Assignment.model_validate_json(window.model_dump_json()) for window in windows]
     results = [WindowResult.model_validate_json(result.model_dump_json()) for result in results]
     return assemble(doc, plan, windows, results)
 
@@ -54,12 +74,11 @@ def assert_each_once(reading, items):
 
 @seeded
 @given(items, st.integers(1, 6), st.lists(st.integers(0, 60), max_size=6), st.integers(0, 200), st.booleans())
-def test_each_row_of_a_table_comes_once_whether_copied_or_read(items, per_page, borders, overlap, sure):
+def test_each_row_of_a_table_comes_once_whether_copied_or_read(items, per_page, borders, overlap, copied):
     plan = lines_plan(row_conditions=[Condition(text="only goods")])
-    reading = read_with_borders(
-        invoice(items, per_page=per_page, sure=sure), plan, table_reader(), borders, overlap
-    )
-    assert reading.method == ("mapped_table" if sure else "model")
+    reader = table_reader() if copied else table_reader(columns={})
+    reading = read_with_borders(invoice(items, per_page=per_page), plan, reader, borders, overlap)
+    assert reading.method == ("mapped_table" if copied else "model")
     assert_each_once(reading, items)
 
 
@@ -100,7 +119,7 @@ def test_a_row_that_only_its_neighbour_saw_stays_as_uncertain():
     assert [record.match for record in disagreeing("Desk 2 30.00", None).records] == ["uncertain"]
 
 
-def test_every_window_carries_the_opening_and_the_table_header_and_fits_the_context(read, server):
+def test_every_window_carries_the_opening_and_the_table_header_and_fits_the_context(read, server, as_text):
     items = [(f"Part {number}", 1, "5.00") for number in range(400)]
     doc, options = invoice(items, sure=False), {"context_tokens": 6000}
     reading = read(doc, lines_plan(), table_reader(), **options)

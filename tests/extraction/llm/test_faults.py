@@ -12,6 +12,7 @@ from extraction.records import Note
 from providers.client import connect
 from providers.types import BadReply, CutOff, Refused, Unavailable
 from tests.extraction.llm.documents import (
+    COLUMNS,
     document_plan,
     invoice,
     lines_plan,
@@ -24,23 +25,25 @@ from tests.extraction.llm.documents import (
 from tests.support.model_server import Quirks, cut_off, garbled, rate_limited, slow, too_long, unauthorized
 from tests.support.reading_model import ScriptedReader, lines_of
 
+pytestmark = pytest.mark.usefixtures("without_rules")
+
 MANY = [(f"Part {number}", 1, "5.00") for number in range(60)]
 NAMES = [name for name, _, _ in MANY]
 
 
 @pytest.mark.parametrize("fault", [cut_off, lambda _: too_long()])
-@pytest.mark.parametrize("sure", [True, False])
-def test_a_cut_off_reply_or_an_overlong_prompt_splits_the_window(read, server, fault, sure):
+@pytest.mark.parametrize("columns", [COLUMNS, {}])
+def test_a_cut_off_reply_or_an_overlong_prompt_splits_the_window(read, server, fault, columns):
     def respond(request):
-        reply = table_reader()(request)
+        reply = table_reader(columns=columns)(request)
         return fault(reply) if len(lines_of(request)) > 35 else reply
 
-    reading = read(invoice(MANY, sure=sure), lines_plan(row_conditions=[Condition(text="parts")]), respond)
+    reading = read(invoice(MANY), lines_plan(row_conditions=[Condition(text="parts")]), respond)
     assert (values(reading, "Name"), reading.notes) == (NAMES, [])
     assert len(server.requests) > 3
 
 
-def test_a_model_that_is_always_cut_off_fails_after_a_few_calls(read, server):
+def test_a_model_that_is_always_cut_off_fails_after_a_few_calls(read, server, as_text):
     with pytest.raises(CutOff):
         read(invoice(MANY, sure=False), lines_plan(), lambda request: cut_off(table_reader()(request)))
     assert len(server.requests) <= 16
@@ -49,7 +52,7 @@ def test_a_model_that_is_always_cut_off_fails_after_a_few_calls(read, server):
 @pytest.mark.parametrize(
     "reply", ["I cannot help with that.", {}, {"rows": None}, [], rows(row(5, None, None, None))]
 )
-def test_a_bad_reply_is_a_failure_and_never_no_rows(read, reply):
+def test_a_bad_reply_is_a_failure_and_never_no_rows(read, reply, as_text):
     with pytest.raises(BadReply):
         read(invoice(sure=False), lines_plan(), lambda _: reply)
 
@@ -100,7 +103,8 @@ def test_every_object_of_a_reply_schema_is_closed_and_requires_all_its_fields(re
         "row_conditions": [Condition(text="goods")],
         "document_conditions": [Condition(text="paid")],
     }
-    read(invoice(), lines_plan(Column(name="Seller"), Column(name="Colour"), **conditions), table_reader())
+    plan = lines_plan(Column(name="Seller"), Column(name="Colour"), **conditions)
+    read(invoice(total="9.00"), plan, table_reader())
     objects = []
     for request in server.requests:
         json.loads(json.dumps(request.body["response_format"]), object_hook=lambda o: objects.append(o) or o)

@@ -3,6 +3,8 @@ import pytest
 from extraction.plan import Column, Condition
 from tests.extraction.llm.documents import invoice, lines_plan, row, rows, text_document, values
 
+pytestmark = pytest.mark.usefixtures("as_text")
+
 LIST = "Item\tCount\tSum\nLaptop\t2\t1000.00\nMouse\t15\t60.00"
 
 
@@ -119,4 +121,4 @@ def test_columns_may_have_any_names(read, server):
     cells = dict.fromkeys(["json", "copy", "copy_2", "value", "value_2"], "Laptop")
     reply = rows({"first_line": 2, "last_line": 2, "cells": cells, "derived": []})
     plan = lines_plan(*(Column(name=name) for name in names), columns=(), record="thing")
-    assert list(read(text_document(LIST), plan, reply).records[0].cells) == names
+    assert list(read(text_document(LIST), plan, lambda _: reply).records[0].cells) == names

@@ -19,7 +19,9 @@ from tests.extraction.llm.documents import (
     values,
 )
 from tests.support.model_server import slow
-from tests.support.reading_model import ScriptedReader
+from tests.support.reading_model import ScriptedReader, kind, recipe
+
+pytestmark = pytest.mark.usefixtures("without_rules")
 
 HARDWARE = [Condition(text="only hardware")]
 
@@ -32,7 +34,7 @@ def asked(server):
     return [request.schema_name for request in server.requests]
 
 
-def test_code_copies_a_mapped_table_with_a_place_and_header_for_each_cell(read):
+def test_code_copies_a_table_by_its_recipe_with_a_place_and_header_for_each_cell(read):
     doc = invoice([("Cable", 1, "5.00")] * 3)
     reading = read(doc, lines_plan(), table_reader(rows=None))
     cells = [record.cells["Amount"] for record in reading.records]
@@ -43,16 +45,10 @@ def test_code_copies_a_mapped_table_with_a_place_and_header_for_each_cell(read):
     assert (reading.method, reading.notes, reading.identity.number) == ("mapped_table", [], "R-17")
 
 
-def test_a_known_layout_costs_one_call_and_its_mapping_saw_no_row(read, server):
+def test_a_second_document_of_a_known_layout_needs_no_call(read, server):
     read(invoice(), lines_plan(), table_reader())
-    read(invoice([("Desk", 1, "80.00")], seller="Other Inc"), lines_plan(), table_reader())
-    assert asked(server) == ["TableMapping", "WindowReading", "WindowReading"]
-    assert "Laptop" not in server.requests[0].text
-
-
-def test_a_column_of_names_is_not_called_numbers_because_one_begins_with_a_digit(read, server):
-    read(invoice([*THREE, ("24-port switch", 1, "5.00")]), lines_plan(), table_reader())
-    assert f'"{HEADER[0]}", holds words, and numbers in some rows' in server.requests[0].text
+    second = read(invoice([("Desk", 1, "80.00")], seller="Other Inc"), lines_plan(), table_reader())
+    assert (asked(server), values(second, "Name")) == (["Draft"], ["Desk"])
 
 
 def test_other_headers_columns_or_instructions_are_another_layout(read, server):
@@ -60,37 +56,37 @@ def test_other_headers_columns_or_instructions_are_another_layout(read, server):
     read(invoice(header=("Description", "Qty", "Amount", "Unit price")), lines_plan(), table_reader())
     read(invoice(), lines_plan(columns=("Name", "Amount")), table_reader())
     read(invoice(), lines_plan(), table_reader(), instructions="Be brief.")
-    assert asked(server).count("TableMapping") == 4
+    assert asked(server).count("Draft") == 4
 
 
-def test_documents_read_side_by_side_map_their_layout_once(server, model):
+def test_documents_read_side_by_side_have_one_recipe_written(server, model):
     server.respond, layouts = lambda request: slow(table_reader()(request), 0.05), MemoryLayouts()
     with ThreadPoolExecutor(6) as pool:
         readings = list(
             pool.map(lambda _: read_document(invoice(), lines_plan(), model, Options(), layouts), range(6))
         )
-    assert asked(server).count("TableMapping") == 1
+    assert asked(server).count("Draft") == 1
     assert [len(reading.records) for reading in readings] == [3] * 6
 
 
-def test_a_long_table_without_a_header_is_mapped_by_its_first_rows(read):
-    mapping = {
-        "holds_records": "yes",
-        "columns": {"name": 1, "quantity": 2, "amount": 4, "line_amount_for_check": 4},
-    }
-    reading = read(invoice(THREE * 4, header=[""] * 4), lines_plan(), mapping, table_reader(rows=None))
+def test_a_table_without_a_header_is_copied_too(read):
+    written = recipe(kind("T1", "name = cell 1", "quantity = cell 2", "amount = cell 4"))
+    reading = read(invoice(THREE * 4, header=[""] * 4), lines_plan(), written)
     assert (reading.method, len(reading.records)) == ("mapped_table", 12)
 
 
-@pytest.mark.parametrize(("holds", "quantity"), [("no", 0), ("unsure", 2), ("yes", 9), ("yes", 1)])
-def test_a_table_without_a_usable_mapping_is_read_as_text(read, holds, quantity):
-    columns = {"name": 1, "quantity": quantity, "amount": 4, "line_amount_for_check": 4}
-    reading = read(invoice(), lines_plan(), {"holds_records": holds, "columns": columns}, table_reader())
+@pytest.mark.parametrize(
+    "written", [recipe(), recipe(kind("T9", "name = cell 1")), recipe(kind("T1", "name = cell 9"))]
+)
+def test_a_table_without_a_usable_recipe_is_read_as_text(read, written):
+    reading = read(invoice(), lines_plan(), written, table_reader())
     assert (reading.method, values(reading, "Quantity")) == ("model", ["2", "1", "3"])
 
 
-def test_a_wrongly_mapped_column_is_unverified(read):
-    reading = read(invoice(), lines_plan(), table_reader(columns=COLUMNS | {"quantity": "Unit price"}))
+def test_a_column_that_is_copied_from_under_a_foreign_header_is_unverified(read):
+    reading = read(
+        invoice(), lines_plan(), table_reader(columns=COLUMNS | {"quantity": "Unit price"}, rows=None)
+    )
     assert [record.cells["Quantity"].verified for record in reading.records] == [False] * 3
 
 
@@ -122,9 +118,8 @@ def test_code_judges_a_comparison_also_on_a_value_that_is_no_column(read, server
 def test_rows_in_prose_beside_a_table_are_added_and_copied_ones_not_repeated(read):
     doc = invoice(after="We also charge 1 Courier at 40.00\nTotal: 1400.00 EUR")
     reply = rows(row(5, "Laptop", "2", "1000.00"), row(8, "Courier", "1", "40.00")) | {"doubtful": ""}
-    reading = read(
-        doc, lines_plan(), lambda r: table_reader()(r) if r.schema_name == "TableMapping" else reply
-    )
+    writer = table_reader(read=["match `also charge`"])
+    reading = read(doc, lines_plan(), lambda r: reply if r.schema_name == "WindowReading" else writer(r))
     assert (values(reading, "Name"), reading.notes) == (["Laptop", "Training", "Mouse", "Courier"], [])
 
 
@@ -140,7 +135,7 @@ def test_what_the_table_lacks_comes_from_the_document_or_from_one_entry_for_many
     assert reading.records[0].cells["VAT rate"].verified
 
 
-@pytest.mark.parametrize("sure", [True, False])
+@pytest.mark.parametrize("copied", [True, False])
 @pytest.mark.parametrize(
     ("column", "header", "after"),
     [
@@ -150,11 +145,11 @@ def test_what_the_table_lacks_comes_from_the_document_or_from_one_entry_for_many
         ("Gross amount", "Amount", "Subtotal: 1360.00\nVAT 19 %: 258.40\nTotal: 1618.40 EUR"),
     ],
 )
-def test_a_gross_amount_never_passes_as_net_nor_the_reverse(read, sure, column, header, after):
+def test_a_gross_amount_never_passes_as_net_nor_the_reverse(read, copied, column, header, after):
     key = column.lower().replace(" ", "_")
     pattern = rf"\| (?P<name>\w+) \| \d \| [\d.]+ \| (?P<{key}>[\d.]+)"
-    doc = invoice(header=("Description", "Qty", "Unit price", header), after=after, sure=sure)
-    reader = ScriptedReader(columns={"name": "Description", key: header}, rows=pattern)
+    doc = invoice(header=("Description", "Qty", "Unit price", header), after=after)
+    reader = ScriptedReader(columns={"name": "Description", key: header} if copied else {}, rows=pattern)
     reading = read(doc, lines_plan(columns=("Name", column)), reader)
     if "19 %" in (after or ""):
         assert (values(reading, column), codes(reading)) == (
@@ -168,23 +163,22 @@ def test_a_gross_amount_never_passes_as_net_nor_the_reverse(read, sure, column, 
 def test_a_sum_that_differs_causes_one_more_read_and_is_then_reported(read, server):
     reading = read(invoice(total="1500.00"), lines_plan(), table_reader())
     assert (len(reading.records), codes(reading)) == (3, ["totals_differ"])
-    assert ["second reading" in request.text for request in server.requests] == [False, False, True]
+    assert asked(server) == ["Draft", "Amendment", "WindowReading"]
+    assert all("add up to 1360.00" in request.text for request in server.requests[1:])
 
 
-def test_a_second_read_that_finds_the_missing_row_ends_the_doubt(read):
+def test_a_second_read_that_finds_the_missing_row_ends_the_doubt(read, as_text):
     reading = read(invoice(sure=False), lines_plan(), rows(row(5, "Laptop", "2", "1000.00")), table_reader())
     assert (len(reading.records), reading.notes) == (3, [])
 
 
-def test_fewer_rows_than_the_table_has_are_reported_even_without_a_total(read):
+def test_fewer_rows_than_the_table_has_are_reported_even_without_a_total(read, as_text):
     one = rows(row(5, "Laptop", "2", "1000.00"))
     reading = read(invoice(sure=False, after="Thank you"), lines_plan(), one, one)
-    assert [(note.code, note.params["read"], note.params["printed"]) for note in reading.notes] == [
-        ("fewer_rows", "1", "3")
-    ]
+    assert [(note.code, note.params["count"]) for note in reading.notes] == [("left_over", "2")]
 
 
-def test_a_second_read_that_fails_or_invents_leaves_the_first(read):
+def test_a_second_read_that_fails_or_invents_leaves_the_first(read, as_text):
     one = rows(row(5, "Laptop", "2", "1000.00"))
     invented = rows(row(5, "Laptop", "2", "1000.00"), row(6, "Training", "1", "360.00", last=7))
     for second in (invented, "no JSON"):
@@ -206,7 +200,7 @@ def test_records_that_are_no_invoice_lines_are_not_held_against_the_total(read, 
 
 def test_a_table_of_lines_that_gave_no_row_is_reported_even_without_a_total(read):
     reading = read(invoice(after="Thank you"), lines_plan(), ScriptedReader())
-    assert (reading.records, codes(reading)) == ([], ["fewer_rows"])
+    assert (reading.records, codes(reading)) == ([], ["likely_rows"])
 
 
 def test_a_quantity_may_stand_under_amount_where_the_money_comes_later(read):
@@ -216,19 +210,19 @@ def test_a_quantity_may_stand_under_amount_where_the_money_comes_later(read):
     assert [record.cells["Quantity"].verified for record in reading.records] == [True] * 3
 
 
-def test_a_remark_between_invoice_lines_is_left_to_the_model(read):
+def test_a_remark_between_invoice_lines_is_no_row(read):
     builder = Builder("application/pdf")
     cells = [["Car hire", "2", "80.00", "160.00"], ["Includes 873 km", "", "", ""]]
     builder.table([("header", HEADER), *(("data", row) for row in cells)])
-    reading = read(builder.finish(), lines_plan(), table_reader())
+    fields = "name = cell 1", "quantity = cell 2", "amount = cell 4"
+    reading = read(builder.finish(), lines_plan(), recipe(kind("T1", *fields, required=["amount"])))
     assert (values(reading, "Name"), reading.notes) == (["Car hire"], [])
 
 
 @pytest.mark.parametrize(("said", "kept"), [("Mouse with cable", "Mouse with cable"), ("cable", "Mouse")])
 def test_the_model_may_lengthen_a_copied_name_but_not_replace_it(read, said, kept):
-    mapping = {"name": 1, "quantity": 2, "amount": 4, "line_amount_for_check": 4}
     replies = (
-        {"holds_records": "yes", "columns": mapping},
+        table_reader(read=["match `with`"]),
         rows(row(7, said, "3", "60.00", last=8)) | {"doubtful": ""},
     )
     reading = read(invoice(after="with cable"), lines_plan(), *replies)

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from django.utils import translation
 
-from extraction.checks.totals import compare
+from extraction.document.amounts import shortfall
 from extraction.document.cells import Source
 from extraction.notes import word_note
 from extraction.records import Note
@@ -26,11 +26,12 @@ LINES = [Decimal(600), Decimal(600), Decimal(15)]
 )
 def test_lines_agree_through_discounts_charges_tax_and_rounding_but_not_with_one_missing(sums):
     assert check_totals(invoice(sums), LINES) is None
-    assert check_totals(invoice(sums), LINES[1:]).code == "totals_differ"
+    assert check_totals(invoice(sums), LINES[1:]) is not None
 
 
 def check_totals(doc, amounts):
-    return compare(amounts, find_line_items(Source(doc)))
+    items = find_line_items(Source(doc))
+    return shortfall(amounts, items.amounts, items.end)
 
 
 def test_a_subtotal_of_the_first_page_does_not_hide_the_second():
@@ -38,7 +39,7 @@ def test_a_subtotal_of_the_first_page_does_not_hide_the_second():
     doc = document(
         [header, "Tisch;1;90,00"], "Zwischensumme\t90,00", "\f", [header, "Stuhl;1;30,00"], "Summe\t120,00"
     )
-    assert check_totals(doc, [Decimal(90)]).params["printed"] == "120.00"
+    assert check_totals(doc, [Decimal(90)]).value == 120
 
 
 def test_without_a_printed_total_nothing_is_said():
@@ -47,6 +48,6 @@ def test_without_a_printed_total_nothing_is_said():
 
 def test_a_note_is_worded_in_the_users_language_and_an_unknown_code_still_says_something():
     with translation.override("de"):
-        words = word_note(check_totals(invoice(), LINES[1:]))
+        words = word_note(Note(code="totals_differ", params={"sum": "615", "printed": "1215.00"}))
     assert words.startswith("Die Positionen ergeben 615, das Dokument nennt aber 1.215,00.")
     assert word_note(Note(code="no_longer_used", params={"page": "3"})) == "no longer used 3"

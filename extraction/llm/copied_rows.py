@@ -1,25 +1,19 @@
-"""Copy the rows of mapped tables, and put the model's few words about them in."""
+"""Adds the model's few words about rows that code has copied: verdicts and missing cells."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from extraction.conditions import Verdict
 from extraction.document.evidence import Passage
 from extraction.document.windows import Span
-from extraction.llm.cells import candidates, copied, derived, quote_of, says_nothing, unverified, with_header
+from extraction.llm.cells import candidates, derived, quote_of, says_nothing, unverified, with_header
 from extraction.llm.fit import SUMS, fitted
-from extraction.llm.layouts import Mapping
-from extraction.llm.questions import Question, Questions
+from extraction.llm.questions import Question
 from extraction.llm.replies import Addition, Derived, Verdicts, numbers_in
 from extraction.llm.results import FoundRow
 from extraction.llm.view import View
 from extraction.records import Cell
 from extraction.roles import role_of
-from parsing.document import Row, Table
-
-# A table with fewer rows costs less to read along with the text than to ask about, unless it is a kind
-# that comes again in document after document.
-_WORTH_MAPPING = 4
 
 
 @dataclass
@@ -29,47 +23,6 @@ class CopiedRow:
     line: int
     row: FoundRow
     own: bool
-
-
-def tables_to_map(view: View) -> Iterator[Table]:
-    for table in view.doc.tables:
-        rows = table.data_rows if table.sure else []
-        if any(view.window.view.holds(row.start) for row in rows):
-            roles = {role_of(header) for header in table.header if header}
-            if len(rows) >= _WORTH_MAPPING or roles & {"description", "quantity", "unit_price"}:
-                yield table
-
-
-def copy_table(view: View, table: Table, mapping: Mapping, questions: Questions) -> list[CopiedRow]:
-    """The rows in view. One with a cell that code cannot read, or a remark among invoice lines, is left."""
-    mapped = [(question, mapping[question.key]) for question in questions.of_rows if question.key in mapping]
-    rows = []
-    for row in table.data_rows:
-        if not view.window.view.holds(row.start) or (questions.itemised and is_sparse(row)):
-            continue
-        if cells := _cells(view, table, row, mapped):
-            found = FoundRow(start=row.start, end=row.end, cells=cells, copied=True)
-            rows.append(CopiedRow(view.number_at(row.start), found, view.window.own.holds(row.start)))
-    return rows
-
-
-def is_sparse(row: Row) -> bool:
-    return sum(bool(cell.text) for cell in row.cells) <= min(2, len(row.cells) / 3) and not row.cells[-1].text
-
-
-def _cells(view: View, table: Table, row: Row, mapped: list[tuple[Question, int]]) -> dict[str, Cell] | None:
-    cells = {}
-    for question, column in mapped:
-        if column >= len(row.cells):
-            return None
-        printed = row.cells[column]
-        cell = copied(question, view.doc, Span(printed.start, printed.end), view.convention)
-        if cell is None:
-            return None
-        cells[question.key] = (
-            cell if cell.basis == "empty" else _in_column(view, question, cell, table, column)
-        )
-    return cells if any(cell.basis != "empty" or cell.header for cell in cells.values()) else None
 
 
 def verdicts_by_line(verdicts: Verdicts, rows: list[CopiedRow]) -> dict[int, Verdict]:
@@ -118,19 +71,19 @@ def entry_cell(view: View, question: Question, entry: Derived, row: Span) -> Cel
 def under_header(view: View, question: Question, cell: Cell) -> Cell:
     """The cell with the header of the table column in which it was found, if any."""
     if cell.start is not None and (place := view.cell_at(cell.start)):
-        return _in_column(view, question, cell, place[0], place[2])
+        table, _, column = place
+        if column < len(table.header):
+            with_header(cell, question, table.header[column], view.convention)
+            return in_column(question, cell, table.header)
     return cell
 
 
-def _in_column(view: View, question: Question, cell: Cell, table: Table, column: int) -> Cell:
-    if column >= len(table.header):
-        return cell
-    header = table.header[column]
-    with_header(cell, question, header, view.convention)
+def in_column(question: Question, cell: Cell, headers: Sequence[str]) -> Cell:
+    """The cell as its own header allows it, given all those of its table."""
     # "Amount" heads the quantities where the amounts of money come later.
-    if question.role == "quantity" and role_of(header) == "amount" and not cell.currency:
-        later = {role_of(other) for other in table.header[column + 1 :]}
-        if later & SUMS and "quantity" not in map(role_of, table.header):
+    if question.role == "quantity" and cell.header in headers and not cell.currency:
+        own, *later = map(role_of, headers[headers.index(cell.header) :])
+        if own == "amount" and set(later) & SUMS and "quantity" not in map(role_of, headers):
             return cell
     return fitted(cell, question)
 

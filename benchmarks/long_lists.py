@@ -1,0 +1,65 @@
+"""The requests of the set of long lists, and its scoring: a record counts if every field is right."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from benchmarks.scoring import Json, Score, load_gold
+from benchmarks.tasks import Task
+from extraction.plan import Column, ColumnType, Plan
+
+NAME = "long-lists"
+
+
+def requests(corpus: Path) -> Iterator[tuple[Task, Plan]]:
+    """The columns are the gold's field names, typed by its values and without descriptions."""
+    for index, entry in enumerate(sorted(load_gold(corpus / NAME), key=lambda entry: entry["path"])):
+        gold = json.loads((corpus / NAME / entry["records"]).read_text(encoding="utf-8"))
+        records = [dict(_fields(record)) for record in gold]
+        names = tuple(dict.fromkeys(name for record in records for name in record))
+        columns = [Column(name=name, type=_type([one.get(name) for one in records])) for name in names]
+        rows = [[_as_value(one.get(column.name), column.type) for column in columns] for one in records]
+        files = (corpus / NAME / "documents" / entry["path"],)
+        task = Task(entry["path"], files, entry["request"], names, rows, set_aside=index % 3 == 2)
+        yield task, Plan(unit="record", record=entry["request"].removeprefix("All "), columns=columns)
+
+
+def _fields(record: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{key} ")
+        else:
+            yield (prefix + key).replace("_", " ").capitalize(), value
+
+
+def _type(values: list[Any]) -> ColumnType:
+    given = [value for value in values if value not in (None, "", [])]
+    if given and all(type(value) in (int, float) for value in given):
+        return "number"
+    return "date" if given and all(re.fullmatch(r"\d\d/\d\d/\d{4}", str(one)) for one in given) else "text"
+
+
+def _as_value(value: Any, kind: ColumnType) -> Any:
+    return datetime.strptime(value, "%m/%d/%Y").date().isoformat() if value and kind == "date" else value
+
+
+def _comparable(value: Any, kind: str) -> Any:
+    if value in (None, "", []):
+        return None
+    if kind == "number":
+        return Decimal(str(value))
+    return "".join(("; ".join(map(str, value)) if isinstance(value, list) else str(value)).lower().split())
+
+
+def score(task: Task, table: Json) -> Score:
+    types = [column["type"] for column in table["columns"]]
+    found = [[row["cells"][name]["value"] for name in task.columns] for row in table["rows"]]
+    ours, gold = (
+        Counter(tuple(map(_comparable, row, types)) for row in rows) for rows in (found, task.rows or [])
+    )
+    return Score((ours & gold).total(), ours.total(), gold.total())

@@ -1,0 +1,189 @@
+"""The short notation in which a model writes a recipe. Spelled out as JSON it would be five times as long."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from extraction.llm.questions import LINE_AMOUNT, Question
+from extraction.llm.replies import Draft, DraftKind
+from extraction.plan import ColumnType
+from extraction.recipes.recipe import Cards, Lines, Origin, Place, Recipe, RecipeField, RecordKind, Sign
+from extraction.roles import DATES
+
+Headers = Sequence[tuple[str, ...]]
+
+# Fields that a recipe may add for the checks alone.
+CHECKED = {f"check_{role}": role for role in ("amount", "quantity", "unit_price", "balance", "position")}
+_TOKEN = re.compile(r"`[^`]*`|[+=]|[^\s`+=,]+")
+_WHERE = {"filled": "filled_above", "lookup": "look_up"} | {
+    word: word for word in ("row", "details", "above", "below", "document")
+}
+_FILTERS = {"match": "pattern", "unless": "unless", "after": "after", "until": "until"}
+_NUMBERS = {"cell": "cell", "down": "offset", "keycell": "key_cell", "within": "reach"}
+_TEXTS = {"label": "label", "part": "part", "not": "unless"}
+
+
+class NotationError(ValueError):
+    """Its message is for the model."""
+
+
+class LayoutRecipe(BaseModel):
+    """A recipe, and what its writer says of the lines and columns that it does not copy."""
+
+    recipe: Recipe
+    # Lines that look like records and are none, and lines with records that have to be read as text.
+    ignore: tuple[Lines, ...] = ()
+    read: tuple[Lines, ...] = ()
+    # The keys of the columns that the layout prints nowhere.
+    absent: tuple[str, ...] = ()
+
+
+def column_type(question: Question) -> ColumnType:
+    if question.type == "number or date":
+        return "date" if question.role in DATES else "number"
+    return question.type
+
+
+def parse_draft(draft: Draft, questions: Sequence[Question], headers: Headers) -> LayoutRecipe:
+    by_key = {question.key: question for question in questions}
+    try:
+        return LayoutRecipe(
+            recipe=Recipe(
+                kinds=tuple(_kind(kind, by_key, headers) for kind in draft.kinds),
+                cards=tuple(_Parser(text, headers).cards() for text in draft.cards),
+            ),
+            ignore=tuple(_Parser(text, headers).selection()[0] for text in draft.ignore),
+            read=tuple(_Parser(text, headers).selection()[0] for text in draft.read),
+            absent=tuple(key for key in draft.absent if key in by_key),
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise NotationError(f"{first['msg']} ({str(first['input'])[:100]})") from None
+
+
+def _kind(draft: DraftKind, questions: Mapping[str, Question], headers: Headers) -> RecordKind:
+    lines, stop = _Parser(draft.lines, headers).selection()
+    fields = []
+    for text in draft.fields:
+        name, origins = _Parser(text, headers).field()
+        question = questions.get(name)
+        kind = column_type(question) if question else "number" if name in CHECKED else "text"
+        if any(origin.constant for origin in origins) and (kind != "text" or (question and question.role)):
+            raise NotationError(f"“{name}” has to be copied from the document, so `say` cannot give it.")
+        if kind != "boolean":
+            role = "amount" if name == LINE_AMOUNT else CHECKED.get(name, "")
+            fields.append(RecipeField(name=name, type=kind, role=role, origins=origins))
+    return RecordKind(lines=lines, details_end=stop, fields=tuple(fields), required=tuple(draft.required))
+
+
+class _Parser:
+    def __init__(self, text: str, headers: Headers) -> None:
+        self.text, self.headers = text, headers
+        self.tokens: list[str] = _TOKEN.findall(text)[::-1]
+        if text.count("`") % 2:
+            raise self._error("A backtick is not closed")
+
+    def selection(self) -> tuple[Lines, str]:
+        """The lines, and the pattern that ends a record's details."""
+        filters: dict[str, Any] = {}
+        stop = ""
+        while self.tokens:
+            if self._take("stop"):
+                stop = self._quoted()
+            elif not self._filter(filters):
+                raise self._unexpected()
+        if not filters:
+            raise self._error("No lines are selected")
+        return Lines(**filters), stop
+
+    def cards(self) -> Cards:
+        first = self._expect("match")._quoted()
+        cards = Cards(
+            first=first, width=self._expect("width")._number(), height=self._expect("height")._number()
+        )
+        if self.tokens:
+            raise self._unexpected()
+        return cards
+
+    def field(self) -> tuple[str, tuple[Origin, ...]]:
+        name = self._word()
+        origins = [self._expect("=")._origin()]
+        while self._take("or"):
+            origins.append(self._origin())
+        if self.tokens:
+            raise self._unexpected()
+        return name, tuple(origins)
+
+    def _origin(self) -> Origin:
+        if self._take("say"):
+            return Origin(constant=self._quoted())
+        given = self._place()
+        given["every"] = bool(self._take("all"))
+        joined = []
+        while self._take("+"):
+            joined.append(Place(**self._place()))
+        sign: Any = self._take("negative", "positive", "reversed") or "printed"
+        if sign == "negative" and self._take("when"):
+            pattern = self._quoted()
+            sign = Sign(negative=pattern, place=Place(**self._expect("at")._place()))
+        return Origin(**given, joined=tuple(joined), sign=sign)
+
+    def _place(self) -> dict[str, Any]:
+        given: dict[str, Any] = {}
+        filters: dict[str, Any] = {}
+        while True:
+            if word := self._take(*_WHERE):
+                given |= {"where": _WHERE[word], "key": self._word() if word == "lookup" else ""}
+            elif word := self._take(*_NUMBERS):
+                given[_NUMBERS[word]] = self._number()
+            elif word := self._take(*_TEXTS):
+                given[_TEXTS[word]] = self._quoted()
+            elif not self._filter(filters):
+                break
+        if not given and not filters:
+            raise self._unexpected()
+        return given | {"lines": Lines(**filters) if filters else None}
+
+    def _filter(self, filters: dict[str, Any]) -> bool:
+        if word := self._take(*_FILTERS):
+            filters[_FILTERS[word]] = self._quoted()
+        elif self._take("width"):
+            filters["width"] = self._number()
+        elif self.tokens and (table := re.fullmatch(r"[Tt](\d{1,4})", self.tokens[-1])):
+            if not 1 <= int(table[1]) <= len(self.headers):
+                raise self._error(f"There is no table {table[0]}")
+            self.tokens.pop()
+            filters["header"] = self.headers[int(table[1]) - 1]
+        else:
+            return False
+        return True
+
+    def _take(self, *words: str) -> str | None:
+        return self.tokens.pop() if self.tokens and self.tokens[-1] in words else None
+
+    def _expect(self, word: str) -> "_Parser":
+        if not self._take(word):
+            raise self._error(f"“{word}” is missing")
+        return self
+
+    def _next(self, pattern: str, what: str) -> str:
+        if not self.tokens or not re.fullmatch(pattern, self.tokens[-1], re.DOTALL):
+            raise self._error(f"{what} is missing")
+        return self.tokens.pop()
+
+    def _word(self) -> str:
+        return self._next(r"[a-z0-9_]{1,50}", "A key")
+
+    def _number(self) -> int:
+        return int(self._next(r"-?[0-9]{1,4}", "A number"))
+
+    def _quoted(self) -> str:
+        return self._next(r"`.*`", "A text in backticks")[1:-1]
+
+    def _unexpected(self) -> NotationError:
+        return self._error(f"“{self.tokens[-1]}” is not understood" if self.tokens else "A place is missing")
+
+    def _error(self, fault: str) -> NotationError:
+        return NotationError(f"{fault} in: {self.text[:300]}")

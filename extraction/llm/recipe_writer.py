@@ -1,0 +1,175 @@
+"""Finds the best copy of a document's list: the rules', a stored recipe's, or that of a new one."""
+
+import json
+from collections import Counter
+
+from extraction.llm.copies import Copier, Copy
+from extraction.llm.layouts import Layouts, LayoutStore
+from extraction.llm.messages import fence_for, fill, list_questions, messages
+from extraction.llm.notation import LayoutRecipe, NotationError, parse_draft
+from extraction.llm.questions import LINE_AMOUNT
+from extraction.llm.replies import Amendment, Draft
+from extraction.llm.reports import reasons
+from extraction.llm.results import Options
+from extraction.llm.sample import Sample
+from providers.types import BadReply, CutOff, Message, Model, PromptTooLong
+
+_LARGEST_SAMPLE = 32_000
+_REPLY_TOKENS = 4000
+_MOST_REVIEWS = 2
+_MOST_EXAMPLES = 12
+
+
+def best_copy(copier: Copier, model: Model, options: Options, layouts: Layouts) -> Copy | None:
+    """None if the document is to be read as text."""
+    rules = copier.by_rules()
+    wanted = {question.key for question in copier.questions.of_rows} & set(copier.columns) - {LINE_AMOUNT}
+    if rules.report.proved and rules.filled >= wanted:
+        return rules
+    sample = Sample(copier.source.text, copier.lines)
+    written = (
+        _by_model(_Writer(copier, sample, model, options), layouts) if sample.layout and wanted else None
+    )
+    if written is None:
+        return rules if rules.is_sound else None
+    if rules.report.proved and _share_rows(rules, written):
+        return copier.completed(rules, written)
+    return max(written, rules, key=lambda copy: copy.rank)
+
+
+def _share_rows(one: Copy, other: Copy) -> bool:
+    """A total may also prove another list than the one that was asked for, which then fills fewer columns."""
+    return len(other.filled) <= len(one.filled) or not {row.start for row in one.rows}.isdisjoint(
+        row.start for row in other.rows
+    )
+
+
+def _by_model(writer: "_Writer", layouts: Layouts) -> Copy | None:
+    copier = writer.copier
+    identity = [writer.model.fingerprint, writer.sample.layout or ""]
+    store = LayoutStore(layouts, identity, copier.source.text, writer.request)
+    with store.turn():
+        for stored in store.recipes():
+            copy = copier.by_recipe(stored)
+            if _passes(stored, copy, copier):
+                return copy
+        if (written := writer.write()) is None:
+            return None
+        recipe, copy = written
+        if _passes(recipe, copy, copier):
+            store.add(recipe, copier.lines, copy.rows)
+        return copy
+
+
+def _passes(recipe: LayoutRecipe, copy: Copy, copier: Copier) -> bool:
+    """A source that gives nothing shows another layout, as a failed check does."""
+    sourced = {field.name for kind in recipe.recipe.kinds for field in kind.fields}
+    expected = {question.key for question in copier.questions.of_rows if not question.hidden} & sourced
+    return bool(copy.rows) and not copy.problems and copy.filled >= expected
+
+
+class _Writer:
+    """The conversation in which a model writes a recipe, sees what it does, and amends it."""
+
+    def __init__(self, copier: Copier, sample: Sample, model: Model, options: Options) -> None:
+        self.copier, self.sample, self.model, self.options = copier, sample, model, options
+        self.questions = [question for question in copier.questions.values if question.key in copier.columns]
+        self.request = "\n".join(
+            [copier.questions.record, list_questions(self.questions), options.instructions]
+        )
+
+    def write(self) -> tuple[LayoutRecipe, Copy] | None:
+        """The best of the model's recipes that gives rows."""
+        results: list[tuple[LayoutRecipe, Copy]] = []
+        try:
+            prompt, draft = self._first_draft()
+            for round_ in range(_MOST_REVIEWS + 1):
+                if not draft.kinds:
+                    return None
+                try:
+                    recipe = parse_draft(draft, self.questions, self.sample.headers)
+                except NotationError as error:
+                    outcome = str(error)
+                else:
+                    copy = self.copier.by_recipe(recipe)
+                    results.append((recipe, copy))
+                    if _passes(recipe, copy, self.copier) and (round_ or _is_plain(recipe)):
+                        break
+                    outcome = self._outcome(copy)
+                if round_ == _MOST_REVIEWS or (amended := self._review(prompt, draft, outcome)) in (
+                    None,
+                    draft,
+                ):
+                    break
+                draft = amended or draft
+        except (BadReply, CutOff, PromptTooLong):
+            pass
+        # Of two that rank alike, the later is the one that the model prefers.
+        return max(
+            (one for one in reversed(results) if one[1].rows), key=lambda one: one[1].rank, default=None
+        )
+
+    def _first_draft(self) -> tuple[list[Message], Draft]:
+        """A sample that the server refuses is halved once."""
+        budget = min(_LARGEST_SAMPLE, self.model.real_context_tokens)
+        try:
+            return self._draft(budget)
+        except PromptTooLong:
+            return self._draft(min(budget, len(self.sample.render(budget))) // 2)
+
+    def _draft(self, budget: int) -> tuple[list[Message], Draft]:
+        shown = self.sample.render(budget)
+        fence = fence_for("sample", shown)
+        rules = fill(
+            "recipe",
+            fence=fence,
+            record=self.copier.questions.record,
+            questions=list_questions(self.questions),
+        )
+        prompt = messages([rules], self.options.instructions, fence, shown)
+        return prompt, self.model.structured(prompt, Draft, step="write_recipe", max_tokens=_REPLY_TOKENS)
+
+    def _review(self, prompt: list[Message], draft: Draft, outcome: str) -> Draft | None:
+        fence = fence_for("result", outcome)
+        turns = [
+            {"role": "assistant", "content": draft.model_dump_json()},
+            {"role": "user", "content": fill("review", fence=fence, outcome=outcome)},
+        ]
+        reply = self.model.structured(
+            [*prompt, *turns], Amendment, step="amend_recipe", max_tokens=_REPLY_TOKENS
+        )
+        return reply.amended
+
+    def _outcome(self, copy: Copy) -> str:
+        sample, line_at = self.sample, self.copier.printed.line_at
+        rows = {line_at(row.start).index: row for row in reversed(copy.rows)}
+        examples = sample.examples((line_at(row.start) for row in copy.rows), _MOST_EXAMPLES)
+        suspects = [line_at(copy.rows[index].start) for index in sorted(copy.report.suspect)[:3]]
+        spread = [line_at(row.start) for row in copy.rows[:: -(len(copy.rows) // 3 + 1)]]
+        keys = [
+            question.key for question in self.questions if any(question.key in row.cells for row in copy.rows)
+        ]
+        shown = [f"{len(copy.rows)} records. Some, by line, as {json.dumps(keys)}:"]
+        for index in sorted({line.index for line in (*examples, *suspects, *spread)}):
+            values = [cell.value if (cell := rows[index].cells.get(key)) else None for key in keys]
+            shown.append(f"[{index + 1}] {json.dumps(values, ensure_ascii=False)[:1000]}")
+        shown += [f"Of the document: {key} = {cell.value!r}" for key, cell in copy.fields.items()]
+        empty = Counter(key for row in copy.rows for key, cell in row.cells.items() if cell.value is None)
+        if empty:
+            shown.append("Empty cells: " + ", ".join(f"{key} {count}" for key, count in empty.items()))
+        if copy.left_over:
+            shown.append(f"{len(copy.left_over)} lines look like records and gave none, such as:")
+            shown += map(
+                sample.show, sample.examples((line_at(span.start) for span in copy.left_over), _MOST_EXAMPLES)
+            )
+        verdict = "A printed total or count bears the rows out." if copy.is_sound else "Nothing to report."
+        return "\n".join([*shown, f"Checks: {reasons(copy.problems[:5]) or verdict}"])
+
+
+def _is_plain(written: LayoutRecipe) -> bool:
+    """Whole cells of whole tables come out as the model saw them, so it need not see the result."""
+    kinds = written.recipe.kinds
+    origins = (origin for kind in kinds for field in kind.fields for origin in field.origins)
+    return all(kind.lines.model_dump(exclude_defaults=True).keys() == {"header"} for kind in kinds) and all(
+        origin.model_dump(exclude_defaults=True).keys() == {"cell"} for origin in origins
+    )

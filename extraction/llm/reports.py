@@ -1,0 +1,46 @@
+"""Runs the checks on this reader's rows, whether code copied them or a model read them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from extraction.checks.checker import check_records
+from extraction.checks.printed import Printed
+from extraction.checks.report import Report
+from extraction.document.rows import FoundRecord
+from extraction.llm.fit import is_withheld
+from extraction.llm.questions import LINE_AMOUNT, Questions
+from extraction.llm.results import FoundRow
+from extraction.notes import NOTES
+from extraction.plan import Plan
+from extraction.records import Cell, Note
+
+# The problems of lines that gave no row. Any other concerns the rows that there are.
+LEFT_OVER = frozenset({"left_over", "likely_rows"})
+
+
+def check_rows(
+    printed: Printed, plan: Plan, questions: Questions, rows: Sequence[FoundRow], fields: Mapping[str, Cell]
+) -> Report:
+    """`rows` are all that were found, before any condition. `fields` are those of the document, if known."""
+    withheld = {key for row in rows for key, cell in row.cells.items() if is_withheld(cell)}
+    shown = [question for question in questions.values if not question.hidden]
+    asked = {q.name: q for q in shown if q.key not in withheld and (not q.per_document or q.key in fields)}
+    columns = [
+        column.model_copy(update={"per_document": asked[column.name].per_document and questions.wants_rows})
+        for column in plan.columns
+        if column.name in asked
+    ]
+    empty, records = Cell(), []
+    for row in rows:
+        cells = {name: fields.get(q.key) or row.cells.get(q.key, empty) for name, q in asked.items()}
+        amount = row.cells.get(LINE_AMOUNT)
+        roles = row.roles or ({"amount": amount} if amount else {})
+        records.append(FoundRecord(start=row.start, end=row.end, cells=cells, roles=roles))
+    report = check_records(printed, plan.model_copy(update={"columns": columns}), records)
+    report.proved &= not withheld
+    return report
+
+
+def reasons(problems: Iterable[Note]) -> str:
+    """For a prompt, so in English whatever the user's language is."""
+    return " ".join(NOTES[note.code] % defaultdict(lambda: "?", note.params) for note in problems)

@@ -1,0 +1,137 @@
+"""A sample of a document that shows each shape of line with real examples, however long the document is."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+
+from extraction.document.lines import Line
+from extraction.roles import role_of
+
+_FIGURE = re.compile(r"\S*\d\S*")
+_LABELLED = re.compile(r"[^\d:|]{2,40}:\s+\S")
+_SHOWN_WHOLE = 5000
+_LONGEST_LINE = 500
+_LONGEST_PROSE = 160
+_PROSE_WORDS = 9
+_MOST_SINGLES = 120
+# With fewer rows or like lines, a list costs less to read as text than to write a recipe for.
+_LEAST_ROWS = 4
+_LEAST_LINES = 8
+
+
+def masked(text: str) -> str:
+    """The same for two lines that differ only in their figures."""
+    return _FIGURE.sub("9", text).lower()
+
+
+def _is_structured(line: Line) -> bool:
+    figures = len(_FIGURE.findall(line.text))
+    is_dense = figures >= 3 and 3 * figures >= len(line.text.split())
+    return len(line.cells) > 1 or is_dense or bool(_LABELLED.match(line.text))
+
+
+class Sample:
+    def __init__(self, text: str, lines: Sequence[Line]) -> None:
+        self.text, self.lines = text, lines
+        # A recipe names a table by its number in this list, from 1.
+        self.headers = list(dict.fromkeys(line.header for line in lines if line.header is not None))
+        self._numbers = {header: number for number, header in enumerate(self.headers, 1)}
+        self._openings = Counter(map(self._opening, lines))
+
+    def _opening(self, line: Line) -> str:
+        start, end = line.cells[0] if line.cells else (line.start, line.end)
+        return masked(" ".join(self.text[start:end].split()[:2]))
+
+    def shape(self, line: Line) -> Hashable:
+        texts = (self.text[start:end] for start, end in line.cells)
+        cells = "".join("9" if _FIGURE.search(text) else "a" if text else " " for text in texts)
+        if line.header is not None:
+            return line.header, line.kind, cells
+        opening = self._opening(line)
+        if self._openings[opening] > 1:
+            return opening, cells
+        if _is_structured(line):
+            return cells
+        return "prose" if len(line.text.split()) >= _PROSE_WORDS else (opening, cells)
+
+    @cached_property
+    def shapes(self) -> list[list[Line]]:
+        groups = defaultdict(list)
+        for line in self.lines:
+            groups[self.shape(line)].append(line)
+        return list(groups.values())
+
+    @cached_property
+    def layout(self) -> str | None:
+        """What documents of this layout have in common; None if there is no list for a recipe to copy."""
+        rows = Counter(line.header for line in self.lines if line.header and line.kind == "data")
+        for header, count in rows.most_common():
+            lists_items = {role_of(label) for label in header} & {"description", "quantity", "unit_price"}
+            if count >= _LEAST_ROWS or lists_items:
+                return masked("|".join(header))
+        alike = Counter(
+            (len(line.cells), self._opening(line) if _LABELLED.match(line.text) else "")
+            for line in self.lines
+            if _is_structured(line)
+        )
+        return next((str(shape) for shape, count in alike.most_common(1) if count >= _LEAST_LINES), None)
+
+    def render(self, budget: int) -> str:
+        """In at most about `budget` characters. Rare shapes and further examples are left out first."""
+        if len(self.text) <= min(budget, _SHOWN_WHOLE):
+            return "\n".join(map(self.show, self.lines))
+        counts = {group[0].index: len(group) for group in self.shapes if len(group) > 2}
+        chosen: set[int] = set()
+        for indexes in self._wanted():
+            new = {index for index in indexes if 0 <= index < len(self.lines)} - chosen
+            cost = sum(len(self.show(self.lines[index], cut=True)) + 8 for index in new)
+            if cost <= budget:
+                chosen, budget = chosen | new, budget - cost
+        shown = []
+        for index in sorted(chosen):
+            shown += ["…"] if index and index - 1 not in chosen else []
+            shown.append(self.show(self.lines[index], counts.get(index, 0), cut=True))
+        return "\n".join(shown + ["…"] * (len(self.lines) - 1 not in chosen))
+
+    def _wanted(self) -> Iterable[Iterable[int]]:
+        by_size = sorted(self.shapes, key=len, reverse=True)
+        structured = [group for group in by_size if _is_structured(group[0])]
+        plain = [group for group in by_size if not _is_structured(group[0])]
+        yield range(12)
+        for group in structured:
+            yield range(group[0].index - 2, group[0].index + 3) if len(group) > 2 else [group[0].index]
+        yield from self._titles()
+        yield range(len(self.lines) - 5, len(self.lines))
+        for group in structured:
+            if len(group) >= _LEAST_LINES:
+                yield [group[len(group) // 2].index, group[-1].index, group[-1].index + 1]
+        yield from ([group[0].index] for group in plain if len(group) > 1)
+        yield from [[group[0].index] for group in plain if len(group) == 1][:_MOST_SINGLES]
+
+    def _titles(self) -> Iterable[Iterable[int]]:
+        """What stands above a table tells a current list from a superseded one with the same header."""
+        seen: set[str] = set()
+        for line in self.lines[1:]:
+            if line.header is not None and self.lines[line.index - 1].header != line.header:
+                above = self.lines[max(0, line.index - 4) : line.index]
+                new = [one for one in above if one.header is None and masked(one.text) not in seen]
+                seen.update(masked(one.text) for one in new)
+                if new and len(seen) <= _MOST_SINGLES:
+                    yield [*(one.index for one in new), line.index, line.index + 1]
+
+    def show(self, line: Line, count: int = 0, *, cut: bool = False) -> str:
+        """Each line follows a bracket, so none can pass for the end of the fence."""
+        marks = [str(line.index + 1)]
+        if line.header is not None:
+            marks += [f"T{self._numbers[line.header]}", *([] if line.kind == "data" else [line.kind])]
+        marks += [f"×{count}"] if count else []
+        longest = _LONGEST_PROSE if cut and len(line.cells) == 1 else _LONGEST_LINE
+        return f"[{' '.join(marks)}] {line.text[:longest]}{'…' * (len(line.text) > longest)}"
+
+    def examples(self, lines: Iterable[Line], most: int) -> list[Line]:
+        """The first of each shape."""
+        firsts: dict[Hashable, Line] = {}
+        for line in lines:
+            firsts.setdefault(self.shape(line), line)
+        return list(firsts.values())[:most]

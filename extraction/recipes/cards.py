@@ -1,0 +1,40 @@
+"""Puts cards that are printed side by side one after the other, so that each reads like a block."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from extraction.document.lines import Line
+from extraction.recipes.patterns import matches
+from extraction.recipes.recipe import Cards
+
+
+def unfolded(text: str, lines: Sequence[Line], kinds: Sequence[Cards]) -> Sequence[Line]:
+    if not kinds:
+        return lines
+    opening = [next((one for one in kinds if matches(one.first, line.text)), None) for line in lines]
+    result: list[Line] = []
+    at = 0
+    while at < len(lines):
+        cards, stop = opening[at], at + 1
+        count = len(lines[at].cells) // cards.width if cards else 1
+        while (
+            count > 1
+            and stop < len(lines)
+            and not opening[stop]
+            and stop - at < (cards.height if cards else 0)
+        ):
+            stop += 1
+        for card in range(max(count, 1)):
+            result += filter(None, (_share(text, line, card, count) for line in lines[at:stop]))
+        at = stop
+    return [replace(line, index=index) for index, line in enumerate(result)]
+
+
+def _share(text: str, line: Line, card: int, count: int) -> Line | None:
+    """A line whose cells cannot be shared out evenly stays with the first card."""
+    if count <= 1 or len(line.cells) % count or not line.cells:
+        return None if card else line
+    width = len(line.cells) // count
+    cells = line.cells[card * width : (card + 1) * width]
+    start, end = cells[0][0], cells[-1][1]
+    return Line(line.index, start, end, text[start:end], cells)
