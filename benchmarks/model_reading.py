@@ -41,7 +41,7 @@ def _layouts(task: Task, plan: Plan) -> Iterator[Hashable]:
     for path in task.files:
         with suppress(Unreadable):
             source = Source(parsed(path))
-            if plan.unit == "record" and (layout := Sample(source.text, lines_of(source)).layout):
+            if plan.unit == "record" and (layout := Sample(source.doc, lines_of(source)).layout):
                 yield plan.model_dump_json(), layout
 
 

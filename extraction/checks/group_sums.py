@@ -1,5 +1,6 @@
 """Compares any column of numbers with the totals that are printed for it, for groups of rows or for all."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
@@ -132,6 +133,10 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
             whole = sums[stop] - sums[first]
             slack = Decimal(1).scaleb(-figure.number.places) * Decimal(stop - first).sqrt()
             is_near = any(abs(abs(one) - abs(figure.value)) <= slack for one in (whole, sums[stop]))
+            # `group_sums` passes over a total of nothing, which may close a page's share of a group too.
+            is_near |= (
+                not figure.value and sums[subject.breaks[bisect_left(subject.breaks, stop) - 1]] == sums[stop]
+            )
             if figure.span not in explained and not is_near and not figure.number.percent:
                 missed.append((figure, whole))
         seen.add(stop)

@@ -76,12 +76,15 @@ class Copier:
     def __init__(self, values: DocumentValues, plan: Plan, questions: Questions) -> None:
         self.values, self.plan, self.questions = values, plan, questions
         self.source: Source = values.source
-        self.printed = Printed(self.source)
         self.columns = {
             q.key: Column(name=q.name, type=column_type(q), per_document=q.per_document)
             for q in questions.values
             if q.type != "boolean"
         }
+
+    @cached_property
+    def printed(self) -> Printed:
+        return Printed(self.source)
 
     @property
     def lines(self) -> Sequence[Line]:
@@ -93,6 +96,8 @@ class Copier:
 
     def by_rules(self) -> Copy:
         """Without the columns that the rules guess or do not find."""
+        if kind_of(self.plan) == "section":
+            return Copy([], Report())
         values = self.values
         columns = {key: column for key, column in self.columns.items() if key != LINE_AMOUNT}
         plan = self.plan.model_copy(update={"row_conditions": []})

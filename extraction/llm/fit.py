@@ -26,6 +26,7 @@ from extraction.roles import (
 from extraction.rules.items import LineItems
 from extraction.rules.record_values import record_cell
 from parsing.values.currencies import CURRENCY
+from parsing.values.text_search import words_of
 
 SUMS = LINE_AMOUNTS | TOTALS
 # Words such as "price", "VAT" and "date" are printed for any of several things.
@@ -70,6 +71,9 @@ def fitted(cell: Cell, question: Question) -> Cell:
     asked, printed = meaning_of(question.name), meaning_of(cell.header)
     if question.type != "text" and asked.basis and printed.basis and asked.basis != printed.basis:
         return Cell(header=cell.header)
+    # A lone "Rate" is a price, but not where the column is the "Tax rate".
+    if printed.role not in SUMS and set(words_of(cell.header)) < set(words_of(question.name)):
+        return cell
     if _is_foreign(question, asked, printed) or (
         question.type != "text" and contradicts(question.name, cell.header)
     ):

@@ -26,7 +26,7 @@ def best_copy(copier: Copier, model: Model, options: Options, layouts: Layouts) 
     wanted = {question.key for question in copier.questions.of_rows} & set(copier.columns) - {LINE_AMOUNT}
     if rules.report.proved and rules.filled >= wanted:
         return rules
-    sample = Sample(copier.source.text, copier.lines)
+    sample = Sample(copier.source.doc, copier.lines)
     written = (
         _by_model(_Writer(copier, sample, model, options), layouts) if sample.layout and wanted else None
     )

@@ -1,12 +1,14 @@
 """A sample of a document that shows each shape of line with real examples, however long the document is."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 from extraction.document.lines import Line
 from extraction.roles import role_of
+from parsing.document import ParsedDocument
 
 _FIGURE = re.compile(r"\S*\d\S*")
 _LABELLED = re.compile(r"[^\d:|]{2,40}:\s+\S")
@@ -15,6 +17,7 @@ _LONGEST_LINE = 500
 _LONGEST_PROSE = 160
 _PROSE_WORDS = 9
 _MOST_SINGLES = 120
+_OPENING_LINES = 12
 # With fewer rows or like lines, a list costs less to read as text than to write a recipe for.
 _LEAST_ROWS = 4
 _LEAST_LINES = 8
@@ -32,8 +35,8 @@ def _is_structured(line: Line) -> bool:
 
 
 class Sample:
-    def __init__(self, text: str, lines: Sequence[Line]) -> None:
-        self.text, self.lines = text, lines
+    def __init__(self, doc: ParsedDocument, lines: Sequence[Line]) -> None:
+        self.doc, self.text, self.lines = doc, doc.text, lines
         # A recipe names a table by its number in this list, from 1.
         self.headers = list(dict.fromkeys(line.header for line in lines if line.header is not None))
         self._numbers = {header: number for number, header in enumerate(self.headers, 1)}
@@ -98,16 +101,27 @@ class Sample:
         by_size = sorted(self.shapes, key=len, reverse=True)
         structured = [group for group in by_size if _is_structured(group[0])]
         plain = [group for group in by_size if not _is_structured(group[0])]
-        yield range(12)
-        for group in structured:
-            yield range(group[0].index - 2, group[0].index + 3) if len(group) > 2 else [group[0].index]
+        yield range(_OPENING_LINES)
+        yield from (range(group[0].index - 2, group[0].index + 3) for group in structured if len(group) > 2)
         yield from self._titles()
+        yield from self._new_pages()
+        yield from ([group[0].index] for group in structured)
         yield range(len(self.lines) - 5, len(self.lines))
         for group in structured:
             if len(group) >= _LEAST_LINES:
                 yield [group[len(group) // 2].index, group[-1].index, group[-1].index + 1]
         yield from ([group[0].index] for group in plain if len(group) > 1)
         yield from [[group[0].index] for group in plain if len(group) == 1][:_MOST_SINGLES]
+
+    def _new_pages(self) -> Iterable[Iterable[int]]:
+        """A page that opens as none before it begins a section, such as an appendix to look values up in."""
+        seen: set[str] = set()
+        for page in self.doc.pages:
+            first = bisect_left(self.lines, page.start, key=lambda line: line.start)
+            for line in self.lines[first : first + 1]:
+                if line.header is None and masked(line.text) not in seen:
+                    seen.add(masked(line.text))
+                    yield range(first, first + _OPENING_LINES)
 
     def _titles(self) -> Iterable[Iterable[int]]:
         """What stands above a table tells a current list from a superseded one with the same header."""

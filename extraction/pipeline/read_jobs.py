@@ -194,7 +194,9 @@ def read_window(work: Work) -> None:
         kept = WindowRead.objects.filter(pk=work.args["window"]).first()
         if task is None or kept is None:
             return
-        windows = list(task.entry.windows.only("window"))
+        # Without the rows that were copied in them, which would be the whole list for each window.
+        places = task.entry.windows.values_list("pk", "window__part", "window__end")
+        windows = [WindowRead(pk=pk, window={"part": part or 0, "end": end}) for pk, part, end in places]
         release_connection()
         part = next((part for part, own in _parts(task, windows).items() if kept in own), None)
         if part is None:

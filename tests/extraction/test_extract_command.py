@@ -319,11 +319,11 @@ def test_a_schema_of_one_object_gives_a_row_for_each_document(extract, tmp_path)
 
 
 def test_a_model_gets_the_descriptions_of_a_schema(extract, folder, tmp_path, model):
-    row = {"Description": {"description": "What the zebrafinch bought"}, "Amount": {"type": "number"}}
+    row = {"Purchase": {"description": "What the zebrafinch bought"}, "Amount": {"type": "number"}}
 
     extract(folder, LINES, "--schema", _schema_file(tmp_path, {"items": {"properties": row}}))
 
-    assert "What the zebrafinch bought" in str(readings(model))
+    assert any("What the zebrafinch bought" in request.text for request in readings(model))
 
 
 def test_a_broken_schema_is_refused_with_its_place(extract, folder, tmp_path):

@@ -1,4 +1,5 @@
 from agents.threads import delete_thread
+from extraction.models import KeptLayout
 from knowledge.datasets.transforms import save_transform
 from knowledge.documents import delete_document
 from knowledge.imports import import_files
@@ -9,6 +10,7 @@ from tests.guards.world import OWNER, SHARED, with_a_suspect
 from tests.support.asking import Chat, invoice, scripted
 from tests.support.factories import as_files, document_at, drain, make_collection
 from tests.support.model_server import call
+from tests.support.reading_model import ScriptedReader
 from tests.support.reviews import reviewing
 from tests.support.workflows import ai, folder_loop, html_of, list_loop, workflow_chat
 from workflows import definition as d
@@ -34,6 +36,18 @@ def test_nor_does_one_that_a_model_has_read(world, model_server):
     assert f"Cable {SHARED}" in Chat.of(world.owner).ask().values()
     delete_document(actor=world.owner, document=world.document)
     assert tables_holding(SHARED) == []
+
+
+def test_nor_does_one_for_whose_layout_a_recipe_is_stored(member, model_server):
+    listing = "| Description | Numbatcreek |\n| --- | --- |\n" + "| Wombatpeak | 5.00 |\n" * 4
+    collection = make_collection(member, {"a.md": listing})
+    model_server.respond = scripted(
+        ScriptedReader(columns={"description": "Description", "amount": "Numbatcreek"})
+    )
+    assert Chat.of(member).ask().values() == ["Wombatpeak"] * 4
+    delete_document(actor=member, document=document_at(collection, "a.md"))
+    assert KeptLayout.objects.count() == 1
+    assert tables_holding("umbatcreek") == tables_holding("ombatpeak") == []
 
 
 def test_a_deleted_thread_takes_its_attachments_along(member, django_capture_on_commit_callbacks):

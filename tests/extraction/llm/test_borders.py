@@ -129,3 +129,28 @@ def test_every_window_carries_the_opening_and_the_table_header_and_fits_the_cont
         for r in server.requests
     )
     assert_each_once(reading, items)
+
+
+def test_the_windows_of_an_unfinished_run_of_the_first_release_are_read_to_the_end():
+    doc, plan, model = invoice(), lines_plan(), InProcess(table_reader())
+    border, end = doc.text.index("| Training"), len(doc.text)
+    stored = {
+        "view_start": 0,
+        "view_end": end,
+        "opening_end": 0,
+        "again": False,
+        "doubt": "",
+        "retype": False,
+    }
+    first, second = ({"start": start, "end": stop, **stored} for start, stop in ((0, border), (border, end)))
+    printed = {"basis": "printed", "verified": True}
+    cells = {
+        key: {"value": text, "text": text, "start": at, "end": at + len(text), **printed}
+        for key, text, cell in (("name", "Laptop", 0), ("quantity", "2", 1), ("amount", "1000.00", 3))
+        for at in [doc.tables[0].data_rows[0].cells[cell].start]
+    }
+    copied = {"start": doc.text.index("| Laptop"), "end": border - 1, "cells": cells, "copied": True}
+    done = WindowResult.model_validate({"parts": [{"window": first, "rows": [copied]}]})
+    windows = [Assignment.model_validate(window) for window in (first, second)]
+    reading = assemble(doc, plan, windows, [done, read_window(doc, plan, windows[1], model, Options())])
+    assert (values(reading, "Amount"), reading.notes) == (["1000.00", "300.00", "60.00"], [])

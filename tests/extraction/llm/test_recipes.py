@@ -202,3 +202,24 @@ def test_any_notation_is_a_recipe_or_a_named_fault(lines, source):
     draft = Draft(**recipe(kind(" ".join(["T1", *lines[:2]]), " ".join(["key =", *source]))))
     with contextlib.suppress(NotationError):
         assert parse_draft(draft, [], [("A",)]).recipe.kinds[0].fields[0].origins
+
+
+def test_a_total_of_nothing_may_close_one_pages_share_of_a_group(read, without_rules):
+    builder, header = Builder("application/pdf"), ("header", ["Stop", "Detour"])
+    builder.table(
+        [header, ("data", ["Aden", "120.5"]), ("data", ["Brig", "30.5"]), ("total", ["Subtotal", "151.0"])]
+    )
+    builder.table([header, ("data", ["Cork", "7.5"])])
+    builder.new_page()
+    builder.table([header, ("data", ["Derry", "0.0"]), ("total", ["Subtotal", "0.0"])])
+    plan = Plan(
+        unit="record", record="trip", columns=[Column(name="Town"), Column(name="Extra", type="number")]
+    )
+    assert codes(read(builder.finish(), plan, recipe(kind("T1", "town = cell 1", "extra = cell 2")))) == []
+
+
+def test_a_header_may_be_short_for_the_columns_name(read, without_rules):
+    plan = lines_plan(Column(name="Tax rate", type="number"), columns=["Name"], record="return")
+    doc = invoice(header=("Description", "Qty", "Rate", "Amount"))
+    reading = read(doc, plan, recipe(kind("T1", "name = cell 1", "tax_rate = cell 3")))
+    assert all(record.cells["Tax rate"].verified for record in reading.records)

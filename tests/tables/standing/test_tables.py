@@ -89,7 +89,8 @@ def test_a_standing_table_follows_its_documents_and_its_definition(member):
 
 
 def test_a_failed_document_is_named_until_it_is_read_again(member, model_server):
-    collection = make_collection(member, {"a.md": invoice("Cable")})
+    # Without a total to prove its line, the invoice needs the model.
+    collection = make_collection(member, {"a.md": invoice("Cable").partition("Net total")[0]})
     model_server.respond = lambda request: unauthorized()
     save(member, collection)
     drain()
