@@ -85,6 +85,9 @@ NOTES = {
     "likely_rows": gettext_noop(
         "Lines that seem to hold what was asked for gave no rows (%(count)s), first “%(line)s”."
     ),
+    "column_unread": gettext_noop("The document prints “%(column)s”, but no value was read for it."),
+    "odd_values": gettext_noop("“%(column)s” holds values that seem to belong elsewhere: %(values)s."),
+    "payment_differs": gettext_noop("“%(column)s” does not fit the printed payment of %(printed)s."),
     "read_twice": gettext_noop("“%(line)s” gave more than one row."),
     "foreign_value": gettext_noop("The row for “%(line)s” has a value that is printed in another row."),
     "sum_as_row": gettext_noop("“%(line)s” was read as a row, but seems to be a total or a balance."),

@@ -108,8 +108,22 @@ def role_of(name: str) -> str | None:
     return meaning_of(name).role
 
 
+def names_identifier(name: str) -> bool:
+    """As "Claim number", "Policy ID" and "Schadennummer" do."""
+    last = "".join(keys_of(name)[-1:])
+    return last in ("id", "#") or last.endswith("nummer") or lexicon("roles").exact([last]) == "number"
+
+
+def counts_instead(name: str, header: str) -> bool:
+    """A count is no identifier: "Claim number" does not come from under "Number of claims"."""
+    counting = lexicon("counted").at(keys_of(header), 0)
+    return bool(counting and counting.name == "number_of") and names_identifier(name)
+
+
 def type_of(name: str) -> ColumnType:
     role, _, exact = meaning_of(name)
+    if not exact and role not in DATES and lexicon("figures").exact(keys_of(name)[-1:]):
+        return "number"
     if not exact and role not in MONEY | DATES | {"quantity", "vat_rate"}:
         return "text"
     return "number" if role in NUMBERS else "date" if role in DATES else "text"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from extraction.checks.balances import check_balances
+from extraction.checks.columns import check_columns
 from extraction.checks.counts import check_counts, check_positions
 from extraction.checks.coverage import check_left_overs, check_likely_rows, is_full_row, left_over_lines
 from extraction.checks.dates import check_years
@@ -60,6 +61,7 @@ def _check_rows(subject: Subject) -> None:
     check_left_overs(subject, left_over)
     check_places(subject)
     check_years(subject)
+    check_columns(subject)
     if not subject.report.complete:
         check_likely_rows(subject)
     elif kind_of(subject.plan) != "line":

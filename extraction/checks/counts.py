@@ -49,11 +49,9 @@ def check_counts(subject: Subject) -> None:
 
 def _printed_counts(subject: Subject) -> Iterator[tuple[Figure, bool]]:
     """Each with whether a label calls it a count, as in "Number of items: 12" but not in "12 items"."""
-    stem = "".join(keys_of(subject.plan.record)[-1:])[:6]
 
     def names_rows(keys: list[str]) -> bool:
-        own = len(stem) > 3 and any(key.startswith(stem) for key in keys)
-        return own or lexicon("counted").exact(keys) == "rows"
+        return subject.names_records(keys) or lexicon("counted").exact(keys) == "rows"
 
     for figure in subject.other_figures:
         if figure.number.places or figure.is_money or figure.number.percent or figure.value <= 0:

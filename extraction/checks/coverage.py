@@ -62,7 +62,12 @@ def left_over_lines(subject: Subject) -> list[Line]:
     outside = {line.start for line in subject.other_lines}
     found = []
     for line in printed.lines:
-        if line.start in taken or line.kind in ("header", "total", "carry") or line.start in printed.pending:
+        if (
+            line.start in taken
+            or line.start in subject.other_lists
+            or line.kind in ("header", "total", "carry")
+            or line.start in printed.pending
+        ):
             continue
         if line.header in patterns and line.header is not None:
             is_like = _fills_like(printed, line, patterns[line.header], figured[line.header])
@@ -182,6 +187,7 @@ def check_likely_rows(subject: Subject) -> None:
         for line in subject.other_lines
         if line.kind == "data" and line.header and line.header not in used and fits[line.header] >= needed
     ]
+    rows = [line for line in rows if line.start not in subject.other_lists]
     rows = [line for line in rows if not printed.is_sum(line) and not _is_adjustment(printed, line)]
     if not subject.records and not rows:
         if kind_of(subject.plan) == "line" and (total := grand_total(printed.amounts(()))):

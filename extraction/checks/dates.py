@@ -8,6 +8,8 @@ from extraction.records import Cell
 from parsing.values.dates import find_dates
 
 _MARGIN = timedelta(days=62)
+# Further ahead of the last printed date, the year before would be nearer to it.
+_HALF_YEAR = timedelta(days=183)
 _YEAR = timedelta(days=366)
 _LEAP = timedelta(days=300)
 
@@ -42,9 +44,9 @@ def _check_period(subject: Subject, days: list[tuple[int, date]]) -> None:
     if not whole:
         return
     first, last = min(whole), max(whole)
-    subject.inconclusive |= any(first - day > _MARGIN for _, day in days)
+    subject.inconclusive |= any(max(first - day, day - last) > _MARGIN for _, day in days)
     outside = [
-        (i, day) for i, day in days if day - last > _MARGIN or first - day > (_MARGIN if leaps else _YEAR)
+        (i, day) for i, day in days if day - last > _HALF_YEAR or first - day > (_MARGIN if leaps else _YEAR)
     ]
     if outside:
         index, day = outside[0]

@@ -9,8 +9,7 @@ from extraction.checks.subject import Subject
 from extraction.checks.verdict import named
 from extraction.document.cells import Span, decimal_of
 from extraction.records import Cell, unverified
-from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, role_of
-from extraction.vocabulary import keys_of, lexicon
+from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, counts_instead, role_of
 
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
@@ -126,10 +125,8 @@ def check_values(subject: Subject) -> None:
 
 
 def _check_header(subject: Subject, name: str, cells: list[Cell]) -> None:
-    """A count is no identifier: "Claim number" does not come from under "Number of claims"."""
     for header, index in {cell.header: index for index, cell in enumerate(cells) if cell.header}.items():
-        counting = lexicon("counted").at(keys_of(header), 0)
-        if counting and counting.name == "number_of" and role_of(" ".join(keys_of(name)[-1:])) == "number":
+        if counts_instead(name, header):
             subject.problem("other_header", _place(subject, index, cells[index]), column=name, found=header)
 
 

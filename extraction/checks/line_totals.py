@@ -17,6 +17,7 @@ from extraction.document.amounts import (
     tolerance,
 )
 from extraction.document.cells import Span, decimal_of
+from extraction.kinds import kind_of
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.totals import is_total
 
@@ -86,6 +87,10 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
         plain = [
             one for one in plain if one.number.start > end or printed.line_at(one.number.start).kind != "data"
         ]
+        if kind_of(subject.plan) != "line":
+            plain = [
+                one for one in plain if printed.line_at(one.number.start).start not in subject.other_lists
+            ]
         if not (plain := [one for one in plain if (one.number.start, one.number.end) not in grouped]):
             return False
         subtotals = [one for one in plain if one.kind == "subtotal"]
@@ -125,6 +130,8 @@ def _reaches(subject: Subject, series: Series, targets: list[Amount], amounts: l
         if target.number.start < end or _is_one_of_several(subject, series, target):
             return False
         subject.inconclusive = True
+        if kind_of(subject.plan) == "line" and abs(total.value) > abs(target.value):
+            subject.problem("totals_differ", _place(total), sum=whole, printed=total.value, label=total.label)
     elif _has_other_basis(series, to_total, total, amounts):
         subject.problem("other_basis", _place(total), column=series.name, printed=total.value)
         return True

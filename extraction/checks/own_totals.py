@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from decimal import Decimal
+from itertools import accumulate
 from typing import NamedTuple
 
 from extraction.checks.line_totals import path_to
@@ -33,10 +34,34 @@ def check_own_totals(subject: Subject) -> None:
             continue
         if series.role not in ("vat", "vat_amount") and series.cells[0].basis == "printed":
             _check_lines(subject, series, value, amounts)
+    for series in columns:
+        if (
+            series.role in ("total", "amount", "gross_amount")
+            and series.basis != "net"
+            and not series.confirmed
+        ):
+            _check_payments(subject, series, amounts)
     subject.report.complete = any(series.confirmed for series in columns)
     negative = any((series.values[0] or ZERO) < 0 for series in columns)
     total = grand_total(amounts)
     subject.inconclusive |= negative != (subject.printed.is_credit_note or bool(total and total.value < 0))
+
+
+def _check_payments(subject: Subject, series: Series, amounts: list[Amount]) -> None:
+    """What was paid, less the change, is the total, unless a rest is still due."""
+    total = abs(series.values[0] or ZERO)
+    after = max((end for _, end in series.cells[0].spans), default=0)
+    payments = [one for one in amounts if one.kind == "paid" and one.value and one.number.start > after]
+    if not payments or any(one.kind == "due" and abs(one.value) != total for one in amounts):
+        return
+    changes = {abs(one.value) for one in amounts if one.kind == "change"}
+    paid = [abs(one.value) for one in payments]
+    handed = {*paid, *accumulate(paid), *accumulate(reversed(paid))}
+    if any(abs(one - change - total) <= COIN for one in handed for change in {ZERO, *changes}):
+        return
+    if changes or max(handed) < total:
+        place = payments[0].number.start, payments[0].number.end
+        subject.problem("payment_differs", place, [0], column=series.name, printed=paid[0])
 
 
 def _breakdowns(amounts: list[Amount]) -> list[Breakdown]:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 
-from extraction.checks.printed import Figure, Printed
+from extraction.checks.printed import WORD, Figure, Printed
 from extraction.checks.report import Report
 from extraction.document.cells import Span, decimal_of
 from extraction.document.lines import Line
@@ -17,9 +17,11 @@ from extraction.document.units import with_unit
 from extraction.plan import Plan
 from extraction.records import Cell
 from extraction.roles import LINE_AMOUNTS, Basis, meaning_of
+from extraction.vocabulary import keys_of
 from parsing.values.numbers import as_text
 
 ZERO = Decimal(0)
+_LONGEST_TITLE = 60
 _SUMMED_ROLES = ("amount", "net_amount", "gross_amount", "vat_amount", "quantity")
 
 
@@ -100,6 +102,20 @@ class Subject:
         stated = with_unit(plain, source.doc, source.convention, role=role, name=name)
         return plain if decimal_of(stated) == value else cell
 
+    def _money(self, name: str) -> list[Cell]:
+        """A column of text as numbers, if it holds only amounts. Its name need not say that it does."""
+        source, cells = self.printed.source, []
+        for cell in self.column(name):
+            if cell.value is not None:
+                if cell.start is None or cell.end is None or WORD.search(str(cell.value)):
+                    return []
+                number = source.number(cell.start, cell.end)
+                if not number or number.percent or not (number.places == 2 or number.currency):
+                    return []
+                cell = source.number_cell(number, cell.header)
+            cells.append(cell)
+        return cells
+
     @cached_property
     def series(self) -> list[Series]:
         """Amounts first. Among rows, a number that belongs to the whole document is none."""
@@ -109,6 +125,8 @@ class Subject:
                 role, basis, _ = meaning_of(column.name)
                 cells = [self._in_printed_scale(cell, role, column.name) for cell in self.column(column.name)]
                 found.append(Series(column.name, role, cells, True, basis))
+            elif column.type == "text" and not column.per_document and (cells := self._money(column.name)):
+                found.append(Series(column.name, None, cells, True))
         for role in _SUMMED_ROLES:
             cells = [record.roles.get(role) or Cell() for record in self.records]
             header = next((cell.header for cell in cells if cell.header), "")
@@ -148,6 +166,34 @@ class Subject:
     @cached_property
     def other_figures(self) -> list[Figure]:
         return [figure for line in self.other_lines for figure in self.printed.figures(line)]
+
+    @cached_property
+    def other_lists(self) -> set[int]:
+        """The starts of the lines in tables with other titles, where the rows' own title names the records.
+
+        A title on another page may be that page's banner, so only the pages of the rows count.
+        """
+        printed, own = self.printed, {line.start for line in self.own_lines}
+        page_at = printed.source.doc.page_at
+        named: set[int] = set()
+        others: list[Line] = []
+        for table in printed.source.doc.tables:
+            lines = printed.lines_in(table.rows[0].start, table.rows[-1].end) if table.rows else []
+            above = printed.line_at(lines[0].start - 1) if lines else None
+            if above and above.header is None and len(above.text) < _LONGEST_TITLE:
+                if self.names_records(keys_of(above.text)):
+                    named.update(line.start for line in lines)
+                else:
+                    others += lines
+        if not own or not own <= named:
+            return set()
+        pages = {page_at(start) for start in own}
+        return {line.start for line in others if page_at(line.start) in pages}
+
+    def names_records(self, keys: list[str]) -> bool:
+        """Whether one of the words is the request's own noun."""
+        stem = "".join(keys_of(self.plan.record)[-1:])[:6]
+        return len(stem) > 3 and any(key.startswith(stem) for key in keys)
 
     def before(self, offset: int) -> int:
         """The number of records that begin before this place."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from itertools import takewhile
 
 from extraction.document.cells import Source, Span
 from extraction.document.spelling import respelled
@@ -58,7 +59,8 @@ def classify(label: str) -> tuple[str | None, Basis | None, int]:
             return "included" if kind == "vat" and "included" in found else kind, None, other
     if "rounded" in found:
         return "rounded", basis, other
-    if "paid" in found and "due" not in found:
+    # "Amount paid incl. VAT" is a till's total: nobody tenders cash with or without tax.
+    if "paid" in found and "due" not in found and not (basis and sums):
         return "paid", None, other
     if "adjustment" in found and not (basis == "gross" and sums):
         return "adjustment", basis, other
@@ -161,19 +163,28 @@ def find_amounts(source: Source, rows: Sequence[Span] = (), within: Span | None 
         if end - start < 80 and _heads_breakdown(source.text[start:end]):
             breakdown_until = line + 5
         for label, numbers in _labelled(source, line):
-            if not label and _is_rounded_sum(source, line, numbers, amounts):
-                amounts.append(Amount("rounded", None, "", numbers[0]))
+            if result := _result_of(source, label, numbers, amounts):
+                amounts.append(result)
             else:
                 amounts += _amounts_of(label, numbers, line <= breakdown_until)
     return amounts
 
 
-def _is_rounded_sum(source: Source, line: int, numbers: list[FoundNumber], before: list[Amount]) -> bool:
-    """A till prints the sum after rounding to five cents under the adjustment, and without a label."""
-    if len(numbers) != 1 or len(before) < 2 or before[-2].kind not in SUMS or before[-1].kind != "adjustment":
-        return False
-    value, follows = numbers[0].value, line - source.line_at(before[-1].number.start) <= 2
-    return follows and 0 < abs(value - before[-2].value) < COIN and not value % COIN
+def _result_of(source: Source, label: str, numbers: list[FoundNumber], before: list[Amount]) -> Amount | None:
+    """A sum that its label does not name as one, but that the tax or rounding right above it leads to."""
+    steps = list(takewhile(lambda amount: amount.kind in ("vat", "adjustment"), reversed(before[-6:])))
+    if len(numbers) != 1 or not 0 < len(steps) < len(before) or before[-len(steps) - 1].kind not in SUMS:
+        return None
+    number, last, kind = numbers[0], steps[0], classify(label)[0]
+    if source.line_at(number.start) - source.line_at(last.number.start) > 2:
+        return None
+    unrounded = before[-len(steps) - 1].value + sum(step.value for step in steps[1:])
+    is_rounded = last.kind == "adjustment" and 0 < abs(number.value - unrounded) < COIN
+    if is_rounded and not number.value % COIN and kind in (None, "adjustment", "total"):
+        return Amount("rounded", None, _LABEL_END.sub("", label), number)
+    if not label and last.kind == "vat" and last.value and number.value == unrounded + last.value:
+        return Amount("total", None, "", number)
+    return None
 
 
 def _heads_breakdown(line: str) -> bool:

@@ -100,7 +100,12 @@ class DocumentValues:
         on_own_line = cell.start is None or self.source.text[cell.start - 1] == "\n"
         if on_own_line and column.type == "text" and not role:
             opening = under_heading(self.source, column.name)
-            cell = cell if opening.basis == "empty" else opening
+            # "Employee Earnings" heads a table, and says nothing of the "Employee".
+            is_table = re.search(r"^\||:\t", self.source.text[opening.start or 0 : opening.end or 0])
+            is_longer = cell.basis != "empty" and len(keys_of(opening.header or "")) > len(
+                keys_of(column.name)
+            )
+            cell = cell if opening.basis == "empty" or is_table or is_longer else opening
         if cell.basis == "empty" and not role and self.head.kind in ("contract", "amendment"):
             return self._in_prose(column)
         return cell

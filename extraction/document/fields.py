@@ -16,6 +16,7 @@ _SEPARATOR = re.compile(r"[ \t]*(?:\([^()\n]{1,40}\))?[ \t.°*]*(?P<colon>[:=#])
 _IDENTIFIER = re.compile(r"[^\W_][\w./-]*(?<![./-])")
 # "RE 2025 001", where nothing else stands in its place.
 _GROUPED = re.compile(r"(?:[A-Z]{1,4}|[A-Z-]{0,5}\d[\d/-]*)(?: (?:/ )?\d[\d/-]*){1,4}")
+_BOX = re.compile(r"\d\d?[a-z]")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?\d{1,3})?\b")
 _VAT_ID = re.compile(r"[A-Z]{2,3}[ -]?\d[\dA-Z. ]{6,14}\d\b")
 IDENTIFIERS = ("document_number", "order_number", "customer_number", "vat_id", "iban")
@@ -59,6 +60,9 @@ def values_at(source: Source, label: Span, *, in_prose: bool) -> Iterator[Span]:
     if not opens and not in_prose:
         return
     beside = next((span for span in segments[index + 1 :] if text[slice(*span)].strip(": ")), None)
+    # On a form with numbered boxes, what follows a label is the number of the next box.
+    if beside and index and all(_BOX.fullmatch(text, *span) for span in (segments[index - 1], beside)):
+        beside = None
     under = source.neighbour(label[0], 1)
     in_header = len(segments) > 2 and not any(re.search(r"[\d:]", text[slice(*span)]) for span in segments)
     for span in (under,) if in_header else (beside, under):

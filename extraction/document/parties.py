@@ -12,7 +12,13 @@ from parsing.values.text_search import fold
 _OPENING = 4000
 _DIVIDER = re.compile(r" [-–·•●|/] |, |\s{2,}|\t|\s*[·•●]\s*")
 _POSTCODE = re.compile(r"\b(?:[A-Z]{1,2}-)?\d{4,5}(?: ?[A-Z]{2})? +[^\W\d_]{2}")
-_DOMAIN = re.compile(r"(?:www\.|@|https?://(?:www\.)?)([\w-]{3,})\.", re.IGNORECASE)
+_DOMAIN = re.compile(
+    r"(?:www\.|@|https?://(?:www\.)?|(?<![\w.@-])(?=[\w-]+\.com\b))([\w-]{3,})\.", re.IGNORECASE
+)
+# A buyer is written to at a person's address. These are a company's own.
+_OWN_ADDRESS = re.compile(
+    r"(?:www\.|\b(?:info|office|sales|service|kontakt|contact)@)([\w-]{3,})\.", re.IGNORECASE
+)
 _REGISTERED = re.compile(
     r"\b(?:company no|co reg|reg|iban|hrb|kvk|siret|ust|vat|gst|btw|tva|tel|phone|fax)\b", re.IGNORECASE
 )
@@ -91,14 +97,18 @@ def find_seller(source: Source) -> tuple[Cell, bool]:
         return cell, True
     text, lines = source.text, source.lines
     buyer = fold(str(labelled_party(source, "buyer").value or ""))
-    domains = [
-        fold(domain).replace("-", "") for domain in _DOMAIN.findall(text[:_OPENING] + text[-_OPENING:])
-    ]
+    domains, own_domains = (
+        tuple(fold(domain).replace("-", "") for domain in pattern.findall(text[:_OPENING] + text[-_OPENING:]))
+        for pattern in (_DOMAIN, _OWN_ADDRESS)
+    )
     first_page = source.doc.pages[0].end if source.doc.pages else len(text)
     foot = source.line_at(first_page - 1)
     scored: list[tuple[float, Span]] = []
-    for line in sorted({*range(min(len(lines), 25)), *range(max(0, foot - 8), min(len(lines), foot + 1))}):
+    for line in range(min(len(lines), max(25, foot + 1))):
         whole = text[slice(*lines[line])]
+        # Between head and foot, only a name that a web address bears out counts.
+        if 25 <= line < foot - 8 and not (line < 100 and "".join(keys_of(whole[:60])).startswith(domains)):
+            continue
         for index, segment in enumerate(source.segments(line)):
             start, end = _name_span(source, *segment)
             name = text[start:end]
@@ -113,7 +123,8 @@ def find_seller(source: Source) -> tuple[Cell, bool]:
             )
             joined = "".join(keys_of(name))
             score: float = 3 * has_form + 3 * sender_line + (2.5 - 0.5 * line if line < 5 else 0)
-            score += 3 * any(joined.startswith(domain) for domain in domains)
+            if not _DOMAIN.search(name) and (not name.islower() or joined in domains):
+                score += 3 * joined.startswith(domains) + joined.startswith(own_domains)
             score -= 4 * _is_addressed(source, line)
             if score > 0:
                 score += has_form * (fold(name) in fold(text[max(end, first_page - 700) : first_page]))

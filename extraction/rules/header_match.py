@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from extraction.roles import LINE_AMOUNTS, contradicts, meaning_of, tax_rate_in
+from extraction.roles import LINE_AMOUNTS, contradicts, counts_instead, meaning_of, tax_rate_in
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.units import without_unit
 
@@ -18,6 +18,8 @@ def likeness(name: str, header: str) -> float:
         return 0
     if tax_rate_in(name) != tax_rate_in(header):
         return 0
+    if counts_instead(name, header):
+        return 0
     if "".join(asked) == "".join(printed):
         return SAME_WORDS + 0.1 * (keys_of(name) == keys_of(header))
     if len(initials := [word[0] for word in keys_of(name)]) > 2 and "".join(initials) == "".join(printed):
@@ -32,6 +34,11 @@ def likeness(name: str, header: str) -> float:
         if "date" not in (wanted.role, found.role) and wanted.role != "number":
             return float(wanted.role == "amount" and found.role in LINE_AMOUNTS)
     shared = sum(any(same_word(word, other) for other in printed) for word in asked)
+    # "Claim" alone may be short for "Claimant", but not in "Claim status".
+    if len(asked) == 1 < len(printed) and "." not in header:
+        shared = min(
+            shared, any(same_word(asked[0], one) and len(asked[0]) - len(one) <= 2 for one in printed)
+        )
     share = shared / max(len(asked), len(printed))
     if shared == len(asked):
         return CONTAINED + min(share, 1) * 1.5

@@ -113,7 +113,8 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         if invoice and invoice.invoice.lines:
             reading.method, side = "xml", "net"
             records = _xml_lines(invoice, found.items, reading)
-    elif not records and not names_entries(plan.record):
+    may_be_whole = not (found.items and (kind == "line" or search.billed)) and not names_entries(plan.record)
+    if not records and may_be_whole:
         fields = _read_fields(values, plan)
         filled = [
             cell for record in fields.records for cell in record.cells.values() if cell.basis != "empty"

@@ -156,13 +156,15 @@ class RecordSearch:
         if not fitting:
             return []
         fitting = self._named(fitting, self.plan.record) or fitting
-        best = max(fitting, key=lambda layout: (scores[layout], len(layout.lines)))
+        headed = {layout: len(self._by_words(layout)) for layout in fitting}
+        best = max(fitting, key=lambda layout: (scores[layout], headed[layout], len(layout.lines)))
         # A table of totals repeats the columns of figures, but not those that tell the records apart.
         texts = {field_name(column) for column in self.wanted if self._is_text(best, column)}
         return [
             layout
             for layout in fitting
             if scores[layout] + len(self._matched(layout, self.by_header, "guess")) > scores[best] * 0.6
+            and headed[layout] * 2 >= headed[best]
             and (not texts or texts & self._by_words(layout))
         ]
 

@@ -10,6 +10,7 @@ from extraction.roles import LINE_AMOUNTS
 from extraction.rules.column_roles import ColumnRoles
 from extraction.rules.grids import Grid
 from extraction.vocabulary import keys_of, lexicon
+from parsing.values.totals import mentions_total
 
 _DIGIT = re.compile(r"\d")
 
@@ -105,7 +106,8 @@ def listed_rows(grid: Grid) -> list[Line]:
         filled = grid.filled(line)
         if filled == header or (len(filled) == 1 and usual > 2 and not _DIGIT.search(filled[0])):
             continue
-        if len(filled[0]) < 60 and classify(filled[0])[0] in SUMS and is_sum(line):
+        is_footer = line is grid.rows[-1] and filled[0].endswith(":") and mentions_total(filled[0])
+        if is_footer or (len(filled[0]) < 60 and classify(filled[0])[0] in SUMS and is_sum(line)):
             group_start = len(rows)
         else:
             rows.append(line)

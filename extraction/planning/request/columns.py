@@ -25,7 +25,11 @@ def take_subject(phrase: Phrase, parts: Parts) -> None:
             and named
             and (named[0] is beside[0] or role_of(named[0].text) == "due_date")
         ):
-            named[0].kind, placed.condition.subject = "subject", named[0].text
+            subject, kind = named[0], "subject"
+            if subject.previous.kind == "word" and subject.previous.before().kind in ("with", *LISTING):
+                subject, kind = subject.previous, "column"
+                subject.absorb()
+            subject.kind, placed.condition.subject = kind, subject.text
 
 
 def _compared(struck: Phrase, placed: Placed) -> None:

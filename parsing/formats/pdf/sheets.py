@@ -14,6 +14,7 @@ import pypdfium2.raw as pdfium
 
 from parsing.formats.pdf import bindings
 from parsing.formats.pdf.drawings import Drawings, read_drawings
+from parsing.formats.pdf.fragments import extend, with_ligatures_joined
 from parsing.formats.pdf.frame import Frame, Rectangle, upright
 from parsing.formats.pdf.visibility import Visibility
 from parsing.layout.geometry import Rule, Sheet, Token
@@ -106,6 +107,7 @@ class _Words:
         self._faces: dict[int, tuple[bool, bool]] = {}
         self._text = text = self._characters(text_page)
         self._read(_spans(text))
+        self.by_turns[0] = with_ligatures_joined(self.by_turns[0])
 
     def _characters(self, text_page: pypdfium2.PdfTextPage) -> str:
         """One character for each of PDFium's, so that an index into the text is an index into the page."""
@@ -182,19 +184,9 @@ class _Words:
             and abs(token.left - before.right) < widest * size
             and not (italic and before.text[-1] == "f")  # Its box reaches into a real space.
             and bindings.char_is_generated(self._handle, start - 1) == 1
-            and before.box
-            and token.box
         ):
             self.by_turns[0].pop()
-            before.text += token.text
-            before.right = token.right
-            one, other = before.box, token.box
-            before.box = (
-                min(one[0], other[0]),
-                min(one[1], other[1]),
-                max(one[2], other[2]),
-                max(one[3], other[3]),
-            )
+            extend(before, token)
 
     def _letters(self, start: int, end: int, owner: int, style: Style) -> None:
         """Reads a word letter by letter: parts it where it jumps, and leaves out what is hidden."""

@@ -112,3 +112,14 @@ def test_a_left_out_row_is_not_taken_for_a_balance_or_a_charge_by_one_of_its_wor
     source = source_of("Total\t30.01", ["Item;Amount", "Desk;10.00", "Lamp;20.00", f"{name};0.01"])
     assert check(source, table_records(source), "Item,Amount").proved
     assert "left_over" in problems(check(source, table_records(source)[:2], "Item,Amount"))
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"), [("October 1, 2024", []), ("January 5, 2024", ["year_unlikely"])]
+)
+def test_a_supplied_year_is_unlikely_only_half_a_year_after_the_last_printed_date(printed, expected):
+    source = source_of(f"As of {printed}", ["Date;Item;Amount", "12/09;Fuel;40.00"])
+    [record] = table_records(source)
+    start = source.text.index("12/09")
+    record.cells["Date"] = source.printed("2024-12-09", start, start + 5)
+    assert problems(check(source, [record], "Date,Item,Amount", "transaction")) == expected

@@ -19,7 +19,7 @@ def test_short_forms_and_longer_headers_name_a_column():
 
 def test_the_last_column_is_found_by_elimination_and_shown_as_a_guess():
     reading = ask(document(STAFF), "Alle Mitarbeiter", "Name,Abteilung,Eintrittsdatum,Lohn")
-    assert rows(reading)[0] == ["Roth", "Vertrieb", "2019-04-01", "4.200,00"]
+    assert rows(reading)[0] == ["Roth", "Vertrieb", "2019-04-01", "4200.00"]
     assert [note.params["column"] for note in reading.notes if note.code == "column_guessed"][-1] == "Lohn"
     assert verdict_of(reading).check == "review"
 

@@ -51,7 +51,7 @@ def test_an_invoice_gives_no_rows_of_another_table(request_, columns):
 
 
 def test_any_tables_rows_can_be_compared_and_matched_by_header_and_value():
-    assert rows(ask(STAFF, "Alle Mitarbeiter mit Gehalt über 50.000")) == [["Roth", "54.000 €"]]
+    assert rows(ask(STAFF, "Alle Mitarbeiter mit Gehalt über 50.000")) == [["Roth", "54000"]]
     reading = ask(STAFF, "Alle Mitarbeiter der Abteilung IT", "Name,Gehalt")
     assert [record.match for record in reading.records] == ["uncertain", "yes"]
 
