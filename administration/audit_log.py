@@ -68,7 +68,7 @@ def entry_message(entry: AuditEntry) -> str:
 
 
 def _place(details: dict[str, Any]) -> str:
-    """Documents and unrestricted folders are shown only by id, since an admin may not see their names."""
+    """Where an entry happened. It says "a document in …", since an admin may not see the name."""
     parts = (details.get(key) for key in ("collection", "folder"))
     place = _("“%(path)s”") % {"path": "/".join(part for part in parts if isinstance(part, str))}
     if "document" in details:

@@ -1,4 +1,4 @@
-"""A sysadmin creates a tenant and changes it. Suspending and deleting are in `administration.suspension`."""
+"""A sysadmin creates a tenant and changes it. Suspending and deleting are in `tenant_lifecycle`."""
 
 from typing import Any
 

@@ -9,7 +9,9 @@ from jobs.registry import job_kinds
 # the queue column in the sort order, which only the indexes of open jobs provide. Otherwise stale statistics
 # on `state` would make the planner scan all finished jobs. Twice as many jobs as slots may run, so that one
 # is ready when another's model call ends. A suspended tenant's jobs wait; a deleted tenant's only job is its
-# removal. An awaited job is urgent if its run has nothing else running, and during the run's first second.
+# removal.
+# A job that a user waits for (`awaited`) is urgent if its run has nothing else running, and during the
+# run's first second.
 CLAIM = """
 WITH RECURSIVE waiting AS (
     (SELECT run_id, tenant_id, kind, slot_key, slot_limit FROM jobs_job

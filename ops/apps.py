@@ -23,7 +23,7 @@ DECLARING_MODULES = (
     "tables.standing.sql_tables",
     "workflows.blueprint",
     "workflows.review.report",
-    "administration.suspension",
+    "administration.tenant_lifecycle",
     "administration.expiry.cleanup",
 )
 

@@ -10,7 +10,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from administration.suspension import delete_tenant, resume_tenant, suspend_tenant
+from administration.tenant_lifecycle import delete_tenant, resume_tenant, suspend_tenant
 from administration.tenants import appoint_admin, awaits_first_sign_in, change_tenant, create_tenant
 from agents.blueprints import blueprints, enabled_blueprints, set_blueprints
 from knowledge.storage import MB, stored_bytes

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from administration.queues import failed_jobs, queue_states
-from administration.suspension import delete_tenant, resume_tenant, suspend_tenant
+from administration.tenant_lifecycle import delete_tenant, resume_tenant, suspend_tenant
 from administration.tenants import appoint_admin, change_tenant, create_tenant
 from agents.blueprints import enabled_blueprints, set_blueprints
 from tenants.api.base import PlatformApi

@@ -111,7 +111,10 @@ def _left_bullets(subject: Subject) -> list[Line]:
 
 
 def is_full_row(subject: Subject, line: Line) -> bool:
-    """Whether a left-over row fills as many cells as the records do, unlike a charge or discount."""
+    """Whether a left-over line looks like a missed record, and not like a charge or discount.
+
+    In a table it must fill as many cells as the records do. Outside one, its label decides.
+    """
     if line.header is None:
         return label_of(line) in subject.printed.block_labels
     widths = [len(_filled(own)) for own in subject.own_lines[:_SAMPLE] if own.header == line.header]

@@ -229,7 +229,7 @@ def read_form(before: str, after: str) -> FoundNumber | None:
 
 
 def read_exactly(text: str, mark: str) -> FoundNumber | None:
-    """The number of a value that holds nothing else, and has no other decimal mark than `mark`."""
+    """All of `text` as one number with the decimal mark `mark`, and any sign, scale, currency or %."""
     parts = _EXACT_PARTS.match(text) if len(text) < 100 else None
     if (
         not parts

@@ -87,7 +87,7 @@ class Command(OperatorCommand):
         add_set_option(parser)
 
     def check_options(self, options: dict[str, Any]) -> None:
-        """`auslese` calls this before it starts any service."""
+        """Fills in defaults and refuses bad options. `auslese` calls this before it starts any service."""
         if options["schema"] and options["request"] is None:
             options["request"] = "All rows" if options["schema"].is_list else "All documents"
         if _asks(options):

@@ -5,7 +5,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from administration.suspension import delete_tenant
+from administration.tenant_lifecycle import delete_tenant
 from jobs.heartbeats import report_presence
 from jobs.models import Job, Queue
 from jobs.registry import JobKind, job_kinds

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from administration.members import delete_group, remove_member
-from administration.suspension import delete_tenant
+from administration.tenant_lifecycle import delete_tenant
 from agents.threads import delete_thread
 from knowledge.documents import delete_document
 from knowledge.models import Role
