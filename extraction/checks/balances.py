@@ -41,17 +41,25 @@ def printed_balances(subject: Subject) -> list[Balance]:
             continue
         # A list of daily balances would bear out any first few days.
         if kind != "balance" or heading == figure.label:
-            found.append(
-                Balance(kind, -abs(figure.value) if _is_debit(subject, figure) else figure.value, figure)
-            )
+            found.append(Balance(kind, _signed(subject, figure), figure))
     return found
+
+
+def _signed(subject: Subject, figure: Figure) -> Decimal:
+    """ "CR" is a minus on a bill or a card, which count what is owed, and a plus on an account."""
+    if subject.printed.text.endswith("CR", *figure.span) and subject.printed.counts_credit:
+        return abs(figure.value)
+    return -abs(figure.value) if _is_debit(subject, figure) else figure.value
 
 
 def _is_debit(subject: Subject, figure: Figure) -> bool:
     mark = _MARK.match(subject.printed.text, figure.number.end, figure.line.end)
     if mark and not mark[1].isalpha():
         return True
-    words = [mark[1] if mark else "", figure.line.header_of(figure.cell) or "", *figure.label.split()[-1:]]
+    header = figure.line.header_of(figure.cell) or ""
+    if lexicon("statements").exact(keys_of(header)) == "debit":
+        return True
+    words = [mark[1] if mark else "", header, *figure.label.split()[-1:]]
     return any(lexicon("marks").exact(keys_of(word)) == "debit" for word in words)
 
 

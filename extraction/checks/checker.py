@@ -12,6 +12,7 @@ from extraction.checks.group_sums import check_group_sums, check_rival_tables
 from extraction.checks.line_totals import check_line_totals
 from extraction.checks.own_fields import check_own_fields
 from extraction.checks.own_totals import check_own_totals
+from extraction.checks.pay import check_pay
 from extraction.checks.printed import Printed
 from extraction.checks.products import check_products, confirm_factors
 from extraction.checks.report import Report
@@ -53,7 +54,7 @@ def _check_rows(subject: Subject) -> None:
     left_over = left_over_lines(subject)
     miscounted = check_products(subject)
     full_rows = [(line.start, line.end) for line in left_over if is_full_row(subject, line)]
-    settled = check_balances(subject) or check_line_totals(subject, full_rows)
+    settled = check_pay(subject) or check_balances(subject) or check_line_totals(subject, full_rows)
     check_group_sums(subject, settled=settled)
     confirm_factors(subject)
     check_counts(subject)

@@ -10,6 +10,7 @@ from extraction.checks.printed import WORD, Printed, label_of
 from extraction.checks.subject import ZERO, Subject
 from extraction.document.amounts import classify, grand_total
 from extraction.document.lines import Line
+from extraction.document.pay import is_pay_sum
 from extraction.kinds import kind_of
 from extraction.roles import LINE_AMOUNTS, MONEY, role_of
 from extraction.vocabulary import keys_of
@@ -75,7 +76,7 @@ def left_over_lines(subject: Subject) -> list[Line]:
             # Another table, with a header of its own, holds something else unless its rows are dated too.
             is_like = not any(line.header or ()) or (subject.is_dated and line.start in outside)
             is_like = is_like and _likeness(printed, line) in kinds
-        if is_like and not printed.is_sum(line):
+        if is_like and not printed.is_sum(line) and not (subject.is_payslip and is_pay_sum(line.text)):
             found.append(line)
     return sorted(
         {*_without_details(subject, found, outside), *_left_bullets(subject)}, key=lambda line: line.start

@@ -77,7 +77,9 @@ def _sums(subject: Subject) -> Iterator[int]:
         if 0 <= index < len(subject.records) and subject.series and subject.series[0].is_amount:
             line = subject.own_lines[index]
             in_block = line.start > subject.starts[index]
-            adds_up = subject.report.complete and len(subject.records) > 1 and line.kind == "data"
+            adds_up = subject.report.complete and len(subject.records) > 1
+            # A payslip lists its deductions where an invoice has its taxes.
+            adds_up = adds_up and (line.kind == "data" or subject.is_payslip)
             if not (in_block or adds_up) and subject.printed.is_sum(line) and not subject.printed.dates(line):
                 yield index
 

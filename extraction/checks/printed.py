@@ -141,7 +141,9 @@ class Printed:
             kind, _, other = classify(label)
             if is_total(label) or is_carry(label) or (kind in (*SUMS, "vat", "included") and not other):
                 return True
-            return balance_kind(label) is not None and len(WORD.findall(label)) <= 6
+            # A "spring balance" in a table's row is an article.
+            is_named = balance_kind(label) == "balance" and line.kind == "data" and other
+            return balance_kind(label) is not None and len(WORD.findall(label)) <= 6 and not is_named
         return False
 
     def amounts(self, outside: Sequence[Span]) -> list[Amount]:
@@ -152,6 +154,13 @@ class Printed:
     def is_credit_note(self) -> bool:
         titles = (line.text for line in self.lines[:60] if line.header is None)
         return any("credit_note" in lexicon("titles").found(keys_of(title[:200])) for title in titles)
+
+    @cached_property
+    def counts_credit(self) -> bool:
+        """Whether it is an account's statement, as against a card's or a bill."""
+        said = lexicon("statements").found(keys_of(self.text[self.start : self.end][:8000]))
+        has_debits = re.search(r"\d ?DR\b", self.text[self.start : self.end])
+        return bool(has_debits) or ("statement" in said and "card" not in said)
 
     def note(self, code: str, place: Span, **params: str | int | Decimal) -> Note:
         texts = {name: as_text(one) if isinstance(one, Decimal) else str(one) for name, one in params.items()}

@@ -12,6 +12,7 @@ from extraction.checks.printed import WORD, Figure, Printed
 from extraction.checks.report import Report
 from extraction.document.cells import Span, decimal_of
 from extraction.document.lines import Line
+from extraction.document.pay import is_payslip
 from extraction.document.rows import FoundRecord
 from extraction.document.units import with_unit
 from extraction.plan import Plan
@@ -210,6 +211,10 @@ class Subject:
         sample = self.records[:50]
         dated = Counter(bool(self.printed.dates(self.printed.line_at(record.start))) for record in sample)
         return dated[True] > dated[False]
+
+    @cached_property
+    def is_payslip(self) -> bool:
+        return is_payslip(self.printed.source) and not self.is_dated
 
     @cached_property
     def parents(self) -> dict[int, int]:

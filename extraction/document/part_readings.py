@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from extraction.document.amounts import find_amounts, grand_total
 from extraction.document.column_values import DocumentValues
 from extraction.document.conditions import other_kind
 from extraction.document.parts import DocumentPart, split_parts
-from extraction.kinds import PRICED, kind_of, kinds_asked
+from extraction.kinds import NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
 from extraction.plan import Plan
 from extraction.records import Cell, Note, Quote, Reading
 from extraction.vocabulary import keys_of, lexicon, phrases
@@ -41,7 +42,7 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     if notes and not part.document.text:
         return Reading(method="fields", notes=notes)
     asked = kinds_asked(plan)
-    if not asked and kind_of(plan) != "line":
+    if (not asked and kind_of(plan) != "line") or _may_be_asked(part, plan):
         return None
     values = DocumentValues(part.head.source)
     values.head = part.head
@@ -52,12 +53,21 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
 
 
+def _may_be_asked(part: DocumentPart, plan: Plan) -> bool:
+    """A sheet of priced lines with a total and no title may well be the order whose lines are asked for."""
+    by_title = any(kind in NAMED_BY_TITLE for kind in kinds_asked(plan))
+    if not by_title or kind_of(plan) != "line" or part.head.kind:
+        return False
+    return bool(part.document.tables and grand_total(find_amounts(part.head.source)))
+
+
 def read_in_parts(doc: ParsedDocument, plan: Plan, read: Read) -> Reading:
     return read_parts(parts_to_read(doc, plan), plan, read)
 
 
 def read_parts(parts: list[DocumentPart], plan: Plan, read: Read) -> Reading:
-    return joined({part: passed_over(part, plan) or read(part.document, _for(part, plan)) for part in parts})
+    readings = {part: passed_over(part, plan) or read(part.document, _for(part, plan)) for part in parts}
+    return joined(readings, plan)
 
 
 def _for(part: DocumentPart, plan: Plan) -> Plan:
@@ -67,9 +77,13 @@ def _for(part: DocumentPart, plan: Plan) -> Plan:
     return plan
 
 
-def joined(readings: Mapping[DocumentPart, Reading]) -> Reading:
+def joined(readings: Mapping[DocumentPart, Reading], plan: Plan) -> Reading:
     """One reading for the file, with places in its whole text. It uses the given ones up."""
     for part, reading in readings.items():
+        if reading.records and _may_be_asked(part, plan):
+            reading.notes.append(Note(code="kind_unconfirmed"))
+            for record in reading.records:
+                record.match = "uncertain"
         if part.offset or part.number:
             _place(reading, part)
     taken = {part: reading for part, reading in readings.items() if not reading.skipped}

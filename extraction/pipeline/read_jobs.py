@@ -230,7 +230,7 @@ def assemble(work: Work) -> None:
                 readings[part] = with_model.assemble(part.document, task.plan, windows, results)
         if more:
             return _add_windows(work, task.entry, more)
-        _finish(work, task, joined(readings), windows=True)
+        _finish(work, task, joined(readings, task.plan), windows=True)
 
 
 @job(REUSE, Queue.CPU, failed=_failed, awaited=True)

@@ -1,8 +1,10 @@
 """Tells what each column of a table holds, by its header, its content and arithmetic."""
 
+import re
 from decimal import Decimal
 from itertools import permutations
 
+from extraction.document.pay import pay_words
 from extraction.document.rows import AMOUNT_ROLES
 from extraction.recipes.patterns import captured
 from extraction.recipes.recipe import Origin
@@ -16,6 +18,7 @@ _IN_TABLE = {"total": "amount", "net_total": "amount", "amount_due": "amount", "
 # The two halves of "11 x 110.00" or "3 hrs @ $40.00".
 _FACTORS = (r"^(\d[\d.,']*)\D{0,12}?[x×@à] ?\D{0,4}\d", r"^\d[\d.,']*\D{0,12}?[x×@à] ?(\D{0,4}\d.*)")
 _UNIT = r"^[-(]?[\d.,' ]*\d ?(\pL\S*)"
+_CODE = re.compile(r"(?=.*\d)(?!\d+\.\d\d$)[\w./-]{4,24}")
 _MOST_FACTORS = 7
 
 
@@ -29,6 +32,8 @@ class ColumnRoles:
             for role in [meaning_of(column.header).role or ""]
         }
         self.roles: dict[str, PrintedColumn] = {}
+        # A figure for the year so far is not the row's.
+        self.named |= {c: "cumulative" for c in grid.columns if "cumulative" in pay_words(c.header)}
         self._name_taxes()
         self._assign_by_arithmetic()
         self._assign_numbers()
@@ -85,7 +90,8 @@ class ColumnRoles:
         """Find quantity, price and amount where they multiply out; headers settle which of several ways."""
         factors = self._factors()
         has_quantity = any(self.named[column] == "quantity" for column in factors)
-        discounts = next(iter(self._free("discount")), None)
+        rates = [column for column in self._free("vat_rate") if not column.header]
+        discounts = next(iter(self._free("discount") or rates), None)
         ranked = []
         for places in permutations(range(len(factors)), 3):
             quantity, price, amount = triple = [factors[place] for place in places]
@@ -107,6 +113,9 @@ class ColumnRoles:
         if ranked:
             quantity, price, amount = max(ranked, key=lambda entry: entry[0])[1]
             self.roles |= {"quantity": quantity, "unit_price": price, _amount_role(amount): amount}
+            undiscounted = _products(quantity, price, amount, None)
+            if discounts and _products(quantity, price, amount, discounts) > undiscounted:
+                self.named[discounts] = "discount"
 
     def _assign_numbers(self) -> None:
         roles = self.roles
@@ -147,6 +156,11 @@ class ColumnRoles:
                 self.named[column] = "article_number"
             elif column.is_dated:
                 self.named[column] = "date"
+        # A catalogue, which counts nothing, says "order number" for the number to order by.
+        codes = self._free("", "order_number") if "quantity" not in self.roles else []
+        for column in codes if "description" in self.roles and not self._free("article_number") else ():
+            if (self.named[column] or not column.header) and _are_codes(column):
+                self.named[column] = "article_number"
         for role in ("position", "article_number", "unit", "currency", "order_number", *sorted(DATES)):
             if fitting := [column for column in self._free(role) if any(column.texts)]:
                 self.roles[role] = fitting[0]
@@ -156,6 +170,12 @@ def _weight(column: PrintedColumn) -> tuple[bool, Decimal]:
     """Of several amounts with a further word, as in "CGST amount", the smaller ones are taxes or charges."""
     exact = meaning_of(column.header).exact
     return exact, sum((abs(number.value) for number in column.found if not exact), Decimal(0))
+
+
+def _are_codes(column: PrintedColumn) -> bool:
+    texts = column.filled
+    codes = {text for text in texts if _CODE.fullmatch(text)}
+    return len(codes) > max(not column.header, 0.8 * len(texts)) and not column.is_dated
 
 
 def _amount_role(column: PrintedColumn) -> str:

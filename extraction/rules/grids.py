@@ -9,7 +9,7 @@ from extraction.recipes.recipe import Origin
 from extraction.rules.layouts import Layout, Origins, PrintedColumn, at_lines
 from extraction.vocabulary import keys_of
 
-_SAMPLE = 40
+_SAMPLE, _NEIGHBOURS = 40, 5
 _TITLE_LINES = 3
 _LONGEST_TITLE = 120
 
@@ -60,7 +60,9 @@ def grids_of(source: Source, lines: Sequence[Line]) -> list[Grid]:
             grid.rows = [
                 line for line in body if line.kind == "data" and any(a < b for a, b in line.cells[block])
             ]
-            sample = grid.rows[:: len(grid.rows) // _SAMPLE + 1]
+            # Neighbours stay together, as a running balance shows only between them.
+            step = len(grid.rows) // _SAMPLE + 1
+            sample = [line for index, line in enumerate(grid.rows) if not index // _NEIGHBOURS % step]
             grid.columns = [
                 PrintedColumn(
                     source,

@@ -1,7 +1,7 @@
 """Chooses a document's priced items among the ways to read them, and tells whether they are with tax."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from typing import Literal
@@ -31,6 +31,7 @@ from extraction.rules.label_blocks import label_blocks
 from extraction.rules.layouts import Layout, write_recipe
 from extraction.rules.summary_rows import priced_rows
 from extraction.rules.text_items import runs_of_items
+from extraction.vocabulary import keys_of, lexicon
 from parsing.values.numbers import as_text
 
 # What speaks for a table: quantities or prices, only its headers, or nothing yet.
@@ -39,6 +40,7 @@ Fields = Callable[[Layout], Sequence[RecipeField]]
 _MOST_RUNS, _MOST_TABLES = 4, 8
 # Checking a reading takes time in proportion to the document, so a long one gets few further tries.
 _MOST_LINES = 500
+_OPENING = 1000
 
 
 @dataclass
@@ -121,6 +123,8 @@ class ItemReader:
         best = best_of(self.printed, first, others, lambda items: items.lines) if first.prints_sum else first
         if best.lines:
             return best
+        if prices := self._price_lists():
+            return self._read(prices)
         sure = {"unit_price"} if first.prints_sum else {"unit_price", "position"}
         return self._read([layout for run in self._runs for layout in run if layout.roles.keys() & sure])
 
@@ -139,6 +143,16 @@ class ItemReader:
         for layout, evidence in self.tables[:_MOST_TABLES] if is_short else ():
             if (not known or evidence == "quantities") and list(first.layouts) != [layout]:
                 yield [layout]
+
+    def _price_lists(self) -> list[Layout]:
+        """Under such a title, the amount beside a name is its price, also without a header."""
+        if not lexicon("price_lists").found(keys_of(self.source.text[:_OPENING])):
+            return []
+        return [
+            replace(layout, roles=layout.roles | {"unit_price": layout.roles["amount"]})
+            for layout in self._tables("none")
+            if "amount" in layout.roles
+        ]
 
     def _tables(self, evidence: Evidence) -> list[Layout]:
         return [layout for layout, found in self.tables if found == evidence]

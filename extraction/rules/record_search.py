@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from extraction.checks.printed import Printed
+from extraction.document.pay import is_payslip, side_topic
 from extraction.document.rows import FoundRecord
 from extraction.kinds import kind_of_noun, names_entries
 from extraction.plan import Column, Condition, Plan
@@ -18,6 +19,7 @@ from extraction.rules.header_match import same_word
 from extraction.rules.items import ItemReader, LineItems
 from extraction.rules.label_blocks import label_blocks
 from extraction.rules.layouts import Layout, write_recipe
+from extraction.rules.payslips import pay_layouts
 from extraction.rules.statements import statement_readings, without_repeats
 from extraction.rules.summary_rows import listed_rows
 from extraction.vocabulary import keys_of
@@ -70,7 +72,7 @@ class RecordSearch:
         self.wanted = [column for column in own if column.type != "boolean"]
 
     def find(self, kind: str) -> Found:
-        if entries := self._entries(kind):
+        if entries := self._pay() or self._entries(kind):
             return entries
         if self.billed and names_entries(self.plan.record):
             return self._listed([])
@@ -88,6 +90,12 @@ class RecordSearch:
     def items(self) -> Found:
         items = ItemReader(self.printed, self.grids, self.by_role.fields).best()
         return Found(self.by_role, items.layouts, items.lines, items)
+
+    def _pay(self) -> Found | None:
+        if not is_payslip(self.source) or not (layouts := pay_layouts(self.grids, self.plan)):
+            return None
+        records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
+        return Found(self.by_role, layouts, records, topic=side_topic(self.plan))
 
     def _entries(self, kind: str) -> Found | None:
         topics = (one for one in self.plan.row_conditions if one.operator == "about" and not one.negated)

@@ -11,6 +11,7 @@ from extraction.roles import LINE_AMOUNTS, meaning_of
 from extraction.rules.grids import Grid
 from extraction.rules.layouts import PrintedColumn
 from extraction.vocabulary import keys_of, lexicon
+from parsing.layout.figures import is_day
 from parsing.values.units import without_unit
 
 DEBIT_MARKS = r"s|d|dr|db|dbit|soll|debit|af|-"
@@ -40,6 +41,11 @@ class Ledger:
         return [column for column in (self.amount, self.debit, self.credit) if column]
 
     @property
+    def is_dated_once(self) -> bool:
+        """Whether only the first entry of a day prints the date."""
+        return len(self.date.texts) - len(self.date.filled) > max(1, len(self.date.texts) / 10)
+
+    @property
     def is_evident(self) -> bool:
         """Whether only a statement or a ledger has such a table."""
         said = {name for column in self.grid.columns for name in words_in(column.header)}
@@ -54,7 +60,11 @@ class Ledger:
 def words_in(label: str) -> frozenset[str]:
     """The entries of the section `statements` that a label holds. "In" and "out" count only alone."""
     keys = keys_of(without_unit(label))
-    hits = [hit for hit in lexicon("statements").hits(keys) if len(keys) == 1 or len(keys[hit.first]) > 3]
+    hits = [
+        hit
+        for hit in lexicon("statements").hits(keys)
+        if len(keys) == 1 or len("".join(keys[hit.first : hit.stop])) > 3
+    ]
     names = {hit.name for hit in hits}
     # "Opening balance" is a sign of a statement, and a balance too.
     names |= {"balance"} & {lexicon("statements").exact([key]) for key in keys}
@@ -99,7 +109,9 @@ def ledger_of(grid: Grid) -> Ledger | None:
 
 
 def _holds_dates(column: PrintedColumn) -> bool:
-    """Only its header tells "10.05" from an amount."""
+    """Only its header tells "10.05" from an amount, or that it opens the rows of a table without one."""
+    if not column.header and column.origin.cell == 1 and column.filled and all(map(is_day, column.filled)):
+        return True
     named = meaning_of(column.header).role == "date" or words_in(column.header) & {"booking", "value_date"}
     short = bool(column.filled) and all(SHORT_DATE.fullmatch(text) for text in column.filled)
     return column.is_dated or (bool(named) and short)

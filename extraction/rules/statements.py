@@ -56,7 +56,7 @@ def _of_table(ledger: Ledger, signs: Signs) -> list[Layout]:
     titles = words_in(grid.titles[0].text) if grid.titles else set()
     if "pending" in titles or ("balance" in titles and not ledger.texts):
         return []
-    rows = [line for line in grid.lines if _is_entry(ledger, line)]
+    rows = list(_entries(ledger))
     roles: dict[str, Origins] = {"date": _date(ledger, rows)}
     if ledger.value_date:
         roles["value_date"] = (ledger.value_date.origin,)
@@ -76,15 +76,24 @@ def _date(ledger: Ledger, rows: list[Line]) -> Origins:
     return origin, Origin(where="above", lines=at_lines(grid.lines), cell=origin.cell)
 
 
-def _is_entry(ledger: Ledger, line: Line) -> bool:
+def _entries(ledger: Ledger) -> Iterator[Line]:
+    """A row without a date is of the day above it. After a sum, there is no such day."""
+    grid, has_day = ledger.grid, True
+    for line in grid.lines:
+        dated = date_end(grid.source, *line.cells[(ledger.date.origin.cell or 1) - 1]) is not None
+        has_day = dated or (has_day and not (line.kind == "total" and line is not grid.lines[0]))
+        if has_day and _is_entry(ledger, line, dated=dated):
+            yield line
+
+
+def _is_entry(ledger: Ledger, line: Line, *, dated: bool) -> bool:
     grid = ledger.grid
     if not any(re.search(r"\d", grid.text(line, column)) for column in ledger.amounts):
         return False
-    dated = date_end(grid.source, *line.cells[(ledger.date.origin.cell or 1) - 1]) is not None
-    if not dated and (line.kind != "data" or classify(" ".join(grid.filled(line)[:1]))[0] in SUMS):
+    if not dated and line.kind != "data":
         return False
     words = " ".join(grid.text(line, column) for column in (ledger.date, *ledger.texts))
-    return not _names_balance(words, dated=dated)
+    return not _names_balance(words, dated=dated or ledger.is_dated_once)
 
 
 def _names_balance(words: str, *, dated: bool) -> bool:

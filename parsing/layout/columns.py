@@ -176,7 +176,8 @@ def place_sum(line: Line, columns: list[Column]) -> list[list[Token]]:
             candidates = [
                 column
                 for column in columns[:free]
-                if column.holds_figures and overlap(column, phrase) > -3 * phrase.size
+                if (column.holds_figures and overlap(column, phrase) > -3 * phrase.size)
+                or (column.label and not column.members and overlap(column, phrase) > 0)
             ]
             column = max(candidates or columns[: max(free, 1)], key=lambda column: overlap(column, phrase))
         else:

@@ -1,5 +1,6 @@
 """Finds the core of each row: the lines that carry its number and its figures."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,10 +9,12 @@ from itertools import islice, pairwise, takewhile
 from statistics import median
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import digits_of, is_amount, is_figure, is_value
+from parsing.layout.figures import digits_of, is_amount, is_day, is_figure, is_value
 from parsing.layout.geometry import Line, Token
 from parsing.layout.roles import Roles
 from parsing.values import totals
+
+_REFERENCE = re.compile(r"[\d.]*\d{4}(?:\.\d)?")
 
 
 @dataclass(slots=True, eq=False)
@@ -94,6 +97,10 @@ def _completes(core: Core, entries: list[BodyLine], at: int, roles: Roles, *, fi
     between = entries[core.last + 1 : at + 1]
     if core.sum or core.slots & entry.slots or any(other.ruled for other in between):
         return False
+    # A debit and a credit, of which only one prints the day's date, are two bookings.
+    dated = roles.marker is not None and not roles.numbered
+    if dated and all(_is_priced(line, roles) for line in (entries[core.first], entry)):
+        return False
     if roles.marker in entry.slots:
         following = next((other for other in islice(entries, at + 1, None) if other.slots), None)
         spare = (
@@ -107,7 +114,16 @@ def _completes(core: Core, entries: list[BodyLine], at: int, roles: Roles, *, fi
     described = any(other.cells[roles.text] for other in entries[core.first : core.last + 1])
     if not entry.cells[roles.text] or not described:
         return True
-    return roles.key not in core.slots and roles.key in entry.slots and len(core.slots & roles.values) > 1
+    # A date or a reference, unlike a lone quantity, leaves the row waiting for its amount.
+    own = [line.text(at) for line in entries[core.first : core.last + 1] for at in line.slots & roles.values]
+    if all(is_day(text) or _REFERENCE.fullmatch(text) for text in own) and _is_priced(entry, roles):
+        return True
+    return roles.key not in core.slots and roles.key in entry.slots and len(own) > 1
+
+
+def _is_priced(entry: BodyLine, roles: Roles) -> bool:
+    amounts = (entry.text(at) for at in entry.slots & roles.values)
+    return bool(entry.cells[roles.text]) and any(is_amount(text) and not is_day(text) for text in amounts)
 
 
 def _is_second_tier(entry: BodyLine, core: Core, roles: Roles) -> bool:

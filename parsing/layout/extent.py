@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from parsing.layout import vocabulary
-from parsing.layout.figures import is_amount, is_blank, is_figure, is_number, is_sign, is_value
+from parsing.layout.figures import is_amount, is_blank, is_day, is_figure, is_number, is_sign, is_value
 from parsing.layout.geometry import Line, Phrase, Sheet, overlap
 from parsing.layout.headers import Header, could_be_label, could_head, is_named, is_prose
 from parsing.layout.kinds import label_of
@@ -29,6 +29,7 @@ class Pattern:
     labels: list[Place] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     figures: int = 0  # the most in one line
+    dated: bool = False  # rows begin with a date, as bookings do
 
     @property
     def reach(self) -> tuple[float, float]:
@@ -40,11 +41,12 @@ class Pattern:
             [Place(p.left + by, p.right + by, p.figure, p.amount) for p in group]
             for group in (self.labels, self.places)
         )
-        return Pattern(labels, places, self.figures)
+        return Pattern(labels, places, self.figures, self.dated)
 
     def learn(self, line: Line) -> None:
         figures = figures_in(line)
         self.figures = max(self.figures, len(figures))
+        self.dated = self.dated or is_day(line.phrases[0].text)
         for phrase in line.phrases:
             if len(self.places) >= _REMEMBERED:
                 break
@@ -147,7 +149,17 @@ class Pattern:
             and (self.flush(first) or (bool(self.labels) and overlap(min(self.labels, key=_LEFT), first) > 0))
             and all(map(self.flush, line.phrases[1:]))
         )
-        return numbered or self.fits_closely(line)
+        return numbered or self.fits_closely(line) or self._opens_column(line)
+
+    def _unused_labels(self) -> list[Place]:
+        return [label for label in self.labels if not any(overlap(label, p) > 0 for p in self.places)]
+
+    def _opens_column(self, line: Line) -> bool:
+        """Whether its amount is the first in its column, as a first deduction is after the earnings."""
+        *others, last = line.phrases
+        if not others or not is_amount(last.text) or not all(map(self.flush, others)):
+            return False
+        return any(overlap(label, last) > 0 for label in self._unused_labels())
 
     def fits_as_text(self, line: Line) -> bool:
         known = self.labels + self.places
@@ -167,6 +179,7 @@ class Pattern:
         if sum(vocabulary.names_column(phrase.text) for phrase in line.phrases) > 2:
             return False  # the header of a table that stands beside the totals
         known = [place for place in self.places if place.figure] or self.labels
+        known = known + self._unused_labels()
         return any(overlap(place, figure) > -figure.size for place in known for figure in figures[-2:])
 
 
@@ -298,6 +311,12 @@ def _reads_like_sum(line: Line, label: str, pattern: Pattern, *, closed: bool) -
         return False
     if not carry and not totals.is_total(label) and len(counts) == len(figures_in(line)):
         return False
+    if not carry and not totals.is_total(label) and not line.bold:
+        # A booking's text may hold any word, and a day's date may be printed only once.
+        if is_day(line.phrases[0].text) or (pattern.dated and not totals.opens_with_total(label)):
+            return False
+        if pattern.dated and not closed and all(map(pattern.aligned, line.phrases)):
+            return False
     if not pattern.places:
         alone = len(numbers) == 1 and totals.is_total(label) and len(pattern.labels) > 2
         return not counts and (carry or alone)

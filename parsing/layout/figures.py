@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from parsing.values.currencies import CURRENCY
+from parsing.values.dates import MONTHS
 from parsing.values.grammar import (
     GAP,
     JOINED_CURRENCY,
@@ -27,6 +28,7 @@ _DATE = re.compile(
     r"\d{1,2}[./-]\d{1,2}[./-](?:\d{4}|\d\d)|\d\d\.\d\d\.|\d{4}-\d\d-\d\d"
     r"|\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2} ?, \d{4}"
 )
+_DAY_OF_MONTH = re.compile(r"\d\d/\d\d|\d\d?\.? ([^\W\d]{3,9})\.?|([^\W\d]{3,9})\.? \d\d?")
 _CENTS = re.compile(rf"(?:[.,]\d\d|{NO_CENTS})$")
 _GROUP_TOTAL = re.compile(TOTAL_STEMS)
 _BLANKS = frozenset(["-", "--", "---", "–", "––", "—", "−", "./.", "n/a", "N/A", "n.a.", "k.A.", "k. A."])
@@ -42,6 +44,8 @@ def _as_number(text: str) -> re.Match[str] | None:
 
 @lru_cache(maxsize=8192)
 def is_date(text: str) -> bool:
+    if day := len(text) < 16 and _DAY_OF_MONTH.fullmatch(text):
+        return not day.lastindex or day[day.lastindex].lower() in MONTHS
     return len(text) < 32 and bool(_DATE.fullmatch(text))
 
 
@@ -63,6 +67,11 @@ def is_amount(text: str) -> bool:
 def is_figure(text: str) -> bool:
     """A number, a date, or a value that is blacked out."""
     return bool(_as_number(text)) or is_date(text) or (len(text) < 32 and not text.strip("█ "))
+
+
+def is_day(text: str) -> bool:
+    """For a first column, where "05.03" is no amount."""
+    return is_date(text) or bool(re.fullmatch(r"[0-3]\d\.(?:0[1-9]|1[0-2])", text))
 
 
 def is_blank(text: str) -> bool:

@@ -70,7 +70,7 @@ class _Search:
             part = table_at(sheet, index, floor, self.before, failures)
             if part is None:
                 index = max(index + 1, failures.next_try)
-            elif sides := side_by_side(part, sheet):
+            elif sides := side_by_side(part, sheet, floor):
                 self.regions.extendleft(reversed(sides))
                 region.lines = sheet.lines[: part.start]
                 break

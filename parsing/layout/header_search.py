@@ -19,6 +19,11 @@ def completed(sheet: Sheet, header: Header, body: Body) -> Header | None:
     lines, pattern = sheet.lines, body.pattern
     first = next((at for at in range(body.start, body.firm) if lines[at] in body.records), body.start)
     end = header.end
+    # A letterhead's fields end at the document's title.
+    priced = (at for at in range(first, body.firm) if any(is_amount(p.text) for p in lines[at].phrases))
+    above = lines[end : next(priced, first)]
+    if not header.named and any(line.size > 1.25 * header.lines[0].size for line in above):
+        return None
     for at in range(header.end, first):
         line = lines[at]
         if not line.phrases or line in body.sums or not pattern.labels_figures(line):

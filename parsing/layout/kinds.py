@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from parsing.builder import RowKind
-from parsing.layout.figures import cents, digits_of, is_amount, is_figure, is_number, is_sign
+from parsing.layout.figures import cents, digits_of, is_amount, is_day, is_figure, is_number, is_sign
 from parsing.values import totals
 
 _LONGEST_GROUP = 2000
@@ -30,6 +30,12 @@ def row_kinds(
     )
     usual = usual or max(plain, key=lambda count: (plain[count] * count**3, count), default=0)
     mostly_figures = usual > 0 and 2 * counts.count(0) <= len(rows)
+    days = [bool(cells) and is_day(cells[0]) for cells in rows]
+    # Where a day's date is printed once, a row without one is no sum for that reason.
+    dated_once = sum(days) > 1 and any(
+        count and not day and label and not totals.mentions_total(label) and not totals.is_carry(label)
+        for count, day, label in zip(counts, days, labels, strict=True)
+    )
     kinds: list[RowKind] = []
     sums = Counter() if sums is None else sums
     after_total, since = False, 0
@@ -53,6 +59,8 @@ def row_kinds(
             pass  # With no rows above it, a tax is an item, as among a payslip's deductions.
         elif totals.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
             kind = "carry"
+        elif (days[index] or dated_once) and label and not adds_up and not totals.is_total(label):
+            kind = "total" if _sums_up(cells, label, rows[since:index]) else "data"
         elif _sums_up(cells, label, rows[since:index]) or _is_total(
             cells, label, sparse=sparse and not counted, full=count >= usual, adds_up=adds_up and not counted
         ):

@@ -8,7 +8,9 @@ from statistics import median
 from parsing.layout import vocabulary
 from parsing.layout.figures import is_amount, is_figure
 from parsing.layout.geometry import Line, Phrase, Sheet, Token
+from parsing.layout.kinds import label_of
 from parsing.layout.lines import make_lines
+from parsing.values import totals
 
 _MIN_PROSE_LINES = 4
 _LABELLED = re.compile(r"[^\W\d]\.?: *\S")
@@ -90,6 +92,10 @@ def _sides(lines: list[Line], x: float) -> tuple[Side, Side]:
 
 
 def _crosses(line: Line, x: float) -> bool:
+    """A balance or total belongs to its label, however far apart they stand."""
+    texts = [phrase.text for phrase in line.phrases]
+    if line.left < x < line.right and texts and is_amount(texts[-1]) and totals.is_total(label_of(texts)):
+        return True
     return any(token.left < x + 1.5 and token.right > x - 1.5 for token in line.tokens)
 
 

@@ -281,6 +281,8 @@ class Grouper:
             ):
                 unclaimed = range(max(limits[index][0], spans[index - 1][1] if index else 0), start)
                 cost += sum(0.45 + 0.5 * self._wraps(entries[at], entries[at + 1]) for at in unclaimed)
+            if continued and not index:
+                cost += 2 * sum(self._opens(entry, core) for entry in entries[limits[0][0] : start])
             if start and entries[start].gap < -0.2 * self.size:  # Lines of two rows never overlap.
                 cost += 3
             inner = max((entry.gap for entry in entries[start + 1 : end]), default=-self.size)
@@ -293,6 +295,12 @@ class Grouper:
                 cost += 0.3
             cost += self._wording_cost([entry for entry in entries[start:end] if entry.cells[text]])
         return cost
+
+    def _opens(self, entry: BodyLine, core: Core) -> bool:
+        """Whether a line has a name, and a code or unit that the line with the figures lacks."""
+        filled = {at for at, cell in enumerate(entry.cells) if cell}
+        lacking = {at for at in filled if not any(line.cells[at] for line in self._own(core))}
+        return self.roles.text in filled and bool(lacking - {self.roles.text})
 
     def _wording_cost(self, lines: list[BodyLine]) -> float:
         """A description does not begin in the middle of a sentence, and wraps where a line is full."""

@@ -2,11 +2,13 @@
 
 from itertools import pairwise
 
+from parsing.layout.columns import Column
 from parsing.layout.extent import figures_in
-from parsing.layout.figures import is_value
+from parsing.layout.figures import is_amount, is_value
 from parsing.layout.geometry import Line, Phrase, Sheet
 from parsing.layout.parts import TablePart
 from parsing.layout.regions import Region, parted
+from parsing.values import totals
 
 
 def beside_prose(lines: list[Line], sheet: Sheet) -> list[Region] | None:
@@ -65,8 +67,11 @@ def _stretch(lines: list[Line], start: int, end: int, x: float) -> tuple[int, in
     return start, end
 
 
-def side_by_side(part: TablePart, sheet: Sheet) -> list[Region] | None:
-    """The lines from the part's first on, if it proves to be two tables: left, right, and those below."""
+def side_by_side(part: TablePart, sheet: Sheet, floor: int) -> list[Region] | None:
+    """The lines from the part's first on, if it proves to be two tables: left, right, and those below.
+
+    The part then begins at the line of their two titles, if there is one from `floor` on.
+    """
     at = _seam(part, sheet) if sheet.printed and not part.whole.tiered else None
     if at is None:
         return None
@@ -75,9 +80,22 @@ def side_by_side(part: TablePart, sheet: Sheet) -> list[Region] | None:
         max([left.right, *(p.right for p in left.label)]) + min([right.left, *(p.left for p in right.label)])
     ) / 2
     lines = sheet.lines
-    _, end = _stretch(lines, part.start, part.end, x)
-    one, other = _cut(lines[part.start : end], x, sheet)
-    return [Region(one), Region(other), Region(lines[end:])] if one and other else None
+    top, end = _stretch(lines, part.start, part.end, x)
+    # A label on one side and its amount on the other are below both tables.
+    pairs = (at for at in range(part.start + 1, end) if _is_pair_across(lines[at], x))
+    end = next((at for at in pairs if at >= part.end or totals.is_total(lines[at].phrases[0].text)), end)
+    above = lines[part.start - 1]
+    titled = max(top, floor) < part.start and len(above.phrases) == 2 and above.left < x < above.right
+    start = part.start - (titled and not figures_in(above))
+    one, other = _cut(lines[start:end], x, sheet)
+    if not (one and other):
+        return None
+    part.start = start
+    return [Region(one), Region(other), Region(lines[end:])]
+
+
+def _is_pair_across(line: Line, x: float) -> bool:
+    return len(line.phrases) == 2 and line.left < x < line.right and is_amount(line.phrases[1].text)
 
 
 def _seam(part: TablePart, sheet: Sheet) -> int | None:
@@ -85,20 +103,34 @@ def _seam(part: TablePart, sheet: Sheet) -> int | None:
     columns, titles = part.columns, part.whole.titles
     if len(columns) < 4 or len(titles) != len(columns) or not part.rows:
         return None
+    # Each table's title may have been taken for the first line of its first label.
+    lowest = [column.label[-1].text if column.label else "" for column in columns]
     for at in range(2, len(columns) - 1):
-        if all(titles) and titles[at:] == titles[:-at] and not len(titles) % at:
+        repeats = titles[at:] == titles[:-at] or (
+            lowest[0] == lowest[at] and titles[at + 1 :] == titles[1:at]
+        )
+        if all(titles) and repeats and not len(titles) % at:
+            return at
+        if not any(titles) and at > 2 and _hold_the_same(columns[:at], columns[at:]):
             return at
         before, column = columns[at - 1], columns[at]
         opens = before.holds_figures and column.members and not column.holds_figures
         if not opens or columns[0].holds_figures or not columns[-1].holds_figures:
             continue
-        if titles[-1] and titles[at - 1] == titles[-1] and titles[at] and at * 2 == len(titles):
+        is_whole = at * 2 == len(titles) or before.holds_amounts
+        if titles[-1] and titles[at - 1] == titles[-1] and titles[at] and is_whole:
             return at
         wide = column.left - before.right > 2.5 * column.members[0][1].size
         same_rows = sum(row.texts[0] == row.texts[at] for row in part.data_rows) > len(part.data_rows) / 2
         if wide and not same_rows and (_end_apart(part, at) or _are_set_apart(part, sheet, at)):
             return at
     return None
+
+
+def _hold_the_same(left: list[Column], right: list[Column]) -> bool:
+    """Whether both sides have words and end in an amount, with figures in the same places."""
+    one, other = ([column.holds_figures for column in side] for side in (left, right))
+    return one == other and not all(one) and left[-1].holds_amounts and right[-1].holds_amounts
 
 
 def _end_apart(part: TablePart, at: int) -> bool:

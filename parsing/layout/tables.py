@@ -9,7 +9,7 @@ from parsing.layout import vocabulary
 from parsing.layout.cards import holds_pairs
 from parsing.layout.columns import Column, find_columns, tight_cuts
 from parsing.layout.extent import Body, Pattern, figures_in, grow, line_label, pattern_of
-from parsing.layout.figures import cents, is_amount, is_value
+from parsing.layout.figures import cents, is_amount, is_date, is_day, is_value
 from parsing.layout.geometry import Line, Sheet
 from parsing.layout.header_search import completed, header_above
 from parsing.layout.headers import Header, header_at, is_prose
@@ -68,6 +68,8 @@ def _with_header(
         part = _repeated(sheet, header, before, shift)
         if part:
             return part
+    elif before and _is_banner(sheet, header, before):
+        return None
     figures = grow(sheet, header.end, pattern_of(header))
     whole = completed(sheet, header, figures)
     if whole is None:
@@ -91,6 +93,16 @@ def _with_header(
             return part
         failures.add(body)
     return None
+
+
+def _is_banner(sheet: Sheet, header: Header, before: TablePart) -> bool:
+    """A title and a date or number at the top of a page, below which the table goes on."""
+    if len(header.lines[0].phrases) > 2 or len(before.columns) < 3 or is_label_table(before):
+        return False
+    if not any(map(str.isdigit, header.lines[0].text)):
+        return False
+    below = [line for line in sheet.lines[header.start + 1 : header.end + 8] if len(line.phrases) > 1]
+    return any(before.pattern.resumes(line) for line in below)
 
 
 def _is_spread(header: Header) -> bool:
@@ -197,18 +209,20 @@ def _without_header(
 ) -> TablePart | None:
     """Rows first, and then the header above them if there is one. A `doubtful` line looks like a header."""
     line = sheet.lines[index]
-    priced = any(is_amount(phrase.text) for phrase in line.phrases[1:])
+    late = _amount_below(sheet, index)
+    priced = bool(late) or any(is_amount(phrase.text) for phrase in line.phrases[1:])
     if not (priced or _opens_list(sheet, index, doubtful=doubtful)) or totals.is_total(line_label(line)):
         return None
     above = sheet.lines[index - 1]
-    if index and line.top - above.bottom < 1.5 * line.size and figures_in(above):
+    is_close = index and line.top - above.bottom < 1.5 * line.size
+    if is_close and figures_in(above) and not is_day(line.phrases[0].text):
         summed = any(totals.is_total(phrase.text) for phrase in above.phrases)
         if summed or (is_amount(above.phrases[-1].text) and line.left > above.left + 0.4 * line.size):
             return None  # payments below a total, or the breakdown of one amount
     text_only = not figures_in(line)
     pattern = Pattern()
-    if text_only:
-        pattern.learn(line)
+    for known in [line, late] if late else [line] if text_only else []:
+        pattern.learn(known)
     body = grow(sheet, index, pattern, text_only=text_only)
     if not priced and is_contents(
         [other for other in sheet.lines[index : body.firm] if other in body.records]
@@ -232,6 +246,20 @@ def _without_header(
         body.pattern.labels = pattern_of(header).labels
         return _part(sheet, header, body, text_only=text_only) or part
     return part
+
+
+def _amount_below(sheet: Sheet, index: int) -> Line | None:
+    """The last line of a booking that begins here with its date, and prints its amount there."""
+    line = sheet.lines[index]
+    if not is_date(line.phrases[0].text) or any(is_amount(phrase.text) for phrase in line.phrases):
+        return None
+    starts = [phrase.left for phrase in line.phrases[1:]]
+    for below in sheet.lines[index + 1 : index + 6]:
+        if not below.phrases or not any(abs(below.left - left) < 1 for left in starts):
+            break
+        if len(below.phrases) > 1 and is_amount(below.phrases[-1].text):
+            return below
+    return None
 
 
 def _opens_list(sheet: Sheet, index: int, *, doubtful: bool) -> bool:

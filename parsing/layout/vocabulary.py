@@ -26,7 +26,8 @@ _HEADER = _words("""
     geliefert terms conditions salesperson bearbeiter ansprechpartner contact seite page pagina account
     konto type typ category kategorie gewicht weight poids status base basis taux satz method currency
     wahrung devise bemerkung remarks beleg zeichen nachricht telefon phone fax email mail po shipping
-    delivery lieferung lieferschein payment zahlungsziel
+    delivery lieferung lieferschein payment zahlungsziel belastung gutschrift eingang ausgang erlauterung
+    umsatz withdrawals deposits narrative posted earnings deductions bezuge abzuge lohnart ytd
 """)
 _HEADER_ENDINGS = (
     *("preis", "betrag", "nummer", "nr", "datum", "menge", "summe", "wert", "satz", "einheit", "text"),

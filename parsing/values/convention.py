@@ -39,7 +39,7 @@ def infer_convention(text: str) -> Convention:
     language, currency = document_language(sample), main_currency(sample)
     decimal = _decimal_mark(sample) or ("." if language == "en" or currency == "CHF" else ",")
     spaced = language == "fr" or (
-        bool(re.search(r"(?:\| |: )\d{1,3} \d{3}[.,]\d\d\b", sample))
+        bool(re.search(r"(?:\| |: |\t)[-+−]?\d{1,3} \d{3}[.,]\d\d\b", sample))
         and not re.search(r"\d[.,']?\d{3}[.,]\d\d\b", sample)
     )
     return Convention(decimal, _day_first(sample, language, currency), spaced, currency, language)

@@ -106,7 +106,7 @@ _BESIDE_TOTAL = QUALIFIERS | _words("""
     invoice rechnung facture factuur order positionen position items aller der des auf aus von on sur over
     zu zahlen zahlender zahlbar to pay payer te betalen exclusief inclusief exclusive inclusive before after
     plus enthaltene gesetzl gesetzliche sales s alter neuer opening closing new previous ancien nouveau
-    general vom am at
+    general vom am at alt neu beginning ending starting h cr dr
 """)
 _BESIDE_CARRY = (
     _BESIDE_TOTAL | _TOTAL | _words("from next vorheriger nachste folgeseite la precedente van naar b c f")

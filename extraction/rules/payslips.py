@@ -1,0 +1,64 @@
+"""Finds a payslip's earnings and deductions, with the amounts of its own period as they are printed."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from extraction.document.lines import Line
+from extraction.document.pay import SIDES, is_pay_sum, pay_words, sides_asked
+from extraction.plan import Plan
+from extraction.roles import meaning_of
+from extraction.rules.column_roles import ColumnRoles
+from extraction.rules.grids import Grid
+from extraction.rules.layouts import Layout, PrintedColumn
+
+
+def pay_layouts(grids: Sequence[Grid], plan: Plan) -> list[Layout]:
+    wanted = sides_asked(plan)
+    return [layout for grid in grids for side, layout in _sides(grid) if side in wanted] if wanted else []
+
+
+def _side(*labels: str) -> str | None:
+    """The first of the labels that names one side only."""
+    return next((min(sides) for label in labels if len(sides := pay_words(label) & SIDES) == 1), None)
+
+
+def _sides(grid: Grid) -> Iterator[tuple[str, Layout]]:
+    words = [column for column in grid.columns if column.letters and not column.is_numeric]
+    if not words:
+        return
+    text = max(words, key=lambda column: column.letters)
+    found = ColumnRoles(grid)
+    own = [column for column in grid.columns[grid.columns.index(text) + 1 :] if _is_amount(column, found)]
+    named = [column for column in own if _side(column.header)]
+    roles = {role: origins for role, origins in found.origins().items() if role in ("quantity", "unit_price")}
+    for column in named or own[-1:]:
+        side = _side(column.header, text.header, *(title.text for title in grid.titles[:1]))
+        rows = list(_rows(grid, text, column, side if side else "earnings", fixed=bool(named)))
+        # A table of leave or of the employer's costs names no side and has no gross pay.
+        if side is None and not any("gross" in pay_words(line.text) for line in grid.lines):
+            continue
+        for one in sorted({one for one, _ in rows}):
+            columns = {"description": (text.origin,), "amount": (column.origin,)}
+            yield one, grid.layout([line for other, line in rows if other == one], roles | columns)
+
+
+def _is_amount(column: PrintedColumn, found: ColumnRoles) -> bool:
+    if found.named[column] == "cumulative" or meaning_of(column.header).role in ("quantity", "unit_price"):
+        return False
+    return column.is_money or bool(_side(column.header))
+
+
+def _rows(
+    grid: Grid, text: PrintedColumn, amount: PrintedColumn, side: str, *, fixed: bool
+) -> Iterator[tuple[str, Line]]:
+    """Deductions follow the gross pay, or a heading that says so."""
+    for line in grid.lines:
+        label = grid.text(line, text) or " ".join(grid.filled(line)[:1])
+        if not re.search(r"[^\W\d]", label):
+            continue
+        if is_pay_sum(label):
+            side = "deductions" if "gross" in pay_words(label) and not fixed else side
+        elif re.search(r"\d", grid.text(line, amount)):
+            yield side, line
+        elif not fixed:
+            side = _side(label) or side
