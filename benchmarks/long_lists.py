@@ -52,7 +52,8 @@ def _comparable(value: Any, kind: str) -> Any:
     if value in (None, "", []):
         return None
     if kind == "number":
-        return Decimal(str(value))
+        # Some sums in the gold carry the noise of floating point.
+        return round(Decimal(str(value)), 6)
     return "".join(("; ".join(map(str, value)) if isinstance(value, list) else str(value)).lower().split())
 
 

@@ -109,7 +109,7 @@ class Copier:
             FoundRow(start=one.start, end=one.end, cells={}, roles=one.roles, copied=True, by_rules=True)
             for one in found.records
         ]
-        fields = {}
+        fields: dict[str, Cell] = {}
         for key, column in columns.items():
             if column.per_document:
                 cell = values.cell(column)
@@ -140,7 +140,7 @@ class Copier:
             )
             for record in records
         ]
-        fields = {}
+        fields: dict[str, Cell] = {}
         for question in (question for question in asked if question.per_document and records):
             printing = (one for one in records if one.cells.get(question.key, Cell()).basis != "empty")
             cell = self._cell(question, next(printing, records[0]))

@@ -36,7 +36,7 @@ class LayoutRecipe(BaseModel):
     # Lines that look like records and are none, and lines with records that have to be read as text.
     ignore: tuple[Lines, ...] = ()
     read: tuple[Lines, ...] = ()
-    # The keys of the columns that the layout prints nowhere.
+    # The keys of the columns that the document prints nowhere.
     absent: tuple[str, ...] = ()
 
 

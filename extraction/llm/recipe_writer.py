@@ -56,7 +56,8 @@ def _by_model(writer: "_Writer", layouts: Layouts) -> Copy | None:
         if (written := writer.write()) is None:
             return None
         recipe, copy = written
-        if _passes(recipe, copy, copier):
+        # What this document lacks, the next one may print, and no check would notice.
+        if _passes(recipe, copy, copier) and not recipe.absent:
             store.add(recipe, copier.lines, copy.rows)
         return copy
 

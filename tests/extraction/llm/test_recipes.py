@@ -223,3 +223,11 @@ def test_a_header_may_be_short_for_the_columns_name(read, without_rules):
     doc = invoice(header=("Description", "Qty", "Rate", "Amount"))
     reading = read(doc, plan, recipe(kind("T1", "name = cell 1", "tax_rate = cell 3")))
     assert all(record.cells["Tax rate"].verified for record in reading.records)
+
+
+def test_a_column_that_one_document_lacks_is_still_sought_in_the_next(read, without_rules):
+    plan = lines_plan(Column(name="Project", per_document=True), columns=["Name"])
+    first = read(invoice(), plan, recipe(kind("T1", "name = cell 1"), absent=["project"]))
+    written = recipe(kind("T1", "name = cell 1", "project = document label `Project`"))
+    second = read(invoice(after="Project: Heron"), plan, written, KEEP)
+    assert (values(first, "Project"), values(second, "Project")) == ([None] * 3, ["Heron"] * 3)
