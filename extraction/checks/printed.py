@@ -12,6 +12,7 @@ from itertools import pairwise
 from extraction.document.amounts import SUMS, Amount, classify, find_amounts
 from extraction.document.cells import Source, Span
 from extraction.document.lines import Line, lines_of
+from extraction.document.titles import find_titles, main_title
 from extraction.records import Note
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.dates import find_dates
@@ -152,8 +153,8 @@ class Printed:
 
     @cached_property
     def is_credit_note(self) -> bool:
-        titles = (line.text for line in self.lines[:60] if line.header is None)
-        return any("credit_note" in lexicon("titles").found(keys_of(title[:200])) for title in titles)
+        title = main_title(list(find_titles(self.source)), has_invoice_number=False)
+        return title is not None and title.kind == "credit_note"
 
     @cached_property
     def counts_credit(self) -> bool:
