@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import takewhile
 
-from extraction.document.cells import Source, Span
+from extraction.document.cells import Source, Span, once_per_source
 from extraction.document.spelling import respelled
 from extraction.roles import Basis, split_basis
 from extraction.vocabulary import keys_of, lexicon
@@ -76,6 +76,7 @@ def classify(label: str) -> tuple[str | None, Basis | None, int]:
     return None, basis, other
 
 
+@once_per_source
 def money_in(source: Source, start: int, end: int) -> list[FoundNumber]:
     """The numbers of a line that look like amounts of money."""
     text = source.text
@@ -91,6 +92,7 @@ def money_in(source: Source, start: int, end: int) -> list[FoundNumber]:
     ]
 
 
+@once_per_source
 def _labelled(source: Source, line: int) -> list[tuple[str, list[FoundNumber]]]:
     """Each label of a line with the amounts that follow it. Amounts alone take the label over them."""
     start, end = source.lines[line]
@@ -160,7 +162,7 @@ def find_amounts(source: Source, rows: Sequence[Span] = (), within: Span | None 
         start, end = source.lines[line]
         if line in skipped or end <= first:
             continue
-        if end - start < 80 and _heads_breakdown(source.text[start:end]):
+        if end - start < 80 and _heads_breakdown(source, start, end):
             breakdown_until = line + 5
         for label, numbers in _labelled(source, line):
             if result := _result_of(source, label, numbers, amounts):
@@ -187,8 +189,9 @@ def _result_of(source: Source, label: str, numbers: list[FoundNumber], before: l
     return None
 
 
-def _heads_breakdown(line: str) -> bool:
-    keys = keys_of(line)
+@once_per_source
+def _heads_breakdown(source: Source, start: int, end: int) -> bool:
+    keys = keys_of(source.text[start:end])
     found = lexicon("amounts").found(keys)
     return "breakdown" in found or ("vat" in found and {"net", "gross"} <= lexicon("basis").found(keys))
 

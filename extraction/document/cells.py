@@ -2,8 +2,11 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, TypeVar, TypeVarTuple
 
 from extraction.document.evidence import REDACTION_MARKS
 from extraction.plan import ColumnType
@@ -14,10 +17,13 @@ from parsing.values.dates import find_dates, parse_date
 from parsing.values.numbers import FoundNumber, as_text, find_numbers, read_number
 
 Span = tuple[int, int]
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 _REDACTED = re.compile(
     rf"{REDACTION_MARKS}|^\W{{0,3}}(?:\*{{3,}}|x{{4,}}|redacted|geschwärzt)\W{{0,3}}$", re.IGNORECASE
 )
+_DECIMAL = re.compile(r"-?\d+(?:\.\d+)?")
 _SEGMENT = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*")
 
 
@@ -28,6 +34,7 @@ class Source:
         self.doc = doc
         self.text = doc.text
         self.convention = infer_convention(doc.text)
+        self.cache: dict[Callable[..., Any], dict[Any, Any]] = defaultdict(dict)
 
     @cached_property
     def lines(self) -> list[Span]:
@@ -109,6 +116,19 @@ class Source:
         return self.printed(" ".join(words.split()), start, end, header) if kind == "text" else Cell()
 
 
+def once_per_source(find: Callable[[Source, *Arguments], T]) -> Callable[[Source, *Arguments], T]:
+    """Caches results for as long as the source lives. Callers share them, and must not change them."""
+
+    @wraps(find)
+    def cached(source: Source, *arguments: *Arguments) -> T:
+        known: dict[tuple[*Arguments], T] = source.cache[find]
+        if arguments not in known:
+            known[arguments] = find(source, *arguments)
+        return known[arguments]
+
+    return cached
+
+
 def derived(value: str | bool, *grounds: Cell) -> Cell:
     """A value that code worked out from other cells."""
     quotes = [Quote(text=cell.text or "", start=cell.start, end=cell.end, page=cell.page) for cell in grounds]
@@ -118,6 +138,5 @@ def derived(value: str | bool, *grounds: Cell) -> Cell:
 
 
 def decimal_of(cell: Cell | None) -> Decimal | None:
-    if cell and isinstance(cell.value, str) and re.fullmatch(r"-?\d+(?:\.\d+)?", cell.value):
-        return Decimal(cell.value)
-    return None
+    value = cell.value if cell else None
+    return Decimal(value) if isinstance(value, str) and _DECIMAL.fullmatch(value) else None

@@ -31,6 +31,8 @@ def with_unit(
     if power or any(is_stated for _, is_stated in units):
         power -= unit_of(name).power
     value = as_text(scaled(Decimal(str(cell.value)), power)) if power else cell.value
+    if (value, currency) == (cell.value, cell.currency):
+        return cell
     return cell.model_copy(update={"value": value, "currency": currency})
 
 

@@ -119,8 +119,10 @@ class ItemReader:
         # Beside the table that is billed, one without prices lists returns or what is still to come.
         priced = [layout for layout in counted if layout.roles.keys() & (LINE_AMOUNTS | {"unit_price"})]
         first = self._read(priced or counted or self._tables("headers") or self._labelled())
-        others = map(self._read, self._others(first))
-        best = best_of(self.printed, first, others, lambda items: items.lines) if first.prints_sum else first
+        best = first
+        # With nothing to choose from, the checks need not run here. Only a short document has runs to find.
+        if (len(self.lines) <= _MOST_LINES or any(self._others(first))) and first.prints_sum:
+            best = best_of(self.printed, first, map(self._read, self._others(first)), lambda one: one.lines)
         if best.lines:
             return best
         if prices := self._price_lists():

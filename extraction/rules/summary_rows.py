@@ -39,7 +39,10 @@ def priced_rows(grid: Grid, found: ColumnRoles) -> list[Line]:
 
     def holds(line: Line, role: str) -> bool:
         cell = roles[role].origin.cell if text(line, role) else None
-        return bool(cell) and source.cell(*line.cells[(cell or 0) - 1], "number").basis != "empty"
+        if not cell:
+            return False
+        span = line.cells[cell - 1]
+        return bool(source.number(*span)) or source.cell(*span, "number").redacted
 
     def is_plain(line: Line) -> bool:
         name = text(line, "description")

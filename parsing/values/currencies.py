@@ -21,15 +21,21 @@ SIGNS = {code: code for code in _CODES.split()} | {
 }
 
 
-def _source(sign: str) -> str:
-    before = r"(?<![^\W\d])" if sign[0].isalpha() else ""
-    after = r"(?![^\W\d])" if sign[-1].isalpha() else ""
-    return before + re.escape(sign) + after
+def _any_sign(*, first_is_letter: bool, last_is_letter: bool) -> str:
+    signs = (
+        one for one in SIGNS if (one[0].isalpha(), one[-1].isalpha()) == (first_is_letter, last_is_letter)
+    )
+    return "(?:" + "|".join(map(re.escape, sorted(signs, key=len, reverse=True))) + ")"
 
 
-CURRENCY = "(?:" + "|".join(_source(sign) for sign in sorted(SIGNS, key=len, reverse=True)) + ")"
 _FIRST = re.escape("".join(sorted({sign[0] for sign in SIGNS})))
-_CURRENCY = re.compile(f"(?=[{_FIRST}]){CURRENCY}")
+# This is tried at every place near every number, so one look at the first character rules most places out.
+CURRENCY = (
+    rf"(?:(?=[{_FIRST}])(?:{_any_sign(first_is_letter=False, last_is_letter=False)}"
+    rf"|(?<![^\W\d])(?:{_any_sign(first_is_letter=True, last_is_letter=False)}"
+    rf"|{_any_sign(first_is_letter=True, last_is_letter=True)}(?![^\W\d]))))"
+)
+_CURRENCY = re.compile(CURRENCY)
 # Also finds the currency in "TEUR".
 _MENTION = re.compile(rf"(?=[{_FIRST}])(?:{CURRENCY}|(?<=\b[TkM])(?:EUR|USD|CHF|GBP)\b)")
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "MYR")

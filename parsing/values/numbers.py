@@ -29,6 +29,8 @@ MOST_DIGITS = 24
 # How far before its digits a number's sign, currency and scale may begin.
 _REACH = 20
 _NARROW, _SPACED = re.compile(loose_digits(NARROW_GAP)), re.compile(loose_digits(GAP))
+_UNGROUPED = re.compile(r"[0-9]{1,15}(?:[.,][0-9]{1,2})?")
+_MINUS_MARK = re.compile(r"[-−–/]")
 _SIGN_BEFORE = re.compile(
     rf"(?:(?<![\w.,%)-]){MINUS}(?:{CURRENCY}{GAP}?)?|{CURRENCY}{GAP}?{MINUS}{GAP}?"
     rf"|(?:^|(?<=[|:] )|(?<=\n)){MINUS}{GAP}(?:{CURRENCY}{GAP}?)?|(?<!\S)\./\. ?)\Z"
@@ -46,6 +48,8 @@ _SCALE_BEFORE = re.compile(
     rf"(?<![^\W_])(?<!\d{GAP})(?:(?P<word>{SCALE_WORD}|{SCALE_PREFIX}){GAP}?(?P<currency>{JOINED_CURRENCY}))"
     rf"{GAP}?[-−–(]?\Z"
 )
+# A quick test for the two searches before a number, which fail after a digit or a cell's border.
+_UNIT_END = re.compile(rf"[^\s\d|:]{GAP}?[-−–(+]? ?\Z")
 _PRICE_FOLLOWS = re.compile(rf"{GAP}?\d")
 _FIELD_START = re.compile(rf"(?:\||\t|  |: ) ?(?:{CURRENCY}{GAP}?)?(?:\( ?)?(?:{CURRENCY}{GAP}?)?\Z")
 _FIELD_END = re.compile(r" ?(?:\||\t|  |\n|\Z)")
@@ -75,7 +79,8 @@ class FoundNumber:
         return self.value.scaleb(-self.power)
 
     def moved(self, offset: int) -> "FoundNumber":
-        return replace(self, start=self.start + offset, end=self.end + offset)
+        start, end = self.start + offset, self.end + offset
+        return FoundNumber(self.value, start, end, self.currency, self.percent, self.power)
 
     @property
     def places(self) -> int:
@@ -94,6 +99,8 @@ def scaled(value: Decimal, power: int) -> Decimal:
 
 
 def _magnitude(digits: str, convention: Convention) -> Decimal | None:
+    if _UNGROUPED.fullmatch(digits):
+        return Decimal(digits.replace(",", "."))
     if dashed := re.fullmatch(r"(.*\d)([.,])[-−–—]+", digits):
         digits = f"{dashed[1]}{dashed[2]}00"
     parts = re.split(r"(\D)", digits.replace("’", "'"))
@@ -124,7 +131,8 @@ def _is_scale(letter: str, number: FoundNumber, *, has_currency: bool, alone: bo
 def _with_unit(text: str, number: FoundNumber, usual: str | None, alone: bool) -> tuple[FoundNumber, int]:
     """Adds currency and scale to bare digits. Also gives the place at which a closing sign may stand."""
     start, end, lead = number.start, number.end, max(0, number.start - _REACH)
-    before = _CURRENCY_BEFORE.search(text, lead, start)
+    may_have_unit = _UNIT_END.search(text, max(lead, start - 4), start)
+    before = may_have_unit and _CURRENCY_BEFORE.search(text, lead, start)
     if scale := _SCALE_AFTER.match(text, end):
         after = _CURRENCY_AFTER.match(text, scale.end())
         # In "2m € 5,00", the currency is the next number's.
@@ -135,7 +143,7 @@ def _with_unit(text: str, number: FoundNumber, usual: str | None, alone: bool) -
             value, currency = scaled(number.value, power), currency_in(sign, usual)
             whole = FoundNumber(value, start, scale.end(), currency, power=power)
             return whole, end if scale["sign"] else scale.end()
-    if scale := _SCALE_BEFORE.search(text, lead, start):
+    if may_have_unit and (scale := _SCALE_BEFORE.search(text, lead, start)):
         power, currency = power_of(scale["word"]), currency_in(scale["currency"], usual)
         return FoundNumber(scaled(number.value, power), scale.start(), end, currency, power=power), end
     named = _CURRENCY_AFTER.match(text, end) or before
@@ -152,7 +160,7 @@ def _negative_span(text: str, digits: int, number: FoundNumber, tail: int, alone
     """
     lead = max(0, digits - _REACH)
     before = text[lead:digits]
-    for place in {digits, number.start} if re.search(r"[-−–/]", before) else ():
+    for place in {digits, number.start} if _MINUS_MARK.search(before) else ():
         if minus := _SIGN_BEFORE.search(text, lead, place):
             return min(minus.start(), number.start), number.end
     if number.start < digits and re.fullmatch(MINUS, before[-1]):
@@ -201,6 +209,8 @@ def find_numbers(
 
 def read_number(text: str, convention: Convention = ENGLISH) -> FoundNumber | None:
     """The number of a cell or field that is one number, with at most a currency or a short unit."""
+    if _UNGROUPED.fullmatch(text) and (value := _magnitude(text, convention)) is not None:
+        return FoundNumber(value, 0, len(text))
     match = _SPACED.search(text)
     if not match or match.start() > 16 or not (found := _found(text, match, convention, alone=True)):
         return None
