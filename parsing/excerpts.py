@@ -36,15 +36,14 @@ def excerpt(doc: ParsedDocument, first: int, last: int, start: int) -> ParsedDoc
         blocks.append(
             replace(block, start=block.start - start, end=block.end - start, table=places.get(block.table))
         )
-    words = WordList()
-    words.extend([(w.start, w.end, w.page, w.box) for w in _between(doc.words, start, end, by_start)], -start)
+    words = doc.words if isinstance(doc.words, WordList) else WordList(doc.words)
     return ParsedDocument(
         doc.media_type,
         doc.text[start:end],
         [Page(page.number, max(0, page.start - start), max(0, page.end - start)) for page in pages],
         blocks,
         tables,
-        words,
+        words.between(start, end),
         unread_pages=[number for number in doc.unread_pages if first <= number <= last],
         doubts=[(low - start, high - start) for low, high in _between(doc.doubts, start, end, itemgetter(0))],
     )

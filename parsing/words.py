@@ -1,6 +1,7 @@
 """A document's words in flat arrays: a million of them take 26 MB, where objects would take 300."""
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, overload
@@ -27,6 +28,15 @@ class WordList(Sequence[Word]):
         self.ends.extend([offset + end for end in ends])
         self.pages.extend(pages)
         self.boxes.fromlist(list(chain.from_iterable(boxes)))
+
+    def between(self, start: int, end: int) -> "WordList":
+        """The words that begin in this stretch, with offsets that count from its start."""
+        first, stop = bisect_left(self.starts, start), bisect_left(self.starts, end)
+        words = WordList()
+        words.starts.extend([offset - start for offset in self.starts[first:stop]])
+        words.ends.extend([offset - start for offset in self.ends[first:stop]])
+        words.pages, words.boxes = self.pages[first:stop], self.boxes[4 * first : 4 * stop]
+        return words
 
     @property
     def arrays(self) -> "tuple[array[Any], ...]":

@@ -10,7 +10,7 @@ from extraction.document.periods import SHORT_DATE
 from extraction.document.units import table_row_at
 from extraction.kinds import BILLS, NAMED_BY_TITLE
 from extraction.roles import MONEY, role_of
-from extraction.vocabulary import lexicon, tokens
+from extraction.vocabulary import keys_of, lexicon, tokens
 from parsing.layout.figures import is_amount
 from parsing.values.dates import parse_date
 
@@ -35,8 +35,7 @@ def find_titles(source: Source) -> Iterator[Title]:
     titles = lexicon("titles")
     for line in range(min(len(source.lines), _LINES)):
         for segment in source.segments(line):
-            words = tokens(source.text, *segment)
-            keys = [word.key for word in words]
+            keys = keys_of(source.text[slice(*segment)])
             if not keys or sum(map(str.isalpha, keys)) > 9:
                 continue
             # As in "1. Abschlagsrechnung".
@@ -52,6 +51,7 @@ def find_titles(source: Source) -> Iterator[Title]:
                 kind, first, stop = ending[0], lead, lead + 1
             else:
                 continue
+            words = tokens(source.text, *segment)
             word = words[first].start, words[stop - 1].end
             yield Title(kind, word, segment, _weight(source, line, word, keys[:first], keys[stop:]))
 

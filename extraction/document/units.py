@@ -57,10 +57,9 @@ def _unit_in_table(
 ) -> Unit:
     # A second row of the header may hold the units.
     tiers = [tier.cells for tier in table.rows[1:2] if tier.kind == "header"]
-    labels = [
-        " ".join([label, *(cells[at].text for cells in tiers if at < len(cells))])
-        for at, label in enumerate(table.header)
-    ]
+    labels = table.header
+    for tier in tiers:
+        labels = [f"{label} {tier[at].text}" if at < len(tier) else label for at, label in enumerate(labels)]
     if role not in MONEY and (role or column >= len(labels) or role_of(labels[column]) not in MONEY):
         own = unit_of(labels[column], usual) if column < len(labels) else Unit()
         return Unit(None if role else own.currency, own.power)

@@ -12,7 +12,7 @@ from extraction.plan import ColumnType
 from extraction.recipes.cards import unfolded
 from extraction.recipes.patterns import matches
 from extraction.recipes.places import Finder, Position, Spot
-from extraction.recipes.recipe import Origin, Place, Recipe, RecordKind, Sign
+from extraction.recipes.recipe import Origin, Place, Recipe, RecipeField, RecordKind, Sign
 from extraction.recipes.selection import select
 from extraction.records import Cell
 from parsing.values.numbers import as_text, scaled
@@ -53,8 +53,7 @@ class _KindReader:
             at = Position(line, self._details_stop(line, starts) if self.has_details else line.index + 1, {})
             self.own = []
             for field in self.kind.fields:
-                cells = (self._cell(origin, field.type, at) for origin in field.origins)
-                at.cells[field.name] = next((cell for cell in cells if cell), None) or Cell()
+                at.cells[field.name] = self._field(field, at)
             filled = {name for name, cell in at.cells.items() if cell.basis != "empty"}
             if filled and filled.issuperset(self.kind.required):
                 roles = {f.role: at.cells[f.name] for f in self.kind.fields if f.role and f.name in filled}
@@ -88,6 +87,12 @@ class _KindReader:
 
     def _first(self, place: Place, at: Position) -> Spot | None:
         return next(self._finder(place).spots(at), None)
+
+    def _field(self, field: RecipeField, at: Position) -> Cell:
+        for origin in field.origins:
+            if cell := self._cell(origin, field.type, at):
+                return cell
+        return Cell()
 
     def _cell(self, origin: Origin, kind: ColumnType, at: Position) -> Cell | None:
         if origin.constant:

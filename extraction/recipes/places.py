@@ -58,8 +58,9 @@ class Finder:
         """The candidates, best first."""
         where, own = self.place.where, at.line.index
         if where in ("row", "details"):
-            lines = self.lines[own : at.stop if where == "details" else own + 1]
-            yield from (spot for line in lines if (spot := self._in_line(line)))
+            for line in self.lines[own : at.stop if where == "details" else own + 1]:
+                if spot := self._in_line(line):
+                    yield spot
         elif where == "look_up":
             lines = self.by_key.get(_as_key(at.cells[self.place.key].text or ""), [])
             steps = range(self.place.reach + 1)
@@ -87,12 +88,13 @@ class Finder:
         if not 0 <= line.index + place.offset + step < len(self.lines):
             return None
         line = self.lines[line.index + place.offset + step]
-        spot: Spot | None = Spot(line.index, line.start, line.end, None)
         if self.label:
             spot = self._labelled(line, self.label)
-        elif place.cell:
-            if place.cell > len(line.cells):
-                return None
+        elif not place.cell:
+            spot = Spot(line.index, line.start, line.end, None)
+        elif place.cell > len(line.cells):
+            return None
+        else:
             spot = Spot(line.index, *line.cells[place.cell - 1], line.header_of(place.cell - 1))
         if spot and place.part:
             span = captured(place.part, self.text[spot.start : spot.end])

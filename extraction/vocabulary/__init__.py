@@ -98,11 +98,10 @@ class Lexicon:
         return hit
 
     def hits(self, keys: Sequence[str]) -> Iterator[Hit]:
-        first = 0
-        while first < len(keys):
-            hit = self.at(keys, first)
-            first = hit.stop if hit else first + 1
-            if hit:
+        stop = 0
+        for first, key in enumerate(keys):
+            if first >= stop and key in self._beginnings and (hit := self.at(keys, first)):
+                stop = hit.stop
                 yield hit
 
     def found(self, keys: Sequence[str]) -> set[str]:

@@ -192,7 +192,12 @@ def _found(
     value = _magnitude(match[0], convention)
     if value is None:
         return None
-    number, tail = _with_unit(text, FoundNumber(value, *match.span()), convention.currency, alone)
+    start, end = match.span()
+    number = FoundNumber(value, start, end)
+    # Most numbers fill a table's cell, and so have no sign or unit to look for.
+    if end - start == len(text) or (text[start - 2 : start] == "| " and text[end : end + 2] == " |"):
+        return number
+    number, tail = _with_unit(text, number, convention.currency, alone)
     if span := _negative_span(text, match.start(), number, tail, alone):
         return replace(number, value=-number.value, start=span[0], end=span[1])
     return number
@@ -209,11 +214,11 @@ def find_numbers(
 
 def read_number(text: str, convention: Convention = ENGLISH) -> FoundNumber | None:
     """The number of a cell or field that is one number, with at most a currency or a short unit."""
-    if _UNGROUPED.fullmatch(text) and (value := _magnitude(text, convention)) is not None:
-        return FoundNumber(value, 0, len(text))
     match = _SPACED.search(text)
     if not match or match.start() > 16 or not (found := _found(text, match, convention, alone=True)):
         return None
+    if found.end - found.start == len(text):
+        return found
     if any(map(str.isalpha, _CURRENCY.sub("", text[found.end :]))):
         # The hyphen in "10- bis" is no sign.
         found = _found(text, match, convention) or found

@@ -59,10 +59,15 @@ def unit_of_caption(text: str, usual: str | None = None) -> Unit:
     return Unit()
 
 
+@lru_cache(maxsize=4096)
+def _may_head_currencies(header: str) -> bool:
+    return bool(_CURRENCY_HEADER.search(header))
+
+
 def currency_of_cell(text: str, header: str, usual: str | None = None) -> str | None:
     """The currency that a cell of a currency column names. Under "Name", "CAD" is none."""
     sign, header = text.strip(), header.strip()
-    if not 0 < len(sign) < 9 or not _CURRENCY_HEADER.search(header):
+    if not 0 < len(sign) < 9 or not _may_head_currencies(header):
         return None
     if known := next((one for one in (sign, sign.upper().rstrip("."), sign.title()) if one in SIGNS), None):
         return currency_in(known, usual)
