@@ -19,10 +19,10 @@ from extraction.checks.checker import check_records
 from extraction.checks.printed import Printed
 from extraction.document.amounts import SUMS
 from extraction.document.cells import Source, decimal_of
-from extraction.document.part_readings import parts_to_read
 from extraction.document.rows import FoundRecord
 from extraction.plan import Plan
 from extraction.records import Cell, Reading
+from extraction.rules.part_readings import parts_to_read
 from extraction.rules.reader import read_document
 from ops.demo.samples import LAYOUT_NAMES, generate_invoice
 

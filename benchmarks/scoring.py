@@ -15,11 +15,11 @@ from typing import Any
 from django.conf import settings
 
 from extraction.checks.verdict import verdict_of
-from extraction.document.part_readings import Read, read_in_parts
 from extraction.llm import reader as with_model
 from extraction.plan import Plan
 from extraction.planning.rule_planner import plan_request
 from extraction.records import Reading
+from extraction.rules.part_readings import Read, read_in_parts
 from extraction.rules.reader import read_document
 from parsing.document import ParsedDocument
 from parsing.errors import Unreadable

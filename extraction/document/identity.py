@@ -11,9 +11,7 @@ from extraction.document.parties import find_seller
 from extraction.document.titles import Title, find_titles, in_booking, main_title
 from extraction.kinds import BILLS, kind_of_label
 from extraction.records import Cell, Identity
-from extraction.rules.items import find_line_items
 from extraction.vocabulary import phrases
-from parsing.document import ParsedDocument
 
 _OPENING = 6000
 _AFTER_TITLE = re.compile(
@@ -130,11 +128,11 @@ class Head:
         return source.cell(start, min(end, start + 200))
 
     def identity(self) -> Identity:
+        """Without the sign of a credit note's lines, which takes a reader to find."""
         seller, number, date = (
             cell.value if isinstance(cell.value, str) else None
             for cell in (self.seller[0], self.number, self.date)
         )
-        credited = find_line_items(self.source).values if self.kind == "credit_note" else []
         return Identity(
             kind=self.kind,
             seller=seller if self.kind not in ("contract", "amendment") else None,
@@ -142,9 +140,4 @@ class Head:
             date=date,
             currency=self.currency,
             credit_note=self.kind == "credit_note",
-            lines_negative=sum(credited) < 0 if credited and not self.invoice else None,
         )
-
-
-def identify(doc: ParsedDocument) -> Identity:
-    return Head(Source(doc)).identity()

@@ -77,7 +77,7 @@ def _checked_rows(
     elif questions.wants_rows and (others := _rules_instead(copier, rows, report)):
         rows, report = others, copier.report(others, fields)
     rows, notes = on_asked_basis(rows, questions, values)
-    reading = Reading(method="model", notes=notes, identity=values.head.identity())
+    reading = Reading(method="model", notes=notes, identity=values.identity())
     if any(row.copied for row in rows):
         reading.method = "table" if all(row.by_rules for row in rows) else "mapped_table"
     add_reports(reading, [report])

@@ -8,7 +8,6 @@ from functools import cached_property
 from extraction.checks.printed import Printed
 from extraction.checks.report import Report
 from extraction.document.cells import Source, derived
-from extraction.document.column_values import DocumentValues
 from extraction.document.lines import Line
 from extraction.document.rows import FoundRecord
 from extraction.document.windows import Span
@@ -26,6 +25,7 @@ from extraction.recipes.selection import select
 from extraction.records import Cell, Note
 from extraction.roles import role_of
 from extraction.rules.column_sources import field_name
+from extraction.rules.column_values import DocumentValues
 from extraction.rules.record_search import RecordSearch
 from extraction.rules.record_values import record_cell
 

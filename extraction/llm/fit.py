@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from extraction.document.amounts import classify, find_amounts, grand_total, net_total, tax_sums, tolerance
 from extraction.document.cells import Source, decimal_of
-from extraction.document.column_values import DocumentValues
 from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.results import FoundRow
 from extraction.llm.view import View
@@ -23,6 +22,7 @@ from extraction.roles import (
     meaning_of,
     role_of,
 )
+from extraction.rules.column_values import DocumentValues
 from extraction.rules.items import LineItems
 from extraction.rules.record_values import record_cell
 from parsing.values.currencies import CURRENCY

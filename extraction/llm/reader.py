@@ -5,7 +5,6 @@ windows of `second_read` too, and `assemble`.
 """
 
 from extraction.document.cells import Source
-from extraction.document.column_values import DocumentValues
 from extraction.document.windows import Span, Window, cut_windows, halve, likeliest
 from extraction.llm.assembly import is_partial, reading_of
 from extraction.llm.assignments import assign
@@ -22,6 +21,7 @@ from extraction.llm.view import View
 from extraction.llm.window_reader import read_view
 from extraction.plan import Plan
 from extraction.records import Reading
+from extraction.rules.column_values import DocumentValues
 from parsing.document import ParsedDocument
 from parsing.values.text_search import words_of
 from providers.types import BadReply, CutOff, Model, PromptTooLong

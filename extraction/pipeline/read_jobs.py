@@ -7,9 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.scopes import scope_of
-from extraction.document.identity import identify
 from extraction.document.nesting import with_parents
-from extraction.document.part_readings import joined, parts_to_read, passed_over, read_in_parts, read_parts
 from extraction.document.parts import DocumentPart
 from extraction.llm import reader as with_model
 from extraction.llm.reader import Assignment, Options, WindowResult
@@ -21,6 +19,8 @@ from extraction.pipeline.readers import Reader, StoredLayouts, plan_to_read
 from extraction.pipeline.visible_rows import readable
 from extraction.plan import Plan
 from extraction.records import Reading
+from extraction.rules.column_values import identify
+from extraction.rules.part_readings import joined, parts_to_read, passed_over, read_in_parts, read_parts
 from extraction.rules.reader import read_document as read_without_model
 from extraction.run_data import ExtractionData
 from extraction.settings import settings_of

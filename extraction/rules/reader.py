@@ -9,8 +9,6 @@ from extraction.checks.scans import misreading_notes, unread_notes
 from extraction.conditions import COMPARISONS, Verdict, all_of, any_of, judge
 from extraction.document.amounts import grand_total
 from extraction.document.cells import Source, decimal_of
-from extraction.document.column_values import DocumentValues, document_role
-from extraction.document.conditions import judge_document, other_kind, unlike_an_invoice
 from extraction.document.e_invoice import LocatedInvoice
 from extraction.document.rows import FoundRecord, amount_of
 from extraction.document.units import table_row_at
@@ -19,6 +17,8 @@ from extraction.plan import Column, Condition, Plan
 from extraction.records import Cell, Note, Reading, Record
 from extraction.roles import DATES, meaning_of, role_of
 from extraction.rules.column_sources import field_name
+from extraction.rules.column_values import DocumentValues, document_role
+from extraction.rules.document_conditions import judge_document, other_kind, unlike_an_invoice
 from extraction.rules.items import LineItems
 from extraction.rules.layouts import GROUP
 from extraction.rules.record_search import RecordSearch
@@ -78,7 +78,7 @@ def _read(values: DocumentValues, plan: Plan, kind: str) -> Reading:
     if kind == "section":
         reading.notes += misreading_notes(doc, reading.records)
     reading.notes += unread_notes(doc)
-    reading.identity = values.head.identity()
+    reading.identity = values.identity()
     return reading
 
 

@@ -3,12 +3,12 @@
 from decimal import ROUND_HALF_UP, Decimal
 
 from extraction.document.cells import decimal_of, derived
-from extraction.document.column_values import DocumentValues
 from extraction.document.rows import FoundRecord
 from extraction.plan import Column
 from extraction.records import Cell
 from extraction.roles import OF_DOCUMENT, Basis, meaning_of, tax_rate_in
 from extraction.rules.column_sources import STAND_INS, asked_role, field_name
+from extraction.rules.column_values import DocumentValues
 from parsing.values.numbers import as_text
 
 

@@ -2,7 +2,6 @@
 
 from extraction.conditions import COMPARISONS
 from extraction.document.cells import Span, derived
-from extraction.document.column_values import DocumentValues
 from extraction.document.sections import (
     Section,
     excerpt,
@@ -15,6 +14,7 @@ from extraction.kinds import kind_of_noun
 from extraction.plan import Column, Condition, Plan
 from extraction.records import Cell, Note, Reading, Record
 from extraction.roles import OF_DOCUMENT, role_of
+from extraction.rules.column_values import DocumentValues
 from extraction.vocabulary import keys_of, lexicon
 
 

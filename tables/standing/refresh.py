@@ -7,11 +7,11 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from extraction.document.nesting import with_parents
-from extraction.document.part_readings import read_in_parts
 from extraction.llm.reader import read_document as read_with_model
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader, StoredLayouts
 from extraction.records import Reading
+from extraction.rules.part_readings import read_in_parts
 from extraction.rules.reader import read_document as read_without_model
 from extraction.settings import ExtractionSettings
 from host.limited import MemoryLimit, TimeLimit, run_limited

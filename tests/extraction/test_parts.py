@@ -2,8 +2,8 @@ from email.message import EmailMessage
 
 import pytest
 
-from extraction.document.identity import identify
 from extraction.document.parts import split_parts
+from extraction.rules.column_values import identify
 from parsing.formats.registry import read_file
 from parsing.serialization import pack, unpack
 from tests.extraction.rules.documents import ask, codes, document, invoice, rows

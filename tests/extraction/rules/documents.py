@@ -1,7 +1,7 @@
 """Small invented documents, and a short way to ask them."""
 
-from extraction.document.part_readings import read_in_parts
 from extraction.planning.rule_planner import plan_request
+from extraction.rules.part_readings import read_in_parts
 from extraction.rules.reader import read_document
 from parsing.builder import Builder
 

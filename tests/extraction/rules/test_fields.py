@@ -1,7 +1,7 @@
 import pytest
 
-from extraction.document.identity import identify
 from extraction.records import Identity
+from extraction.rules.column_values import identify
 from tests.extraction.rules.documents import ask, codes, document, invoice, rows
 
 

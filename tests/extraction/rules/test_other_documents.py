@@ -2,7 +2,7 @@
 
 import pytest
 
-from extraction.document.identity import identify
+from extraction.rules.column_values import identify
 from tests.extraction.rules.documents import ask, document, invoice, rows
 
 CONTRACT = document(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from extraction.document.identity import identify
+from extraction.rules.column_values import identify
 from parsing.formats.registry import read_file
 from tests.extraction.rules.documents import ask, codes, document, rows
 

@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from extraction.document.identity import identify
 from extraction.document.nesting import with_parents
 from extraction.plan import Column
 from extraction.records import Cell, Reading, Record
+from extraction.rules.column_values import identify
 from parsing.builder import Builder
 from tables.results.labels import sum_remarks
 from tables.results.sums import sums_of

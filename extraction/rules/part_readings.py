@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from extraction.document.amounts import find_amounts, grand_total
-from extraction.document.column_values import DocumentValues
-from extraction.document.conditions import other_kind
 from extraction.document.parts import DocumentPart, split_parts
 from extraction.kinds import NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
 from extraction.plan import Plan
 from extraction.records import Cell, Note, Quote, Reading
+from extraction.rules.column_values import DocumentValues
+from extraction.rules.document_conditions import other_kind
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.document import ParsedDocument
 
@@ -50,7 +50,7 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     reasons = [other_kind(values, kind) for kind in asked or ["line"]]
     if not all(reasons):
         return None
-    return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
+    return Reading(method="fields", skipped=reasons[0], notes=notes, identity=values.identity())
 
 
 def _may_be_asked(part: DocumentPart, plan: Plan) -> bool:

@@ -15,10 +15,11 @@ from extraction.document.taxes import tax_at
 from extraction.document.units import with_unit
 from extraction.kinds import BILLS
 from extraction.plan import Column
-from extraction.records import Cell
+from extraction.records import Cell, Identity
 from extraction.roles import ADDITIVE, MONEY, meaning_of, tax_rate_in
 from extraction.rules.items import LineItems, find_line_items
 from extraction.vocabulary import keys_of, lexicon
+from parsing.document import ParsedDocument
 from parsing.values.currencies import CURRENCY, currency_in
 from parsing.values.dates import find_dates
 from parsing.values.numbers import as_text, find_numbers
@@ -59,6 +60,12 @@ class DocumentValues:
     @cached_property
     def items(self) -> LineItems:
         return find_line_items(self.source)
+
+    def identity(self) -> Identity:
+        identity = self.head.identity()
+        if identity.credit_note and not self.head.invoice and self.items.values:
+            identity.lines_negative = sum(self.items.values) < 0
+        return identity
 
     def cell(self, column: Column) -> Cell:
         key = (column.name, column.type)
@@ -215,3 +222,7 @@ class DocumentValues:
         if places := sorted(place for term in terms for place in find_term(source.text, term)):
             return derived(True, source.printed(None, *excerpt(source, places[0], (0, len(source.text)))))
         return Cell() if source.doc.unread_pages else derived(False)
+
+
+def identify(doc: ParsedDocument) -> Identity:
+    return DocumentValues(Source(doc)).identity()

@@ -4,11 +4,11 @@ import re
 
 from extraction.conditions import COMPARISONS, Verdict, all_of, judge, opposite
 from extraction.document.amounts import grand_total
-from extraction.document.column_values import DocumentValues, document_role
 from extraction.kinds import BILLS, NAMED_BY_TITLE, PRICED
 from extraction.plan import Column, Condition
 from extraction.records import Cell, Note
 from extraction.roles import type_of
+from extraction.rules.column_values import DocumentValues, document_role
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.text_search import holds_term
 
