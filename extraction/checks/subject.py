@@ -128,8 +128,9 @@ class Subject:
                 found.append(Series(column.name, role, cells, True, basis))
             elif column.type == "text" and not column.per_document and (cells := self._money(column.name)):
                 found.append(Series(column.name, None, cells, True))
+        empty = Cell()
         for role in _SUMMED_ROLES:
-            cells = [record.roles.get(role) or Cell() for record in self.records]
+            cells = [record.roles.get(role, empty) for record in self.records]
             header = next((cell.header for cell in cells if cell.header), "")
             unasked = Series(header, role, cells, False)
             twins = [one for one in found if one.values == unasked.values]
