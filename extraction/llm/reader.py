@@ -141,7 +141,8 @@ class _Reader:
             return []
         rows = merge_rows(parts)
         copied = sum(row.copied for row in rows)
-        if copied > _MOST_ROWS_TO_RETYPE or is_partial(self.doc, parts):
+        # One window of several does not show the headings and tables from which a recipe takes values.
+        if copied > (_MOST_ROWS_TO_RETYPE if len(tasks) == 1 else 0) or is_partial(self.doc, parts):
             return []
         report = self.copier.report(rows, {})
         # Reading again changes nothing about a poor scan, and the lines that a recipe left over were read.

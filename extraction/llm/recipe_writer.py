@@ -143,7 +143,6 @@ class _Writer:
 
     def _outcome(self, copy: Copy) -> str:
         sample, line_at = self.sample, self.copier.printed.line_at
-        rows = {line_at(row.start).index: row for row in reversed(copy.rows)}
         examples = sample.examples((line_at(row.start) for row in copy.rows), _MOST_EXAMPLES)
         suspects = [line_at(copy.rows[index].start) for index in sorted(copy.report.suspect)[:3]]
         spread = [line_at(row.start) for row in copy.rows[:: -(len(copy.rows) // 3 + 1)]]
@@ -151,9 +150,11 @@ class _Writer:
             question.key for question in self.questions if any(question.key in row.cells for row in copy.rows)
         ]
         shown = [f"{len(copy.rows)} records. Some, by line, as {json.dumps(keys)}:"]
-        for index in sorted({line.index for line in (*examples, *suspects, *spread)}):
-            values = [cell.value if (cell := rows[index].cells.get(key)) else None for key in keys]
-            shown.append(f"[{index + 1}] {json.dumps(values, ensure_ascii=False)[:1000]}")
+        chosen = {line.index for line in (*examples, *suspects, *spread)}
+        for row in copy.rows:
+            if (index := line_at(row.start).index) in chosen:
+                values = [cell.value if (cell := row.cells.get(key)) else None for key in keys]
+                shown.append(f"[{index + 1}] {json.dumps(values, ensure_ascii=False)[:1000]}")
         shown += [f"Of the document: {key} = {cell.value!r}" for key, cell in copy.fields.items()]
         empty = Counter(key for row in copy.rows for key, cell in row.cells.items() if cell.value is None)
         if empty:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from extraction.document.lines import Line
 from extraction.recipes.patterns import matches
@@ -24,10 +25,27 @@ def unfolded(text: str, lines: Sequence[Line], kinds: Sequence[Cards]) -> Sequen
             and stop - at < (cards.height if cards else 0)
         ):
             stop += 1
+        block = lines[at:stop]
+        owners = _table_owners(block, count)
         for card in range(max(count, 1)):
-            result += filter(None, (_share(text, line, card, count) for line in lines[at:stop]))
+            for line in block:
+                if line.index not in owners:
+                    result += filter(None, [_share(text, line, card, count)])
+                elif owners[line.index] == card:
+                    result.append(line)
         at = stop
     return [replace(line, index=index) for index, line in enumerate(result)]
+
+
+def _table_owners(block: Sequence[Line], count: int) -> dict[int, int]:
+    """The cards' own tables come one after the other in the text. For each of their lines, its card."""
+    rows = [line for line in block if line.header is not None]
+    if count <= 1 or not rows or rows[0].kind != "header":
+        return {}
+    numbers = list(accumulate(line.kind == "header" for line in rows))
+    return {
+        line.index: number - 1 for line, number in zip(rows, numbers, strict=True) if numbers[-1] == count
+    }
 
 
 def _share(text: str, line: Line, card: int, count: int) -> Line | None:

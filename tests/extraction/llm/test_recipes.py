@@ -231,3 +231,18 @@ def test_a_column_that_one_document_lacks_is_still_sought_in_the_next(read, with
     written = recipe(kind("T1", "name = cell 1", "project = document label `Project`"))
     second = read(invoice(after="Project: Heron"), plan, written, KEEP)
     assert (values(first, "Project"), values(second, "Project")) == ([None] * 3, ["Heron"] * 3)
+
+
+def test_each_of_two_cards_side_by_side_gets_its_own_table(read, without_rules):
+    builder = Builder("application/pdf")
+    for pair in range(2):
+        builder.paragraph(f"File\tF{pair}\tFile\tG{pair}")
+        for paid in (f"1{pair}", f"2{pair}"):
+            builder.table([("header", ["Paid", "Open"]), ("data", [paid, "5"])])
+    plan = Plan(unit="record", record="case", columns=[Column(name="Id"), Column(name="Settled")])
+    written = recipe(
+        kind("match `^File`", "id = cell 2", "settled = details T1 cell 1"),
+        cards=["match `^File` width 2 height 5"],
+    )
+    found = table(read(builder.finish(), plan, written, KEEP, ScriptedReader()))
+    assert found == [["F0", "10"], ["G0", "20"], ["F1", "11"], ["G1", "21"]]
