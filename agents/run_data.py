@@ -22,6 +22,8 @@ class AnswerOptions(BaseModel):
     columns: list[str] | None = None
     # By name: the type, description and further fields of a column that the caller has fixed too.
     column_details: dict[str, dict[str, Any]] = {}
+    # The extraction to read again, and the source that a person has chosen for one of its columns.
+    source_choice: tuple[int, dict[str, str]] | None = None
     # No follow-up can come, as on the command line.
     once: bool = False
 

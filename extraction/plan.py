@@ -62,6 +62,15 @@ class Rank(BaseModel):
     count: int = Field(default=0, ge=0, description="How many rows stay. 0 keeps all.")
 
 
+class SourceChoice(BaseModel):
+    """Where a person wants a column read from, in the documents of one layout."""
+
+    column: str
+    # As `layout_key` gives it, and the key of one of `extraction.recipes.choices.options_for`.
+    layout: str
+    source: str
+
+
 class Plan(BaseModel):
     selection: Selection = Selection()
     unit: Literal["document", "record"]
@@ -72,4 +81,5 @@ class Plan(BaseModel):
     # The kinds of document that the records must come from, as in "the lines of all orders". Empty for any.
     kinds: list[str] = []
     rank: Rank | None = None
+    choices: SkipJsonSchema[list[SourceChoice]] = []
     language: Literal["de", "en"] = "en"

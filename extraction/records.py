@@ -63,6 +63,8 @@ class Record(BaseModel):
     part: int = 0
     # For an uncertain record: how near its words are to the topic that no rule could judge, from -1 to 1.
     likeness: float | None = None
+    # Its index in the reading's `layouts`.
+    layout: int = 0
 
 
 class Note(BaseModel):
@@ -92,6 +94,27 @@ class Identity(BaseModel):
     lines_negative: bool | None = None
 
 
+class Provenance(BaseModel, frozen=True):
+    """Where a column's values stand, seen from their record."""
+
+    kind: Literal[
+        "column", "part", "filled", "line", "details", "heading", "elsewhere", "document", "derived", "none"
+    ]
+    # The printed header or label, and for a table's column its number from 1.
+    label: str = ""
+    cell: int = 0
+    guessed: bool = False
+    chosen: bool = False
+
+
+class LayoutReading(BaseModel):
+    """How the records of one layout were read. `page` is that of the first of them."""
+
+    page: int
+    rows: int
+    columns: dict[str, Provenance]
+
+
 class Reading(BaseModel):
     records: list[Record] = []
     # How the document was read.
@@ -108,3 +131,4 @@ class Reading(BaseModel):
     identity: Identity = Identity()
     # Where the file holds several documents: each of them, by its number.
     parts: dict[int, Identity] = {}
+    layouts: list[LayoutReading] = []

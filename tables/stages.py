@@ -10,11 +10,20 @@ from agents.scopes import scope_of
 from agents.tools import Tool
 from agents.universal.queries import record_query
 from extraction.llm.messages import LANGUAGES
-from extraction.models import Answer
+from extraction.models import Answer, Extraction
 from extraction.pipeline.completion import close_answer
 from extraction.pipeline.continuation import partly_read
 from extraction.pipeline.creation import SAMPLING
-from extraction.pipeline.stages import AFTER_DATING, AFTER_SAMPLE, DATING, begin_extraction, follow_up, say
+from extraction.pipeline.stages import (
+    AFTER_DATING,
+    AFTER_SAMPLE,
+    DATING,
+    begin_extraction,
+    follow_up,
+    read_with_choice,
+    say,
+)
+from extraction.plan import SourceChoice
 from extraction.planning.commands import Command, command_in, sql_in
 from extraction.planning.decision_tools import FOLLOW_UP, REPLY, SELECT, Wanted
 from extraction.planning.planner import Request, current_extraction, prompt
@@ -89,6 +98,9 @@ def _querying(request: Request) -> list[str]:
 @job(BEGIN, Queue.CPU, awaited=True)
 def begin(work: Work) -> None:
     scope = scope_of(work.run)
+    if chosen := (data := AnswerData.of(work.run)).options.source_choice:
+        extraction = Extraction.objects.get(pk=chosen[0], thread_id=data.thread)
+        return read_with_choice(work, extraction, scope, SourceChoice(**chosen[1]))
     request = Request.of(work.run, scope)
     command = command_in(AnswerData.of(work.run).request)
     # "Read all contracts in full" names no file, and so is a new request.

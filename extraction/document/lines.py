@@ -1,9 +1,14 @@
 """A document as a list of lines with cells, whether or not the table finder took them into a table."""
 
+import hashlib
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from extraction.document.cells import Source, Span
+from parsing.values.text_search import fold
 
 LineKind = Literal["data", "header", "section", "carry", "total", "text"]
 
@@ -23,6 +28,22 @@ class Line:
     def header_of(self, cell: int) -> str | None:
         """`cell` counts from 0."""
         return self.header[cell] if self.header and cell < len(self.header) else None
+
+
+def digest(words: Sequence[str]) -> str:
+    """Stands for a document's words where they must not be stored. Case and spaces do not count."""
+    return hashlib.sha256("".join(fold("|".join(words)).split()).encode()).hexdigest()[:16]
+
+
+_of_header = lru_cache(maxsize=256)(digest)
+
+
+def layout_key(line: Line) -> str:
+    """The same for records under the same header or, outside tables, with the same first label and width."""
+    if line.header is not None:
+        return _of_header(line.header)
+    label = re.match(r"[^\d:|]{2,40}:", line.text)
+    return digest([label[0] if label else "", str(len(line.cells))])
 
 
 def lines_of(source: Source) -> list[Line]:

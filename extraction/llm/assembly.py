@@ -71,11 +71,13 @@ def _checked_rows(
     questions, values = copier.questions, copier.values
     whole = FoundRow(start=0, end=len(values.source.text), cells={})
     rows = _better_read(copier, parts) if questions.wants_rows else [whole]
+    rows = copier.with_choices(rows) if copier.plan.choices and questions.wants_rows else rows
     report = copier.report(rows, fields)
     if partial:
         report = Report(problems=[problem for problem in report.problems if problem.code in _OF_SINGLE_ROWS])
     elif questions.wants_rows and (others := _rules_instead(copier, rows, report)):
-        rows, report = others, copier.report(others, fields)
+        rows = copier.with_choices(others)
+        report = copier.report(rows, fields)
     rows, notes = on_asked_basis(rows, questions, values)
     reading = Reading(method="model", notes=notes, identity=values.identity())
     if any(row.copied for row in rows):
@@ -117,7 +119,7 @@ def reading_of(copier: Copier, exact: Exact | None, parts: list[Part]) -> Readin
             )
 
     for row in rows:
-        cells = {**row.cells, **fields}
+        cells = {**fields, **row.cells}
         tests = [_judge_test(doc, test, cells, row, True) for test in _row_tests(questions)]
         verdict = all_of([row.verdict, *(ruled.verdict for ruled in verdicts), *tests])
         if verdict == "no":

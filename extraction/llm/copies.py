@@ -19,6 +19,7 @@ from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.reports import LEFT_OVER, check_rows
 from extraction.llm.results import FoundRow
 from extraction.plan import Column, Plan
+from extraction.recipes.choices import chosen_cells
 from extraction.recipes.executor import run_recipe
 from extraction.recipes.recipe import Lines
 from extraction.recipes.selection import select
@@ -161,6 +162,15 @@ class Copier:
             cells = next((one.cells for one in near if one.span.overlaps(row.span)), {})
             rows.append(row.model_copy(update={"cells": cells | row.cells}))
         return self._checked(rows, other.fields | sound.fields)
+
+    def with_choices(self, rows: list[FoundRow]) -> list[FoundRow]:
+        """A source that a person has chosen goes before whatever was read."""
+        rows = [row.model_copy(update={"cells": dict(row.cells)}) for row in rows]
+        for key, column in self.columns.items():
+            chosen = chosen_cells(self.printed, self.plan.choices, column, [row.start for row in rows])
+            for index, cell in chosen.items():
+                rows[index].cells[key] = self.values.marked(cell, role_of(column.name), column)
+        return rows
 
     def _checked(self, rows: list[FoundRow], fields: dict[str, Cell]) -> Copy:
         """The checks see the columns that were copied, as the model has yet to fill the others."""

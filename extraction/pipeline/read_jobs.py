@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from agents.scopes import scope_of
 from extraction.document.nesting import with_parents
 from extraction.document.parts import DocumentPart
+from extraction.document.provenance import with_layouts
 from extraction.llm import reader as with_model
 from extraction.llm.reader import Assignment, Options, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
@@ -104,7 +105,8 @@ def _out_of_time(work: Work) -> bool:
 def _finish(work: Work, task: _Task, reading: Reading, *, windows: bool = False) -> None:
     entry = task.entry
     key = task.reader.key(entry.extraction.plan, recheck=entry.recheck, in_full=entry.in_full)
-    outcome = Outcome(entry, storable(with_parents(reading, task.document)), key=key)
+    reading = with_layouts(with_parents(reading, task.document), task.document, task.plan)
+    outcome = Outcome(entry, storable(reading), key=key)
     with work.commit() as run:
         record_outcomes(run=run, outcomes=[outcome])
         if windows:

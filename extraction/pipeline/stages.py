@@ -9,7 +9,7 @@ from extraction.pipeline.continuation import continue_extraction, read_again
 from extraction.pipeline.creation import after_sample, open_extraction
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader
-from extraction.plan import Plan
+from extraction.plan import Plan, SourceChoice
 from extraction.planning.commands import Command
 from extraction.planning.planner import Request
 from extraction.planning.selection import resolve
@@ -98,6 +98,27 @@ def weigh_sample(work: Work) -> None:
     with work.commit() as run, changing(run) as (answer, facts):
         assert answer.extraction is not None
         after_sample(run=run, answer=answer, facts=facts, extraction=answer.extraction, reader=reader)
+
+
+def read_with_choice(work: Work, extraction: Extraction, scope: Scope, choice: SourceChoice) -> None:
+    """Reads the extraction's documents again. A choice without a source removes the earlier one."""
+    first, plan = facts_of(extraction.answers.earliest("pk")), extraction.plan
+    others = [one for one in plan.choices if (one.column, one.layout) != (choice.column, choice.layout)]
+    plan = plan.model_copy(update={"choices": others + [choice] * bool(choice.source)})
+    resolved = resolve(scope.narrow(collections=extraction.references), plan.selection)
+    reader = Reader.chosen(settings_of(work.run))
+    with work.commit() as run, changing(run) as (answer, facts):
+        facts.planner, facts.with_left_out = first.planner, first.with_left_out
+        open_extraction(
+            run=run,
+            answer=answer,
+            facts=facts,
+            plan=plan,
+            resolved=resolved.with_left_out() if first.with_left_out else resolved,
+            reader=reader,
+            references=extraction.references,
+            previous=extraction,
+        )
 
 
 def follow_up(work: Work, extraction: Extraction | None, scope: Scope, command: Command) -> None:

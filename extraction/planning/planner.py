@@ -106,7 +106,7 @@ class Request:
             requests = (json.dumps(message.request[:1000], ensure_ascii=False) for message in earlier)
             sections.append(prompt("earlier", requests="\n".join(requests)))
         if self.previous and self.previous_is_readable:
-            plan = self.previous.plan.model_dump(exclude_defaults=True, exclude={"language"})
+            plan = self.previous.plan.model_dump(exclude_defaults=True, exclude={"language", "choices"})
             flat = {**plan.pop("selection", {}), **plan}
             sections.append(prompt("previous", plan=json.dumps(flat, ensure_ascii=False)))
         return sections
@@ -184,6 +184,8 @@ class Request:
             plan = _in_places(plan, list(self.referred.collections), self._chosen_folders(plan))
         if self.files and not self.referred.everywhere:
             plan = self._on_files(plan)
+        if self.previous and (self.previous.plan.unit, self.previous.plan.record) == (plan.unit, plan.record):
+            plan = plan.model_copy(update={"choices": self.previous.plan.choices})
         if not self.columns:
             return plan
         named = {fold(column.name): column for column in plan.columns}

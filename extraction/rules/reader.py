@@ -14,6 +14,7 @@ from extraction.document.rows import FoundRecord, amount_of
 from extraction.document.units import table_row_at
 from extraction.kinds import DOCUMENT_KINDS, kind_of, names_entries
 from extraction.plan import Column, Condition, Plan
+from extraction.recipes.choices import chosen_cells
 from extraction.records import Cell, Note, Reading, Record
 from extraction.roles import DATES, meaning_of, role_of
 from extraction.rules.column_sources import field_name
@@ -122,6 +123,11 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         if len(filled) * 2 > len(plan.columns):
             return fields
     guesses = found.guesses(plan.columns)
+    for column in columns if reading.method != "xml" else ():
+        chosen = chosen_cells(printed, plan.choices, column, [record.start for record in records])
+        for index, cell in chosen.items():
+            records[index].cells[field_name(column)] = cell
+        guesses = [name for name in guesses if name != column.name or len(chosen) < len(records)]
     rows = [
         record.model_copy(
             update={"cells": {c.name: record_cell(values, record, c, side) for c in plan.columns}}

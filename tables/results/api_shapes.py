@@ -86,6 +86,12 @@ class PartSerializer(Shape):
     date = serializers.DateField(allow_null=True)
 
 
+class LayoutSerializer(Shape):
+    page = serializers.IntegerField(help_text="Where its first row stands.")
+    rows = serializers.IntegerField()
+    columns = serializers.DictField(child=serializers.CharField(), help_text="Each one's source, in words.")
+
+
 class OutcomeSerializer(FromDocumentSerializer):
     key = serializers.IntegerField()
     status = serializers.ChoiceField(get_args(Status))
@@ -103,6 +109,7 @@ class OutcomeSerializer(FromDocumentSerializer):
     kind = serializers.CharField(required=False, help_text="Such as invoice, reminder, order or contract.")
     credit_note = serializers.BooleanField(required=False)
     parts = PartSerializer(many=True, required=False, help_text="Where the file holds several documents.")
+    layouts = LayoutSerializer(many=True, required=False, help_text="How each layout of its rows was read.")
     same_number_as = _texts(required=False)
 
 

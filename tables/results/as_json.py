@@ -6,6 +6,7 @@ from typing import Any
 from extraction.plan import Column
 from extraction.records import Cell
 from parsing.values.numbers import as_text
+from tables.results.provenance import word_layout
 from tables.results.sums import sums_of
 from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
@@ -19,7 +20,7 @@ def as_json(table: ResultTable, rows: list[Row] | None = None) -> Json:
     result: Json = {
         "columns": [{"name": column.name, "type": column.type} for column in table.columns],
         "rows": [_row(row, table.columns) for row in rows if not row.rejected],
-        "documents": [_document(document, counts[document]) for document in table.documents],
+        "documents": [_document(document, counts[document], table.columns) for document in table.documents],
         "usage": table.usage,
         "sums": [
             {
@@ -45,7 +46,7 @@ def _change(change: Change | None) -> Json:
     return {"by": change.by, "at": change.at.isoformat(timespec="seconds")} if change else {}
 
 
-def _document(document: DocumentOutcome, rows: int) -> Json:
+def _document(document: DocumentOutcome, rows: int, columns: list[Column]) -> Json:
     return {
         "path": document.path,
         "status": document.status,
@@ -63,6 +64,14 @@ def _document(document: DocumentOutcome, rows: int) -> Json:
             parts=[
                 {"part": part, **identity.model_dump(include={"kind", "seller", "number", "date"})}
                 for part, identity in sorted(document.parts.items())
+            ],
+            layouts=[
+                {
+                    "page": layout.page,
+                    "rows": layout.rows,
+                    "columns": word_layout(layout, columns),
+                }
+                for layout in document.layouts
             ],
             identical_to=document.copy_of and document.copy_of.path,
             same_number_as=[other.path for other in document.namesakes],

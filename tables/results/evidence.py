@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from extraction.pipeline.visible_rows import Findings
@@ -10,6 +11,8 @@ from extraction.records import Cell
 from knowledge.viewer.html import render_viewer
 from tables.results import labels
 from tables.results.locales import Formats
+from tables.results.provenance import word_layout
+from tables.results.source_choices import can_choose
 from tables.results.table import Row
 from tables.results.typed_input import example
 
@@ -54,7 +57,13 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         (row.rejected, _("Rejected by %(who)s.")),
         (row.added, _("Added by %(who)s.")),
     ]
+    layouts = row.document.layouts if row.place.isdigit() else []
+    sources = word_layout(layouts[row.record.layout], findings.plan.columns) if layouts else {}
+    place = [findings.answer.run_id, row.document.entry_id, row.place, findings.plan.columns.index(column)]
     return {
+        "sources": list(sources.items()),
+        "source": sources.get(column.name, ""),
+        "sources_url": reverse("results:sources", args=place) if can_choose(findings, row, column) else "",
         "row": row,
         "column": column,
         "shown": described(cell),

@@ -172,4 +172,5 @@ def _outcome(entry: dict[str, Any], records: list[Record]) -> DocumentOutcome:
     )
     if reading:
         outcome.method, outcome.identity, outcome.parts = reading.method, reading.identity, reading.parts
+        outcome.layouts = reading.layouts
     return outcome

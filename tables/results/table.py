@@ -11,7 +11,7 @@ from typing import Literal
 from extraction.checks.verdict import Check
 from extraction.kinds import NAMED_BY_TITLE
 from extraction.plan import Column
-from extraction.records import Cell, Identity, Record, unverified
+from extraction.records import Cell, Identity, LayoutReading, Record, unverified
 from parsing.values.text_search import fold
 
 Status = Literal["rows", "no_rows", "skipped", "failed"]
@@ -35,6 +35,7 @@ class DocumentOutcome:
     identity: Identity = field(default_factory=Identity)
     # Where the file holds several documents: each of them, by its number.
     parts: dict[int, Identity] = field(default_factory=dict)
+    layouts: list[LayoutReading] = field(default_factory=list)
     collection: str = ""
     document_id: int = 0
     # Tells two readings of one document apart.

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -15,7 +16,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from agents.downloads import attachment
 from agents.threads import own_message
 from extraction.pipeline.visible_rows import Findings, findings_of
-from knowledge.form_input import number_in
+from knowledge.form_input import go_to, number_in
 from knowledge.scope import Scope, not_available
 from tables.results import edit_actions
 from tables.results.as_html import ROWS_AT_ONCE, render_arranged
@@ -26,6 +27,7 @@ from tables.results.loader import document_table, find_row, load_table, table_of
 from tables.results.locales import Formats, browser_formats
 from tables.results.render_queue import unasked_refreshes
 from tables.results.sort_filter import Arrangement, arranged
+from tables.results.source_choices import Sources
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
 from tenants.middleware import MemberRequest, member_view
@@ -106,6 +108,33 @@ def cell(request: MemberRequest, run_id: UUID, entry_id: int, place: str, index:
         if changed
         else render(request, "extraction/cell.html", context)
     )
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+@member_view
+def sources(request: MemberRequest, run_id: UUID, entry_id: int, place: str, index: int) -> HttpResponse:
+    """Lists the places that a cell's column could be read from. A POST chooses one."""
+    findings = _findings(request, run_id)
+    row = find_row(findings, entry_id, place)
+    if index >= len(findings.plan.columns):
+        raise not_available(index)
+    found, fault = Sources(findings, row, findings.plan.columns[index]), ""
+    message = own_message(request.member, run_id)
+    if request.method == "POST":
+        try:
+            found.choose(actor=request.member, message=message, key=request.POST.get("source", ""))
+            return go_to(request, reverse("chat:thread", args=[message.thread_id]))
+        except Refusal as refusal:
+            fault = str(refusal)
+    context: dict[str, Any] = {
+        "column": found.column,
+        "options": found.options(),
+        "chosen": found.chosen,
+        "fault": fault,
+    }
+    context["profile"] = message.thread.profile
+    return render(request, "extraction/sources.html", context)
 
 
 def _changed(request: MemberRequest, template: str, context: dict[str, object]) -> HttpResponse:

@@ -50,6 +50,7 @@ def plan_in(fields: QueryDict, earlier: Plan | None) -> Plan:
     german, unit = (get_language() or "").startswith("de"), text_in(fields, "unit")
     data: dict[str, Any] = {"unit": unit, "record": text_in(fields, "record").strip()}
     data["language"] = earlier.language if earlier else "de" if german else "en"
+    data["choices"] = earlier.choices if earlier else []
     data |= {level: [] for level in LEVELS}
     for key, condition in conditions_of(earlier).items():
         if key in fields.getlist("keep"):

@@ -35,6 +35,8 @@ ROUTES = [
     Route("results:cell", {OWNER}, cell),
     Route("results:cell", {OWNER}, cell, "post", lambda world: {"value": "7"}),
     Route("results:cell", {OWNER}, cell, "post", lambda world: {"verdict": "reject"}),
+    Route("results:sources", {OWNER}, cell),
+    Route("results:sources", {OWNER}, cell, "post", lambda world: {"source": "cell-2"}),
     Route("results:new_row", {OWNER}, run),
     Route("results:new_row", {OWNER}, run, "post", lambda world: {"entry": entry(world), "value-0": "7"}),
     Route("results:copy", {OWNER}, run, "post"),
