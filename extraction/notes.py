@@ -30,6 +30,12 @@ NOTES = {
     "column_guessed": gettext_noop(
         "No header names “%(column)s”, so its values were taken from the likeliest column. Check them."
     ),
+    "section_left_out": gettext_noop(
+        "The rows under “%(line)s” (%(count)s) were left out as no longer current. Name them to get them."
+    ),
+    "section_not_counted": gettext_noop(
+        "The rows under “%(line)s” (%(count)s) were left out. The printed totals do not count them either."
+    ),
     "net_worked_out": gettext_noop(
         "The document prints amounts with tax. “%(column)s” was worked out from them and the tax rate."
     ),

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from extraction.checks.printed import WORD, Figure
 from extraction.checks.subject import ZERO, Series, Subject
+from extraction.document.lines import Line
 from extraction.roles import ADDITIVE, MONEY, NUMBERS
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.totals import mentions_total
@@ -36,7 +37,7 @@ def group_sums(subject: Subject, series: Series) -> list[GroupSum]:
     following = dict(zip(subject.breaks, subject.breaks[1:], strict=False))
     found = []
     for figure in subject.other_figures:
-        in_column = (figure.line.header, figure.cell) in places
+        in_column = _is_under(subject, figure, places)
         if not figure.value or figure.number.percent or not _is_total(subject, figure, in_column):
             continue
         at = subject.before(figure.number.start)
@@ -69,6 +70,24 @@ def _places(subject: Subject, series: Series) -> set[tuple[tuple[str, ...] | Non
             if line.header is not None:
                 places.add((line.header, sum(end < start for _, end in line.cells)))
     return places
+
+
+def _in_table_of_totals(subject: Subject, line: Line) -> bool:
+    """The one row of figures under a title such as "Totals" and a header of its own."""
+    if line.header is None or line.index < 2 or WORD.search(line.text):
+        return False
+    title, header, _, *below = subject.printed.all_lines[line.index - 2 : line.index + 2]
+    alone = header.kind == "header" and not any(one.kind == "data" for one in below)
+    return alone and title.kind == "text" and mentions_total(title.text)
+
+
+def _is_under(subject: Subject, figure: Figure, places: set[tuple[tuple[str, ...] | None, int]]) -> bool:
+    """In the rows' own column, or under the same header in a table of totals."""
+    if (figure.line.header, figure.cell) in places:
+        return True
+    return _in_table_of_totals(subject, figure.line) and keys_of(
+        figure.line.header_of(figure.cell) or ""
+    ) in [keys_of(header[cell]) for header, cell in places if header and cell < len(header)]
 
 
 def _is_total(subject: Subject, figure: Figure, in_column: bool) -> bool:
@@ -125,11 +144,16 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
     places, sums = _places(subject, series), subject.running_sums(series)
     first, seen, missed = 0, set(), []
     for figure in subject.other_figures:
-        if figure.line.kind != "total" or (figure.line.header, figure.cell) not in places:
+        is_total = figure.line.kind == "total" or _in_table_of_totals(subject, figure.line)
+        if not is_total or not _is_under(subject, figure, places):
             continue
         stop = subject.before(figure.number.start)
         # What follows a sum, such as tax and the amount due, is no sum of rows.
-        if stop not in seen and stop > first and mentions_total(figure.label or "total"):
+        if (
+            stop not in seen
+            and stop > first
+            and (figure.line.kind != "total" or mentions_total(figure.label or "total"))
+        ):
             whole = sums[stop] - sums[first]
             slack = Decimal(1).scaleb(-figure.number.places) * Decimal(stop - first).sqrt()
             is_near = any(abs(abs(one) - abs(figure.value)) <= slack for one in (whole, sums[stop]))

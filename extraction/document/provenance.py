@@ -70,7 +70,9 @@ class _Places:
             return Provenance(
                 kind="part" if is_part else "column", label=own.header_of(index) or "", cell=index + 1
             )
-        if line.index < own.index and line.index in self.of_records:
+        # A condition may have dropped the row that prints the value.
+        is_row = line.kind == "data" and line.header == own.header and sum(a < b for a, b in line.cells) > 1
+        if line.index < own.index and (is_row or line.index in self.of_records):
             return Provenance(kind="filled", label=label, cell=index + 1)
         passed = bisect_right(self.starts, start) - bisect_right(self.starts, record.start)
         if passed > 0 or (line.kind == "data" and line.header != own.header):

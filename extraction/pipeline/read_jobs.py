@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -124,7 +125,8 @@ def read_builtin(work: Work) -> None:
     with sorting_faults(work):
         if not _out_of_time(work) and (task := _task(work, Reader(settings_of(work.run)))):
             release_connection()
-            reading = read_in_parts(task.document, task.plan, read_without_model)
+            reader = partial(read_without_model, embedder=partial(embedder_for, None, work=work))
+            reading = read_in_parts(task.document, task.plan, reader)
             if (records := uncertain_records(reading, task.plan)) and (
                 embedder := embedder_for(None, work=work)
             ):

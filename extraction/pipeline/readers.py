@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from extraction.llm.reader import Options
 from extraction.llm.today import today_for
 from extraction.models import KeptLayout
-from extraction.pipeline.likeness import topics_of
 from extraction.plan import Plan, Selection
 from extraction.planning.selection import as_conditions
 from extraction.settings import ExtractionSettings
@@ -52,7 +51,7 @@ class Reader:
         if options:
             options["today"] = today_for(plan, self.settings.instructions)
         given = [code_version(), self.name, options, plan_to_read(plan, recheck=recheck).model_dump()]
-        given += [default_name()] if topics_of(plan) and not self.is_model else []
+        given += [] if self.is_model else [default_name()]
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
 
 

@@ -18,7 +18,7 @@ from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
 from extraction.planning.overview import overview_of
-from extraction.planning.printed_columns import printed_columns
+from extraction.planning.printed_columns import printed_columns, with_printed_types
 from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.request.literals import QUOTED
 from extraction.planning.rule_planner import plan_request
@@ -145,6 +145,8 @@ class Request:
             plan = _in_places(plan, [], self._chosen_folders(plan))
         elif plan and self.files and self.points_at_files and not self.referred.collections:
             plan = _in_places(plan, [self.files[0].collection.name], plan.selection.folders)
+        if plan and not AnswerData.of(self.run).options.column_details:
+            plan = with_printed_types(self.scope, plan, previous)
         if plan and has_model():
             # A model's reader knows one comparison per condition, and judges any other by its words.
             for conditions in (plan.row_conditions, plan.document_conditions):

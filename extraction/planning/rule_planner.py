@@ -13,7 +13,7 @@ from extraction.planning.request.doubts import require_understood
 from extraction.planning.request.follow_ups import amended, follows_up
 from extraction.planning.request.literals import QUOTED
 from extraction.planning.request.parser import take_parts
-from extraction.planning.request.parts import Names, Parts
+from extraction.planning.request.parts import Names, Parts, Term
 from extraction.planning.request.remaining_text import entry
 from extraction.roles import DATES, LINE_AMOUNTS, OF_DOCUMENT, meaning_of, role_of, type_of
 from extraction.vocabulary import keys_of, lexicon, phrases
@@ -103,6 +103,12 @@ def plan_request(
     kind = "row" if printed else _kind(parts, given=bool(given))
     if kind is None:
         return None
+    if kind in ("line", "row") and given and _is_own_list(parts):
+        terms = [term for term in parts.terms if not _describes_list(term, parts)]
+        kind, parts.terms = "row" if terms != parts.terms else kind, terms
+        # "By vehicle" names a column, and no sender.
+        asked_for = set(map(fold, given))
+        parts.named = {role: one for role, one in parts.named.items() if not asked_for >= set(map(fold, one))}
     require_understood(parts, kind)
     record = names[kind]
     if kind == "row" and parts.noun:
@@ -120,6 +126,22 @@ def plan_request(
     )
     add_conditions(plan, parts, names, add_columns=not given)
     return plan
+
+
+def _is_own_list(parts: Parts) -> bool:
+    """ "Mileage lines" with columns that no invoice has are no invoice's lines."""
+    unknown = sum(not (meaning.role and meaning.exact) for meaning in map(meaning_of, parts.columns))
+    return unknown * 2 > len(parts.columns) and not any(kinds_in(phrase.text) for phrase in parts.records)
+
+
+def _describes_list(term: Term, parts: Parts) -> bool:
+    """Words that the columns repeat, and "of every return", say what is listed and rule nothing out."""
+    if term.strict or term.negated:
+        return False
+    if re.search(rf"{entry('of')} {entry('every')} $", parts.text[: term.start], re.IGNORECASE):
+        return True
+    stems = {key[:4] for name in parts.columns for key in keys_of(name)}
+    return all(key[:4] in stems for words in term.words for key in keys_of(words))
 
 
 def _asks_for_entries(parts: Parts) -> bool:

@@ -1,5 +1,6 @@
-"""Finds where each requested column is printed: by words, then by content and elimination."""
+"""Finds where each requested column is printed: by words, then by meaning, content and elimination."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from extraction.document.units import table_row_at
 from extraction.plan import Column
 from extraction.recipes.recipe import Origin, RecipeField
 from extraction.roles import LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of, tax_rate_in
+from extraction.rules.group_headings import GroupHeadings
 from extraction.rules.header_match import CONTAINED, SAME_MEANING, SAME_WORDS, likeness
 from extraction.rules.label_blocks import label_origin
 from extraction.rules.layouts import Layout, Origins, PrintedColumn, type_of_role
+from extraction.rules.meanings import Meanings
 from extraction.rules.statement_columns import words_in
 from extraction.vocabulary import keys_of, phrases
 
@@ -26,6 +29,8 @@ STAND_INS = {
 }
 # Values of the whole document that may change within it, as where a statement covers several accounts.
 _MAY_CHANGE = {"iban", "customer_number", "order_number"}
+# A description that quotes a header goes before all else.
+_QUOTED, _DESCRIBED = re.compile(r"""(?<!\w)["'„“‘]([^"'„“”‘’]{1,60})["'“”’]"""), SAME_WORDS + 2
 _CONTENT = {"mail": "@", "email": "@", "emailadresse": "@", "emailaddress": "@"}
 
 
@@ -57,10 +62,19 @@ class ColumnFinder:
     """The requested columns of one document. With `by_role`, a role goes before a header's words."""
 
     def __init__(
-        self, source: Source, lines: Sequence[Line], columns: Sequence[Column], *, by_role: bool
+        self,
+        source: Source,
+        lines: Sequence[Line],
+        columns: Sequence[Column],
+        *,
+        by_role: bool,
+        meanings: Meanings | None = None,
     ) -> None:
         self.source, self.lines, self.by_role = source, lines, by_role
         self.columns = [column for column in columns if column.type != "boolean"]
+        self.meanings = meanings or Meanings(None)
+        self.headings = GroupHeadings(source, lines)
+        self._named: dict[Layout, dict[str, ColumnSource]] = {}
         self._found: dict[Layout, dict[str, ColumnSource]] = {}
         self._labels: dict[str, list[tuple[int, str, str]]] = {}
 
@@ -75,12 +89,27 @@ class ColumnFinder:
     def sources(self, layout: Layout) -> dict[str, ColumnSource]:
         """By the name of the field. A column that is missing has no source in the layout."""
         if layout not in self._found:
-            found = self._by_words(layout)
-            for column in self.columns:
-                if field_name(column) not in found and (labelled := self._by_label(layout, column)):
-                    found[field_name(column)] = labelled
+            found = self.named_sources(layout)
             self._found[layout] = found | self._guesses(layout, found)
         return self._found[layout]
+
+    def named_sources(self, layout: Layout) -> dict[str, ColumnSource]:
+        """Without guesses."""
+        if layout not in self._named:
+            found = self._by_words(layout)
+            for column in self.columns:
+                if field_name(column) not in found and (
+                    labelled := self._by_label(layout, column) or self._by_heading(layout, column)
+                ):
+                    found[field_name(column)] = labelled
+            self._named[layout] = found
+        return self._named[layout]
+
+    def _by_heading(self, layout: Layout, column: Column) -> ColumnSource | None:
+        if self.by_role or column.per_document or asked_role(column.name):
+            return None
+        origin = self.headings.named(layout, column.name)
+        return ColumnSource("label", (origin,)) if origin else None
 
     def _by_words(self, layout: Layout) -> dict[str, ColumnSource]:
         """The best pairs first. A printed column serves one name, and so does a role."""
@@ -89,8 +118,11 @@ class ColumnFinder:
             role = asked_role(column.name)
             if has_role := self._has_role(layout, column, role):
                 pairs.append((self._role_rank(layout, column, role), column, None))
-            for printed in layout.columns:
+            quoted = _QUOTED.findall(column.description)
+            for printed in layout.with_parts:
                 score = likeness(column.name, printed.header)
+                if any(likeness(header, printed.header) >= SAME_WORDS for header in quoted):
+                    score = _DESCRIBED
                 if score >= (SAME_MEANING if column.per_document else CONTAINED) and (
                     has_role or not self._is_ruled_out(layout, role, printed)
                 ):
@@ -178,6 +210,9 @@ class ColumnFinder:
         free = [
             one for one in layout.columns if one.origin.cell and one.origin.cell not in used and one.filled
         ]
+        # Blocks side by side repeat the column that names their rows.
+        taken = [(one.header, one.texts) for one in layout.columns if one.origin.cell in used]
+        free = [one for one in free if (one.header, one.texts) not in taken]
         wanted = [
             column
             for column in self.columns
@@ -189,6 +224,11 @@ class ColumnFinder:
             and not self._label_places(column, None)
         ]
         pairs = _hinted(wanted, free)
+        names = [column for column in wanted if field_name(column) not in pairs]
+        left = [one for one in free if one not in pairs.values() and one.header]
+        pairs |= {
+            field_name(names[at]): one for at, one in self.meanings.clear_pairs(names, left, _fits).items()
+        }
         for kind in ("date", "number", "text"):
             names = [c for c in wanted if c.type == kind and field_name(c) not in pairs]
             left = [one for one in free if one not in pairs.values() and _may_hold(kind, one, names)]
@@ -203,31 +243,45 @@ class ColumnFinder:
         left = [one for one in free if one not in pairs.values() and len(one.filled) * 2 > len(one.texts)]
         # People ask for columns in the order in which they see them.
         if not self.by_role and len(names) == len(left) > 1 and len(names) < len(self.columns):
-            in_order = list(zip(names, left, strict=True))
-            if all(_may_hold(column.type, one, [column]) for column, one in in_order):
-                pairs |= {field_name(column): one for column, one in in_order}
+            order = self.meanings.best_order(names, left, _fits)
+            pairs |= dict(zip(map(field_name, names), order, strict=False))
         guesses = {
             name: ColumnSource("guess", _origins(layout, one), one.header) for name, one in pairs.items()
         }
         rest = [column for column in wanted if field_name(column) not in pairs and column.type == "text"]
-        if layout.group and len(rest) == 1:
-            guesses[field_name(rest[0])] = ColumnSource("guess", (layout.group,))
+        if len(rest) == 1:
+            heading = None if self.by_role else self.headings.likeliest(layout)
+            if origin := heading or layout.group:
+                guesses[field_name(rest[0])] = ColumnSource("guess", (origin,))
         return guesses
 
 
+def _fits(column: Column, printed: PrintedColumn) -> bool:
+    return _may_hold(column.type, printed, [column])
+
+
+def _hint(column: Column, printed: PrintedColumn) -> float:
+    """How much some of the words speak for a pair, or content that only one thing has."""
+    if mark := _CONTENT.get("".join(keys_of(column.name))):
+        return float(all(mark in text for text in printed.filled))
+    header, described = keys_of(printed.header), set(keys_of(column.description))
+    values = {key for text in printed.filled for key in keys_of(text)}
+    if len(values) > 1 and values <= described:
+        return 1
+    if score := likeness(column.name, printed.header):
+        return score
+    # A bare "Rate" is a price, unless it holds percentages or fractions.
+    if asked_role(column.name) == "vat_rate" and header == keys_of(column.name)[-1:]:
+        return 0.2 * all(one.percent or (abs(one.value) < 1 and not one.currency) for one in printed.found)
+    return 0.1 * (len("".join(header)) > 3 and described.issuperset(header))
+
+
 def _hinted(wanted: list[Column], free: list[PrintedColumn]) -> dict[str, PrintedColumn]:
-    """Pairs for which some of the words speak, or content that only one thing has."""
     scored = [
         (score, column, one)
         for column in wanted
         for one in free
-        for mark in [_CONTENT.get("".join(keys_of(column.name)))]
-        if (
-            score := float(all(mark in text for text in one.filled))
-            if mark
-            else likeness(column.name, one.header)
-        )
-        and _may_hold(column.type, one, [])
+        if (score := _hint(column, one)) and _may_hold(column.type, one, [])
     ]
     pairs: dict[str, PrintedColumn] = {}
     for _, column, one in sorted(scored, key=lambda entry: -entry[0]):

@@ -9,6 +9,7 @@ from extraction.document.cells import Source
 from extraction.document.lines import Line
 from extraction.document.periods import SHORT_DATE
 from extraction.plan import ColumnType
+from extraction.recipes.patterns import captured
 from extraction.recipes.recipe import Lines, Origin, Recipe, RecipeField, RecordKind
 from extraction.roles import DATES, NUMBERS
 from parsing.values.dates import parse_date
@@ -68,6 +69,28 @@ class PrintedColumn:
         )
         return sum(money) * 2 > len(self.found)
 
+    def parts(self) -> list["PrintedColumn"]:
+        """The fields of a column such as "Make / Model", if its cells are parted as its header is."""
+        for mark in "/,;":
+            labels = [label.strip() for label in self.header.split(mark)]
+            gap = " / " if mark == "/" else f"{mark} "
+            parted = sum(text.count(gap) == len(labels) - 1 for text in self.filled)
+            if len(labels) > 1 and all(labels) and parted * 2 > len(self.filled):
+                patterns = (rf"^(?:.*?{gap}){{{at}}}(.*?)" for at in range(len(labels)))
+                ends = [f"(?:{gap}|$)"] * (len(labels) - 1) + ["$"]
+                return [
+                    self._part(label, pattern + end)
+                    for label, pattern, end in zip(labels, patterns, ends, strict=True)
+                ]
+        return []
+
+    def _part(self, header: str, pattern: str) -> "PrintedColumn":
+        found = (
+            (start, captured(pattern, self.source.text[start:end]) or (0, 0)) for start, end in self.spans
+        )
+        spans = [(start + first, start + last) for start, (first, last) in found]
+        return PrintedColumn(self.source, header, self.origin.model_copy(update={"part": pattern}), spans)
+
     @cached_property
     def is_dated(self) -> bool:
         """ "10.05" alone is an amount; a day without a year has a second point, a slash or a month's name."""
@@ -97,6 +120,10 @@ class Layout:
     group: Origin | None = None
     # Roles that nothing but their position speaks for.
     guessed: frozenset[str] = frozenset()
+
+    @cached_property
+    def with_parts(self) -> list[PrintedColumn]:
+        return [*self.columns, *(part for column in self.columns for part in column.parts())]
 
 
 def type_of_role(role: str) -> ColumnType:

@@ -22,6 +22,8 @@ from extraction.rules.column_values import DocumentValues, document_role
 from extraction.rules.document_conditions import judge_document, other_kind, unlike_an_invoice
 from extraction.rules.items import LineItems
 from extraction.rules.layouts import GROUP
+from extraction.rules.meanings import GetEmbedder
+from extraction.rules.outdated import with_outdated
 from extraction.rules.record_search import RecordSearch
 from extraction.rules.record_values import record_cell
 from extraction.rules.section_rows import read_sections
@@ -30,8 +32,9 @@ from parsing.values.numbers import as_text
 from parsing.values.text_search import holds_term
 
 
-def read_document(doc: ParsedDocument, plan: Plan) -> Reading:
-    return _read(DocumentValues(Source(doc)), plan, kind_of(plan))
+def read_document(doc: ParsedDocument, plan: Plan, embedder: GetEmbedder | None = None) -> Reading:
+    """`embedder` is called only if a list's headers do not name all of the columns."""
+    return _read(DocumentValues(Source(doc)), plan, kind_of(plan), embedder)
 
 
 def read_invoice_xml(doc: ParsedDocument, plan: Plan) -> Reading | None:
@@ -53,7 +56,7 @@ def read_invoice_xml(doc: ParsedDocument, plan: Plan) -> Reading | None:
     return _read(values, plan, kind)
 
 
-def _read(values: DocumentValues, plan: Plan, kind: str) -> Reading:
+def _read(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbedder | None = None) -> Reading:
     doc = values.source.doc
     verdict, reason = judge_document(values, plan.document_conditions)
     if verdict != "no" and (other := other_kind(values, kind)):
@@ -67,7 +70,7 @@ def _read(values: DocumentValues, plan: Plan, kind: str) -> Reading:
     elif kind in DOCUMENT_KINDS:
         reading = _read_fields(values, plan)
     else:
-        reading = _read_rows(values, plan, kind)
+        reading = _read_rows(values, plan, kind, embedder)
     if verdict == "unknown" and reason and reading.records:
         reading.notes.append(reason)
         for record in reading.records:
@@ -100,12 +103,13 @@ def _read_fields(values: DocumentValues, plan: Plan) -> Reading:
     return reading
 
 
-def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
+def _read_rows(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbedder | None) -> Reading:
     invoice = values.head.invoice
     tested = [_tested_column(one) for condition in plan.row_conditions for one in condition.alternatives()]
     columns = list({field_name(column): column for column in (*filter(None, tested), *plan.columns)}.values())
     printed = Printed(values.source)
-    search = RecordSearch(printed, plan, columns, billed=values.head.kind in ("invoice", "credit_note"))
+    billed = values.head.kind in ("invoice", "credit_note")
+    search = RecordSearch(printed, plan, columns, billed=billed, embedder=embedder)
     found = search.items() if invoice and kind == "line" else search.find(kind)
     reading = Reading(method="table")
     records, side = found.records, None
@@ -135,7 +139,9 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str) -> Reading:
         for record in records
     ]
     if reading.method != "xml":
-        add_reports(reading, [check_records(printed, plan, rows)])
+        report = check_records(printed, plan, rows)
+        add_reports(reading, [report])
+        reading.notes = with_outdated(reading.notes, report, found.outdated, printed)
     for record, cells in zip(records, (row.cells for row in rows), strict=True):
         verdict = all_of(
             any_of(_judge_record(values, record, one, side) for one in condition.alternatives())

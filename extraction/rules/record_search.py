@@ -19,6 +19,8 @@ from extraction.rules.header_match import same_word
 from extraction.rules.items import ItemReader, LineItems
 from extraction.rules.label_blocks import label_blocks
 from extraction.rules.layouts import Layout, write_recipe
+from extraction.rules.meanings import GetEmbedder, Meanings
+from extraction.rules.outdated import Section, current_lists
 from extraction.rules.payslips import pay_layouts
 from extraction.rules.statements import statement_readings, without_repeats
 from extraction.rules.summary_rows import listed_rows
@@ -45,6 +47,8 @@ class Found:
     items: LineItems | None = None
     # A condition that the title of the records' table has settled, as in "all checks".
     topic: Condition | None = None
+    # The sections that were left out because their headings call them superseded.
+    outdated: Sequence[Section] = ()
 
     def guesses(self, columns: Sequence[Column]) -> list[str]:
         """The columns whose source neither words nor arithmetic bear out."""
@@ -61,13 +65,20 @@ class Found:
 class RecordSearch:
     """`columns` are the plan's and those that its conditions test. `billed` is true for an invoice."""
 
-    def __init__(self, printed: Printed, plan: Plan, columns: Sequence[Column], *, billed: bool) -> None:
+    def __init__(
+        self,
+        printed: Printed,
+        plan: Plan,
+        columns: Sequence[Column],
+        *,
+        billed: bool,
+        embedder: GetEmbedder | None = None,
+    ) -> None:
         source = self.source = printed.source
         self.printed, self.lines, self.plan, self.billed = printed, printed.all_lines, plan, billed
         self.grids = grids_of(source, self.lines)
-        self.by_role, self.by_header = (
-            ColumnFinder(source, self.lines, columns, by_role=b) for b in (True, False)
-        )
+        self.by_role = ColumnFinder(source, self.lines, columns, by_role=True)
+        self.by_header = ColumnFinder(source, self.lines, columns, by_role=False, meanings=Meanings(embedder))
         own = [column for column in plan.columns if not column.per_document] or plan.columns
         self.wanted = [column for column in own if column.type != "boolean"]
 
@@ -86,6 +97,9 @@ class RecordSearch:
             return self._listed([] if self.billed else self._likeliest())
         items = self.items()
         return items if items.records else self._listed(self._fitting(self._lists, wholly=self.billed), items)
+
+    def lists(self) -> list[Layout]:
+        return self._fitting(self._lists) or self._likeliest()
 
     def items(self) -> Found:
         items = ItemReader(self.printed, self.grids, self.by_role.fields).best()
@@ -121,8 +135,10 @@ class RecordSearch:
         )
 
     def _listed(self, layouts: list[Layout], otherwise: Found | None = None) -> Found:
+        layouts, outdated = current_lists(self.source, self.lines, layouts, self.plan)
         records = run_recipe(write_recipe(layouts, self.by_header.fields), self.source, self.lines)
-        return otherwise if otherwise and not records else Found(self.by_header, layouts, records)
+        found = Found(self.by_header, layouts, records, outdated=outdated)
+        return otherwise if otherwise and not records else found
 
     def _asks_for_items(self) -> bool:
         meanings = [meaning_of(column.name) for column in self.plan.columns]
@@ -138,7 +154,7 @@ class RecordSearch:
         return layouts + [one for one in label_blocks(self.source, self.lines) if len(one.lines) > 1]
 
     def _matched(self, layout: Layout, finder: ColumnFinder, *how: str) -> set[str]:
-        sources = finder.sources(layout)
+        sources = finder.sources(layout) if "guess" in how else finder.named_sources(layout)
         names = (field_name(column) for column in self.wanted)
         return {
             name for name in names if name in sources and sources[name].how in (how or ("header", "role"))

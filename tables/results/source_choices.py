@@ -42,6 +42,12 @@ class Sources:
         self.line = self.printed.line_at(row.record.start)
         self.layout = layout_key(self.line)
         starts = [record.start for record in row.document.records]
+        if self.line.header is not None:
+            # Headings and values to fill down also stand at the rows that a condition has dropped.
+            taken = {self.printed.line_at(start).index for start in starts}
+            starts += [
+                one.start for one in self.printed.lines if one.kind == "data" and one.index not in taken
+            ]
         self.records = layouts_of(self.printed, starts).get(self.layout, [])
 
     @property

@@ -27,6 +27,7 @@ from knowledge.scope import Scope
 from parsing.document import ParsedDocument
 from parsing.values.convention import infer_convention
 from providers.choice import has_model, model_errors_as_job_errors, model_for, no_model
+from providers.embeddings.choice import embedder_for
 from providers.types import Task
 from tables.queries.rows import currency_of
 from tables.results.table import DocumentOutcome, ResultTable
@@ -132,7 +133,8 @@ def _failed(run: Run, failed: Job, reason: str) -> None:
 def read_builtin(work: Work) -> None:
     if task := _task(work):
         definition, document = task
-        reading = read_in_parts(document, definition.plan, read_without_model)
+        reader = partial(read_without_model, embedder=partial(embedder_for, None, work=work))
+        reading = read_in_parts(document, definition.plan, reader)
         _store_reading(work, definition, with_parents(reading, document))
 
 

@@ -79,7 +79,7 @@ def test_a_chosen_source_holds_for_the_layout_and_follow_ups_and_can_be_taken_ba
     assert column(chat, "Depot")[0] == "South"
     said = [one["layouts"][0]["columns"]["Driver"] for one in chat.json()["documents"]]
     assert said == ["from the column “Relief” (chosen by hand)"] * 2 + ["from the column “Driver”"]
-    assert column(chat.ask("Only miles over 15"), "Driver") == [f"{name} jr." for name in CHOSEN]
+    assert column(chat.ask("Only rows with Miles over 15"), "Driver") == [f"{name} jr." for name in CHOSEN]
     choose(chat, "")
     assert column(chat, "Driver") == [f"{name} jr." for name in AS_READ]
 

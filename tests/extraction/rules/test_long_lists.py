@@ -1,0 +1,153 @@
+"""Lists of many pages and groups: headings, other words for the columns, totals and outdated sections."""
+
+import numpy as np
+import pytest
+
+from extraction.checks.verdict import verdict_of
+from extraction.plan import Column, Plan
+from extraction.planning.rule_planner import plan_request
+from extraction.rules.own_columns import typed_as_printed
+from extraction.rules.reader import read_document
+from tests.extraction.rules.documents import ask, codes, document, rows
+
+CROPS = "Crop;Weight"
+
+
+def read(doc, *columns, record="harvest", embedder=None):
+    columns = [Column(name=one) if isinstance(one, str) else one for one in columns]
+    return read_document(doc, Plan(unit="record", record=record, columns=columns), embedder)
+
+
+def number(name):
+    return Column(name=name, type="number")
+
+
+def test_a_heading_with_the_columns_name_holds_over_pages():
+    doc = document(
+        *("Farm report", "Field 12", [CROPS, "Oats;10.5", "Rye;11.5"], "Page 1", "\f"),
+        *("Farm report", [CROPS, "Maize;12.5"], "Field 14", [CROPS, "Oats;13.5"], "Page 2", "\f"),
+        *("Farm report", "Field 14 (continued)", [CROPS, "Rye;14.5"], "Page 3"),
+    )
+
+    reading = read(doc, "Field", "Crop", "Weight")
+
+    assert [row[0] for row in rows(reading)] == ["12", "12", "12", "14", "14"]
+    assert reading.records[2].cells["Field"].page == 1
+    assert "column_guessed" not in codes(reading)
+
+
+def seasons(second_total="450.5"):
+    def season(number, first, second, total):
+        table = [CROPS, f"Oats;{first}", f"Rye;{second}"]
+        return (
+            f"Week {number + 30}\tLate Harvest {number}",
+            table,
+            f"Totals (Late Harvest {number})",
+            [
+                "WEIGHT;AREA",
+                f"{total};7",
+            ],
+        )
+
+    return document(*season(1, "100.5", "200.0", "300.5"), "\f", *season(2, "150.5", "300.0", second_total))
+
+
+def test_the_heading_that_the_totals_repeat_is_the_guess_for_a_column_that_nothing_names():
+    reading = read(seasons(), "Campaign", "Crop", number("Weight"))
+
+    assert [row[0] for row in rows(reading)] == ["Late Harvest 1"] * 2 + ["Late Harvest 2"] * 2
+    assert codes(reading) == ["column_guessed"]
+
+
+def test_tables_of_totals_prove_their_groups_and_show_a_missing_row():
+    assert verdict_of(read(seasons(), "Crop", number("Weight"))).check == "proved"
+    assert "column_differs" in codes(read(seasons("999.5"), "Crop", number("Weight")))
+
+
+def test_a_page_number_is_no_guess_for_a_missing_column():
+    doc = document("Page 1 of 2", [CROPS, "Oats;1.5"], "\f", "Page 2 of 2", [CROPS, "Rye;2.5"])
+
+    assert codes(read(doc, "Crop", "Weight", "Farmer")) == ["column_not_found"]
+
+
+def test_a_cell_that_is_parted_like_its_header_gives_several_columns():
+    doc = document(["Plate;Make / Model", "A-1;Volvo / FH 16", "A-2;MAN / TGX 4/2", "A-3;Iveco"])
+
+    assert rows(read(doc, "Plate", "Model", "Make")) == [
+        ["A-1", "FH 16", "Volvo"],
+        ["A-2", "TGX 4/2", "MAN"],
+        ["A-3", None, "Iveco"],
+    ]
+
+
+STAFF = document(["Badge;Standort;Beruf;Status", "7;Kiel;Koch;open", "8;Bonn;Maler;closed"])
+
+
+class Dictionary:
+    """An embedding model that knows two translations."""
+
+    def embed(self, texts, *, query=False):
+        groups = [("Town", "Standort"), ("Job", "Beruf")]
+        return np.array([[float(text in group) for group in groups] for text in texts])
+
+
+def test_an_embedding_model_finds_headers_in_other_words_and_is_not_loaded_without_need():
+    reading = read(STAFF, "Badge", "Job", "Town", embedder=Dictionary)
+
+    assert rows(reading)[0] == ["7", "Koch", "Kiel"]
+    assert codes(reading) == ["column_guessed"] * 2
+    assert rows(read(STAFF, "Badge", "Beruf", embedder=pytest.fail))[0] == ["7", "Koch"]
+
+
+def test_a_description_finds_its_column_by_a_quoted_header_or_by_its_values():
+    place = Column(name="place", description="The column 'Standort'.")
+    phase = Column(name="phase", description="One of: open, closed, lost.")
+
+    reading = read(STAFF, "Badge", phase, place)
+
+    assert rows(reading)[1] == ["8", "closed", "Bonn"]
+    assert [note.params["column"] for note in reading.notes] == ["phase"]
+
+
+def with_old_section(*closing):
+    return document(
+        *("Current figures", [CROPS, "Oats;100.5", "Rye;200.0", *closing]),
+        *("Superseded figures", [CROPS, "Oats;90.5"], "\f", [CROPS, "Rye;190.5"]),
+    )
+
+
+def test_a_superseded_section_is_left_out_over_pages_and_that_is_said():
+    reading = read(with_old_section(), "Crop", number("Weight"))
+
+    assert rows(reading) == [["Oats", "100.5"], ["Rye", "200.0"]]
+    assert (codes(reading), verdict_of(reading).check) == (["section_left_out"], "review")
+    assert reading.notes[0].params == {"line": "Superseded figures", "count": "2"}
+
+
+def test_a_total_bears_out_that_a_superseded_section_does_not_count():
+    reading = read(with_old_section("Total;300.5"), "Crop", number("Weight"))
+
+    assert codes(reading) == ["section_not_counted"]
+
+
+def test_outdated_rows_stay_if_they_are_asked_for_or_there_are_no_others():
+    assert len(read(with_old_section(), "Crop", "Weight", record="current and superseded crops").records) == 4
+    assert len(read(document("Archived harvest", [CROPS, "Oats;1", "Rye;2"]), "Crop", "Weight").records) == 2
+
+
+@pytest.mark.parametrize(
+    "request_", ["All harvest lines, by field and crop", "All crop lines of every report"]
+)
+def test_words_that_describe_a_list_rule_no_row_out(request_):
+    doc = document(["Field;Crop;Harvest weight", "1;Oats;1.5", "2;Rye;2.5"])
+
+    reading = ask(doc, request_, "Field,Crop,Harvest weight")
+
+    assert [record.match for record in reading.records] == ["yes", "yes"]
+
+
+def test_unknown_columns_get_the_types_that_the_list_prints():
+    doc = document(["Code;Total yield;Graded;Sown;Surcharge", "007;1,200.5;900.5;03/14/2025;Y"])
+    plan = plan_request("All rows", columns=["Code", "Total yield", "Good yield", "Sown", "Surcharge"])
+
+    assert [one.type for one in typed_as_printed([doc], plan)] == ["text", "number", "number", "date", "text"]
