@@ -15,12 +15,11 @@ REQUEST = "All line items about monitors on the 2025 invoices from Acme"
 
 
 def take(page: Any, name: str, height: int = WINDOW["height"]) -> None:
+    page.set_viewport_size(WINDOW | {"height": height})
     page.mouse.move(0, 0)
-    page.wait_for_function("[...document.images].every((image) => image.complete)")
+    page.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
     shot = Image.open(io.BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
-    # A palette makes the file a third of the size.
-    small = shot.crop((0, 0, shot.width, height)).quantize(256, Image.Quantize.FASTOCTREE)
-    small.save(PICTURES / f"{name}.png", optimize=True)
+    shot.quantize(256, Image.Quantize.FASTOCTREE).save(PICTURES / f"{name}.png", optimize=True)
 
 
 def tutorial(page: Any) -> None:
@@ -28,12 +27,10 @@ def tutorial(page: Any) -> None:
     take(page, "start")
     ask(page, REQUEST)
     wait_for_answer(page)
-    page.reload()
-    page.locator(".turn").evaluate("turn => turn.scrollIntoView()")
-    take(page, "table")
-    page.locator("[role=grid] tbody tr").first.locator("td.number").last.click()
+    take(page, "table", 1100)
+    page.locator("[role=grid] tbody tr").nth(1).locator("td.number").last.click()
     page.wait_for_selector("#panel-body img")
-    take(page, "result")
+    take(page, "result", 1000)
 
 
 def user(page: Any) -> None:
