@@ -8,7 +8,7 @@ from extraction.document.e_invoice import LocatedInvoice, locate_invoice
 from extraction.document.fields import identifier, labelled
 from extraction.document.own_date import day_of_delivery, own_date
 from extraction.document.parties import find_seller
-from extraction.document.titles import Title, find_titles, in_booking, main_title
+from extraction.document.titles import Title, find_titles, in_record, main_title
 from extraction.kinds import BILLS, kind_of_label
 from extraction.records import Cell, Identity
 from extraction.vocabulary import phrases
@@ -87,8 +87,8 @@ class Head:
 
     @cached_property
     def _labelled_kind(self) -> str | None:
-        # A booking's text quotes the invoice that it pays.
-        own = (cell for cell in self._labelled_numbers if not in_booking(self.source, cell.start or 0))
+        # A row quotes the invoice that it pays, or the credit note that it deducts.
+        own = (cell for cell in self._labelled_numbers if not in_record(self.source, cell.start or 0))
         kinds = (kind_of_label(cell.header or "") for cell in own)
         return next((kind for kind in kinds if kind in BILLS), None)
 

@@ -93,17 +93,20 @@ def main_title(titles: list[Title], *, has_invoice_number: bool) -> Title | None
     return next(iter(usual), None)
 
 
-def in_booking(source: Source, offset: int) -> bool:
-    """Whether a place lies in a table's row that begins with a date and has an amount."""
-    place = table_row_at(source.doc, offset)
-    cells = [cell.text for cell in place[1].cells] if place else [""]
+def in_record(source: Source, offset: int) -> bool:
+    """Whether a place lies in a booking or an item: a row with an amount, and a date or a description."""
+    if not (place := table_row_at(source.doc, offset)):
+        return False
+    table, row = place
+    cells = [cell.text for cell in row.cells]
     is_dated = SHORT_DATE.fullmatch(cells[0]) or parse_date(cells[0], source.convention)
-    return bool(is_dated) and any(map(is_amount, cells[1:]))
+    is_item = row.kind == "data" and "description" in map(role_of, table.header)
+    return bool(is_dated or is_item) and any(map(is_amount, cells[1:]))
 
 
 def _names_records(source: Source, line: int, segment: Span) -> bool:
     """Whether words name a row, or head a column of amounts, and so are no title of the document."""
-    if in_booking(source, segment[0]):
+    if in_record(source, segment[0]):
         return True
     if classify(source.text[slice(*segment)])[0] in SUMS:
         return False

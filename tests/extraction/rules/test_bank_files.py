@@ -125,6 +125,11 @@ def test_camt_splits_batches_and_leaves_out_what_is_pending(tmp_path, old_versio
     assert check_of(table) == "proved"
 
 
+def test_a_description_has_the_party_and_the_purpose(tmp_path):
+    table = table_of(tmp_path, camt(account(RENT, OPBD="900", CLBD="100")), "Description,Amount")
+    assert values_of(table, "bank") == [["Kranz KG Miete", "-800.00"]]
+
+
 def test_each_account_keeps_its_currency_and_number(tmp_path):
     francs = entry("5.5", payment("Dbtr", "Zingg", "Zins"), currency="CHF")
     text = camt(
