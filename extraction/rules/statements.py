@@ -46,17 +46,21 @@ def statement_readings(
         yield in_tables + in_text
         if in_text and in_tables:
             yield in_tables
+        # A transfer's purpose may be "Übertrag" or "Saldo", which only the balances can tell.
+        literal = [layout for ledger in ledgers for layout in _of_table(ledger, signs, all_dated=True)]
+        if sum(len(one.lines) for one in literal) > sum(len(one.lines) for one in in_tables):
+            yield literal + in_text
         # One table may list what the others hold already, or what is not booked yet.
         for left_out in tables if 1 < len(tables) <= _MOST_TABLES and len(lines) <= _MOST_LINES else ():
             yield [layout for layout in in_tables + in_text if layout not in left_out]
 
 
-def _of_table(ledger: Ledger, signs: Signs) -> list[Layout]:
+def _of_table(ledger: Ledger, signs: Signs, *, all_dated: bool = False) -> list[Layout]:
     grid = ledger.grid
     titles = words_in(grid.titles[0].text) if grid.titles else set()
     if "pending" in titles or ("balance" in titles and not ledger.texts):
         return []
-    rows = list(_entries(ledger))
+    rows = list(_entries(ledger, all_dated=all_dated))
     roles: dict[str, Origins] = {"date": _date(ledger, rows)}
     if ledger.value_date:
         roles["value_date"] = (ledger.value_date.origin,)
@@ -76,22 +80,24 @@ def _date(ledger: Ledger, rows: list[Line]) -> Origins:
     return origin, Origin(where="above", lines=at_lines(grid.lines), cell=origin.cell)
 
 
-def _entries(ledger: Ledger) -> Iterator[Line]:
+def _entries(ledger: Ledger, *, all_dated: bool) -> Iterator[Line]:
     """A row without a date is of the day above it. After a sum, there is no such day."""
     grid, has_day = ledger.grid, True
     for line in grid.lines:
         dated = date_end(grid.source, *line.cells[(ledger.date.origin.cell or 1) - 1]) is not None
         has_day = dated or (has_day and not (line.kind == "total" and line is not grid.lines[0]))
-        if has_day and _is_entry(ledger, line, dated=dated):
+        if has_day and _is_entry(ledger, line, dated=dated, any_text=all_dated and dated):
             yield line
 
 
-def _is_entry(ledger: Ledger, line: Line, *, dated: bool) -> bool:
+def _is_entry(ledger: Ledger, line: Line, *, dated: bool, any_text: bool) -> bool:
     grid = ledger.grid
     if not any(re.search(r"\d", grid.text(line, column)) for column in ledger.amounts):
         return False
     if not dated and line.kind != "data":
         return False
+    if any_text and line.kind == "data":
+        return True
     words = " ".join(grid.text(line, column) for column in (ledger.date, *ledger.texts))
     return not _names_balance(words, dated=dated or ledger.is_dated_once)
 
