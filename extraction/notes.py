@@ -30,6 +30,7 @@ NOTES = {
     "column_guessed": gettext_noop(
         "No header names “%(column)s”, so its values were taken from the likeliest column. Check them."
     ),
+    "few_columns": gettext_noop("Most columns are empty, so these may not be the rows that were asked for."),
     "section_left_out": gettext_noop(
         "The rows under “%(line)s” (%(count)s) were left out as no longer current. Name them to get them."
     ),

@@ -31,6 +31,7 @@ STAND_INS = {
 _MAY_CHANGE = {"iban", "customer_number", "order_number"}
 # A description that quotes a header goes before all else.
 _QUOTED, _DESCRIBED = re.compile(r"""(?<!\w)["'„“‘]([^"'„“”‘’]{1,60})["'“”’]"""), SAME_WORDS + 2
+_NUMBERING = ("number", "position")
 _CONTENT = {"mail": "@", "email": "@", "emailadresse": "@", "emailaddress": "@"}
 
 
@@ -229,6 +230,8 @@ class ColumnFinder:
         pairs |= {
             field_name(names[at]): one for at, one in self.meanings.clear_pairs(names, left, _fits).items()
         }
+        heading = None if self.by_role or len(pairs) == len(wanted) else self.headings.likeliest(layout)
+        free = [one for one in free if one in pairs.values() or not _is_incidental(one, wanted, heading)]
         for kind in ("date", "number", "text"):
             names = [c for c in wanted if c.type == kind and field_name(c) not in pairs]
             left = [one for one in free if one not in pairs.values() and _may_hold(kind, one, names)]
@@ -241,6 +244,8 @@ class ColumnFinder:
                 pairs[field_name(names[0])] = left[0]
         names = [column for column in wanted if field_name(column) not in pairs]
         left = [one for one in free if one not in pairs.values() and len(one.filled) * 2 > len(one.texts)]
+        if heading and len(names) == len(left) + 1:
+            left.insert(0, heading)
         # People ask for columns in the order in which they see them.
         if not self.by_role and len(names) == len(left) > 1 and len(names) < len(self.columns):
             order = self.meanings.best_order(names, left, _fits)
@@ -249,11 +254,17 @@ class ColumnFinder:
             name: ColumnSource("guess", _origins(layout, one), one.header) for name, one in pairs.items()
         }
         rest = [column for column in wanted if field_name(column) not in pairs and column.type == "text"]
-        if len(rest) == 1:
-            heading = None if self.by_role else self.headings.likeliest(layout)
-            if origin := heading or layout.group:
-                guesses[field_name(rest[0])] = ColumnSource("guess", (origin,))
+        if len(rest) == 1 and (heading or layout.group):
+            origin = heading.origin if heading else layout.group
+            guesses[field_name(rest[0])] = ColumnSource("guess", (origin,) if origin else ())
         return guesses
+
+
+def _is_incidental(printed: PrintedColumn, wanted: list[Column], heading: PrintedColumn | None) -> bool:
+    """Elimination takes neither the rows' numbering, nor a mark such as Y or N where there is a heading."""
+    if meaning_of(printed.header).role in _NUMBERING and printed.filled[0].strip("0.") == "1":
+        return not any(meaning_of(column.name).role in _NUMBERING for column in wanted)
+    return heading is not None and all(len(text) == 1 and text.isalpha() for text in printed.filled)
 
 
 def _fits(column: Column, printed: PrintedColumn) -> bool:

@@ -9,7 +9,7 @@ from extraction.recipes.headings import Heading, headings_above
 from extraction.recipes.recipe import Origin
 from extraction.roles import role_of
 from extraction.rules.header_match import SAME_MEANING, likeness
-from extraction.rules.layouts import Layout
+from extraction.rules.layouts import Layout, PrintedColumn
 from extraction.vocabulary import keys_of
 from parsing.values.totals import mentions_total
 
@@ -22,6 +22,7 @@ class GroupHeadings:
     def __init__(self, source: Source, lines: Sequence[Line]) -> None:
         self.source, self.lines = source, lines
         self._headings: dict[tuple[str, ...], list[Heading]] = {}
+        self._likeliest: dict[tuple[str, ...] | None, PrintedColumn | None] = {}
         self._origins: dict[tuple[int, bool], Origin] = {}
 
     @cached_property
@@ -34,7 +35,7 @@ class GroupHeadings:
 
     @cached_property
     def _totals(self) -> str:
-        named = (line for line in self.lines if line.kind in ("text", "total") and mentions_total(line.text))
+        named = (line for line in self.lines if line.kind != "header" and mentions_total(line.text[:80]))
         return "\n".join(f" {' '.join(keys_of(line.text))} " for line in named)
 
     def _of(self, layout: Layout) -> list[Heading]:
@@ -57,9 +58,16 @@ class GroupHeadings:
         named = (one for one in self._of(layout) if likeness(name, one.words) >= SAME_MEANING)
         return self._origin(heading, without_words=True) if (heading := next(named, None)) else None
 
-    def likeliest(self, layout: Layout) -> Origin | None:
+    def likeliest(self, layout: Layout) -> PrintedColumn | None:
         """A heading that changes, and that the groups' totals repeat or that stands right over their rows."""
-        changing = [one for one in self._of(layout) if len(set(one.texts)) > 1]
+        header = layout.lines[0].header
+        if header not in self._likeliest:
+            self._likeliest[header] = self._choose(
+                [one for one in self._of(layout) if len(set(one.texts)) > 1]
+            )
+        return self._likeliest[header]
+
+    def _choose(self, changing: list[Heading]) -> PrintedColumn | None:
         totalled = (
             one
             for one in changing
@@ -70,5 +78,9 @@ class GroupHeadings:
         # A title that comes again, such as "Continuation", tells no groups apart.
         titles = (one for one in changing if not one.words and len(set(one.texts)) == len(one.texts))
         heading = next(totalled, None) or next(within, None) or next(titles, None)
+        if heading is None:
+            return None
         # One word before a number is its label, and several are a name.
-        return heading and self._origin(heading, without_words=len(heading.words.split()) == 1)
+        origin = self._origin(heading, without_words=len(heading.words.split()) == 1)
+        spans = [(line.start, line.end) for line in heading.lines[:_SAMPLE]]
+        return PrintedColumn(self.source, heading.words, origin, spans)

@@ -77,6 +77,8 @@ def _read(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbedder |
             record.match = "uncertain"
     if reading.records and kind != "section":
         reading.notes += _missing_columns(plan, reading.records)
+    if reading.records and kind in ("row", "section") and _lacks_most_columns(plan, reading.records):
+        reading.notes.append(Note(code="few_columns"))
     if verdict != "no":
         reading.notes += _xml_notes(values)
     if kind == "section":
@@ -201,12 +203,20 @@ def _judge_record(
     return judge(condition, " | ".join(words))
 
 
-def _missing_columns(plan: Plan, records: list[Record]) -> list[Note]:
-    names = [
+def _empty_columns(plan: Plan, records: list[Record]) -> list[str]:
+    return [
         column.name
         for column in plan.columns
         if all(record.cells[column.name].basis == "empty" for record in records)
     ]
+
+
+def _lacks_most_columns(plan: Plan, records: list[Record]) -> bool:
+    return len(_empty_columns(plan, records)) * 2 > len(plan.columns)
+
+
+def _missing_columns(plan: Plan, records: list[Record]) -> list[Note]:
+    names = _empty_columns(plan, records)
     return [Note(code="column_not_found", params={"columns": ", ".join(names)})] if names else []
 
 

@@ -64,6 +64,20 @@ def test_tables_of_totals_prove_their_groups_and_show_a_missing_row():
     assert "column_differs" in codes(read(seasons("999.5"), "Crop", number("Weight")))
 
 
+def test_a_heading_is_a_likelier_guess_than_the_rows_numbering_or_a_mark():
+    def plot(number, crop):
+        return f"Plot {number}", [
+            "No.;Frucht;Weight;Dry",
+            f"1;{crop};1.5;Y",
+            "2;Rye;2.5;N",
+            f"Plot {number} total;;4.0;",
+        ]
+
+    reading = read(document(*plot(12, "Oats"), *plot(14, "Maize")), "Field", "Crop", number("Weight"))
+
+    assert rows(reading)[::2] == [["12", "Oats", "1.5"], ["14", "Maize", "1.5"]]
+
+
 def test_a_page_number_is_no_guess_for_a_missing_column():
     doc = document("Page 1 of 2", [CROPS, "Oats;1.5"], "\f", "Page 2 of 2", [CROPS, "Rye;2.5"])
 
@@ -151,3 +165,12 @@ def test_unknown_columns_get_the_types_that_the_list_prints():
     plan = plan_request("All rows", columns=["Code", "Total yield", "Good yield", "Sown", "Surcharge"])
 
     assert [one.type for one in typed_as_printed([doc], plan)] == ["text", "number", "number", "date", "text"]
+
+
+def test_rows_that_lack_most_columns_are_to_review():
+    doc = document("# 1 Filing", "Account 17, filed on time.", "# 2 Payment", "Paid by cheque.")
+
+    reading = read(doc, "Section", "Field", "Entry", record="section")
+
+    assert reading.records
+    assert verdict_of(reading).check == "review"
