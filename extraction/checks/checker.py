@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from extraction.checks.balances import check_balances
 from extraction.checks.columns import check_columns
 from extraction.checks.counts import check_counts, check_positions
-from extraction.checks.coverage import check_left_overs, check_likely_rows, is_full_row, left_over_lines
+from extraction.checks.coverage import (
+    check_closing_rows,
+    check_left_overs,
+    check_likely_rows,
+    is_full_row,
+    left_over_lines,
+)
 from extraction.checks.dates import check_years
 from extraction.checks.evidence import check_places, check_values
 from extraction.checks.group_sums import check_group_sums, check_rival_tables
@@ -63,6 +69,8 @@ def _check_rows(subject: Subject) -> None:
     check_places(subject)
     check_years(subject)
     check_columns(subject)
+    if kind_of(subject.plan) != "line" and not subject.is_dated:
+        check_closing_rows(subject)
     if not subject.report.complete:
         check_likely_rows(subject)
     elif kind_of(subject.plan) != "line":

@@ -14,6 +14,7 @@ from extraction.document.pay import is_pay_sum
 from extraction.kinds import kind_of
 from extraction.roles import LINE_AMOUNTS, MONEY, role_of
 from extraction.vocabulary import keys_of
+from parsing.values.totals import mentions_total
 
 _BULLET = re.compile(r"\s*(?:[-*•–·]|\d{1,3}[.)])\s")
 _PROSE_WORDS = 5
@@ -137,6 +138,15 @@ def check_left_overs(subject: Subject, lines: Sequence[Line]) -> None:
         subject.report.left_over = [(line.start, line.end) for line in lines]
         place = subject.report.left_over[0]
         subject.problem("left_over", place, count=len(lines), line=printed.excerpt(*place))
+
+
+def check_closing_rows(subject: Subject) -> None:
+    """Rows below a total count as part of it. One that names no sum or charge may be a record instead."""
+    printed, headers = subject.printed, {line.header for line in subject.own_lines}
+    for line in subject.other_lines:
+        if line.kind == "total" and line.header in headers and line.start not in subject.other_lists:
+            label = " ".join(WORD.findall(line.text))
+            subject.inconclusive |= bool(label) and not classify(label)[0] and not mentions_total(label)
 
 
 def _is_adjustment(printed: Printed, line: Line) -> bool:

@@ -81,11 +81,19 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
     if len(missed) < sum(series.is_amount for series in columns):
         missed = [one for one in missed if one.asked and all(cell.basis != "derived" for cell in one.cells)]
     for series in missed[:1]:
+        sums = group_sums(subject, series)
+        # A list that agrees with its own total need not agree with those of other columns and tables.
+        if kind_of(subject.plan) != "line" and any(
+            one.stop - one.first == len(subject.records)
+            and one.figure.line.kind == "total"
+            and one.signed
+            and one.figure.line.header == subject.own_lines[-1].header
+            for one in sums
+        ):
+            return False
         # The other totals in a group's line are that group's too.
-        lines = {
-            one.figure.line.start for one in group_sums(subject, series) if one.figure.line.kind == "data"
-        }
-        grouped = {one.figure.span for one in group_sums(subject, series)}
+        lines = {one.figure.line.start for one in sums if one.figure.line.kind == "data"}
+        grouped = {one.figure.span for one in sums}
         grouped |= {_place(one) for one in targets if printed.line_at(one.number.start).start in lines}
         plain = [one for one in targets if classify(one.label)[2] <= 1 or is_total(one.label)]
         # A table of key figures over the rows holds many sums of other things.

@@ -10,11 +10,25 @@ from extraction.roles import meaning_of
 from extraction.rules.column_roles import ColumnRoles
 from extraction.rules.grids import Grid
 from extraction.rules.layouts import Layout, PrintedColumn
+from parsing.values.totals import is_tax
 
 
 def pay_layouts(grids: Sequence[Grid], plan: Plan) -> list[Layout]:
     wanted = sides_asked(plan)
-    return [layout for grid in grids for side, layout in _sides(grid) if side in wanted] if wanted else []
+    found = [(grid, one) for grid in grids for side, one in _sides(grid) if side in wanted] if wanted else []
+    # The employer's own costs are no part of the pay, and a summary repeats the other tables.
+    found = [(grid, one) for grid, one in found if "aside" not in pay_words(_title(grid))] or found
+    if _names_tax(plan.record):
+        found = [(grid, one) for grid, one in found if _names_tax(_title(grid))] or found
+    return [layout for _, layout in found]
+
+
+def _title(grid: Grid) -> str:
+    return " ".join([*(line.text for line in grid.titles[:1]), grid.columns[0].header])
+
+
+def _names_tax(text: str) -> bool:
+    return any(map(is_tax, text.split()))
 
 
 def _side(*labels: str) -> str | None:

@@ -38,7 +38,7 @@ def row_kinds(
     )
     kinds: list[RowKind] = []
     sums = Counter() if sums is None else sums
-    after_total, since = False, 0
+    after_total, is_priced, since = False, False, 0
     for index, (cells, count, label) in enumerate(zip(rows, counts, labels, strict=True)):
         amounts = {column: value for column, cell in enumerate(cells) if cell and (value := cents(cell))}
         last = max(amounts, default=-1)
@@ -71,7 +71,9 @@ def row_kinds(
         if kind == "data":
             sums.update(amounts)
         if kind != "header":
-            after_total = kind == "total"
+            # A total of hours or weights leaves the list of amounts open.
+            after_total = kind == "total" and (after_total or not is_priced or any(map(is_amount, cells)))
+            is_priced = is_priced or any(map(is_amount, cells))
         if kind in ("total", "header") or totals.opens_with_total(label):
             since = index + 1
         kinds.append(kind)

@@ -123,3 +123,14 @@ def test_a_supplied_year_is_unlikely_only_half_a_year_after_the_last_printed_dat
     start = source.text.index("12/09")
     record.cells["Date"] = source.printed("2024-12-09", start, start + 5)
     assert problems(check(source, [record], "Date,Item,Amount", "transaction")) == expected
+
+
+@pytest.mark.parametrize(("closing", "proved"), [([], True), (["=Bonus;0.00"], False)])
+def test_a_row_among_the_totals_that_names_no_sum_keeps_a_list_from_being_proved(closing, proved):
+    source = source_of(["Item;Amount", "Regular;800.00", "Night;90.00", *closing, "=Total;890.00"])
+    assert check(source, table_records(source), "Item,Amount", "earnings").proved is proved
+
+
+def test_a_count_is_not_compared_with_the_total_of_another_column():
+    source = source_of(["Policy;Total claims;Incurred", "A;1;500.00", "B;9;700.00", "=Total;10;1,200.00"])
+    assert problems(check(source, table_records(source), "Policy,Total claims", "policies")) == []

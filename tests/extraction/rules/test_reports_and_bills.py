@@ -6,6 +6,7 @@ from extraction.checks.verdict import verdict_of
 from extraction.planning.rule_planner import plan_request
 from parsing.formats.pdf.fragments import with_ligatures_joined
 from parsing.layout.geometry import Token
+from parsing.layout.kinds import row_kinds
 from tests.extraction.rules.documents import ask, codes, document, rows
 
 
@@ -140,3 +141,32 @@ def test_a_ligature_that_is_drawn_last_joins_only_the_letters_that_it_touches():
     places = [("Con", 0, 18), ("rm", 24, 36), ("the", 39, 54), ("le", 63, 72), ("fi", 18, 24), ("fi", 57, 63)]
     tokens = [Token(text, left, 0, right, 10, False, 1, None) for text, left, right in places]
     assert [token.text for token in with_ligatures_joined(tokens)] == ["Confirm", "the", "file"]
+
+
+def test_a_total_of_hours_does_not_turn_the_earnings_below_it_into_totals():
+    table = [
+        ["Regular", "$20.00", "40.0", "$800.00", "$4,000.00"],
+        ["Total hours worked", "", "40.0", "", ""],
+        ["Holidays", "", "", "", "$160.00"],
+        ["Bonus", "", "", "$0.00", "$300.00"],
+        ["Gross earnings", "", "", "$800.00", "$4,460.00"],
+    ]
+    kinds = row_kinds(["Description", "Rate", "Hours", "Current", "Year to date"], table)
+    assert kinds == ["data", "total", "data", "data", "total"]
+
+
+def test_a_pay_stubs_deductions_are_neither_the_employers_taxes_nor_its_summary():
+    doc = document(
+        "Earnings statement",
+        "Taxes withheld",
+        ["Description;Current", "Income tax;90.00", "Medicare;10.00"],
+        "Employer taxes",
+        ["Description;Current", "Medicare;10.00", "Unemployment;4.00"],
+        "Other deductions",
+        ["Description;Current", "Dental;5.00"],
+        "Summary",
+        ["Description;Current", "Gross pay;900.00", "Insurance;5.00", "Net pay;795.00"],
+    )
+    taxes = [["Income tax", "90.00"], ["Medicare", "10.00"]]
+    assert rows(ask(doc, "All deductions", "Description,Amount")) == [*taxes, ["Dental", "5.00"]]
+    assert rows(ask(doc, "All withheld taxes", "Description,Amount")) == taxes
