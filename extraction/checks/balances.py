@@ -166,6 +166,9 @@ def _check_running(subject: Subject, series: Series, balances: list[Balance]) ->
     forwards = [(i + 1, j + 1, new - old == sums[j + 1] - sums[i + 1]) for (i, old), (j, new) in pairs]
     backwards = [(i, j, new - old == sums[j] - sums[i]) for (i, new), (j, old) in pairs]
     steps = max(forwards, backwards, key=lambda steps: sum(holds for _, _, holds in steps))
+    # In a list of accounts, each row has a balance of its own.
+    if not subject.is_dated and not series.asked and not any(holds for _, _, holds in steps):
+        return False
     # Another account begins where a balance is printed between two rows.
     broken = [
         (first, j)

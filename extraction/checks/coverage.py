@@ -142,7 +142,7 @@ def check_left_overs(subject: Subject, lines: Sequence[Line]) -> None:
 
 def check_closing_rows(subject: Subject) -> None:
     """Rows below a total count as part of it. One that names no sum or charge may be a record instead."""
-    printed, headers = subject.printed, {line.header for line in subject.own_lines}
+    headers = {line.header for line in subject.own_lines}
     for line in subject.other_lines:
         if line.kind == "total" and line.header in headers and line.start not in subject.other_lists:
             label = " ".join(WORD.findall(line.text))

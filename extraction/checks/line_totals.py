@@ -80,6 +80,7 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
     # Where the printed amounts agree, those that were worked out from them need no total of their own.
     if len(missed) < sum(series.is_amount for series in columns):
         missed = [one for one in missed if one.asked and all(cell.basis != "derived" for cell in one.cells)]
+    missed = [one for one in missed if one.asked or any(one.values)]
     for series in missed[:1]:
         sums = group_sums(subject, series)
         # A list that agrees with its own total need not agree with those of other columns and tables.

@@ -170,3 +170,9 @@ def test_a_pay_stubs_deductions_are_neither_the_employers_taxes_nor_its_summary(
     taxes = [["Income tax", "90.00"], ["Medicare", "10.00"]]
     assert rows(ask(doc, "All deductions", "Description,Amount")) == [*taxes, ["Dental", "5.00"]]
     assert rows(ask(doc, "All withheld taxes", "Description,Amount")) == taxes
+
+
+def test_the_balances_of_several_accounts_are_no_running_balance():
+    table = ["Account;Fee;Balance", "Savings;1.00;900.00", "Brokerage;2.00;5,000.00", "Cash;3.00;70.00"]
+    reading = ask(document(table), "All accounts", "Account,Balance")
+    assert (len(reading.records), codes(reading)) == (3, [])
