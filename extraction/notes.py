@@ -94,6 +94,7 @@ NOTES = {
     ),
     "column_unread": gettext_noop("The document prints “%(column)s”, but no value was read for it."),
     "odd_values": gettext_noop("“%(column)s” holds values that seem to belong elsewhere: %(values)s."),
+    "value_goes_on": gettext_noop("A value of “%(column)s” may go on in the line “%(line)s”."),
     "payment_differs": gettext_noop("“%(column)s” does not fit the printed payment of %(printed)s."),
     "read_twice": gettext_noop("“%(line)s” gave more than one row."),
     "foreign_value": gettext_noop("The row for “%(line)s” has a value that is printed in another row."),

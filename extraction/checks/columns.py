@@ -9,6 +9,7 @@ from extraction.checks.verdict import named
 from extraction.document.cells import Span
 from extraction.document.fields import label_spans
 from extraction.plan import Column
+from extraction.records import Cell
 from extraction.roles import names_identifier
 from extraction.vocabulary import keys_of
 
@@ -25,6 +26,8 @@ def check_columns(subject: Subject) -> None:
         if not texts and not any(cell.redacted for cell in cells):
             if place := next(_unread_labels(subject, column), None):
                 subject.problem("column_unread", place, column=column.name)
+        elif names_identifier(column.name) and (cut := _cut_short(subject, cells)):
+            subject.problem("value_goes_on", cut, column=column.name, line=subject.printed.excerpt(*cut))
         elif column.type == "text" and (odd := _labels(subject, texts) or _no_identifiers(column, texts)):
             values = named(texts[index] for index in odd)
             subject.problem("odd_values", subject.span(odd[0]), odd, column=column.name, values=values)
@@ -47,6 +50,18 @@ def _unread_labels(subject: Subject, column: Column) -> Iterator[Span]:
             cells = printed.line_at(place[0]).cells
             if any(keys_of(printed.text[start:end]) in names for start, end in cells):
                 yield place
+
+
+def _cut_short(subject: Subject, cells: list[Cell]) -> Span | None:
+    """A bare run of digits right under a line of labelled values is the rest of one of them."""
+    printed = subject.printed
+    for start in sorted({cell.start for cell in cells if cell.header and cell.start is not None}):
+        line = printed.line_at(start)
+        below = printed.line_at(line.end + 1)
+        wraps = line.header is None and ":" in line.text and below.start == line.end + 1
+        if wraps and len(below.text) > 3 and below.text.isdigit():
+            return below.start, below.end
+    return None
 
 
 def _labels(subject: Subject, texts: dict[int, str]) -> list[int]:

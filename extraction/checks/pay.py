@@ -15,6 +15,14 @@ def check_pay(subject: Subject) -> bool:
         subject.confirm(series, one.first, one.stop)
     sums, count = subject.running_sums(series), len(subject.records)
     stated = [one for one in subject.other_figures if one.is_money and is_pay_sum(one.label)]
+    grosses = {one.value for one in stated if "gross" in pay_words(one.label)}
+    nets = [one for one in stated if "net" in pay_words(one.label)]
+    closing_figures = [one.figure for one in found]
+    # Deductions without a sum of their own lead from the gross pay to the net pay.
+    reached = [one for one in nets if sums[count] and one.value + abs(sums[count]) in grosses]
+    if reached and sides_asked(subject.plan) == {"deductions"}:
+        subject.confirm(series, 0, count)
+        closing_figures = closing_figures or reached[:1]
     if rest := series.filled - series.confirmed:
         if closing := next((one for one in stated if subject.before(one.number.start) > min(rest)), None):
             whole = sums[subject.before(closing.number.start)] - sums[min(rest)]
@@ -23,7 +31,6 @@ def check_pay(subject: Subject) -> bool:
             )
         return True
     if len(sides_asked(subject.plan)) != 1:
-        nets = [one for one in stated if "net" in pay_words(one.label)]
         # The earnings end where one of the groups does.
         left = {sums[at] - abs(sums[count] - sums[at]) for at in subject.breaks}
         if not any(one.value in left for one in nets):
@@ -35,5 +42,5 @@ def check_pay(subject: Subject) -> bool:
     subject.inconclusive |= any("cumulative" in pay_words(cell.header or "") for cell in series.cells)
     subject.report.complete = True
     subject.accounted.append((subject.starts[0], subject.records[-1].end))
-    subject.proof("groups_add_up", found[-1].figure.span, column=series.name, count=len(found))
+    subject.proof("groups_add_up", closing_figures[-1].span, column=series.name, count=len(closing_figures))
     return True

@@ -12,7 +12,7 @@ from extraction.checks.printed import WORD, Figure, Printed
 from extraction.checks.report import Report
 from extraction.document.cells import Span, decimal_of
 from extraction.document.lines import Line
-from extraction.document.pay import is_payslip
+from extraction.document.pay import is_payslip, pay_words
 from extraction.document.rows import FoundRecord
 from extraction.document.units import with_unit
 from extraction.plan import Plan
@@ -178,17 +178,20 @@ class Subject:
         printed, own = self.printed, {line.start for line in self.own_lines}
         page_at = printed.source.doc.page_at
         named: set[int] = set()
+        aside: set[int] = set()
         others: list[Line] = []
         for table in printed.source.doc.tables:
             lines = printed.lines_in(table.rows[0].start, table.rows[-1].end) if table.rows else []
             above = printed.line_at(lines[0].start - 1) if lines else None
             if above and above.header is None and len(above.text) < _LONGEST_TITLE:
+                if self.is_payslip and "aside" in pay_words(above.text):
+                    aside.update(line.start for line in lines)
                 if self.names_records(keys_of(above.text)):
                     named.update(line.start for line in lines)
                 else:
                     others += lines
         if not own or not own <= named:
-            return set()
+            return aside if aside.isdisjoint(own) else set()
         pages = {page_at(start) for start in own}
         return {line.start for line in others if page_at(line.start) in pages}
 

@@ -15,7 +15,10 @@ from parsing.values.totals import is_tax
 
 def pay_layouts(grids: Sequence[Grid], plan: Plan) -> list[Layout]:
     wanted = sides_asked(plan)
-    found = [(grid, one) for grid in grids for side, one in _sides(grid) if side in wanted] if wanted else []
+    if not wanted:
+        return []
+    for_year = any("cumulative" in pay_words(column.name) for column in plan.columns)
+    found = [(grid, one) for grid in grids for side, one in _sides(grid, for_year=for_year) if side in wanted]
     # The employer's own costs are no part of the pay, and a summary repeats the other tables.
     found = [(grid, one) for grid, one in found if "aside" not in pay_words(_title(grid))] or found
     if _names_tax(plan.record):
@@ -36,7 +39,8 @@ def _side(*labels: str) -> str | None:
     return next((min(sides) for label in labels if len(sides := pay_words(label) & SIDES) == 1), None)
 
 
-def _sides(grid: Grid) -> Iterator[tuple[str, Layout]]:
+def _sides(grid: Grid, *, for_year: bool) -> Iterator[tuple[str, Layout]]:
+    """With `for_year`, an item counts even if it has a figure only for the year."""
     words = [column for column in grid.columns if column.letters and not column.is_numeric]
     if not words:
         return
@@ -45,9 +49,10 @@ def _sides(grid: Grid) -> Iterator[tuple[str, Layout]]:
     own = [column for column in grid.columns[grid.columns.index(text) + 1 :] if _is_amount(column, found)]
     named = [column for column in own if _side(column.header)]
     roles = {role: origins for role, origins in found.origins().items() if role in ("quantity", "unit_price")}
+    yearly = [one for one in grid.columns if for_year and not named and "cumulative" in pay_words(one.header)]
     for column in named or own[-1:]:
         side = _side(column.header, text.header, *(title.text for title in grid.titles[:1]))
-        rows = list(_rows(grid, text, column, side if side else "earnings", fixed=bool(named)))
+        rows = list(_rows(grid, text, [column, *yearly], side if side else "earnings", fixed=bool(named)))
         # A table of leave or of the employer's costs names no side and has no gross pay.
         if side is None and not any("gross" in pay_words(line.text) for line in grid.lines):
             continue
@@ -63,7 +68,7 @@ def _is_amount(column: PrintedColumn, found: ColumnRoles) -> bool:
 
 
 def _rows(
-    grid: Grid, text: PrintedColumn, amount: PrintedColumn, side: str, *, fixed: bool
+    grid: Grid, text: PrintedColumn, amounts: list[PrintedColumn], side: str, *, fixed: bool
 ) -> Iterator[tuple[str, Line]]:
     """Deductions follow the gross pay, or a heading that says so."""
     for line in grid.lines:
@@ -72,7 +77,7 @@ def _rows(
             continue
         if is_pay_sum(label):
             side = "deductions" if "gross" in pay_words(label) and not fixed else side
-        elif re.search(r"\d", grid.text(line, amount)):
+        elif any(re.search(r"\d", grid.text(line, amount)) for amount in amounts):
             yield side, line
         elif not fixed:
             side = _side(label) or side

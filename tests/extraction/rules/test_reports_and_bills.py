@@ -168,11 +168,30 @@ def test_a_pay_stubs_deductions_are_neither_the_employers_taxes_nor_its_summary(
         ["Description;Current", "Gross pay;900.00", "Insurance;5.00", "Net pay;795.00"],
     )
     taxes = [["Income tax", "90.00"], ["Medicare", "10.00"]]
-    assert rows(ask(doc, "All deductions", "Description,Amount")) == [*taxes, ["Dental", "5.00"]]
-    assert rows(ask(doc, "All withheld taxes", "Description,Amount")) == taxes
+    reading = ask(doc, "All deductions", "Description,Amount")
+    assert (rows(reading), codes(reading)) == ([*taxes, ["Dental", "5.00"]], [])
+    assert rows(ask(doc, "All employee taxes", "Description,Amount")) == taxes
 
 
 def test_the_balances_of_several_accounts_are_no_running_balance():
     table = ["Account;Fee;Balance", "Savings;1.00;900.00", "Brokerage;2.00;5,000.00", "Cash;3.00;70.00"]
     reading = ask(document(table), "All accounts", "Account,Balance")
     assert (len(reading.records), codes(reading)) == (3, [])
+
+
+def test_earnings_of_earlier_periods_are_rows_where_the_years_figure_is_asked_for():
+    table = ["Earnings;Current;Year to date", "Regular;800.00;4,000.00", "Holidays;;160.00"]
+    doc = document("Earnings statement", table, "Deductions\t0.00\nNet pay\t800.00")
+    assert [row[0] for row in rows(ask(doc, "All earnings", "Description,Year to date"))] == [
+        "Regular",
+        "Holidays",
+    ]
+
+
+def test_an_identifier_that_wraps_under_its_label_is_to_review():
+    table = ["Claimant;Cause", "Ann Roe;Fall", "Bo Lund;Cut"]
+    for label, expected in (
+        ("Claim #:\t20 AB\tStatus:\tOpen\n000123", "review"),
+        ("Claim #:\t20 AB 7", "read"),
+    ):
+        assert check(ask(document(label, table), "All claims", "Claim number,Claimant,Cause")) == expected
