@@ -84,6 +84,10 @@ def plan_request(
     names = Names(spoken)
     parts = take_parts(request, names, today or date.today(), is_seller)
     given = [name.strip() for name in columns or [] if name.strip()]
+    # Beside given columns, "all taxes" names the records and no further column.
+    alone = (
+        parts.columns[0] if given and len(parts.columns) == 1 and not (parts.records or parts.noun) else ""
+    )
     parts.columns = given or parts.columns
     if previous and follows_up(parts, previous):
         require_understood(parts, kind_of(previous))
@@ -114,6 +118,8 @@ def plan_request(
     if kind == "row" and parts.noun:
         record = record if kind_of_noun(parts.noun.text) else parts.noun.text
         parts.terms = [term for term in parts.terms if term.start != parts.noun.start]
+    if kind in ("line", "row") and role_of(alone) == "vat" and "every" in parts.cues:
+        kind, record = "row", alone
     asked = given or _with_defaults(parts.columns, kind, names)
     if kind == "row" and _asks_for_entries(parts):
         record, asked = names["entry"], given or _with_defaults(parts.columns, "entry", names)

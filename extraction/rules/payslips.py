@@ -21,7 +21,8 @@ def pay_layouts(grids: Sequence[Grid], plan: Plan) -> list[Layout]:
     found = [(grid, one) for grid in grids for side, one in _sides(grid, for_year=for_year) if side in wanted]
     # The employer's own costs are no part of the pay, and a summary repeats the other tables.
     found = [(grid, one) for grid, one in found if "aside" not in pay_words(_title(grid))] or found
-    if _names_tax(plan.record):
+    topics = (one.text for one in plan.row_conditions if one.operator == "about" and not one.negated)
+    if any(map(_names_tax, (plan.record, *topics))):
         found = [(grid, one) for grid, one in found if _names_tax(_title(grid))] or found
     return [layout for _, layout in found]
 

@@ -170,7 +170,8 @@ def test_a_pay_stubs_deductions_are_neither_the_employers_taxes_nor_its_summary(
     taxes = [["Income tax", "90.00"], ["Medicare", "10.00"]]
     reading = ask(doc, "All deductions", "Description,Amount")
     assert (rows(reading), codes(reading)) == ([*taxes, ["Dental", "5.00"]], [])
-    assert rows(ask(doc, "All employee taxes", "Description,Amount")) == taxes
+    for request in ("All taxes", "All employee taxes"):
+        assert rows(ask(doc, request, "Description,Amount")) == taxes
 
 
 def test_the_balances_of_several_accounts_are_no_running_balance():
