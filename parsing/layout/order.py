@@ -92,9 +92,10 @@ def _sides(lines: list[Line], x: float) -> tuple[Side, Side]:
 
 
 def _crosses(line: Line, x: float) -> bool:
-    """A balance or total belongs to its label, however far apart they stand."""
+    """A total belongs to its label, and a price and amount to their item, however far apart they stand."""
     texts = [phrase.text for phrase in line.phrases]
-    if line.left < x < line.right and texts and is_amount(texts[-1]) and totals.is_total(label_of(texts)):
+    is_priced = line.left < x < line.right and bool(texts) and is_amount(texts[-1])
+    if is_priced and (totals.is_total(label_of(texts)) or (len(texts) > 2 and is_amount(texts[-2]))):
         return True
     return any(token.left < x + 1.5 and token.right > x - 1.5 for token in line.tokens)
 

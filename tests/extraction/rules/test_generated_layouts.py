@@ -46,3 +46,8 @@ def test_lines_of_an_untitled_sheet_are_offered_as_an_orders_with_a_doubt(tmp_pa
     (result,) = in_process([generate(1, 107, tmp_path)])
     assert result.score.perfect
     assert result.notes == ["kind_unconfirmed {}"]
+
+
+def test_a_single_item_below_the_letterhead_keeps_its_name(tmp_path):
+    (result,) = in_process([generate(2027, 152, tmp_path)])
+    assert result.score.perfect
