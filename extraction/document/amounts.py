@@ -14,6 +14,7 @@ from extraction.vocabulary import keys_of, lexicon
 from parsing.values.currencies import CURRENCY
 from parsing.values.dates import find_dates
 from parsing.values.numbers import FoundNumber, find_numbers
+from parsing.values.units import is_scale
 
 SUMS = ("subtotal", "total", "grand", "rounded", "due")
 COIN = Decimal("0.05")  # what tills round to
@@ -89,6 +90,7 @@ def money_in(source: Source, start: int, end: int) -> list[FoundNumber]:
         if not number.percent
         and (number.places == 2 or number.currency)
         and not any(date.start <= number.start < date.end for date in dates)
+        and not (number.value == 1000 and is_scale(text, number.start))
     ]
 
 

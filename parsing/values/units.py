@@ -44,6 +44,11 @@ def unit_of(label: str, usual: str | None = None) -> Unit:
     return Unit(currency or currency_in(label, usual), power_of(scale) if scale else 3)
 
 
+def is_scale(text: str, start: int) -> bool:
+    """Whether the number at `start` is the scale in a label, as in "Betrag in 1.000 €"."""
+    return _UNIT.match(text, start) is not None
+
+
 def without_unit(label: str) -> str:
     return _PLAIN_CURRENCY.sub(" ", _UNIT.sub(" ", label) if unit_of(label).power else label)
 
