@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from knowledge.contents import parsed
+from knowledge.failures import failure_of
 from knowledge.models import Content, Document
 from knowledge.viewer.excerpts import Span, excerpt
 from parsing.document import ParsedDocument, has_page_images
@@ -40,7 +41,7 @@ def render_viewer(
 
     It opens at `page`, else at the offset `at`, else at the first span.
     """
-    context: dict[str, Any] = {"document": document}
+    context: dict[str, Any] = {"document": document, "failure": failure_of(document.content)}
     if document.content.state == Content.State.READY and not document.content.dataset:
         spans = spans[:MOST_SPANS]
         with_images = has_images(document.content)

@@ -35,10 +35,13 @@ def on_coverage(facts: Facts, selection: Selection, *, at_least: bool) -> Iterat
     words = _("In scope: %(documents)s that you can read.") % {
         "documents": documents_in_words(coverage.in_scope)
     }
+    collections = [name for name in selection.collections if not name.startswith("thread-")]
     reasons = {
         "collection": (
-            _("%(count)s outside the chosen collections"),
-            [n for n in selection.collections if not n.startswith("thread-")],
+            _("%(count)s besides the attached files")
+            if selection.collections and not collections
+            else _("%(count)s outside the chosen collections"),
+            collections,
         ),
         "folder": (_("%(count)s outside the chosen folders"), selection.folders),
         "dataset": (_("%(count)s as datasets, which are queried with SQL"), []),

@@ -210,7 +210,7 @@ def test_a_request_with_files_attached_is_about_them_and_says_what_it_left_out(m
     answer = Chat.of(member).ask(files=as_files({"new.md": invoice("Desk")}))
 
     assert answer.values() == ["Desk"]
-    assert "left out 2: 2 outside the chosen collections." in answer.text
+    assert "left out 2: 2 besides the attached files." in answer.text
 
 
 def test_another_run_can_start_an_extraction_as_its_child(member):

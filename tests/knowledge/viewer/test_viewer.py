@@ -83,3 +83,8 @@ def test_a_pdf_attached_to_a_mail_is_shown_as_pages_and_the_mail_as_text(member,
     assert Image.open(io.BytesIO(client.get(attached).content)).width == images.WIDTH
     assert "Grüße" in render_viewer(document, page=1)
     assert client.get(body).status_code == 404
+
+
+def test_a_document_that_could_not_be_read_says_why(member):
+    document = document_at(make_collection(member, {"a.pdf": b"%PDF-1.4"}), "a.pdf")
+    assert "damaged" in render_viewer(document)
