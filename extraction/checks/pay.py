@@ -3,6 +3,7 @@
 from extraction.checks.group_sums import group_sums
 from extraction.checks.subject import Subject
 from extraction.document.pay import is_pay_sum, pay_words, sides_asked
+from extraction.vocabulary import keys_of
 
 
 def check_pay(subject: Subject) -> bool:
@@ -10,7 +11,7 @@ def check_pay(subject: Subject) -> bool:
     series = next((one for one in subject.series if one.is_amount), None)
     if series is None or not subject.is_payslip:
         return False
-    found = [one for one in group_sums(subject, series) if is_pay_sum(one.figure.label)]
+    found = [one for one in group_sums(subject, series) if _closes(subject, one.figure.label)]
     for one in found:
         subject.confirm(series, one.first, one.stop)
     sums, count = subject.running_sums(series), len(subject.records)
@@ -44,3 +45,8 @@ def check_pay(subject: Subject) -> bool:
     subject.accounted.append((subject.starts[0], subject.records[-1].end))
     subject.proof("groups_add_up", closing_figures[-1].span, column=series.name, count=len(closing_figures))
     return True
+
+
+def _closes(subject: Subject, label: str) -> bool:
+    """A summary gives the sum of the taxes as plain "Taxes"."""
+    return is_pay_sum(label) or subject.names_records(keys_of(label))

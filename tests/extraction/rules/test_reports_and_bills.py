@@ -165,7 +165,7 @@ def test_a_pay_stubs_deductions_are_neither_the_employers_taxes_nor_its_summary(
         "Other deductions",
         ["Description;Current", "Dental;5.00"],
         "Summary",
-        ["Description;Current", "Gross pay;900.00", "Insurance;5.00", "Net pay;795.00"],
+        ["Description;Current", "Gross pay;900.00", "Taxes;100.00", "Net pay;795.00"],
     )
     taxes = [["Income tax", "90.00"], ["Medicare", "10.00"]]
     reading = ask(doc, "All deductions", "Description,Amount")
