@@ -7,6 +7,7 @@ from extraction.checks.columns import check_columns
 from extraction.checks.counts import check_counts, check_positions
 from extraction.checks.coverage import (
     check_closing_rows,
+    check_first_row,
     check_left_overs,
     check_likely_rows,
     is_full_row,
@@ -66,6 +67,7 @@ def _check_rows(subject: Subject) -> None:
     check_counts(subject)
     check_positions(subject)
     check_left_overs(subject, left_over)
+    check_first_row(subject)
     check_places(subject)
     check_years(subject)
     check_columns(subject)

@@ -17,6 +17,7 @@ from extraction.vocabulary import keys_of
 from parsing.values.totals import mentions_total
 
 _BULLET = re.compile(r"\s*(?:[-*•–·]|\d{1,3}[.)])\s")
+_FIRST_POSITION = re.compile(r"0*10?\.?")
 _PROSE_WORDS = 5
 _SAMPLE = 100
 
@@ -138,6 +139,20 @@ def check_left_overs(subject: Subject, lines: Sequence[Line]) -> None:
         subject.report.left_over = [(line.start, line.end) for line in lines]
         place = subject.report.left_over[0]
         subject.problem("left_over", place, count=len(lines), line=printed.excerpt(*place))
+
+
+def check_first_row(subject: Subject) -> None:
+    """A list without a header may have lost its first line, and with it the name of its first item."""
+    printed, first = subject.printed, subject.own_lines[0]
+    if kind_of(subject.plan) != "line" or any(first.header or ()) or subject.report.left_over:
+        return
+    above = [line for line in subject.other_lines if line.end <= subject.starts[0] and line.text.strip()]
+    for line in above[-1:]:
+        cells = [printed.text[start:end] for start, end in line.cells if end > start]
+        if len(cells) >= 3 and _FIRST_POSITION.fullmatch(cells[0]) and WORD.search(line.text):
+            place = line.start, line.end
+            subject.report.left_over = [place]
+            subject.problem("left_over", place, [0], count=1, line=printed.excerpt(*place))
 
 
 def check_closing_rows(subject: Subject) -> None:

@@ -134,3 +134,14 @@ def test_a_row_among_the_totals_that_names_no_sum_keeps_a_list_from_being_proved
 def test_a_count_is_not_compared_with_the_total_of_another_column():
     source = source_of(["Policy;Total claims;Incurred", "A;1;500.00", "B;9;700.00", "=Total;10;1,200.00"])
     assert problems(check(source, table_records(source), "Policy,Total claims", "policies")) == []
+
+
+@pytest.mark.parametrize(
+    ("above", "expected"),
+    [("1\tbox\t5520\tWall hook", ["left_over"]), ("010\t5520\tWall hook", ["left_over"]), ("Hardware", [])],
+)
+def test_a_numbered_line_over_a_list_without_a_header_is_not_passed_over(above, expected):
+    source = source_of(above, "6\tbrushed steel\t2.50\t15.00", "Total\t15.00")
+    records = text_records(source, r"(?P<Quantity>6)\t(?P<Item>[a-z ]+)\t2.50\t(?P<Amount>15.00)")
+    report = check(source, records, "Item,Amount")
+    assert (problems(report), report.proved) == (expected, not expected)
