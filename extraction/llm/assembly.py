@@ -103,7 +103,11 @@ def reading_of(copier: Copier, exact: Exact | None, parts: list[Part]) -> Readin
         notes = [note for note in exact.reading.notes if note.code != "column_not_found"]
         reading = Reading(method="xml", notes=notes, identity=exact.reading.identity)
     else:
+        missed, notes = ({}, []) if questions.wants_rows else copier.missed_fields(fields)
+        fields |= missed
         rows, reading = _checked_rows(copier, parts, fields, partial)
+        reading.notes += notes
+        reading.proved &= not notes
     reading.partial = partial
     reading.notes += [note for note in unread_notes(doc) if note not in reading.notes]
 

@@ -13,7 +13,7 @@ from extraction.llm.replies import Addition, Derived, Verdicts, numbers_in
 from extraction.llm.results import FoundRow
 from extraction.llm.view import View
 from extraction.records import Cell
-from extraction.roles import role_of
+from extraction.roles import NUMBERS, role_of
 
 
 @dataclass
@@ -84,6 +84,11 @@ def in_column(question: Question, cell: Cell, headers: Sequence[str]) -> Cell:
     if question.role == "quantity" and cell.header in headers and not cell.currency:
         own, *later = map(role_of, headers[headers.index(cell.header) :])
         if own == "amount" and set(later) & SUMS and "quantity" not in map(role_of, headers):
+            return cell
+    # Where all other columns hold figures, its number is the only name that an article has.
+    if question.role == "description" and role_of(cell.header or "") == "article_number":
+        others = [role_of(header) for header in headers if header != cell.header]
+        if others and all(role in NUMBERS or role == "position" for role in others):
             return cell
     return fitted(cell, question)
 

@@ -11,7 +11,7 @@ from extraction.document.cells import Source, derived
 from extraction.document.lines import Line
 from extraction.document.rows import FoundRecord
 from extraction.document.windows import Span
-from extraction.kinds import kind_of
+from extraction.kinds import BILLS, kind_of
 from extraction.llm.copied_rows import in_column
 from extraction.llm.fit import on_asked_basis
 from extraction.llm.notation import LayoutRecipe, column_type
@@ -26,9 +26,11 @@ from extraction.recipes.selection import select
 from extraction.records import Cell, Note
 from extraction.roles import role_of
 from extraction.rules.column_sources import field_name
-from extraction.rules.column_values import DocumentValues
+from extraction.rules.column_values import DocumentValues, document_role
 from extraction.rules.record_search import RecordSearch
 from extraction.rules.record_values import record_cell
+
+_ON_EVERY_BILL = ("document_number", "issue_date", "total")
 
 
 @dataclass
@@ -118,7 +120,10 @@ class Copier:
             elif column.name not in guessed:
                 cells = [record_cell(values, record, column, side) for record in found.records]
                 # What no record prints itself, the rules look for anywhere in the document.
-                is_own = any(field_name(column) in record.cells for record in found.records)
+                is_own = any(field_name(column) in record.cells for record in found.records) or all(
+                    cell.start is not None and row.span.holds(cell.start)
+                    for row, cell in zip(rows, cells, strict=True)
+                )
                 whole = None if is_own else values.cell(column)
                 if any(cell.basis != "empty" and cell != whole for cell in cells):
                     for row, cell in zip(rows, cells, strict=True):
@@ -162,6 +167,24 @@ class Copier:
             cells = next((one.cells for one in near if one.span.overlaps(row.span)), {})
             rows.append(row.model_copy(update={"cells": cells | row.cells}))
         return self._checked(rows, other.fields | sound.fields)
+
+    def missed_fields(self, fields: dict[str, Cell]) -> tuple[dict[str, Cell], list[Note]]:
+        """What every bill has, the model did not give, and the rules find under a label.
+
+        A value under the label of something else, such as the day of delivery, comes with a note.
+        """
+        cells, notes = {}, []
+        for key, column in self.columns.items() if self.values.head.kind in BILLS else ():
+            role = document_role(column.name)
+            if role not in _ON_EVERY_BILL or fields.get(key) != Cell():
+                continue
+            cell = self.values.cell(column)
+            if cell.header and cell.spans:
+                cells[key] = cell
+                if document_role(cell.header) != role:
+                    place = cell.spans[0]
+                    notes += [self.printed.note("other_header", place, column=column.name, found=cell.header)]
+        return cells, notes
 
     def with_choices(self, rows: list[FoundRow]) -> list[FoundRow]:
         """A source that a person has chosen goes before whatever was read."""

@@ -223,3 +223,14 @@ def test_the_wording_of_a_clause_may_run_over_a_page_break(read):
     wording = "Neither party may assign this Agreement without the consent of the other."
     (record,) = read(doc, document_plan(Wording="text"), {"fields": {"wording": printed(1, wording)}}).records
     assert (record.cells["Wording"].value, record.cells["Wording"].verified) == (wording, True)
+
+
+@pytest.mark.parametrize(
+    ("label", "notes"), [("Invoice date", []), ("Delivery date", ["unverified", "other_header"])]
+)
+def test_a_date_that_the_model_misses_on_an_invoice_comes_from_the_rules(read, label, notes):
+    doc = text_document(f"Birch LLC\nINVOICE\nInvoice no. R-17\n{label}: 3 March 2025\nTotal: 80.00 EUR")
+    reader = ScriptedReader(fields={"total": r"^Total: (\S+)"})
+    reading = read(doc, document_plan(Invoice_date="date", Total="number"), reader)
+    assert [cell.value for cell in reading.records[0].cells.values()] == ["2025-03-03", "80.00"]
+    assert codes(reading) == notes

@@ -246,3 +246,25 @@ def test_each_of_two_cards_side_by_side_gets_its_own_table(read, without_rules):
     )
     found = table(read(builder.finish(), plan, written, KEEP, ScriptedReader()))
     assert found == [["F0", "10"], ["G0", "20"], ["F1", "11"], ["G1", "21"]]
+
+
+def test_an_invoice_of_one_line_is_copied_whole_without_a_call(read, server):
+    doc = invoice([("Ref. 77 Oak shelf", 2, "40.00")], header=("Description", "Quantity", "Price", "Amount"))
+    columns = [Column(name="Description"), *(Column(name=n, type="number") for n in ("Quantity", "Amount"))]
+    reading = read(doc, Plan(unit="record", record="invoice line", columns=columns))
+    assert table(reading) == [["Ref. 77 Oak shelf", "2", "80.00"]]
+    assert verdict_of(reading).check == "proved"
+    assert not server.requests
+
+
+@pytest.mark.parametrize(("second", "check"), [("Qty", "proved"), ("Description", "review")])
+def test_an_article_number_is_a_description_only_where_the_table_has_no_other(
+    read, without_rules, second, check
+):
+    items = [(f"K-{number}", number, "5.00") for number in range(1, 6)]
+    doc = invoice(items, header=("Product ID", second, "Unit price", "Amount"))
+    columns = [Column(name="Description"), Column(name="Amount", type="number")]
+    reader = ScriptedReader(columns={"description": "Product ID", "amount": "Amount"})
+    reading = read(doc, Plan(unit="record", record="invoice line", columns=columns), reader)
+    assert values(reading, "Description") == [name for name, _, _ in items]
+    assert verdict_of(reading).check == check
