@@ -127,6 +127,7 @@ def is_full_row(subject: Subject, line: Line) -> bool:
 
 def check_left_overs(subject: Subject, lines: Sequence[Line]) -> None:
     printed = subject.printed
+    lines = [line for line in lines if line.start not in subject.sum_lines]
     # Discounts and charges under the last row belong to the document.
     lines = [
         line

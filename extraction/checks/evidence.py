@@ -9,7 +9,7 @@ from extraction.checks.subject import Subject
 from extraction.checks.verdict import named
 from extraction.document.cells import Span, decimal_of
 from extraction.records import Cell, unverified
-from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, counts_instead, role_of
+from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, counts_instead, meaning_of, role_of
 
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
@@ -149,6 +149,9 @@ def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
         empty = [index for index in empty if _has_unread_words(subject, index)]
     elif role not in DATES or not subject.is_dated:
         empty = []
+    elif not meaning_of(name).exact:
+        # A further date, such as that of closing, may be blank in a row that has its own.
+        empty = [i for i in empty if not any(map(printed.dates, printed.lines_in(*subject.span(i))))]
     if empty:
         subject.problem("value_missing", subject.span(empty[0]), empty, column=name, count=len(empty))
 

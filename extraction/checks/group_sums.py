@@ -103,6 +103,7 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
     explained = {one.figure.span for _, found in matches for one in found}
     for series, found in matches:
         _confirm_children(subject, series)
+        subject.sum_lines |= _sum_lines(found)
         if series.is_amount and (settled or series.basis):
             continue
         runs = {(one.first, one.stop): one for one in found if one.signed and one.figure.line.kind != "carry"}
@@ -121,6 +122,13 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
         # A total row may print an average or a rate under a column, so only a column that adds up must agree.
         if found or (series.role in ADDITIVE and series.asked) or not explained:
             _report_missed(subject, series, explained)
+
+
+def _sum_lines(found: list[GroupSum]) -> set[int]:
+    """A line that repeats one row's figure is a sum only if it is worded like a sum of several rows."""
+    worded = [(one, tuple(WORD.findall(one.figure.label))) for one in found if one.figure.line.kind == "text"]
+    known = {words for one, words in worded if one.stop - one.first > 1}
+    return {one.figure.line.start for one, words in worded if words in known}
 
 
 def check_rival_tables(subject: Subject) -> None:

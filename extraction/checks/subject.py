@@ -62,6 +62,8 @@ class Subject:
         self.report = Report(rows=len(records), filled_cells=filled)
         # The stretches whose rows a total or balance accounts for, from the first row to the last.
         self.accounted: list[Span] = []
+        # The starts of the lines of text that print the sum of a group of rows.
+        self.sum_lines: set[int] = set()
         # Set where a proof holds, but leaves something open that a wrong reading could hide in.
         self.inconclusive = False
 
@@ -150,12 +152,13 @@ class Subject:
 
     @cached_property
     def own_lines(self) -> list[Line]:
-        """For each record, the line of its anchor."""
-        places = (
-            anchor.start if anchor and anchor.start is not None else record.start
-            for anchor, record in zip(self.anchors, self.records, strict=True)
-        )
-        return [self.printed.line_at(place) for place in places]
+        """For each record, the line of its anchor, or its row of a table if that line is a note under it."""
+        lines = []
+        for anchor, record in zip(self.anchors, self.records, strict=True):
+            first = self.printed.line_at(record.start)
+            line = self.printed.line_at(anchor.start) if anchor and anchor.start is not None else first
+            lines.append(first if (first.kind, line.kind) == ("data", "section") else line)
+        return lines
 
     @cached_property
     def other_lines(self) -> list[Line]:

@@ -1,7 +1,8 @@
 import pytest
 
-from extraction.document.cells import derived
+from extraction.document.cells import Source, derived
 from extraction.document.rows import FoundRecord
+from parsing.builder import Builder
 from tests.extraction.checks.readings import check, problems, source_of, table_records, text_records
 
 DELIVERIES = [
@@ -145,3 +146,34 @@ def test_a_numbered_line_over_a_list_without_a_header_is_not_passed_over(above, 
     records = text_records(source, r"(?P<Quantity>6)\t(?P<Item>[a-z ]+)\t2.50\t(?P<Amount>15.00)")
     report = check(source, records, "Item,Amount")
     assert (problems(report), report.proved) == (expected, not expected)
+
+
+def test_a_row_whose_amount_stands_in_a_note_under_it_is_not_left_over():
+    builder = Builder("application/pdf")
+    rows = [["Desk", "North", "10.00"], ["Lamp", "South", "see note"], ["Rug", "West", "5.00"]]
+    notes = [("section", ["", text, ""]) for text in ("Ledger: 20.00", "Stored in bay 4.50")]
+    first, second, third = (("data", row) for row in rows)
+    builder.table([("header", ["Item", "Site", "Amount"]), first, second, notes[0], third, notes[1]])
+    source = Source(builder.finish())
+    records = table_records(source)
+    start = source.text.index("20.00")
+    records[1].end = start + 5
+    records[1].cells["Amount"] = records[1].roles["amount"] = source.cell(start, start + 5, "number")
+    assert problems(check(source, records, "Item,Amount", "asset")) == []
+
+
+@pytest.mark.parametrize(("name", "expected"), [("Date closed", []), ("Date", ["value_missing"])])
+def test_a_further_date_may_be_blank_in_a_dated_row(name, expected):
+    rows = ["2024-03-01;Hail;2024-04-01;10.00", "2024-03-05;Theft;;20.00"]
+    source = source_of([f"Date of loss;Item;{name};Amount", *rows])
+    assert problems(check(source, table_records(source), f"{name},Amount", "claim")) == expected
+
+
+@pytest.mark.parametrize(("printed", "is_left_over"), [("30.00", False), ("45.00", True)])
+def test_a_line_that_sums_the_rows_above_it_is_not_left_over(printed, is_left_over):
+    hail, theft, flood = (f"{name} at the main depot, paid" for name in ("Hail", "Theft", "Flood"))
+    kent, essex = (f"Yearly total for policy {number}, paid" for number in (81, 82))
+    lines = [f"{hail} $10.00", f"{theft} $20.00", f"{kent} ${printed}", f"{flood} $7.00", f"{essex} $7.00"]
+    source = source_of(*lines)
+    records = text_records(source, r"(?P<Item>Hail|Theft|Flood) .* \$(?P<Amount>[\d.]+)")
+    assert ("left_over" in problems(check(source, records, "Item,Amount", "claim"))) is is_left_over
