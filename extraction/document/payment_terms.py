@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import cache
 from itertools import pairwise
 
 from extraction.document.cells import Source, Span, derived
@@ -16,42 +17,47 @@ def _words(name: str) -> str:
     return pattern("payment_terms", name)
 
 
-_PAYS = re.compile(f"{_words('pay')}|{_words('in_full')}", re.IGNORECASE)
-_DISCOUNT = re.compile(rf"{_words('discount')}|\d ?%", re.IGNORECASE)
-_IN_FULL = re.compile(_words("in_full"), re.IGNORECASE)
-_OTHER_START = re.compile(_words("other_start"), re.IGNORECASE)
-_OTHER_MATTER = re.compile(_words("other_matter"), re.IGNORECASE)
-_AT_ONCE = re.compile(_words("at_once"), re.IGNORECASE)
-_UNTIL = re.compile(rf"{_words('until')}[ :]*$", re.IGNORECASE)
-_PERIOD = re.compile(
+_PAYS = f"{_words('pay')}|{_words('in_full')}"
+_DISCOUNT = rf"{_words('discount')}|\d ?%"
+_IN_FULL = _words("in_full")
+_OTHER_START = _words("other_start")
+_OTHER_MATTER = _words("other_matter")
+_AT_ONCE = _words("at_once")
+_UNTIL = rf"{_words('until')}[ :]*$"
+_PERIOD = (
     rf"(?<![\d.,])(?P<count>\d{{1,3}}) ?(?:{_words('days')}|(?P<weeks>{_words('weeks')}))"
-    r"|\bnet ?(?P<net>\d{1,3})\b(?![.,]\d| ?%)",
-    re.IGNORECASE,
+    r"|\bnet ?(?P<net>\d{1,3})\b(?![.,]\d| ?%)"
 )
-_CLAUSE_END = re.compile(rf"[;,](?= )|(?<=[^\W\d]{{4}})\.(?= )|(?<=\d{{4}})\.(?= )|{_words('or')}", re.I)
+_CLAUSE_END = rf"[;,](?= )|(?<=[^\W\d]{{4}})\.(?= )|(?<=\d{{4}})\.(?= )|{_words('or')}"
 _LONGEST_LINE = 400
+
+
+@cache
+def _compiled(source: str) -> re.Pattern[str]:
+    """On first use, since compiling all of these would add a tenth of a second to every command."""
+    return re.compile(source, re.IGNORECASE)
 
 
 def _clauses(source: Source) -> Iterator[Span]:
     """Those of the lines on payment that offer no discount."""
     text, before = source.text, False
     for start, end in source.lines:
-        pays = end - start <= _LONGEST_LINE and bool(_PAYS.search(text, start, end))
+        pays = end - start <= _LONGEST_LINE and bool(_compiled(_PAYS).search(text, start, end))
         # The terms may stand under their label, or wrap.
         if pays or (before and end - start <= _LONGEST_LINE):
-            cuts = [start, *(match.end() for match in _CLAUSE_END.finditer(text, start, end)), end]
+            cuts = [start, *(match.end() for match in _compiled(_CLAUSE_END).finditer(text, start, end)), end]
             for clause in pairwise(cuts):
-                if not _OTHER_MATTER.search(text, *clause):
+                if not _compiled(_OTHER_MATTER).search(text, *clause):
                     yield from _without_discount(text, *clause)
         before = pays and not re.search(r"\d|\.$", text[start:end])
 
 
 def _without_discount(text: str, start: int, end: int) -> Iterator[Span]:
-    if not _DISCOUNT.search(_IN_FULL.sub("", text[start:end])):
+    if not _compiled(_DISCOUNT).search(_compiled(_IN_FULL).sub("", text[start:end])):
         yield start, end
-    elif in_full := _IN_FULL.search(text, start, end):
+    elif in_full := _compiled(_IN_FULL).search(text, start, end):
         # "10 Tage 2 % Skonto 30 Tage netto", and the other way round.
-        offers = list(_DISCOUNT.finditer(text, start, in_full.start()))
+        offers = list(_compiled(_DISCOUNT).finditer(text, start, in_full.start()))
         yield (offers[-1].end(), end) if offers else (start, in_full.end())
     elif net := re.compile(r"(?i)\bnet ?\d").search(text, start, end):
         yield net.start(), end
@@ -64,7 +70,7 @@ def due_date(source: Source, issued: Cell) -> Cell:
         source.printed(found.value.isoformat(), found.start, found.end)
         for start, end in clauses
         for found in find_dates(text, source.convention, start, end)
-        if _UNTIL.search(text, start, found.start)
+        if _compiled(_UNTIL).search(text, start, found.start)
     ]
     for cell in labelled(source, phrases("roles", "due_date"), "date"):
         line = source.lines[source.line_at(cell.start or 0)]
@@ -89,7 +95,7 @@ def due_date(source: Source, issued: Cell) -> Cell:
 
 def _days(text: str, clause: Span) -> int | None:
     """None also where the period begins on a day that the invoice does not know, such as that of receipt."""
-    if period := _PERIOD.search(text, *clause):
+    if period := _compiled(_PERIOD).search(text, *clause):
         days = int(period["count"] or period["net"]) * (7 if period["weeks"] else 1)
-        return None if _OTHER_START.search(text, period.end(), clause[1]) else days
-    return 0 if _AT_ONCE.search(text, *clause) else None
+        return None if _compiled(_OTHER_START).search(text, period.end(), clause[1]) else days
+    return 0 if _compiled(_AT_ONCE).search(text, *clause) else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import cached_property
 from itertools import takewhile
 
 import duckdb
@@ -153,12 +154,22 @@ class RowFilter:
         return self._rows(f"ORDER BY rowid DESC LIMIT {_FOOTER_ROWS}")
 
     def _labelled(self, pattern: str) -> list[Row]:
+        if not self._has_labels:
+            return []
+        return self._rows(f"WHERE {self._label_test(pattern)} LIMIT {_MOST_SUSPECTS}")
+
+    @cached_property
+    def _has_labels(self) -> bool:
+        """Most long tables have neither totals nor statistics, and one scan can tell."""
+        return bool(self._rows(f"WHERE {self._label_test(f'(?:{STATISTIC})|(?:{TOTAL_STEMS})')} LIMIT 1"))
+
+    def _label_test(self, pattern: str) -> str:
         # Fast path: a value that starts with a digit is not a label.
         tests = (
             f"({name} >= 'A' AND regexp_matches({name}, {literal(pattern)}))"
             for name in self.names[:_LABEL_COLUMNS]
         )
-        return self._rows(f"WHERE {' OR '.join(tests)} LIMIT {_MOST_SUSPECTS}")
+        return " OR ".join(tests)
 
     def _totals(self) -> tuple[list[Row], list[Row]]:
         """A vendor may be called "Total", so the name alone removes no row."""

@@ -62,6 +62,7 @@ class Drawings:
     fills: list[Fill] = field(default_factory=list)
     strokes: list[Stroke] = field(default_factory=list)
     curves: int = 0
+    clips: dict[tuple[int, Matrix], Rectangle | None] = field(default_factory=dict)
 
     @property
     def now(self) -> tuple[int, int]:
@@ -82,7 +83,7 @@ def _collect(objects: Iterator[int], outer: Matrix, clear: Rectangle, drawings: 
     for item in objects:
         kind = bindings.object_type(item)
         if kind == pdfium.FPDF_PAGEOBJ_TEXT:
-            box, own = _bounds(item, outer), _clear_area(item, outer, clear)
+            box, own = _bounds(item, outer), _clear_area(item, outer, clear, drawings)
             masked = own is not _EVERYWHERE and not holds(own, box)
             drawings.texts.append(
                 TextObject(item, box, len(drawings.texts), _text_shade(item), masked, scale)
@@ -94,7 +95,9 @@ def _collect(objects: Iterator[int], outer: Matrix, clear: Rectangle, drawings: 
             drawings.fills.append(Fill(_bounds(item, outer), *drawings.now, None, picture=is_picture))
         elif kind == pdfium.FPDF_PAGEOBJ_FORM and depth < 16:
             inner = (bindings.form_object(item, index) for index in range(bindings.form_count(item)))
-            _collect(inner, _matrix(item, outer), _clear_area(item, outer, clear), drawings, depth + 1)
+            _collect(
+                inner, _matrix(item, outer), _clear_area(item, outer, clear, drawings), drawings, depth + 1
+            )
 
 
 def _text_shade(item: int) -> int | None:
@@ -112,7 +115,7 @@ def _text_shade(item: int) -> int | None:
     )
 
 
-def _clear_area(item: int, outer: Matrix, clear: Rectangle) -> Rectangle:
+def _clear_area(item: int, outer: Matrix, clear: Rectangle, drawings: Drawings) -> Rectangle:
     """Where an object is sure to show as it is painted."""
     if bindings.has_transparency(item):
         return _NOWHERE
@@ -123,13 +126,22 @@ def _clear_area(item: int, outer: Matrix, clear: Rectangle) -> Rectangle:
             return _NOWHERE
     clip = bindings.object_clip(item)
     for path in range(bindings.clip_count(clip)):
-        if not 4 <= (count := bindings.clip_length(clip, path)) <= 6:
-            return _NOWHERE
-        points = [_point(bindings.clip_segment(clip, path, index), outer) for index in range(count)]
-        if _area(points) < 0.99 * area_of(box := _around(points)):
+        # Objects under one clip share its points, so their address identifies it.
+        key = bindings.clip_segment(clip, path, 0), outer
+        if key not in drawings.clips:
+            drawings.clips[key] = _clip_box(clip, path, outer)
+        if (box := drawings.clips[key]) is None:
             return _NOWHERE
         clear = common(clear, box)
     return clear
+
+
+def _clip_box(clip: int, path: int, outer: Matrix) -> Rectangle | None:
+    """None unless the path is a rectangle."""
+    if not 4 <= (count := bindings.clip_length(clip, path)) <= 6:
+        return None
+    points = [_point(bindings.clip_segment(clip, path, index), outer) for index in range(count)]
+    return None if _area(points) < 0.99 * area_of(box := _around(points)) else box
 
 
 def _path(item: int, outer: Matrix, clear: Rectangle, drawings: Drawings) -> None:
@@ -158,7 +170,7 @@ def _path(item: int, outer: Matrix, clear: Rectangle, drawings: Drawings) -> Non
         if filled and not thin:
             # Of several outlines, one may be a hole in another.
             solid = len(outlines) == 1 and _area(points) > 0.95 * area_of(box)
-            solid = solid and holds(_clear_area(item, outer, clear), box)
+            solid = solid and holds(_clear_area(item, outer, clear, drawings), box)
             drawings.fills.append(Fill(box, *drawings.now, fill, solid))
         if half > _THIN / 2:  # a marker's stroke
             drawings.fills.append(
@@ -218,7 +230,8 @@ def _bounds(item: int, outer: Matrix) -> Rectangle:
     left, bottom, right, top = _floats.values[:4]
     if outer is _IDENTITY:
         return left, bottom, right, top
-    return _around([_apply(outer, left, bottom), _apply(outer, right, top)])
+    (x0, y0), (x1, y1) = _apply(outer, left, bottom), _apply(outer, right, top)
+    return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
 
 
 def _matrix(item: int, outer: Matrix) -> Matrix:

@@ -146,7 +146,11 @@ class _Words:
                 self._letters(start, end, owner, style)
                 continue
             word, count = text[start:end], len(level)
-            if partial and any(char_object(handle, at) in partial for at in range(start, end)):
+            if partial and (
+                owner in partial
+                if char_object(handle, end - 1) == owner
+                else any(char_object(handle, at) in partial for at in range(start, end))
+            ):
                 self._letters(start, end, owner, style)
                 if len(level) == count:
                     continue
@@ -160,7 +164,8 @@ class _Words:
             elif owner != last_owner and spaced and 0 < left - before < size and not turns and level:
                 level[-1].placed = bindings.char_is_generated(handle, start - 1) == 1
             if (
-                len(word) < 7
+                word[0] in "0123456789.,"
+                and len(word) < 7
                 and len(level) > max(1, count)
                 and _SPLIT_AMOUNT.fullmatch(f"{level[-2].text} {word}")
             ):
