@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 from extraction.conditions import Verdict
 from extraction.document.cells import decimal_of
+from extraction.document.windows import Span
 from extraction.llm.cells import derived, span_of
 from extraction.llm.questions import Question
 from extraction.llm.results import FoundRow, Judgement, Part
@@ -45,9 +46,14 @@ def merge_rows(parts: list[Part]) -> list[FoundRow]:
     return kept
 
 
+def _own_places(row: FoundRow) -> list[Span]:
+    """Without the values that it shares with other rows, such as a heading above them."""
+    places = (span_of(cell) for cell in row.cells.values() if cell.basis == "printed")
+    return [place for place in places if place and row.span.overlaps(place)]
+
+
 def _is_same_row(row: FoundRow, other: FoundRow) -> bool:
-    places = [place for cell in row.cells.values() if cell.basis == "printed" and (place := span_of(cell))]
-    others = [place for cell in other.cells.values() if cell.basis == "printed" and (place := span_of(cell))]
+    places, others = _own_places(row), _own_places(other)
     if not places or not others:
         return row.span.overlaps(other.span)
     return any(place.overlaps(another) for place in places for another in others)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from extraction.document.windows import Span, lines_in, windows_at
+from extraction.document.windows import Span, Window, lines_in, windows_at
+from extraction.llm.merge import merge_rows
 from extraction.llm.reader import (
     Assignment,
     MemoryLayouts,
@@ -17,7 +18,9 @@ from extraction.llm.reader import (
     prepare,
     read_window,
 )
+from extraction.llm.results import FoundRow, Part
 from extraction.plan import Condition
+from extraction.records import Cell
 from tests.extraction.llm.documents import invoice, lines_plan, row, rows, table_reader, text_document, values
 from tests.support.model_server import Request
 from tests.support.reading_model import ScriptedReader, lines_of
@@ -154,3 +157,14 @@ def test_the_windows_of_an_unfinished_run_of_the_first_release_are_read_to_the_e
     windows = [Assignment.model_validate(window) for window in (first, second)]
     reading = assemble(doc, plan, windows, [done, read_window(doc, plan, windows[1], model, Options())])
     assert (values(reading, "Amount"), reading.notes) == (["1000.00", "300.00", "60.00"], [])
+
+
+def test_rows_under_one_heading_all_stay_when_one_of_them_crosses_a_border():
+    def cell(start):
+        return Cell(value="x", basis="printed", verified=True, start=start, end=start + 5)
+
+    rows = [
+        FoundRow(start=at, end=at + 30, cells={"group": cell(0), "name": cell(at)}) for at in (40, 80, 120)
+    ]
+    windows = [Window(start=a, end=b, view_start=0, view_end=160) for a, b in ((0, 60), (60, 160))]
+    assert merge_rows([Part(window=window, rows=rows) for window in windows]) == rows
