@@ -10,8 +10,8 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1252", "cp1250", "cp850", "mac-roman"),
 )
-# A short Western file with "ñ" or "½" scores about as well in the Central European code page.
-_WEIGHTS: dict[str | None, float] = {"cp1250": 0.75}
+# A Windows-1252 file with few special letters scores about as well in the rarer code pages.
+_WEIGHTS: dict[str | None, float] = {"cp1250": 0.75, "cp850": 0.75, "mac-roman": 0.75}
 
 
 def encoding_of(data: bytes) -> str:

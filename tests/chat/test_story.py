@@ -180,7 +180,7 @@ def owner_arranges_files(page, tmp_path):
     save(page, "Replace")
     aside(drain)
     expect(page.get_by_text("The file is empty.")).to_be_visible()
-    expect(page.get_by_text("Not replaced")).to_be_visible()
+    expect(page.get_by_text("Not replaced", exact=True)).to_be_visible()
     (tmp_path / "damaged.pdf").write_text("%PDF-1.4")
     page.set_input_files("[data-picker=files]", tmp_path / "damaged.pdf")
     expect(page.get_by_text("1 of 1 uploaded")).to_be_visible()

@@ -1,9 +1,10 @@
 """When a model's and a person's text goes with a document, in the chat and in workflows alike."""
 
+from functools import cache
 from importlib import import_module
 
 import pytest
-from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from accounts.groups import save_group
 from agents.models import Citation
@@ -48,6 +49,11 @@ def close(files, path):
     restrict(actor=None, target=document_at(files, path))
 
 
+@cache
+def models_of_the_migration():
+    return MigrationLoader(None).project_state(("review", "0004_record_bases")).apps
+
+
 def as_the_release_stored_it():
     """Takes away all that the release did not record, and migrates."""
 
@@ -61,7 +67,9 @@ def as_the_release_stored_it():
     for model, field in ((Result, "output"), (Text, "section")):
         for pk, value in model.objects.filter(**{f"{field}__isnull": False}).values_list("pk", field):
             model.objects.filter(pk=pk).update(**{field: old(value)})
-    import_module("workflows.review.migrations.0004_record_bases").record_bases(apps, None)
+    import_module("workflows.review.migrations.0004_record_bases").record_bases(
+        models_of_the_migration(), None
+    )
 
 
 stored = pytest.mark.parametrize("stored", [lambda: None, as_the_release_stored_it], ids=["new", "migrated"])

@@ -48,7 +48,7 @@ urlpatterns = [path("fail/<token>/", failing_view, name="fail"), *urls.urlpatter
 def lines(caplog):
     """Gives what was logged, after making sure that neither format holds the marker."""
     caplog.set_level(logging.DEBUG)
-    caplog.set_level(logging.INFO, "config")
+    caplog.set_level(logging.INFO, "ops")
     caplog.set_level(logging.INFO, "providers")
     handlers = [CountingHandler(io.StringIO()), logging.StreamHandler(io.StringIO())]
     for handler, formatter in zip(handlers, (JsonLines(), TextLines()), strict=True):
