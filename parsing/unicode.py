@@ -38,7 +38,7 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", _TO_REPLACE.sub(lambda found: _REPLACED[ord(found[0])], text))
 
 
-def mend(before: str, after: str, known: Container[str]) -> tuple[str, str] | None:
+def rejoin(before: str, after: str, known: Container[str]) -> tuple[str, str] | None:
     """How a word that ends a line joins the next one: its new spelling and the separator, or None.
 
     `known` holds the words of the document, which tell "sub-licence" from "sub-stantial".
@@ -70,7 +70,7 @@ def mend_lines(text: str) -> str:
 
     def join(found: re.Match[str]) -> str:
         # Before a capital, a hyphen at a line's end is as likely to end an entry of a list or a receipt.
-        mended = mend(found[1] + "-", found[2], known) if found[2][0].islower() else None
-        return "".join(mended) + found[2] if mended else found[0]
+        rejoined = rejoin(found[1] + "-", found[2], known) if found[2][0].islower() else None
+        return "".join(rejoined) + found[2] if rejoined else found[0]
 
     return _BROKEN_WORD.sub(join, text)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 from parsing.builder import Run
 from parsing.document import Box
 from parsing.layout.geometry import Token
-from parsing.unicode import mend
+from parsing.unicode import rejoin
 
 # Words that are apart by spaces, and what separates them from those before: a space, a tab or a line break.
 Stretch = tuple[str, list[Token]]
@@ -25,9 +25,9 @@ def make_run(stretches: Iterable[Stretch], known: Container[str]) -> Run:
         elif (
             separator != "\t"
             and _wraps(last, tokens[0])
-            and (mended := mend(last.text, tokens[0].text, known))
+            and (rejoined := rejoin(last.text, tokens[0].text, known))
         ):
-            spelling, separator = mended
+            spelling, separator = rejoined
             parts[-1] = parts[-1][: -len(last.text)] + spelling
             length -= len(last.text) - len(spelling)
             if last.box:
