@@ -14,10 +14,14 @@ from extraction.document.pay import is_pay_sum
 from extraction.kinds import kind_of
 from extraction.roles import LINE_AMOUNTS, MONEY, role_of
 from extraction.vocabulary import keys_of
+from parsing.values.dates import find_dates
 from parsing.values.totals import mentions_total
 
 _BULLET = re.compile(r"\s*(?:[-*•–·]|\d{1,3}[.)])\s")
 _FIRST_POSITION = re.compile(r"0*10?\.?")
+_DIGIT = re.compile(r"\d")
+# With at least five digits, so that no position, year or date without a year is one.
+_IDENTIFIER = re.compile(r"(?:[^\s9]*9){5}\S*")
 _PROSE_WORDS = 5
 _SAMPLE = 100
 
@@ -80,9 +84,8 @@ def left_over_lines(subject: Subject) -> list[Line]:
             is_like = is_like and _likeness(printed, line) in kinds
         if is_like and not printed.is_sum(line) and not (subject.is_payslip and is_pay_sum(line.text)):
             found.append(line)
-    return sorted(
-        {*_without_details(subject, found, outside), *_left_bullets(subject)}, key=lambda line: line.start
-    )
+    left = {*_without_details(subject, found, outside), *_left_bullets(subject), *_left_identifiers(subject)}
+    return sorted(left, key=lambda line: line.start)
 
 
 def _fills_like(printed: Printed, line: Line, patterns: set[frozenset[int]], figured: set[int]) -> bool:
@@ -111,6 +114,25 @@ def _left_bullets(subject: Subject) -> list[Line]:
         if is_list and 2 * len(rest) < len(bullets):
             left += [line for line in rest if not subject.series or subject.printed.figures(line)]
     return left
+
+
+def _left_identifiers(subject: Subject) -> list[Line]:
+    """Lines outside tables that open with a new identifier in the form that opens every record.
+
+    They are rows that the table finder lost, even if their figures went elsewhere in the text.
+    """
+
+    def opening(line: Line) -> str:
+        return subject.printed.text[slice(*line.cells[0])] if len(line.cells) > 1 else ""
+
+    taken = {opening(line) for line in subject.own_lines}
+    form = _DIGIT.sub("9", first := opening(subject.own_lines[0]) if taken else "")
+    if len(taken) < 3 or not _IDENTIFIER.fullmatch(form) or find_dates(first):
+        return []
+    if any(_DIGIT.sub("9", one) != form for one in taken):
+        return []
+    lines = (line for line in subject.other_lines if line.header is None and opening(line) not in taken)
+    return [line for line in lines if _DIGIT.sub("9", opening(line)) == form]
 
 
 def is_full_row(subject: Subject, line: Line) -> bool:

@@ -177,3 +177,13 @@ def test_a_line_that_sums_the_rows_above_it_is_not_left_over(printed, is_left_ov
     source = source_of(*lines)
     records = text_records(source, r"(?P<Item>Hail|Theft|Flood) .* \$(?P<Amount>[\d.]+)")
     assert ("left_over" in problems(check(source, records, "Item,Amount", "claim"))) is is_left_over
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [("70.14615.1\tDrill", ["left_over"]), ("70.12379.1\tin stock", []), ("48151\tMünster", [])],
+)
+def test_a_line_with_a_new_identifier_in_the_records_form_is_a_lost_row(line, expected):
+    rows = ["70.12379.1;Paper;75.77", "70.24615.1;Screw;118.00", "70.32292.1;Lamp;95.36"]
+    source = source_of(["Article;Description;Price", *rows], line)
+    assert problems(check(source, table_records(source), "Article,Description,Price", "product")) == expected
