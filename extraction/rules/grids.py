@@ -78,12 +78,20 @@ def grids_of(source: Source, lines: Sequence[Line]) -> list[Grid]:
     return grids
 
 
+def _repeats(labels: list[list[str]], size: int) -> bool:
+    """A block's own title may have become the first word of some of its labels."""
+    pairs = list(zip(labels, labels[size:], strict=False))
+    same = ["".join(left) == "".join(right) for left, right in pairs]
+    titled = size > 2 and any(same) and all(left[-1] == right[-1] for left, right in pairs)
+    return len(labels) % size == 0 and (all(same) or titled)
+
+
 def _blocks(header: list[str]) -> Iterator[slice]:
     """Blocks side by side repeat their headers, perhaps with an empty column between them."""
-    labelled = [(index, "".join(keys_of(label))) for index, label in enumerate(header) if keys_of(label)]
+    labelled = [(index, keys_of(label)) for index, label in enumerate(header) if keys_of(label)]
     labels = [label for _, label in labelled]
     sizes = range(2, len(labels) // 2 + 1)
-    size = next((size for size in sizes if labels == labels[:size] * (len(labels) // size)), None)
+    size = next((size for size in sizes if _repeats(labels, size)), None)
     # In "Name | 2024 | % | 2024 | %" or under a first column without a header, the repeats are one record's.
     if size is None or labelled[0][0] > 0:
         yield slice(0, len(header))

@@ -73,6 +73,11 @@ def test_blocks_side_by_side_are_records_of_their_own():
     assert (sorted(rows(reading)), codes(reading)) == ([["A1", "1.00"], ["A2", "2.00"], ["B1", "3.00"]], [])
 
 
+def test_blocks_side_by_side_may_have_their_titles_in_their_headers():
+    table = ["Tools Code;Tools Name;Price;Paint Code;Name;Price", "A1;Saw;1.00;B1;Red;3.00"]
+    assert rows(ask(document(table), "All fares", "Code,Price")) == [["A1", "1.00"], ["B1", "3.00"]]
+
+
 def test_a_sum_is_no_record_but_a_firm_called_total_is():
     table = ["Firm;State;Miles", "Total;TX;10", "Acme;OK;20", "Acme subtotal;;30", "Orbit;NM;5"]
     assert [row[0] for row in rows(ask(document(table), "All trips", "Firm,Miles"))] == [
