@@ -10,6 +10,7 @@ from extraction.checks.coverage import (
     check_first_row,
     check_left_overs,
     check_likely_rows,
+    check_unread_block,
     is_full_row,
     left_over_lines,
 )
@@ -68,6 +69,7 @@ def _check_rows(subject: Subject) -> None:
     check_positions(subject)
     check_left_overs(subject, left_over)
     check_first_row(subject)
+    check_unread_block(subject)
     check_places(subject)
     check_years(subject)
     check_columns(subject)

@@ -117,22 +117,38 @@ def _left_bullets(subject: Subject) -> list[Line]:
 
 
 def _left_identifiers(subject: Subject) -> list[Line]:
-    """Lines outside tables that open with a new identifier in the form that opens every record.
+    """Lines that open with a new identifier in the form that opens the records.
 
-    They are rows that the table finder lost, even if their figures went elsewhere in the text.
+    They are rows that the table finder tore apart, so their figures may stand elsewhere in the text.
     """
 
     def opening(line: Line) -> str:
         return subject.printed.text[slice(*line.cells[0])] if len(line.cells) > 1 else ""
 
-    taken = {opening(line) for line in subject.own_lines}
-    form = _DIGIT.sub("9", first := opening(subject.own_lines[0]) if taken else "")
-    if len(taken) < 3 or not _IDENTIFIER.fullmatch(form) or find_dates(first):
+    taken = {opening(line) for line in subject.own_lines} - {""}
+    forms = {_DIGIT.sub("9", one) for one in taken}
+    if len(taken) < 3 or len(forms) > 1 or not _IDENTIFIER.fullmatch(min(forms)) or find_dates(min(taken)):
         return []
-    if any(_DIGIT.sub("9", one) != form for one in taken):
-        return []
-    lines = (line for line in subject.other_lines if line.header is None and opening(line) not in taken)
-    return [line for line in lines if _DIGIT.sub("9", opening(line)) == form]
+    headers = {None, *(line.header for line in subject.own_lines)}
+    lines = (line for line in subject.other_lines if line.header in headers and opening(line) not in taken)
+    return [line for line in lines if _DIGIT.sub("9", opening(line)) in forms]
+
+
+def check_unread_block(subject: Subject) -> None:
+    """A second date, and an unread amount under the same header as the record's, are a block beside it."""
+    if not subject.is_dated or subject.report.left_over:
+        return
+    printed = subject.printed
+    spans = [span for record in subject.records for cell in record.cells.values() for span in cell.spans]
+    read = {start for start, _ in spans}
+    for line, anchor in zip(subject.own_lines, subject.anchors, strict=True):
+        if not (anchor and anchor.header and line.header and line.header.count(anchor.header) > 1):
+            continue
+        twins = [one for one in printed.figures(line) if line.header_of(one.cell) == anchor.header]
+        unread = [one for one in twins if one.is_money and one.span[0] not in read]
+        if unread and len(printed.dates(line)) > len(twins) - len(unread):
+            subject.problem("left_over", unread[0].span, count=1, line=printed.excerpt(line.start, line.end))
+            return
 
 
 def is_full_row(subject: Subject, line: Line) -> bool:

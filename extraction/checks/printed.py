@@ -12,6 +12,7 @@ from itertools import pairwise
 from extraction.document.amounts import SUMS, Amount, classify, find_amounts
 from extraction.document.cells import Source, Span
 from extraction.document.lines import Line, lines_of
+from extraction.document.periods import NAMED_DAY
 from extraction.document.titles import find_titles, main_title
 from extraction.records import Note
 from extraction.vocabulary import keys_of, lexicon
@@ -77,6 +78,7 @@ class Printed:
                 (one.start, one.end) for one in find_dates(self.text, self.source.convention, line.start, end)
             ]
             days = [day.span() for day in _DAY.finditer(self.text, line.start, end)]
+            days += [day.span() for day in NAMED_DAY.finditer(self.text, line.start, end)]
             self._dates[line.start] = sorted(spans + [day for day in days if not _overlaps(day, spans)])
         return self._dates[line.start]
 

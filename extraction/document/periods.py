@@ -15,10 +15,11 @@ from parsing.values.dates import MONTHS, find_dates, parse_period
 from parsing.values.text_search import fold, term_source
 
 _MONTH = "|".join(term_source(name) for name in sorted(MONTHS, key=len, reverse=True))
+_NAMED_DAY = rf"""(?P<day>[0-3]?\d)(?:st|nd|rd|th)?[-. ]{{0,2}}(?P<month>{_MONTH})\b\.?
+    | (?P<month_first>{_MONTH})\.?[- ]?(?P<day_last>[0-3]?\d)(?!\d|[.,]\d)"""
+NAMED_DAY = re.compile(rf"(?<![\w.,])(?:{_NAMED_DAY})", re.IGNORECASE | re.VERBOSE)
 SHORT_DATE = re.compile(
-    rf"""(?:(?P<first>[0-3]?\d)(?P<mark>[./-])(?P<second>[0-3]?\d)(?:\.|(?![,/-]))(?!\d)
-    | (?P<day>[0-3]?\d)(?:st|nd|rd|th)?[-. ]{{0,2}}(?P<month>{_MONTH})\b\.?
-    | (?P<month_first>{_MONTH})\.?[- ]?(?P<day_last>[0-3]?\d)(?!\d|[.,]\d))""",
+    rf"(?:(?P<first>[0-3]?\d)(?P<mark>[./-])(?P<second>[0-3]?\d)(?:\.|(?![,/-]))(?!\d) | {_NAMED_DAY})",
     re.IGNORECASE | re.VERBOSE,
 )
 _UNTIL = re.compile(r"(?i)\s*(?:[-–—]|bis(?: zum)?|to|through|thru|until|au|t/m|tot)\s*")

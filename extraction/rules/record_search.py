@@ -96,7 +96,15 @@ class RecordSearch:
         if kind != "line" and not self._asks_for_items():
             return self._listed([] if self.billed else self._likeliest())
         items = self.items()
-        return items if items.records else self._listed(self._fitting(self._lists, wholly=self.billed), items)
+        if items.records and (self.billed or self._fills_all(items)):
+            return items
+        # A price list has no amounts, and a few of its lines can pass for items by chance.
+        return self._listed(self._fitting(self._lists, wholly=self.billed or bool(items.records)), items)
+
+    def _fills_all(self, found: Found) -> bool:
+        cells = (pair for record in found.records for pair in record.cells.items())
+        filled = {name for name, cell in cells if cell.value is not None}
+        return all(field_name(column) in filled for column in self.wanted)
 
     def lists(self) -> list[Layout]:
         return self._fitting(self._lists) or self._likeliest()

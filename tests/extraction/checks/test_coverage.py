@@ -187,3 +187,18 @@ def test_a_line_with_a_new_identifier_in_the_records_form_is_a_lost_row(line, ex
     rows = ["70.12379.1;Paper;75.77", "70.24615.1;Screw;118.00", "70.32292.1;Lamp;95.36"]
     source = source_of(["Article;Description;Price", *rows], line)
     assert problems(check(source, table_records(source), "Article,Description,Price", "product")) == expected
+
+
+def test_a_row_that_lost_its_figure_in_the_table_is_left_over():
+    rows = ["12091;Clamp;275.35", "17312;Scale;1.05", "34142;Bolt;7.77", "15103;Box;"]
+    source = source_of(["Article;Description;Price", *rows])
+    report = check(source, table_records(source)[:3], "Article,Description,Price", "product")
+    assert problems(report) == ["left_over"]
+
+
+def test_the_total_of_one_block_proves_nothing_while_the_block_beside_it_is_unread():
+    rows = ["23.02.2023;61.83;04.02.2023;528.00", ";;10.02.2023;2.42", "=;;Total;530.42"]
+    source = source_of(["Date;Amount;Date;Amount", *rows])
+    records = table_records(source)  # Each keeps the last column of a name.
+    report = check(source, records, "Date,Amount", "transaction")
+    assert (problems(report), report.proved) == (["left_over"], False)
