@@ -21,7 +21,7 @@ from ops.launch.schema import owner_connection
 
 
 def doctor(arguments: list[str]) -> int:
-    parser = ArgumentParser("auslese doctor", description="Check the installation. It mends nothing.")
+    parser = ArgumentParser("auslese doctor", description="Check the installation. It changes nothing.")
     parser.add_argument("--fetch", action="store_true", help="download missing programs and the local model")
     parser.add_argument("--no-calls", action="store_true", help="send nothing to model endpoints")
     parser.add_argument("--json", action="store_true", help="print one JSON object for each finding")
