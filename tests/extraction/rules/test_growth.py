@@ -10,6 +10,8 @@ from extraction.rules.reader import read_document
 from ops.demo.samples import generate_invoice
 from parsing.formats.registry import read_file
 
+pytestmark = pytest.mark.slow
+
 
 def invoice(count):
     return "invoice.pdf", generate_invoice(lines=count, layout="grid", seed=1).data
