@@ -1,32 +1,53 @@
-"""Generated layouts in which a wrong reading can pass for a right one."""
+"""Generated documents that each showed a kind of fault. `benchmarks.layouts` measures many more."""
 
 import pytest
 
+from benchmarks.business_documents import in_process
 from benchmarks.layouts.__main__ import generate
-from extraction.checks.verdict import verdict_of
-from extraction.planning.rule_planner import plan_request
-from extraction.rules.reader import read_document
-from parsing.formats.registry import read_file
+
+PROVED = {
+    "a letterhead is no header": (1, 18),
+    "a page's banner is no header": (1, 105),
+    "the amount stands on a booking's last line": (1, 20),
+    "the same in a column of credits": (2, 68),
+    "the same in the first row, without a header": (2, 45),
+    "a payee is called Total, and dates are printed once": (1, 28),
+    "an undated credit and a dated debit": (1, 43),
+    "sections side by side without headers": (1, 63),
+    "a summary below sections side by side": (2, 195),
+    "a long running balance without a header": (1, 93),
+    "CR marks a credit balance": (1, 123),
+    "D marks a debit balance": (2, 158),
+    "a balance stands in an empty column": (1, 175),
+    "a balance in the debit column is negative": (1, 103),
+    "the next account's summary follows a total": (1, 138),
+    "days without a year, a last point or a header": (3, 150),
+    "spaces group the thousands of a signed balance": (2, 115),
+    "a discount without a header": (1, 62),
+    "deductions in a column of their own": (1, 174),
+    "a payslip's figures for the year": (1, 24),
+    "earnings beside deductions": (1, 94),
+}
+READ = {
+    "price lists side by side, each with a title": (1, 31),
+    "a price list without a header": (1, 56),
+    "order numbers name a catalogue's articles": (3, 126),
+    "a page begins with a row whose price is on its last line": (1, 36),
+}
 
 
-def read(seed, number, folder):
-    task = generate(seed, number, folder)
-    (path,) = folder.iterdir()
-    plan = plan_request(task.request, columns=list(task.columns))
-    return task, read_document(read_file(str(path), path.name), plan)
+@pytest.mark.parametrize("name", PROVED | READ)
+def test_a_generated_layout_gives_its_rows(name, tmp_path):
+    (result,) = in_process([generate(*(PROVED | READ)[name], tmp_path)])
+    assert result.outcome == ("right and proved" if name in PROVED else "right and read"), result.notes
 
 
-def test_figures_that_add_up_by_chance_do_not_displace_a_price_list(tmp_path):
-    task, reading = read(6113, 131, tmp_path)
-    found = {record.cells["Item number"].value for record in reading.records}
-    assert found == {row[0] for row in task.rows}
+def test_lines_of_an_untitled_sheet_are_offered_as_an_orders_with_a_doubt(tmp_path):
+    (result,) = in_process([generate(1, 107, tmp_path)])
+    assert result.score.perfect
+    assert result.notes == ["kind_unconfirmed {}"]
 
 
-@pytest.mark.parametrize("number", [76, 106, 118], ids=["prices apart", "first row apart", "named months"])
-def test_a_table_that_was_torn_apart_is_read_whole_or_is_to_review(number, tmp_path):
-    task, reading = read(8642, number, tmp_path)
-    found = {str(cell.value) for record in reading.records for cell in record.cells.values()}
-    whole = len(reading.records) == len(task.rows) and all(
-        str(row[0]) in found and str(row[-1]) in found for row in task.rows
-    )
-    assert whole or verdict_of(reading, reading.records).check == "review"
+def test_a_single_item_below_the_letterhead_keeps_its_name(tmp_path):
+    (result,) = in_process([generate(2027, 152, tmp_path)])
+    assert result.score.perfect
