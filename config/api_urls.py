@@ -19,6 +19,7 @@ from knowledge.search.api import SearchApi
 from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
+from tables.api import saved as saved_tables
 from tables.results.api import Tables
 from tables.standing import api as standing
 from workflows.api import WorkflowRuns
@@ -63,6 +64,7 @@ for prefix, view_set in VIEW_SETS.items():
 router.register("answers", WorkflowRuns, "workflow-runs")
 router.register("answers", Reports, "reports")
 router.register("answers", Tables, "tables")
+router.register("tables", saved_tables.SavedTables, "saved-tables")
 router.register("answers", Retrievals, "retrievals")
 
 app_name = "api"

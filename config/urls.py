@@ -24,6 +24,7 @@ urlpatterns = [
     path("standing/", include("tables.standing.pages")),
     path("connect/", include("api.mcp.pages")),
     path("results/", include("tables.results.urls")),
+    path("tables/", include("tables.pages.urls")),
     path("reviews/", include("workflows.review.urls")),
     path("workflows/runs/", include("workflows.pages")),
     path("documents/", include("knowledge.viewer.urls"), {"shared": shared_attachment}),

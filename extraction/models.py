@@ -19,7 +19,8 @@ from tenants.models import TenantModel
 class Extraction(TenantModel):
     """One plan and its documents. A follow-up that changes the plan makes a new one of the same `origin`."""
 
-    thread = models.ForeignKey(Thread, models.CASCADE, related_name="extractions")
+    # None for a saved table's.
+    thread = models.ForeignKey(Thread, models.CASCADE, null=True, related_name="extractions")
     # The first extraction in a chain of follow-ups; None for that one itself.
     origin = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     request = models.TextField()

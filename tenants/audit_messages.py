@@ -143,6 +143,9 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     "reviews": {
         "review.confirmed": _("Confirmed the review %(review)s of “%(profile)s”."),
         "review.ended": _("Ended a run of “%(profile)s” in the review %(review)s."),
+        "table.saved": _("Saved table no. %(table)s."),
+        "table.updated": _("Changed the title or the following of table no. %(table)s."),
+        "table.deleted": _("Deleted table no. %(table)s."),
         "table.changed": _("Reviewed a row of a table: %(kind)s."),
         "table.undone": _("Undid the review of a row: %(kind)s."),
     },

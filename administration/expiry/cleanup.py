@@ -51,7 +51,7 @@ def _old_threads(before: datetime) -> QuerySet[Thread]:
     """A thread is deleted as a whole, since later answers build on earlier ones."""
     return Thread.objects.filter(
         ~Exists(Run.objects.filter(_in_use(before), message__thread=OuterRef("pk"))),
-        ~Exists(Edit.objects.filter(chain__thread=OuterRef("pk"), at__gte=before)),
+        ~Exists(Edit.objects.filter(table__chain__thread=OuterRef("pk"), at__gte=before)),
         changed_at__lt=before,
     )
 

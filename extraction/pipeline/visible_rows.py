@@ -33,7 +33,8 @@ def rows_of(entries: QuerySet[Entry], *, shown_by: Answer | None) -> QuerySet[Ro
 class Findings:
     """Those of one answer or, with `so_far`, all that its extraction has found, as downloads hold them."""
 
-    answer: Answer
+    # None for a saved table, which is always `so_far`.
+    answer: Answer | None
     extraction: Extraction
     scope: Scope
     so_far: bool = False
@@ -42,11 +43,19 @@ class Findings:
     def plan(self) -> Plan:
         return self.extraction.plan
 
+    @property
+    def chat_answer(self) -> Answer:
+        """For code that only serves the chat."""
+        assert self.answer is not None
+        return self.answer
+
     def _answers(self) -> QuerySet[Answer]:
-        return self.extraction.answers.all() if self.so_far else Answer.objects.filter(pk=self.answer.pk)
+        return self.extraction.answers.all() if self.so_far else Answer.objects.filter(pk=self.chat_answer.pk)
 
     def _finished(self) -> QuerySet[Entry]:
-        entries = self.extraction.entries.filter(superseded=False) if self.so_far else self.answer.entries
+        entries = (
+            self.extraction.entries.filter(superseded=False) if self.so_far else self.chat_answer.entries
+        )
         return entries.exclude(state=Entry.State.WAITING)
 
     def entries(self) -> QuerySet[Entry]:

@@ -159,7 +159,7 @@ def _coverage(
         )
     if len(rows) < len(table.rows):
         sentence = _("The sums cover the filtered rows: %(count)s of %(all)s.")
-    elif not findings.answer.run.ended:
+    elif not findings.chat_answer.run.ended:
         sentence = _("The sums cover the rows shown so far.")
     elif is_part and not findings.so_far:
         sentence = _("The sums cover only the rows of this answer.")

@@ -10,7 +10,9 @@ from extraction.pipeline.visible_rows import Findings
 from extraction.plan import Column
 from extraction.records import Cell, Record
 from knowledge.scope import not_available
+from tables.results.access import audit_details, table_for
 from tables.results.anchors import candidates
+from tables.results.changes import changed
 from tables.results.loader import readable_edits, rows_by_key
 from tables.results.locales import Formats
 from tables.results.models import Edit
@@ -68,8 +70,9 @@ def undo(*, actor: Member, findings: Findings, edit_id: int) -> None:
     edit = readable_edits(findings).filter(pk=edit_id).first()
     if edit is None:
         raise not_available(edit_id)
-    audit(actor, "table.undone", run=str(findings.answer.run_id), document=edit.document_id, kind=edit.kind)
+    audit(actor, "table.undone", **audit_details(findings), document=edit.document_id, kind=edit.kind)
     edit.delete()
+    changed(edit.table)
 
 
 def _usual_currency(findings: Findings, document: DocumentOutcome, column: Column) -> str | None:
@@ -98,9 +101,9 @@ def _edit_row(actor: Member, findings: Findings, row: Row, kind: str, **fields: 
 def _save(
     actor: Member, findings: Findings, document: DocumentOutcome, kind: str, record: Record, **fields: Any
 ) -> Edit:
-    audit(actor, "table.changed", run=str(findings.answer.run_id), document=document.document_id, kind=kind)
-    return Edit.objects.create(
-        chain_id=findings.extraction.chain_id,
+    audit(actor, "table.changed", **audit_details(findings), document=document.document_id, kind=kind)
+    edit = Edit.objects.create(
+        table=table_for(findings),
         document_id=document.document_id,
         content_id=document.content_id,
         kind=kind,
@@ -109,3 +112,5 @@ def _save(
         by=actor.user.email,
         **fields,
     )
+    changed(edit.table, entries=[document.entry_id])
+    return edit

@@ -59,7 +59,12 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
     ]
     layouts = row.document.layouts if row.place.isdigit() else []
     sources = word_layout(layouts[row.record.layout], findings.plan.columns) if layouts else {}
-    place = [findings.answer.run_id, row.document.entry_id, row.place, findings.plan.columns.index(column)]
+    place = [
+        findings.chat_answer.run_id,
+        row.document.entry_id,
+        row.place,
+        findings.plan.columns.index(column),
+    ]
     return {
         "sources": list(sources.items()),
         "source": sources.get(column.name, ""),

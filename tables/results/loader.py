@@ -18,6 +18,7 @@ from extraction.pipeline.visible_rows import Findings, findings_of, readable
 from extraction.records import Reading, Record
 from jobs.models import Run
 from knowledge.scope import Scope, not_available
+from tables.results.access import table_for
 from tables.results.models import Edit
 from tables.results.overlay import apply_edits
 from tables.results.row_order import put_in_order
@@ -55,7 +56,7 @@ def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
 def _unordered(findings: Findings, *, for_page: bool) -> ResultTable:
     if findings.so_far:
         return _table(findings, set(findings.entries().values_list("pk", flat=True)))
-    run, entries, most = findings.answer.run, findings.entries(), None
+    run, entries, most = findings.chat_answer.run, findings.entries(), None
     if not run.ended:
         # The limit on rows is applied when the run ends; until then it holds for the page alone.
         most = AnswerData.of(run).settings.get("rows_per_answer") or (MOST_LIVE_ROWS if for_page else None)
@@ -93,7 +94,7 @@ def rows_by_key(findings: Findings, keys: Collection[str]) -> list[Row]:
 
 
 def _edits(findings: Findings) -> QuerySet[Edit]:
-    return Edit.objects.filter(chain_id=findings.extraction.chain_id)
+    return Edit.objects.filter(table=table_for(findings))
 
 
 def readable_edits(findings: Findings) -> QuerySet[Edit]:

@@ -25,7 +25,7 @@ _SAMPLE = 50
 
 def can_choose(findings: Findings, row: Row, column: Column) -> bool:
     """A table that another agent has asked for takes no follow-ups from its reader."""
-    run = findings.answer.run
+    run = findings.chat_answer.run
     is_copied = bool(row.document.layouts) and row.place.isdigit()
     is_own = not column.per_document and column.type != "boolean"
     return is_copied and is_own and run.kind == RUN_KIND and not run.parent_id

@@ -77,7 +77,7 @@ def summarise(run: Run, scope: Scope, *, most: int | None = MOST_ITEMS) -> Summa
 
 
 def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Summary:
-    extraction, kind = findings.extraction, findings.answer.kind
+    extraction, kind = findings.extraction, findings.chat_answer.kind
     too_many = kind == Answer.Kind.TOO_MANY
     # A model may have taken names in its plan from documents that the viewer can no longer read.
     with_names = facts.planner == "builtin" or may_read_all_seen(run, findings.scope)
@@ -134,18 +134,18 @@ def _with_details(words: str, details: list[str]) -> str:
 
 
 def _ends_several(findings: Findings, facts: Facts) -> bool:
-    if findings.answer.kind != Answer.Kind.TABLE or facts.unread:
+    if findings.chat_answer.kind != Answer.Kind.TABLE or facts.unread:
         return False
-    return findings.extraction.answers.filter(pk__lt=findings.answer.pk).exists()
+    return findings.extraction.answers.filter(pk__lt=findings.chat_answer.pk).exists()
 
 
 def _is_latest(findings: Findings) -> bool:
     extraction = findings.extraction
-    return extraction.current and not extraction.answers.filter(pk__gt=findings.answer.pk).exists()
+    return extraction.current and not extraction.answers.filter(pk__gt=findings.chat_answer.pk).exists()
 
 
 def _add_offers(summary: Summary, findings: Findings, facts: Facts) -> None:
-    extraction, kind, offers = findings.extraction, findings.answer.kind, summary.offers
+    extraction, kind, offers = findings.extraction, findings.chat_answer.kind, summary.offers
     live = live_entries(extraction, findings.scope)
     if kind == Answer.Kind.SAMPLE:
         parts = {"parts": len(extraction.part_ends)}

@@ -77,7 +77,7 @@ def on_planning(findings: Findings, facts: Facts, *, with_names: bool) -> Iterat
         )
     if facts.planner == "builtin" and not facts.with_model:
         yield _("No model was used.")
-    elif not facts.with_model and findings.answer.kind != Answer.Kind.TOO_MANY:
+    elif not facts.with_model and findings.chat_answer.kind != Answer.Kind.TOO_MANY:
         yield _("The documents were read without a model.")
     if facts.planner == "builtin" and with_names:
         yield describe_plan(findings.plan)
@@ -92,7 +92,7 @@ def on_planning(findings: Findings, facts: Facts, *, with_names: bool) -> Iterat
 
 
 def on_limits(findings: Findings, facts: Facts, settings: ExtractionSettings) -> Iterator[str]:
-    extraction, kind = findings.extraction, findings.answer.kind
+    extraction, kind = findings.extraction, findings.chat_answer.kind
     if kind == Answer.Kind.TOO_MANY:
         yield _("The lists show where the first %(total)s lie, by path.") % {"total": extraction.total}
         return

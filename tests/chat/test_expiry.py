@@ -16,7 +16,7 @@ from knowledge.models import Document
 from knowledge.search.models import CollectionIndex
 from knowledge.sources.models import Source
 from providers.models import ModelCall
-from tables.results.models import Edit
+from tables.results.models import Edit, Table
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import AuditEntry
@@ -75,9 +75,8 @@ def test_a_recent_correction_keeps_its_thread(member):
     Chat.of(member).ask()
     age()
     document = Document.objects.get()
-    Edit.objects.create(
-        chain=Extraction.objects.get(), document=document, content=document.content, record_data={}
-    )
+    table, _created = Table.objects.get_or_create(chain=Extraction.objects.get(), thread=Thread.objects.get())
+    Edit.objects.create(table=table, document=document, content=document.content, record_data={})
     expire()
     assert Thread.objects.exists()
 

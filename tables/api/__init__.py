@@ -1,0 +1,1 @@
+"""The REST routes of saved tables, one module for each feature."""

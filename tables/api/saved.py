@@ -1,0 +1,89 @@
+"""Saves, lists, changes and deletes tables, and gives their rows."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.threads import own_message
+from extraction.pipeline.entries import waiting_entries
+from extraction.pipeline.visible_rows import findings_of, readable
+from knowledge.scope import Scope
+from tables import saving
+from tables.api.base import SavedTableApi
+from tables.results.access import open_table, role_of, tables_for
+from tables.results.api_shapes import TableSerializer
+from tables.results.as_json import as_json
+from tables.results.loader import table_of
+from tables.results.models import LONGEST_TITLE, Table
+from tenants.audit import audit
+from tenants.errors import NotAvailable
+
+
+class SavedTableSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(read_only=True)
+    title = serializers.CharField(max_length=LONGEST_TITLE)
+    follow = serializers.BooleanField(
+        default=True, help_text="Whether it takes up new and changed documents."
+    )
+    owner = serializers.CharField(source="owner.user.email", read_only=True, allow_null=True)
+    role = serializers.SerializerMethodField(help_text="The caller's: reader, reviewer or editor.")
+    pending = serializers.SerializerMethodField(help_text="How many documents wait to be read.")
+
+    def get_role(self, table: Table) -> str | None:
+        return role_of(self.context["request"].member, table)
+
+    def get_pending(self, table: Table) -> int:
+        findings = open_table(self.context["request"].member, table.pk).findings
+        return readable(waiting_entries(findings.extraction), findings.scope).count()
+
+
+class SaveAnswerSerializer(SavedTableSerializer):
+    answer = serializers.UUIDField(write_only=True)
+
+
+class SavedTables(SavedTableApi):
+    serializer_class = SavedTableSerializer
+    may_conflict = True
+
+    def list(self, request: Request) -> Response:
+        """The tables that the caller owns, or that are shared with them."""
+        return self.paged(tables_for(self.actor).select_related("owner__user").order_by("title", "pk"))
+
+    @extend_schema(request=SaveAnswerSerializer)
+    def create(self, request: Request) -> Response:
+        """Save an answer's table."""
+        given = self.checked(SaveAnswerSerializer)
+        run_id = own_message(self.actor, given.pop("answer")).run_id
+        findings = findings_of(run_id, Scope.for_member(self.actor), so_far=True)
+        if findings is None:
+            raise NotAvailable(_("This answer has no table, or none yet."))
+        return self.shown(saving.save_answer(actor=self.actor, findings=findings, **given), 201)
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """One table."""
+        return self.shown(self.opened().table)
+
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Rename a table, or say whether it follows its documents."""
+        table = self.opened().table
+        saving.update_table(actor=self.actor, table=table, **self.checked())
+        return self.shown(table)
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a table with its edits, comments and signed versions."""
+        saving.delete_table(actor=self.actor, table=self.opened().table)
+        return Response(status=204)
+
+    @extend_schema(responses=TableSerializer)
+    @action(["get"], detail=True)
+    def rows(self, request: Request, pk: str) -> Response:
+        """The rows that the caller may read."""
+        opened = self.opened()
+        table = table_of(opened.findings)
+        audit(self.actor, "table.exported", table=opened.table.pk, format="json", rows=len(table.kept_rows))
+        return Response(as_json(table))

@@ -1,0 +1,1 @@
+"""The pages of saved tables, one module for each feature."""

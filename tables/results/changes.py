@@ -1,0 +1,14 @@
+"""What follows every change to a table."""
+
+from collections.abc import Collection
+
+from django.db.models import F
+
+from tables.results.models import Table
+
+
+def changed(
+    table: Table, *, entries: Collection[int] | None = None, keys: Collection[str] | None = None
+) -> None:
+    """Call it inside the change's transaction. Without `entries` or row `keys`, any row may have changed."""
+    Table.objects.filter(pk=table.pk).update(revision=F("revision") + 1)

@@ -1,0 +1,93 @@
+"""Saves an answer's table, and renames and deletes saved ones."""
+
+from django.db import connection, transaction
+from django.utils.translation import gettext as _
+
+from extraction.models import Entry, Extraction
+from extraction.pipeline.visible_rows import Findings, readable
+from tables.results.access import require_role, table_for
+from tables.results.changes import changed
+from tables.results.loader import readable_edits
+from tables.results.models import LONGEST_TITLE, Role, Table
+from tenants.audit import audit
+from tenants.errors import Conflict, Forbidden, Refusal
+from tenants.models import Member
+
+_COPY_ROWS = """
+INSERT INTO extraction_row (tenant_id, entry_id, number, record_data)
+SELECT row.tenant_id, pair.copy, row.number, row.record_data
+FROM unnest(%s::bigint[], %s::bigint[]) AS pair(original, copy)
+JOIN extraction_row row ON row.entry_id = pair.original
+ORDER BY pair.copy, row.number
+"""
+
+
+def checked_title(title: str) -> str:
+    title = " ".join(title.replace("\x00", "").split())
+    if not 0 < len(title) <= LONGEST_TITLE:
+        raise Refusal(_("Give the table a title of up to %(count)s characters.") % {"count": LONGEST_TITLE})
+    return title
+
+
+@transaction.atomic
+def save_answer(*, actor: Member, findings: Findings, title: str, follow: bool = True) -> Table:
+    """The first save names the chat's table. A further one starts as a copy of its edits."""
+    title = checked_title(title)
+    if not findings.chat_answer.run.ended:
+        raise Conflict(_("Wait until the answer has ended, then save its table."))
+    table = Table.objects.select_for_update(no_key=True).get(pk=table_for(findings).pk)
+    if table.saved:
+        table = Table.objects.create()
+        _copy_edits(findings, table)
+    table.title, table.owner, table.follow, table.thread = title, actor, follow, None
+    table.extraction = _copy_of(findings)
+    table.save()
+    audit(actor, "table.saved", table=table.pk)
+    changed(table)
+    return table
+
+
+def _copy_of(findings: Findings) -> Extraction:
+    original = findings.extraction
+    fields = ("request", "plan_data", "references", "collections", "total", "reached")
+    extraction = Extraction.objects.create(**{name: getattr(original, name) for name in fields})
+    entries = list(readable(original.entries.filter(superseded=False), findings.scope).order_by("pk"))
+    originals = [entry.pk for entry in entries]
+    for entry in entries:
+        entry.id, entry.extraction, entry.answer = None, extraction, None  # type: ignore[assignment]
+    Entry.objects.bulk_create(entries, batch_size=1000)
+    with connection.cursor() as cursor:
+        cursor.execute(_COPY_ROWS, [originals, [entry.pk for entry in entries]])
+    return extraction
+
+
+def _copy_edits(findings: Findings, table: Table) -> None:
+    copies: dict[int | None, int] = {}
+    for edit in readable_edits(findings):
+        original, at = edit.pk, edit.at
+        edit.pk, edit.table, edit.added_row_id = None, table, copies.get(edit.added_row_id)
+        edit.save()
+        table.edits.filter(pk=edit.pk).update(at=at)
+        copies[original] = edit.pk
+
+
+@transaction.atomic
+def update_table(
+    *, actor: Member, table: Table, title: str | None = None, follow: bool | None = None
+) -> None:
+    require_role(actor, table, Role.EDITOR)
+    table.title = table.title if title is None else checked_title(title)
+    table.follow = table.follow if follow is None else follow
+    table.save(update_fields=["title", "follow"])
+    audit(actor, "table.updated", table=table.pk, follow=table.follow)
+    changed(table, entries=[])
+
+
+@transaction.atomic
+def delete_table(*, actor: Member, table: Table) -> None:
+    require_role(actor, table, Role.EDITOR)
+    if table.owner_id not in (None, actor.pk):
+        raise Forbidden(_("Only its owner can delete a table."))
+    audit(actor, "table.deleted", table=table.pk)
+    # The table goes with it.
+    Extraction.objects.filter(pk=table.extraction_id or 0).delete()
