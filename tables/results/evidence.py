@@ -59,16 +59,14 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
     ]
     layouts = row.document.layouts if row.place.isdigit() else []
     sources = word_layout(layouts[row.record.layout], findings.plan.columns) if layouts else {}
-    place = [
-        findings.chat_answer.run_id,
-        row.document.entry_id,
-        row.place,
-        findings.plan.columns.index(column),
-    ]
+    sources_url = ""
+    if findings.answer and can_choose(findings, row, column):
+        place = [row.document.entry_id, row.place, findings.plan.columns.index(column)]
+        sources_url = reverse("results:sources", args=[findings.answer.run_id, *place])
     return {
         "sources": list(sources.items()),
         "source": sources.get(column.name, ""),
-        "sources_url": reverse("results:sources", args=place) if can_choose(findings, row, column) else "",
+        "sources_url": sources_url,
         "row": row,
         "column": column,
         "shown": described(cell),

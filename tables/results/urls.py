@@ -2,14 +2,16 @@
 
 from django.urls import path
 
-from tables.results import views
+from tables.results import cell_views, views
 
 app_name = "results"
 urlpatterns = [
     path("<uuid:run_id>/", views.table, name="table"),
-    path("<uuid:run_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", views.cell, name="cell"),
-    path("<uuid:run_id>/sources/<int:entry_id>-<slug:place>/<int:index>/", views.sources, name="sources"),
-    path("<uuid:run_id>/new-row/", views.new_row, name="new_row"),
+    path("<uuid:run_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", cell_views.cell, name="cell"),
+    path(
+        "<uuid:run_id>/sources/<int:entry_id>-<slug:place>/<int:index>/", cell_views.sources, name="sources"
+    ),
+    path("<uuid:run_id>/new-row/", cell_views.new_row, name="new_row"),
     path("<uuid:run_id>/copy/", views.copy, name="copy"),
     path("<uuid:run_id>/table.<slug:form>", views.download, name="download"),
 ]
