@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -30,7 +32,9 @@ def test_the_table_has_every_route():
 @pytest.mark.parametrize("role", sorted(EVERYONE))
 def test_each_route_serves_only_its_roles_and_shows_no_hidden_word(world, role):
     faults = []
-    for route in all_routes():
+    routes = [route for route in all_routes() if os.environ.get("ROUTES", "") in route.name]
+    assert routes
+    for route in routes:
         response, text = route.prepare(world, role)()
         if verdict(response) != ("allowed" if role in route.allowed else "refused"):
             faults.append(f"{route.method} {route.name}: {verdict(response)}")
