@@ -34,6 +34,21 @@ def kind_of(plan: Plan) -> str:
     return kind if kind in ("line", "section") else "row"
 
 
+def same_records(earlier: Plan, plan: Plan) -> bool:
+    """Whether a row is the same thing in both. A model may word the record differently in a follow-up."""
+    if earlier.unit != plan.unit:
+        return False
+    if keys_of(earlier.record) == keys_of(plan.record):
+        return True
+    kinds = {kind_of(earlier), kind_of(plan)}
+    if len(kinds - {"row", "document"}) > 1:
+        return False
+    if len(kinds) == 1 and kinds.isdisjoint({"row", "document"}):
+        return True
+    before, now = ({column.name.casefold() for column in each.columns} for each in (earlier, plan))
+    return 2 * len(before & now) > min(len(before), len(now))
+
+
 def kinds_asked(plan: Plan) -> list[str]:
     """The kinds of document that the plan is about; empty if any will do."""
     kind = kind_of(plan)

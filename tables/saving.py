@@ -7,7 +7,7 @@ from extraction.models import Entry, Extraction
 from extraction.pipeline.visible_rows import Findings, readable
 from tables.results.access import require_role, table_for
 from tables.results.changes import changed
-from tables.results.loader import readable_edits
+from tables.results.edit_upkeep import copy_edits
 from tables.results.models import LONGEST_TITLE, Role, Table
 from tenants.audit import audit
 from tenants.errors import Conflict, Forbidden, Refusal
@@ -38,7 +38,7 @@ def save_answer(*, actor: Member, findings: Findings, title: str, follow: bool =
     table = Table.objects.select_for_update(no_key=True).get(pk=table_for(findings).pk)
     if table.saved:
         table = Table.objects.create()
-        _copy_edits(findings, table)
+        copy_edits(findings, table)
     table.title, table.owner, table.follow, table.thread = title, actor, follow, None
     table.extraction = _copy_of(findings)
     table.save()
@@ -59,16 +59,6 @@ def _copy_of(findings: Findings) -> Extraction:
     with connection.cursor() as cursor:
         cursor.execute(_COPY_ROWS, [originals, [entry.pk for entry in entries]])
     return extraction
-
-
-def _copy_edits(findings: Findings, table: Table) -> None:
-    copies: dict[int | None, int] = {}
-    for edit in readable_edits(findings):
-        original, at = edit.pk, edit.at
-        edit.pk, edit.table, edit.added_row_id = None, table, copies.get(edit.added_row_id)
-        edit.save()
-        table.edits.filter(pk=edit.pk).update(at=at)
-        copies[original] = edit.pk
 
 
 @transaction.atomic

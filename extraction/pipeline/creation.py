@@ -4,6 +4,7 @@ import time
 
 from agents.run_data import AnswerData
 from extraction.facts import Facts
+from extraction.kinds import same_records
 from extraction.models import Answer, Extraction
 from extraction.pipeline.entries import Workload, announce, enter, schedule_entries, waiting_entries
 from extraction.pipeline.estimates import record_pace
@@ -35,7 +36,7 @@ def open_extraction(
     """It replaces the thread's unfinished extraction, if there is one."""
     most = reader.settings.max_matching_documents or len(resolved.selected)
     selected = resolved.selected[:most]
-    follows = previous is not None and (previous.plan.unit, previous.plan.record) == (plan.unit, plan.record)
+    follows = previous is not None and same_records(previous.plan, plan)
     in_full = (
         previous.entries.filter(in_full=True).values_list("content_id", flat=True)
         if previous and follows

@@ -4,6 +4,7 @@ from django.utils.translation import gettext as _
 
 from agents.scopes import scope_of
 from extraction.facts import Planner, changing, facts_of
+from extraction.kinds import same_records
 from extraction.models import Answer, Extraction
 from extraction.pipeline.continuation import continue_extraction, read_again
 from extraction.pipeline.creation import after_sample, open_extraction
@@ -87,7 +88,7 @@ def _select(work: Work, request: Request, plan: Plan, planner: Planner, outside:
 
 def _keeps_left_out(plan: Plan, previous: Extraction | None) -> bool:
     """A follow-up that only changes columns or rows must not lose the documents that were added."""
-    if previous is None or (previous.plan.selection, previous.plan.record) != (plan.selection, plan.record):
+    if previous is None or previous.plan.selection != plan.selection or not same_records(previous.plan, plan):
         return False
     return facts_of(previous.answers.earliest("pk")).with_left_out
 

@@ -14,6 +14,7 @@ from agents.references import EVERYWHERE, Referred
 from agents.run_data import AnswerData
 from agents.thread_scope import focus_of
 from agents.threads import history
+from extraction.kinds import same_records
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
@@ -186,7 +187,7 @@ class Request:
             plan = _in_places(plan, list(self.referred.collections), self._chosen_folders(plan))
         if self.files and not self.referred.everywhere:
             plan = self._on_files(plan)
-        if self.previous and (self.previous.plan.unit, self.previous.plan.record) == (plan.unit, plan.record):
+        if self.previous and same_records(self.previous.plan, plan):
             plan = plan.model_copy(update={"choices": self.previous.plan.choices})
         if not self.columns:
             return plan

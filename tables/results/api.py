@@ -126,7 +126,7 @@ class Tables(OwnAnswerApi):
     @action(["get"], detail=True)
     def edits(self, request: Request, pk: str) -> Response:
         """What was changed by hand, oldest first."""
-        return self.paged(readable_edits(self._findings()).select_related("document"))
+        return self.paged(readable_edits(self._findings()).in_force().select_related("document"))
 
     @extend_schema(parameters=[OpenApiParameter("edit", int, "path")])
     @action(["delete"], detail=True, url_path="edits/(?P<edit>[0-9]{1,18})")

@@ -32,7 +32,7 @@ def cell(request: MemberRequest, sheet: Sheet, entry_id: int, place: str, index:
     if "undo" in data:
         edit_actions.undo(actor=actor, findings=findings, edit_id=number_in(data, "undo"))
     elif "confirm_rows" in data:
-        edit_actions.confirm_rows(
+        edit_actions.check_rows(
             actor=actor, findings=findings, keys=set(data.get("confirm_rows", "").split())
         )
     elif data.get("verdict") in ("confirm", "reject"):

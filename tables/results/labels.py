@@ -35,7 +35,7 @@ def cell_state(row: Row, column: Column) -> str:
         return "entered"
     if cell.redacted:
         return "redacted"
-    if cell.conflicts:
+    if cell.conflicts or column.name in row.outdated:
         return "conflict"
     if cell.verified and cell.basis == "printed" and cell.value is not None:
         return "printed"
@@ -117,7 +117,7 @@ def document_remarks(document: DocumentOutcome, part: int | None = None) -> list
 def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
     """The remarks on a row for exports, which lack the page's visual marks."""
     remarks = document_remarks(row.document, row.part)
-    if row.confirmed:
+    if row.confirmed and not row.reopened:
         remarks.append(_("Confirmed by %(who)s.") % {"who": signature(row.confirmed, formats)})
     if row.added:
         remarks.append(_("Added by %(who)s.") % {"who": signature(row.added, formats)})
@@ -130,6 +130,12 @@ def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
         elif cell.conflicts:
             words |= {"value": " / ".join(value_text(other, column, formats) for other in cell.conflicts)}
             remarks.append(_("%(column)s: the document also gives %(value)s.") % words)
+        if earlier := row.outdated.get(column.name):
+            words |= {"value": value_text(earlier, column, formats) or "–"}
+            remarks.append(_("%(column)s: corrected to %(value)s in an earlier version of the file.") % words)
+        if checked := row.reopened.get(column.name):
+            words |= {"value": value_text(checked, column, formats) or "–"}
+            remarks.append(_("%(column)s: was %(value)s when the row was checked.") % words)
         if row.is_unverified(column):
             remarks.append(_("%(column)s: not found in the source.") % words)
     return remarks

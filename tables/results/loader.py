@@ -19,7 +19,7 @@ from extraction.records import Reading, Record
 from jobs.models import Run
 from knowledge.scope import Scope, not_available
 from tables.results.access import table_for
-from tables.results.models import Edit
+from tables.results.models import Edit, EditQuerySet
 from tables.results.overlay import apply_edits
 from tables.results.row_order import put_in_order
 from tables.results.table import DocumentOutcome, ResultTable, Row, letters
@@ -62,7 +62,7 @@ def _unordered(findings: Findings, *, for_page: bool) -> ResultTable:
         most = AnswerData.of(run).settings.get("rows_per_answer") or (MOST_LIVE_ROWS if for_page else None)
         entries = entries.filter(row_count=0)
     if for_page:
-        entries = entries.filter(content__in=_edits(findings).values("content_id"))
+        entries = entries.filter(content__in=_edits(findings).values("document__content_id"))
     places = findings.row_set().order_by("pk").values_list("entry_id", "number")[:most]
     shown = {(entry_id, str(number)) for entry_id, number in places}
     table = _table(findings, {entry_id for entry_id, _ in shown} | set(entries.values_list("pk", flat=True)))
@@ -89,15 +89,16 @@ def find_row(findings: Findings, entry_id: int, place: str) -> Row:
 
 def rows_by_key(findings: Findings, keys: Collection[str]) -> list[Row]:
     """Omits rows that were deleted or that the viewer may not read."""
+    keys = set(keys)
     entry_ids = {int(found[1]) for key in keys if (found := re.match(r"([0-9]{1,18})-", key))}
     return [row for row in _table(findings, entry_ids).rows if row.key in keys]
 
 
-def _edits(findings: Findings) -> QuerySet[Edit]:
+def _edits(findings: Findings) -> EditQuerySet:
     return Edit.objects.filter(table=table_for(findings))
 
 
-def readable_edits(findings: Findings) -> QuerySet[Edit]:
+def readable_edits(findings: Findings) -> EditQuerySet:
     return _edits(findings).filter(document__in=findings.scope.documents().values("pk")).order_by("pk")
 
 
@@ -126,11 +127,11 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
         request=findings.extraction.request,
         elsewhere=[other for other in others if other.document_id not in present],
     )
-    edits = readable_edits(findings).filter(content_id__in={each.content_id for each in table.documents})
+    edits = readable_edits(findings).for_contents({each.content_id for each in table.documents})
     if lost := apply_edits(table, findings.plan, edits):
         text = ngettext(
-            "%(count)s change made by hand has no place in this table. An earlier one still shows it.",
-            "%(count)s changes made by hand have no place in this table. An earlier one still shows them.",
+            "%(count)s decision no longer finds its row or column. The table's history lists it.",
+            "%(count)s decisions no longer find their row or column. The table's history lists them.",
             lost,
         )
         table.remarks.append(text % {"count": lost})

@@ -3,12 +3,13 @@
 from functools import cached_property
 
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Thread
 from extraction.models import Extraction
 from extraction.plan import Condition
-from extraction.records import Record
+from extraction.records import Cell, Record
 from knowledge.models import Collection, Content, Document
 from tenants.models import Group, Member, TenantModel
 
@@ -68,31 +69,73 @@ class Grant(TenantModel):
         ]
 
 
+class Outline(TenantModel):
+    """Hashes of all rows of one reading, by which its edits find their rows in the file's next version."""
+
+    table = models.ForeignKey(Table, models.CASCADE, related_name="+")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    # Tells a document's readings apart.
+    key = models.CharField(max_length=64)
+    # Of the file. A newer parser gives the same file another content.
+    sha256 = models.CharField(max_length=64)
+    # `tables.results.outlines.Hashes`
+    hashes = models.JSONField()
+
+
+class EditQuerySet(models.QuerySet["Edit"]):
+    def in_force(self) -> "EditQuerySet":
+        return self.filter(undone_at=None)
+
+    def for_contents(self, content_ids: set[int]) -> "EditQuerySet":
+        """Those made in these contents or in earlier versions of their files, as `apply_edits` needs them."""
+        edits = self.annotate(present_content_id=models.F("document__content_id"))
+        return edits.filter(models.Q(content__in=content_ids) | models.Q(present_content_id__in=content_ids))
+
+
 class Edit(TenantModel):
-    """A manual edit. It is deleted with its document."""
+    """A person's decision or comment on a row. It outlives the file's version, and goes with the document."""
 
     class Kind(models.TextChoices):
         CONFIRM = "confirm"
         REJECT = "reject"
+        REOPEN = "reopen"
         CORRECT = "correct"
         ADD = "add"
+        ASSIGN = "assign"
+        COMMENT = "comment"
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="edits")
     document = models.ForeignKey(Document, models.CASCADE, related_name="+")
-    content = models.ForeignKey(Content, models.CASCADE, related_name="+")
+    # The version of the file that it was made in.
+    content = models.ForeignKey(Content, models.SET_NULL, null=True, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
     # The row as it was read, by which it is found again in a later reading; or the row that was added.
     record_data = models.JSONField()
     # How many earlier rows of the document were indistinguishable from it.
     twin = models.PositiveIntegerField(default=0)
+    # The reading that it was made in, and the row's number there.
+    outline = models.ForeignKey(Outline, models.SET_NULL, null=True, related_name="+")
+    number = models.PositiveIntegerField(null=True)
     added_row = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     # The plan's conditions on rows at the time.
     conditions = models.JSONField(default=list)
     column = models.TextField(blank=True)
     cell_data = models.JSONField(null=True)
-    # An email address instead of a foreign key, so that the edit outlives the user.
+    # For a check: the corrected cells that were seen in place of the record's, by column.
+    corrections = models.JSONField(null=True)
+    # A reason, a comment, or the assignee's email address.
+    text = models.TextField(blank=True, db_default="")
+    assignee = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    # Email addresses instead of foreign keys, so that the edit outlives the user.
     by = models.CharField(max_length=254)
-    at = models.DateTimeField(auto_now_add=True)
+    at = models.DateTimeField(default=timezone.now)
+    # An edit that was taken back stays for the history.
+    undone_by = models.CharField(max_length=254, blank=True, db_default="")
+    undone_at = models.DateTimeField(null=True)
+
+    objects = EditQuerySet.as_manager()
+    # The content that its document has now. `for_contents` sets it.
+    present_content_id: int | None = None
 
     @cached_property
     def row_conditions(self) -> list[Condition]:
@@ -101,3 +144,7 @@ class Edit(TenantModel):
     @cached_property
     def record(self) -> Record:
         return Record.model_validate(self.record_data)
+
+    @property
+    def cell(self) -> Cell:
+        return Cell.model_validate(self.cell_data)

@@ -5,16 +5,13 @@ from collections.abc import Iterable
 
 from extraction.conditions import Verdict, all_of, judge_row
 from extraction.plan import Condition, Plan
-from extraction.records import Cell, Record
+from extraction.records import Cell
 from parsing.values.text_search import fold
-from tables.results.anchors import candidates, surely_missing
 from tables.results.models import Edit
-from tables.results.table import Change, DocumentOutcome, ResultTable, Row
+from tables.results.placement import Placement
+from tables.results.table import EMPTY, Assignee, Change, DocumentOutcome, ResultTable, Row, same_value
 
-
-def own_columns(plan: Plan) -> list[str]:
-    """Those whose values belong to the row alone."""
-    return [column.name for column in plan.columns if plan.unit == "document" or not column.per_document]
+Kind = Edit.Kind
 
 
 def _lacking(conditions: list[Condition], others: list[Condition]) -> list[Condition]:
@@ -30,120 +27,167 @@ def _lacking(conditions: list[Condition], others: list[Condition]) -> list[Condi
 
 def apply_edits(table: ResultTable, plan: Plan, edits: Iterable[Edit]) -> int:
     """Edits come oldest first, and hold for identical files alike. Returns how many found no row."""
-    of_content: dict[int, list[Edit]] = defaultdict(list)
+    of_content: dict[int | None, list[Edit]] = defaultdict(list)
     for edit in edits:
-        of_content[edit.content_id].append(edit)
+        for content_id in {edit.content_id, edit.present_content_id}:
+            of_content[content_id].append(edit)
     if not of_content:
         return 0
     of_document: dict[DocumentOutcome, list[Row]] = {document: [] for document in table.documents}
     for row in table.rows:
         of_document[row.document].append(row)
-    lost: set[int] = set()
     for document, rows in of_document.items():
         if document.status != "skipped" and document.content_id in of_content:
-            layer = _Layer(document, rows, plan)
-            lost |= {edit.pk for edit in of_content[document.content_id] if not layer.apply(edit)}
-            rows[:] = [row for row in rows if layer.still_meets_conditions(row)] + layer.further_rows()
-            layer.correct_own_values(rows)
+            rows[:] = _Layer(document, rows, plan).apply(of_content[document.content_id])
     table.rows[:] = [row for rows in of_document.values() for row in rows]
-    return len(lost)
+    return len({pk for document in table.documents for pk in document.unplaced})
 
 
 def _change(edit: Edit) -> Change:
-    return Change(edit.pk, edit.by, edit.at)
+    return Change(edit.pk, edit.by, edit.at, edit.text)
 
 
 class _Layer:
     """The edits of one document."""
 
     def __init__(self, document: DocumentOutcome, rows: list[Row], plan: Plan) -> None:
-        self.document, self.read, self.plan = document, list(rows), plan
-        self.own = own_columns(plan)
-        self.names = {column.name.casefold(): column.name for column in plan.columns}
-        self.of_all_rows: list[Edit] = []
+        self.document, self.plan, self.place = document, plan, Placement(document, rows, plan)
+        self.columns = {column.name: column for column in plan.columns}
         self.corrections: dict[int, Edit] = {}
-        # Rows missing from the current reading, keyed by the first edit that introduced each.
-        self.further: dict[Edit, Row] = {}
+        # The values that each row's last check saw.
+        self.seen: dict[Row, dict[str, Cell]] = {}
 
-    def apply(self, edit: Edit) -> bool:
-        """False if it should have found a row and did not."""
-        if edit.kind == Edit.Kind.ADD:
-            self._further_row(edit).added = _change(edit)
+    def apply(self, edits: list[Edit]) -> list[Row]:
+        """The document's rows as they are after the edits."""
+        found = {edit: self._find_or_make_row(edit) for edit in edits}
+        self.document.unplaced = []
+        for edit, row in found.items():
+            if not self._apply(edit, row or self.place.row_of(edit)) and self._is_missed(edit):
+                self.document.unplaced.append(edit.pk)
+        for row, seen in self.seen.items():
+            self._reopen_if_changed(row, seen)
+        return [row for row in self.place.read if self._still_meets_conditions(row)] + self._further_rows()
+
+    def _find_or_make_row(self, edit: Edit) -> Row | None:
+        if edit.kind == Kind.ADD and not edit.undone_at:
+            self.place.add_row(edit)
+        if (row := self.place.row_of(edit)) or edit.undone_at:
+            return row
+        corrects = edit.kind == Kind.CORRECT and self.place.column_of(edit, None) in self.place.own
+        confirms = edit.kind == Kind.CONFIRM and self._verdict_holds(edit)
+        return self.place.keep_row(edit) if corrects or confirms else None
+
+    def _apply(self, edit: Edit, row: Row | None) -> bool:
+        """False if it finds no row or column."""
+        column = self.place.column_of(edit, row) if edit.column else ""
+        if column is None:
+            return False
+        rows = [row] if row else []
+        if edit.kind == Kind.CORRECT and column not in self.place.own:
+            # A value of the whole document stands in all its rows.
+            part = row.part if row else self.place.part_of(edit)
+            rows = [each for each in (*self.place.read, *self.place.further.values()) if each.part == part]
+        for each in rows:
+            each.edit_ids.append(edit.pk)
+            if edit.kind != Kind.COMMENT:
+                each.changed_at = max(edit.undone_at or edit.at, each.changed_at or edit.at)
+            if not edit.undone_at:
+                self._change_row(edit, each, column)
+        return bool(rows)
+
+    def _is_missed(self, edit: Edit) -> bool:
+        """Not if the row is gone for a reason that the person knows."""
+        if edit.undone_at or edit.added_row_id or edit.kind in (Kind.REOPEN, Kind.ASSIGN):
+            return False
+        if not self.place.same_file(edit):
             return True
-        column = self.names.get(edit.column.casefold())
-        if edit.kind == Edit.Kind.CORRECT and column not in self.own:
-            self.of_all_rows += [edit] if column else []
-            return column is not None
-        if not column and not self._verdict_holds(edit):
-            return True
-        row = self._row_of(edit)
-        if row is None:
-            return edit.kind == Edit.Kind.REJECT or bool(self._new_conditions(edit))
-        if column:
-            row.cells[column], row.corrected[column] = Cell.model_validate(edit.cell_data), _change(edit)
+        if edit.column:
+            return not (self.place.column_of(edit, None) and self._new_conditions(edit))
+        return edit.kind != Kind.REJECT and self._verdict_holds(edit) and not self._new_conditions(edit)
+
+    def _change_row(self, edit: Edit, row: Row, column: str) -> None:
+        if edit.kind == Kind.ADD:
+            row.added = _change(edit)
+        elif edit.kind == Kind.CORRECT:
+            self._correct(edit, row, column)
+        elif edit.kind == Kind.COMMENT:
+            row.comments[column] = row.comments.get(column, 0) + 1
+        elif edit.kind == Kind.ASSIGN:
+            row.assignee = Assignee(edit.assignee_id, edit.text) if edit.assignee_id else None
+        elif self._verdict_holds(edit) or (edit.kind == Kind.CONFIRM and row.record.match == "yes"):
+            self._judge(edit, row)
+
+    def _correct(self, edit: Edit, row: Row, name: str) -> None:
+        column, read = self.columns[name], row.record.cells.get(name, EMPTY)
+        row.outdated.pop(name, None)
+        typed_in = row.added and name in self.place.own
+        before = edit.record.cells.get(edit.column, EMPTY)
+        if typed_in or self.place.same_file(edit) or same_value(before, read, column):
+            row.cells[name], row.corrected[name] = edit.cell, _change(edit)
             self.corrections[edit.pk] = edit
-        elif edit.kind == Edit.Kind.CONFIRM:
-            row.confirmed, row.rejected = _change(edit), None
+            return
+        # A new version of the file gives another value, which the correction must not hide.
+        row.cells[name] = read
+        row.corrected.pop(name, None)
+        if not same_value(edit.cell, read, column):
+            row.outdated[name] = edit.cell
+
+    def _judge(self, edit: Edit, row: Row) -> None:
+        row.verdict = _change(edit)
+        row.confirmed = row.verdict if edit.kind == Kind.CONFIRM else None
+        row.rejected = row.verdict if edit.kind == Kind.REJECT else None
+        self.seen.pop(row, None)
+        if not row.confirmed:
+            return
+        if edit.corrections is None:
+            # An earlier release did not store them.
+            corrected = {name: row.cells[name] for name in row.corrected}
         else:
-            row.confirmed, row.rejected = None, _change(edit)
-        return True
+            corrected = {name: Cell.model_validate(data) for name, data in edit.corrections.items()}
+        cells = (edit.record.cells | corrected).items()
+        self.seen[row] = {self.place.names.get(name.casefold(), name): cell for name, cell in cells}
+
+    def _reopen_if_changed(self, row: Row, seen: dict[str, Cell]) -> None:
+        """A column that was added since, or has gone, reopens nothing."""
+        row.reopened = {
+            name: cell
+            for name, cell in seen.items()
+            if name in self.columns
+            and name in row.cells
+            and not same_value(cell, row.cells[name], self.columns[name])
+        }
+        # Whoever checked the new value has settled the matter.
+        row.outdated = {name: cell for name, cell in row.outdated.items() if name in row.reopened}
+        # That an uncertain row belongs in the table still holds.
+        if row.reopened and row.record.match == "yes":
+            row.confirmed = None
 
     def _verdict_holds(self, edit: Edit) -> bool:
         """A verdict is tied to its conditions: "not hardware" says nothing once the question is software."""
-        if edit.kind == Edit.Kind.REJECT and edit.record.match == "yes":
+        if edit.kind == Kind.REOPEN or (edit.kind == Kind.REJECT and edit.record.match == "yes"):
             return True
         if any(each.operator == "about" for each in _lacking(edit.row_conditions, self.plan.row_conditions)):
             return False
         topics = [each for each in self._new_conditions(edit) if each.operator == "about"]
-        return edit.kind == Edit.Kind.REJECT or all(
-            judge_row(each, edit.record.cells) == "yes" for each in topics
-        )
+        return edit.kind == Kind.REJECT or all(judge_row(each, edit.record.cells) == "yes" for each in topics)
 
-    def still_meets_conditions(self, row: Row) -> bool:
+    def _still_meets_conditions(self, row: Row) -> bool:
         """The reader judged a follow-up's condition by the value that it read, not by the corrected one."""
         return not any(
             judge_row(condition, row.cells) == "no"
             for column, change in row.corrected.items()
+            if column in self.place.own
             for condition in self._new_conditions(self.corrections[change.id])
             if fold(condition.subject) == fold(column)
         )
 
-    def _row_of(self, edit: Edit) -> Row | None:
-        if edit.added_row_id:
-            return next((row for first, row in self.further.items() if first.pk == edit.added_row_id), None)
-        if (
-            self.plan.unit == "document"
-            and len(self.read) == 1
-            and edit.record.part in (0, self.read[0].part)
-        ):
-            return self.read[0]
-        records = self.document.records
-        if found := candidates(edit.record, records, self.own):
-            return self.read[found[edit.twin]] if edit.twin < len(found) else None
-        for first, row in self.further.items():
-            if not row.added and candidates(edit.record, [first.record], self.own):
-                return row
-        # A row that a person has worked on stays, even if the next reading passes over it.
-        if edit.kind != Edit.Kind.REJECT and surely_missing(edit.record, records, self.own):
-            return self._further_row(edit)
-        return None
-
-    def _further_row(self, edit: Edit) -> Row:
-        cells = {self.names.get(name.casefold(), name): cell for name, cell in edit.record.cells.items()}
-        for record in [each for each in self.document.records if each.part == edit.record.part][:1]:
-            filled = {name: cell for name, cell in record.cells.items() if cell.value is not None}
-            cells |= {name: cell for name, cell in filled.items() if name not in self.own}
-        record = Record(cells=cells, match=edit.record.match, start=edit.record.start, part=edit.record.part)
-        self.further[edit] = Row(self.document, f"e{edit.pk}", record, dict(cells))
-        return self.further[edit]
-
     def _new_conditions(self, edit: Edit) -> list[Condition]:
         return _lacking(self.plan.row_conditions, edit.row_conditions)
 
-    def further_rows(self) -> list[Row]:
+    def _further_rows(self) -> list[Row]:
         """Rows kept only by edits. No reader has checked them, so follow-up conditions are applied here."""
         rows = []
-        for edit, row in self.further.items():
+        for edit, row in self.place.further.items():
             verdict: Verdict = all_of(judge_row(each, row.cells) for each in self._new_conditions(edit))
             if verdict == "yes":
                 rows.append(row)
@@ -151,10 +195,3 @@ class _Layer:
                 row.record.match = "uncertain"
                 rows.append(row)
         return rows
-
-    def correct_own_values(self, rows: list[Row]) -> None:
-        for edit in self.of_all_rows:
-            column, cell = self.names[edit.column.casefold()], Cell.model_validate(edit.cell_data)
-            for row in rows:
-                if row.part == edit.record.part:
-                    row.cells[column], row.corrected[column] = cell, _change(edit)

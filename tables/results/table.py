@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
+from itertools import islice
 from typing import Literal
+from zlib import crc32
 
 from extraction.checks.verdict import Check
 from extraction.kinds import NAMED_BY_TITLE
@@ -15,6 +17,7 @@ from extraction.records import Cell, Identity, LayoutReading, Record, unverified
 from parsing.values.text_search import fold
 
 Status = Literal["rows", "no_rows", "skipped", "failed"]
+State = Literal["open", "checked", "rejected"]
 Typed = Decimal | date | bool | str | None
 EMPTY = Cell()
 
@@ -45,11 +48,13 @@ class DocumentOutcome:
     # Set by the table: the first of several identical files, and by part, files with its seller and number.
     copy_of: "DocumentOutcome | None" = field(default=None, repr=False)
     same_number: dict[int, list["DocumentOutcome"]] = field(default_factory=dict, repr=False)
+    # The ids of the edits that find no row or column in this reading.
+    unplaced: list[int] = field(default_factory=list)
 
     def identity_of(self, part: int) -> Identity:
         if not self.parts:
             return self.identity
-        # A row that a person added belongs to none of several documents.
+        # An added row may belong to none of several documents.
         return self.parts.get(part) or Identity(currency=self.identity.currency)
 
     @property
@@ -76,6 +81,13 @@ class Change:
     id: int
     by: str
     at: datetime
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Assignee:
+    member_id: int
+    email: str
 
 
 @dataclass(eq=False)
@@ -90,6 +102,28 @@ class Row:
     confirmed: Change | None = None
     rejected: Change | None = None
     added: Change | None = None
+    # The latest check, rejection or reopening.
+    verdict: Change | None = None
+    # The values that were checked, by column, where they have changed since.
+    reopened: dict[str, Cell] = field(default_factory=dict)
+    # Corrections that no longer apply, because a new version of the file gives another value.
+    outdated: dict[str, Cell] = field(default_factory=dict)
+    assignee: Assignee | None = None
+    # How many there are, by column.
+    comments: dict[str, int] = field(default_factory=dict)
+    # The ids of all its edits, undone ones too, and when one that is no comment was last made or undone.
+    edit_ids: list[int] = field(default_factory=list)
+    changed_at: datetime | None = None
+
+    @property
+    def state(self) -> State:
+        return "rejected" if self.rejected else "checked" if self.confirmed and not self.reopened else "open"
+
+    @property
+    def stamp(self) -> str:
+        """Changes with each decision on the row, and with the values that were read."""
+        values = repr(sorted((name, cell.value) for name, cell in self.record.cells.items()))
+        return f"{microseconds(self.changed_at)}-{crc32(values.encode()):x}"
 
     @property
     def key(self) -> str:
@@ -131,9 +165,8 @@ class Row:
         if not self.added:
             return None
         # An added row takes the document's own values from the rows that were read.
-        taken = any(
-            self.cell(column) is record.cells.get(column.name) for record in self.document.records[:1]
-        )
+        of_part = (record for record in self.document.records if record.part == self.part)
+        taken = any(self.cell(column) is record.cells.get(column.name) for record in islice(of_part, 1))
         return None if taken or self.cell(column).value is None else self.added
 
 
@@ -198,6 +231,10 @@ def _mark_repeats(documents: list[DocumentOutcome]) -> None:
             document.same_number[part] = [other[0] for other in group[:4] if other != (document, part)][:3]
 
 
+def microseconds(moment: datetime | None) -> int:
+    return round(moment.timestamp() * 1_000_000) if moment else 0
+
+
 def letters(text: str | None) -> str:
     return "".join(filter(str.isalnum, fold(text or "")))
 
@@ -220,3 +257,9 @@ def typed(cell: Cell, column: Column) -> Typed:
     except (InvalidOperation, ValueError):
         pass
     return value
+
+
+def same_value(one: Cell, other: Cell, column: Column) -> bool:
+    """12 equals 12.00. An amount without a currency equals that with any."""
+    currencies = {one.currency, other.currency} - {None, ""}
+    return len(currencies) < 2 and typed(one, column) == typed(other, column)

@@ -51,7 +51,7 @@ def test_uncertain_rows_are_ordered_by_similarity_and_a_block_is_confirmed(chat,
     findings = chat.ask("All line items about hardware").findings
     table = table_of(findings)
     assert names(table)[:2] == ["Monitor", "Laptop"]
-    edit_actions.confirm_rows(actor=member, findings=findings, keys={"x", *(r.key for r in table.rows[:2])})
+    edit_actions.check_rows(actor=member, findings=findings, keys=[row.key for row in table.rows[:2]])
     assert [row.uncertain for row in table_of(findings).rows] == [False, False, True, True, True, True]
 
 

@@ -1,0 +1,57 @@
+"""Carries a table's edits along when it is copied, and when a column is renamed or removed."""
+
+from django.db import connection
+
+from extraction.pipeline.visible_rows import Findings
+from tables.results.loader import readable_edits
+from tables.results.models import Edit, Outline, Table
+
+# Each JSON field that has an object by the columns' names, and the path to that object.
+_BY_COLUMN = [
+    ("results_edit", "record_data", ["cells"]),
+    ("results_edit", "corrections", []),
+    ("results_outline", "hashes", ["columns"]),
+]
+_RENAME = """
+UPDATE {table} SET {field} = jsonb_set({field} #- %(old)s, %(new)s, {field} #> %(old)s)
+WHERE table_id = %(table)s AND {field} #> %(old)s IS NOT NULL
+"""
+_REMOVE = """
+UPDATE {table} SET {field} = {field} #- %(old)s WHERE table_id = %(table)s AND {field} #> %(old)s IS NOT NULL
+"""
+
+
+def copy_edits(findings: Findings, table: Table) -> None:
+    """Into another table: those that the viewer may read."""
+    edits = readable_edits(findings)
+    outlines = Outline.objects.filter(pk__in=edits.values("outline_id")).in_bulk()
+    for outline in outlines.values():
+        outline.pk, outline.table = None, table
+    Outline.objects.bulk_create(outlines.values(), batch_size=500)
+    copies = {edit.pk: edit for edit in edits}
+    added_rows = {edit.pk: copies.get(edit.added_row_id or 0) for edit in edits}
+    for edit in copies.values():
+        edit.pk, edit.table, edit.added_row_id = None, table, None
+        edit.outline = outlines.get(edit.outline_id or 0)
+    Edit.objects.bulk_create(copies.values(), batch_size=2000)
+    for original, added_row in added_rows.items():
+        if added_row:
+            Edit.objects.filter(pk=copies[original].pk).update(added_row=added_row)
+
+
+def rename_column_in_edits(table: Table, old: str, new: str) -> None:
+    table.edits.filter(column=old).update(column=new)
+    _rewrite(_RENAME, table, old, new)
+
+
+def remove_column_from_edits(table: Table, name: str) -> None:
+    """With its corrections and comments, so that a later column of that name inherits nothing."""
+    table.edits.filter(column=name).delete()
+    _rewrite(_REMOVE, table, name, "")
+
+
+def _rewrite(statement: str, table: Table, old: str, new: str) -> None:
+    with connection.cursor() as cursor:
+        for name, field, path in _BY_COLUMN:
+            paths = {"old": [*path, old], "new": [*path, new]}
+            cursor.execute(statement.format(table=name, field=field), {"table": table.pk, **paths})
