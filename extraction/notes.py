@@ -88,6 +88,10 @@ NOTES = {
     "product_differs": gettext_noop("Quantity times price is not the amount in “%(line)s”."),
     "position_missing": gettext_noop("Position %(position)s is not among the rows."),
     "count_differs": gettext_noop("The document gives a count of %(count)s. Rows read: %(read)s."),
+    "lines_not_counted": gettext_noop(
+        "Lines that look like the rows were left out (%(count)s), first “%(line)s”. "
+        "The printed totals do not count them either."
+    ),
     "left_over": gettext_noop("Lines that look like the rows were not read (%(count)s), first “%(line)s”."),
     "likely_rows": gettext_noop(
         "Lines that seem to hold what was asked for gave no rows (%(count)s), first “%(line)s”."

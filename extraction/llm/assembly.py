@@ -7,9 +7,10 @@ from extraction.checks.scans import unread_notes
 from extraction.conditions import Verdict, all_of, judge
 from extraction.llm.copies import Copier
 from extraction.llm.fit import check_totals_of_document, is_withheld, on_asked_basis
+from extraction.llm.left_over import explain
 from extraction.llm.merge import merge_fields, merge_judgements, merge_rows
 from extraction.llm.questions import LINE_AMOUNT, Questions, Test
-from extraction.llm.results import FoundRow, Part
+from extraction.llm.results import Assignment, FoundRow, Part
 from extraction.llm.structured_invoice import Exact
 from extraction.plan import Condition
 from extraction.records import Cell, Note, Reading, Record
@@ -66,7 +67,7 @@ def _rules_instead(copier: Copier, rows: list[FoundRow], report: Report) -> list
 
 
 def _checked_rows(
-    copier: Copier, parts: list[Part], fields: dict[str, Cell], partial: bool
+    copier: Copier, tasks: list[Assignment], parts: list[Part], fields: dict[str, Cell], partial: bool
 ) -> tuple[list[FoundRow], Reading]:
     questions, values = copier.questions, copier.values
     whole = FoundRow(start=0, end=len(values.source.text), cells={})
@@ -78,6 +79,7 @@ def _checked_rows(
     elif questions.wants_rows and (others := _rules_instead(copier, rows, report)):
         rows = copier.with_choices(others)
         report = copier.report(rows, fields)
+    explain(report, copier.printed, rows, tasks)
     rows, notes = on_asked_basis(rows, questions, values)
     reading = Reading(method="model", notes=notes, identity=values.identity())
     if any(row.copied for row in rows):
@@ -86,7 +88,7 @@ def _checked_rows(
     return rows, reading
 
 
-def reading_of(copier: Copier, exact: Exact | None, parts: list[Part]) -> Reading:
+def reading_of(copier: Copier, exact: Exact | None, tasks: list[Assignment], parts: list[Part]) -> Reading:
     source, questions = copier.source, copier.questions
     doc = source.doc
     first_parts = sorted(
@@ -105,7 +107,7 @@ def reading_of(copier: Copier, exact: Exact | None, parts: list[Part]) -> Readin
     else:
         missed, notes = ({}, []) if questions.wants_rows else copier.missed_fields(fields)
         fields |= missed
-        rows, reading = _checked_rows(copier, parts, fields, partial)
+        rows, reading = _checked_rows(copier, tasks, parts, fields, partial)
         reading.notes += notes
         reading.proved &= not notes
     reading.partial = partial

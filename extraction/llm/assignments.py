@@ -40,6 +40,8 @@ def assign(
                 **window.model_dump(),
                 copied=rows,
                 known=copy.fields,
+                consulted=[span for span in copy.consulted if window.own.holds(span.start)],
+                dismissed=[span for span in copy.dismissed if window.own.holds(span.start)],
                 find_rows=has_rows,
                 ask=has_rows or about_rows or (about_document and is_new),
             )

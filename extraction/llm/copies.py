@@ -1,6 +1,7 @@
 """What a recipe copies from a document, be it the rules' or a model's, and what the checks say of it."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,7 +21,7 @@ from extraction.llm.reports import LEFT_OVER, check_rows
 from extraction.llm.results import FoundRow
 from extraction.plan import Column, Plan
 from extraction.recipes.choices import chosen_cells
-from extraction.recipes.executor import run_recipe
+from extraction.recipes.executor import Run, execute
 from extraction.recipes.recipe import Lines
 from extraction.recipes.selection import select
 from extraction.records import Cell, Note
@@ -44,6 +45,15 @@ class Copy:
     # Lines that look like records and that the recipe does not explain, and those that it leaves to be read.
     left_over: list[Span] = field(default_factory=list)
     prose: list[Span] = field(default_factory=list)
+    # Of the lines that look like records, those that the recipe takes values from, and those it dismisses.
+    consulted: list[Span] = field(default_factory=list)
+    dismissed: list[Span] = field(default_factory=list)
+    run: Run | None = None
+
+    @property
+    def gaps(self) -> Counter[str]:
+        found = self.run.found if self.run else []
+        return Counter(key for one in found for key, cell in one.record.cells.items() if cell.value is None)
 
     @cached_property
     def filled(self) -> set[str]:
@@ -71,6 +81,22 @@ class Copy:
         """A check that passes says little of a copy that lacks columns."""
         troubled = bool(self.problems)
         return bool(self.rows), len(self.filled), self.is_sound, not troubled, self.report.rank * troubled
+
+
+def _borrowed(run: Run) -> dict[int, list[str]]:
+    """By the record's identity, the keys of its cells that stand in a record of another kind."""
+    found = sorted((one for one in run.found if not one.kind.is_auxiliary), key=lambda one: one.record.start)
+    starts = [one.record.start for one in found]
+    borrowed: dict[int, list[str]] = {}
+    for one in found if len({id(one.kind) for one in found}) > 1 else ():
+        for field_ in one.kind.fields:
+            start = one.record.cells[field_.name].start
+            is_sought = any(origin.needs or origin.where == "document" for origin in field_.origins)
+            if is_sought and start is not None and (at := bisect_right(starts, start)):
+                other = found[at - 1]
+                if other.kind is not one.kind and start < other.record.end:
+                    borrowed.setdefault(id(one.record), []).append(field_.name)
+    return borrowed
 
 
 class Copier:
@@ -131,8 +157,9 @@ class Copier:
         return self._checked(rows, fields)
 
     def by_recipe(self, written: LayoutRecipe) -> Copy:
-        records = run_recipe(written.recipe, self.source, self.lines)
-        given = {one.name for kind in written.recipe.kinds for one in kind.fields} | set(written.absent)
+        run = execute(written.recipe, self.source, self.lines)
+        records, given = run.records, {*written.sourced, *written.absent}
+        borrowed = _borrowed(run)
         asked = [
             q for q in self.questions.values if q.key in self.columns and (q.key in given or q.role == "page")
         ]
@@ -143,6 +170,7 @@ class Copier:
                 cells={q.key: self._cell(q, record) for q in asked if not q.per_document},
                 roles=record.roles,
                 copied=True,
+                borrowed=borrowed.get(id(record), []),
             )
             for record in records
         ]
@@ -153,10 +181,30 @@ class Copier:
             fields |= {question.key: cell} if cell.verified or question.key in written.absent else {}
         prose = self._selected(written.read)
         copy = self._checked(rows, fields)
-        explained = {*self._selected(written.ignore), *prose}
+        ignored, consulted = set(self._selected(written.ignore)), self._consulted(run)
+        explained = {*ignored, *consulted, *prose}
         return replace(
-            copy, left_over=[span for span in copy.left_over if span not in explained], prose=prose
+            copy,
+            left_over=[span for span in copy.left_over if span not in explained],
+            prose=prose,
+            consulted=[span for span in copy.left_over if span in consulted],
+            dismissed=[span for span in copy.left_over if span in ignored],
+            run=run,
         )
+
+    def _consulted(self, run: Run) -> set[Span]:
+        """The lines that gave a record a value, with the other lines of the same entry of their list."""
+        cells = (cell for record in run.records for cell in record.cells.values())
+        places = {span for cell in cells for span in cell.spans}
+        for other in (one.record for one in run.found if one.kind.is_auxiliary):
+            if any(
+                span in places
+                for cell in other.cells.values()
+                for span in cell.spans
+                if other.start <= span[0] < other.end
+            ):
+                places.add((other.start, other.end))
+        return {Span(line.start, line.end) for place in places for line in self.printed.lines_in(*place)}
 
     def completed(self, sound: Copy, other: Copy) -> Copy:
         """The sound copy, with the columns that it lacks from the other's rows on the same lines."""

@@ -27,14 +27,21 @@ _MOST_VARIANTS = 4
 _LEAST_REPEATS = 3
 _PLAIN = {"header", "label", "constant"}
 _PATTERNS = {"pattern", "unless", "after", "until", "part", "negative", "positive", "details_end", "first"}
+_PATTERNS |= {"stop", "end"}
 _WORD = re.compile(r"(?P<word>[^\W\d_]{2,}|\d{2,})")
 # In a pattern, escapes, classes, counts and flags are no words, and neither is an optional last letter.
 _PATTERN_WORD = re.compile(
     r"\\[pPx]\{\w+\}|\\.|\[(?:\\.|\[:\w+:\]|[^\]])*\]|\{[\d,]*\}|\(\?[\w-]*|"
     r"(?P<word>(?:[^\W\d_]{2,}|\d{2,})(?![?*{]))"
 )
-_HASH = re.compile("\ue000([0-9a-f]{16})")
+# A constant becomes a value, so each of its words keeps a mark for its letter case.
+_CASES: dict[str, Callable[[str], str]] = {"\ue002": str.lower, "\ue003": str.upper, "\ue004": str.title}
+_HASH = re.compile("\ue000([0-9a-f]{16})([\ue002-\ue004]?)")
 _UNPRINTED = "\ue001"
+
+
+class _Unprinted(Exception):
+    pass
 
 
 class Layouts(Protocol):
@@ -93,24 +100,29 @@ class LayoutStore:
                 return
             try:
                 yield LayoutRecipe.model_validate(_rewritten(json.loads(stored), self._restored))
-            except ValidationError:
-                # Another release wrote it.
+            except (ValidationError, _Unprinted):
+                # Another release wrote it, or this document lacks a word that it would put in a cell.
                 continue
 
     def add(self, recipe: LayoutRecipe, lines: Sequence[Line], rows: Sequence[FoundRow]) -> None:
         """`rows` are what the recipe made of this document."""
         words: set[str] = set()
 
-        def hashed(text: str, is_pattern: bool) -> str:
+        def hashed(text: str, name: str) -> str:
             def replace(match: re.Match[str]) -> str:
-                words.add((match["word"] or "").lower())
-                return "\ue000" + self._hash(match["word"]) if match["word"] else match[0]
+                word = match["word"]
+                # The model's own name for a kind of record is no word of the document.
+                if not word or (name == "constant" and self._hash(word) not in self._printed):
+                    return match[0]
+                words.add(word.lower())
+                marks = (mark for mark, case in _CASES.items() if name == "constant" and case(word) == word)
+                return "\ue000" + self._hash(word) + next(marks, "")
 
-            return (_PATTERN_WORD if is_pattern else _WORD).sub(replace, text)
+            return (_PATTERN_WORD if name in _PATTERNS else _WORD).sub(replace, text)
 
         stored = json.dumps(_rewritten(recipe.model_dump(mode="json", exclude_defaults=True), hashed))
         labels, text = self._labels(lines, rows), self.text.lower()
-        if any(word in text and word not in labels for word in words - {""}):
+        if any(word in text and word not in labels for word in words):
             return
         if key := next((key for key in self.keys if self.layouts.get(key) in (None, stored)), None):
             self.layouts.put(key, stored)
@@ -137,18 +149,23 @@ class LayoutStore:
         words = dict.fromkeys(_WORD.findall(f"{self.request}\n{self.text}"))
         return {self._hash(stem): stem for stem in reversed(dict.fromkeys(_stems(list(words))))}
 
-    def _restored(self, text: str, is_pattern: bool) -> str:
-        return _HASH.sub(lambda match: self._printed.get(match[1], _UNPRINTED), text)
+    def _restored(self, text: str, name: str) -> str:
+        text = _HASH.sub(
+            lambda match: _CASES.get(match[2], str)(self._printed.get(match[1], _UNPRINTED)), text
+        )
+        if name == "constant" and _UNPRINTED in text:
+            raise _Unprinted
+        return text
 
 
 def _stems(words: Sequence[str]) -> Iterator[str]:
     return (word[:length] for word in words for length in range(2, min(len(word), 40) + 1))
 
 
-def _rewritten(data: Any, rewrite: Callable[[str, bool], str], name: str = "") -> Any:
+def _rewritten(data: Any, rewrite: Callable[[str, str], str], name: str = "") -> Any:
     """The recipe's JSON with each text rewritten that may hold words of a document."""
     if isinstance(data, dict):
         return {key: _rewritten(value, rewrite, key) for key, value in data.items()}
     if isinstance(data, list):
         return [_rewritten(value, rewrite, name) for value in data]
-    return rewrite(data, name in _PATTERNS) if isinstance(data, str) and name in _PLAIN | _PATTERNS else data
+    return rewrite(data, name) if isinstance(data, str) and name in _PLAIN | _PATTERNS else data

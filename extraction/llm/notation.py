@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -9,7 +10,18 @@ from pydantic import BaseModel, ValidationError
 from extraction.llm.questions import LINE_AMOUNT, Question
 from extraction.llm.replies import Draft, DraftKind
 from extraction.plan import ColumnType
-from extraction.recipes.recipe import Cards, Lines, Origin, Place, Recipe, RecipeField, RecordKind, Sign
+from extraction.recipes.recipe import (
+    Cards,
+    Entries,
+    Join,
+    Lines,
+    Origin,
+    Place,
+    Recipe,
+    RecipeField,
+    RecordKind,
+    Sign,
+)
 from extraction.roles import DATES
 
 Headers = Sequence[tuple[str, ...]]
@@ -39,6 +51,10 @@ class LayoutRecipe(BaseModel):
     # The keys of the columns that the document prints nowhere.
     absent: tuple[str, ...] = ()
 
+    @property
+    def sourced(self) -> set[str]:
+        return {field.name for kind in self.recipe.kinds if not kind.is_auxiliary for field in kind.fields}
+
 
 def column_type(question: Question) -> ColumnType:
     if question.type == "number or date":
@@ -51,7 +67,11 @@ def parse_draft(draft: Draft, questions: Sequence[Question], headers: Headers) -
     try:
         return LayoutRecipe(
             recipe=Recipe(
-                kinds=tuple(_kind(kind, by_key, headers) for kind in draft.kinds),
+                kinds=(
+                    *(_kind(kind, [], by_key, headers, is_auxiliary=True) for kind in draft.lists),
+                    *(_kind(kind, draft.shared, by_key, headers) for kind in draft.kinds),
+                ),
+                entries=tuple(_Parser(text, headers).entries() for text in draft.entries),
                 cards=tuple(_Parser(text, headers).cards() for text in draft.cards),
             ),
             ignore=tuple(_Parser(text, headers).selection()[0] for text in draft.ignore),
@@ -60,14 +80,22 @@ def parse_draft(draft: Draft, questions: Sequence[Question], headers: Headers) -
         )
     except ValidationError as error:
         first = error.errors()[0]
-        raise NotationError(f"{first['msg']} ({str(first['input'])[:100]})") from None
+        given = "" if isinstance(first["input"], dict) else f" ({str(first['input'])[:100]})"
+        raise NotationError(first["msg"] + given) from None
 
 
-def _kind(draft: DraftKind, questions: Mapping[str, Question], headers: Headers) -> RecordKind:
+def _kind(
+    draft: DraftKind,
+    shared: Sequence[str],
+    questions: Mapping[str, Question],
+    headers: Headers,
+    *,
+    is_auxiliary: bool = False,
+) -> RecordKind:
     lines, stop = _Parser(draft.lines, headers).selection()
     fields = []
-    for text in draft.fields:
-        name, origins = _Parser(text, headers).field()
+    written = dict(field for text in (*shared, *draft.fields) for field in _Parser(text, headers).fields())
+    for name, origins in _keys_first(written):
         question = questions.get(name)
         kind = column_type(question) if question else "number" if name in CHECKED else "text"
         if any(origin.constant for origin in origins) and (kind != "text" or (question and question.role)):
@@ -75,7 +103,26 @@ def _kind(draft: DraftKind, questions: Mapping[str, Question], headers: Headers)
         if kind != "boolean":
             role = "amount" if name == LINE_AMOUNT else CHECKED.get(name, "")
             fields.append(RecipeField(name=name, type=kind, role=role, origins=origins))
-    return RecordKind(lines=lines, details_end=stop, fields=tuple(fields), required=tuple(draft.required))
+    return RecordKind(
+        name=draft.name,
+        is_auxiliary=is_auxiliary,
+        lines=lines,
+        details_end=stop,
+        fields=tuple(fields),
+        required=tuple(draft.required),
+    )
+
+
+def _keys_first(fields: Mapping[str, tuple[Origin, ...]]) -> list[tuple[str, tuple[Origin, ...]]]:
+    """So the model may write the fields in any order."""
+    needs = {name: [key for origin in origins for key in origin.needs] for name, origins in fields.items()}
+    for name, keys in needs.items():
+        if unknown := set(keys) - fields.keys():
+            raise NotationError(f"“{name}” needs the key “{min(unknown)}”, which is no field beside it.")
+    try:
+        return [(name, fields[name]) for name in TopologicalSorter(needs).static_order()]
+    except CycleError as error:
+        raise NotationError(f"These fields need each other as keys: {', '.join(error.args[1])}") from None
 
 
 class _Parser:
@@ -107,18 +154,37 @@ class _Parser:
             raise self._unexpected()
         return cards
 
-    def field(self) -> tuple[str, tuple[Origin, ...]]:
-        name = self._word()
+    def entries(self) -> Entries:
+        filters: dict[str, Any] = {}
+        given: dict[str, Any] = {}
+        while self.tokens:
+            if word := self._take("stop", "end"):
+                given[word] = self._quoted()
+            elif self._take("height"):
+                given["height"] = self._number()
+            elif not self._filter(filters):
+                raise self._unexpected()
+        if "pattern" not in filters:
+            raise self._error("“match” is missing")
+        return Entries(lines=Lines(**filters), **given)
+
+    def fields(self) -> list[tuple[str, tuple[Origin, ...]]]:
+        """Several names may share their sources, as those that come from one list do."""
+        names = self._words("=")
         origins = [self._expect("=")._origin()]
         while self._take("or"):
             origins.append(self._origin())
         if self.tokens:
             raise self._unexpected()
-        return name, tuple(origins)
+        return [(name, tuple(origin.model_copy() for origin in origins)) for name in names]
 
     def _origin(self) -> Origin:
         if self._take("say"):
             return Origin(constant=self._quoted())
+        if self._take("from"):
+            kind = self._next(r"[\w-]{1,50}", "A list's name")
+            keys = self._expect("by")._words("or", "ordered")
+            return Origin(join=Join(kind=kind, keys=tuple(keys), in_order=bool(self._take("ordered"))))
         given = self._place()
         given["every"] = bool(self._take("all"))
         joined = []
@@ -175,6 +241,12 @@ class _Parser:
 
     def _word(self) -> str:
         return self._next(r"[a-z0-9_]{1,50}", "A key")
+
+    def _words(self, *ends: str) -> list[str]:
+        words = [self._word()]
+        while self.tokens and self.tokens[-1] not in ends:
+            words.append(self._word())
+        return words
 
     def _number(self) -> int:
         return int(self._next(r"-?[0-9]{1,4}", "A number"))

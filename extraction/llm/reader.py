@@ -159,7 +159,7 @@ class _Reader:
 
     def assemble(self, tasks: list[Assignment], results: list[WindowResult]) -> Reading:
         parts = [part for _, result in zip(tasks, results, strict=True) for part in result.parts]
-        return reading_of(self.copier, self.exact, parts)
+        return reading_of(self.copier, self.exact, tasks, parts)
 
     def finish(self, tasks: list[Assignment], model: Model, options: Options) -> Reading:
         results = [self.read(task, model, options) for task in tasks]

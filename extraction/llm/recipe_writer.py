@@ -1,23 +1,19 @@
 """Finds the best copy of a document's list: the rules', a stored recipe's, or that of a new one."""
 
-import json
-from collections import Counter
-
 from extraction.llm.copies import Copier, Copy
 from extraction.llm.layouts import Layouts, LayoutStore
 from extraction.llm.messages import fence_for, fill, list_questions, messages
 from extraction.llm.notation import LayoutRecipe, NotationError, parse_draft
+from extraction.llm.outcome import outcome
 from extraction.llm.questions import LINE_AMOUNT
 from extraction.llm.replies import Amendment, Draft
-from extraction.llm.reports import reasons
 from extraction.llm.results import Options
 from extraction.llm.sample import Sample
 from providers.types import BadReply, CutOff, Message, Model, PromptTooLong
 
 _LARGEST_SAMPLE = 32_000
-_REPLY_TOKENS = 4000
-_MOST_REVIEWS = 2
-_MOST_EXAMPLES = 12
+_REPLY_TOKENS = 6000
+_MOST_REVIEWS = 3
 
 
 def best_copy(copier: Copier, model: Model, options: Options, layouts: Layouts) -> Copy | None:
@@ -64,8 +60,7 @@ def _by_model(writer: "_Writer", layouts: Layouts) -> Copy | None:
 
 def _passes(recipe: LayoutRecipe, copy: Copy, copier: Copier) -> bool:
     """A source that gives nothing shows another layout, as a failed check does."""
-    sourced = {field.name for kind in recipe.recipe.kinds for field in kind.fields}
-    expected = {question.key for question in copier.questions.of_rows if not question.hidden} & sourced
+    expected = {question.key for question in copier.questions.of_rows if not question.hidden} & recipe.sourced
     return bool(copy.rows) and not copy.problems and copy.filled >= expected
 
 
@@ -79,6 +74,11 @@ class _Writer:
             [copier.questions.record, list_questions(self.questions), options.instructions]
         )
 
+    @property
+    def budget(self) -> int:
+        """The characters of the sample."""
+        return min(_LARGEST_SAMPLE, self.model.real_context_tokens)
+
     def write(self) -> tuple[LayoutRecipe, Copy] | None:
         """The best of the model's recipes that gives rows."""
         results: list[tuple[LayoutRecipe, Copy]] = []
@@ -90,14 +90,15 @@ class _Writer:
                 try:
                     recipe = parse_draft(draft, self.questions, self.sample.headers)
                 except NotationError as error:
-                    outcome = str(error)
+                    result = str(error)
                 else:
                     copy = self.copier.by_recipe(recipe)
                     results.append((recipe, copy))
-                    if _passes(recipe, copy, self.copier) and (round_ or _is_plain(recipe)):
+                    is_known = _is_plain(recipe) or (len(results) > 1 and not _has_new_gaps(results))
+                    if is_known and _passes(recipe, copy, self.copier):
                         break
-                    outcome = self._outcome(copy)
-                if round_ == _MOST_REVIEWS or (amended := self._review(prompt, draft, outcome)) in (
+                    result = outcome(recipe, copy, self.copier, self.sample, self.budget // 3)
+                if round_ == _MOST_REVIEWS or (amended := self._review(prompt, draft, result)) in (
                     None,
                     draft,
                 ):
@@ -112,7 +113,7 @@ class _Writer:
 
     def _first_draft(self) -> tuple[list[Message], Draft]:
         """A sample that the server refuses is halved once."""
-        budget = min(_LARGEST_SAMPLE, self.model.real_context_tokens)
+        budget = self.budget
         try:
             return self._draft(budget)
         except PromptTooLong:
@@ -130,42 +131,22 @@ class _Writer:
         prompt = messages([rules], self.options.instructions, fence, shown)
         return prompt, self.model.structured(prompt, Draft, step="write_recipe", max_tokens=_REPLY_TOKENS)
 
-    def _review(self, prompt: list[Message], draft: Draft, outcome: str) -> Draft | None:
-        fence = fence_for("result", outcome)
+    def _review(self, prompt: list[Message], draft: Draft, result: str) -> Draft | None:
+        fence = fence_for("result", result)
         turns = [
             {"role": "assistant", "content": draft.model_dump_json()},
-            {"role": "user", "content": fill("review", fence=fence, outcome=outcome)},
+            {"role": "user", "content": fill("review", fence=fence, outcome=result)},
         ]
         reply = self.model.structured(
             [*prompt, *turns], Amendment, step="amend_recipe", max_tokens=_REPLY_TOKENS
         )
         return reply.amended
 
-    def _outcome(self, copy: Copy) -> str:
-        sample, line_at = self.sample, self.copier.printed.line_at
-        examples = sample.examples((line_at(row.start) for row in copy.rows), _MOST_EXAMPLES)
-        suspects = [line_at(copy.rows[index].start) for index in sorted(copy.report.suspect)[:3]]
-        spread = [line_at(row.start) for row in copy.rows[:: -(len(copy.rows) // 3 + 1)]]
-        keys = [
-            question.key for question in self.questions if any(question.key in row.cells for row in copy.rows)
-        ]
-        shown = [f"{len(copy.rows)} records. Some, by line, as {json.dumps(keys)}:"]
-        chosen = {line.index for line in (*examples, *suspects, *spread)}
-        for row in copy.rows:
-            if (index := line_at(row.start).index) in chosen:
-                values = [cell.value if (cell := row.cells.get(key)) else None for key in keys]
-                shown.append(f"[{index + 1}] {json.dumps(values, ensure_ascii=False)[:1000]}")
-        shown += [f"Of the document: {key} = {cell.value!r}" for key, cell in copy.fields.items()]
-        empty = Counter(key for row in copy.rows for key, cell in row.cells.items() if cell.value is None)
-        if empty:
-            shown.append("Empty cells: " + ", ".join(f"{key} {count}" for key, count in empty.items()))
-        if copy.left_over:
-            shown.append(f"{len(copy.left_over)} lines look like records and gave none, such as:")
-            shown += map(
-                sample.show, sample.examples((line_at(span.start) for span in copy.left_over), _MOST_EXAMPLES)
-            )
-        verdict = "A printed total or count bears the rows out." if copy.is_sound else "Nothing to report."
-        return "\n".join([*shown, f"Checks: {reasons(copy.problems[:5]) or verdict}"])
+
+def _has_new_gaps(results: list[tuple[LayoutRecipe, Copy]]) -> bool:
+    """Whether an amendment changed the number of empty cells without closing a column's gaps."""
+    before, after = (copy.gaps for _, copy in results[-2:])
+    return any(before[key] != count for key, count in after.items())
 
 
 def _is_plain(written: LayoutRecipe) -> bool:

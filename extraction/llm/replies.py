@@ -57,6 +57,7 @@ class Verdicts(Form):
 
 
 class DraftKind(Form):
+    name: str
     lines: str
     fields: list[str] = _at_most(80)
     required: list[str] = _at_most(10)
@@ -65,8 +66,11 @@ class DraftKind(Form):
 class Draft(Form):
     """A recipe in the words of `extraction.llm.notation`."""
 
-    kinds: list[DraftKind] = _at_most(12)
     cards: list[str] = _at_most(8)
+    entries: list[str] = _at_most(12)
+    lists: list[DraftKind] = _at_most(12)
+    shared: list[str] = _at_most(80)
+    kinds: list[DraftKind] = _at_most(12)
     ignore: list[str] = _at_most(12)
     read: list[str] = _at_most(12)
     absent: list[str] = _at_most(80)

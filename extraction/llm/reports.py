@@ -32,13 +32,19 @@ def check_rows(
     ]
     empty, records = Cell(), []
     for row in rows:
-        cells = {name: fields.get(q.key) or row.cells.get(q.key, empty) for name, q in asked.items()}
+        own = {key: _without_place(cell) if key in row.borrowed else cell for key, cell in row.cells.items()}
+        cells = {name: fields.get(q.key) or own.get(q.key, empty) for name, q in asked.items()}
         amount = row.cells.get(LINE_AMOUNT)
         roles = row.roles or ({"amount": amount} if amount else {})
         records.append(FoundRecord(start=row.start, end=row.end, cells=cells, roles=roles))
     report = check_records(printed, plan.model_copy(update={"columns": columns}), records)
     report.proved &= not withheld
     return report
+
+
+def _without_place(cell: Cell) -> Cell:
+    """The checks take a value from another record for a slip. Its place is checked with that record."""
+    return cell.model_copy(update={"start": None, "end": None, "quotes": [], "basis": "derived"})
 
 
 def reasons(problems: Iterable[Note]) -> str:

@@ -29,6 +29,8 @@ class FoundRow(BaseModel):
     by_rules: bool = False
     # As in `FoundRecord`.
     roles: dict[str, Cell] = {}
+    # The keys of the cells that a recipe looked up in a record of another kind.
+    borrowed: list[str] = []
     # The row's words, where they are not those of its span.
     text: str | None = None
 
@@ -43,6 +45,9 @@ class Assignment(Window, frozen=True):
     copied: list[FoundRow] = []
     # The values of the whole document that are copied too.
     known: dict[str, Cell] = {}
+    # Its own lines that look like records: those that gave records values, and those that are dismissed.
+    consulted: list[Span] = []
+    dismissed: list[Span] = []
     # Whether the model is asked anything, and whether for further rows.
     ask: bool = True
     find_rows: bool = True

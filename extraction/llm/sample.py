@@ -12,15 +12,21 @@ from parsing.document import ParsedDocument
 
 _FIGURE = re.compile(r"\S*\d\S*")
 _LABELLED = re.compile(r"[^\d:|]{2,40}:\s+\S")
+_RULE = re.compile(r"([-=_*.] ?)\1{9,}")
 _SHOWN_WHOLE = 5000
 _LONGEST_LINE = 500
 _LONGEST_PROSE = 240
 _PROSE_WORDS = 9
 _MOST_SINGLES = 120
+_HEAD_LINES = 7
 _OPENING_LINES = 12
+_ROWS_OF_A_SHAPE = 3
 # With fewer rows or like lines, a list costs less to read as text than to write a recipe for.
 _LEAST_ROWS = 4
 _LEAST_LINES = 8
+# The same for entries in running text, which only their masked opening marks, as in "Lot 12:".
+_LEAST_ENTRIES = 20
+_NUMBERED = re.compile(r"[^\W\d_]{2,}\.? 9")
 
 
 def masked(text: str) -> str:
@@ -32,6 +38,16 @@ def _is_structured(line: Line) -> bool:
     figures = len(_FIGURE.findall(line.text))
     is_dense = figures >= 3 and 3 * figures >= len(line.text.split())
     return len(line.cells) > 1 or is_dense or bool(_LABELLED.match(line.text))
+
+
+def _surplus(rows: dict[int, Hashable], shown: Counter[Hashable]) -> set[int]:
+    """Of several rows that are wanted for their surroundings, those whose shape is shown often enough."""
+    counts, surplus = shown.copy(), set()
+    for index in sorted(rows) if len(rows) > 2 else ():
+        counts[rows[index]] += 1
+        if counts[rows[index]] > _ROWS_OF_A_SHAPE:
+            surplus.add(index)
+    return surplus
 
 
 class Sample:
@@ -78,7 +94,9 @@ class Sample:
             for line in self.lines
             if _is_structured(line)
         )
-        return next((str(shape) for shape, count in alike.most_common(1) if count >= _LEAST_LINES), None)
+        shapes = [str(shape) for shape, count in alike.most_common(1) if count >= _LEAST_LINES]
+        openings = (opening for opening, count in self._openings.most_common() if count >= _LEAST_ENTRIES)
+        return next(iter(shapes or filter(_NUMBERED.fullmatch, openings)), None)
 
     def render(self, budget: int) -> str:
         """In at most about `budget` characters. Rare shapes and further examples are left out first."""
@@ -86,11 +104,16 @@ class Sample:
             return "\n".join(map(self.show, self.lines))
         counts = {group[0].index: len(group) for group in self.shapes if len(group) > 2}
         chosen: set[int] = set()
+        shown_rows: Counter[Hashable] = Counter()
         for indexes in self._wanted():
             new = {index for index in indexes if 0 <= index < len(self.lines)} - chosen
+            # A few rows of each shape show a table, wherever else they turn up.
+            rows = {index: self.shape(self.lines[index]) for index in new if self.lines[index].kind == "data"}
+            new -= _surplus(rows, shown_rows)
             cost = sum(len(self.show(self.lines[index], cut=True)) + 8 for index in new)
             if cost <= budget:
                 chosen, budget = chosen | new, budget - cost
+                shown_rows.update(shape for index, shape in rows.items() if index in new)
         shown = []
         for index in sorted(chosen):
             shown += ["…"] if index and index - 1 not in chosen else []
@@ -102,7 +125,12 @@ class Sample:
         structured = [group for group in by_size if _is_structured(group[0])]
         plain = [group for group in by_size if not _is_structured(group[0])]
         yield range(_OPENING_LINES)
-        yield from (range(group[0].index - 2, group[0].index + 3) for group in structured if len(group) > 2)
+        lists = [group[0] for group in structured if len(group) > 2]
+        # A sentence with figures may be a record, but a label or a cell is the surer sign of one.
+        sentences = [line for line in lists if len(line.cells) == 1 and not _LABELLED.match(line.text)]
+        yield from (range(line.index - 2, line.index + 3) for line in lists if line not in sentences)
+        yield from self._page_titles()
+        yield from (range(line.index - 2, line.index + 3) for line in sentences)
         yield from self._titles()
         yield from self._new_pages()
         yield from ([group[0].index] for group in structured)
@@ -123,6 +151,22 @@ class Sample:
                     seen.add(masked(line.text))
                     yield range(first, first + _OPENING_LINES)
 
+    def _page_titles(self) -> Iterable[Iterable[int]]:
+        """Under a running head, the first short line that no page before has names the section."""
+        seen: set[str] = set()
+        for page in self.doc.pages:
+            first = bisect_left(self.lines, page.start, key=lambda line: line.start)
+            head = [line for line in self.lines[first : first + _HEAD_LINES] if line.header is None]
+            titles = (
+                line for line in head if not _is_structured(line) and len(line.text.split()) < _PROSE_WORDS
+            )
+            yield [
+                line.index
+                for line in titles
+                if masked(line.text) not in seen and len(seen) < 2 * _MOST_SINGLES
+            ][:1]
+            seen.update(masked(line.text) for line in head)
+
     def _titles(self) -> Iterable[Iterable[int]]:
         """What stands above a table tells a current list from a superseded one with the same header."""
         seen: set[str] = set()
@@ -141,7 +185,8 @@ class Sample:
             marks += [f"T{self._numbers[line.header]}", *([] if line.kind == "data" else [line.kind])]
         marks += [f"×{count}"] if count else []
         longest = _LONGEST_PROSE if cut and len(line.cells) == 1 else _LONGEST_LINE
-        return f"[{' '.join(marks)}] {line.text[:longest]}{'…' * (len(line.text) > longest)}"
+        text = _RULE.sub(r"\1" * 8, line.text) if cut else line.text
+        return f"[{' '.join(marks)}] {text[:longest]}{'…' * (len(text) > longest)}"
 
     def examples(self, lines: Iterable[Line], most: int) -> list[Line]:
         """The first of each shape."""

@@ -10,6 +10,8 @@ from extraction.records import Quote
 from parsing.document import ParsedDocument, Row, Table
 from parsing.values.convention import Convention
 
+_STARRED = "(The lines in between are starred too.)"
+
 
 class View:
     def __init__(self, doc: ParsedDocument, window: Window, convention: Convention) -> None:
@@ -76,6 +78,7 @@ class View:
             if number == self.opening_lines + 1 and self.window.view_start:
                 shown += self._bridge()
             if brief and marked.issuperset((number - 1, number, number + 1)):
+                shown += [] if shown[-1:] == [_STARRED] else [_STARRED]
                 continue
             shown.append(f"[{number}{'*' if number in marked else ''}] {text[line.start : line.end]}")
         if self.window.view_end < len(text):

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from extraction.document.cells import Source, decimal_of, derived
 from extraction.document.lines import Line
@@ -10,6 +11,8 @@ from extraction.document.periods import Calendar
 from extraction.document.rows import FoundRecord
 from extraction.plan import ColumnType
 from extraction.recipes.cards import unfolded
+from extraction.recipes.entries import rejoined
+from extraction.recipes.joins import Joiner
 from extraction.recipes.patterns import matches
 from extraction.recipes.places import Finder, Position, Spot
 from extraction.recipes.recipe import Origin, Place, Recipe, RecipeField, RecordKind, Sign
@@ -18,16 +21,41 @@ from extraction.records import Cell
 from parsing.values.numbers import as_text, scaled
 
 
+class Found(NamedTuple):
+    kind: RecordKind
+    at: Position
+    record: FoundRecord
+
+
+class Run(NamedTuple):
+    # As the recipe sees them: cards one after the other, and each entry in one line.
+    lines: Sequence[Line]
+    # Kind by kind, auxiliary ones too.
+    found: list[Found]
+
+    @property
+    def records(self) -> list[FoundRecord]:
+        """In the order of the text."""
+        records = (one.record for one in self.found if not one.kind.is_auxiliary)
+        return sorted(records, key=lambda record: record.start)
+
+
 def run_recipe(recipe: Recipe, source: Source, lines: Sequence[Line]) -> list[FoundRecord]:
-    """The records in the order of the text."""
+    return execute(recipe, source, lines).records
+
+
+def execute(recipe: Recipe, source: Source, lines: Sequence[Line]) -> Run:
     calendar = Calendar(source)
-    lines = unfolded(source.text, lines, recipe.cards)
+    lines = rejoined(source, unfolded(source.text, lines, recipe.cards), recipe.entries)
     shared: dict[Place, Finder] = {}
     readers = [_KindReader(kind, calendar, lines, shared) for kind in recipe.kinds]
-    uses = Counter(line.index for reader in readers for line in reader.selected)
+    uses = Counter(line.index for one in readers if not one.kind.is_auxiliary for line in one.selected)
     starts = sorted(uses)
-    records = [record for reader in readers for record in reader.records(starts, uses)]
-    return sorted(records, key=lambda record: record.start)
+    found: list[Found] = []
+    for reader in readers:
+        stops = [line.index for line in reader.selected] if reader.kind.is_auxiliary else starts
+        found += list(reader.records(stops, uses, found))
+    return Run(lines, found)
 
 
 class _KindReader:
@@ -47,8 +75,14 @@ class _KindReader:
         )
         # Where the current record's own values stand, as against those that it shares with others.
         self.own: list[Spot] = []
+        self.joiners: dict[int, Joiner] = {}
 
-    def records(self, starts: list[int], uses: Counter[int]) -> Iterator[FoundRecord]:
+    def records(self, starts: list[int], uses: Counter[int], earlier: list[Found]) -> Iterator[Found]:
+        for field in self.kind.fields:
+            for origin in field.origins:
+                if origin.join:
+                    others = [one.record for one in earlier if one.kind.name == origin.join.kind]
+                    self.joiners[id(origin)] = Joiner(origin.join, field.name, others)
         for line in self.selected:
             at = Position(line, self._details_stop(line, starts) if self.has_details else line.index + 1, {})
             self.own = []
@@ -58,7 +92,9 @@ class _KindReader:
             if filled and filled.issuperset(self.kind.required):
                 roles = {f.role: at.cells[f.name] for f in self.kind.fields if f.role and f.name in filled}
                 start, end = self._extent(line, shares_line=uses[line.index] > 1)
-                yield FoundRecord(start=start, end=end, cells=at.cells, roles=roles)
+                yield Found(self.kind, at, FoundRecord(start=start, end=end, cells=at.cells, roles=roles))
+        for joiner in self.joiners.values():
+            joiner.finish()
 
     def _extent(self, line: Line, *, shares_line: bool) -> tuple[int, int]:
         """Records of blocks side by side each get their own stretch of the line."""
@@ -97,6 +133,8 @@ class _KindReader:
     def _cell(self, origin: Origin, kind: ColumnType, at: Position) -> Cell | None:
         if origin.constant:
             return derived(origin.constant, self.source.printed(None, at.line.start, at.line.end))
+        if origin.join:
+            return self.joiners[id(origin)].cell(at.cells)
         spots = self._finder(origin).spots(at)
         for spot in spots:
             cell = self.source.cell(spot.start, spot.end, kind, spot.header)
@@ -109,7 +147,7 @@ class _KindReader:
             if kind == "number":
                 self._sign_and_scale(cell, origin, at)
             elif kind == "text":
-                self._join(cell, origin, at, list(spots) if origin.every else [])
+                self._append(cell, origin, at, spot, list(spots) if origin.every else [])
             return cell
         return None
 
@@ -120,11 +158,14 @@ class _KindReader:
         completed = self.calendar.cell(spot.start, spot.end, spot.header)
         return cell if completed.basis == "empty" else completed
 
-    def _join(self, cell: Cell, origin: Origin, at: Position, further: list[Spot]) -> None:
+    def _append(self, cell: Cell, origin: Origin, at: Position, first: Spot, further: list[Spot]) -> None:
         self.own += further if origin.where == "details" else []
-        for spot in (*further, *(self._first(place, at) for place in origin.joined)):
-            if isinstance(cell.value, str) and spot:
-                cell.quotes.append(quote := self.source.quote(spot.start, spot.end))
+        spans = list(first.further)
+        for spot in filter(None, (*further, *(self._first(place, at) for place in origin.joined))):
+            spans += [(spot.start, spot.end), *spot.further]
+        for span in spans:
+            if isinstance(cell.value, str):
+                cell.quotes.append(quote := self.source.quote(*span))
                 cell.value = " ".join([cell.value, *quote.text.split()])
 
     def _sign_and_scale(self, cell: Cell, origin: Origin, at: Position) -> None:

@@ -36,6 +36,11 @@ def matches(pattern: str, text: str) -> bool:
     return bool(pattern) and _compiled(pattern).search(text) is not None
 
 
+def end_of(pattern: str, text: str) -> int | None:
+    match = _compiled(pattern).search(text) if pattern else None
+    return match.end() if match else None
+
+
 def captured(pattern: str, text: str) -> tuple[int, int] | None:
     """The span of the first group that took part in the match, or of the whole match if there are none."""
     if not (match := _compiled(pattern).search(text)):

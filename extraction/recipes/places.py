@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from extraction.document.cells import Source
+from extraction.document.cells import Source, Span
 from extraction.document.lines import Line
+from extraction.recipes.entries import Entry
 from extraction.recipes.patterns import captured, matches
 from extraction.recipes.recipe import Place
 from extraction.recipes.selection import select
@@ -23,6 +24,8 @@ class Spot(NamedTuple):
     start: int
     end: int
     header: str | None
+    # Where a value goes on, if other text comes between.
+    further: tuple[Span, ...] = ()
 
 
 @dataclass(slots=True)
@@ -62,10 +65,13 @@ class Finder:
                 if spot := self._in_line(line):
                     yield spot
         elif where == "look_up":
-            lines = self.by_key.get(_as_key(at.cells[self.place.key].text or ""), [])
-            steps = range(self.place.reach + 1)
-            found = (self._in_line(line, step) for line in lines if line.index != own for step in steps)
-            yield from filter(None, found)
+            key = at.cells[self.place.key]
+            key_text = as_key(str(key.value) if key.quotes else key.text or "")
+            for line in self.by_key.get(key_text, []):
+                if line.index != own:
+                    yield from filter(
+                        None, (self._in_line(line, step) for step in self._steps(line, key_text))
+                    )
         else:
             index = 0
             if where == "above":
@@ -75,11 +81,23 @@ class Finder:
             if 0 <= index < len(self.found):
                 yield self.found[index][1]
 
+    def _steps(self, line: Line, key: str) -> Iterator[int]:
+        """A look-up ends where the block of another key begins."""
+        wanted = self.place.lines
+        for step in range(self.place.reach + 1):
+            index = line.index + self.place.offset + step
+            opens = (
+                step and index > line.index and wanted and wanted.pattern and index in (self.allowed or ())
+            )
+            if opens and key not in self._keys(self.lines[index]):
+                return
+            yield step
+
     def _keys(self, line: Line) -> set[str]:
         cell = self.place.key_cell
         cells = line.cells[cell - 1 : cell] if cell else line.cells
         texts = [self.text[start:end] for start, end in cells]
-        return {_as_key(text) for text in (*texts, *([] if cell else _KEY.findall(line.text)))} - {""}
+        return {as_key(text) for text in (*texts, *([] if cell else _KEY.findall(line.text)))} - {""}
 
     def _in_line(self, line: Line, step: int = 0) -> Spot | None:
         place = self.place
@@ -88,6 +106,8 @@ class Finder:
         if not 0 <= line.index + place.offset + step < len(self.lines):
             return None
         line = self.lines[line.index + place.offset + step]
+        if isinstance(line, Entry) and not place.cell:
+            return self._in_entry(line)
         if self.label:
             spot = self._labelled(line, self.label)
         elif not place.cell:
@@ -101,6 +121,23 @@ class Finder:
             spot = spot._replace(start=spot.start + span[0], end=spot.start + span[1]) if span else None
         words = self.text[spot.start : spot.end] if spot else ""
         return spot if words.strip() and not matches(place.unless, words) else None
+
+    def _in_entry(self, entry: Entry) -> Spot | None:
+        """After a label, the value is the rest of the entry."""
+        start, end, header = 0, len(entry.text), None
+        if self.label:
+            if not (match := self.label.search(entry.text)):
+                return None
+            gap = _AFTER_LABEL.match(entry.text, match.end())
+            start, header = gap.end() if gap else match.end(), match[0]
+        if self.place.part:
+            if not (span := captured(self.place.part, entry.text[start:])):
+                return None
+            start, end = start + span[0], start + span[1]
+        stretches = entry.stretches(self.text, start, end)
+        if not stretches or matches(self.place.unless, entry.text[start:end]):
+            return None
+        return Spot(entry.index, *stretches[0], header, tuple(stretches[1:]))
 
     def _labelled(self, line: Line, label: re.Pattern[str]) -> Spot | None:
         """The rest of the label's cell, else the next cell, else the cell below."""
@@ -118,5 +155,5 @@ class Finder:
         return None
 
 
-def _as_key(text: str) -> str:
+def as_key(text: str) -> str:
     return "".join(filter(str.isalnum, fold(text)))

@@ -63,14 +63,30 @@ class Sign(_Data):
     )
 
 
+class Join(_Data):
+    """The field of the same name in the record of an earlier kind whose keys have the same values."""
+
+    kind: str
+    keys: tuple[str, ...] = Field(min_length=1)
+    in_order: bool = Field(default=False, description="Records with equal keys pair off in their order.")
+
+
 class Origin(Place):
     """A place, and what turns its text into the value."""
 
     joined: tuple[Place, ...] = Field(default=(), description="Further places, whose texts are appended.")
     every: bool = Field(default=False, description="Append the texts of all further lines that give one.")
     constant: str = Field(default="", max_length=100, description="Instead of a place: the name of the kind.")
+    join: Join | None = Field(default=None, description="Instead of a place.")
     sign: Literal["printed", "negative", "positive", "reversed"] | Sign = "printed"
     power: int = Field(default=0, ge=-12, le=12, description="Multiply by ten to this power.")
+
+    @property
+    def needs(self) -> list[str]:
+        """The fields whose values it looks up."""
+        places = (self, *self.joined, *([self.sign.place] if isinstance(self.sign, Sign) else []))
+        looked_up = [place.key for place in places if place.where == "look_up"]
+        return [*looked_up, *(self.join.keys if self.join else ())]
 
 
 class RecipeField(_Data):
@@ -84,6 +100,8 @@ class RecipeField(_Data):
 class RecordKind(_Data):
     """One kind of record. Two blocks side by side are two kinds with the same lines."""
 
+    name: str = ""
+    is_auxiliary: bool = Field(default=False, description="Its records only serve joins.")
     lines: Lines
     details_end: Pattern = Field(
         default="", description="A line in which this is found ends a record's details."
@@ -97,11 +115,8 @@ class RecordKind(_Data):
     def _names_exist(self) -> Self:
         earlier: set[str] = set()
         for field in self.fields:
-            for origin in field.origins:
-                marks = [origin.sign.place] if isinstance(origin.sign, Sign) else []
-                places = (origin, *origin.joined, *marks)
-                if any(place.where == "look_up" and place.key not in earlier for place in places):
-                    raise ValueError(f"The key of a look-up for “{field.name}” must name an earlier field.")
+            if any(key not in earlier for origin in field.origins for key in origin.needs):
+                raise ValueError(f"The key of a look-up for “{field.name}” must name an earlier field.")
             earlier.add(field.name)
         if unknown := set(self.required) - earlier:
             raise ValueError(f"There is no field “{min(unknown)}”.")
@@ -116,6 +131,29 @@ class Cards(_Data):
     height: int = Field(ge=1, le=50, description="Their lines, at most.")
 
 
+class Entries(_Data):
+    """Entries that wrap over lines. The next one, a ruled line or a table's next row ends each."""
+
+    lines: Lines = Field(description="Their first lines.")
+    stop: Pattern = Field(default="", description="A line in which this is found is not part of one.")
+    end: Pattern = Field(default="", description="Their last words, after which the next may begin at once.")
+    height: int = Field(default=50, ge=1, le=50, description="Their lines, at most.")
+
+
 class Recipe(_Data):
     kinds: tuple[RecordKind, ...]
     cards: tuple[Cards, ...] = ()
+    entries: tuple[Entries, ...] = ()
+
+    @model_validator(mode="after")
+    def _joins_exist(self) -> Self:
+        earlier: dict[str, set[str]] = {}
+        for kind in self.kinds:
+            for field in kind.fields:
+                for join in (origin.join for origin in field.origins if origin.join):
+                    if join.kind not in earlier:
+                        raise ValueError(f"No list “{join.kind}” comes before the one that uses it.")
+                    if missing := {field.name, *join.keys} - earlier[join.kind]:
+                        raise ValueError(f"The list “{join.kind}” has no field “{min(missing)}”.")
+            earlier[kind.name] = earlier.get(kind.name, set()) | {field.name for field in kind.fields}
+        return self

@@ -51,12 +51,13 @@ def worked_out(value, *quotes):
     return {"basis": "derived", "quotes": list(quotes), "line": 1, "values": [value]}
 
 
-def kind(lines, *fields, required=()):
-    return {"lines": lines, "fields": list(fields), "required": list(required)}
+def kind(lines, *fields, required=(), name="records"):
+    return {"name": name, "lines": lines, "fields": list(fields), "required": list(required)}
 
 
 def recipe(*kinds, **more):
-    return {"kinds": list(kinds), "cards": [], "ignore": [], "read": [], "absent": [], **more}
+    others = ("cards", "entries", "lists", "shared", "ignore", "read", "absent")
+    return {"kinds": list(kinds), **{name: [] for name in others}, **more}
 
 
 def _with_line_amount(values):

@@ -118,13 +118,13 @@ def test_what_the_model_must_read_is_still_limited(read):
 def test_the_model_sees_what_its_recipe_made_and_left_over_and_may_amend_it(read, server):
     reading = read(trip_report(), TRIPS, trips(lines="T1 unless `Brig|Cork`"), {"amended": TRIP_RECIPE})
     result = server.requests[1].messages[-1]["content"]
-    assert '["V100", "Aden", "12", "Okoro"]' in result
+    assert '["A100", "V100", "Aden", "12", "Okoro"]' in result
     assert "| Brig | C100 | 30 |" in result
     assert len(reading.records) == 9
 
 
 def test_a_fault_in_the_notation_is_named_to_the_model(read, server):
-    reading = read(trip_report(), TRIPS, trips("note = column 4"), {"amended": TRIP_RECIPE})
+    reading = read(trip_report(), TRIPS, trips("note = column 4"), {"amended": TRIP_RECIPE}, KEEP)
     assert "“column” is not understood in: note = column 4" in server.requests[1].text
     assert len(reading.records) == 9
 
