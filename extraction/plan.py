@@ -7,6 +7,8 @@ from pydantic.json_schema import SkipJsonSchema
 
 ColumnType = Literal["text", "number", "date", "boolean"]
 Operator = Literal["eq", "ne", "gt", "gte", "lt", "lte", "contains", "lacks", "about"]
+MOST_COLUMNS = 60
+MOST_CHOICES = 300
 
 
 class Column(BaseModel):
@@ -18,6 +20,10 @@ class Column(BaseModel):
     per_document: bool = Field(
         default=False, description="True for a value of the whole document, such as its date."
     )
+    # The only values that a column of text may have; empty for any.
+    choices: SkipJsonSchema[list[str]] = []
+    # Code works out a column with a formula from the row's other cells. No reader sees it.
+    formula: SkipJsonSchema[str] = ""
 
 
 class Condition(BaseModel):
@@ -83,3 +89,7 @@ class Plan(BaseModel):
     rank: Rank | None = None
     choices: SkipJsonSchema[list[SourceChoice]] = []
     language: Literal["de", "en"] = "en"
+
+    @property
+    def columns_to_read(self) -> list[Column]:
+        return [column for column in self.columns if not column.formula]

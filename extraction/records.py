@@ -16,6 +16,12 @@ class Quote(BaseModel):
     page: int | None = None
 
 
+class Reason(BaseModel):
+    code: str
+    # The column, value or currencies that it is about.
+    subject: str = ""
+
+
 class Cell(BaseModel):
     # A decimal string, an ISO date, text, a list of texts or a boolean.
     value: Value = None
@@ -35,6 +41,10 @@ class Cell(BaseModel):
     redacted: bool = False
     # Other values that the document gives for the same cell.
     conflicts: list["Cell"] = Field(default_factory=list)
+    # Worked out by its column's formula.
+    computed: bool = False
+    # Why code left it empty.
+    reason: Reason | None = None
 
     @property
     def spans(self) -> list[tuple[int, int]]:
@@ -50,7 +60,7 @@ def unverified(cell: Cell) -> bool:
 
 def absent(cell: Cell) -> bool:
     """A no that rests on a full read, and so has nothing to quote."""
-    return cell.value is False and cell.basis == "derived" and not cell.quotes
+    return cell.value is False and cell.basis == "derived" and not (cell.quotes or cell.computed)
 
 
 class Record(BaseModel):

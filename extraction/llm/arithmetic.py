@@ -1,12 +1,12 @@
 """Work out the date or number that a model describes, and check that its operands stand in the source."""
 
-import calendar
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal, DecimalException
 
+from parsing.values.dates import add_months, end_of_month
 from parsing.values.text_search import words_of
 
 REFERENCE = re.compile(r"\{(\w+)\}")
@@ -83,23 +83,17 @@ def _date(start: date, steps: str) -> Calculation:
     day, numbers = start, []
     for sign, digits, unit, period in _STEP.findall(steps):
         if period:
-            day = _add_months(day, -day.month % _MONTHS_IN[period])
-            day = day.replace(day=calendar.monthrange(day.year, day.month)[1])
+            day = end_of_month(add_months(day, -day.month % _MONTHS_IN[period]))
             continue
         count = int(sign + digits)
         if unit in _DAYS_IN:
             day += timedelta(days=count * _DAYS_IN[unit])
         else:
-            day = _add_months(day, count * _MONTHS_IN[unit])
+            day = add_months(day, count * _MONTHS_IN[unit])
         # "The day before" is printed without a number.
         if (digits, unit) != ("1", "day"):
             numbers.append(Decimal(digits))
     return Calculation(day, [start], numbers)
-
-
-def _add_months(day: date, months: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
 def _number(formula: str) -> Calculation:

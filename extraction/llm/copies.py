@@ -9,6 +9,7 @@ from functools import cached_property
 from extraction.checks.printed import Printed
 from extraction.checks.report import Report
 from extraction.document.cells import Source, derived
+from extraction.document.choice_columns import as_choice
 from extraction.document.lines import Line
 from extraction.document.rows import FoundRecord
 from extraction.document.windows import Span
@@ -245,6 +246,11 @@ class Copier:
 
     def _checked(self, rows: list[FoundRow], fields: dict[str, Cell]) -> Copy:
         """The checks see the columns that were copied, as the model has yet to fill the others."""
+        for question in (question for question in self.questions.values if question.choices):
+            # Which choice other words mean is left to the model.
+            for cells in (fields, *(row.cells for row in rows)):
+                if as_choice(cells.get(question.key, Cell()), question.choices).reason:
+                    del cells[question.key]
         keys = {key for row in rows for key in row.cells} | set(fields)
         copied = replace(self.questions, values=tuple(q for q in self.questions.values if q.key in keys))
         checked, _ = on_asked_basis(rows, copied, self.values)

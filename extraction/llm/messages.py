@@ -36,6 +36,8 @@ def list_questions(questions: Iterable[Question]) -> str:
     for question in questions:
         kind = "yes/no" if question.type == "boolean" else question.type
         line = f'- "{question.key}" ({kind}): {question.name}. {question.description}'
+        if question.choices:
+            line += " " + fill("choices", choices=json.dumps(question.choices, ensure_ascii=False))
         lines.append(" ".join(line.split()))
     return "\n".join(lines)
 

@@ -27,6 +27,7 @@ class Question:
     role: str | None = None
     per_document: bool = False
     hidden: bool = False
+    choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,10 @@ def questions_for(plan: Plan) -> Questions:
             name=column.name,
             type="number or date" if hidden else column.type,
             description=column.description,
-            role=meaning.role if meaning.exact or column.type == "number" else None,
+            role=meaning.role if (meaning.exact or column.type == "number") and not column.choices else None,
             per_document=per_document,
             hidden=hidden,
+            choices=tuple(column.choices),
         )
         values.append(question)
         return question

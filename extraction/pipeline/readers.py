@@ -58,7 +58,7 @@ class Reader:
 def plan_to_read(plan: Plan, *, recheck: bool) -> Plan:
     """Omits the selection, so that selecting other documents does not invalidate the cache."""
     return (as_conditions(plan) if recheck else plan).model_copy(
-        update={"selection": Selection(), "rank": None}
+        update={"selection": Selection(), "rank": None, "columns": plan.columns_to_read}
     )
 
 

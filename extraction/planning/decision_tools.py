@@ -40,7 +40,9 @@ class Wanted(BaseModel):
     outside: list[Words] = Field([], description="Places that the user asks for and that are not available.")
 
     def plan(self, language: str) -> Plan:
-        named = {fold(column.name): column for column in self.columns if column.name.strip()}
+        # The schema offers neither, and nothing here checks them.
+        plain = (column.model_copy(update={"formula": "", "choices": []}) for column in self.columns)
+        named = {fold(column.name): column for column in plain if column.name.strip()}
         if not named:
             raise Refusal("Every column needs a name.")
         if self.rank and fold(self.rank.column) not in named:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from extraction.plan import Column, ColumnType
+from extraction.plan import MOST_CHOICES, MOST_COLUMNS, Column, ColumnType
 from parsing.values.text_search import fold
 
 MOST_BYTES = 1_000_000
-MOST_COLUMNS = 60
 LONGEST_DESCRIPTION = 500
 _MOST_LEVELS = 12
 # References can multiply a small schema.
@@ -109,14 +108,19 @@ class _Walker:
         # Generators repeat the name as the title.
         sentences = [title] if _letters(title) not in _letters(name) else []
         sentences += [description, "All values that apply" * is_several]
-        if allowed and _type(node) == "text":
-            sentences.append(f"One of: {', '.join(map(str, allowed))}")
+        words = (" ".join(str(value).replace("\x00", "").split()) for value in allowed)
+        choices = list(dict.fromkeys(filter(None, words))) if _type(node) == "text" else []
+        if len(choices) > MOST_CHOICES:
+            raise SchemaError(f"“{name}” has {len(choices)} values, and a column may have {MOST_CHOICES}.")
+        if choices and is_several:
+            sentences.append(f"Each is one of: {', '.join(choices)}")
         text = " ".join(one if one[-1] in ".?!" else f"{one}." for one in sentences if one)
         return Column(
             name=name,
             type=_type(node),
             description=" ".join(text.replace("\x00", "").split())[:LONGEST_DESCRIPTION],
             per_document=per_document,
+            choices=[] if is_several else choices,
         )
 
     def _resolved(self, given: Any, name: str, level: int = 0) -> Node:

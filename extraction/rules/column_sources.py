@@ -225,6 +225,8 @@ class ColumnFinder:
             and not self._label_places(column, None)
         ]
         pairs = _hinted(wanted, free)
+        # Without such a hint, a choice is looked for in the whole row.
+        wanted = [column for column in wanted if not column.choices or field_name(column) in pairs]
         names = [column for column in wanted if field_name(column) not in pairs]
         left = [one for one in free if one not in pairs.values() and one.header]
         pairs |= {
@@ -275,7 +277,7 @@ def _hint(column: Column, printed: PrintedColumn) -> float:
     """How much some of the words speak for a pair, or content that only one thing has."""
     if mark := _CONTENT.get("".join(keys_of(column.name))):
         return float(all(mark in text for text in printed.filled))
-    header, described = keys_of(printed.header), set(keys_of(column.description))
+    header, described = keys_of(printed.header), set(keys_of(" ".join([column.description, *column.choices])))
     values = {key for text in printed.filled for key in keys_of(text)}
     if len(values) > 1 and values <= described:
         return 1

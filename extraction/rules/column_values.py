@@ -5,6 +5,7 @@ from functools import cached_property
 
 from extraction.document.amounts import Amount, grand_total, net_total, tax_total
 from extraction.document.cells import Source, decimal_of, derived
+from extraction.document.choice_columns import settled
 from extraction.document.fields import find_field
 from extraction.document.identity import Head
 from extraction.document.implied_total import implied_total
@@ -71,7 +72,10 @@ class DocumentValues:
         key = (column.name, column.type)
         if key not in self._cells:
             role = document_role(column.name)
-            self._cells[key] = self.marked(self._find(column, role), role, column)
+            cell = self.marked(self._find(column, role), role, column)
+            if column.choices:
+                cell = settled(self.source, cell, column.choices, 0, len(self.source.text))
+            self._cells[key] = cell
         return self._cells[key]
 
     def marked(self, cell: Cell, role: str | None, column: Column) -> Cell:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from extraction.document.amounts import find_amounts, grand_total
+from extraction.document.choice_columns import keep_to_choices
 from extraction.document.parts import DocumentPart, split_parts
 from extraction.kinds import NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
 from extraction.plan import Plan
@@ -80,6 +81,7 @@ def _for(part: DocumentPart, plan: Plan) -> Plan:
 def joined(readings: Mapping[DocumentPart, Reading], plan: Plan) -> Reading:
     """One reading for the file, with places in its whole text. It uses the given ones up."""
     for part, reading in readings.items():
+        keep_to_choices(reading, plan)
         if reading.records and _may_be_asked(part, plan):
             reading.notes.append(Note(code="kind_unconfirmed"))
             for record in reading.records:

@@ -3,6 +3,7 @@
 from decimal import ROUND_HALF_UP, Decimal
 
 from extraction.document.cells import decimal_of, derived
+from extraction.document.choice_columns import settled
 from extraction.document.rows import FoundRecord
 from extraction.plan import Column
 from extraction.records import Cell
@@ -17,6 +18,9 @@ def record_cell(values: DocumentValues, record: FoundRecord, column: Column, sid
     role, basis, exact = meaning_of(column.name)
     if column.type == "boolean":
         return values.cell(column)
+    if column.choices and not (column.per_document or (exact and role in OF_DOCUMENT)):
+        own = record.cells.get(field_name(column)) or record.roles.get(role or "") or Cell()
+        return settled(values.source, own, column.choices, record.start, record.end)
     if (cell := record.cells.get(field_name(column))) is not None:
         printed = meaning_of(cell.header or "")
         # A bare "Price" is not summed, and "VAT 19 %" is, where it heads amounts.

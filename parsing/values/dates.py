@@ -98,3 +98,14 @@ def parse_period(text: str) -> tuple[date, date] | None:
         return None
     year, month = int(match[2] or match[3]), int(match[1] or match[4] or 0)
     return date(year, month or 1, 1), date(year, month or 12, calendar.monthrange(year, month or 12)[1])
+
+
+def end_of_month(day: date) -> date:
+    return day.replace(day=calendar.monthrange(day.year, day.month)[1])
+
+
+def add_months(day: date, months: int) -> date:
+    """The same day of that month, or its last where it is shorter."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    last = end_of_month(date(year, month + 1, 1))
+    return last.replace(day=min(day.day, last.day))

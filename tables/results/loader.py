@@ -19,6 +19,7 @@ from extraction.records import Reading, Record
 from jobs.models import Run
 from knowledge.scope import Scope, not_available
 from tables.results.access import table_for
+from tables.results.formulas import compute_table
 from tables.results.models import Edit, EditQuerySet
 from tables.results.overlay import apply_edits
 from tables.results.row_order import put_in_order
@@ -135,6 +136,7 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
             lost,
         )
         table.remarks.append(text % {"count": lost})
+    compute_table(table)
     return table
 
 

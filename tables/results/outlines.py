@@ -34,7 +34,7 @@ class Moves:
 
 def own_columns(plan: Plan) -> list[Column]:
     """Those whose values belong to the row alone."""
-    return [column for column in plan.columns if plan.unit == "document" or not column.per_document]
+    return [column for column in plan.columns_to_read if plan.unit == "document" or not column.per_document]
 
 
 def _hash(value: Typed) -> str:

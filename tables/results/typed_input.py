@@ -8,6 +8,7 @@ from decimal import Decimal
 from babel.numbers import is_currency
 from django.utils.translation import gettext as _
 
+from extraction.document.choice_columns import same_choice
 from extraction.plan import Column
 from extraction.records import Cell
 from parsing.values.convention import Convention
@@ -55,10 +56,17 @@ def entered_date(text: str, formats: Formats) -> date:
 def entered_cell(text: str, column: Column, formats: Formats, *, currency: str | None) -> Cell:
     """`currency` holds unless the text names another. An empty text empties the cell."""
     text = text.replace("\x00", "").replace("\r\n", "\n").strip()
+    if column.formula and text:
+        raise Refusal(_("This column is worked out by its formula. Correct the values that go into it."))
     if len(text) > LONGEST_TEXT:
         raise Refusal(_("A cell may have at most %(limit)s characters.") % {"limit": LONGEST_TEXT})
     if not text:
         return Cell()
+    if column.choices:
+        if (choice := same_choice(text, column.choices)) is None:
+            message = _("“%(text)s” is none of this column's choices: %(choices)s.")
+            raise Refusal(message % {"text": text[:60], "choices": ", ".join(column.choices)})
+        return Cell(value=choice, basis="derived")
     if column.type == "number":
         found = _entered(text, formats)
         named = currency_in(text, currency) or found.currency

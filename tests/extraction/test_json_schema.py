@@ -50,11 +50,12 @@ def test_a_generated_schema_gives_typed_columns_of_the_document_and_of_its_rows(
         ("day", "date", "", True),
         ("seller.name", "text", "", True),
         ("unit_price", "number", "Before tax.", False),
-        ("unit", "text", "One of: h, pc.", False),
+        ("unit", "text", "", False),
         ("items.day", "date", "", False),
         ("paid", "boolean", "", False),
         ("tags", "text", "All values that apply.", False),
     ]
+    assert {one.name: one.choices for one in columns if one.choices} == {"unit": ["h", "pc"]}
 
 
 @pytest.mark.parametrize(

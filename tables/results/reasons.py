@@ -1,0 +1,23 @@
+"""Words why code left a cell empty."""
+
+from django.utils.translation import gettext as _
+
+from extraction.records import Cell
+
+
+def reason_text(cell: Cell) -> str:
+    if cell.reason is None:
+        return ""
+    wording = {
+        "empty": _("“%(subject)s” is empty."),
+        "unreadable": _("“%(subject)s” holds no value that can be calculated with."),
+        "currencies": _("The amounts are in different currencies: %(subject)s."),
+        "no_currency": _("“%(subject)s” is not the code of a currency."),
+        "division_by_zero": _("The formula divides by zero."),
+        "not_whole": _("The formula needs a whole number of days, months or places."),
+        "out_of_range": _("The result is too large or too small."),
+        "not_applicable": _("The formula's condition does not hold."),
+        "no_choice": _("“%(subject)s” was read, which is none of the choices."),
+        "several_choices": _("Several choices are printed: %(subject)s."),
+    }
+    return wording.get(cell.reason.code, "%(subject)s") % {"subject": cell.reason.subject}
