@@ -20,6 +20,7 @@ from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
 from tables.api import saved as saved_tables
+from tables.api.edits import TableEdits
 from tables.results.api import Tables
 from tables.standing import api as standing
 from workflows.api import WorkflowRuns
@@ -65,6 +66,7 @@ router.register("answers", WorkflowRuns, "workflow-runs")
 router.register("answers", Reports, "reports")
 router.register("answers", Tables, "tables")
 router.register("tables", saved_tables.SavedTables, "saved-tables")
+router.register("tables", TableEdits, "table-edits")
 router.register("answers", Retrievals, "retrievals")
 
 app_name = "api"

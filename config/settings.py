@@ -203,6 +203,7 @@ SPECTACULAR_SETTINGS = {
         "SearchModeEnum": "knowledge.search.hits.MODES",
         "ModelKindEnum": "providers.models.Endpoint.Kind",
         "ReviewStateEnum": "workflows.review.models.Review.State",
+        "RowStateEnum": "tables.results.api_shapes.ROW_STATES",
     },
     "COMPONENT_SPLIT_REQUEST": True,
 }

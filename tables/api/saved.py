@@ -86,4 +86,4 @@ class SavedTables(SavedTableApi):
         opened = self.opened()
         table = table_of(opened.findings)
         audit(self.actor, "table.exported", table=opened.table.pk, format="json", rows=len(table.kept_rows))
-        return Response(as_json(table))
+        return Response(as_json(table, with_keys=True))

@@ -39,6 +39,15 @@ def role_of(member: Member, table: Table) -> Role | None:
     return max(map(Role, held), key=Role.values.index, default=None)
 
 
+def reviewers_of(table: Table) -> QuerySet[Member]:
+    """The members who may review a saved table, by email address."""
+    grants = table.grants.exclude(role=Role.READER)
+    in_group = Member.objects.filter(user__groups__in=grants.values("group__auth_group")).values("pk")
+    holders = Q(pk=table.owner_id) | Q(pk__in=grants.values("member")) | Q(pk__in=in_group)
+    members = Member.objects.active().filter(holders, tenant=table.tenant_id)
+    return members.select_related("user").order_by("user__email")
+
+
 def require_role(member: Member, table: Table, needs: Role) -> Role:
     role = role_of(member, table)
     if role is None:

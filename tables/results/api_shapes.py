@@ -8,9 +8,10 @@ from rest_framework import serializers
 from extraction.checks.verdict import Check
 from extraction.plan import ColumnType
 from providers.api.usage import CallsSerializer
-from tables.results.table import Status
+from tables.results.table import State, Status
 
 Shape = serializers.Serializer[Any]
+ROW_STATES = get_args(State)
 
 
 def _texts(**options: Any) -> serializers.ListField:
@@ -57,6 +58,23 @@ class CellChangeSerializer(ChangeSerializer):
 
 class CellSerializer(ReadCellSerializer):
     corrected = CellChangeSerializer(required=False)
+    earlier_correction = serializers.DictField(
+        required=False, help_text="The `value` of a correction that a new version of the file has outdated."
+    )
+    comments = serializers.IntegerField(required=False)
+
+
+class EarlierCheckSerializer(ChangeSerializer):
+    values = serializers.DictField(help_text="Those that have changed, as they were checked.")
+
+
+class RowReviewSerializer(Shape):
+    state = serializers.ChoiceField(ROW_STATES)
+    by = serializers.CharField(allow_null=True)
+    at = serializers.DateTimeField(required=False)
+    reason = serializers.CharField(required=False)
+    assignee = serializers.CharField(required=False)
+    checked = EarlierCheckSerializer(required=False, help_text="Where a checked row is open again.")
 
 
 class FromDocumentSerializer(Shape):
@@ -67,6 +85,8 @@ class FromDocumentSerializer(Shape):
 
 class RowSerializer(FromDocumentSerializer):
     key = serializers.CharField()
+    stamp = serializers.CharField(help_text="Changes with the row. Send it with an edit.")
+    review = RowReviewSerializer()
     match = serializers.ChoiceField(("yes", "uncertain"))
     part = serializers.IntegerField(
         required=False, help_text="From 1, where the file holds several documents."
@@ -110,6 +130,9 @@ class OutcomeSerializer(FromDocumentSerializer):
     credit_note = serializers.BooleanField(required=False)
     parts = PartSerializer(many=True, required=False, help_text="Where the file holds several documents.")
     layouts = LayoutSerializer(many=True, required=False, help_text="How each layout of its rows was read.")
+    unplaced_edits = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="Edits that find no row or column."
+    )
     same_number_as = _texts(required=False)
 
 

@@ -13,14 +13,21 @@ from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 Json = dict[str, Any]
 
 
-def as_json(table: ResultTable, rows: list[Row] | None = None) -> Json:
-    """The whole table, or some of its rows. Rejected rows are listed separately from `rows`."""
+def as_json(table: ResultTable, rows: list[Row] | None = None, *, with_keys: bool = False) -> Json:
+    """The whole table, or some of its rows. Rejected rows are listed separately from `rows`.
+
+    `with_keys` adds what the routes for edits need.
+    """
     rows = table.rows if rows is None else rows
     counts = Counter(row.document for row in table.kept_rows)
     result: Json = {
         "columns": [{"name": column.name, "type": column.type} for column in table.columns],
-        "rows": [_row(row, table.columns) for row in rows if not row.rejected],
-        "documents": [_document(document, counts[document], table.columns) for document in table.documents],
+        "rows": [row_as_json(row, table.columns, with_keys=with_keys) for row in rows if not row.rejected],
+        "documents": [
+            _document(document, counts[document], table.columns)
+            | _present(key=with_keys and document.entry_id)
+            for document in table.documents
+        ],
         "usage": table.usage,
         "sums": [
             {
@@ -33,7 +40,7 @@ def as_json(table: ResultTable, rows: list[Row] | None = None) -> Json:
         ],
         "remarks": table.remarks,
     }
-    if rejected := [_row(row, table.columns) for row in rows if row.rejected]:
+    if rejected := [row_as_json(row, table.columns, with_keys=with_keys) for row in rows if row.rejected]:
         result["rejected_rows"] = rejected
     return result
 
@@ -74,17 +81,32 @@ def _document(document: DocumentOutcome, rows: int, columns: list[Column]) -> Js
                 for layout in document.layouts
             ],
             identical_to=document.copy_of and document.copy_of.path,
+            unplaced_edits=document.unplaced,
             same_number_as=[other.path for other in document.namesakes],
         ),
     }
 
 
-def _row(row: Row, columns: list[Column]) -> Json:
+def _review(row: Row) -> Json:
+    verdict = None if row.reopened else row.verdict
+    review: Json = {"state": row.state, "by": None, **_change(verdict)}
+    if row.reopened:
+        values = {name: cell.value for name, cell in row.reopened.items()}
+        review["checked"] = {**_change(row.verdict), "values": values}
+    return review | _present(reason=verdict and verdict.reason, assignee=row.assignee and row.assignee.email)
+
+
+def row_as_json(row: Row, columns: list[Column], *, with_keys: bool) -> Json:
     cells = {column.name: _cell(row.cell(column)) for column in columns}
     for column in columns:
         if change := row.corrected.get(column.name):
             cells[column.name]["corrected"] = {**_change(change), "original": _cell(row.original(column))}
+        if earlier := row.outdated.get(column.name):
+            cells[column.name]["earlier_correction"] = {"value": earlier.value}
+        if count := row.comments.get(column.name):
+            cells[column.name]["comments"] = count
     return {
+        **({"key": row.key, "stamp": row.stamp} if with_keys else {}),
         "path": row.document.path,
         "match": "yes" if row.confirmed else row.record.match,
         "cells": cells,
@@ -96,6 +118,7 @@ def _row(row: Row, columns: list[Column]) -> Json:
             confirmed=_change(row.confirmed),
             rejected=_change(row.rejected),
             added=_change(row.added),
+            review=(with_keys or row.edit_ids) and _review(row),
         ),
     }
 

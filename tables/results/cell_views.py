@@ -1,5 +1,6 @@
 """The side panel of a table: a cell's source and edits, and the form for a new row."""
 
+import re
 from typing import Any
 
 from django.http import HttpResponse
@@ -8,16 +9,27 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from agents.threads import own_message
+from extraction.plan import Column
 from knowledge.form_input import go_to, number_in
 from knowledge.scope import not_available
 from tables.results import edit_actions
+from tables.results.conflicts import RowConflict
 from tables.results.evidence import cell_context, input_of
 from tables.results.loader import document_table, find_row, table_of
 from tables.results.models import Role
+from tables.results.review_panel import history_context, review_context
 from tables.results.sheets import Sheet, sheet_view
 from tables.results.source_choices import Sources
-from tenants.errors import NotAvailable, Refusal
+from tables.results.table import Row
+from tenants.errors import Forbidden, NotAvailable, Refusal
 from tenants.middleware import MemberRequest
+from tenants.people import member_named
+
+VERDICTS = {
+    "confirm": edit_actions.check_rows,
+    "reject": edit_actions.reject_rows,
+    "reopen": edit_actions.reopen_rows,
+}
 
 
 @require_http_methods(["GET", "POST"])
@@ -28,38 +40,59 @@ def cell(request: MemberRequest, sheet: Sheet, entry_id: int, place: str, index:
     row = find_row(findings, entry_id, place)
     if index >= len(findings.plan.columns):
         raise not_available(index)
-    column, actor, data, fault = findings.plan.columns[index], request.member, request.POST, ""
-    if "undo" in data:
-        edit_actions.undo(actor=actor, findings=findings, edit_id=number_in(data, "undo"))
-    elif "confirm_rows" in data:
-        edit_actions.check_rows(
-            actor=actor, findings=findings, keys=set(data.get("confirm_rows", "").split())
-        )
-    elif data.get("verdict") in ("confirm", "reject"):
-        edit_actions.judge_match(
-            actor=actor, findings=findings, row=row, belongs=data["verdict"] == "confirm"
-        )
-    elif "value" in data:
+    column, data, context = findings.plan.columns[index], request.POST, dict[str, Any]()
+    if request.method == "POST":
         try:
-            text = data.get("value", "")
-            edit_actions.correct_cell(
-                actor=actor, findings=findings, row=row, column=column, text=text, formats=formats
-            )
+            _edit(request, sheet, row, column)
+        except RowConflict as conflict:
+            again = {name: data[name] for name in ("value", "verdict", "reason", "assignee") if name in data}
+            context["conflict"] = {"events": conflict.events, "again": again}
+        except (Forbidden, NotAvailable):
+            raise
         except Refusal as refusal:
-            fault = str(refusal)
-    changed = request.method == "POST" and not fault
-    try:
-        row = find_row(findings, entry_id, place) if changed else row
-    except NotAvailable:
-        return _changed(request, "extraction/row_gone.html", {})
-    context = cell_context(findings, row, column, formats) | {"sheet": sheet}
-    if fault:
-        context["input"] |= {"text": data.get("value"), "fault": fault}
-    return (
-        _changed(request, "extraction/cell.html", context)
-        if changed
-        else render(request, "extraction/cell.html", context)
-    )
+            context |= {"fault": str(refusal), "typed": data}
+        try:
+            row = find_row(findings, entry_id, place)
+        except NotAvailable:
+            return _changed(request, "extraction/row_gone.html", {})
+    context |= cell_context(findings, row, column, formats) | review_context(sheet, row, column)
+    if "fault" in context and "value" in data:
+        context["input"] |= {"text": data["value"], "fault": context.pop("fault")}
+    return (_changed if request.method == "POST" else render)(request, "extraction/cell.html", context)
+
+
+def _edit(request: MemberRequest, sheet: Sheet, row: Row, column: Column) -> None:
+    data, stamp = request.POST, request.POST.get("stamp", "")
+    common: dict[str, Any] = {"actor": request.member, "findings": sheet.findings}
+    on_row: dict[str, Any] = {"keys": [row.key], "stamps": {row.key: stamp}}
+    if "undo" in data:
+        edit_actions.undo(**common, edit_id=number_in(data, "undo"))
+    elif "confirm_rows" in data:
+        edit_actions.check_rows(**common, keys=data.get("confirm_rows", "").split())
+    elif judge := VERDICTS.get(data.get("verdict", "")):
+        judge(**common, **on_row, reason=data.get("reason", ""))
+    elif "assignee" in data:
+        email = data.get("assignee")
+        assignee = member_named(request.member.tenant, email) if email else None
+        edit_actions.assign_rows(**common, **on_row, assignee=assignee)
+    elif "comment" in data:
+        edit_actions.add_comment(**common, row=row, column=column, text=data.get("comment", ""))
+    elif "value" in data:
+        text = data.get("value", "")
+        edit_actions.correct_cell(
+            **common, row=row, column=column, text=text, formats=sheet.formats, stamp=stamp
+        )
+
+
+@require_http_methods(["GET", "POST"])
+@sheet_view()
+def history(request: MemberRequest, sheet: Sheet) -> HttpResponse:
+    """The table's latest edits, and those that find no row. A POST takes one back."""
+    if request.method == "POST":
+        edit_id = number_in(request.POST, "undo")
+        edit_actions.undo(actor=request.member, findings=sheet.findings, edit_id=edit_id)
+    respond = _changed if request.method == "POST" else render
+    return respond(request, "extraction/history.html", history_context(sheet))
 
 
 @require_http_methods(["GET", "POST"])
@@ -99,12 +132,14 @@ def _changed(request: MemberRequest, template: str, context: dict[str, object]) 
 @sheet_view(get=Role.REVIEWER)
 def new_row(request: MemberRequest, sheet: Sheet) -> HttpResponse:
     findings, formats = sheet.findings, sheet.formats
-    chosen = number_in(request.POST, "entry") or number_in(request.GET, "entry")
+    # "7" names an entry, and "7.2" the second of the documents in its file.
+    entry, _dot, number = (request.POST.get("entry") or request.GET.get("entry", "")).partition(".")
+    chosen, part = (int(text) if re.fullmatch("[0-9]{1,18}", text) else 0 for text in (entry, number))
     inputs: list[dict[str, Any]] = [
         input_of(column, request.POST.get(f"value-{index}", ""), formats) | {"name": f"value-{index}"}
         for index, column in enumerate(findings.plan.columns)
     ]
-    context: dict[str, Any] = {"inputs": inputs, "chosen": chosen}
+    context: dict[str, Any] = {"inputs": inputs, "chosen": chosen, "chosen_part": part}
     if request.method == "POST":
         document, cells = document_table(findings, chosen).documents[0], {}
         for each in inputs:
@@ -117,7 +152,7 @@ def new_row(request: MemberRequest, sheet: Sheet) -> HttpResponse:
         try:
             if len(cells) == len(inputs):
                 edit = edit_actions.add_row(
-                    actor=request.member, findings=findings, document=document, cells=cells
+                    actor=request.member, findings=findings, document=document, cells=cells, part=part
                 )
                 return _changed(request, "extraction/row_added.html", {"key": f"{chosen}-e{edit.pk}"})
         except Refusal as refusal:

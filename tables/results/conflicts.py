@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from extraction.pipeline.visible_rows import Findings
-from tables.results.history import Event, events_of
+from tables.results.history import Event, as_events, edits_of
 from tables.results.locales import Formats
 from tables.results.models import Edit
 from tables.results.table import Row, microseconds
@@ -30,7 +30,7 @@ def require_unchanged(actor: Member, findings: Findings, row: Row, stamp: str, f
         raise Refusal(_("This is not the stamp of a row."))
     events = [
         event
-        for event in events_of(findings, row.edit_ids, formats)
+        for event in as_events(findings, edits_of(findings, row), formats)
         if microseconds(event.at) > int(moment)
         and event.by != actor.user.email
         and event.edit.kind != Edit.Kind.COMMENT

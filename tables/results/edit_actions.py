@@ -21,7 +21,7 @@ from tables.results.loader import readable_edits, rows_by_key, table_of
 from tables.results.locales import Formats, browser_formats
 from tables.results.models import Edit, Role, Table
 from tables.results.outlines import own_columns, stored_outlines
-from tables.results.table import DocumentOutcome, Row
+from tables.results.table import EMPTY, DocumentOutcome, Row, same_value
 from tables.results.typed_input import entered_cell
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
@@ -146,7 +146,7 @@ def typed_cell(
 def add_row(
     *, actor: Member, findings: Findings, document: DocumentOutcome, cells: dict[str, Cell], part: int = 0
 ) -> Edit:
-    """Where the file holds several documents, `part` says which. Without it the row belongs to none."""
+    """Where the file holds several documents, `part` says which, or else the row's values do."""
     writer = _Writer(actor, findings)
     if document.status == "skipped":
         raise Refusal(_("This document was skipped, as it does not meet the request. It can have no rows."))
@@ -154,6 +154,7 @@ def add_row(
         raise Refusal(_("Fill in at least one value."))
     if part and part not in document.parts:
         raise Refusal(_("This file holds no document no. %(part)s.") % {"part": part})
+    part = part or _part_named_by(cells, document, findings.plan.columns)
     return writer.save(Kind.ADD, [Row(document, "", Record(cells=cells, part=part), cells)], whole=True)[0]
 
 
@@ -191,6 +192,19 @@ def _require_access(assignee: Member, table: Table, rows: list[Row]) -> None:
     documents = {row.document.document_id for row in rows}
     if Scope.for_member(assignee).documents().filter(pk__in=documents).count() < len(documents):
         raise Refusal(_("%(member)s may not read the documents of all these rows.") % words)
+
+
+def _part_named_by(cells: dict[str, Cell], document: DocumentOutcome, columns: list[Column]) -> int:
+    """The only part that has the typed values of the whole document, such as its number; else 0."""
+    typed_in = [
+        each for each in columns if each.per_document and cells.get(each.name, EMPTY).value is not None
+    ]
+    parts = {
+        record.part
+        for record in (document.records if typed_in and document.parts else [])
+        if all(same_value(cells[each.name], record.cells.get(each.name, EMPTY), each) for each in typed_in)
+    }
+    return parts.pop() if len(parts) == 1 else 0
 
 
 def _usual_currency(findings: Findings, document: DocumentOutcome, column: Column) -> str | None:

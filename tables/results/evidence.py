@@ -51,12 +51,6 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
     def described(each: Cell) -> dict[str, Any]:
         return {"cell": each, "text": labels.value_text(each, column, formats)}
 
-    history = [
-        (row.corrected.get(column.name), _("Corrected by %(who)s.")),
-        (row.confirmed, _("Confirmed by %(who)s.")),
-        (row.rejected, _("Rejected by %(who)s.")),
-        (row.added, _("Added by %(who)s.")),
-    ]
     layouts = row.document.layouts if row.place.isdigit() else []
     sources = word_layout(layouts[row.record.layout], findings.plan.columns) if layouts else {}
     sources_url = ""
@@ -75,12 +69,9 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         "conflicts": [described(each) for each in read.conflicts],
         "state": state,
         "state_name": labels.state_names()[state],
-        "explanation": _explanation(state, cell),
+        "explanation": "" if column.name in row.outdated else _explanation(state, cell),
         "remarks": [*labels.document_remarks(row.document, row.part), *row.document.notes],
         "check_name": labels.check_text(row.document),
-        "history": [
-            (change, text % {"who": labels.signature(change, formats)}) for change, text in history if change
-        ],
         "input": input_of(column, _as_input(cell, column, formats), formats),
         "for_all_rows": column.per_document and len(row.document.records) > 1,
         "viewer": render_viewer(document, spans, at=None if spans or not nearby else nearby[0][0]),

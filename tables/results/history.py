@@ -1,6 +1,6 @@
 """What was done to a row or a cell, by whom and when."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,9 +10,9 @@ from extraction.pipeline.visible_rows import Findings
 from extraction.plan import Column
 from extraction.records import Cell
 from tables.results import labels
-from tables.results.loader import readable_edits
+from tables.results.loader import readable_edits, table_of
 from tables.results.locales import Formats
-from tables.results.models import Edit
+from tables.results.models import Edit, EditQuerySet
 from tables.results.table import EMPTY, Row
 
 Kind = Edit.Kind
@@ -40,12 +40,18 @@ def shown_value(cell: Cell, column: Column, formats: Formats) -> str:
     return f"{text} {cell.currency}" if text and cell.currency else text or "–"
 
 
-def events_of(findings: Findings, edit_ids: Collection[int], formats: Formats) -> list[Event]:
-    """Oldest first."""
-    return as_events(findings, readable_edits(findings).filter(pk__in=edit_ids), formats)
+def edits_of(findings: Findings, row: Row | None = None, column: Column | None = None) -> EditQuerySet:
+    """Undone ones too. Those of a column include what concerns whole rows."""
+    edits = readable_edits(findings)
+    if row:
+        edits = edits.filter(pk__in=row.edit_ids)
+    if column:
+        edits = edits.exclude(column__in=[each.name for each in findings.plan.columns if each != column])
+    return edits
 
 
 def as_events(findings: Findings, edits: Iterable[Edit], formats: Formats) -> list[Event]:
+    """Oldest first."""
     columns, events = {column.name: column for column in findings.plan.columns}, []
     for edit in edits:
         sentence = _sentence(edit, columns.get(edit.column) or Column(name=edit.column), formats)
@@ -53,13 +59,6 @@ def as_events(findings: Findings, edits: Iterable[Edit], formats: Formats) -> li
         if edit.undone_at:
             events.append(Event(edit, True, _("Undone: %(what)s") % {"what": sentence}))
     return sorted(events, key=lambda event: event.at)
-
-
-def cell_history(findings: Findings, row: Row, column: Column, formats: Formats) -> list[Event]:
-    """What concerns this cell or its whole row."""
-    others = {each.name.casefold() for each in findings.plan.columns if each.name != column.name}
-    events = events_of(findings, row.edit_ids, formats)
-    return [event for event in events if event.edit.column.casefold() not in others]
 
 
 def _sentence(edit: Edit, column: Column, formats: Formats) -> str:
@@ -85,3 +84,9 @@ def _sentence(edit: Edit, column: Column, formats: Formats) -> str:
         Kind.ADD: _("Added the row."),
     }
     return sentences[edit.kind]
+
+
+def unplaced_edits(findings: Findings) -> EditQuerySet:
+    """The decisions that find no row or column in the table as it is now."""
+    documents = table_of(findings).documents
+    return readable_edits(findings).filter(pk__in={pk for document in documents for pk in document.unplaced})

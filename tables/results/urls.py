@@ -12,6 +12,7 @@ urlpatterns = [
         "<uuid:run_id>/sources/<int:entry_id>-<slug:place>/<int:index>/", cell_views.sources, name="sources"
     ),
     path("<uuid:run_id>/new-row/", cell_views.new_row, name="new_row"),
+    path("<uuid:run_id>/history/", cell_views.history, name="history"),
     path("<uuid:run_id>/copy/", views.copy, name="copy"),
     path("<uuid:run_id>/table.<slug:form>", views.download, name="download"),
 ]
