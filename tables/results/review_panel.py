@@ -1,4 +1,4 @@
-"""What the side panel shows of the review: a row's state, a cell's comments and history, the table's history."""
+"""The review in the side panel: a row's state, a cell's comments and history, the table's history."""
 
 from typing import Any
 
