@@ -1,8 +1,9 @@
 """Pairs the rows of two versions of a document by their values and order. A doubtful row gets no partner."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 # A row's values, or their hashes. An empty cell is "".
@@ -128,9 +129,16 @@ class _Alignment:
         olds, news = stretch
         if not len(olds) == len(news) == 1:
             return
-        columns = list(zip(self.types, self.old[olds[0]], self.new[news[0]], strict=True))
-        changed = [kind for kind, before, now in columns if before != now]
-        agreeing = sum(bool(before) and before == now for _kind, before, now in columns)
-        backed = self.same_document or 2 * len(self.pairs) >= len(self.old)
-        if len(changed) == 1 and backed and agreeing >= (2 if changed == ["text"] else 1):
+        before, now = self.old[olds[0]], self.new[news[0]]
+        changed = [at for at in range(len(self.types)) if before[at] != now[at]]
+        agreeing = [at for at in range(len(self.types)) if before[at] and at not in changed]
+        if len(changed) == 1 and self.types[changed[0]] == "text":
+            # A quantity or a price that other rows have too says nothing about a row with another name.
+            agreeing = [at for at in agreeing if all(side[at][before[at]] == 1 for side in self._counts)]
+        if len(changed) == 1 and agreeing and (self.same_document or 2 * len(self.pairs) >= len(self.old)):
             self._pair(olds, news)
+
+    @cached_property
+    def _counts(self) -> list[list[Counter[str]]]:
+        """For both versions, how often each column has each value."""
+        return [[Counter(column) for column in zip(*rows, strict=True)] for rows in (self.old, self.new)]

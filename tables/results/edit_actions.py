@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from extraction.pipeline.visible_rows import Findings
-from extraction.plan import Column
+from extraction.plan import Column, Plan
 from extraction.records import Cell, Record
 from knowledge.scope import Scope, not_available
 from tables.results.access import audit_details, require_role, role_of, table_for
@@ -118,6 +118,8 @@ def correct_cell(
 ) -> None:
     """Entering the value that was read counts too: it settles a conflict or an unverified cell."""
     writer = _Writer(actor, findings)
+    if column.formula:
+        raise Refusal(_("This column is worked out by its formula. Correct the values that go into it."))
     (row,) = writer.rows([row.key], {row.key: stamp}, formats)
     currency = row.cell(column).currency
     if currency is None:
@@ -181,6 +183,12 @@ def _note(text: str) -> str:
             _("A reason or comment may have at most %(limit)s characters.") % {"limit": LONGEST_NOTE}
         )
     return text
+
+
+def _corrected(row: Row, plan: Plan) -> list[str]:
+    """The columns whose values corrections may have changed."""
+    computed = [column.name for column in plan.columns if column.formula and column.name in row.cells]
+    return [*row.corrected, *computed] if row.corrected else []
 
 
 def _require_access(assignee: Member, table: Table, rows: list[Row]) -> None:
@@ -263,7 +271,7 @@ class _Writer:
                 edit.number = int(row.place)
                 edit.twin = anchors(row.document).twins_before(edit.number)
             if kind == Kind.CONFIRM:
-                edit.corrections = {name: row.cells[name].model_dump() for name in row.corrected}
+                edit.corrections = {name: row.cells[name].model_dump() for name in _corrected(row, plan)}
             edits.append(edit)
         Edit.objects.bulk_create(edits, batch_size=2000)
         details = {"document": edits[0].document_id} if len(documents) == 1 else {}

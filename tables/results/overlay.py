@@ -7,6 +7,7 @@ from extraction.conditions import Verdict, all_of, judge_row
 from extraction.plan import Condition, Plan
 from extraction.records import Cell
 from parsing.values.text_search import fold
+from tables.results.formulas import changes_daily, compute
 from tables.results.models import Edit
 from tables.results.placement import Placement
 from tables.results.table import EMPTY, Assignee, Change, DocumentOutcome, ResultTable, Row, same_value
@@ -53,6 +54,9 @@ class _Layer:
     def __init__(self, document: DocumentOutcome, rows: list[Row], plan: Plan) -> None:
         self.document, self.plan, self.place = document, plan, Placement(document, rows, plan)
         self.columns = {column.name: column for column in plan.columns}
+        # A value that follows the calendar would reopen its row every day.
+        self.compared = plan.columns_to_read if changes_daily(plan.columns) else plan.columns
+        self.computes = any(column.formula for column in self.compared)
         self.corrections: dict[int, Edit] = {}
         # The values that each row's last check saw.
         self.seen: dict[Row, dict[str, Cell]] = {}
@@ -80,7 +84,7 @@ class _Layer:
     def _apply(self, edit: Edit, row: Row | None) -> bool:
         """False if it finds no row or column."""
         column = self.place.column_of(edit, row) if edit.column else ""
-        if column is None:
+        if column is None or (edit.kind == Kind.CORRECT and self.columns[column].formula):
             return False
         rows = [row] if row else []
         if edit.kind == Kind.CORRECT and column not in self.place.own:
@@ -149,12 +153,13 @@ class _Layer:
 
     def _reopen_if_changed(self, row: Row, seen: dict[str, Cell]) -> None:
         """A column that was added since, or has gone, reopens nothing."""
+        cells = compute(self.compared, row.cells) if self.computes else row.cells
         row.reopened = {
-            name: cell
-            for name, cell in seen.items()
-            if name in self.columns
-            and name in row.cells
-            and not same_value(cell, row.cells[name], self.columns[name])
+            each.name: seen[each.name]
+            for each in self.compared
+            if each.name in seen
+            and each.name in cells
+            and not same_value(seen[each.name], cells[each.name], each)
         }
         # Whoever checked the new value has settled the matter.
         row.outdated = {name: cell for name, cell in row.outdated.items() if name in row.reopened}

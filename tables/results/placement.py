@@ -1,14 +1,18 @@
 """Finds the row of each edit in a document's present reading."""
 
 from collections import defaultdict
+from difflib import SequenceMatcher
 from functools import cached_property
 
 from extraction.plan import Plan
 from extraction.records import Record
+from parsing.values.text_search import fold
 from tables.results.anchors import Anchors, match_score
 from tables.results.models import Edit
 from tables.results.outlines import Hashes, Moves, hashes_of, moves, own_columns
 from tables.results.table import EMPTY, DocumentOutcome, Row, same_value
+
+LEAST_LIKENESS = 0.7
 
 
 class Placement:
@@ -96,10 +100,25 @@ class Placement:
     def _by_values(self, edit: Edit) -> Row | None:
         if edit.outline_id and edit.number is not None:
             number = self._moved(edit).rows.get(edit.number)
-            return None if number is None else self.read[number]
+            row = None if number is None else self.read[number]
+            return row if row and (self.plan.unit == "document" or self._reads_alike(edit, row)) else None
         # An edit of an earlier release knows only its own row.
         equal = self._equal_rows(edit.record)
         return equal[0] if len(equal) == 1 and not edit.twin and self.part_of(edit) == 0 else None
+
+    def _reads_alike(self, edit: Edit, row: Row) -> bool:
+        """Hashes cannot tell a corrected spelling from another item at the same price."""
+        pairs = [
+            (fold(str(before))[:200], fold(str(now))[:200])
+            for column in own_columns(self.plan)
+            if column.type == "text"
+            and (before := edit.record.cells.get(column.name, EMPTY).value)
+            and (now := row.original(column).value)
+        ]
+        return not pairs or any(
+            one in other or other in one or SequenceMatcher(None, one, other).ratio() >= LEAST_LIKENESS
+            for one, other in pairs
+        )
 
     def _equal_rows(self, old: Record) -> list[Row]:
         columns = [

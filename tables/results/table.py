@@ -122,7 +122,8 @@ class Row:
     @property
     def stamp(self) -> str:
         """Changes with each decision on the row, and with the values that were read."""
-        values = repr(sorted((name, cell.value) for name, cell in self.record.cells.items()))
+        cells = self.record.cells.items()
+        values = repr(sorted((name, c.value) for name, c in cells if c.value is not None and not c.computed))
         return f"{microseconds(self.changed_at)}-{crc32(values.encode()):x}"
 
     @property

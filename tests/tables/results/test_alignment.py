@@ -31,6 +31,7 @@ def aligned(old, new, types=LINE, **options):
         ("Cable 1 10, Cable 1 10", "Fee 1 5, Cable 1 10, Cable 1 10", [1, 2]),
         ("Cable 1 10, Cable 1 10", "Cable 1 10", [None, None]),
         ("Cable 1 10, Dock 1 90, Cable 1 10", "Dock 1 90, Cable 1 10", [None, 0, 1]),
+        ("Cable 1 10, Plug 1 10", "Cable 1 10, Lamp 1 10", [0, None]),
         ("Cabel 1 10, Dock 1 90", "Cable 1 10, Dock 1 90", [0, 1]),
     ],
 )
