@@ -159,8 +159,8 @@ class Copier:
 
     def by_recipe(self, written: LayoutRecipe) -> Copy:
         run = execute(written.recipe, self.source, self.lines)
-        records, given = run.records, {*written.sourced, *written.absent}
-        borrowed = _borrowed(run)
+        records, sourced, borrowed = run.records, written.sourced, _borrowed(run)
+        given = {*sourced, *written.absent}
         asked = [
             q for q in self.questions.values if q.key in self.columns and (q.key in given or q.role == "page")
         ]
@@ -172,6 +172,7 @@ class Copier:
                 roles=record.roles,
                 copied=True,
                 borrowed=borrowed.get(id(record), []),
+                inapplicable=sorted(sourced - record.cells.keys()),
             )
             for record in records
         ]
@@ -183,6 +184,10 @@ class Copier:
         prose = self._selected(written.read)
         copy = self._checked(rows, fields)
         ignored, consulted = set(self._selected(written.ignore)), self._consulted(run)
+        # A row of a register that no record needs is no record either.
+        ignored |= self._lines_at(
+            (one.record.start, one.record.end) for one in run.found if one.kind.is_auxiliary
+        )
         explained = {*ignored, *consulted, *prose}
         return replace(
             copy,
@@ -205,6 +210,9 @@ class Copier:
                 if other.start <= span[0] < other.end
             ):
                 places.add((other.start, other.end))
+        return self._lines_at(places)
+
+    def _lines_at(self, places: Iterable[tuple[int, int]]) -> set[Span]:
         return {Span(line.start, line.end) for place in places for line in self.printed.lines_in(*place)}
 
     def completed(self, sound: Copy, other: Copy) -> Copy:

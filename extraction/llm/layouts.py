@@ -26,7 +26,7 @@ _MOST_VARIANTS = 4
 # A word in the rows is a label, as "see ledger" is, if this many print it outside their values.
 _LEAST_REPEATS = 3
 _PLAIN = {"header", "label", "constant"}
-_PATTERNS = {"pattern", "unless", "after", "until", "part", "negative", "positive", "details_end", "first"}
+_PATTERNS = {"pattern", "unless", "after", "until", "part", "negative", "positive", "details_end"}
 _PATTERNS |= {"stop", "end"}
 _WORD = re.compile(r"(?P<word>[^\W\d_]{2,}|\d{2,})")
 # In a pattern, escapes, classes, counts and flags are no words, and neither is an optional last letter.

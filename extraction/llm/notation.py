@@ -146,27 +146,26 @@ class _Parser:
         return Lines(**filters), stop
 
     def cards(self) -> Cards:
-        first = self._expect("match")._quoted()
-        cards = Cards(
-            first=first, width=self._expect("width")._number(), height=self._expect("height")._number()
-        )
-        if self.tokens:
-            raise self._unexpected()
-        return cards
+        given = self._blocks("width", "height")
+        if missing := {"width", "height"} - given.keys():
+            raise self._error(f"“{max(missing)}” is missing")
+        return Cards(**given)
 
     def entries(self) -> Entries:
+        return Entries(**self._blocks("stop", "end", "height"))
+
+    def _blocks(self, *options: str) -> dict[str, Any]:
+        """The first lines of blocks, and the options that are given for them."""
         filters: dict[str, Any] = {}
         given: dict[str, Any] = {}
         while self.tokens:
-            if word := self._take("stop", "end"):
-                given[word] = self._quoted()
-            elif self._take("height"):
-                given["height"] = self._number()
+            if word := self._take(*options):
+                given[word] = self._number() if word in ("width", "height") else self._quoted()
             elif not self._filter(filters):
                 raise self._unexpected()
         if "pattern" not in filters:
             raise self._error("“match” is missing")
-        return Entries(lines=Lines(**filters), **given)
+        return given | {"lines": Lines(**filters)}
 
     def fields(self) -> list[tuple[str, tuple[Origin, ...]]]:
         """Several names may share their sources, as those that come from one list do."""

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from extraction.document.lines import Line
 from extraction.llm.copies import Copier, Copy
 from extraction.llm.notation import LayoutRecipe
-from extraction.llm.reports import reasons
+from extraction.llm.reports import LEFT_OVER, reasons
 from extraction.llm.sample import Sample
 from extraction.recipes.entries import Entry
 from extraction.recipes.executor import Found, Run
-from extraction.recipes.patterns import matches
+from extraction.recipes.selection import select
 
 _MOST_EXAMPLES = 12
 _MOST_GAPS = 3
@@ -37,13 +38,19 @@ def outcome(written: LayoutRecipe, copy: Copy, copier: Copier, sample: Sample, b
         closing.append(f"{len(copy.left_over)} lines look like records and gave none, such as:")
         left = sample.examples((line_at(span.start) for span in copy.left_over), _MOST_EXAMPLES)
         closing += (sample.show(line, cut=True) for line in left)
-    verdict = "A printed total or count bears the rows out." if copy.is_sound else "Nothing to report."
-    closing.append(f"Checks: {reasons(copy.problems[:5]) or verdict}")
+    verdict = "A printed total or count bears the rows out." if copy.is_sound else "Nothing else to report."
+    # The lines and counts above say more exactly what is left over or unverified.
+    told = {
+        *LEFT_OVER,
+        *(["unverified"] if any(cell.conflicts for row in copy.rows for cell in row.cells.values()) else []),
+    }
+    problems = [problem for problem in copy.problems if problem.code not in told]
+    closing.append(f"Checks: {reasons(problems[:5]) or verdict}")
 
     by_kind = {key: list(group) for key, group in groupby(run.found, lambda one: id(one.kind))}
     suspects = {copy.rows[index].start for index in sorted(copy.report.suspect)[:3]}
     shown = [f"{len(copy.rows)} records. Lines after “>” are as the recipe sees them."]
-    sections = [list(_cards(written, run))]
+    sections = [list(_cards(written, run, copier.lines))]
     for kind in written.recipe.kinds:
         found = by_kind.get(id(kind), [])
         keys = json.dumps([field.name for field in kind.fields])
@@ -64,12 +71,16 @@ def _within(sections: list[list[str]], budget: int) -> Iterator[str]:
     return (text for texts in chosen for text in texts)
 
 
-def _cards(written: LayoutRecipe, run: Run) -> Iterator[str]:
+def _cards(written: LayoutRecipe, run: Run, printed: Sequence[Line]) -> Iterator[str]:
     for cards in written.recipe.cards:
-        firsts = [line.index for line in run.lines if matches(cards.first, line.text)]
+        firsts = [line for line in select(printed, cards.lines) if len(line.cells) >= 2 * cards.width]
         # The second card is the first that has moved.
-        lines = _lines(run, firsts[1], firsts[2] if firsts[2:] else len(run.lines)) if firsts[1:] else []
-        yield "\n".join([f"{len(firsts)} cards `{cards.first}`. The second:", *lines])
+        starts = [line.cells[cards.width][0] for line in firsts[:1]]
+        second = [line.index for line in run.lines if line.start in starts]
+        lines = [text for index in second for text in _lines(run, index, index + cards.height)]
+        yield "\n".join(
+            [f"{len(firsts)} rows of cards `{cards.lines.pattern}`. From the second card:", *lines]
+        )
 
 
 def _counts(found: Sequence[Found]) -> Iterator[str]:

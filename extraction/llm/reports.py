@@ -8,7 +8,7 @@ from extraction.checks.printed import Printed
 from extraction.checks.report import Report
 from extraction.document.rows import FoundRecord
 from extraction.llm.fit import is_withheld
-from extraction.llm.questions import LINE_AMOUNT, Questions
+from extraction.llm.questions import LINE_AMOUNT, Question, Questions
 from extraction.llm.results import FoundRow
 from extraction.notes import NOTES
 from extraction.plan import Plan
@@ -38,8 +38,18 @@ def check_rows(
         roles = row.roles or ({"amount": amount} if amount else {})
         records.append(FoundRecord(start=row.start, end=row.end, cells=cells, roles=roles))
     report = check_records(printed, plan.model_copy(update={"columns": columns}), records)
+    report.problems = [one for one in report.problems if not _is_of_other_kinds(one, asked, rows)]
     report.proved &= not withheld
     return report
+
+
+def _is_of_other_kinds(problem: Note, asked: Mapping[str, Question], rows: Sequence[FoundRow]) -> bool:
+    """Whether the values that are missed are only those of records whose kind has no such column."""
+    if problem.code != "value_missing":
+        return False
+    key = asked[problem.params["column"]].key
+    empty = [row for row in rows if row.cells.get(key, Cell()).value is None]
+    return bool(empty) and all(key in row.inapplicable for row in empty)
 
 
 def _without_place(cell: Cell) -> Cell:

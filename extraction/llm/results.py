@@ -31,6 +31,8 @@ class FoundRow(BaseModel):
     roles: dict[str, Cell] = {}
     # The keys of the cells that a recipe looked up in a record of another kind.
     borrowed: list[str] = []
+    # The keys of the columns that only records of other kinds have.
+    inapplicable: list[str] = []
     # The row's words, where they are not those of its span.
     text: str | None = None
 

@@ -5,23 +5,23 @@ from dataclasses import replace
 from itertools import accumulate
 
 from extraction.document.lines import Line
-from extraction.recipes.patterns import matches
 from extraction.recipes.recipe import Cards
+from extraction.recipes.selection import select
 
 
 def unfolded(text: str, lines: Sequence[Line], kinds: Sequence[Cards]) -> Sequence[Line]:
     if not kinds:
         return lines
-    opening = [next((one for one in kinds if matches(one.first, line.text)), None) for line in lines]
+    opening = {line.index: kind for kind in reversed(kinds) for line in select(lines, kind.lines)}
     result: list[Line] = []
     at = 0
     while at < len(lines):
-        cards, stop = opening[at], at + 1
+        cards, stop = opening.get(at), at + 1
         count = len(lines[at].cells) // cards.width if cards else 1
         while (
             count > 1
             and stop < len(lines)
-            and not opening[stop]
+            and stop not in opening
             and stop - at < (cards.height if cards else 0)
         ):
             stop += 1

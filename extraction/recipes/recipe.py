@@ -126,7 +126,7 @@ class RecordKind(_Data):
 class Cards(_Data):
     """Blocks that are printed side by side."""
 
-    first: Pattern = Field(description="Found in their first line.")
+    lines: Lines = Field(description="Their first lines.")
     width: int = Field(ge=1, description="The cells that one of them has in that line.")
     height: int = Field(ge=1, le=50, description="Their lines, at most.")
 
