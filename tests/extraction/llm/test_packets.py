@@ -205,3 +205,33 @@ def test_the_model_sees_the_lines_of_a_record_that_it_left_a_gap_in(read, server
     result = server.requests[1].messages[-1]["content"]
     assert "Empty cells: piece 1, estimate 1" in result
     assert "> Lot 29: stool; valued at 5.00; condition fair." in result
+
+
+def test_a_column_that_one_kind_lacks_is_not_missed_in_its_rows(read):
+    doc = pages([[["Item", "Description"], *([f"K{n}", "Brass lamp"] for n in range(4))]], ["Withdrawn: K9"])
+    items = kind("T1", "item = cell 1", "description = cell 2")
+    withdrawn = kind("match `^Withdrawn`", "item = label `Withdrawn`")
+    reading = read(doc, plan("Item", "Description"), recipe(items, withdrawn), KEEP)
+    assert (table(reading)[-1], codes(reading)) == (["K9", None], [])
+
+
+def test_cards_may_be_limited_to_a_section_and_the_model_sees_them_apart(read, server):
+    crew = [f"Boat\tS{n}\tBoat\tT{n}\nSkipper\tAmes\tSkipper\tBoyd" for n in range(4)]
+    doc = pages(["Boat\tSkipper\tBerth\tFee", "Crews", *crew])
+    boats = kind("match `^Boat` after `^Crews`", "boat = cell 2", "skipper = down 1 cell 2")
+    written = recipe(boats, cards=["match `^Boat` after `^Crews` width 2 height 2"])
+    assert table(read(doc, plan("Boat", "Skipper"), written, KEEP))[:2] == [["S0", "Ames"], ["T0", "Boyd"]]
+    assert (
+        "4 rows of cards `^Boat`. From the second card:\n> Boat\tT0\n> Skipper\tBoyd"
+        in server.requests[1].messages[-1]["content"]
+    )
+
+
+def test_a_dismissed_line_that_calls_itself_a_total_needs_no_review(read):
+    lines = [f"Gift {number}\t{number}0.00\t1.50" for number in range(1, 10)]
+    doc = pages([*lines, "Bequest period total for K2201\t990.00\t7.00"])
+    gifts = kind("match `^Gift`", "gift = cell 1", "worth = cell 2")
+    written = recipe(gifts, ignore=["match `period total`"])
+    reading = read(doc, plan("Gift", "Worth", numbers=["Worth"]), written, KEEP)
+    assert len(reading.records) == 9
+    assert "left_over" not in codes(reading)

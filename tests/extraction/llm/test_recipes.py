@@ -193,6 +193,7 @@ def test_cards_side_by_side_and_a_second_kind_of_record_make_one_list(read, with
 
 
 WORDS = "T1 T7 cell label part not or + = all say lookup key above down within negative when at match stop"
+WORDS += " from by ordered"
 notation = st.lists(st.sampled_from([*WORDS.split(), "`a`", "`(`", "`", "0", "2", "-99", "²"]), max_size=8)
 
 
