@@ -1,0 +1,1 @@
+"""Invented quarters of invoices, bookings and orders, with their right matches."""

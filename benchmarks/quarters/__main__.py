@@ -1,0 +1,53 @@
+"""Wrong firm matches, pairs found and speed on generated quarters.
+
+    python -m benchmarks.quarters [--seed 1] [--rows 50000] [--details]
+
+Report a seed that was not used to change the matching.
+"""
+
+import argparse
+import time
+
+from benchmarks.quarters.orders import order_lines
+from benchmarks.quarters.payments import payments
+from benchmarks.quarters.scores import score
+from tables.matching.engine.matcher import match
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--rows", type=int, default=50_000, help="On each side, at least.")
+    parser.add_argument("--details", action="store_true", help="Show each case, and the wrong matches.")
+    given = parser.parse_args()
+    for kind, generate in (("payments", payments), ("order-lines", order_lines)):
+        quarter = generate(given.seed, given.rows)
+        began = time.process_time()
+        outcome = match(kind, quarter.left, quarter.right)
+        seconds, result = time.process_time() - began, score(quarter, outcome)
+        print(
+            f"{kind}: {len(quarter.left)} and {len(quarter.right)} rows in {seconds:.1f} CPU s;",
+            f"{len(result.wrong)} wrong firm matches; {result.false_alarms} false alarms;",
+            f"{result.found.total() / result.pairs.total():.2%} of true pairs found,",
+            f"{result.firm.total() / result.found.total():.2%} of them firm",
+        )
+        for case, count in result.pairs.most_common() if given.details else ():
+            print(f"  {case}: {count} pairs, {result.found[case]} found, {result.firm[case]} firm")
+        for group in result.wrong[:10] if given.details else ():
+            print(f"  {group.status}: {[reason.code for reason in group.reasons]}")
+            for item in (group.left + group.right)[:8]:
+                print(
+                    "   ",
+                    item.key,
+                    item.day,
+                    item.amount,
+                    item.party,
+                    item.number,
+                    item.order,
+                    item.text,
+                    sep=" | ",
+                )
+
+
+if __name__ == "__main__":
+    main()

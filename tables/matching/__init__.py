@@ -1,0 +1,1 @@
+"""Matches the rows of two tables: payments, order lines, or any columns."""

@@ -1,0 +1,327 @@
+"""Matches invoices with bookings, in passes from strict to loose."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from datetime import date
+from decimal import Decimal
+
+from tables.matching.engine.citations import Citation, Citations, likeliest
+from tables.matching.engine.identifiers import Reference
+from tables.matching.engine.items import CENT, ZERO, Group, Item, Limits, because, total
+from tables.matching.engine.parties import Parties, account, party_key
+from tables.matching.engine.pool import Pool, connected
+from tables.matching.engine.settlement import discounts, settle
+from tables.matching.engine.subsets import adding_up
+
+# A payment without a reference may be booked so many days before its invoice is dated.
+_EARLY = 5
+# More rows than this with one party and amount are rivals anyway, and only so many are looked at.
+_MOST_RIVALS = 50
+
+
+def match_payments(pool: Pool, limits: Limits) -> None:
+    matcher = _Matcher(pool, limits)
+    pool.take_decided(matcher.settle)
+    matcher.by_reference()
+    matcher.by_party(lambda invoice: [invoice.amount or ZERO])
+    matcher.complete()
+    matcher.by_party(matcher.less_discount)
+    matcher.by_sums()
+    matcher.by_doubtful_reference()
+    matcher.repeated_payments()
+    matcher.by_amount()
+
+
+def _usual_direction(invoices: Iterable[Item], bookings: Iterable[Item]) -> int:
+    """Whether invoices are paid by negative bookings, as a buyer's are, or by positive ones."""
+    amounts, votes = {invoice.amount for invoice in invoices}, Counter[int]()
+    for booking in bookings:
+        for direction in (-1, 1) if booking.amount else ():
+            votes[direction] += (booking.amount or 0) * direction in amounts
+    return 1 if votes[1] > votes[-1] else -1
+
+
+def _days_between(invoice: Item, booking: Item) -> int:
+    return (booking.day - invoice.day).days if booking.day and invoice.day else 0
+
+
+class _Matcher:
+    def __init__(self, pool: Pool, limits: Limits) -> None:
+        self.pool, self.limits = pool, limits
+        self.usual = _usual_direction(pool.left, pool.right)
+        parties = Parties(pair for item in pool.left for pair in ((item.party, item.iban), (item.buyer, "")))
+        self.parties_of = {booking: parties.of(booking) for booking in pool.right}
+        sellers = {item: party_key(item.party) or account(item.iban) for item in pool.left}
+        # A statement names the account's holder too, who is a party to every invoice.
+        counts = Counter(key for item in pool.left for key in {sellers[item], party_key(item.buyer)} if key)
+        everywhere = {key for key, count in counts.items() if count == len(pool.left)}
+        holder = everywhere if len(everywhere) == 1 and len(counts) > 1 else set()
+        self.sellers = sellers
+        self.invoice_parties = {
+            item: frozenset({sellers[item], party_key(item.buyer)} - holder - {""}) for item in pool.left
+        }
+        self.parties_of = {booking: found - holder for booking, found in self.parties_of.items()}
+        self.invoices, self.bookings = _by_party(self.invoice_parties), _by_party(self.parties_of)
+        self.citations: dict[Item, list[Citation]] = {}
+
+    def direction(self, invoice: Item, booking: Item) -> int:
+        """The company's own invoices, among those that it received, are paid the other way."""
+        parties = self.parties_of[booking]
+        if not (invoice.buyer and invoice.party and parties & self.invoice_parties[invoice]):
+            return self.usual
+        return self.usual if self.sellers[invoice] in parties else 1
+
+    def paid(self, invoice: Item, booking: Item) -> Decimal:
+        return (booking.amount or ZERO) * self.direction(invoice, booking)
+
+    def settle(self, invoices: list[Item], bookings: list[Item], how: str = "") -> Group:
+        direction = self.direction(invoices[0], bookings[0]) if invoices and bookings else self.usual
+        group = settle(invoices, bookings, self.limits, direction)
+        group.reasons[:0] = [because(how)] if how else []
+        return group
+
+    def suggest(self, invoices: list[Item], bookings: list[Item], how: str) -> None:
+        group = self.settle(invoices, bookings, how)
+        group.status = "suggested"
+        self.pool.take(group)
+
+    def in_time(self, invoice: Item, booking: Item) -> bool:
+        # A credit note is set off whenever the next invoice is paid.
+        late = _days_between(invoice, booking) > self.limits.days and (invoice.amount or 0) > 0
+        return (
+            self.pool.may_pair(invoice, booking) and not late and _days_between(invoice, booking) >= -_EARLY
+        )
+
+    def by_reference(self) -> None:
+        index = Citations({invoice: self.invoice_parties[invoice] for invoice in self.pool.left})
+        pairs = []
+        for booking in self.pool.right:
+            cited = index.of(booking, self.parties_of[booking])
+            for each in cited:
+                if each.clear and each.invoice.currency != booking.currency:
+                    self.pool.notes[booking] = self.pool.notes[each.invoice] = because("other_currency")
+            if cited := [each for each in cited if self.pool.may_pair(each.invoice, booking)]:
+                self.citations[booking] = cited
+                pairs += [(invoice, booking) for invoice in self._meant(booking, cited)]
+        for invoices, bookings in connected(pairs):
+            group = self.settle(invoices, bookings, "reference")
+            if self._tangled(group) or (group.status == "differs" and self._doubtful(group)):
+                group.status = "suggested"
+            self.pool.take(group)
+
+    def _meant(self, booking: Item, cited: list[Citation]) -> list[Item]:
+        """A citation that is not clear counts only where the amounts bear it out."""
+        likely = likeliest(cited)
+        clear = [each.invoice for each in likely if each.clear]
+        if len(clear) == len({each.invoice for each in cited}):
+            return clear
+        every = [each.invoice for each in likely if each.same_party or not each.mention.piece]
+        pieces = {each.invoice for each in likely if each.mention.piece}
+        for invoices in (clear, every):
+            if invoices and self.settle(invoices, [booking]).status == "matched":
+                return [] if len(invoices) == 1 and invoices[0] in pieces else invoices
+        others = dict.fromkeys(each.invoice for each in cited if not each.mention.piece)
+        alone = [one for one in others if one.amount == self.paid(one, booking)]
+        return alone if len(alone) == 1 and not pieces else clear
+
+    def _tangled(self, group: Group) -> bool:
+        """Bookings that cite different invoices may be linked by a number that means something else."""
+        if len(group.left) == 1 or len(group.right) == 1:
+            return False
+        cited = [{each.invoice for each in self.citations[booking]} for booking in group.right]
+        return any(not own.issuperset(group.left) for own in cited)
+
+    def _doubtful(self, group: Group) -> bool:
+        """Where the amounts disagree, the number may be mistyped, or another company's."""
+        for booking in group.right:
+            cited = [each for each in self.citations[booking] if each.invoice in group.left]
+            if any(self.invoice_parties[each.invoice] and not each.same_party for each in cited):
+                return True
+            if all(each.invoice.amount != self.paid(each.invoice, booking) for each in cited) and any(
+                other.amount == self.paid(other, booking) and other not in group.left
+                for other in self._of_parties(self.invoices, self.parties_of[booking])[: _MOST_RIVALS * 10]
+            ):
+                return True
+        return False
+
+    @staticmethod
+    def _of_parties(index: dict[str, list[Item]], parties: frozenset[str]) -> list[Item]:
+        if len(parties) == 1:
+            return index.get(min(parties), [])
+        return list(dict.fromkeys(item for party in sorted(parties) for item in index.get(party, ())))
+
+    def less_discount(self, invoice: Item) -> list[Decimal]:
+        rates = discounts(invoice, self.limits) if (invoice.amount or 0) > 0 else []
+        amounts = (((invoice.amount or 0) * (100 - rate) / 100).quantize(CENT) for rate in rates)
+        return [amount + step for amount in amounts for step in (-CENT, ZERO, CENT)]
+
+    def by_party(self, amounts_of: Callable[[Item], list[Decimal]]) -> None:
+        """One invoice and one booking with the same party, where the amount is one of these."""
+        bookings: dict[tuple[str, Decimal], list[Item]] = defaultdict(list)
+        for booking in self.pool.right:
+            for party in self.parties_of[booking] if booking.amount else ():
+                bookings[party, abs(booking.amount or ZERO)].append(booking)
+        with_bookings = {party for party, _amount in bookings}
+        pairs = [
+            (invoice, booking)
+            for invoice in self.pool.left
+            for party in sorted(self.invoice_parties[invoice] & with_bookings)
+            for amount in amounts_of(invoice)
+            for booking in bookings.get((party, abs(amount)), [])[:_MOST_RIVALS]
+            if self.paid(invoice, booking) == amount and self.in_time(invoice, booking)
+        ]
+        partners: dict[Item, list[Item]] = defaultdict(list)
+        for invoice, booking in pairs:
+            partners[booking].append(invoice)
+        for invoices, paying in connected(pairs):
+            if len(invoices) == len(paying) == 1:
+                self._take_pair(invoices[0], paying[0])
+                continue
+            for booking in sorted(paying, key=_by_day):
+                if free := [invoice for invoice in partners[booking] if invoice in self.pool.left]:
+                    cited = {each.invoice for each in self.citations.get(booking, ())}
+                    oldest = min(free, key=lambda invoice: (invoice not in cited, _by_day(invoice)))
+                    self.suggest([oldest], [booking], "rivals")
+
+    def _take_pair(self, invoice: Item, booking: Item) -> None:
+        group = self.settle([invoice], [booking], "party")
+        if Reference(booking.text).cites_another(invoice.number):
+            group.status, group.reasons = "suggested", [*group.reasons, because("other_number")]
+        elif group.status == "differs" or self._paid_before(invoice, booking):
+            group.status = "suggested"
+        self.pool.take(group)
+
+    def _paid_before(self, invoice: Item, booking: Item) -> bool:
+        """A party that keeps billing one amount may be paid for an invoice that is not listed."""
+        return any(
+            other is not invoice and other.amount == invoice.amount
+            for other in self._of_parties(self.invoices, self.parties_of[booking])[: _MOST_RIVALS * 10]
+        )
+
+    def _open_invoices(self, booking: Item) -> list[Item]:
+        """The party's, the cited ones and then the latest first."""
+        parties, cited = self.parties_of[booking], {c.invoice for c in self.citations.get(booking, ())}
+        found = [
+            invoice
+            for invoice in self._of_parties(self.invoices, parties)[: _MOST_RIVALS * 10]
+            if invoice in self.pool.left and self.in_time(invoice, booking)
+        ]
+        return sorted(found, key=lambda invoice: (invoice not in cited, _days_between(invoice, booking)))
+
+    def _open_bookings(self, invoice: Item) -> list[Item]:
+        found = [
+            booking
+            for booking in self._of_parties(self.bookings, self.invoice_parties[invoice])[: _MOST_RIVALS * 10]
+            if booking in self.pool.right and self.in_time(invoice, booking)
+        ]
+        return sorted(found, key=_by_day)
+
+    def _forget_taken(self) -> None:
+        """Keeps the passes on sums from walking over what is settled."""
+        self.invoices = _by_party({item: self.invoice_parties[item] for item in self.pool.left})
+        self.bookings = _by_party({item: self.parties_of[item] for item in self.pool.right})
+
+    def complete(self) -> None:
+        """A cited group that does not add up may lack a credit note, an invoice or an instalment."""
+        for group in [each for each in self.pool.groups if each.status == "differs" and not each.decision]:
+            invoice, booking = group.left[0], max(group.right, key=_by_day)
+            direction = self.direction(invoice, booking)
+            gap = total(group.right) * direction - total(group.left)
+            if group.reasons[-1].code == "paid_twice":
+                continue
+            others, due = self._open_invoices(booking), total(group.left)
+            credits = [item for item in others if (item.amount or 0) < 0]
+            if found := adding_up(credits, gap, out_of=due) or adding_up(others, gap):
+                self.pool.extend(group, found.items, [])
+            elif found := adding_up(self._open_bookings(invoice), -gap * direction):
+                self.pool.extend(group, [], found.items)
+            else:
+                continue
+            settled = self.settle(group.left, group.right, "reference_and_sum")
+            group.reasons, group.differences = settled.reasons, settled.differences
+            group.status = settled.status if found.firm else "suggested"
+
+    def by_sums(self) -> None:
+        """One booking for several invoices, then several bookings for one invoice."""
+        self._forget_taken()
+        found = []
+        for booking in self.pool.right:
+            invoices = self._open_invoices(booking)
+            if len(invoices) > 1 and (some := adding_up(invoices, self.paid(invoices[0], booking))):
+                found.append((some.items, [booking], some.firm))
+        for invoice in self.pool.left:
+            bookings = self._open_bookings(invoice)
+            if len(bookings) > 1:
+                wanted = (invoice.amount or ZERO) * self.direction(invoice, bookings[0])
+                if some := adding_up(bookings, wanted):
+                    found.append(([invoice], some.items, some.firm))
+        claims = Counter(item for invoices, bookings, _firm in found for item in invoices + bookings)
+        for invoices, bookings, firm in sorted(found, key=lambda each: len(each[0]) + len(each[1])):
+            if self.pool.free(invoices, bookings):
+                group = self.settle(invoices, bookings, "sum")
+                if not firm or any(claims[item] > 1 for item in invoices + bookings):
+                    group.status = "suggested"
+                self.pool.take(group)
+
+    def by_doubtful_reference(self) -> None:
+        pairs = [
+            (each.invoice, booking)
+            for booking, cited in self.citations.items()
+            if booking in self.pool.right
+            for each in likeliest(cited)
+            if each.invoice in self.pool.left and not each.mention.piece and len(each.mention.spelling) > 2
+        ]
+        for invoices, bookings in connected(pairs):
+            group = self.settle(invoices, bookings, "part_of_number")
+            if len(invoices) > 1 or group.status == "differs":
+                group.status = "suggested"
+            self.pool.take(group)
+
+    def repeated_payments(self) -> None:
+        """A booking like one that has settled an invoice already."""
+        settled = {
+            (party, group.right[0].amount): group
+            for group in self.pool.groups
+            if len(group.right) == 1 and not group.decision
+            for party in self.parties_of[group.right[0]]
+        }
+        for booking in list(self.pool.right):
+            for party in sorted(self.parties_of[booking]):
+                group = settled.get((party, booking.amount))
+                if group and all(self.in_time(invoice, booking) for invoice in group.left):
+                    reference = Reference(booking.text)
+                    if not any(reference.cites_another(invoice.number) for invoice in group.left):
+                        self.pool.extend(group, [], [booking])
+                        again = self.settle(group.left, group.right, "repeated")
+                        group.status, group.reasons = "suggested", again.reasons
+                        group.differences = again.differences
+                    break
+
+    def by_amount(self) -> None:
+        """The amount alone, where it occurs once on each side and the booking names no other party."""
+        invoices: dict[Decimal | None, list[Item]] = defaultdict(list)
+        for invoice in self.pool.left:
+            invoices[invoice.amount].append(invoice)
+        pairs = [
+            (invoice, booking)
+            for booking in self.pool.right
+            for invoice in invoices.get((booking.amount or 0) * self.usual, [])[:_MOST_RIVALS]
+            if booking.amount and self.pool.may_pair(invoice, booking)
+            if self.parties_of[booking] & self.invoice_parties[invoice]
+            or (not self.parties_of[booking] and self.in_time(invoice, booking))
+        ]
+        for left, right in connected(pairs):
+            if len(left) == len(right) == 1:
+                self.suggest(left, right, "outside_period" if self.parties_of[right[0]] else "amount_only")
+
+
+def _by_day(item: Item) -> date:
+    return item.day or date.min
+
+
+def _by_party(parties_of: dict[Item, frozenset[str]]) -> dict[str, list[Item]]:
+    index = defaultdict(list)
+    for item, parties in parties_of.items():
+        for party in parties:
+            index[party].append(item)
+    return index

@@ -1,0 +1,246 @@
+from datetime import date
+from decimal import Decimal
+from itertools import count
+from random import Random
+
+import pytest
+
+from benchmarks.quarters.orders import order_lines
+from benchmarks.quarters.payments import payments
+from benchmarks.quarters.scores import score
+from tables.matching.engine.items import Decision, Difference, Item, Limits, Tolerance, total
+from tables.matching.engine.matcher import account_for, match
+from tables.matching.engine.parties import Parties, party_key
+from tables.matching.reasons import in_words
+from tables.results.locales import formats_of
+
+_keys = count()
+NORTH = "Gerüstbau Nordhoff GmbH"
+
+
+def invoice(number, amount, party=NORTH, day=date(2026, 10, 5), currency="EUR", **more):
+    return Item(number, Decimal(amount), currency, day, party, number=number, **more)
+
+
+def booking(text, amount, party="GERUESTBAU NORDHOFF", day=date(2026, 10, 20), currency="EUR", **more):
+    return Item(f"b{next(_keys)}", Decimal(amount), currency, day, party, text=text, **more)
+
+
+def line(text, quantity, price, order="B-17", **more):
+    quantity, price = Decimal(quantity), Decimal(price)
+    fields = {"text": text, "order": order, "quantity": quantity, "price": price, "party": NORTH} | more
+    return Item(f"l{next(_keys)}", quantity * price, "EUR", **fields)
+
+
+def paid(invoices, bookings, **more):
+    groups = match("payments", invoices, bookings, **more).groups
+    return [(group.status, [item.key for item in group.left], len(group.right)) for group in groups]
+
+
+def words(group):
+    return in_words(group.reasons, formats_of("en"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "RE-2026-0417",
+        "re 2026 0417",
+        "RE20260417Danke",
+        "Rg.2026/417",
+        "RE-2026-04 17 vom 5.10.26",
+        "RE 26-0417",
+    ],
+)
+def test_a_reference_is_found_however_it_is_spelled(text):
+    invoices = [invoice("RE-2026-0416", "119.00"), invoice("RE-2026-0417", "119.00")]
+    assert paid(invoices, [booking(text, "-119.00")]) == [("matched", ["RE-2026-0417"], 1)]
+
+
+@pytest.mark.parametrize("text", ["RE-2025-0417", "RE-2026-0471"])
+def test_a_booking_that_names_another_number_is_only_suggested(text):
+    assert paid([invoice("RE-2026-0417", "119.00")], [booking(text, "-119.00")])[0][0] == "suggested"
+
+
+def test_a_customer_number_date_or_other_sellers_number_cites_nothing():
+    invoices = [invoice("7712", "80.00"), invoice("2026", "81.00"), invoice("5530", "82.00", "Pohl AG")]
+    assert paid(invoices, [booking("Kd-Nr. 7712 Miete 01.10.2026 5530", "-55.00")]) == []
+
+
+@pytest.mark.parametrize(
+    "shown",
+    ["GERUESTBAU NORDHOFF GM", "GERUSTBAU NORDHOFF", "Nordhoff Gerüstb.", "GERUESTBAUNORDHOFF", "NORDHOFF"],
+)
+def test_a_name_is_recognised_as_banks_shorten_it(shown):
+    parties = Parties([(NORTH, ""), ("Gerüstbau Nordhoffer KG", ""), ("Gerüstbau Süd", "")])
+    assert parties.by_name(shown) >= {party_key(NORTH)}
+    assert party_key("Gerüstbau Süd") not in parties.by_name(shown)
+
+
+def test_a_name_is_found_in_the_text_where_the_statement_has_no_column_for_it():
+    found = paid([invoice("9", "310.55")], [booking("Lastschrift Geruestb. Nordhoff Oktober", "-310.55", "")])
+    assert found == [("matched", ["9"], 1)]
+
+
+def test_two_invoices_that_fit_one_booking_are_rivals():
+    found = paid([invoice("A-1", "50.00"), invoice("A-2", "50.00")], [booking("Danke", "-50.00")])
+    assert found == [("suggested", ["A-1"], 1)]
+
+
+@pytest.mark.parametrize(
+    ("terms", "text", "status", "said"),
+    [
+        ({"discount": Decimal(2)}, "R-551", "matched", "A cash discount of 2 % (12.94) was taken."),
+        ({}, "R-551 abzgl. Skonto", "matched", "was taken."),
+        ({}, "R-551", "differs", "perhaps"),
+        ({"discount": Decimal(0)}, "R-551 Skonto", "differs", "does not offer"),
+        ({"discount": Decimal(2), "discount_until": date(2026, 10, 10)}, "R-551", "differs", "last day"),
+    ],
+)
+def test_a_cash_discount_agrees_only_where_it_was_the_payers_right(terms, text, status, said):
+    (group,) = match("payments", [invoice("R-551", "647.20", **terms)], [booking(text, "-634.26")]).groups
+    assert (group.status, said in words(group)) == (status, True)
+    assert group.differences == [Difference("amount", Decimal("647.20"), Decimal("634.26"))]
+
+
+def test_a_credit_note_is_set_off_even_if_the_booking_does_not_name_it():
+    invoices = [invoice("R-551", "5247.90"), invoice("G-7", "-297.53")]
+    assert paid(invoices, [booking("R-551", "-4950.37")]) == [("matched", ["R-551", "G-7"], 1)]
+
+
+def test_instalments_add_up_and_a_second_payment_does_not():
+    invoices = [
+        invoice("R-551", "900.00"),
+        invoice("R-552", "70.00"),
+        invoice("R-552b", "70.00", copy_of="R-552"),
+    ]
+    bookings = [
+        booking("R-551", "-400"),
+        booking("R-551", "-500"),
+        booking("R552", "-70"),
+        booking("R 552", "-70"),
+    ]
+    assert paid(invoices, bookings) == [("matched", ["R-551"], 2), ("differs", ["R-552", "R-552b"], 2)]
+    assert "Paid twice: 70.00 too much." in words(match("payments", invoices, bookings).groups[1])
+
+
+def test_round_amounts_that_add_up_are_only_suggested():
+    assert paid([invoice("1", "500"), invoice("2", "300")], [booking("", "-800")])[0][0] == "suggested"
+    assert paid([invoice("1", "500.17"), invoice("2", "300.41")], [booking("", "-800.58")])[0][0] == "matched"
+
+
+def test_invoices_sent_and_received_are_paid_in_opposite_directions():
+    invoices = [
+        invoice("R-551", "70.00", buyer="Brack AG"),
+        invoice("R-552", "71.00", buyer="Brack AG"),
+        invoice("AR-1009", "90.00", "Brack AG", buyer="Tillmann KG"),
+    ]
+    bookings = [booking("R-551", "-70"), booking("R-552", "-71"), booking("AR-1009", "90", "TILLMANN")]
+    assert [status for status, *_ in paid(invoices, bookings)] == ["matched"] * 3
+
+
+def test_a_payment_that_came_back_leaves_the_invoice_open():
+    bookings = [booking("R-551", "-70"), booking("Rücklastschrift R-551", "70")]
+    (group,) = match("payments", [invoice("R-551", "70.00")], bookings).groups
+    assert (group.status, "70.00 is still open" in words(group)) == ("differs", True)
+
+
+def test_currencies_are_never_mixed():
+    one, other = invoice("R-551", "70.00", currency="USD"), booking("R-551", "-70.00")
+    together = Decision(frozenset([one.key]), frozenset([other.key]), together=True)
+    outcome = match("payments", [one], [other], decisions=[together])
+    assert (outcome.groups, outcome.notes[one].code) == ([], "other_currency")
+
+
+def test_a_persons_decision_holds_wherever_all_its_rows_are_present():
+    invoices, paying = [invoice("R-551", "70.00"), invoice("R-552", "30.00")], booking("R-551", "-70.00")
+    made = Decision(frozenset(["R-551", "R-552"]), frozenset([paying.key]), together=True)
+    assert paid(invoices, [paying], decisions=[made]) == [("differs", ["R-551", "R-552"], 1)]
+    assert paid(invoices[:1], [paying], decisions=[made]) == [("matched", ["R-551"], 1)]
+    assert paid(invoices, [paying], decisions=[Decision(made.left, made.right, together=False)]) == []
+
+
+def test_billed_lines_add_up_and_differ_in_quantity_and_price():
+    ordered = [
+        line("Rohr 40x40x3", 100, "6.80"),
+        line("Rohr 40x40x4", 10, "7"),
+        line("Blech 2 mm", 40, "62.50"),
+    ]
+    billed = [
+        *(line("ROHR 40 x 40 x 3", 60, "6.80", order) for order in ("B 17", "Ihre Bestellung B-0017")),
+        line("Rohr 40x40x4", 10, "7.35"),
+        line("Blech 2 mm", 40, "62.50", number="R-1"),
+        line("Blech 2 mm (Retoure)", -4, "62.50", "", corrects="R 1"),
+        line("Fracht", 1, "85"),
+        line("Rohr 40x40x3", 5, "6.80", "B-18"),
+    ]
+    outcome = match("order-lines", billed, ordered)
+    assert [(group.status, len(group.left), group.differences) for group in outcome.groups] == [
+        ("differs", 2, [Difference("quantity", 120, 100)]),
+        ("differs", 1, [Difference("price", Decimal("7.35"), 7)]),
+        ("matched", 2, []),
+    ]
+    assert [outcome.notes[item].code for item in outcome.left_only] == ["not_ordered", "unknown_order"]
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "status"),
+    [
+        ({"percent": 5}, "matched"),
+        ({"amount": "0.35"}, "matched"),
+        ({"percent": 5, "amount": "0.3"}, "differs"),
+    ],
+)
+def test_a_price_must_be_within_each_tolerance(tolerance, status):
+    agreed = Item("p", text="Rohr", article="A-100", price=Decimal(7))
+    limits = Limits(amount=Tolerance(**tolerance))
+    (group,) = match("order-lines", [line("Tube", 10, "7.35", article="a100")], [agreed], limits).groups
+    assert group.status == status
+
+
+def test_a_description_that_may_mean_another_thing_is_only_suggested():
+    (group,) = match(
+        "order-lines", [line("Türgriff Edelstahl links", 1, 9)], [line("Türgriff Edelstahl rechts", 1, 9)]
+    ).groups
+    assert group.status == "suggested"
+
+
+def test_any_two_tables_match_by_chosen_columns():
+    def rows(side, *pairs):
+        return [Item(f"{side}{i}", keys=(key,), values=(Decimal(v),)) for i, (key, v) in enumerate(pairs)]
+
+    left = rows("l", ("007", 5), ("7", 5), ("X-1", 3), ("Hallenkran Ost", 1), (None, 1))
+    right = rows("r", (Decimal(7), 10), ("x1", 4), ("Hallenkran Ost alt", 1), (None, 1))
+    outcome = match("columns", left, right)
+    assert [group.status for group in outcome.groups] == ["matched", "differs", "suggested"]
+    assert (len(outcome.left_only), len(outcome.right_only)) == (1, 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("kind", "generate"), [("payments", payments), ("order-lines", order_lines)])
+def test_generated_quarters_are_matched_rightly_and_accounted_for(kind, generate, seed):
+    quarter, random = generate(seed, 300), Random(seed)
+    result = score(quarter, match(kind, quarter.left, quarter.right))
+    assert not result.wrong
+    assert result.found.total() >= 0.98 * result.pairs.total()
+    assert result.firm.total() >= 0.85 * result.found.total()
+
+    split = [
+        Decision(frozenset(one), frozenset(other), False)
+        for one, other, *_ in random.sample(quarter.truth, 40)
+    ]
+    outcome = match(kind, quarter.left, quarter.right, decisions=split)
+    grouped = [item.key for group in outcome.groups for item in group.left + group.right]
+    keys = grouped + [item.key for item in outcome.left_only + outcome.right_only]
+    assert sorted(keys) == sorted(item.key for item in quarter.left + quarter.right)
+    for group in outcome.groups:
+        assert words(group)
+        assert len({item.currency for item in group.left + group.right}) == 1
+        left, right = ({item.key for item in side} for side in (group.left, group.right))
+        assert group.status == "suggested" or not any(
+            left & each.left and right & each.right for each in split
+        )
+    sums = account_for(outcome)
+    for side, items in (("left", quarter.left), ("right", quarter.right)):
+        euros = total([item for item in items if item.currency == "EUR"])
+        assert sum(amount for place, amount in sums.items() if place[:2] == ("EUR", side)) == euros
