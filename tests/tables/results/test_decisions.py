@@ -10,11 +10,13 @@ from knowledge.models import Role as DocumentRole
 from knowledge.sharing import restrict, set_role
 from tables.results import edit_actions
 from tables.results.access import open_table
+from tables.results.loader import table_of
 from tables.results.models import Role, Table
 from tenants.errors import Forbidden
 from tests.chat.test_api import call
+from tests.support import asking
 from tests.support.asking import invoice as proved_invoice
-from tests.support.factories import document_at, make_member
+from tests.support.factories import document_at, make_collection, make_member
 from tests.support.web import signed_in
 from tests.tables.results.test_pages import FILES, REQUEST, Chat
 
@@ -168,3 +170,14 @@ def test_a_record_that_is_worded_differently_is_still_the_same(record, columns, 
         return Plan(unit="record", record=words, columns=[Column(name=name) for name in names.split()])
 
     assert same_records(plan("invoice line", "Description Amount"), plan(record, columns)) == same
+
+
+def test_decisions_stay_when_a_model_words_the_record_differently_in_a_follow_up(member, model_server):
+    make_collection(member, {"a.md": proved_invoice("Cable", "Plug")})
+    chat, model_server.respond = asking.Chat.of(member), asking.scripted()
+    findings = chat.ask().findings
+    edit_actions.reject_rows(actor=member, findings=findings, keys=[table_of(findings).rows[0].key])
+    model_server.respond = asking.scripted(record="thing that was billed")
+    followed = chat.ask("Once more, please, and with care").findings
+    assert followed.plan.record == "thing that was billed"
+    assert [row.state for row in table_of(followed).rows] == ["rejected", "open"]
