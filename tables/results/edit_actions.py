@@ -264,7 +264,7 @@ class _Writer:
                 content_id=row.document.content_id,
                 outline_id=outlines[row.document.entry_id],
                 record_data=row.record.model_dump(exclude_defaults=True),
-                added_row_id=row.added and row.added.id,
+                added_row_id=row.added.id if row.added else None,
                 **fields,
             )
             if row.place.isdigit():

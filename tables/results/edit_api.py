@@ -24,7 +24,10 @@ from tenants.api.base import MemberApi
 from tenants.people import member_named
 
 CHANGED = {204: None, 409: shapes.RowConflictSerializer}
-EDITS = {"parameters": [shapes.EditQuerySerializer], "responses": shapes.EditSerializer(many=True)}
+EDITS: dict[str, Any] = {
+    "parameters": [shapes.EditQuerySerializer],
+    "responses": shapes.EditSerializer(many=True),
+}
 
 
 def _json_formats() -> Formats:
@@ -80,7 +83,7 @@ class EditRoutes(MemberApi):
         """What was changed by hand, oldest first."""
         return self.paged(self._asked_edits().in_force().exclude(kind=Edit.Kind.COMMENT))
 
-    @extend_schema(**EDITS | {"responses": shapes.PastEditSerializer(many=True)})
+    @extend_schema(parameters=[shapes.EditQuerySerializer], responses=shapes.PastEditSerializer(many=True))
     @action(["get"], detail=True)
     def history(self, request: Request, pk: str) -> Response:
         """All edits and comments of the table, a row or a cell, also those that were undone."""

@@ -95,7 +95,7 @@ def moves(old: Hashes, new: Hashes, plan: Plan) -> Moves:
         if any(old.columns.get(column.name, [])) and any(new.columns[column.name])
     }
     before, now = _rows_by_part(old, types), _rows_by_part(new, types)
-    parts, rows = _paired_parts(old, new, before, now), {}
+    parts, rows = _paired_parts(old, new, before, now), dict[int, int]()
     for part, partner in parts.items():
         olds, news = before[part], now[partner]
         if plan.unit == "document" and len(olds) == len(news) == 1:
