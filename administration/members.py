@@ -13,6 +13,7 @@ from jobs.models import Run
 from jobs.registry import detached_kinds
 from jobs.runs import fail_runs
 from knowledge.ownership import hand_over, release_group
+from tables.following.attachments import remove_unused_attachments
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
 from tenants.isolation import current_tenant_id
@@ -81,6 +82,7 @@ def remove_member(*, actor: Member | None, member: Member, heir: Member) -> None
     user.groups.remove(*groups_of(member).values_list("auth_group_id", flat=True))
     audit(actor, "member.removed", member=user.email, heir=heir.user.email)
     member.delete()
+    remove_unused_attachments()
     if not user.verified and not user.memberships.exists():
         user.delete()
 

@@ -24,6 +24,7 @@ from knowledge.bases import require_readable
 from knowledge.models import Collection, KnowledgeBase
 from knowledge.paths import clean_path
 from knowledge.scope import not_available
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Group, Member
@@ -88,6 +89,7 @@ def change_profile(*, actor: Member | None, profile: Profile, **changes: Any) ->
     _write(actor, profile, **changes)
     if changed := {key: value for key, value in _summary(profile).items() if before.get(key) != value}:
         audit(actor, "profile.changed", profile=profile.slug, blueprint=profile.blueprint, values=changed)
+    refresh_supplied_tables()
 
 
 def _write(

@@ -1,6 +1,6 @@
 """Threads: asking in one, and finding a member's own threads and messages."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from agents.run_data import AnswerData, AnswerOptions, Narrowing
 from agents.setting_types import within_ceilings
 from jobs.models import Run
 from jobs.runs import OPEN_STATES, starting, stop_run
-from knowledge.documents import Opener, remove_collection
+from knowledge.documents import Opener, remove_collection, remove_documents
 from knowledge.imports import import_files
 from knowledge.models import Collection, SeenDocument
 from knowledge.scope import Scope, not_available
@@ -29,6 +29,8 @@ from tenants.storable import storable
 
 LONGEST_REQUEST = 20_000
 NO_ANSWER = "(This answer is not available.)"
+# Higher-level apps name the attachments that they still need, and remove them once they do not.
+attachment_users: list[Callable[[Collection], Iterable[int]]] = []
 
 
 def start_thread(*, member: Member, profile: Profile) -> Thread:
@@ -196,7 +198,9 @@ def delete_thread(*, thread: Thread) -> None:
     runs.delete()
     attachments = thread.attachments
     thread.delete()
-    if attachments:
+    if attachments and (used := [pk for user in attachment_users for pk in user(attachments)]):
+        remove_documents(Scope.for_system(attachments).without(used).documents())
+    elif attachments:
         remove_collection(attachments)
 
 

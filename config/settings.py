@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "extraction",
     "tables",
     "tables.results",
+    "tables.following",
     "tables.standing",
     "workflows",
     "workflows.editor",

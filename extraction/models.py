@@ -6,6 +6,7 @@ All that is made from a document points to its content, and goes with it. Read r
 
 from functools import cached_property
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from agents.models import Thread
@@ -23,6 +24,8 @@ class Extraction(TenantModel):
     thread = models.ForeignKey(Thread, models.CASCADE, null=True, related_name="extractions")
     # The first extraction in a chain of follow-ups; None for that one itself.
     origin = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    # The extraction before it, if that differs only in its columns and has the rows to build on.
+    extends = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     request = models.TextField()
     plan_data = models.JSONField()
     # The collections that a `#reference` narrowed the scope to; None without one.
@@ -98,6 +101,10 @@ class Entry(TenantModel):
     recheck = models.BooleanField(default=False)
     # A later answer has read the document again.
     superseded = models.BooleanField(default=False)
+    # The columns that have yet to be read and merged into the document's rows.
+    unread_columns = ArrayField(models.TextField(), default=list, db_default=[])
+    # It came to a saved table after that was made.
+    is_new = models.BooleanField(default=False, db_default=False)
 
     @cached_property
     def reading(self) -> Reading | None:

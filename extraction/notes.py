@@ -110,6 +110,12 @@ NOTES = {
     "other_sender": gettext_noop("The addresses in the document suggest that it comes from “%(found)s”."),
     "other_header": gettext_noop("“%(column)s” was read from under “%(found)s”, which means something else."),
     "year_unlikely": gettext_noop("The year of %(date)s does not fit the dates that the document prints."),
+    "column_untied": gettext_noop(
+        "Rows to which no value of “%(column)s” could be tied: %(count)s. Look them up in the document."
+    ),
+    "column_not_read": gettext_noop(
+        "“%(column)s” could not be read, so it is empty or has its earlier values. %(reason)s"
+    ),
     "value_missing": gettext_noop("Rows without a value for “%(column)s”: %(count)s."),
 }
 PROOFS = {

@@ -93,3 +93,8 @@ class Plan(BaseModel):
     @property
     def columns_to_read(self) -> list[Column]:
         return [column for column in self.columns if not column.formula]
+
+    def with_choice(self, choice: SourceChoice) -> "Plan":
+        """A choice without a source removes the earlier one."""
+        others = [one for one in self.choices if (one.column, one.layout) != (choice.column, choice.layout)]
+        return self.model_copy(update={"choices": others + [choice] * bool(choice.source)})

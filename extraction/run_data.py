@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from agents.run_data import AnswerData
 from extraction.facts import Planner
+from jobs.registry import RunData
 
 
 class Progress(BaseModel):
@@ -33,6 +34,14 @@ class PendingPlan(BaseModel):
     outside: list[str] | None = None
 
 
-class ExtractionData(AnswerData):
+class ReadingData(RunData):
+    """What the jobs that read documents need of a run."""
+
+    settings: dict[str, Any] = {}
     progress: Progress = Progress()
+    # The plan that the open jobs follow, where the extraction's own may change meanwhile.
+    plan: dict[str, Any] | None = None
+
+
+class ExtractionData(AnswerData, ReadingData):
     dating: PendingPlan | None = None

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy
 from pydantic import Field, field_validator
 
 from agents.blueprints import FormHints, ProfileSettings
-from agents.run_data import AnswerData
+from extraction.run_data import ReadingData
 from jobs.models import Run
 
 RUN_KIND = "extraction"
@@ -81,4 +81,4 @@ class ExtractionSettings(ProfileSettings):
 
 
 def settings_of(run: Run) -> ExtractionSettings:
-    return ExtractionSettings.model_validate(AnswerData.of(run).settings)
+    return ExtractionSettings.model_validate(ReadingData.of(run).settings)

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -18,11 +19,17 @@ from jobs.models import Job, Run
 from jobs.registry import RunData, detached_kinds, job_kinds, kind_of
 from jobs.wakeups import queue_name, wake
 from tenants import counters
+from tenants.isolation import current_tenant_id
 from tenants.models import Member
 
 logger = logging.getLogger(__name__)
 OPEN_STATES = (Run.State.RUNNING, Run.State.WAITING)
 CHILD_ENDED = "jobs.child_ended"
+SOON_SECONDS = 1.0
+_QUEUED = """
+SELECT 1 FROM jobs_job WHERE state = 'queued' AND queue = %s AND tenant_id = %s AND kind = %s
+LIMIT 1 FOR KEY SHARE SKIP LOCKED
+"""
 
 _lines: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
 _joining = threading.Lock()
@@ -101,6 +108,20 @@ def add_jobs(run: Run, kind: str, arguments: Iterable[dict[str, Any]]) -> None:
 
 def add_job(run: Run, kind: str, /, **args: Any) -> None:
     add_jobs(run, kind, [args])
+
+
+def start_soon(kind: str) -> None:
+    """Starts a run with one job of its own kind in a moment, unless such a job is still queued.
+
+    That job then cannot be claimed before the caller's transaction ends, and so sees what it has changed.
+    """
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(_QUEUED, [queue_name(job_kinds[kind].queue), current_tenant_id(), kind])
+        if cursor.fetchone() is None:
+            with starting(kind, member=None) as run:
+                add_job(run, kind)
+                run.jobs.update(not_before=timezone.now() + timedelta(seconds=SOON_SECONDS))
+            transaction.on_commit(partial(wake, queue_name(job_kinds[kind].queue), delay=SOON_SECONDS))
 
 
 def end_run(run: Run, state: Run.State, error: str = "") -> None:

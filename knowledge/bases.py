@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from knowledge.models import Collection, KnowledgeBase
 from knowledge.scope import Scope, not_available
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Member
@@ -47,6 +48,7 @@ def save_base(
     base.save()
     base.collections.set(chosen)
     audit(actor, action, name=name, collections=sorted(collection.name for collection in chosen))
+    refresh_supplied_tables()
     return base
 
 

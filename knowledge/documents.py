@@ -18,6 +18,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, reload, require_role
 from knowledge.source_lock import require_not_synced
 from knowledge.storage import disk_is_full
+from knowledge.table_suppliers import refresh_supplied_tables
 from parsing.errors import Unreadable
 from parsing.values.text_search import fold
 from tenants.audit import audit
@@ -202,6 +203,7 @@ def remove_documents(documents: QuerySet[Document]) -> None:
     pairs = list(doomed.order_by("pk").select_for_update().values_list("content_id", "incoming_id"))
     doomed.delete()
     remove_unused({content_id for pair in pairs for content_id in pair})
+    refresh_supplied_tables()
 
 
 @transaction.atomic

@@ -138,6 +138,5 @@ def move(
         target.collection, target.folder, target.path = into.collection, into, path
         target.save(update_fields=["collection", "folder", "path"])
         audit(actor, "document.moved", document=target.pk, **details)
-    if details["collection"] != details["to"]:
-        refresh_supplied_tables()
+    refresh_supplied_tables()
     reload(target)

@@ -11,6 +11,7 @@ from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareab
 from knowledge.permissions import granted, has_role, restrictions_on
 from knowledge.sharing import audited_place, lock_collections, set_role
 from knowledge.source_lock import SHAREPOINT
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Group, Member
@@ -32,6 +33,7 @@ def _roles_on(place: Shareable, *, without: Member | None = None) -> set[Role]:
 def appoint(actor: Member | None, place: Shareable, holder: Member | Group, role: Role = Role.OWNER) -> None:
     """Grants the role without an owner's consent."""
     set_role(place, holder, role)
+    refresh_supplied_tables()
     details = {"holder": holder_name(holder), **audited_place(place)}
     if role != Role.OWNER:
         audit(actor, "grant.set", role=role, **details)

@@ -53,6 +53,11 @@ class Scope:
         """A whole collection, for import and sync. Show results only through a member's scope."""
         return cls(None, Q(pk=collection.pk))
 
+    @classmethod
+    def for_collections(cls, ids: Iterable[int]) -> "Scope":
+        """As `for_system`, for several."""
+        return cls(None, Q(pk__in=list(ids)))
+
     def narrow(
         self,
         *,
@@ -83,6 +88,9 @@ class Scope:
 
     def without(self, document_ids: list[int]) -> "Scope":
         return replace(self, _documents=self._documents & ~Q(pk__in=document_ids)) if document_ids else self
+
+    def only(self, document_ids: list[int]) -> "Scope":
+        return replace(self, _documents=self._documents & Q(pk__in=document_ids))
 
     def listed(self) -> "Scope":
         """Without the attachments, which belong to their threads."""
@@ -118,13 +126,15 @@ class Scope:
         """SQL for the documents' `id` and `content_id`. Cached, since building it is the slow part."""
         return _documents_sql(self)
 
-    def holds(self, document_id: int, content_id: int) -> bool:
-        """Whether the document can be read now and has this content. Quick enough to ask in every job."""
+    def contents_of(self, document_ids: list[int]) -> dict[int, int]:
+        """By document, for those that can be read now. Quick enough to ask in every job."""
         sql, params = self.documents_sql()
         with connection.cursor() as cursor:
-            test = f"SELECT 1 FROM ({sql}) readable WHERE id = %s AND content_id = %s"
-            cursor.execute(test, [*params, document_id, content_id])
-            return cursor.fetchone() is not None
+            cursor.execute(f"SELECT * FROM ({sql}) readable WHERE id = ANY(%s)", [*params, document_ids])
+            return dict(cursor.fetchall())
+
+    def holds(self, document_id: int, content_id: int) -> bool:
+        return self.contents_of([document_id]).get(document_id) == content_id
 
     def collection(self, name: str) -> Collection:
         if found := self.collections().filter(name=name.replace("\x00", "")).first():

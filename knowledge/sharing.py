@@ -14,6 +14,7 @@ from knowledge.models import GRANTS, Collection, Document, Folder, Role, Shareab
 from knowledge.permissions import granted, has_role
 from knowledge.scope import Scope, not_available
 from knowledge.source_lock import require_own_permissions
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.models import Group, Member
@@ -156,6 +157,7 @@ def grant(*, actor: Member | None, target: Shareable, holder: Member | Group, ro
     set_role(target, holder, role)
     _require_an_owner_left(actor, target)
     audit(actor, "grant.set", holder=holder_name(holder), role=role, **audited_place(target))
+    refresh_supplied_tables()
 
 
 @transaction.atomic
@@ -190,3 +192,4 @@ def unrestrict(*, actor: Member | None, target: Folder | Document) -> None:
     target.restricted = False
     target.save(update_fields=["restricted"])
     audit(actor, "restriction.lifted", **audited_place(target))
+    refresh_supplied_tables()

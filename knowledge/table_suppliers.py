@@ -12,7 +12,8 @@ from knowledge.sql_tables import Table
 class TableSupplier:
     # Asked about every collection. It gives only tables and parts of documents in the scope.
     tables: Callable[[Scope, Collection], Iterable[Table]]
-    # Called when documents have arrived in the current tenant. Callers hold locks, so it only starts a run.
+    # Called when documents of the current tenant have arrived, moved, gone or been shared. Callers hold
+    # locks, so it only starts a run.
     refresh: Callable[[], None]
 
 

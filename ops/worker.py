@@ -20,9 +20,10 @@ from jobs.worker import SPARE_THREADS, Worker
 from knowledge.orphan_files import start_due_sweeps
 from knowledge.search.backfill import catch_up_everywhere
 from knowledge.sources.sync_run import start_due_syncs
+from tables.following.checks import start_due_table_checks
 
 # Each starts the runs whose time has come. Every worker calls them, so there is no scheduler process.
-SCHEDULED = (start_due_checks, start_due_sweeps, start_due_syncs, start_due_expiries)
+SCHEDULED = (start_due_checks, start_due_sweeps, start_due_syncs, start_due_expiries, start_due_table_checks)
 _worker = Worker({})
 
 

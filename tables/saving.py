@@ -5,12 +5,15 @@ from django.utils.translation import gettext as _
 
 from extraction.models import Entry, Extraction
 from extraction.pipeline.visible_rows import Findings, readable
+from tables.following.attachments import remove_unused_attachments
+from tables.following.creation import checked_title, follow_answer
+from tables.following.runs import refresh
 from tables.results.access import require_role, table_for
 from tables.results.changes import changed
 from tables.results.edit_upkeep import copy_edits
-from tables.results.models import LONGEST_TITLE, Role, Table
+from tables.results.models import Role, Table
 from tenants.audit import audit
-from tenants.errors import Conflict, Forbidden, Refusal
+from tenants.errors import Conflict, Forbidden
 from tenants.models import Member
 
 _COPY_ROWS = """
@@ -20,13 +23,6 @@ FROM unnest(%s::bigint[], %s::bigint[]) AS pair(original, copy)
 JOIN extraction_row row ON row.entry_id = pair.original
 ORDER BY pair.copy, row.number
 """
-
-
-def checked_title(title: str) -> str:
-    title = " ".join(title.replace("\x00", "").split())
-    if not 0 < len(title) <= LONGEST_TITLE:
-        raise Refusal(_("Give the table a title of up to %(count)s characters.") % {"count": LONGEST_TITLE})
-    return title
 
 
 @transaction.atomic
@@ -44,6 +40,7 @@ def save_answer(*, actor: Member, findings: Findings, title: str, follow: bool =
     table.save()
     audit(actor, "table.saved", table=table.pk)
     changed(table)
+    follow_answer(table, findings)
     return table
 
 
@@ -71,6 +68,7 @@ def update_table(
     table.save(update_fields=["title", "follow"])
     audit(actor, "table.updated", table=table.pk, follow=table.follow)
     changed(table, entries=[])
+    refresh(table)
 
 
 @transaction.atomic
@@ -81,3 +79,4 @@ def delete_table(*, actor: Member, table: Table) -> None:
     audit(actor, "table.deleted", table=table.pk)
     # The table goes with it.
     Extraction.objects.filter(pk=table.extraction_id or 0).delete()
+    remove_unused_attachments()

@@ -1,6 +1,7 @@
 """Creates and finds users, members and groups."""
 
 import uuid
+from collections.abc import Callable
 from itertools import chain, count
 from typing import Any
 
@@ -16,6 +17,9 @@ from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Group, Member, Tenant, User
+
+# Hooks for higher-level apps, since joining a group may open documents to a member.
+after_joining_group: list[Callable[[], None]] = []
 
 
 def check_technical_name(name: str) -> None:
@@ -100,3 +104,5 @@ def join_group(*, actor: Member | None, group: Group, member: Member) -> None:
         raise NotAvailable(_("“%(email)s” is not a member of this tenant.") % {"email": member.user.email})
     member.user.groups.add(group.auth_group_id)
     audit(actor, "group.joined", group=group.name, member=member.user.email)
+    for hook in after_joining_group:
+        hook()

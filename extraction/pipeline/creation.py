@@ -6,6 +6,7 @@ from agents.run_data import AnswerData
 from extraction.facts import Facts
 from extraction.kinds import same_records
 from extraction.models import Answer, Extraction
+from extraction.pipeline.column_plans import extend
 from extraction.pipeline.entries import Workload, announce, enter, schedule_entries, waiting_entries
 from extraction.pipeline.estimates import record_pace
 from extraction.pipeline.outcomes import storable
@@ -56,6 +57,9 @@ def open_extraction(
     facts.outside += resolved.outside
     placed = [*enumerate(selected, 1), *((0, candidate) for candidate in resolved.unreadable)]
     enter(answer=answer, extraction=extraction, candidates=placed, in_full=set(in_full))
+    # The built-in reader is as quick for all columns as for one.
+    if previous and follows and reader.is_model:
+        extend(extraction, previous)
     record_seen(run, (candidate.document for _position, candidate in placed))
     if len(resolved.selected) > most:
         answer.kind = Answer.Kind.TOO_MANY

@@ -14,7 +14,7 @@ from extraction.pipeline.estimates import FIRST_GUESS, expected_seconds, measure
 from extraction.pipeline.read_jobs import READ, READ_BUILTIN, REUSE
 from extraction.pipeline.readers import Reader
 from extraction.planning.selection import Candidate
-from extraction.run_data import ExtractionData, Progress
+from extraction.run_data import Progress, ReadingData
 from jobs.events import emit
 from jobs.models import Run
 from jobs.runs import add_jobs
@@ -24,6 +24,9 @@ from knowledge.seen_documents import record_seen
 
 # How many cached readings one job stores, in short documents. It holds the run's lock meanwhile.
 REUSED_AT_ONCE = 40
+# The same for documents that the built-in reader reads. A small request is still spread over many jobs.
+READ_AT_ONCE = 40
+FEWEST_JOBS = 8
 
 
 def waiting_entries(extraction: Extraction) -> QuerySet[Entry]:
@@ -61,9 +64,10 @@ class Workload:
 
     reader: Reader
     documents: list[int] = field(default_factory=list)
-    fresh: list[int] = field(default_factory=list)
+    # Each entry with its weight.
+    fresh: list[tuple[int, float]] = field(default_factory=list)
     load: float = 0
-    # By key: each entry with its weight.
+    # The same by key.
     kept: dict[str, list[tuple[int, float]]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
@@ -73,14 +77,14 @@ class Workload:
         readings = KeptReading.objects.filter(key__in=keys.values(), content__in=entries.values("content_id"))
         known = set(readings.values_list("content_id", "key"))
         workload = cls(reader)
-        wanted = ("pk", "document_id", "content_id", "content__characters", "recheck", "in_full")
-        for pk, document, content, characters, recheck, in_full in entries.values_list(*wanted):
+        wanted = ("pk", "document_id", "content_id", "content__characters", "recheck", "in_full", "state")
+        for pk, document, content, characters, recheck, in_full, state in entries.values_list(*wanted):
             workload.documents.append(document)
             own = weight(characters, reader.settings)
-            if (content, keys[recheck, in_full]) in known:
+            if (content, keys[recheck, in_full]) in known and state == Entry.State.WAITING:
                 workload.kept[keys[recheck, in_full]].append((pk, own))
             else:
-                workload.fresh.append(pk)
+                workload.fresh.append((pk, own))
                 workload.load += own
         return workload
 
@@ -94,20 +98,26 @@ class Workload:
         facts.expected_seconds = expected_seconds(self.load, facts.pace, facts.lanes)
         return measured is not None or not self.fresh
 
-    def batches(self) -> Iterator[dict[str, object]]:
-        for key, entries in self.kept.items():
+    @property
+    def entries(self) -> list[int]:
+        return [pk for entries in (self.fresh, *self.kept.values()) for pk, _own in entries]
+
+
+def _batches(entries: list[tuple[int, float]], most: float) -> Iterator[list[int]]:
+    batch: list[int] = []
+    load = 0.0
+    for pk, own in entries:
+        if batch and load + own > most:
+            yield batch
             batch, load = [], 0.0
-            for pk, own in entries:
-                batch.append(pk)
-                load += own
-                if load >= REUSED_AT_ONCE or pk == entries[-1][0]:
-                    yield {"key": key, "entries": batch}
-                    batch, load = [], 0.0
+        batch.append(pk)
+        load += own
+    yield from [batch] if batch else []
 
 
 def announce(*, run: Run, facts: Facts, total: int, measured: bool, deadline: float = 0) -> None:
     """Emits the event that starts the run's document count and says what will be read."""
-    ExtractionData.of(run).progress = Progress(total=total, deadline=deadline)
+    ReadingData.of(run).progress = Progress(total=total, deadline=deadline)
     if total:
         seconds = facts.expected_seconds
         emit(run, "extraction_begun", done=0, total=total, seconds=seconds, measured=measured)
@@ -115,15 +125,23 @@ def announce(*, run: Run, facts: Facts, total: int, measured: bool, deadline: fl
 
 def schedule_entries(*, run: Run, answer: Answer, workload: Workload) -> None:
     """Schedules the workload's entries to be read for this answer."""
-    reader = workload.reader
-    ids = [*workload.fresh, *(pk for entries in workload.kept.values() for pk, _own in entries)]
+    ids = workload.entries
     Entry.objects.filter(pk__in=ids).update(answer=answer)
     answer.documents += len(ids)
     record_seen(run, workload.documents)
-    progress = ExtractionData.of(run).progress
+    add_reading_jobs(run, workload)
+
+
+def add_reading_jobs(run: Run, workload: Workload) -> None:
+    reader, progress = workload.reader, ReadingData.of(run).progress
     progress.began = time.time()
     # Otherwise the time to reuse many cached readings would be measured as slow reading.
-    progress.load = workload.load if len(workload.fresh) * 2 >= len(ids) else 0
+    progress.load = workload.load if len(workload.fresh) * 2 >= len(workload.documents) else 0
     progress.reader = {"name": reader.name, "context_tokens": reader.context_tokens}
-    add_jobs(run, REUSE, workload.batches())
-    add_jobs(run, READ if reader.is_model else READ_BUILTIN, ({"entry": pk} for pk in workload.fresh))
+    for key, entries in workload.kept.items():
+        add_jobs(run, REUSE, ({"key": key, "entries": batch} for batch in _batches(entries, REUSED_AT_ONCE)))
+    if reader.is_model:
+        add_jobs(run, READ, ({"entry": pk} for pk, _own in workload.fresh))
+    else:
+        batches = _batches(workload.fresh, min(READ_AT_ONCE, workload.load / FEWEST_JOBS))
+        add_jobs(run, READ_BUILTIN, ({"entries": batch} for batch in batches))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from extraction.run_data import ExtractionData
-from jobs.models import Run
+from extraction.run_data import ReadingData
+from jobs.models import Job, Run
 from jobs.runs import end_run, locked
 from jobs.work import MOST_ATTEMPTS, RetryLater, Work
 from providers.choice import retry_later
@@ -17,6 +17,10 @@ _OF_ONE_DOCUMENT = ("filtered", "refused")
 STRIKES = 6
 ATTEMPTS = 3
 LONGEST_PAUSE = 3.0
+
+
+def entry_ids(job: Job) -> list[int]:
+    return list(job.args.get("entries") or [job.args["entry"]])
 
 
 class RunOver(Exception):
@@ -44,8 +48,8 @@ def _consequence(work: Work, error: ModelError) -> Exception:
     if (error.code == "rate_limited" or error.long_wait) and work.job.attempts < MOST_ATTEMPTS:
         return retry_later(error)
     with locked(work.run.pk) as run:
-        progress = ExtractionData.of(run).progress
-        progress.strikes = list({*progress.strikes, work.args["entry"]})[:STRIKES]
+        progress = ReadingData.of(run).progress
+        progress.strikes = list({*progress.strikes, *entry_ids(work.job)})[:STRIKES]
     if work.job.attempts > 1 and (error.code == "unreachable" or len(progress.strikes) == STRIKES):
         return RunOver(str(error))
     if work.job.attempts >= ATTEMPTS:

@@ -1,37 +1,32 @@
-"""The jobs that read documents: one for a short document, one for each window of a long one."""
+"""The jobs that read documents: one for several short ones, or one for each window of a long one."""
 
 import time
-from dataclasses import dataclass
+from collections import deque
 from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agents.scopes import scope_of
-from extraction.document.nesting import with_parents
 from extraction.document.parts import DocumentPart
-from extraction.document.provenance import with_layouts
 from extraction.llm import reader as with_model
-from extraction.llm.reader import Assignment, Options, WindowResult
+from extraction.llm.reader import Assignment, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
-from extraction.pipeline.faults import RunOver, sorting_faults
+from extraction.pipeline.faults import RunOver, entry_ids, sorting_faults
 from extraction.pipeline.likeness import add_likeness, uncertain_records
 from extraction.pipeline.outcomes import Outcome, lock_waiting, record_outcomes, storable
-from extraction.pipeline.readers import Reader, StoredLayouts, plan_to_read
-from extraction.pipeline.visible_rows import readable
+from extraction.pipeline.readers import Reader
+from extraction.pipeline.reading_tasks import ReadingTask, entries_of, out_of_reach, task_for
 from extraction.plan import Plan
 from extraction.records import Reading
 from extraction.rules.column_values import identify
-from extraction.rules.part_readings import joined, parts_to_read, passed_over, read_in_parts, read_parts
+from extraction.rules.part_readings import joined, passed_over, read_parts
 from extraction.rules.reader import read_document as read_without_model
-from extraction.run_data import ExtractionData
+from extraction.run_data import ReadingData
 from extraction.settings import settings_of
 from jobs.models import Job, Queue, Run
 from jobs.runs import add_job, add_jobs
 from jobs.slots import release_connection
 from jobs.work import Work, job
-from knowledge.contents import parsed
-from knowledge.scope import Scope
 from parsing.document import Block, Page, ParsedDocument
 from providers.choice import model_for
 from providers.embeddings.choice import embedder_for
@@ -43,15 +38,8 @@ READ = "extraction.read"
 READ_WINDOW = "extraction.read_window"
 ASSEMBLE = "extraction.assemble"
 REUSE = "extraction.reuse"
-
-
-@dataclass(frozen=True)
-class _Task:
-    entry: Entry
-    reader: Reader
-    document: ParsedDocument
-    plan: Plan
-    options: Options
+# After this time a job stores what it has read and passes on the rest, so that others get their turn.
+BATCH_SECONDS = 1.0
 
 
 def compile_patterns() -> None:
@@ -62,27 +50,12 @@ def compile_patterns() -> None:
     )
 
 
-def _out_of_reach() -> str:
-    return _("The document was replaced, or is no longer available to you.")
-
-
-def _scope(work: Work) -> Scope:
-    try:
-        return scope_of(work.run)
-    except Refusal as refusal:
-        raise RunOver(str(refusal)) from None
-
-
-def _task(work: Work, reader: Reader) -> _Task | None:
+def _task(work: Work, reader: Reader) -> ReadingTask | None:
     """None if the document needs no more reading."""
-    entries = Entry.objects.select_related("extraction", "document__content")
-    entry = next(iter(entries.filter(pk=work.args["entry"])), None)
-    if entry is None or not _scope(work).holds(entry.document_id, entry.content_id):
-        raise Refusal(_out_of_reach())
-    if entry.state != Entry.State.WAITING:
-        return None
-    plan = plan_to_read(entry.extraction.plan, recheck=entry.recheck)
-    return _Task(entry, reader, parsed(entry.document), plan, reader.options(in_full=entry.in_full))
+    reachable, _others = entries_of(work)
+    if not reachable:
+        raise Refusal(out_of_reach(work.run))
+    return task_for(reachable[0], reader)
 
 
 def _model(work: Work) -> tuple[Model, Reader]:
@@ -95,27 +68,24 @@ def _model(work: Work) -> tuple[Model, Reader]:
 
 def _out_of_time(work: Work) -> bool:
     """Once the answer's minutes are over no further document is begun, though one is always read."""
-    progress = ExtractionData.of(work.run).progress
+    progress = ReadingData.of(work.run).progress
     if not (progress.deadline and progress.done and time.time() > progress.deadline):
         return False
     with work.commit() as run:
-        ExtractionData.of(run).progress.timed_out = True
+        ReadingData.of(run).progress.timed_out = True
     return True
 
 
-def _finish(work: Work, task: _Task, reading: Reading, *, windows: bool = False) -> None:
-    entry = task.entry
-    key = task.reader.key(entry.extraction.plan, recheck=entry.recheck, in_full=entry.in_full)
-    reading = with_layouts(with_parents(reading, task.document), task.document, task.plan)
-    outcome = Outcome(entry, storable(reading), key=key)
+def _finish(work: Work, task: ReadingTask, reading: Reading, *, windows: bool = False) -> None:
+    outcome = task.outcome(reading)
     with work.commit() as run:
         record_outcomes(run=run, outcomes=[outcome])
         if windows:
-            entry.windows.all().delete()
+            task.entry.windows.all().delete()
 
 
 def _failed(run: Run, failed: Job, reason: str) -> None:
-    entries = Entry.objects.filter(pk__in=failed.args.get("entries") or [failed.args["entry"]])
+    entries = Entry.objects.filter(pk__in=entry_ids(failed))
     record_outcomes(run=run, outcomes=[Outcome(entry, reason=reason) for entry in entries])
     WindowRead.objects.filter(entry__in=entries).delete()
 
@@ -123,15 +93,39 @@ def _failed(run: Run, failed: Job, reason: str) -> None:
 @job(READ_BUILTIN, Queue.CPU, failed=_failed, awaited=True)
 def read_builtin(work: Work) -> None:
     with sorting_faults(work):
-        if not _out_of_time(work) and (task := _task(work, Reader(settings_of(work.run)))):
-            release_connection()
-            reader = partial(read_without_model, embedder=partial(embedder_for, None, work=work))
-            reading = read_in_parts(task.document, task.plan, reader)
-            if (records := uncertain_records(reading, task.plan)) and (
-                embedder := embedder_for(None, work=work)
-            ):
-                add_likeness(records, task.plan, embedder)
-            _finish(work, task, reading)
+        if _out_of_time(work):
+            return
+        entries, others = entries_of(work)
+        outcomes = [Outcome(entry, reason=out_of_reach(work.run)) for entry in others]
+        rest, apart = deque(entries), []
+        if len(entries) > 1 and work.job.attempts > 1:
+            # The worker died or the commit failed, and nobody knows which of them was the cause.
+            rest, apart = deque(), entries
+        reader, until = Reader(settings_of(work.run)), time.time() + BATCH_SECONDS
+        while rest and (len(rest) == len(entries) or time.time() < until):
+            entry = rest.popleft()
+            try:
+                if task := task_for(entry, reader):
+                    outcomes.append(task.outcome(_by_rules(work, task, alone=len(entries) == 1)))
+            except Exception:
+                if len(entries) == 1:
+                    raise
+                # In a job of its own, it is retried and fails alone.
+                apart.append(entry)
+        with work.commit() as run:
+            record_outcomes(run=run, outcomes=outcomes)
+            batches = [list(rest), *([entry] for entry in apart)]
+            add_jobs(run, READ_BUILTIN, ({"entries": [each.pk for each in own]} for own in batches if own))
+
+
+def _by_rules(work: Work, task: ReadingTask, *, alone: bool) -> Reading:
+    if alone:
+        release_connection()
+    reader = partial(read_without_model, embedder=partial(embedder_for, None, work=work))
+    reading = read_parts(task.parts, task.plan, reader)
+    if (records := uncertain_records(reading, task.plan)) and (embedder := embedder_for(None, work=work)):
+        add_likeness(records, task.plan, embedder)
+    return reading
 
 
 @job(READ, Queue.MODEL, failed=_failed)
@@ -140,18 +134,23 @@ def read(work: Work) -> None:
         model, reader = _model(work)
         if _out_of_time(work) or not (task := _task(work, reader)):
             return
+        if task.basis and not task.basis.records:
+            # A further column gives no further rows.
+            return _finish(work, task, task.basis)
         release_connection()
-        parts, plan = parts_to_read(task.document, task.plan), task.plan
-        prepared = {
-            part: with_model.prepare(part.document, plan, model, task.options, StoredLayouts())
-            for part in parts
-            if not passed_over(part, plan)
-        }
+        parts, plan = task.parts, task.plan
+        prepared = {part: task.prepare(part, model) for part in parts if not passed_over(part, plan)}
         if sum(window.ask for own in prepared.values() for window in own) <= 1:
             by_document = {id(part.document): own for part, own in prepared.items()}
 
             def finish(document: ParsedDocument, plan: Plan) -> Reading:
-                return with_model.finish(document, plan, by_document[id(document)], model, task.options)
+                windows = by_document[id(document)]
+                if not task.has_its_rows:
+                    return with_model.finish(document, plan, windows, model, task.options)
+                results = [
+                    with_model.read_window(document, plan, one, model, task.options) for one in windows
+                ]
+                return with_model.assemble(document, plan, windows, results)
 
             return _finish(work, task, read_parts(parts, plan, finish))
         windows = [_stored(window, part) for part, own in prepared.items() for window in own]
@@ -167,9 +166,9 @@ def _stored(window: Assignment, part: DocumentPart) -> dict[str, Any]:
     return storable(window) | ({"part": part.offset} if part.offset else {})
 
 
-def _parts(task: _Task, windows: list[WindowRead]) -> dict[DocumentPart, list[WindowRead]]:
+def _parts(task: ReadingTask, windows: list[WindowRead]) -> dict[DocumentPart, list[WindowRead]]:
     """Each part with those of the windows that lie in it."""
-    parts = parts_to_read(task.document, task.plan)
+    parts = task.parts
     found = {part: [each for each in windows if each.window.get("part", 0) == part.offset] for part in parts}
     within = sum(each.window["end"] <= len(part.document.text) for part in parts for each in found[part])
     # An earlier release cut its windows from the whole file.
@@ -187,7 +186,7 @@ def _add_windows(work: Work, entry: Entry, windows: list[dict[str, Any]]) -> Non
 
 def _assemble_once_read(run: Run, entry: Entry) -> None:
     if not entry.windows.filter(result__isnull=True).exists():
-        add_job(run, ASSEMBLE, entry=entry.pk, **ExtractionData.of(run).progress.reader)
+        add_job(run, ASSEMBLE, entry=entry.pk, **ReadingData.of(run).progress.reader)
 
 
 @job(READ_WINDOW, Queue.MODEL, failed=_failed)
@@ -209,7 +208,7 @@ def read_window(work: Work) -> None:
         result = with_model.read_window(part.document, task.plan, window, model, task.options)
         stored = storable(result)
         with work.commit() as run:
-            ExtractionData.of(run).progress.strikes = []
+            ReadingData.of(run).progress.strikes = []
             if WindowRead.objects.filter(pk=kept.pk).update(result=stored):
                 _assemble_once_read(run, task.entry)
 
@@ -228,7 +227,9 @@ def assemble(work: Work) -> None:
             results = [WindowResult.model_validate(each.result) for each in own]
             if not own and (reading := passed_over(part, task.plan)):
                 readings[part] = reading
-            elif again := with_model.second_read(part.document, task.plan, windows, results):
+            elif not task.has_its_rows and (
+                again := with_model.second_read(part.document, task.plan, windows, results)
+            ):
                 more += [_stored(window, part) for window in again]
             else:
                 readings[part] = with_model.assemble(part.document, task.plan, windows, results)
@@ -241,15 +242,11 @@ def assemble(work: Work) -> None:
 def reuse(work: Work) -> None:
     """Documents whose readings are kept, many to a job."""
     with sorting_faults(work):
-        entries = Entry.objects.filter(pk__in=work.args["entries"]).order_by("position")
-        reachable = set(readable(entries, _scope(work)).values_list("pk", flat=True))
-        kept = KeptReading.objects.filter(key=work.args["key"], content__in=entries.values("content_id"))
+        entries, others = entries_of(work)
+        kept = KeptReading.objects.filter(key=work.args["key"], content__in=[e.content_id for e in entries])
         readings = dict(kept.values_list("content_id", "reading_data"))
-        outcomes = [
-            Outcome(entry, readings[entry.content_id])
-            if entry.pk in reachable and entry.content_id in readings
-            else Outcome(entry, reason=_out_of_reach())
-            for entry in entries
-        ]
+        reason = out_of_reach(work.run)
+        outcomes = [Outcome(entry, readings.get(entry.content_id), reason) for entry in entries]
+        outcomes += [Outcome(entry, reason=reason) for entry in others]
         with work.commit() as run:
             record_outcomes(run=run, outcomes=outcomes)

@@ -102,10 +102,8 @@ def weigh_sample(work: Work) -> None:
 
 
 def read_with_choice(work: Work, extraction: Extraction, scope: Scope, choice: SourceChoice) -> None:
-    """Reads the extraction's documents again. A choice without a source removes the earlier one."""
-    first, plan = facts_of(extraction.answers.earliest("pk")), extraction.plan
-    others = [one for one in plan.choices if (one.column, one.layout) != (choice.column, choice.layout)]
-    plan = plan.model_copy(update={"choices": others + [choice] * bool(choice.source)})
+    """Reads the extraction's documents again."""
+    first, plan = facts_of(extraction.answers.earliest("pk")), extraction.plan.with_choice(choice)
     resolved = resolve(scope.narrow(collections=extraction.references), plan.selection)
     reader = Reader.chosen(settings_of(work.run))
     with work.commit() as run, changing(run) as (answer, facts):

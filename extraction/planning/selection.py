@@ -98,28 +98,41 @@ def holders_of(scope: Scope, folded_terms: Sequence[str]) -> set[int]:
     return set(scope.documents().filter(Q(*tests, _connector=Q.OR)).values_list("pk", flat=True))
 
 
+def named_collections(scope: Scope, name: str) -> set[int]:
+    return {c.pk for c in scope.collections() if fold(name).lstrip("#") in (fold(c.name), fold(c.title))}
+
+
 def _keep_collections(resolved: Resolved, scope: Scope, names: list[str]) -> None:
-    known = list(scope.collections())
     wanted: set[int] = set()
     for name in names:
-        found = {c.pk for c in known if fold(name).lstrip("#") in (fold(c.name), fold(c.title))}
+        found = named_collections(scope, name)
         wanted |= found
         resolved.outside += [] if found else [name]
     resolved.keep("collection", lambda candidate: candidate.collection in wanted)
 
 
-def in_folder(candidates: Sequence[Candidate], folder: str) -> set[int]:
-    """The documents below a path or pattern; if the top level has no such folder, below one at any depth."""
+def folder_patterns(paths: Sequence[str], folder: str) -> list[str]:
+    """For folded paths: a path or pattern as it is or, if the top level has no such folder, at any depth.
+
+    If none of the paths lies there yet, all the patterns that could come to match.
+    """
     if folder.count("*") > MOST_STARS:
-        return set()
-    for pattern in (folder, f"**/{folder}/**", f"**/{folder}"):
+        return []
+    patterns = [fold(one).strip("/") or "**" for one in (folder, f"**/{folder}/**", f"**/{folder}")]
+    for pattern in patterns:
         try:
-            matches = re.compile(pattern_as_regex(fold(pattern).strip("/") or "**")).match
+            matches = re.compile(pattern_as_regex(pattern)).match
         except Refusal:
-            break
-        if found := {candidate.document for candidate in candidates if matches(fold(candidate.path))}:
-            return found
-    return set()
+            return []
+        if any(matches(fold(path)) for path in paths):
+            return [pattern]
+    return patterns
+
+
+def in_folder(candidates: Sequence[Candidate], folder: str) -> set[int]:
+    patterns = folder_patterns([candidate.path for candidate in candidates], folder)
+    matches = [re.compile(pattern_as_regex(pattern)).match for pattern in patterns]
+    return {one.document for one in candidates if any(match(fold(one.path)) for match in matches)}
 
 
 def _keep_folders(resolved: Resolved, folders: list[str]) -> None:

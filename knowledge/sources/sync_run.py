@@ -20,6 +20,7 @@ from knowledge.sources.folders import ServerFolder
 from knowledge.sources.models import NextSync, Source
 from knowledge.sources.problems import SourceProblem, TemporaryProblem
 from knowledge.sources.stages import STAGES, Step, SyncData
+from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.isolation import in_tenant
 
 SYNC = "sources.sync"
@@ -153,6 +154,7 @@ def _note_result(run: Run) -> None:
     else:
         result["problem"], result["problem_detail"] = SyncData.of(run).problem
     source.update(**result)
+    refresh_supplied_tables()
 
 
 run_kinds[SYNC] = RunKind(SyncData, ended=_note_result)

@@ -10,11 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.threads import own_message
-from extraction.pipeline.entries import waiting_entries
-from extraction.pipeline.visible_rows import findings_of, readable
+from extraction.pipeline.visible_rows import findings_of
 from knowledge.scope import Scope
 from tables import saving
 from tables.api.base import SavedTableApi
+from tables.following.status import pending
 from tables.results.access import open_table, role_of, tables_for
 from tables.results.api_shapes import TableSerializer
 from tables.results.as_json import as_json
@@ -38,8 +38,7 @@ class SavedTableSerializer(serializers.Serializer[Any]):
         return role_of(self.context["request"].member, table)
 
     def get_pending(self, table: Table) -> int:
-        findings = open_table(self.context["request"].member, table.pk).findings
-        return readable(waiting_entries(findings.extraction), findings.scope).count()
+        return pending(open_table(self.context["request"].member, table.pk).findings)
 
 
 class SaveAnswerSerializer(SavedTableSerializer):

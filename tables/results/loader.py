@@ -108,7 +108,7 @@ def _table(findings: Findings, entry_ids: Collection[int]) -> ResultTable:
     wanted: dict[int, DocumentOutcome] = {}
     others = []
     fields = ["pk", "document_id", "content_id", "state", "reason", "partial", "reading_data", "superseded"]
-    fields += ["document__path", "document__collection__title"]
+    fields += ["document__path", "document__collection__title", "is_new"]
     needed = entries.filter(pk__in=_with_possible_repeats(entries, entry_ids))
     found = list(needed.order_by("document__path", "pk").values(*fields))
     records: dict[int, list[Record]] = {entry["pk"]: [] for entry in found if entry["pk"] in entry_ids}
@@ -173,6 +173,7 @@ def _outcome(entry: dict[str, Any], records: list[Record]) -> DocumentOutcome:
         document_id=entry["document_id"],
         entry_id=entry["pk"],
         content_id=entry["content_id"],
+        is_new=entry["is_new"],
     )
     if reading:
         outcome.method, outcome.identity, outcome.parts = reading.method, reading.identity, reading.parts

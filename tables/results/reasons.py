@@ -19,5 +19,7 @@ def reason_text(cell: Cell) -> str:
         "not_applicable": _("The formula's condition does not hold."),
         "no_choice": _("“%(subject)s” was read, which is none of the choices."),
         "several_choices": _("Several choices are printed: %(subject)s."),
+        "untied": _("The column was read, but no value could be tied to this row. Look it up."),
+        "not_read": _("The column could not be read in this document."),
     }
     return wording.get(cell.reason.code, "%(subject)s") % {"subject": cell.reason.subject}

@@ -45,6 +45,8 @@ class DocumentOutcome:
     entry_id: int = 0
     # Identical files share it; 0 where it is not known.
     content_id: int = 0
+    # It came to a saved table after that was made.
+    is_new: bool = False
     # Set by the table: the first of several identical files, and by part, files with its seller and number.
     copy_of: "DocumentOutcome | None" = field(default=None, repr=False)
     same_number: dict[int, list["DocumentOutcome"]] = field(default_factory=dict, repr=False)
@@ -129,6 +131,10 @@ class Row:
     @property
     def key(self) -> str:
         return f"{self.document.entry_id}-{self.place}"
+
+    @property
+    def is_new(self) -> bool:
+        return self.document.is_new
 
     @property
     def part(self) -> int:

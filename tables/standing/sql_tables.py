@@ -16,6 +16,7 @@ from knowledge.scope import Scope
 from knowledge.sql_tables import Column, Part, Table, distinct_names, joined_columns
 from knowledge.table_suppliers import TableSupplier, table_suppliers
 from parsing.values.text_search import fold
+from tables.following.checks import check_soon
 from tables.queries.rows import MOST_NAMED, added_names, currencies_note, naming, sql_columns, sql_rows
 from tables.results.table import DocumentOutcome, ResultTable
 from tables.standing.coverage import Coverage, CoveredDocument, coverage_of, with_data
@@ -149,3 +150,4 @@ def _printed_parts(printed: list[Printed]) -> Iterator[Part]:
 
 
 table_suppliers.append(TableSupplier(tables_from_documents, refresh=catch_up))
+table_suppliers.append(TableSupplier(lambda scope, collection: (), refresh=check_soon))
