@@ -51,7 +51,7 @@ def _copy_of(findings: Findings) -> Extraction:
     entries = list(readable(original.entries.filter(superseded=False), findings.scope).order_by("pk"))
     originals = [entry.pk for entry in entries]
     for entry in entries:
-        entry.id, entry.extraction, entry.answer = None, extraction, None  # type: ignore[assignment]
+        entry.id, entry.extraction, entry.answer = None, extraction, None
     Entry.objects.bulk_create(entries, batch_size=1000)
     with connection.cursor() as cursor:
         cursor.execute(_COPY_ROWS, [originals, [entry.pk for entry in entries]])

@@ -5,41 +5,9 @@ from random import Random
 
 from tables.matching.engine.items import Item
 
-_SYLLABLES = [
-    "bran",
-    "hol",
-    "mül",
-    "kes",
-    "wag",
-    "lin",
-    "dor",
-    "fel",
-    "ber",
-    "rei",
-    "sau",
-    "tam",
-    "ost",
-    "win",
-    "kö",
-    "pfa",
-    "grü",
-    "nor",
-    "har",
-    "zie",
-    "stei",
-    "weiß",
-]
+_SYLLABLES = "bran hol mül kes wag lin dor fel ber rei sau tam ost win kö pfa grü nor har zie stei weiß"
 _ENDINGS = ["er", "mann", "ke", "dorf", "berg", "huber", "ling", "feld", "ner", "sen"]
-_TRADES = [
-    "Stahlhandel",
-    "Elektrotechnik",
-    "Bürobedarf",
-    "Logistik",
-    "Maschinenbau",
-    "Services",
-    "Gebäudereinigung",
-    "Trading",
-]
+_TRADES = "Stahlhandel Elektrotechnik Bürobedarf Logistik Maschinenbau Services Gebäudereinigung Trading"
 _FORMS = ["GmbH", "GmbH & Co. KG", "AG", "e.K.", "Ltd", "KG"]
 _SCHEMES = ["RE-2026-{:04}", "{:05}", "2026/{}", "R{:06}", "INV-26-{}", "AR26{:05}", "{}", "F.{:04}.26"]
 

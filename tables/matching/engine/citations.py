@@ -12,7 +12,7 @@ from tables.matching.engine.identifiers import (
     outermost,
     spellings,
 )
-from tables.matching.engine.items import Item
+from tables.matching.engine.items import ZERO, Item
 
 
 class Citation(NamedTuple):
@@ -75,7 +75,7 @@ class Citations:
             invoices = self._whole.get(mention.spelling, [])
             if len(invoices) == 1 and not known and is_distinctive(mention.spelling):
                 citations.append(Citation(invoices[0], mention, same_party=False, clear=True))
-        for invoice, own in self._by_amount.get(abs(booking.amount or 0), [])[:200]:
+        for invoice, own in self._by_amount.get(abs(booking.amount or ZERO), [])[:200]:
             cited = [m for m in mentions if len(m.spelling) > 3 and m.spelling in own]
             citations += [Citation(invoice, mention, same_party=False, clear=False) for mention in cited]
         return citations

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -62,6 +63,7 @@ class _Matcher:
         }
         self.parties_of = {booking: found - holder for booking, found in self.parties_of.items()}
         self.invoices, self.bookings = _by_party(self.invoice_parties), _by_party(self.parties_of)
+        self.billed = Counter((party, item.amount) for party, own in self.invoices.items() for item in own)
         self.citations: dict[Item, list[Citation]] = {}
 
     def direction(self, invoice: Item, booking: Item) -> int:
@@ -187,15 +189,14 @@ class _Matcher:
         group = self.settle([invoice], [booking], "party")
         if Reference(booking.text).cites_another(invoice.number):
             group.status, group.reasons = "suggested", [*group.reasons, because("other_number")]
-        elif group.status == "differs" or self._paid_before(invoice, booking):
+        elif group.status == "differs" or self._recurs([invoice]):
             group.status = "suggested"
         self.pool.take(group)
 
-    def _paid_before(self, invoice: Item, booking: Item) -> bool:
-        """A party that keeps billing one amount may be paid for an invoice that is not listed."""
+    def _recurs(self, invoices: list[Item]) -> bool:
+        """Where a party keeps billing one amount, the amount does not tell which invoice is paid."""
         return any(
-            other is not invoice and other.amount == invoice.amount
-            for other in self._of_parties(self.invoices, self.parties_of[booking])[: _MOST_RIVALS * 10]
+            self.billed[party, item.amount] > 1 for item in invoices for party in self.invoice_parties[item]
         )
 
     def _open_invoices(self, booking: Item) -> list[Item]:
@@ -233,6 +234,7 @@ class _Matcher:
             credits = [item for item in others if (item.amount or 0) < 0]
             if found := adding_up(credits, gap, out_of=due) or adding_up(others, gap):
                 self.pool.extend(group, found.items, [])
+                found = replace(found, firm=found.firm and not self._recurs(found.items))
             elif found := adding_up(self._open_bookings(invoice), -gap * direction):
                 self.pool.extend(group, [], found.items)
             else:
@@ -259,7 +261,11 @@ class _Matcher:
         for invoices, bookings, firm in sorted(found, key=lambda each: len(each[0]) + len(each[1])):
             if self.pool.free(invoices, bookings):
                 group = self.settle(invoices, bookings, "sum")
-                if not firm or any(claims[item] > 1 for item in invoices + bookings):
+                if (
+                    not firm
+                    or self._recurs(invoices)
+                    or any(claims[item] > 1 for item in invoices + bookings)
+                ):
                     group.status = "suggested"
                 self.pool.take(group)
 
@@ -305,7 +311,7 @@ class _Matcher:
         pairs = [
             (invoice, booking)
             for booking in self.pool.right
-            for invoice in invoices.get((booking.amount or 0) * self.usual, [])[:_MOST_RIVALS]
+            for invoice in invoices.get((booking.amount or ZERO) * self.usual, [])[:_MOST_RIVALS]
             if booking.amount and self.pool.may_pair(invoice, booking)
             if self.parties_of[booking] & self.invoice_parties[invoice]
             or (not self.parties_of[booking] and self.in_time(invoice, booking))
