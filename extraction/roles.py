@@ -91,6 +91,9 @@ def meaning_of(name: str) -> Meaning:
         return Meaning("discount", None, False)
     if "amount" in found and "vat" in found:
         return Meaning("vat_amount", None, False)
+    # A "cost centre" or "price group" is no amount.
+    if found and found[0] in MONEY and lexicon("classes").exact(keys[-1:]):
+        return Meaning(None, None, False)
     ending = roles.ending(keys[-1])
     return _with_basis(found[0] if found else ending[0] if ending else None, basis, False)
 

@@ -12,6 +12,8 @@ class Line:
     kind: Literal["record", "heading", "total"] = "record"
     # The cells of the carry-over, should the page end after this line.
     carry: dict[str, str] = field(default_factory=dict)
+    # The heading that is printed again, should a page begin with this line.
+    continued: str = ""
 
 
 @dataclass

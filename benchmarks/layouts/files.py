@@ -156,8 +156,12 @@ class _Pdf:
                 if carry:
                     self._line(Line(carry, "total"), left, widths)
                 self._new_page()
+                if line.continued and listing.above:
+                    self._line(Line({"text": line.continued}, "heading"), left, widths)
                 if listing.has_header and self.repeats_header:
                     self._line(header, left, widths, ruled=self.rules != "none")
+                if line.continued and not listing.above:
+                    self._line(Line({"text": line.continued}, "heading"), left, widths)
                 if carry:
                     self._line(Line(carry, "total"), left, widths)
             self._line(line, left, widths, shaded=self.rules == "stripes" and index % 2 == 0)

@@ -144,9 +144,11 @@ def _stands_alone(part: DocumentPart) -> bool:
 
 def _may_have_title(doc: ParsedDocument, page: Page) -> bool:
     """A quick test, since finding a page's title and number takes about as long as parsing it."""
-    lines = doc.text[page.start : min(page.end, page.start + _HEAD)].lower().split("\n")
+    head = doc.text[page.start : min(page.end, page.start + _HEAD)].lower()
+    words = [word for word in _TITLE_WORDS if word in head]
+    lines = head.split("\n") if words else []
     pieces = (piece for line in lines for piece in re.split(r"\t|  |\|", line) if piece.count(" ") < 12)
-    return any(word in piece for piece in pieces for word in _TITLE_WORDS)
+    return any(word in piece for piece in pieces for word in words)
 
 
 def _first_pages(file: DocumentPart) -> Iterator[int]:

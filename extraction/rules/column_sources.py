@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from extraction.document.cells import Source
@@ -12,8 +12,9 @@ from extraction.document.lines import Line
 from extraction.document.units import table_row_at
 from extraction.plan import Column
 from extraction.recipes.recipe import Origin, RecipeField
-from extraction.roles import LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of, tax_rate_in
-from extraction.rules.group_headings import GroupHeadings
+from extraction.roles import DATES, LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of, tax_rate_in
+from extraction.rules.cell_details import Detail, detail_labels, detail_origin, without_details
+from extraction.rules.group_headings import GroupHeadings, Header
 from extraction.rules.header_match import CONTAINED, SAME_MEANING, SAME_WORDS, likeness
 from extraction.rules.label_blocks import label_origin
 from extraction.rules.layouts import Layout, Origins, PrintedColumn, type_of_role
@@ -31,6 +32,7 @@ STAND_INS = {
 _MAY_CHANGE = {"iban", "customer_number", "order_number"}
 # A description that quotes a header goes before all else.
 _QUOTED, _DESCRIBED = re.compile(r"""(?<!\w)["'„“‘]([^"'„“”‘’]{1,60})["'“”’]"""), SAME_WORDS + 2
+_FIRST_CELL = Origin(cell=1)
 _NUMBERING = ("number", "position")
 _CONTENT = {"mail": "@", "email": "@", "emailadresse": "@", "emailaddress": "@"}
 
@@ -78,6 +80,7 @@ class ColumnFinder:
         self._named: dict[Layout, dict[str, ColumnSource]] = {}
         self._found: dict[Layout, dict[str, ColumnSource]] = {}
         self._labels: dict[str, list[tuple[int, str, str]]] = {}
+        self._details: dict[Header, dict[str, Detail]] = {}
 
     def fields(self, layout: Layout) -> list[RecipeField]:
         found = self.sources(layout)
@@ -98,6 +101,7 @@ class ColumnFinder:
         """Without guesses."""
         if layout not in self._named:
             found = self._by_words(layout)
+            found |= self._within_cells(layout, found)
             for column in self.columns:
                 if field_name(column) not in found and (
                     labelled := self._by_label(layout, column) or self._by_heading(layout, column)
@@ -105,6 +109,25 @@ class ColumnFinder:
                     found[field_name(column)] = labelled
             self._named[layout] = found
         return self._named[layout]
+
+    def _within_cells(self, layout: Layout, found: dict[str, ColumnSource]) -> dict[str, ColumnSource]:
+        """Detail lines such as "Serial: 17" that are part of a cell. That cell's own value ends at them."""
+        header = layout.lines[0].header
+        if header not in self._details:
+            rows = self.headings.rows.get(header, [])
+            self._details[header] = detail_labels(self.source, rows, self.columns)
+        unfound = {column.name for column in self.columns if field_name(column) not in found}
+        details = {name: one for name, one in self._details[header].items() if name in unfound}
+        changed = {}
+        for column in self.columns if details else ():
+            if detail := details.get(column.name):
+                origin = detail_origin(detail, details.values())
+                changed[field_name(column)] = ColumnSource("label", (origin,), detail.label)
+            elif source := found.get(field_name(column)):
+                origins = source.origins or layout.roles.get(asked_role(column.name) or "", ())
+                if (cut := tuple(without_details(one, details.values()) for one in origins)) != origins:
+                    changed[field_name(column)] = replace(source, origins=cut)
+        return changed
 
     def _by_heading(self, layout: Layout, column: Column) -> ColumnSource | None:
         if self.by_role or column.per_document or asked_role(column.name):
@@ -114,11 +137,15 @@ class ColumnFinder:
 
     def _by_words(self, layout: Layout) -> dict[str, ColumnSource]:
         """The best pairs first. A printed column serves one name, and so does a role."""
-        pairs: list[tuple[float, Column, PrintedColumn | None]] = []
+        pairs: list[tuple[float, Column, PrintedColumn | ColumnSource]] = []
         for column in self.columns:
             role = asked_role(column.name)
             if has_role := self._has_role(layout, column, role):
-                pairs.append((self._role_rank(layout, column, role), column, None))
+                pairs.append((self._role_rank(layout, column, role), column, ColumnSource("role")))
+            if not (role in NUMBERS and meaning_of(column.name).exact) and (
+                heading := self.headings.labelled(layout, column.name)
+            ):
+                pairs.append((SAME_MEANING, column, ColumnSource("label", (heading,), heading.label)))
             quoted = _QUOTED.findall(column.description)
             for printed in layout.with_parts:
                 score = likeness(column.name, printed.header)
@@ -133,11 +160,19 @@ class ColumnFinder:
         for _, column, best in sorted(pairs, key=lambda pair: -pair[0]):
             if field_name(column) in found:
                 continue
-            if best is None:
-                found[field_name(column)] = ColumnSource("role")
+            if isinstance(best, ColumnSource):
+                found[field_name(column)] = best
             elif taken.setdefault(best, column.name.lower()) == column.name.lower():
-                found[field_name(column)] = ColumnSource("header", _origins(layout, best), best.header)
+                found[field_name(column)] = ColumnSource("header", self._origins(layout, best), best.header)
         return found
+
+    def _origins(self, layout: Layout, printed: PrintedColumn) -> Origins:
+        """A first column that names a group is often printed once for it."""
+        role = meaning_of(printed.header).role
+        is_key = not role or role in OF_DOCUMENT - NUMBERS or printed.is_dated or role in DATES
+        if printed.origin == _FIRST_CELL and is_key and not printed.is_money:
+            return printed.origin, *filter(None, [self.headings.printed_once(layout)])
+        return (printed.origin,)
 
     def _has_role(self, layout: Layout, column: Column, role: str | None) -> bool:
         if not role or column.per_document or tax_rate_in(column.name) is not None:
@@ -253,7 +288,7 @@ class ColumnFinder:
             order = self.meanings.best_order(names, left, _fits)
             pairs |= dict(zip(map(field_name, names), order, strict=False))
         guesses = {
-            name: ColumnSource("guess", _origins(layout, one), one.header) for name, one in pairs.items()
+            name: ColumnSource("guess", self._origins(layout, one), one.header) for name, one in pairs.items()
         }
         rest = [column for column in wanted if field_name(column) not in pairs and column.type == "text"]
         if len(rest) == 1 and (heading or layout.group):
@@ -313,14 +348,3 @@ def _may_hold(kind: str, printed: PrintedColumn, names: list[Column]) -> bool:
     if kind == "text":
         return not (names and role and exact and type_of_role(role) != "text")
     return printed.is_dated if kind == "date" else printed.is_numeric and not printed.is_dated
-
-
-def _origins(layout: Layout, printed: PrintedColumn) -> Origins:
-    """A first column of words that changes whenever it is filled is printed once for each group."""
-    origin = printed.origin
-    if printed is layout.columns[0] and origin.cell and printed.texts[0] and not printed.is_money:
-        gaps = len(printed.texts) - len(printed.filled)
-        is_key = not meaning_of(printed.header).role or printed.is_dated
-        if is_key and gaps * 3 >= len(printed.texts):
-            return origin, Origin(where="filled_above", cell=origin.cell)
-    return (origin,)

@@ -5,15 +5,19 @@ from functools import cached_property
 
 from extraction.document.cells import Source
 from extraction.document.lines import Line
-from extraction.recipes.headings import Heading, headings_above
+from extraction.recipes.headings import Heading, headings_above, lines_above
+from extraction.recipes.patterns import captured
 from extraction.recipes.recipe import Origin
 from extraction.roles import role_of
-from extraction.rules.header_match import SAME_MEANING, likeness
-from extraction.rules.layouts import Layout, PrintedColumn
+from extraction.rules.header_match import SAME_MEANING, SAME_WORDS, likeness
+from extraction.rules.label_blocks import VALUE
+from extraction.rules.layouts import Layout, PrintedColumn, at_lines
 from extraction.vocabulary import keys_of
 from parsing.values.totals import mentions_total
 
 _SAMPLE = 20
+_NEAREST, _LONGEST = 3, 120
+Header = tuple[str, ...] | None
 
 
 class GroupHeadings:
@@ -21,13 +25,16 @@ class GroupHeadings:
 
     def __init__(self, source: Source, lines: Sequence[Line]) -> None:
         self.source, self.lines = source, lines
-        self._headings: dict[tuple[str, ...], list[Heading]] = {}
-        self._likeliest: dict[tuple[str, ...] | None, PrintedColumn | None] = {}
+        self._headings: dict[Header, list[Heading]] = {}
+        self._likeliest: dict[Header, PrintedColumn | None] = {}
         self._origins: dict[tuple[int, bool], Origin] = {}
+        self._labelled: dict[tuple[Header, str], Origin | None] = {}
+        self._nearest: dict[Header, list[tuple[int, Line, str]]] = {}
+        self._filled: dict[Header, Origin | None] = {}
 
     @cached_property
-    def _rows(self) -> dict[tuple[str, ...], list[Line]]:
-        rows: dict[tuple[str, ...], list[Line]] = {}
+    def rows(self) -> dict[Header, list[Line]]:
+        rows: dict[Header, list[Line]] = {}
         for line in self.lines:
             if line.kind == "data" and line.header is not None:
                 rows.setdefault(line.header, []).append(line)
@@ -39,10 +46,10 @@ class GroupHeadings:
         return "\n".join(f" {' '.join(keys_of(line.text))} " for line in named)
 
     def _of(self, layout: Layout) -> list[Heading]:
-        if (header := layout.lines[0].header) not in self._rows:
+        if (header := layout.lines[0].header) not in self.rows:
             return []
         if header not in self._headings:
-            found = headings_above(self.source, self.lines, self._rows[header]).values()
+            found = headings_above(self.source, self.lines, self.rows[header]).values()
             self._headings[header] = [
                 one for one in found if "page" not in map(role_of, keys_of(one.texts[0]))
             ]
@@ -52,6 +59,60 @@ class GroupHeadings:
         if (key := (id(heading), without_words)) not in self._origins:
             self._origins[key] = heading.origin(without_words=without_words)
         return self._origins[key]
+
+    def _above_groups(self, header: Header) -> list[tuple[int, Line, str]]:
+        """The lines right above each run of rows, with their distance and the text of their first cell."""
+        if header not in self._nearest:
+            rows = self.rows.get(header, [])
+            own = {row.index for row in rows}
+            self._nearest[header] = [
+                (distance, line, line.text.strip("|#* ").split(" |")[0].split("\t")[0])
+                for row in rows
+                if row.index - 1 not in own
+                for distance, line in enumerate(lines_above(self.source, self.lines, row)[:_NEAREST])
+                if len(line.text) <= _LONGEST or line.kind == "section"
+            ]
+        return self._nearest[header]
+
+    def labelled(self, layout: Layout, name: str) -> Origin | None:
+        """Headings that open with the column's name and differ, as "Site: North" and "Site Harbour" do."""
+        if (key := (layout.lines[0].header, name)) not in self._labelled:
+            self._labelled[key] = self._opening_with(self._above_groups(key[0]), name)
+        return self._labelled[key]
+
+    def _opening_with(self, above: list[tuple[int, Line, str]], name: str) -> Origin | None:
+        found: dict[tuple[str, str], dict[Line, str]] = {}
+        for distance, line, text in above:
+            label, colon, rest = text.partition(":")
+            if not colon:
+                words, count = text.split(), len(name.split())
+                label, rest = " ".join(words[:count]), " ".join(words[count:])
+            fits = likeness(name, label) >= (SAME_MEANING if colon else SAME_WORDS)
+            if fits and (colon or not distance) and (value := captured(VALUE, rest)) and rest:
+                found.setdefault((label, colon), {})[line] = rest[slice(*value)]
+        (label, colon), values = max(found.items(), key=lambda one: len(one[1]), default=(("", ""), {}))
+        if len(set(values.values())) < 2:
+            return None
+        # A heading may also stand at the foot of a page, or over a table that is no part of the list.
+        opening = label + (colon or " ")
+        others = (
+            line
+            for line in self.lines
+            if (line.kind == "section" or (line.kind == "text" and colon))
+            and line.text.lstrip("|#* ").startswith(opening)
+        )
+        return Origin(where="above", lines=at_lines([*values, *others]), label=label.strip(), part=VALUE)
+
+    def printed_once(self, layout: Layout) -> Origin | None:
+        """The value above in the first column, if the list opens with one and often leaves it out."""
+        if (header := layout.lines[0].header) not in self._filled:
+            rows = self.rows.get(header, [])
+            filled = [row for row in rows if any(map(str.isalnum, self.source.text[slice(*row.cells[0])]))]
+            is_sparse = filled and filled[0] is rows[0] and 3 * len(filled) <= 2 * len(rows)
+            self._filled[header] = (
+                Origin(where="above", lines=at_lines(filled), cell=1) if is_sparse else None
+            )
+        return self._filled[header]
 
     def named(self, layout: Layout, name: str) -> Origin | None:
         """As "Vehicle 118" gives the vehicle."""

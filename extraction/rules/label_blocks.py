@@ -10,12 +10,16 @@ from extraction.document.lines import Line
 from extraction.recipes.recipe import Lines, Origin
 from extraction.roles import LINE_AMOUNTS, meaning_of
 from extraction.rules.layouts import Layout, PrintedColumn
+from parsing.layout.vocabulary import CONTINUATION
 
 _LABEL = re.compile(
     r"(?:^[-*• \t]*|(?<=[,;|] )|(?<=  )|(?<=\t))\**([^\W\d_][^:\n\t,;|*\d]{0,30}?)\**: ?\**[ \t]*"
 )
-# A value ends where the next label begins.
-_VALUE = r"^[*: ]*(.*?)[ ,;*]*(?:[,;] \**\pL[^:,;|\d]{0,30}:.*)?$"
+# A value ends where the next label begins, or where a heading says that its group goes on.
+VALUE = (
+    rf"^[*: ]*(.*?)(?:(?: ?[(,]| [-–—] ) ?(?:{CONTINUATION}|cont\.|forts\.)[^)]{{0,30}}\)?)?"
+    r"[ ,;*]*(?:[,;] \**\pL[^:,;|\d]{0,30}:.*)?$"
+)
 _OF_ITEM = LINE_AMOUNTS | {"description", "quantity", "unit", "unit_price", "vat_rate", "article_number"}
 _SAMPLE = 40
 
@@ -26,11 +30,14 @@ class _Pair(NamedTuple):
     value: Span
 
 
+def label_pattern(label: str) -> str:
+    return r"\s+".join(re.sub(r"([^\w\x80-\U0010ffff])", r"\\\1", word) for word in label.split())
+
+
 def label_origin(label: str, where: str = "details") -> Origin:
     """The value after a label, but not after a longer one: "Price" is not in "Unit price"."""
-    words = r"\s+".join(re.sub(r"([^\w\x80-\U0010ffff])", r"\\\1", word) for word in label.split())
-    lines = Lines(pattern=rf"(?:^|[^\pL ] ?|  ){words}")
-    return Origin.model_validate({"where": where, "lines": lines, "label": label, "part": _VALUE})
+    lines = Lines(pattern=rf"(?:^|[^\pL ] ?|  ){label_pattern(label)}")
+    return Origin.model_validate({"where": where, "lines": lines, "label": label, "part": VALUE})
 
 
 def label_blocks(source: Source, lines: Sequence[Line]) -> list[Layout]:

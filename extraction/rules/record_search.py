@@ -27,6 +27,7 @@ from extraction.rules.summary_rows import listed_rows
 from extraction.vocabulary import keys_of
 
 _TITLE_LINES = 3
+_LONG = 500
 
 
 def has_noun(text: str, noun: str) -> bool:
@@ -95,11 +96,18 @@ class RecordSearch:
             return self._listed(lists)
         if kind != "line" and not self._asks_for_items():
             return self._listed([] if self.billed else self._likeliest())
+        every = max(2, len(self.wanted))
+        # Reading a long list as items too would double the time.
+        if not self.billed and len(self.lines) > _LONG and (lists := self._fitting(self._lists, every)):
+            return self._listed(lists)
         items = self.items()
         if items.records and (self.billed or self._fills_all(items)):
             return items
-        # A price list has no amounts, and a few of its lines can pass for items by chance.
-        return self._listed(self._fitting(self._lists, wholly=self.billed or bool(items.records)), items)
+        if self.billed:
+            return self._listed(self._fitting(self._lists, every), items)
+        # A price list has no amounts, and a few of its lines can pass for items by chance. So can a summary.
+        named = max((len(self.by_role.named_sources(layout)) for layout in items.layouts), default=0)
+        return self._listed(self._fitting(self._lists, min(every, named + 1) if items.records else 0), items)
 
     def _fills_all(self, found: Found) -> bool:
         cells = (pair for record in found.records for pair in record.cells.items())
@@ -175,10 +183,10 @@ class RecordSearch:
         finder = self.by_header
         return self._matched(layout, finder, "header") | (self._matched(layout, finder, "role") - unheaded)
 
-    def _fitting(self, layouts: list[Layout], *, wholly: bool = False) -> list[Layout]:
-        """The lists that print half of the columns, and nearly as many as the best one does."""
+    def _fitting(self, layouts: list[Layout], least: float = 0) -> list[Layout]:
+        """The lists that print half of the columns or `least`, and nearly as many as the best one does."""
         count = len(self.wanted)
-        least = max(2, count) if wholly else max(min(2, count), count / 2)
+        least = max(least, min(2, count), count / 2)
         scores = {
             layout: len(named) + len(self._matched(layout, self.by_header, "label"))
             for layout in layouts
@@ -215,15 +223,20 @@ class RecordSearch:
         named: list[Layout] = []
         for before, layout in zip([None, *layouts], layouts, strict=False):
             headers = [column.header for column in layout.columns]
-            goes_on = before in named[-1:] and before is not None and self._continues(layout, before)
+            goes_on = before in named[-1:] and before is not None and self._continues(layout, before, noun)
             if goes_on or has_noun(layout.title, noun) or (by_headers and has_noun(" ".join(headers), noun)):
                 named.append(layout)
         return named
 
-    def _continues(self, layout: Layout, before: Layout) -> bool:
+    def _continues(self, layout: Layout, before: Layout, noun: str) -> bool:
         if [column.header for column in layout.columns] != [column.header for column in before.columns]:
             return False
         page_at = self.source.doc.page_at
+        # "Site North" and "Site South" are groups under one title, which stands further up.
+        nearest = [keys_of(one.title.split(" | ")[0]) for one in (layout, before)]
+        alike = all(len(keys) > 1 for keys in nearest) and nearest[0][0] == nearest[1][0]
+        if alike and not has_noun(" ".join(nearest[1]), noun):
+            return True
         return not layout.title or page_at(layout.lines[0].start) > page_at(before.lines[-1].start)
 
     def named_lists(self) -> list[Layout]:

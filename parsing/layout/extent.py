@@ -361,6 +361,10 @@ def _heads_another(lines: list[Line], index: int, pattern: Pattern, *, text_only
         return restyled and could_head(line) and not figures_in(line)
     titled = not figures_in(above) and (above.bold or not pattern.fits_as_text(line))
     set_off = gap > 1.5 or (line.bold and gap > 0.2) or (titled and not smaller and len(line.phrases) > 2)
+    # A summary under a title of its own has few of the list's columns.
+    is_summary = line.bold and above.bold and len(above.phrases) == 1 and titled and index > 1
+    if is_summary and above.top - lines[index - 2].bottom > 1.5 * above.size:
+        return not is_prose(line) and pattern.labels_figures(line)
     return set_off and not is_prose(line) and pattern.is_headed_by(line)
 
 

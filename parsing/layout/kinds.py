@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from parsing.builder import RowKind
 from parsing.layout.figures import cents, digits_of, is_amount, is_day, is_figure, is_number, is_sign
+from parsing.layout.vocabulary import COUNT
 from parsing.values import totals
 
 _LONGEST_GROUP = 2000
@@ -53,6 +54,8 @@ def row_kinds(
         elif not any(map(is_number, cells)):
             if mostly_figures and len(header) > 2 and sum(map(bool, cells)) == 1:
                 kind = "section"
+        elif count == 1 < usual and COUNT.fullmatch(" ".join(filter(None, cells))):
+            kind = "total"
         elif not amounts and cells[0] and count == 1 and is_figure(cells[0]):
             pass  # a numbered item without a price
         elif not index and not sums and count == usual == 1 and any(header) and totals.is_tax(label):
@@ -82,7 +85,12 @@ def row_kinds(
 
 def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -> bool:
     """Whether a row such as "Total North" has the sums of the group above it in most of its columns."""
-    if not 1 < len(group) < _LONGEST_GROUP or not totals.mentions_total(label):
+    if not 0 < len(group) < _LONGEST_GROUP or not totals.mentions_total(label):
+        return False
+    # Two rows may have the same figures, but a total lacks the other cells of its only row.
+    if len(group) == 1 and not (
+        totals.opens_with_total(label) and sum(map(bool, cells)) < sum(map(bool, group[0]))
+    ):
         return False
     columns = [at for at, cell in enumerate(cells) if at and cell and is_number(cell) and digits_of(cell)]
     agree = sum(

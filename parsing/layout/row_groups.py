@@ -100,7 +100,7 @@ class Grouper:
             # At the top of a page, the end of a row may happen to look like that on the page before.
             leading = not self.rows or at < self.rows[0].first
             flush = abs(line.phrases[-1].left - self.text_left) < 2 * self.size
-            if vocabulary.CONTINUED.match(line.text) or (line.furniture and not (leading and flush)):
+            if vocabulary.CONTINUED.match(line.text) or (line.furniture and not (leading and flush)) or (styled and vocabulary.COUNT.fullmatch(line.text)):
                 entry.heading = True
             elif (styled or self._outdented(entry)) and not tight:
                 found.append(at)

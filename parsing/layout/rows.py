@@ -83,7 +83,12 @@ def fill_rows(part: TablePart, sheet: Sheet, entries: list[BodyLine], *, before:
 
 
 def _heading(entry: BodyLine) -> DraftRow:
-    return DraftRow("section", [[tokens] if tokens else [] for tokens in entry.cells])
+    """One phrase stays whole, however many columns it runs over."""
+    cells = [[tokens] if tokens else [] for tokens in entry.cells]
+    if len(entry.line.phrases) == 1 and (filled := list(filter(None, cells))):
+        for cell in filled[1:]:
+            filled[0][0] = filled[0][0] + cell.pop()
+    return DraftRow("section", cells)
 
 
 def _row(entries: list[BodyLine], part: TablePart) -> DraftRow:

@@ -38,8 +38,11 @@ PAGE_MARK = re.compile(
     r"\b(?:seite|page|pagina|blatt|blad):? ?\d+(?: ?(?:/|von|of|sur|de|van) ?\d+\b|\W*$)|^[-–] ?\d+ ?[-–]$",
     re.IGNORECASE,
 )
-CONTINUED = re.compile(
-    r"\W*(?:fortsetzung|continued|continues|cont'd|suite (?:page|au|de la)|à suivre|vervolg)", re.I
+CONTINUATION = r"fortsetzung|continued|continues|cont'd|suite (?:page|au|de la)|à suivre|vervolg"
+CONTINUED = re.compile(rf"\W*(?:{CONTINUATION})", re.I)
+# A line that gives the number of a list's or a group's rows.
+COUNT = re.compile(
+    r"(?:(?:anzahl(?: der)?|(?:total )?(?:number|no\.) of) [^\W\d]+|[^\W\d]+ count) ?:? \d[\d.,' ]*", re.I
 )
 _DISCOUNT = re.compile(r"rabatt|nachlass|abschlag|abz[uü]?gl|discount|rebate|remise|rabais|korting", re.I)
 _QUANTITY = _words(
