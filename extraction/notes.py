@@ -126,6 +126,7 @@ PROOFS = {
     ),
     "column_adds_up": gettext_noop("“%(column)s” adds up to the printed %(printed)s."),
     "groups_add_up": gettext_noop("“%(column)s” adds up to the printed total in each of %(count)s groups."),
+    "some_add_up": gettext_noop("Printed subtotals bear out “%(column)s” in %(count)s of %(rows)s rows."),
     "balance_agrees": gettext_noop("The rows lead from the balance of %(opening)s to that of %(printed)s."),
     "running_balance_agrees": gettext_noop("Each running balance follows from the one before it."),
     "products_agree": gettext_noop("Rows in which quantity times price is the amount: %(count)s."),

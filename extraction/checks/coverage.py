@@ -28,6 +28,12 @@ _SAMPLE = 100
 
 def shape_of(printed: Printed, line: Line) -> str:
     """A letter for each date (D), amount of money (M), other number (N) and run of words (W), in order."""
+    if line.start not in printed.shapes:
+        printed.shapes[line.start] = _shape(printed, line)
+    return printed.shapes[line.start]
+
+
+def _shape(printed: Printed, line: Line) -> str:
     marks = [(start, end, "D") for start, end in printed.dates(line)]
     marks += [(*figure.span, "M" if figure.is_money else "N") for figure in printed.figures(line)]
     shape, since = "", line.start
@@ -41,10 +47,12 @@ def shape_of(printed: Printed, line: Line) -> str:
 
 def _likeness(printed: Printed, line: Line) -> Hashable | None:
     """What lines outside tables have in common if they are of one kind; None if they have no mark."""
-    shape, words = shape_of(printed, line), WORD.findall(line.text)
     if (label := label_of(line)) in printed.block_labels:
         return "label", label
-    if len(line.cells) == 1 and len(words) >= _PROSE_WORDS and "M" in shape:
+    if not _DIGIT.search(line.text):
+        return None
+    shape = shape_of(printed, line)
+    if len(line.cells) == 1 and "M" in shape and len(WORD.findall(line.text)) >= _PROSE_WORDS:
         return "prose", bool(printed.dates(line))
     return shape if "M" in shape or len(shape.replace("W", "")) >= 2 else None
 
@@ -80,12 +88,14 @@ def left_over_lines(subject: Subject) -> list[Line]:
             is_like = _fills_like(printed, line, patterns[line.header], figured[line.header])
         else:
             # Another table, with a header of its own, holds something else unless its rows are dated too.
-            is_like = not any(line.header or ()) or (subject.is_dated and line.start in outside)
+            is_like = not any(line.header or ()) or (
+                line.start in outside and subject.is_dated and bool(printed.dates(line))
+            )
             is_like = is_like and _likeness(printed, line) in kinds
         if is_like and not printed.is_sum(line) and not (subject.is_payslip and is_pay_sum(line.text)):
             found.append(line)
     left = {*_without_details(subject, found, outside), *_left_bullets(subject), *_left_identifiers(subject)}
-    return sorted(left, key=lambda line: line.start)
+    return sorted((line for line in left if line.start not in printed.outdated), key=lambda line: line.start)
 
 
 def _fills_like(printed: Printed, line: Line, patterns: set[frozenset[int]], figured: set[int]) -> bool:
@@ -255,7 +265,8 @@ def check_likely_rows(subject: Subject) -> None:
         for line in subject.other_lines
         if line.kind == "data" and line.header and line.header not in used and fits[line.header] >= needed
     ]
-    rows = [line for line in rows if line.start not in subject.other_lists]
+    aside = subject.other_lists | printed.outdated
+    rows = [line for line in rows if line.start not in aside]
     rows = [line for line in rows if not printed.is_sum(line) and not _is_adjustment(printed, line)]
     if not subject.records and not rows:
         if kind_of(subject.plan) == "line" and (total := grand_total(printed.amounts(()))):

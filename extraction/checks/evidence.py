@@ -43,7 +43,9 @@ def _with_foreign_values(subject: Subject) -> Iterator[int]:
         cells = subject.column(column.name)
         is_own_figure = role_of(column.name) in ADDITIVE
         for index, cell in enumerate(cells if not column.per_document else ()):
-            for start, _ in cell.spans if cell.value is not None else ():
+            if cell.value is None or subject.is_own(index, cell):
+                continue
+            for start, _ in cell.spans:
                 if (owner := _owner(subject, index, start)) is None:
                     continue
                 if cell.start is not None and start != cell.start:
@@ -136,6 +138,9 @@ def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
     """An empty cell is a problem where the row prints such a value, or where every invoice has one."""
     empty = [index for index, cell in enumerate(cells) if cell.value is None and not cell.redacted]
     role, printed = role_of(name), subject.printed
+    # A column of words or codes is no amount, whatever its name: the German "Charge" is a batch.
+    if empty and role in LINE_AMOUNTS and len(empty) < len(cells):
+        role = role if any(series.name == name for series in subject.series) else None
     subject.inconclusive |= bool(empty) and (len(empty) == len(cells) or role in LINE_AMOUNTS)
     if not empty or role not in _EXPECTED:
         return

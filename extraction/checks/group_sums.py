@@ -28,6 +28,8 @@ class GroupSum:
 
 
 def group_sums(subject: Subject, series: Series) -> list[GroupSum]:
+    if not subject.other_figures:
+        return []
     sums = subject.running_sums(series)
     starts: dict[Decimal, list[int]] = defaultdict(list)
     for index in subject.breaks:
@@ -119,6 +121,11 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
                 subject.proof("column_adds_up", last.span, column=series.name, printed=last.value)
             else:
                 subject.proof("groups_add_up", last.span, column=series.name, count=len(runs))
+        elif runs and series.asked:
+            # A page's subtotal may leave out the group's rows on the page before.
+            count = len(series.filled & series.confirmed)
+            place = next(iter(runs.values())).figure.span
+            subject.proof("some_add_up", place, column=series.name, count=count, rows=len(series.filled))
         # A total row may print an average or a rate under a column, so only a column that adds up must agree.
         if found or (series.role in ADDITIVE and series.asked) or not explained:
             _report_missed(subject, series, explained)
@@ -126,9 +133,16 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
 
 def _sum_lines(found: list[GroupSum]) -> set[int]:
     """A line that repeats one row's figure is a sum only if it is worded like a sum of several rows."""
-    worded = [(one, tuple(WORD.findall(one.figure.label))) for one in found if one.figure.line.kind == "text"]
+    worded = [(one, _wording(one.figure.line)) for one in found]
     known = {words for one, words in worded if one.stop - one.first > 1}
-    return {one.figure.line.start for one, words in worded if words in known}
+    return {one.figure.line.start for one, words in worded if words and words in known}
+
+
+def _wording(line: Line) -> tuple[str, ...]:
+    """Its words up to the one that calls it a total. The group's name may follow."""
+    words = WORD.findall(line.text)
+    ends = (stop for stop in range(1, 4) if mentions_total(" ".join(words[:stop])))
+    return tuple(words[: next(ends, len(words))])
 
 
 def check_rival_tables(subject: Subject) -> None:
@@ -149,6 +163,8 @@ def _can_be_summed(series: Series) -> bool:
 
 
 def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, int]]) -> None:
+    if not subject.other_figures:
+        return
     places, sums = _places(subject, series), subject.running_sums(series)
     first, seen, missed = 0, set(), []
     for figure in subject.other_figures:

@@ -61,6 +61,9 @@ class Printed:
         )
         self.lines = self.all_lines[first:stop]
         self._starts = [line.start for line in self.lines]
+        # The starts of the rows in sections that were left out as outdated.
+        self.outdated: set[int] = set()
+        self.shapes: dict[int, str] = {}
         self._figures: dict[int, list[Figure]] = {}
         self._dates: dict[int, list[Span]] = {}
 
@@ -155,7 +158,7 @@ class Printed:
 
     @cached_property
     def is_credit_note(self) -> bool:
-        title = main_title(list(find_titles(self.source)), has_invoice_number=False)
+        title = main_title(find_titles(self.source), has_invoice_number=False)
         return title is not None and title.kind == "credit_note"
 
     @cached_property

@@ -82,5 +82,7 @@ def _adjusted(count: Decimal, each: Decimal, others: list[Decimal]) -> Iterator[
 
 def _is_near(product: Decimal, whole: Decimal, count: Decimal, each: Decimal) -> bool:
     """A printed price may be rounded, by up to half of its last digit."""
+    if (gap := abs(abs(product) - abs(whole))) <= _CENT or 200 * gap > abs(whole):
+        return gap <= _CENT
     rounding = abs(count) * Decimal(5).scaleb(min(-2, int(each.as_tuple().exponent)) - 1)
-    return abs(abs(product) - abs(whole)) <= max(_CENT, min(rounding, abs(whole) / 200))
+    return gap <= rounding

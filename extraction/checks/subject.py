@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from extraction.checks.printed import WORD, Figure, Printed
 from extraction.checks.report import Report
@@ -144,10 +144,14 @@ class Subject:
     @cached_property
     def anchors(self) -> list[Cell | None]:
         """For each record, the cell that makes it one: its amount, else another number, else any cell."""
-        anchors = []
+        anchors: list[Cell | None] = []
         for index, record in enumerate(self.records):
-            cells = [*(one.cells[index] for one in self.series), *record.cells.values()]
-            anchors.append(next((c for c in cells if c.value is not None and self.is_own(index, c)), None))
+            for cell in chain((one.cells[index] for one in self.series), record.cells.values()):
+                if cell.value is not None and self.is_own(index, cell):
+                    anchors.append(cell)
+                    break
+            else:
+                anchors.append(None)
         return anchors
 
     @cached_property

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property, wraps
 from typing import Any, TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
 
 from extraction.document.evidence import REDACTION_MARKS
 from extraction.plan import ColumnType
 from extraction.records import Cell, Quote
 from parsing.document import ParsedDocument
 from parsing.values.convention import infer_convention
-from parsing.values.dates import find_dates, parse_date
+from parsing.values.dates import FoundDate, find_dates, parse_date
 from parsing.values.numbers import FoundNumber, as_text, find_numbers, read_number
 
 Span = tuple[int, int]
@@ -34,6 +35,8 @@ class Source:
         self.doc = doc
         self.text = doc.text
         self.convention = infer_convention(doc.text)
+        self._numbers: dict[str, FoundNumber | None] = {}
+        self._dates: dict[str, list[FoundDate]] = {}
         self.cache: dict[Callable[..., Any], dict[Any, Any]] = defaultdict(dict)
 
     @cached_property
@@ -83,7 +86,9 @@ class Source:
 
     def number(self, start: int, end: int) -> FoundNumber | None:
         """The number that a cell is, or else the one that it begins with, as in "10,00 (per 100)"."""
-        if found := read_number(self.text[start:end], self.convention):
+        if (words := self.text[start:end]) not in self._numbers:
+            self._numbers[words] = read_number(words, self.convention)
+        if found := self._numbers[words]:
             return found.moved(start)
         if find_dates(self.text, self.convention, start, end):
             return None
@@ -94,8 +99,18 @@ class Source:
 
     def number_cell(self, found: FoundNumber, header: str | None = None) -> Cell:
         cell = self.printed(as_text(found.value), found.start, found.end, header)
-        cell.currency = found.currency
+        if found.currency:
+            cell.currency = found.currency
         return cell
+
+    def _lone_date(self, start: int, end: int) -> FoundDate | None:
+        """The date that fills a table's cell. A long list prints each day many times."""
+        if not self.text.startswith("| ", start - 2):
+            return None
+        if (words := self.text[start:end]) not in self._dates:
+            self._dates[words] = find_dates(words, self.convention)
+        dates = self._dates[words]
+        return dates[0] if dates and dates[0].end - dates[0].start == len(words) else None
 
     def cell(self, start: int, end: int, kind: ColumnType = "text", header: str | None = None) -> Cell:
         """A stretch as a cell of the given type; empty if it holds no such value."""
@@ -105,15 +120,27 @@ class Source:
         if kind == "number" and (found := self.number(start, end)):
             return self.number_cell(found, header)
         if kind == "date":
+            if day := self._lone_date(start, end):
+                return self.printed(day.value.isoformat(), start, end, header)
             if dates := find_dates(self.text, self.convention, start, end):
                 return self.printed(dates[0].value.isoformat(), dates[0].start, dates[0].end, header)
-            if day := parse_date(words, self.convention):
-                return self.printed(day.isoformat(), start, end, header)
+            if compact := parse_date(words, self.convention):
+                return self.printed(compact.isoformat(), start, end, header)
         rest, marks = _REDACTED.subn("", words.strip())
         if marks:
             value = " ".join(words.split()) if kind == "text" and len(rest) > 12 else None
             return self.printed(value, start, end, header).model_copy(update={"redacted": True})
         return self.printed(" ".join(words.split()), start, end, header) if kind == "text" else Cell()
+
+
+_IN_USE: WeakValueDictionary[int, Source] = WeakValueDictionary()
+
+
+def source_of(doc: ParsedDocument) -> Source:
+    """The same one for as long as anybody holds it, so that choosing and reading a part share work."""
+    if (source := _IN_USE.get(id(doc))) is None:
+        source = _IN_USE[id(doc)] = Source(doc)
+    return source
 
 
 def once_per_source(find: Callable[[Source, *Arguments], T]) -> Callable[[Source, *Arguments], T]:

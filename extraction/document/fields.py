@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from extraction.document.cells import Source, Span
+from extraction.document.cells import Source, Span, once_per_source
 from extraction.plan import ColumnType
 from extraction.records import Cell
 from extraction.roles import meaning_of
@@ -32,8 +32,12 @@ def _label_pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def label_spans(source: Source, labels: Sequence[str], limit: int | None = None) -> Iterator[Span]:
-    matches = _label_pattern(tuple(labels)).finditer(source.text, 0, limit or len(source.text))
-    return (match.span() for match in matches)
+    return iter(_label_spans(source, tuple(labels), limit or len(source.text)))
+
+
+@once_per_source
+def _label_spans(source: Source, labels: tuple[str, ...], limit: int) -> list[Span]:
+    return [match.span() for match in _label_pattern(labels).finditer(source.text, 0, limit)]
 
 
 def _is_label(text: str) -> bool:

@@ -83,7 +83,7 @@ class Head:
 
     @cached_property
     def _titles(self) -> list[Title]:
-        return list(find_titles(self.source))
+        return find_titles(self.source)
 
     @cached_property
     def _labelled_kind(self) -> str | None:

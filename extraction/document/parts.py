@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from extraction.document.amounts import find_amounts, grand_total, money_in
-from extraction.document.cells import Source
+from extraction.document.cells import source_of
 from extraction.document.identity import Head
 from extraction.kinds import BILLS, PRICED
 from extraction.vocabulary import keys_of, pattern, phrases
@@ -33,7 +33,7 @@ class DocumentPart:
 
     @cached_property
     def head(self) -> Head:
-        return Head(Source(self.document))
+        return Head(source_of(self.document))
 
     @cached_property
     def has_total(self) -> bool:

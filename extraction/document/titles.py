@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from extraction.document.amounts import SUMS, classify, money_in
-from extraction.document.cells import Source, Span
+from extraction.document.cells import Source, Span, once_per_source
 from extraction.document.periods import SHORT_DATE
 from extraction.document.units import table_row_at
 from extraction.kinds import BILLS, NAMED_BY_TITLE
@@ -17,6 +17,7 @@ from parsing.values.dates import parse_date
 # How much words look like a title: among other words, with only a number or date, and on their own.
 MENTION, NUMBERED, PLAIN = range(3)
 _LINES = 45
+_SHORT = 2
 _REFERENCE = re.compile(r"[ \t.]*(?:(?:nr|no|number|nummer)\b[ .]*|# ?)?:|[ \t]+\|", re.IGNORECASE)
 # Other documents print these words as labels and headings of their own.
 _OFTEN_QUOTED = (*NAMED_BY_TITLE, "statement")
@@ -30,7 +31,12 @@ class Title(NamedTuple):
     weight: int
 
 
-def find_titles(source: Source) -> Iterator[Title]:
+@once_per_source
+def find_titles(source: Source) -> list[Title]:
+    return list(_titles(source))
+
+
+def _titles(source: Source) -> Iterator[Title]:
     """Words such as "Invoice" that open or close a short segment."""
     titles = lexicon("titles")
     for line in range(min(len(source.lines), _LINES)):
@@ -53,7 +59,19 @@ def find_titles(source: Source) -> Iterator[Title]:
                 continue
             words = tokens(source.text, *segment)
             word = words[first].start, words[stop - 1].end
-            yield Title(kind, word, segment, _weight(source, line, word, keys[:first], keys[stop:]))
+            weight = _weight(source, line, word, keys[:first], keys[stop:])
+            if weight > MENTION or kind not in BILLS or _may_bill(source, word[0]):
+                yield Title(kind, word, segment, weight)
+
+
+def _may_bill(source: Source, offset: int) -> bool:
+    """In a file of many pages, an "export receipt" on a page without any amount makes no bill of it."""
+    doc = source.doc
+    if len(doc.pages) <= _SHORT:
+        return True
+    page = doc.pages[doc.page_at(offset) - doc.pages[0].number]
+    lines = source.lines[source.line_at(page.start) : source.line_at(page.end - 1) + 1]
+    return any(money_in(source, *line) for line in lines)
 
 
 def _weight(source: Source, line: int, word: Span, before: list[str], after: list[str]) -> int:

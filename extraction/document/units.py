@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from decimal import Decimal
+from operator import attrgetter
 
 from extraction.records import Cell
 from extraction.roles import MONEY, role_of
@@ -14,6 +15,8 @@ from parsing.values.units import Unit, unit_in_row, unit_of, unit_of_caption
 
 # In a column of money, the letter in "1.5M" is no unit of measure.
 _LETTER = re.compile(r"(?:MM|[KmM])(?= \|)")
+_START = attrgetter("start")
+_BARE_CELL = re.compile(r"\| -?\d[\d.,]* \|")
 
 
 def with_unit(
@@ -40,14 +43,16 @@ def _unit_at(
     doc: ParsedDocument, convention: Convention, start: int, end: int, role: str | None
 ) -> tuple[Unit, bool]:
     """The currency and the scale yet to be applied, and whether the number itself states either."""
+    place = _place(doc, start)
+    around = _unit_in_table(doc, *place, role, convention.currency) if place else Unit()
+    # Most numbers fill a table's cell, and need not be read again.
+    if _BARE_CELL.fullmatch(doc.text, start - 2, end + 2):
+        return around, False
     number = next(iter(find_numbers(doc.text, convention, start, end)), None)
     if number is None or number.percent:
         return Unit(), False
-    around = Unit()
-    if place := _place(doc, start):
-        around = _unit_in_table(doc, *place, role, convention.currency)
-        if role in MONEY and (letter := _LETTER.match(doc.text, number.end)):
-            around = Unit(around.currency, power_of(letter[0]))
+    if place and role in MONEY and (letter := _LETTER.match(doc.text, number.end)):
+        around = Unit(around.currency, power_of(letter[0]))
     unit = Unit(number.currency or around.currency, 0 if number.power else around.power)
     return unit, bool(number.power or number.currency)
 
@@ -75,7 +80,7 @@ def _unit_in_table(
 
 
 def _block_at(doc: ParsedDocument, offset: int, step: int = 0) -> Block | None:
-    at = bisect_right(doc.blocks, offset, key=lambda block: block.start) - 1 + step
+    at = bisect_right(doc.blocks, offset, key=_START) - 1 + step
     return doc.blocks[at] if at >= 0 else None
 
 
@@ -84,12 +89,13 @@ def table_row_at(doc: ParsedDocument, offset: int) -> tuple[Table, Row] | None:
     if not block or block.table is None:
         return None
     table = doc.tables[block.table]
-    at = bisect_right(table.rows, offset, key=lambda row: row.start) - 1
+    at = bisect_right(table.rows, offset, key=_START) - 1
     return (table, table.rows[at]) if at >= 0 and offset < table.rows[at].end else None
 
 
 def _place(doc: ParsedDocument, offset: int) -> tuple[Table, Row, int] | None:
     if not (found := table_row_at(doc, offset)):
         return None
-    column = next((at for at, cell in enumerate(found[1].cells) if cell.start <= offset < cell.end), None)
-    return None if column is None else (*found, column)
+    cells = found[1].cells
+    column = bisect_right(cells, offset, key=_START) - 1
+    return (*found, column) if column >= 0 and offset < cells[column].end else None

@@ -116,7 +116,13 @@ class ColumnFinder:
         if header not in self._details:
             rows = self.headings.rows.get(header, [])
             self._details[header] = detail_labels(self.source, rows, self.columns)
-        unfound = {column.name for column in self.columns if field_name(column) not in found}
+        # A text that is labelled "Charge" is not the row's amount.
+        unfound = {
+            column.name
+            for column in self.columns
+            if (source := found.get(field_name(column))) is None
+            or (source.how == "role" and column.type == "text" and asked_role(column.name) in NUMBERS)
+        }
         details = {name: one for name, one in self._details[header].items() if name in unfound}
         changed = {}
         for column in self.columns if details else ():

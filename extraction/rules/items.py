@@ -121,7 +121,8 @@ class ItemReader:
         first = self._read(priced or counted or self._tables("headers") or self._labelled())
         best = first
         # With nothing to choose from, the checks need not run here. Only a short document has runs to find.
-        if (len(self.lines) <= _MOST_LINES or any(self._others(first))) and first.prints_sum:
+        may_choose = len(self.lines) <= _MOST_LINES or any(self._others(first))
+        if may_choose and first.prints_sum and not (counted and self._is_settled(first)):
             best = best_of(self.printed, first, map(self._read, self._others(first)), lambda one: one.lines)
         if best.lines:
             return best
@@ -129,6 +130,13 @@ class ItemReader:
             return self._read(prices)
         sure = {"unit_price"} if first.prints_sum else {"unit_price", "position"}
         return self._read([layout for run in self._runs for layout in run if layout.roles.keys() & sure])
+
+    def _is_settled(self, items: LineItems) -> bool:
+        """The only table of items has several rows, which give the total to the cent."""
+        if len(self.tables) > 1 or not 1 < len(items.values) == len(items.lines):
+            return False
+        totals = (net_total(items.amounts), grand_total(items.amounts))
+        return sum(items.values) in {total.value for total in totals if total}
 
     def _others(self, first: LineItems) -> Iterator[list[Layout]]:
         def size(layouts: list[Layout]) -> int:

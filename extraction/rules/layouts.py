@@ -138,11 +138,16 @@ def write_recipe(layouts: Sequence[Layout], asked: Callable[[Layout], Sequence[R
     """Layouts with the same fields are one kind, so that a value is filled down over a page break."""
     kinds: dict[tuple[RecipeField, ...], list[Line]] = {}
     for layout in layouts:
-        fields = [
-            RecipeField(name=UNASKED + role, type=type_of_role(role), role=role, origins=origins)
-            for role, origins in layout.roles.items()
-        ]
+        fields = list(asked(layout))
+        for role, origins in layout.roles.items():
+            own = RecipeField(name=UNASKED + role, type=type_of_role(role), role=role, origins=origins)
+            # A requested column that is read in the same way takes the role, so that it is read once.
+            twin = next((f for f in fields if (f.role, f.type, f.origins) == ("", own.type, origins)), None)
+            if twin:
+                fields[fields.index(twin)] = twin.model_copy(update={"role": role})
+            else:
+                fields.append(own)
         if layout.group:
             fields.append(RecipeField(name=GROUP, origins=(layout.group,)))
-        kinds.setdefault((*fields, *asked(layout)), []).extend(layout.lines)
+        kinds.setdefault(tuple(fields), []).extend(layout.lines)
     return Recipe(kinds=tuple(RecordKind(lines=at_lines(lines), fields=key) for key, lines in kinds.items()))

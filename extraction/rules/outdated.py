@@ -62,15 +62,11 @@ def current_lists(
     return (current, sections) if current and sections else (layouts, [])
 
 
-def with_outdated(
-    notes: list[Note], report: Report, sections: Sequence[Section], printed: Printed
-) -> list[Note]:
+def outdated_notes(report: Report, sections: Sequence[Section], printed: Printed) -> list[Note]:
     """Says what was left out. Unless a total or count bears that out, a person should look."""
     if not sections:
-        return notes
-    gone = {row.start for section in sections for row in section.rows}
-    if all(start in gone for start, _ in report.left_over):
-        notes = [note for note in notes if note.code not in ("left_over", "likely_rows")]
+        return []
     place = sections[0].heading.start, sections[0].heading.end
     code = "section_not_counted" if report.complete else "section_left_out"
-    return [*notes, printed.note(code, place, line=printed.excerpt(*place), count=len(gone))]
+    count = sum(len(section.rows) for section in sections)
+    return [printed.note(code, place, line=printed.excerpt(*place), count=count)]

@@ -8,7 +8,7 @@ from extraction.checks.report import add_reports
 from extraction.checks.scans import misreading_notes, unread_notes
 from extraction.conditions import COMPARISONS, Verdict, all_of, any_of, judge
 from extraction.document.amounts import grand_total
-from extraction.document.cells import Source, decimal_of
+from extraction.document.cells import decimal_of, source_of
 from extraction.document.e_invoice import LocatedInvoice
 from extraction.document.rows import FoundRecord, amount_of
 from extraction.document.units import table_row_at
@@ -23,7 +23,7 @@ from extraction.rules.document_conditions import judge_document, other_kind, unl
 from extraction.rules.items import LineItems
 from extraction.rules.layouts import GROUP
 from extraction.rules.meanings import GetEmbedder
-from extraction.rules.outdated import with_outdated
+from extraction.rules.outdated import outdated_notes
 from extraction.rules.record_search import RecordSearch
 from extraction.rules.record_values import record_cell
 from extraction.rules.section_rows import read_sections
@@ -34,14 +34,14 @@ from parsing.values.text_search import holds_term
 
 def read_document(doc: ParsedDocument, plan: Plan, embedder: GetEmbedder | None = None) -> Reading:
     """`embedder` is called only if a list's headers do not name all of the columns."""
-    return _read(DocumentValues(Source(doc)), plan, kind_of(plan), embedder)
+    return _read(DocumentValues(source_of(doc)), plan, kind_of(plan), embedder)
 
 
 def read_invoice_xml(doc: ParsedDocument, plan: Plan) -> Reading | None:
     """The exact reading of an e-invoice; None where its XML cannot give the plan's rows and columns."""
     if not doc.invoice_xml:
         return None
-    values, kind = DocumentValues(Source(doc)), kind_of(plan)
+    values, kind = DocumentValues(source_of(doc)), kind_of(plan)
     invoice = values.head.invoice
     if kind == "row" and {role_of(column.name) for column in plan.columns} & {"quantity", "unit_price"}:
         kind = "line"
@@ -141,9 +141,10 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbed
         for record in records
     ]
     if reading.method != "xml":
+        printed.outdated = {row.start for section in found.outdated for row in section.rows}
         report = check_records(printed, plan, rows)
         add_reports(reading, [report])
-        reading.notes = with_outdated(reading.notes, report, found.outdated, printed)
+        reading.notes += outdated_notes(report, found.outdated, printed)
     for record, cells in zip(records, (row.cells for row in rows), strict=True):
         verdict = all_of(
             any_of(_judge_record(values, record, one, side) for one in condition.alternatives())

@@ -39,6 +39,10 @@ def has_noun(text: str, noun: str) -> bool:
     )
 
 
+def _own_title(layout: Layout) -> str:
+    return layout.title.split(" | ")[0]
+
+
 @dataclass
 class Found:
     finder: ColumnFinder
@@ -139,8 +143,9 @@ class RecordSearch:
             layouts = (
                 on_topic or self._named(layouts, self.plan.record) or without_repeats(self.source, layouts)
             )
+            layouts, outdated = current_lists(self.source, self.lines, layouts, self.plan)
             records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
-            return Found(self.by_role, layouts, records, topic=topic if on_topic else None)
+            return Found(self.by_role, layouts, records, None, topic if on_topic else None, outdated)
 
         readings = map(read, statement_readings(self.source, self.lines, self.grids, billed=self.billed))
         usual = next(readings, None)
@@ -195,7 +200,9 @@ class RecordSearch:
         fitting = [layout for layout, score in scores.items() if score >= least]
         if not fitting:
             return []
-        fitting = self._named(fitting, self.plan.record) or fitting
+        # The title of the whole report, or its banner, singles out none of its tables.
+        if any(has_noun(_own_title(layout), self.plan.record) for layout in fitting):
+            fitting = self._named(fitting, self.plan.record) or fitting
         headed = {layout: len(self._by_words(layout)) for layout in fitting}
         best = max(fitting, key=lambda layout: (scores[layout], headed[layout], len(layout.lines)))
         # A table of totals repeats the columns of figures, but not those that tell the records apart.
@@ -233,7 +240,7 @@ class RecordSearch:
             return False
         page_at = self.source.doc.page_at
         # "Site North" and "Site South" are groups under one title, which stands further up.
-        nearest = [keys_of(one.title.split(" | ")[0]) for one in (layout, before)]
+        nearest = [keys_of(_own_title(one)) for one in (layout, before)]
         alike = all(len(keys) > 1 for keys in nearest) and nearest[0][0] == nearest[1][0]
         if alike and not has_noun(" ".join(nearest[1]), noun):
             return True

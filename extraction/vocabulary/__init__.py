@@ -6,7 +6,7 @@ An entry is a comma-separated list of phrases. Case, accents, punctuation and sp
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
@@ -65,7 +65,13 @@ def phrases(section: str, name: str, language: str | None = None) -> tuple[str, 
 @cache
 def pattern(section: str, name: str) -> str:
     """An entry as a regular expression, to be used without regard to case."""
-    ordered = sorted(set(phrases(section, name)), key=lambda phrase: (-len(phrase), phrase))
+    return pattern_of(phrases(section, name))
+
+
+def pattern_of(listed: Iterable[str]) -> str:
+    ordered = sorted(set(listed), key=lambda phrase: (-len(phrase), phrase))
+    if not ordered:
+        return "(?:(?!))"
     return r"(?<![^\W\d_])(?:" + "|".join(map(term_source, ordered)) + r")(?![^\W\d_])"
 
 

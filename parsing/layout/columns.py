@@ -70,12 +70,23 @@ def tight_cuts(header: list[Line], records: list[Line]) -> list[float]:
                 if None in pairs or (within and any(pair and not _under(pair[0], before) for pair in pairs)):
                     continue
                 parted = [
-                    pair for pair in pairs if pair and _parts_there(*pair, x, opens=opens, within=within)
+                    pair
+                    for pair in pairs
+                    if pair
+                    and _parts_there(*pair, x, opens=opens, within=within)
+                    and not _groups_thousands(*pair, before)
                 ]
-                if parted and 5 * len(parted) >= 4 * sum(map(bool, pairs)):
+                # In a single row, a number within the text may end with its label by chance.
+                is_chance = len(parted) == 1 and not opens and after.left - x > 4 * line.size
+                if parted and not is_chance and 5 * len(parted) >= 4 * sum(map(bool, pairs)):
                     cuts.append(x)
                     break
     return sorted(cuts)
+
+
+def _groups_thousands(before: Token, after: Token, label: Token) -> bool:
+    """As in "7 451,50", unless the 7 stands under the label of the column before."""
+    return before.text.isdigit() and is_amount(f"{before.text} {after.text}") and overlap(before, label) <= 0
 
 
 def _under(token: Token, label: Token) -> bool:

@@ -65,7 +65,10 @@ class Grouper:
             (
                 at
                 for at, e in enumerate(self.entries)
-                if e.line.furniture or self._outdented(e) or (at and not self._trails(e))
+                if e.line.furniture
+                or self._outdented(e)
+                or (at and not self._trails(e))
+                or vocabulary.COUNT.fullmatch(e.line.text)
             ),
             len(self.entries),
         )
@@ -100,7 +103,11 @@ class Grouper:
             # At the top of a page, the end of a row may happen to look like that on the page before.
             leading = not self.rows or at < self.rows[0].first
             flush = abs(line.phrases[-1].left - self.text_left) < 2 * self.size
-            if vocabulary.CONTINUED.match(line.text) or (line.furniture and not (leading and flush)) or (styled and vocabulary.COUNT.fullmatch(line.text)):
+            if (
+                vocabulary.CONTINUED.match(line.text)
+                or (line.furniture and not (leading and flush))
+                or (styled and vocabulary.COUNT.fullmatch(line.text))
+            ):
                 entry.heading = True
             elif (styled or self._outdented(entry)) and not tight:
                 found.append(at)

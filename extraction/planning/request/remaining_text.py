@@ -2,14 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from extraction.vocabulary import pattern
+from extraction.vocabulary import pattern, pattern_of, phrases
+from parsing.values.text_search import fold
 
 STRUCK = "\0"
+_folded = cache(fold)
+# The entries that have been put into patterns, by their source.
+_ENTRIES: dict[str, tuple[str, ...]] = {}
 
 
 def entry(name: str, section: str = "request") -> str:
-    return pattern(section, name)
+    _ENTRIES[source := pattern(section, name)] = phrases(section, name)
+    return source
+
+
+def _narrowed(source: str, folded: str) -> str:
+    """Without the phrases that the request does not have. Compiling them all takes a second."""
+    for whole, listed in list(_ENTRIES.items()):
+        if whole in source:
+            source = source.replace(whole, pattern_of(one for one in listed if _folded(one) in folded))
+    return source
 
 
 class Wording:
@@ -27,7 +41,7 @@ class Wording:
         self.rest = self.rest[:start] + self.text[start:end] + self.rest[end:]
 
     def find(self, source: str) -> list[re.Match[str]]:
-        return list(re.finditer(source, self.rest, re.IGNORECASE))
+        return list(re.finditer(_narrowed(source, fold(self.rest)), self.rest, re.IGNORECASE))
 
     def take(self, source: str) -> Iterator[re.Match[str]]:
         """Each match of a regular expression, struck out."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 REDACTED = "█"
 _CLEAR_CONTRAST, _DARK = 60, 60  # of 255
 _BANDS = 60
+_GAP = 8  # points between the letters of a run
 _MAX_LEVEL = 2  # Suspects that lie over each other are tested apart, bottom first.
 
 Item = TypeVar("Item", Fill, Stroke, TextObject)
@@ -43,7 +44,7 @@ class _Index(Generic[Item]):
         return range(int(first) if 0 < first < _BANDS else 0, int(last) + 1 if -1 < last < _BANDS else _BANDS)
 
     def at(self, box: Rectangle) -> list[Item]:
-        """This runs for every text object, which in some files is every letter."""
+        """This runs for every run of text."""
         found: list[Item] = []
         if self._bands:
             left, bottom, right, top = box
@@ -70,12 +71,16 @@ class Visibility:
         least = min(LEAST_POINTS, frame.height / 400, frame.width / 280)
         unseen = {text.address for text in texts if text.shade is None and text.address not in self._layer}
         unseen |= _tiny(texts, least) - self._layer.keys()
-        rest = [text for text in texts if text.address not in unseen]
+        runs = list(_runs(text for text in texts if text.address not in unseen))
+        rest = (text for whole, run in runs if self._is_suspect(whole) for text in run)
         unseen |= self._test([text for text in rest if text.shade is not None and self._is_suspect(text)])
         for address in unseen:
             bindings.remove_text(address)
         self.texts = [text for text in texts if text.address not in unseen]
-        self._turns = {text.address: text.turn for text in self.texts if self._strokes.at(text.box)}
+        crossed = (text for whole, run in runs if self._strokes.at(whole.box) for text in run)
+        self._turns = {
+            t.address: t.turn for t in crossed if t.address not in unseen and self._strokes.at(t.box)
+        }
         patched = {address for address, text in self._layer.items() if self._patches(text.box)}
         self.partial = (self._changes.keys() | self._turns.keys() | patched) - unseen
         self.has_layer = bool(self._layer) or any(
@@ -210,6 +215,30 @@ class Visibility:
                 self.used_strokes.add(stroke.box)
                 return True
         return False
+
+
+def _runs(texts: Iterable[TextObject]) -> Iterator[tuple[TextObject, list[TextObject]]]:
+    """Neighbours of one shade, and all of them as one object. What does not touch that touches none."""
+    run: list[TextObject] = []
+    for text in texts:
+        if run and not _follows(text, run[-1]):
+            yield _joined(run), run
+            run = []
+        run.append(text)
+    if run:
+        yield _joined(run), run
+
+
+def _follows(text: TextObject, last: TextObject) -> bool:
+    is_near = -_GAP < text.box[0] - last.box[2] < _GAP and -_GAP < text.box[1] - last.box[1] < _GAP
+    return is_near and text.shade == last.shade and text.masked == last.masked
+
+
+def _joined(run: list[TextObject]) -> TextObject:
+    if len(run) == 1:
+        return run[0]
+    lefts, bottoms, rights, tops = zip(*[text.box for text in run], strict=True)
+    return run[0]._replace(box=(min(lefts), min(bottoms), max(rights), max(tops)))
 
 
 def _pixels(start: float, end: float, size: int) -> tuple[int, int]:
