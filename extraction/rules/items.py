@@ -118,18 +118,18 @@ class ItemReader:
         counted = self._tables("quantities")
         # Beside the table that is billed, one without prices lists returns or what is still to come.
         priced = [layout for layout in counted if layout.roles.keys() & (LINE_AMOUNTS | {"unit_price"})]
-        first = self._read(priced or counted or self._tables("headers") or self._labelled())
+        first = self.read(priced or counted or self._tables("headers") or self._labelled())
         best = first
         # With nothing to choose from, the checks need not run here. Only a short document has runs to find.
         may_choose = len(self.lines) <= _MOST_LINES or any(self._others(first))
         if may_choose and first.prints_sum and not (counted and self._is_settled(first)):
-            best = best_of(self.printed, first, map(self._read, self._others(first)), lambda one: one.lines)
+            best = best_of(self.printed, first, map(self.read, self._others(first)), lambda one: one.lines)
         if best.lines:
             return best
         if prices := self._price_lists():
-            return self._read(prices)
+            return self.read(prices)
         sure = {"unit_price"} if first.prints_sum else {"unit_price", "position"}
-        return self._read([layout for run in self._runs for layout in run if layout.roles.keys() & sure])
+        return self.read([layout for run in self._runs for layout in run if layout.roles.keys() & sure])
 
     def _is_settled(self, items: LineItems) -> bool:
         """The only table of items has several rows, which give the total to the cent."""
@@ -180,7 +180,7 @@ class ItemReader:
         # A customer's "Name" and a "Total" are no item.
         return [one for one in layouts if len(one.lines) > 1 or one.roles.keys() & {"quantity", "unit_price"}]
 
-    def _read(self, layouts: list[Layout]) -> LineItems:
+    def read(self, layouts: list[Layout]) -> LineItems:
         records = run_recipe(write_recipe(layouts, self.asked), self.source, self.lines)
         items = LineItems(self.source, records, layouts)
         return _with_amounts(self.printed, items) if records and not items.values else items

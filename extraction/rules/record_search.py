@@ -122,8 +122,14 @@ class RecordSearch:
         return self._fitting(self._lists) or self._likeliest()
 
     def items(self) -> Found:
-        items = ItemReader(self.printed, self.grids, self.by_role.fields).best()
-        return Found(self.by_role, items.layouts, items.lines, items)
+        reader = ItemReader(self.printed, self.grids, self.by_role.fields)
+        items = reader.best()
+        listed = [] if self.billed else list(items.layouts)
+        layouts, outdated = current_lists(self.source, self.lines, listed, self.plan)
+        if not outdated:
+            return Found(self.by_role, items.layouts, items.lines, items)
+        items = reader.read(layouts)
+        return Found(self.by_role, layouts, items.lines, items, outdated=outdated)
 
     def _pay(self) -> Found | None:
         if not is_payslip(self.source) or not (layouts := pay_layouts(self.grids, self.plan)):
@@ -156,7 +162,17 @@ class RecordSearch:
         )
 
     def _listed(self, layouts: list[Layout], otherwise: Found | None = None) -> Found:
-        layouts, outdated = current_lists(self.source, self.lines, layouts, self.plan)
+        # An outdated section may also be among the tables that the list's title has ruled out.
+        own = {line.index for layout in layouts for line in layout.lines}
+        headers = {layout.lines[0].header for layout in layouts} - {None}
+        like = [
+            one for one in self._lists if one.lines[0].header in headers and one.lines[0].index not in own
+        ]
+        current, outdated = current_lists(self.source, self.lines, [*layouts, *like], self.plan)
+        if current := [one for one in current if one.lines[0].index in own]:
+            layouts = current
+        else:
+            outdated = []
         records = run_recipe(write_recipe(layouts, self.by_header.fields), self.source, self.lines)
         found = Found(self.by_header, layouts, records, outdated=outdated)
         return otherwise if otherwise and not records else found

@@ -50,11 +50,25 @@ def table_at(
     if len(sheet.lines[index].phrases) < 2:
         return None
     header = header_at(sheet, index, floor)
-    return (
-        (header and _with_header(sheet, header, before, failures))
-        or (before and _going_on(sheet, index, floor, before))
-        or _without_header(sheet, index, floor, failures, doubtful=header is not None)
-    )
+    if header and (part := _with_header(sheet, header, before, failures)):
+        return part
+    if before and (part := _going_on(sheet, index, floor, before) or _going_on_below(sheet, index, before)):
+        return part
+    return _without_header(sheet, index, floor, failures, doubtful=header is not None)
+
+
+def _going_on_below(sheet: Sheet, index: int, before: TablePart) -> TablePart | None:
+    """A page that begins with a row whose figures stand on its last line."""
+    pattern, lines = before.pattern, sheet.lines
+    if before.text_only or before.whole.last_row is None or is_label_table(before) or lines[index].furniture:
+        return None
+    for line in lines[index : index + 4]:
+        if not line.phrases or not all(map(pattern.flush, line.phrases)):
+            break
+        if line is not lines[index] and is_amount(line.phrases[-1].text):
+            part = _continued(sheet, None, grow(sheet, index, pattern.moved(0)), before, 0)
+            return part if part.rows else None
+    return None
 
 
 def _with_header(
