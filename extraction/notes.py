@@ -92,6 +92,9 @@ NOTES = {
         "Lines that look like the rows were left out (%(count)s), first “%(line)s”. "
         "The printed totals do not count them either."
     ),
+    "two_in_a_line": gettext_noop(
+        "Lines that seem to hold two records gave one row each (%(count)s), first “%(line)s”."
+    ),
     "left_over": gettext_noop("Lines that look like the rows were not read (%(count)s), first “%(line)s”."),
     "likely_rows": gettext_noop(
         "Lines that seem to hold what was asked for gave no rows (%(count)s), first “%(line)s”."

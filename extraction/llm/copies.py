@@ -23,6 +23,7 @@ from extraction.llm.results import FoundRow
 from extraction.plan import Column, Plan
 from extraction.recipes.choices import chosen_cells
 from extraction.recipes.executor import Run, execute
+from extraction.recipes.overlaps import borrowed_fields, crowded_records
 from extraction.recipes.recipe import Lines
 from extraction.recipes.selection import select
 from extraction.records import Cell, Note
@@ -84,22 +85,6 @@ class Copy:
         return bool(self.rows), len(self.filled), self.is_sound, not troubled, self.report.rank * troubled
 
 
-def _borrowed(run: Run) -> dict[int, list[str]]:
-    """By the record's identity, the keys of its cells that stand in a record of another kind."""
-    found = sorted((one for one in run.found if not one.kind.is_auxiliary), key=lambda one: one.record.start)
-    starts = [one.record.start for one in found]
-    borrowed: dict[int, list[str]] = {}
-    for one in found if len({id(one.kind) for one in found}) > 1 else ():
-        for field_ in one.kind.fields:
-            start = one.record.cells[field_.name].start
-            is_sought = any(origin.needs or origin.where == "document" for origin in field_.origins)
-            if is_sought and start is not None and (at := bisect_right(starts, start)):
-                other = found[at - 1]
-                if other.kind is not one.kind and start < other.record.end:
-                    borrowed.setdefault(id(one.record), []).append(field_.name)
-    return borrowed
-
-
 class Copier:
     """One document and one plan."""
 
@@ -159,8 +144,8 @@ class Copier:
 
     def by_recipe(self, written: LayoutRecipe) -> Copy:
         run = execute(written.recipe, self.source, self.lines)
-        records, sourced, borrowed = run.records, written.sourced, _borrowed(run)
-        given = {*sourced, *written.absent}
+        records, sourced, borrowed = run.records, written.sourced, borrowed_fields(run)
+        given, crowded = {*sourced, *written.absent}, crowded_records(run)
         asked = [
             q for q in self.questions.values if q.key in self.columns and (q.key in given or q.role == "page")
         ]
@@ -172,6 +157,7 @@ class Copier:
                 roles=record.roles,
                 copied=True,
                 borrowed=borrowed.get(id(record), []),
+                is_crowded=id(record) in crowded,
                 inapplicable=sorted(sourced - record.cells.keys()),
             )
             for record in records

@@ -32,6 +32,8 @@ def outcome(written: LayoutRecipe, copy: Copy, copier: Copier, sample: Sample, b
     ]
     if unsourced:
         closing.append(f"Neither copied nor absent, so a model fills in each row: {', '.join(unsourced)}")
+    if any(row.is_crowded for row in copy.rows):
+        closing.append("Where two records share a line, entries with end part them.")
     if copy.prose:
         closing.append(f"{len(copy.prose)} lines are left for a model to retype.")
     if copy.left_over:

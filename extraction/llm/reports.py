@@ -38,18 +38,31 @@ def check_rows(
         roles = row.roles or ({"amount": amount} if amount else {})
         records.append(FoundRecord(start=row.start, end=row.end, cells=cells, roles=roles))
     report = check_records(printed, plan.model_copy(update={"columns": columns}), records)
-    report.problems = [one for one in report.problems if not _is_of_other_kinds(one, asked, rows)]
-    report.proved &= not withheld
+    report.problems = [one for one in report.problems if not _is_of_other_kinds(one, report, asked, rows)]
+    if crowded := [index for index, row in enumerate(rows) if row.is_crowded]:
+        place = rows[crowded[0]].span
+        report.problems.append(
+            printed.note("two_in_a_line", place, count=len(crowded), line=printed.excerpt(*place))
+        )
+        report.suspect.update(crowded)
+    report.proved &= not (withheld or crowded)
     return report
 
 
-def _is_of_other_kinds(problem: Note, asked: Mapping[str, Question], rows: Sequence[FoundRow]) -> bool:
+def _is_of_other_kinds(
+    problem: Note, report: Report, asked: Mapping[str, Question], rows: Sequence[FoundRow]
+) -> bool:
     """Whether the values that are missed are only those of records whose kind has no such column."""
-    if problem.code != "value_missing":
+    if problem.code not in ("value_missing", "unlike_the_others"):
         return False
-    key = asked[problem.params["column"]].key
-    empty = [row for row in rows if row.cells.get(key, Cell()).value is None]
-    return bool(empty) and all(key in row.inapplicable for row in empty)
+    keys = [asked[problem.params["column"]].key] if "column" in problem.params else None
+    gaps = [
+        key in row.inapplicable
+        for row in (rows[index] for index in report.suspect)
+        for key in keys or row.cells
+        if row.cells.get(key, Cell()).value is None
+    ]
+    return bool(gaps) and all(gaps)
 
 
 def _without_place(cell: Cell) -> Cell:

@@ -29,10 +29,12 @@ class FoundRow(BaseModel):
     by_rules: bool = False
     # As in `FoundRecord`.
     roles: dict[str, Cell] = {}
-    # The keys of the cells that a recipe looked up in a record of another kind.
+    # The keys of the cells that a recipe took from another record on purpose.
     borrowed: list[str] = []
     # The keys of the columns that only records of other kinds have.
     inapplicable: list[str] = []
+    # Its line seems to hold a further record, which gave no row.
+    is_crowded: bool = False
     # The row's words, where they are not those of its span.
     text: str | None = None
 

@@ -235,3 +235,18 @@ def test_a_dismissed_line_that_calls_itself_a_total_needs_no_review(read):
     reading = read(doc, plan("Gift", "Worth", numbers=["Worth"]), written, KEEP)
     assert len(reading.records) == 9
     assert "left_over" not in codes(reading)
+
+
+def test_a_record_that_is_lost_on_the_line_of_another_is_reported(read, server):
+    doc = pages([*map(lot, range(1, 120)), f"Lot 120: pine box; estimate 5.00; condition fair. {lot(121)}"])
+    written = LOT_RECIPE | {"entries": [r"match `^Lot \d` height 2"]}
+    reading = read(doc, LOTS, written, KEEP)
+    assert (codes(reading), verdict_of(reading).check) == (["two_in_a_line"], "review")
+    assert "seem to hold two records" in server.requests[1].text
+
+
+def test_a_kind_without_amounts_is_not_unlike_the_others(read):
+    doc = pages([*(f"Gift {number}\t{number}0.00" for number in range(1, 10)), "Pledge from Ames"])
+    gifts = kind("match `^Gift`", "member = cell 1", "amount = cell 2")
+    reading = read(doc, FEES, recipe(gifts, kind("match `^Pledge`", "member = label `from`")), KEEP)
+    assert (table(reading)[-1], codes(reading)) == (["Ames", None], [])
