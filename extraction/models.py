@@ -112,12 +112,15 @@ class Entry(TenantModel):
 
 
 class Row(TenantModel):
-    entry = models.ForeignKey(Entry, models.CASCADE, related_name="rows")
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="rows", db_index=False)
     # The answer whose table shows it; None while it is held back by the limit on rows.
     answer = models.ForeignKey(Answer, models.SET_NULL, null=True, related_name="rows")
     # From 0, in the document's order.
     number = models.PositiveIntegerField()
     record_data = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["entry", "number"], name="row_by_number")]
 
     @cached_property
     def record(self) -> Record:

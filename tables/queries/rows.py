@@ -12,7 +12,7 @@ from knowledge import sql_tables
 from tables.results.flat import page_of
 from tables.results.labels import row_remarks
 from tables.results.locales import browser_formats
-from tables.results.sums import Sums, addends, additive_columns, counted_rows
+from tables.results.sums import addends, additive_columns, counted_rows
 from tables.results.table import ResultTable, Row, typed
 
 # After the user's columns. Queries name them, so they are the same in every language.
@@ -49,8 +49,11 @@ def currency_of(row: Row, columns: Sequence[Column]) -> str | None:
 
 
 def sql_rows(table: ResultTable) -> Iterator[tuple[Row, list[Any]]]:
-    rows, formats = counted_rows(Sums(), table.rows), browser_formats()
-    summed = {column.name: dict(addends(Sums(), column, rows)) for column in additive_columns(table)}
+    rows, formats = counted_rows(table.rows), browser_formats()
+    summed = {
+        column.name: {row: share.value for row, share in addends(column, rows)}
+        for column in additive_columns(table)
+    }
     for row in rows:
         values: list[Any] = []
         for column in table.columns:

@@ -8,6 +8,7 @@ from functools import cached_property
 from extraction.records import Record
 
 Span = tuple[int, int]
+LONG_LIST = 2000
 
 
 def _span(record: Record, name: str) -> Span | None:
@@ -61,9 +62,13 @@ class Anchors:
 
     def __init__(self, records: Sequence[Record], columns: list[str]) -> None:
         self.records, self.columns = records, columns
-        self.by_start: dict[int, list[int]] = defaultdict(list)
-        for index, record in enumerate(records):
-            self.by_start[record.start].append(index)
+
+    @cached_property
+    def by_start(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for index, record in enumerate(self.records):
+            found[record.start].append(index)
+        return found
 
     @cached_property
     def _indexes(self) -> dict[str, _ColumnIndex]:
@@ -75,6 +80,11 @@ class Anchors:
 
     def twins_before(self, index: int) -> int:
         """How many earlier records cannot be told apart from this one."""
+        if len(self.records) > LONG_LIST:
+            # It is in the document's order, so its neighbours tell, and the rest need not be loaded.
+            near = [each.start for each in self.records[max(0, index - 1) : index + 2]]
+            if len(set(near)) == len(near):
+                return 0
         record = self.records[index]
         if len(self.by_start[record.start]) == 1:
             return 0

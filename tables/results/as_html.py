@@ -15,7 +15,8 @@ from tables.results import labels
 from tables.results.loader import table_of
 from tables.results.locales import Formats, browser_formats
 from tables.results.markup import RowMarkup, is_numeric
-from tables.results.sort_filter import Arrangement, arranged
+from tables.results.paging import keys_of
+from tables.results.sort_filter import Arrangement
 from tables.results.sums import Sums, sums_of
 from tables.results.table import ResultTable, Row
 from tables.summary.answer import summarise
@@ -54,7 +55,8 @@ def render_arranged(
     if findings:
         table = table_of(findings, for_page=True)
         try:
-            rows = arranged(table, arrangement, formats)
+            by_key = {row.key: row for row in table.rows}
+            rows = [by_key[key] for key in keys_of(findings, arrangement, formats) if key in by_key]
         except Refusal as refusal:
             rows, context["fault"] = [], str(refusal)
         shown = rows[first : first + count]

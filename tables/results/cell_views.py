@@ -14,8 +14,9 @@ from knowledge.form_input import go_to, number_in
 from knowledge.scope import not_available
 from tables.results import edit_actions
 from tables.results.conflicts import RowConflict
+from tables.results.current_table import CurrentTable
 from tables.results.evidence import cell_context, input_of
-from tables.results.loader import document_table, find_row, table_of
+from tables.results.loader import find_document, find_row
 from tables.results.models import Role
 from tables.results.review_panel import history_context, review_context
 from tables.results.sheets import Sheet, sheet_view
@@ -141,7 +142,7 @@ def new_row(request: MemberRequest, sheet: Sheet) -> HttpResponse:
     ]
     context: dict[str, Any] = {"inputs": inputs, "chosen": chosen, "chosen_part": part}
     if request.method == "POST":
-        document, cells = document_table(findings, chosen).documents[0], {}
+        document, cells = find_document(findings, chosen), {}
         for each in inputs:
             try:
                 cells[each["column"].name] = edit_actions.typed_cell(
@@ -157,5 +158,7 @@ def new_row(request: MemberRequest, sheet: Sheet) -> HttpResponse:
                 return _changed(request, "extraction/row_added.html", {"key": f"{chosen}-e{edit.pk}"})
         except Refusal as refusal:
             context["fault"] = str(refusal)
-    context["documents"] = [each for each in table_of(findings).documents if each.status != "skipped"]
+    context["documents"] = [
+        each for each in CurrentTable(findings).iter_documents() if each.status != "skipped"
+    ]
     return render(request, "extraction/new_row.html", context)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import F
 
+from tables.results.current_values import update_all, update_entries
 from tables.results.models import Table
 
 
@@ -12,3 +13,7 @@ def changed(
 ) -> None:
     """Call it inside the change's transaction. Without `entries` or row `keys`, any row may have changed."""
     Table.objects.filter(pk=table.pk).update(revision=F("revision") + 1)
+    if entries is None and keys is None:
+        update_all(table)
+    else:
+        update_entries(table, entries or [], keys or [])

@@ -16,11 +16,13 @@ from tables.results.access import audit_details, require_role, role_of, table_fo
 from tables.results.anchors import Anchors
 from tables.results.changes import changed
 from tables.results.conflicts import require_unchanged
+from tables.results.current_values import only_row_of
 from tables.results.labels import cell_state
 from tables.results.loader import readable_edits, rows_by_key, table_of
 from tables.results.locales import Formats, browser_formats
 from tables.results.models import Edit, Role, Table
 from tables.results.outlines import own_columns, stored_outlines
+from tables.results.readings import load_records
 from tables.results.table import EMPTY, DocumentOutcome, Row, same_value
 from tables.results.typed_input import entered_cell
 from tenants.audit import audit
@@ -157,7 +159,7 @@ def add_row(
     if part and part not in document.parts:
         raise Refusal(_("This file holds no document no. %(part)s.") % {"part": part})
     part = part or _part_named_by(cells, document, findings.plan.columns)
-    return writer.save(Kind.ADD, [Row(document, "", Record(cells=cells, part=part), cells)], whole=True)[0]
+    return writer.save(Kind.ADD, [Row(document, "", Record(cells=cells, part=part), cells)])[0]
 
 
 @transaction.atomic
@@ -173,7 +175,11 @@ def undo(*, actor: Member, findings: Findings, edit_id: int) -> None:
     edit.undone_by, edit.undone_at = actor.user.email, timezone.now()
     edit.save(update_fields=["undone_by", "undone_at"])
     entries = findings.extraction.entries.filter(content__in=[edit.content_id, edit.document.content_id])
-    changed(writer.table, entries=list(entries.values_list("pk", flat=True)))
+    ids = list(entries.values_list("pk", flat=True))
+    if len(ids) == 1 and (key := only_row_of(ids[0], edit)):
+        changed(writer.table, keys=[key])
+    else:
+        changed(writer.table, entries=ids)
 
 
 def _note(text: str) -> str:
@@ -219,7 +225,7 @@ def _usual_currency(findings: Findings, document: DocumentOutcome, column: Colum
     """That of the column in this document; else the document's own, if the column holds money at all."""
     if column.type != "number":
         return None
-    for record in document.records:
+    for record in document.records[:500]:
         if column.name in record.cells and record.cells[column.name].currency is not None:
             return record.cells[column.name].currency
     for data in findings.row_set().values_list("record_data", flat=True)[:500]:
@@ -252,6 +258,7 @@ class _Writer:
         if not rows:
             return []
         documents = {row.document for row in rows}
+        load_records(rows, plan.columns)
         outlines = stored_outlines(self.table, plan, documents)
         own = [column.name for column in own_columns(plan)]
         anchors = cache(lambda document: Anchors(document.records, own))
@@ -281,5 +288,11 @@ class _Writer:
         if whole:
             changed(self.table, entries=[document.entry_id for document in documents])
         else:
-            changed(self.table, keys=[row.key for row in rows])
+            changed(
+                self.table,
+                keys=[
+                    row.key + ("" if row.place else f"e{edit.pk}")
+                    for row, edit in zip(rows, edits, strict=True)
+                ],
+            )
         return edits

@@ -16,7 +16,7 @@ from tables.results import edit_shapes as shapes
 from tables.results.as_json import row_as_json
 from tables.results.conflicts import RowConflict
 from tables.results.history import edits_of, unplaced_edits
-from tables.results.loader import document_table, find_row
+from tables.results.loader import find_document, find_row
 from tables.results.locales import Formats, formats_of
 from tables.results.models import Edit, EditQuerySet
 from tables.results.table import Row
@@ -178,7 +178,7 @@ class EditRoutes(MemberApi):
     def add(self, request: Request, pk: str) -> Response:
         """Add a row that was missed."""
         findings, given = self.findings(), self.checked(shapes.NewRowSerializer)
-        document = document_table(findings, given["document"]).documents[0]
+        document = find_document(findings, given["document"])
         texts = {_column(findings, name).name: text for name, text in given["values"].items()}
         cells = {
             column.name: edit_actions.typed_cell(

@@ -10,7 +10,8 @@ from extraction.pipeline.visible_rows import Findings
 from extraction.plan import Column
 from extraction.records import Cell
 from tables.results import labels
-from tables.results.loader import readable_edits, table_of
+from tables.results.current_table import CurrentTable
+from tables.results.loader import readable_edits
 from tables.results.locales import Formats
 from tables.results.models import Edit, EditQuerySet
 from tables.results.table import EMPTY, Row
@@ -88,5 +89,5 @@ def _sentence(edit: Edit, column: Column, formats: Formats) -> str:
 
 def unplaced_edits(findings: Findings) -> EditQuerySet:
     """The decisions that find no row or column in the table as it is now."""
-    documents = table_of(findings).documents
-    return readable_edits(findings).filter(pk__in={pk for document in documents for pk in document.unplaced})
+    files = CurrentTable(findings).files
+    return readable_edits(findings).filter(pk__in={pk for file in files for pk in file.unplaced or []})

@@ -11,6 +11,7 @@ from extraction.models import Extraction
 from extraction.plan import Condition
 from extraction.records import Cell, Record
 from knowledge.models import Collection, Content, Document
+from tables.results import current_models  # noqa: F401
 from tenants.models import Group, Member, TenantModel
 
 LONGEST_TITLE = 200
@@ -89,7 +90,12 @@ class EditQuerySet(models.QuerySet["Edit"]):
     def for_contents(self, content_ids: set[int]) -> "EditQuerySet":
         """Those made in these contents or in earlier versions of their files, as `apply_edits` needs them."""
         edits = self.annotate(present_content_id=models.F("document__content_id"))
-        return edits.filter(models.Q(content__in=content_ids) | models.Q(present_content_id__in=content_ids))
+        return edits.around(content_ids)
+
+    def around(self, content_ids: set[int]) -> "EditQuerySet":
+        """The same without a join, so that indexes find them among many."""
+        documents = list(Document.objects.filter(content__in=content_ids).values_list("pk", flat=True))
+        return self.filter(models.Q(content__in=content_ids) | models.Q(document__in=documents))
 
 
 class Edit(TenantModel):

@@ -13,7 +13,8 @@ from extraction.plan import Column, Plan
 from knowledge.models import Content
 from tables.results.alignment import Values, align
 from tables.results.models import Outline, Table
-from tables.results.table import EMPTY, DocumentOutcome, Typed, letters, typed
+from tables.results.repeats import letters
+from tables.results.table import EMPTY, DocumentOutcome, Typed, typed
 
 
 class Hashes(BaseModel):
@@ -45,14 +46,15 @@ def _hash(value: Typed) -> str:
 
 
 def hashes_of(document: DocumentOutcome, columns: list[Column]) -> Hashes:
+    parts, values = [], {column.name: list[str]() for column in columns}
+    # In one pass, since a long document's records are not kept in memory.
+    for record in document.records:
+        parts.append(record.part)
+        for column in columns:
+            values[column.name].append(_hash(typed(record.cells.get(column.name, EMPTY), column)))
     return Hashes(
-        parts=[record.part for record in document.records],
-        columns={
-            column.name: [
-                _hash(typed(each.cells.get(column.name, EMPTY), column)) for each in document.records
-            ]
-            for column in columns
-        },
+        parts=parts,
+        columns=values,
         identities={
             part: (_hash(letters(identity.number)), _hash(identity.date))
             for part, identity in (document.parts or {0: document.identity}).items()

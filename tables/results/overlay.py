@@ -9,7 +9,7 @@ from extraction.records import Cell
 from parsing.values.text_search import fold
 from tables.results.formulas import changes_daily, compute
 from tables.results.models import Edit
-from tables.results.placement import Placement
+from tables.results.placement import KnownPlacement, Placement
 from tables.results.table import EMPTY, Assignee, Change, DocumentOutcome, ResultTable, Row, same_value
 
 Kind = Edit.Kind
@@ -39,9 +39,14 @@ def apply_edits(table: ResultTable, plan: Plan, edits: Iterable[Edit]) -> int:
         of_document[row.document].append(row)
     for document, rows in of_document.items():
         if document.status != "skipped" and document.content_id in of_content:
-            rows[:] = _Layer(document, rows, plan).apply(of_content[document.content_id])
+            rows[:] = _Layer(Placement(document, rows, plan)).apply(of_content[document.content_id])
     table.rows[:] = [row for rows in of_document.values() for row in rows]
     return len({pk for document in table.documents for pk in document.unplaced})
+
+
+def apply_to_row(document: DocumentOutcome, row: Row | None, plan: Plan, edits: list[Edit]) -> list[Row]:
+    """One row after all of its own edits, unless they remove it. Without `row`, the first edit adds it."""
+    return _Layer(KnownPlacement(document, [row] if row else [], plan)).apply(edits)
 
 
 def _change(edit: Edit) -> Change:
@@ -51,8 +56,9 @@ def _change(edit: Edit) -> Change:
 class _Layer:
     """The edits of one document."""
 
-    def __init__(self, document: DocumentOutcome, rows: list[Row], plan: Plan) -> None:
-        self.document, self.plan, self.place = document, plan, Placement(document, rows, plan)
+    def __init__(self, place: Placement) -> None:
+        self.document, self.plan, self.place = place.document, place.plan, place
+        plan = place.plan
         self.columns = {column.name: column for column in plan.columns}
         # A value that follows the calendar would reopen its row every day.
         self.compared = plan.columns_to_read if changes_daily(plan.columns) else plan.columns

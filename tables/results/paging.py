@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from extraction.pipeline.visible_rows import Findings
-from tables.results.labels import cell_state
-from tables.results.loader import table_of
+from tables.results.current_table import CurrentTable
 from tables.results.locales import Formats
-from tables.results.sort_filter import Arrangement, arranged
-from tables.results.sums import Sums, sums_of
+from tables.results.row_values import CELL_STATES, REJECTED, place_at
+from tables.results.selection import Selection
+from tables.results.sort_filter import KINDS, Arrangement, is_kind
+from tables.results.sums import Sums
 from tables.results.table import Row
 from tenants.models import Member
 
@@ -52,34 +53,47 @@ def page_of(
     findings: Findings, arrangement: Arrangement, formats: Formats, *, offset: int, limit: int
 ) -> RowPage:
     """Refuses a comparison that holds no number or date."""
-    table = table_of(findings, for_page=True)
-    rows = arranged(table, arrangement, formats)
+    found = Selection(CurrentTable(findings, live=True), arrangement, formats)
     return RowPage(
-        rows[offset : offset + limit],
-        len(rows),
-        sums_of(table, rows),
-        sum(bool(row.rejected) for row in rows),
-        progress_of(findings),
-        {cell_state(row, column) for row in table.rows for column in table.columns},
-        table.has_match,
-        table.several_collections,
-        table.rank_remarks,
+        found.table.rows(found.places(offset, limit)),
+        found.count(),
+        found.sums,
+        found.count(REJECTED),
+        _progress(found),
+        {state for state, flag in CELL_STATES.items() if found.flags & flag},
+        found.has_match,
+        found.several_collections,
+        found.remarks,
     )
 
 
 def keys_of(findings: Findings, arrangement: Arrangement, formats: Formats) -> list[str]:
-    return [row.key for row in arranged(table_of(findings), arrangement, formats)]
+    table = CurrentTable(findings)
+    return [
+        f"{table.by_stored[file].entry_id}-{place_at(position)}"
+        for places in Selection(table, arrangement, formats).batches()
+        for file, position in places
+    ]
 
 
 def progress_of(findings: Findings, member: Member | None = None) -> Progress:
-    table = table_of(findings)
-    rows, checked = table.kept_rows, sum(bool(row.confirmed) for row in table.rows)
-    uncertain = sum(not row.is_certain(table.columns) for row in rows)
-    doubtful = sum(any(cell_state(r, c) in ("unverified", "conflict") for c in table.columns) for r in rows)
-    counts = (len(table.rows), checked, len(table.rows) - len(rows), len(rows) - checked, uncertain, 0, 0)
-    return Progress(*counts, uncertain, doubtful, sum(row.changed for row in table.rows))
+    return _progress(Selection(CurrentTable(findings)))
 
 
-def iter_rows(findings: Findings) -> Iterator[Row]:
-    """In the table's order, rejected ones included."""
-    return iter(table_of(findings).rows)
+def _progress(found: Selection) -> Progress:
+    counts = {
+        kind: sum(
+            group.rows
+            for group in found.groups
+            if is_kind(kind, group.flags) and (group.mine or kind != "mine")
+        )
+        for kind in KINDS.keys() - {"certain"}
+    }
+    return Progress(rows=sum(group.rows for group in found.groups), **counts)
+
+
+def iter_rows(
+    findings: Findings, arrangement: Arrangement | None = None, formats: Formats | None = None
+) -> Iterator[Row]:
+    """In flat memory, rejected ones included."""
+    return Selection(CurrentTable(findings), arrangement, formats).rows()

@@ -147,15 +147,21 @@ class Placement:
             self._moves[edit.outline_id] = moves(old, self._hashes, self.plan)
         return self._moves[edit.outline_id]
 
-    @cached_property
-    def _first_of_part(self) -> dict[int, Record]:
-        return {record.part: record for record in reversed(self.document.records)}
-
     def _further_row(self, edit: Edit, part: int) -> Row:
         cells = {self.names.get(name.casefold(), name): cell for name, cell in edit.record.cells.items()}
-        if first := self._first_of_part.get(part):
+        if first := next((record for record in self.document.records if record.part == part), None):
             filled = {name: cell for name, cell in first.cells.items() if cell.value is not None}
             cells |= {name: cell for name, cell in filled.items() if name not in self.own}
         record = edit.record.model_copy(update={"cells": cells, "part": part})
         self.further[edit] = Row(self.document, f"e{edit.pk}", record, dict(cells))
         return self.further[edit]
+
+
+class KnownPlacement(Placement):
+    """For edits that are known to belong to one row. It loads none of the document's other records."""
+
+    def row_of(self, edit: Edit) -> Row | None:
+        return next(iter(self.read or self.further.values()), None)
+
+    def keep_row(self, edit: Edit) -> Row | None:
+        return None

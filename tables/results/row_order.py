@@ -1,54 +1,62 @@
-"""The default order of a table's rows: by rank, or by similarity to a topic."""
+"""The rows of a table in SQL, in its own order: by rank, by similarity to a topic, or as they were read."""
 
-from collections import Counter
-from decimal import Decimal
+from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from extraction.plan import Column, Plan, Rank
-from tables.results.sort_filter import sort_key
-from tables.results.sums import Sums, addends, counted_rows
-from tables.results.table import ResultTable, Row, Typed, typed
+from tables.results.current_table import LAST, CurrentTable, Span, array, fetch
+from tables.results.row_values import REJECTED, UNCERTAIN, number_columns, rank_column
+from tables.results.sort_filter import part_sql
+
+# Each file's rows come through the index, whatever the planner believes about a new table.
+ROWS = """
+unnest(%(files)s::bigint[], %(firsts)s::bigint[], %(lasts)s::bigint[])
+    WITH ORDINALITY span(file, low, high, turn)
+CROSS JOIN LATERAL (
+    SELECT * FROM results_currentrow
+    WHERE document_id = file AND position BETWEEN coalesce(low, 0) AND coalesce(high, 9e18::bigint)
+    ORDER BY position OFFSET 0
+) stored
+"""
 
 
-def put_in_order(table: ResultTable, plan: Plan) -> None:
-    """A rank also cuts the table to its length."""
-    column = next((each for each in table.columns if plan.rank and each.name == plan.rank.column), None)
-    if plan.rank and column:
-        _rank(table, plan.rank, column)
-    elif any(row.record.likeness is not None for row in table.rows):
-        # A confirmed row keeps its place, so that nothing jumps while a person works down the list.
-        table.rows.sort(key=lambda row: (row.record.match == "uncertain", -(row.record.likeness or 0)))
+def span_params(spans: Sequence[Span]) -> dict[str, str]:
+    partial = spans if any(span.first or span.last < LAST for span in spans) else []
+    return {
+        "files": array(span.file.stored for span in spans),
+        "firsts": array(span.first for span in partial),
+        "lasts": array(span.last for span in partial),
+    }
 
 
-def _rank(table: ResultTable, rank: Rank, column: Column) -> None:
-    values: dict[Row, Typed] = {row: typed(row.cell(column), column) for row in table.rows}
-    if any(row.original(column).additive for row in table.rows):
-        # A credit note is not the largest invoice.
-        values |= dict(addends(Sums(), column, table.rows))
-    filled = [row for row, value in values.items() if _is_comparable(value, column)]
-    filled.sort(key=lambda row: sort_key(values[row]), reverse=rank.descending)
-    empty = [row for row, value in values.items() if not _is_comparable(value, column)]
-    if not rank.count:
-        table.rows[:] = filled + empty
-        return
-    counted, taken, shown = set(counted_rows(Sums(), filled)), Counter[str | None](), []
-    for row in filled:
-        currency = row.cell(column).currency
-        # Uncertain and rejected rows are shown, but do not count towards the top N.
-        if taken[currency] < rank.count and (row in counted or row.rejected):
-            shown.append(row)
-            taken[currency] += not (row.uncertain or row.rejected)
-    table.rows[:] = shown
-    if empty:
+def own_order(table: CurrentTable, *, by_likeness: bool) -> list[str]:
+    if rank_column(table.plan) and table.plan.rank:
+        return [f"rank {'DESC' if table.plan.rank.descending else 'ASC'} NULLS LAST"]
+    return ["rank NULLS FIRST"] * by_likeness
+
+
+def top_rows(table: CurrentTable) -> tuple[list[Span], list[str]]:
+    """A ranking's rows, with remarks on what it leaves out. Any other table keeps all its rows."""
+    column, rank, numbers = rank_column(table.plan), table.plan.rank, number_columns(table.plan)
+    if not (column and rank and rank.count):
+        return table.spans, []
+    params = span_params([span for span in table.spans if span.file not in table.originals])
+    currency = f"substr({part_sql('units', numbers.index(column))}, 2)" if column in numbers else "''::text"
+    order = ", ".join([*own_order(table, by_likeness=False), "turn", "position"])
+    # Uncertain and rejected rows are shown, but do not count towards the top N.
+    counts = f"(flags & {UNCERTAIN | REJECTED} = 0)::int"
+    sql = f"""
+    SELECT document_id, position, currency FROM (
+        SELECT document_id, turn, position, rank, {currency} AS currency,
+            sum({counts}) OVER (PARTITION BY {currency} ORDER BY {order} ROWS UNBOUNDED PRECEDING)
+                - {counts} AS ahead
+        FROM {ROWS} WHERE rank IS NOT NULL
+    ) ranked WHERE ahead < {rank.count} ORDER BY {order}
+    """
+    found, remarks = fetch(sql, params), []
+    if empty := fetch(f"SELECT count(*) FROM {ROWS} WHERE rank IS NULL", params)[0][0]:
         note = _("Rows without a value in “%(column)s”, which could not be ranked: %(count)s.")
-        table.rank_remarks.append(note % {"column": column.name, "count": len(empty)})
-    if len(taken) > 1:
-        table.rank_remarks.append(_("Each currency is ranked on its own."))
-    table.remarks += table.rank_remarks
-
-
-def _is_comparable(value: Typed, column: Column) -> bool:
-    if column.type == "number":
-        return isinstance(value, Decimal)
-    return value is not None and (column.type == "text" or not isinstance(value, str))
+        remarks.append(note % {"column": column.name, "count": empty})
+    if len({currency for _file, _position, currency in found}) > 1:
+        remarks.append(_("Each currency is ranked on its own."))
+    return [Span(table.by_stored[file], position, position) for file, position, _currency in found], remarks

@@ -1,35 +1,46 @@
-"""Sorts and filters a table's rows as the page asks."""
+"""Turns the order and the filters that a page asks for into SQL over the stored rows."""
 
-import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from extraction.plan import Column
-from parsing.values.text_search import fold
-from tables.results.labels import cell_state, file_text, match_text, value_text
+from tables.results import row_values as stored
+from tables.results.current_table import CurrentTable, File, array
 from tables.results.locales import Formats
-from tables.results.table import ResultTable, Row, typed
+from tables.results.row_values import searchable, sort_key
 from tables.results.typed_input import entered_date, entered_number
 
-Test = Callable[[Row], bool]
 LONGEST_FILTER = 200
-_OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
-# The columns that every table has, beside the user's, which are named by their index.
-ADDED: dict[str, Callable[[Row], str]] = {
-    "match": match_text,
-    "file": lambda row: f"{row.document.folder}/{file_text(row.document)}",
+_DECIDED = stored.CHECKED | stored.REJECTED
+# For `only`: one of the first flags must be set, if there are any, and none of the second.
+KINDS = {
+    "certain": (0, stored.UNSURE | stored.REJECTED),
+    "uncertain": (stored.UNSURE, stored.REJECTED),
+    "doubtful": (stored.DOUBTFUL, 0),
+    "changed": (stored.CHANGED, 0),
+    "open": (0, _DECIDED),
+    "checked": (stored.CHECKED, 0),
+    "rejected": (stored.REJECTED, 0),
+    "new": (stored.NEW, 0),
+    "look": (stored.LOOK, 0),
+    # Together with the assignee.
+    "mine": (0, _DECIDED),
 }
 
 
 @dataclass(frozen=True)
 class Arrangement:
+    # A column's index, or "file", "match", "review" or "look".
     sort: str = ""
     descending: bool = False
     words: str = ""
-    # "certain", "uncertain", "doubtful" or "changed".
+    # A key of `KINDS`.
     only: str = ""
+    # By a column's index, or "file" or "match".
     filters: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -40,89 +51,112 @@ class Arrangement:
         return cls(sort.lstrip("-"), sort.startswith("-"), texts.get("q", ""), texts.get("only", ""), filters)
 
 
-def arranged(table: ResultTable, arrangement: Arrangement, formats: Formats) -> list[Row]:
-    """Refuses a comparison that holds no number or date."""
-    columns = {str(index): column for index, column in enumerate(table.columns)}
-    rows = table.rows
-    for test in _tests(columns, arrangement, formats):
-        rows = list(filter(test, rows))
-    if column := columns.get(arrangement.sort):
-        keyed = [(row, typed(row.cell(column), column)) for row in rows]
-        filled = sorted(
-            ((row, sort_key(value)) for row, value in keyed if value is not None),
-            key=operator.itemgetter(1),
-            reverse=arrangement.descending,
-        )
-        return [row for row, _ in filled] + [row for row, value in keyed if value is None]
-    if text_of := ADDED.get(arrangement.sort):
-        return sorted(rows, key=lambda row: sort_key(text_of(row)), reverse=arrangement.descending)
-    return rows
+def is_kind(kind: str, flags: int) -> bool:
+    some, none = KINDS[kind]
+    return not flags & none and bool(flags & some or not some)
 
 
-def sort_key(value: object) -> tuple[bool, Any]:
-    """Texts come after numbers and dates, and among themselves "r-9" before "r-10"."""
-    if not isinstance(value, str):
-        return False, value
-    return True, re.sub(r"[0-9]+", lambda digits: digits[0].rjust(24, "0"), fold(value[:200]))
+def viewer_id(table: CurrentTable) -> int:
+    member = table.findings.scope.member
+    return member.pk if member else 0
 
 
-def _tests(columns: dict[str, Column], arrangement: Arrangement, formats: Formats) -> list[Test]:
-    kinds: dict[str, Test] = {
-        "certain": lambda row: row.is_certain(columns.values()) and not row.rejected,
-        "uncertain": lambda row: not (row.is_certain(columns.values()) or row.rejected),
-        "doubtful": lambda row: any(
-            cell_state(row, c) in ("unverified", "conflict") for c in columns.values()
-        ),
-        "changed": lambda row: row.changed,
+def part_sql(name: str, index: int) -> str:
+    return f"split_part({name}, chr({ord(stored.SEPARATOR)}), {index + 1})"
+
+
+def _match_texts() -> dict[int, str]:
+    """By the first of these flags that a row has."""
+    names = (_("rejected"), _("confirmed"), _("uncertain"), _("yes"))
+    return dict(zip((stored.REJECTED, stored.CONFIRMED, stored.UNCERTAIN, -1), names, strict=True))
+
+
+def _by_flag(values: Mapping[int, object]) -> str:
+    return f"CASE {' '.join(f'WHEN flags & {flag} <> 0 THEN {value}' for flag, value in values.items())} END"
+
+
+def file_order(file: File) -> str:
+    return sort_key(file.path if "/" in file.path else f"/{file.path}")
+
+
+def order_sql(table: CurrentTable, arrangement: Arrangement) -> list[str]:
+    """What comes before the table's own order. That of the files is left to the caller."""
+    name, direction = arrangement.sort, "DESC" if arrangement.descending else "ASC"
+    if name in map(str, range(len(table.plan.columns))):
+        return [f"nullif({part_sql('sorts', int(name))}, '') {direction} NULLS LAST"]
+    texts = _match_texts()
+    turns = {
+        "match": {flag: sorted(texts.values()).index(text) for flag, text in texts.items()},
+        "review": {stored.REJECTED: 2, stored.CHECKED: 1, -1: 0},
+        "look": {stored.LOOK: 0, _DECIDED: 2, -1: 1},
     }
-    tests = [kinds[arrangement.only]] if arrangement.only in kinds else []
-    for name, text in arrangement.filters.items():
-        if name in columns:
-            tests.append(_column_test(columns[name], text, formats))
-        elif name in ADDED:
-            tests.append(_holding(text, ADDED[name]))
+    return [f"{_by_flag(turns[name])} {direction}"] if name in turns else []
 
-    def whole_row(row: Row) -> str:
-        return " ".join(
-            [*(_searched(row, column, formats) for column in columns.values()), row.document.path]
+
+class Filter:
+    """A condition with named parameters. Refuses a comparison that holds no number or date."""
+
+    def __init__(self, table: CurrentTable, arrangement: Arrangement, formats: Formats) -> None:
+        self._table, self._formats = table, formats
+        self.params: dict[str, str] = {}
+        tests = self._kind(arrangement.only) if arrangement.only in KINDS else []
+        columns = {str(index): column for index, column in enumerate(table.plan.columns)}
+        for name, text in arrangement.filters.items():
+            words = searchable(text).split()
+            if name in columns:
+                tests += self._column(int(name), columns[name], text)
+            elif name == "file":
+                tests += map(self._in_path, words)
+            elif name == "match":
+                held = {
+                    flag: all(w in searchable(each) for w in words) for flag, each in _match_texts().items()
+                }
+                tests.append(_by_flag(held))
+        for word in searchable(arrangement.words).split():
+            tests.append(f"({self._holding('words', word)} OR {self._in_path(word)})")
+        self.sql = " AND ".join(tests) or "true"
+
+    def _param(self, value: str) -> str:
+        name = f"filter_{len(self.params)}"
+        self.params[name] = value
+        return f"%({name})s"
+
+    def _kind(self, kind: str) -> list[str]:
+        some, none = KINDS[kind]
+        mine = [f"assignee IS NOT DISTINCT FROM {viewer_id(self._table)}"] * (kind == "mine")
+        return [f"flags & {none} = 0", *[f"flags & {some} <> 0"] * bool(some), *mine]
+
+    def _in_path(self, word: str) -> str:
+        found = [file.stored for file in self._table.files if word in searchable(file.path)]
+        return f"document_id = ANY({self._param(array(found))}::bigint[])" if found else "false"
+
+    def _holding(self, text: str, word: str) -> str:
+        """The word as it is, and as it is stored if the viewer sees it in a number, a date or a truth."""
+        formats = self._formats
+        order = "".join(re.findall(r"\{(\w)", formats.date_pattern))
+        mark = formats.date_pattern.split("}")[1][0]
+        number = word.replace(formats.decimal, stored.DECIMAL).replace(
+            searchable(formats.group) or " ", stored.GROUP
         )
+        forms = {word, number, word.replace(mark, stored.DATE_MARKS.get(order, mark))}
+        named = {stored.YES: _("yes"), stored.NO: _("no"), stored.REDACTED: _("redacted")}
+        forms |= {form for form, name in named.items() if word in searchable(name)}
+        return f"({' OR '.join(f'strpos({text}, {self._param(form)}) > 0' for form in sorted(forms))})"
 
-    return [*tests, _holding(arrangement.words, whole_row)] if arrangement.words else tests
-
-
-def _searched(row: Row, column: Column, formats: Formats) -> str:
-    cell = row.cell(column)
-    texts = [value_text(each, column, formats) for each in (cell, *cell.conflicts)]
-    if column.type == "number":
-        texts += [texts[0].replace(formats.group, ""), cell.currency or ""]
-    return " ".join(texts)
-
-
-def _holding(words: str, text_of: Callable[[Row], str]) -> Test:
-    wanted = fold(words).split()
-
-    def test(row: Row) -> bool:
-        text = fold(text_of(row))
-        return all(word in text for word in wanted)
-
-    return test
-
-
-def _column_test(column: Column, text: str, formats: Formats) -> Test:
-    """Words, or for numbers and dates "> 500" and "100..200"."""
-    bounds = []
-    if column.type in ("number", "date"):
-        if match := re.fullmatch(r"(>=|<=|>|<|=)(.*)", text):
-            bounds = [(match[1], match[2])]
-        elif match := re.fullmatch(r"(.*?)\.\.(.*)", text):
-            bounds = [(">=", match[1]), ("<=", match[2])]
-    if not bounds:
-        return _holding(text, lambda row: _searched(row, column, formats))
-    read = entered_number if column.type == "number" else entered_date
-    limits = [(_OPERATORS[sign], read(limit.strip(), formats)) for sign, limit in bounds if limit.strip()]
-
-    def test(row: Row) -> bool:
-        value = typed(row.cell(column), column)
-        return all(type(value) is type(limit) and holds(value, limit) for holds, limit in limits)
-
-    return test
+    def _column(self, index: int, column: Column, text: str) -> list[str]:
+        """Words, or for numbers and dates "> 500" and "100..200"."""
+        bounds = []
+        if column.type in ("number", "date"):
+            if match := re.fullmatch(r"(>=|<=|>|<|=)(.*)", text):
+                bounds = [(match[1], match[2])]
+            elif match := re.fullmatch(r"(.*?)\.\.(.*)", text):
+                bounds = [(">=", match[1]), ("<=", match[2])]
+        if not bounds:
+            return [self._holding(part_sql("words", index), word) for word in searchable(text).split()]
+        read, key = entered_number if column.type == "number" else entered_date, part_sql("sorts", index)
+        tests = [
+            f"{key} {sign} {self._param(sort_key(read(limit.strip(), self._formats)))}"
+            for sign, limit in bounds
+            if limit.strip()
+        ]
+        return [*tests, f"{key} <> ''", f"{key} < '{stored.TEXT_KEY}'"] if tests else []

@@ -1,7 +1,6 @@
 """A result table as plain data: documents, their rows, and what people changed in them."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
@@ -11,10 +10,9 @@ from typing import Literal
 from zlib import crc32
 
 from extraction.checks.verdict import Check
-from extraction.kinds import NAMED_BY_TITLE
 from extraction.plan import Column
 from extraction.records import Cell, Identity, LayoutReading, Record, unverified
-from parsing.values.text_search import fold
+from tables.results.repeats import mark_repeats
 
 Status = Literal["rows", "no_rows", "skipped", "failed"]
 State = Literal["open", "checked", "rejected"]
@@ -28,7 +26,7 @@ class DocumentOutcome:
 
     path: str
     status: Status
-    records: list[Record] = field(default_factory=list)
+    records: Sequence[Record] = field(default_factory=list)
     partial: bool = False
     reason: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -173,7 +171,7 @@ class Row:
             return None
         # An added row takes the document's own values from the rows that were read.
         of_part = (record for record in self.document.records if record.part == self.part)
-        taken = any(self.cell(column) is record.cells.get(column.name) for record in islice(of_part, 1))
+        taken = any(self.cell(column) == record.cells.get(column.name) for record in islice(of_part, 1))
         return None if taken or self.cell(column).value is None else self.added
 
 
@@ -187,11 +185,9 @@ class ResultTable:
     remarks: list[str] = field(default_factory=list)
     # Remarks on what a ranking left out; also included in `remarks`.
     rank_remarks: list[str] = field(default_factory=list)
-    # The documents of the extraction's other answers, which these may repeat.
-    elsewhere: list[DocumentOutcome] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        _mark_repeats([each for each in self.documents + self.elsewhere if each.status != "skipped"])
+        mark_repeats(self.documents)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -215,35 +211,8 @@ class ResultTable:
         return len({document.collection for document in self.documents}) > 1
 
 
-def _mark_repeats(documents: list[DocumentOutcome]) -> None:
-    first_of: dict[int, DocumentOutcome] = {}
-    by_number: dict[tuple[str, str, str | None], list[tuple[DocumentOutcome, int]]] = defaultdict(list)
-    # A copy that was read comes before one that failed, so that its rows are the ones that count.
-    for document in sorted(documents, key=lambda each: (each.status != "rows", each.path, each.document_id)):
-        document.copy_of, document.same_number = None, {}
-        if document.content_id in first_of:
-            document.copy_of = first_of[document.content_id]
-            continue
-        if document.content_id:
-            first_of[document.content_id] = document
-        for part, identity in (document.parts or {0: document.identity}).items():
-            seller, number = letters(identity.seller), letters(identity.number)
-            # A reminder prints the number of its invoice, and does not repeat it.
-            kind = identity.kind if identity.kind in NAMED_BY_TITLE else None
-            if seller and number:
-                by_number[seller, number, kind].append((document, part))
-    for group in by_number.values():
-        for document, part in group if len(group) > 1 else []:
-            # A few are enough to flag it, and listing a thousand would take quadratic time.
-            document.same_number[part] = [other[0] for other in group[:4] if other != (document, part)][:3]
-
-
 def microseconds(moment: datetime | None) -> int:
     return round(moment.timestamp() * 1_000_000) if moment else 0
-
-
-def letters(text: str | None) -> str:
-    return "".join(filter(str.isalnum, fold(text or "")))
 
 
 def typed(cell: Cell, column: Column) -> Typed:

@@ -20,9 +20,10 @@ from tables.results.delimited import as_clipboard_text
 from tables.results.exports import MEDIA_TYPES, export
 from tables.results.loader import load_table, table_of
 from tables.results.models import Role
+from tables.results.paging import iter_rows
 from tables.results.render_queue import unasked_refreshes
 from tables.results.sheets import Sheet, formats_for, sheet_view
-from tables.results.sort_filter import Arrangement, arranged
+from tables.results.sort_filter import Arrangement
 from tenants.audit import audit
 from tenants.middleware import MemberRequest, member_view
 
@@ -69,7 +70,11 @@ def download(request: MemberRequest, run_id: UUID, form: str) -> HttpResponse:
 def copy(request: MemberRequest, sheet: Sheet) -> HttpResponse:
     """The rows as they are sorted and filtered, for the clipboard."""
     loaded, formats = table_of(sheet.findings), sheet.formats
-    rows = [row for row in arranged(loaded, Arrangement.from_query(request.GET), formats) if not row.rejected]
+    rows = [
+        row
+        for row in iter_rows(sheet.findings, Arrangement.from_query(request.GET), formats)
+        if not row.rejected
+    ]
     audit(
         request.member, "table.exported", **audit_details(sheet.findings), format="clipboard", rows=len(rows)
     )

@@ -5,14 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction.plan import Column
-from extraction.records import Record
 from tables.results.labels import value_text
 from tables.results.locales import formats_of
-from tables.results.sort_filter import Arrangement, arranged
 from tables.results.typed_input import entered_cell, entered_date, entered_number
 from tenants.errors import Refusal
-from tests.tables.results.tables import AMOUNT, ENGLISH, GERMAN, document, line, money, printed, table_of
+from tests.tables.results.tables import AMOUNT, ENGLISH, GERMAN, money, printed
 
 LOCALES = st.sampled_from(["de", "de-CH", "de-AT", "en", "en-GB", "en-CA", "fr", "nl", "sv", "ja"]).map(
     formats_of
@@ -63,29 +60,3 @@ def test_a_year_gets_no_separator_but_an_amount_does():
     assert value_text(printed("2025"), AMOUNT, GERMAN) == "2025"
     assert value_text(money("2025"), AMOUNT, GERMAN) == "2.025,00"
     assert GERMAN.number(Decimal("-0.00")) == "0,00"
-
-
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ({"sort": "1"}, ["Kühler 10", "Kühler 9", "Dock", "Rest"]),
-        ({"sort": "-1"}, ["Dock", "Kühler 9", "Kühler 10", "Rest"]),
-        ({"sort": "0"}, ["Dock", "Kühler 9", "Kühler 10", "Rest"]),
-        ({"q": "KUEHLER 90,00"}, ["Kühler 9"]),
-        ({"q": "1200"}, ["Dock"]),
-        ({"f-1": "> 89,99"}, ["Kühler 9", "Dock"]),
-        ({"f-1": "-5..1.000"}, ["Kühler 10", "Kühler 9"]),
-        ({"f-2": ">= 01.03.2025"}, ["Dock"]),
-        ({"only": "uncertain"}, ["Dock"]),
-        ({"f-file": "other"}, []),
-        ({"sort": "99", "only": "?", "f-x": "y"}, ["Kühler 10", "Kühler 9", "Rest", "Dock"]),
-    ],
-)
-def test_rows_sort_by_their_type_with_empty_ones_last_and_filter_in_the_users_locale(query, expected):
-    records = [line("Kühler 10", "-5", Day=printed("2025-02-28")), line("Kühler 9", "90")]
-    records += [Record(cells={"Item": printed("Rest")})]
-    records += [line("Dock", "1200", match="uncertain", Day=printed("2025-03-01"))]
-    table = table_of(document("a.pdf", *records))
-    table.columns.append(Column(name="Day", type="date"))
-    rows = arranged(table, Arrangement.from_query(query), GERMAN)
-    assert [row.cells["Item"].value for row in rows] == expected

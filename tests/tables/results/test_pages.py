@@ -12,12 +12,10 @@ from django.urls import reverse
 from agents.blueprints import enable_blueprint
 from agents.profiles import add_profile
 from agents.threads import ask, start_thread
-from extraction.pipeline.visible_rows import findings_of
 from knowledge.documents import delete_document
 from knowledge.scope import Scope
 from knowledge.sharing import restrict
 from tables.results.as_html import render_result
-from tables.results.loader import table_of
 from tables.results.models import Edit
 from tenants.models import AuditEntry
 from tests.support.factories import document_at, drain, make_collection, make_member, step
@@ -157,16 +155,8 @@ def test_downloads_hold_the_rows_beyond_the_limit_and_are_audited(member, client
     ]
 
 
-def test_a_page_loads_only_the_documents_of_its_rows_and_those_that_they_repeat(member, client):
-    twin = invoice("A-1", ("Cable", "9.00 EUR"))
-    chat = Chat(member, client, FILES | {"c.md": FILES["a.md"], "d.md": twin}, rows_per_answer=2).ask()
-    table = table_of(findings_of(chat.message.run_id, Scope.for_member(member)), for_page=True)
-    assert [each.path for each in table.documents] == ["a.md"]
-    assert [each.path for each in table.elsewhere] == ["c.md", "d.md"]
-
-
 def test_a_table_without_a_limit_shows_its_first_rows_until_it_has_ended(member, client, monkeypatch):
-    monkeypatch.setattr("tables.results.loader.MOST_LIVE_ROWS", 2)
+    monkeypatch.setattr("tables.results.current_table.MOST_LIVE_ROWS", 2)
     chat = Chat(member, client, rows_per_answer=0)
     url = reverse("results:table", args=[ask(thread=chat.thread, text=REQUEST).run_id])
     shown = [client.get(url).text.count("data-row=") for _ in iter(step, False)]

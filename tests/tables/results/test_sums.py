@@ -101,3 +101,11 @@ def test_a_parent_and_its_parts_count_once_and_parts_count_without_their_parent(
     assert totals(table) == totals(table, table.rows[1:]) == [("Amount", "EUR", "905.00", None)]
     assert totals(table, table.rows[1:2]) == [("Amount", "EUR", "600.00", None)]
     assert "2 rows are part of a row above them" in sum_remarks(sums_of(table, table.rows))[0]
+
+
+def test_a_sum_of_whole_quantities_has_no_decimal_place():
+    def total(*values):
+        records = (Record(cells={"Amount": printed(value, additive=True)}) for value in values)
+        return totals(table_of(document("a.pdf", *records)))[0][2]
+
+    assert (total("900", "1.0"), total("900", "1.50")) == ("901", "901.50")

@@ -1,0 +1,343 @@
+"""Works out a table's current values from readings, edits and formulas, and stores them."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from extraction import models
+from extraction.checks.verdict import is_problem, verdict_of
+from extraction.models import Entry, Extraction
+from extraction.plan import Plan
+from extraction.records import Reading, Record, unverified
+from knowledge.models import Document
+from tables.results.current_models import CurrentDocument, CurrentRow, Loan
+from tables.results.formulas import changes_daily, compute_table
+from tables.results.models import Edit, EditQuerySet, Table
+from tables.results.outlines import own_columns
+from tables.results.overlay import apply_edits, apply_to_row
+from tables.results.readings import BATCH, entries_with_readings, outcome_of, records_in
+from tables.results.repeats import marks_of
+from tables.results.row_values import FURTHER, RowValues, changes_of, place_at, positions_by_entry
+from tables.results.table import DocumentOutcome, ResultTable, Row
+from tenants.isolation import current_tenant_id
+
+# Up to this many rows, a change stores its whole document again.
+SHORT_DOCUMENT = 50
+DOCUMENTS_AT_ONCE = 500
+MOST_UNVERIFIED = 1000
+# The code that the stored values depend on.
+_SOURCES = "alignment anchors current_values formulas labels outlines overlay placement repeats"
+_SOURCES += " row_values sums table"
+# PostgreSQL refuses COPY under row-level security.
+_INSERT = """
+INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, assignee, units, amounts, rank,
+    sorts, words, starts, part_of, changes)
+SELECT %s, * FROM json_to_recordset(%s) AS given(document bigint, position bigint, flags int, part int,
+    assignee bigint, units text, amounts numeric[], rank text, sorts text, words text, starts int[],
+    part_of jsonb, changes jsonb)
+"""
+
+
+@cache
+def _code_version() -> bytes:
+    here = Path(__file__).parent
+    files = [*(here / f"{name}.py" for name in _SOURCES.split()), *sorted(here.glob("../formulas/*.py"))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
+def version_of(plan: Plan) -> str:
+    day = timezone.localdate() if changes_daily(plan.columns) else ""
+    return hashlib.sha256(_code_version() + f"{plan.model_dump_json()}{day}".encode()).hexdigest()[:16]
+
+
+def lenders_key(editors: Collection[int], document_id: int) -> str:
+    return ",".join(map(str, sorted(each for each in editors if each != document_id)))
+
+
+def editors_of(
+    edits: EditQuerySet, documents: QuerySet[Document], known: Mapping[int, int]
+) -> dict[int, set[int]]:
+    """By content, those of the `documents` whose edits apply. `known` has the contents of some."""
+    pairs = list(edits.order_by().values_list("document_id", "content_id").distinct())
+    present = dict(known)
+    if others := {document_id for document_id, _content in pairs} - present.keys():
+        present |= dict(documents.filter(pk__in=others).values_list("pk", "content_id"))
+    editors = defaultdict(set)
+    for document_id, content_id in pairs:
+        if document_id in present:
+            editors[content_id].add(document_id)
+            editors[present[document_id]].add(document_id)
+    return editors
+
+
+def store_entries(table: Table, extraction: Extraction, lenders: Mapping[int, str]) -> None:
+    """Stores those of the entries that are missing or out of date, each with the edits of its `lenders`."""
+    finished = Entry.objects.filter(pk__in=lenders).exclude(state=Entry.State.WAITING).order_by("pk")
+    batch, rows = {}, 0
+    for entry_id, count in finished.values_list("pk", "row_count"):
+        batch[entry_id], rows = lenders[entry_id], rows + count
+        if rows >= 2 * BATCH or len(batch) >= DOCUMENTS_AT_ONCE:
+            _store_batch(table, extraction, batch)
+            batch, rows = {}, 0
+    if batch:
+        _store_batch(table, extraction, batch)
+
+
+def _ids_in(lenders: str) -> set[int]:
+    return {int(each) for each in lenders.split(",") if each}
+
+
+@transaction.atomic
+def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) -> None:
+    own = Entry.objects.filter(pk__in=lenders).values_list("document_id", flat=True)
+    involved = set(own).union(*map(_ids_in, lenders.values()))
+    with connection.cursor() as cursor:
+        # A deletion then either waits and removes what is stored here, or has ended.
+        sql = "SELECT id FROM knowledge_document WHERE id = ANY(%s) ORDER BY id FOR KEY SHARE"
+        cursor.execute(sql, [list(involved)])
+        present = {pk for (pk,) in cursor.fetchall()}
+    # Changes hold this lock too, so none can slip between reading the edits and storing their result.
+    if not Table.objects.filter(pk=table.pk).select_for_update(no_key=True).exists():
+        return
+    version = version_of(extraction.plan)
+    found = CurrentDocument.objects.filter(entry__in=lenders)
+    stored = {each.entry_id: each for each in found if each.lenders == lenders[each.entry_id]}
+    wanted = [pk for pk in lenders if pk not in stored or stored[pk].version != version]
+    entries = list(entries_with_readings(wanted))
+    outdated = [stored[pk] for pk in wanted if pk in stored]
+    CurrentRow.objects.filter(document__in=outdated).delete()
+    new = CurrentDocument.objects.bulk_create(
+        CurrentDocument(extraction=extraction, entry_id=entry["pk"], lenders=lenders[entry["pk"]])
+        for entry, _reading in entries
+        if entry["pk"] not in stored
+    )
+    Loan.objects.bulk_create(
+        Loan(borrower=each, lender_id=lender) for each in new for lender in _ids_in(each.lenders) & present
+    )
+    stored |= {each.entry_id: each for each in new}
+    edits: dict[int | None, list[Edit]] = defaultdict(list)
+    of_table = Edit.objects.filter(table=table, document__in=involved).order_by("pk")
+    for edit in of_table.for_contents({entry["content_id"] for entry, _reading in entries}):
+        for content_id in {edit.content_id, edit.present_content_id}:
+            edits[content_id].append(edit)
+    records = defaultdict(list)
+    short = [entry["pk"] for entry, _reading in entries if entry["row_count"] <= BATCH]
+    for entry_id, _number, record in records_in(models.Row.objects.filter(entry__in=short)):
+        records[entry_id].append(record)
+    writer = _Writer(extraction.plan)
+    for entry, reading in entries:
+        current, document = stored[entry["pk"]], outcome_of(entry, reading)
+        editors = _ids_in(current.lenders) | {document.document_id}
+        held = [edit for edit in edits[document.content_id] if edit.document_id in editors]
+        if entry["row_count"] <= BATCH:
+            document.records = records[entry["pk"]]
+        elif held or _has_credit_note(document):
+            document.records = list(document.records)
+        writer.add_document(current, document, reading, held)
+        current.version = version
+    writer.flush()
+    CurrentDocument.objects.bulk_create(
+        [stored[entry["pk"]] for entry, _reading in entries],
+        update_conflicts=True,
+        unique_fields=["pk"],
+        update_fields=["version", "last_edit", "unplaced", "outcome", "notes", "marks", "nested"],
+    )
+
+
+def _has_credit_note(document: DocumentOutcome) -> bool:
+    """Its sign can depend on all its rows."""
+    return any(identity.credit_note for identity in (document.identity, *document.parts.values()))
+
+
+def _has_problem(reading: Reading | None) -> bool:
+    """One that concerns all its rows. An unverified value concerns only its own."""
+    notes = reading.notes if reading else []
+    return (
+        not reading
+        or reading.partial
+        or any(is_problem(each) and each.code != "unverified" for each in notes)
+    )
+
+
+def rows_table(plan: Plan, rows: list[Row], documents: Iterable[DocumentOutcome] = ()) -> ResultTable:
+    table = ResultTable(plan.columns, list(documents))
+    table.rows = rows
+    return table
+
+
+class _Writer:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.values = plan, RowValues(plan)
+        self.waiting: list[dict[str, Any]] = []
+
+    def add_document(
+        self, current: CurrentDocument, document: DocumentOutcome, reading: Reading | None, edits: list[Edit]
+    ) -> None:
+        doubtful: list[Record] = []
+        current.nested = False
+        for rows in self._rows(document):
+            for row in rows:
+                current.nested |= bool(row.record.part_of)
+                if len(doubtful) < MOST_UNVERIFIED and any(map(unverified, row.record.cells.values())):
+                    doubtful.append(row.record.model_copy())
+            table = rows_table(self.plan, rows, [document])
+            apply_edits(table, self.plan, edits)
+            self.add_rows(current, table, reading)
+        verdict = verdict_of(reading, doubtful)
+        current.outcome, current.marks = verdict.check, list(marks_of(document).values())
+        current.notes = [note.model_dump(exclude_defaults=True) for note in verdict.notes] or None
+        current.last_edit, current.unplaced = edits[-1].pk if edits else 0, document.unplaced or None
+
+    def _rows(self, document: DocumentOutcome) -> Iterator[list[Row]]:
+        """All at once if they are in memory."""
+        count = len(document.records)
+        size = count + 1 if isinstance(document.records, list) else BATCH
+        for first in range(0, count + 1, size):
+            records = enumerate(document.records[first : first + size], first)
+            yield [Row(document, str(number), record, dict(record.cells)) for number, record in records]
+
+    def add_rows(self, current: CurrentDocument, table: ResultTable, reading: Reading | None) -> None:
+        to_review = _has_problem(reading)
+        compute_table(table)
+        for row in table.rows:
+            values = self.values.of(row, to_review=to_review)
+            self.waiting.append(values | {"document": current.pk, "changes": changes_of(row)})
+            if len(self.waiting) >= BATCH:
+                self.flush()
+
+    def flush(self) -> None:
+        if self.waiting:
+            with connection.cursor() as cursor:
+                cursor.execute(_INSERT, [current_tenant_id(), json.dumps(self.waiting, default=str)])
+            self.waiting = []
+
+
+def _of_table(table: Table) -> list[int]:
+    """The ids of the extractions that show its edits."""
+    chain = Q(pk=table.chain_id) | Q(origin=table.chain_id) if table.chain_id else Q(pk__in=[])
+    extractions = Extraction.objects.filter(chain | Q(pk=table.extraction_id or 0)).values_list(
+        "pk", flat=True
+    )
+    return list(extractions)
+
+
+def update_all(table: Table) -> None:
+    """The chat's answers catch up when they are next shown."""
+    CurrentDocument.objects.filter(extraction__in=_of_table(table)).update(version="")
+    if table.extraction_id:
+        _update(table, Entry.objects.filter(extraction=table.extraction_id, superseded=False))
+
+
+def update_entries(table: Table, entry_ids: Collection[int], keys: Collection[str]) -> None:
+    """Whole entries, and single rows of others. Identical files catch up when they are next shown."""
+    whole, places = set(entry_ids), positions_by_entry(keys)
+    if not (whole or places):
+        return
+    entries = Entry.objects.filter(pk__in=whole | places.keys())
+    found = list(entries.values_list("pk", "content_id", "document_id", "row_count"))
+    done = [
+        pk
+        for entry_id, _content, _document, count in found
+        if count > SHORT_DOCUMENT and entry_id not in whole
+        for pk in _update_rows(table, entry_id, places[entry_id])
+    ]
+    alike = Entry.objects.filter(content__in={each[1] for each in found}).values_list("pk", "extraction_id")
+    extractions = _of_table(table)
+    touched = [pk for pk, extraction_id in alike if extraction_id in extractions]
+    loans = Loan.objects.filter(lender__in={each[2] for each in found}, borrower__extraction__in=extractions)
+    CurrentDocument.objects.filter(entry__in=touched).exclude(pk__in=done).update(version="")
+    if borrowers := set(loans.values_list("borrower_id", flat=True)) - set(done):
+        CurrentDocument.objects.filter(pk__in=borrowers).update(version="")
+    _update(table, entries)
+
+
+def _update(table: Table, entries: QuerySet[Entry]) -> None:
+    """For a viewer who may read all documents. Any other gets theirs on first use."""
+    found = list(entries.values_list("pk", "extraction_id", "document_id", "content_id"))
+    edits = Edit.objects.filter(table=table)
+    if len(found) <= DOCUMENTS_AT_ONCE:
+        edits = edits.around({each[3] for each in found})
+    editors = editors_of(edits, Document.objects.all(), {each[2]: each[3] for each in found})
+    for extraction in Extraction.objects.filter(pk__in={each[1] for each in found}):
+        lenders = {
+            pk: lenders_key(editors.get(content_id, ()), document_id)
+            for pk, extraction_id, document_id, content_id in found
+            if extraction_id == extraction.pk
+        }
+        store_entries(table, extraction, lenders)
+
+
+def only_row_of(entry_id: int, edit: Edit) -> str | None:
+    """The key of the row that shows the edit, unless several or none do."""
+    stored = list(CurrentDocument.objects.filter(entry_id=entry_id).values_list("pk", flat=True))
+    rows = CurrentRow.objects.filter(document__in=stored, changes__edit_ids__contains=[edit.pk])
+    found = list(rows.values_list("position", flat=True).distinct()[:2])
+    return f"{entry_id}-{place_at(found[0])}" if len(found) == 1 else None
+
+
+def _update_rows(table: Table, entry_id: int, positions: list[int]) -> Iterator[int]:
+    """Stores single rows again without loading the others. Gives each `CurrentDocument` that allows it."""
+    for entry, reading in entries_with_readings([entry_id]):
+        document = outcome_of(entry, reading)
+        for current in CurrentDocument.objects.filter(entry_id=entry_id).select_related("extraction"):
+            plan = current.extraction.plan
+            edits = Edit.objects.filter(table=table).for_contents({document.content_id}).order_by("pk")
+            if current.version != version_of(plan) or not _stand_alone(document, plan, positions, edits):
+                continue
+            writer, new = _Writer(plan), defaultdict(list)
+            for edit in edits.filter(pk__gt=current.last_edit, document=document.document_id):
+                current.last_edit = edit.pk
+                new[FURTHER + (edit.added_row_id or edit.pk) if edit.number is None else edit.number].append(
+                    edit
+                )
+            for first in range(0, len(positions), BATCH):
+                rows = _edited_again(current, document, positions[first : first + BATCH], edits, new)
+                writer.add_rows(current, rows_table(plan, rows), reading)
+            writer.flush()
+            current.save(update_fields=["last_edit"])
+            yield current.pk
+
+
+def _stand_alone(document: DocumentOutcome, plan: Plan, positions: list[int], edits: EditQuerySet) -> bool:
+    """Whether the rows can be worked out without the document's others."""
+    if _has_credit_note(document):
+        return False
+    if not (further := [position - FURTHER for position in positions if position >= FURTHER]):
+        return True
+    added = edits.filter(pk__in=further, kind=Edit.Kind.ADD, content=document.content_id)
+    of_all_rows = edits.filter(kind=Edit.Kind.CORRECT).exclude(
+        column__in=[each.name for each in own_columns(plan)]
+    )
+    return added.count() == len(further) and not of_all_rows.exists()
+
+
+def _edited_again(
+    current: CurrentDocument,
+    document: DocumentOutcome,
+    positions: list[int],
+    edits: EditQuerySet,
+    new: Mapping[int, list[Edit]],
+) -> list[Row]:
+    stored = CurrentRow.objects.filter(document=current, position__in=positions)
+    before = {position: ids or [] for position, ids in stored.values_list("position", "changes__edit_ids")}
+    stored.delete()
+    earlier = edits.in_bulk([pk for ids in before.values() for pk in ids])
+    read = models.Row.objects.filter(
+        entry=document.entry_id, number__in=[each for each in positions if each < FURTHER]
+    )
+    records = {number: record for _entry, number, record in records_in(read)}
+    rows = []
+    for position in positions:
+        record = records.get(position)
+        row = record and Row(document, str(position), record, dict(record.cells))
+        own = [*(earlier[pk] for pk in before.get(position, []) if pk in earlier), *new.get(position, [])]
+        rows += apply_to_row(document, row, current.extraction.plan, own)
+    return rows
