@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from extraction.document.amounts import SUMS, classify, money_in
@@ -18,6 +19,8 @@ from parsing.values.dates import parse_date
 MENTION, NUMBERED, PLAIN = range(3)
 _LINES = 45
 _SHORT = 2
+_FEW = 5
+_DIGIT = re.compile(r"\d")
 _REFERENCE = re.compile(r"[ \t.]*(?:(?:nr|no|number|nummer)\b[ .]*|# ?)?:|[ \t]+\|", re.IGNORECASE)
 # Other documents print these words as labels and headings of their own.
 _OFTEN_QUOTED = (*NAMED_BY_TITLE, "statement")
@@ -132,8 +135,11 @@ def _names_records(source: Source, line: int, segment: Span) -> bool:
         table, row = place
         if row.kind == "header":
             column = source.segments(line).index(segment)
-            below = [cell.text for one in table.data_rows[:40] for cell in one.cells[column : column + 1]]
-            return any(map(is_amount, below))
+            tables = (other for other in source.doc.tables if other.header == table.header)
+            rows = islice((one for other in tables for one in other.rows if one.kind == "data"), 40)
+            below = [cell.text for one in rows for cell in one.cells[column : column + 1]]
+            # A journal lists many documents under "Receipt" or "Invoice".
+            return any(map(is_amount, below)) or sum(bool(_DIGIT.search(text)) for text in set(below)) > _FEW
         if {role_of(label) for label in table.header} & {*MONEY, "quantity", "description"}:
             return True
     others = [source.text[slice(*span)] for span in source.segments(line) if span != segment]

@@ -250,3 +250,23 @@ def test_a_summary_with_the_same_total_as_its_details_is_not_proved():
     records = table_records(source, ["Policy", "Claim number", "Amount"])[:2]
     assert not check(source, records, "Policy,Amount", "claim").proved
     assert problems(check(source, records, "Claim number,Amount", "claim")) == ["other_header"]
+
+
+def test_a_subtotal_of_one_page_bears_out_that_pages_rows():
+    source = source_of(
+        ["State;Miles", "OH;120", "PA;310"], "\f", ["State;Miles", "NY;75", "NJ;140", "=Total truck 1;215"]
+    )
+    report = check(source, table_records(source), "State,Miles", "trip")
+    assert (report.confirmed, report.problems, report.proved) == ({2, 3}, [], False)
+    assert [(one.code, one.params["count"], one.params["rows"]) for one in report.proofs] == [
+        ("some_add_up", "2", "4")
+    ]
+
+
+def test_the_total_of_a_single_record_is_no_unread_row():
+    source = source_of(
+        ["Claim;Amount", "Hail;120.00", "Theft;310.00", "=Policy period total for North;430.00"],
+        ["Claim;Amount", "Flood;75.00", "Policy period total for South;75.00"],
+    )
+    report = check(source, table_records(source)[:3], "Claim,Amount", "claim")
+    assert (report.left_over, report.problems) == ([], [])

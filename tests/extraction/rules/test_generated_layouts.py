@@ -24,6 +24,7 @@ PROVED = {
     "days without a year, a last point or a header": (3, 150),
     "spaces group the thousands of a signed balance": (2, 115),
     "a discount without a header": (1, 62),
+    "a number in the only item's name ends where its header does": (6113, 117),
     "deductions in a column of their own": (1, 174),
     "a payslip's figures for the year": (1, 24),
     "earnings beside deductions": (1, 94),

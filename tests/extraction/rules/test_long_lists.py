@@ -174,3 +174,9 @@ def test_rows_that_lack_most_columns_are_to_review():
 
     assert reading.records
     assert verdict_of(reading).check == "review"
+
+
+def test_a_mention_of_a_receipt_makes_no_invoice_of_a_long_file():
+    pages = ["PORTAL EXPORT RECEIPT", "\f", [CROPS, "Oats;10.50", "Rye;11.50"], "\f", "End of the file"]
+    assert read(document(*pages), "Crop").identity.kind is None
+    assert read(document(pages[0], "Total\t22.00", *pages[1:]), "Crop").identity.kind == "invoice"
