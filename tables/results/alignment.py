@@ -125,18 +125,19 @@ class _Alignment:
                 self._pair(olds, news)
 
     def _pair_renamed(self, stretch: Stretch) -> None:
-        """The only row in its place, with one value changed."""
+        """Rows that keep their place, with one value changed."""
         olds, news = stretch
-        if not len(olds) == len(news) == 1:
+        if len(olds) != len(news) or not (self.same_document or 2 * len(self.pairs) >= len(self.old)):
             return
-        before, now = self.old[olds[0]], self.new[news[0]]
-        changed = [at for at in range(len(self.types)) if before[at] != now[at]]
-        agreeing = [at for at in range(len(self.types)) if before[at] and at not in changed]
-        if len(changed) == 1 and self.types[changed[0]] == "text":
-            # A quantity or a price that other rows have too says nothing about a row with another name.
-            agreeing = [at for at in agreeing if all(side[at][before[at]] == 1 for side in self._counts)]
-        if len(changed) == 1 and agreeing and (self.same_document or 2 * len(self.pairs) >= len(self.old)):
-            self._pair(olds, news)
+        for old, new in zip(olds, news, strict=True):
+            before, now = self.old[old], self.new[new]
+            changed = [at for at in range(len(self.types)) if before[at] != now[at]]
+            agreeing = [at for at in range(len(self.types)) if before[at] and at not in changed]
+            if len(olds) > 1 or any(self.types[at] == "text" for at in changed):
+                # A quantity or a price that other rows have too says nothing about this one.
+                agreeing = [at for at in agreeing if all(side[at][before[at]] == 1 for side in self._counts)]
+            if len(changed) == 1 and agreeing:
+                self._pair([old], [new])
 
     @cached_property
     def _counts(self) -> list[list[Counter[str]]]:

@@ -8,7 +8,6 @@ from functools import cached_property
 from extraction.records import Record
 
 Span = tuple[int, int]
-LONG_LIST = 2000
 
 
 def _span(record: Record, name: str) -> Span | None:
@@ -78,18 +77,6 @@ class Anchors:
         """The indexes of the records most like the old one; several only if nothing tells them apart."""
         return self._best(old, self.by_start.get(old.start, [])) or self._best(old, self._plausible(old))
 
-    def twins_before(self, index: int) -> int:
-        """How many earlier records cannot be told apart from this one."""
-        if len(self.records) > LONG_LIST:
-            # It is in the document's order, so its neighbours tell, and the rest need not be loaded.
-            near = [each.start for each in self.records[max(0, index - 1) : index + 2]]
-            if len(set(near)) == len(near):
-                return 0
-        record = self.records[index]
-        if len(self.by_start[record.start]) == 1:
-            return 0
-        return sum(other < index for other in self.candidates(record))
-
     def _best(self, old: Record, indexes: Iterable[int]) -> list[int]:
         scores = {at: score for at in indexes if (score := match_score(old, self.records[at], self.columns))}
         best = max(scores.values(), default=None)
@@ -107,6 +94,10 @@ class Anchors:
             index, positions = min(near, key=lambda pair: len(pair[1]) + len(pair[0].without_span))
             found.update(index.without_span, (index.placed[at][2] for at in positions))
         return found
+
+    def in_same_place(self, old: Record, index: int) -> bool:
+        new = self.records[index]
+        return bool(old.start and old.start == new.start) or any(_evidence(old, new, self.columns)[0])
 
     def comparable(self, old: Record) -> bool:
         """Whether both readings give spans."""

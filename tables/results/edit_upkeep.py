@@ -1,4 +1,4 @@
-"""Carries a table's edits along when it is copied, and when a column is renamed or removed."""
+"""Carries a table's edits along when it is copied, and when a column is renamed."""
 
 from django.db import connection
 
@@ -11,13 +11,11 @@ _BY_COLUMN = [
     ("results_edit", "record_data", ["cells"]),
     ("results_edit", "corrections", []),
     ("results_outline", "hashes", ["columns"]),
+    ("results_outline", "hashes", ["asked"]),
 ]
 _RENAME = """
 UPDATE {table} SET {field} = jsonb_set({field} #- %(old)s, %(new)s, {field} #> %(old)s)
 WHERE table_id = %(table)s AND {field} #> %(old)s IS NOT NULL
-"""
-_REMOVE = """
-UPDATE {table} SET {field} = {field} #- %(old)s WHERE table_id = %(table)s AND {field} #> %(old)s IS NOT NULL
 """
 
 
@@ -41,17 +39,7 @@ def copy_edits(findings: Findings, table: Table) -> None:
 
 def rename_column_in_edits(table: Table, old: str, new: str) -> None:
     table.edits.filter(column=old).update(column=new)
-    _rewrite(_RENAME, table, old, new)
-
-
-def remove_column_from_edits(table: Table, name: str) -> None:
-    """With its corrections and comments, so that a later column of that name inherits nothing."""
-    table.edits.filter(column=name).delete()
-    _rewrite(_REMOVE, table, name, "")
-
-
-def _rewrite(statement: str, table: Table, old: str, new: str) -> None:
     with connection.cursor() as cursor:
         for name, field, path in _BY_COLUMN:
             paths = {"old": [*path, old], "new": [*path, new]}
-            cursor.execute(statement.format(table=name, field=field), {"table": table.pk, **paths})
+            cursor.execute(_RENAME.format(table=name, field=field), {"table": table.pk, **paths})

@@ -117,7 +117,7 @@ class Edit(TenantModel):
     kind = models.CharField(max_length=10, choices=Kind)
     # The row as it was read, by which it is found again in a later reading; or the row that was added.
     record_data = models.JSONField()
-    # How many earlier rows of the document were indistinguishable from it.
+    # For an edit without an outline: how many earlier rows of the document were indistinguishable from it.
     twin = models.PositiveIntegerField(default=0)
     # The reading that it was made in, and the row's number there.
     outline = models.ForeignKey(Outline, models.SET_NULL, null=True, related_name="+")

@@ -13,14 +13,17 @@ from extraction.plan import Column, Plan
 from knowledge.models import Content
 from tables.results.alignment import Values, align
 from tables.results.models import Outline, Table
+from tables.results.readings import load_records
 from tables.results.repeats import letters
-from tables.results.table import EMPTY, DocumentOutcome, Typed, typed
+from tables.results.table import EMPTY, DocumentOutcome, Row, Typed, typed
 
 
 class Hashes(BaseModel):
     # Each row's part, and by column each row's value.
     parts: list[int]
     columns: dict[str, list[str]]
+    # Each column's type and instruction. With others, its values say nothing about a row.
+    asked: dict[str, str] = {}
     # Each part's printed number and date.
     identities: dict[int, tuple[str, str]]
 
@@ -55,6 +58,7 @@ def hashes_of(document: DocumentOutcome, columns: list[Column]) -> Hashes:
     return Hashes(
         parts=parts,
         columns=values,
+        asked={each.name: _hash(f"{each.type} {each.description} {each.choices}") for each in columns},
         identities={
             part: (_hash(letters(identity.number)), _hash(identity.date))
             for part, identity in (document.parts or {0: document.identity}).items()
@@ -62,9 +66,10 @@ def hashes_of(document: DocumentOutcome, columns: list[Column]) -> Hashes:
     )
 
 
-def stored_outlines(table: Table, plan: Plan, documents: Iterable[DocumentOutcome]) -> dict[int, int]:
+def stored_outlines(table: Table, plan: Plan, rows: Iterable[Row]) -> dict[int, int]:
     """The id of each entry's outline, which is written with the first edit of its reading."""
-    by_entry = {document.entry_id: document for document in documents}
+    one_row = {row.document.entry_id: row for row in rows}
+    by_entry = {entry: row.document for entry, row in one_row.items()}
     firsts = dict(models.Row.objects.filter(entry__in=by_entry, number=0).values_list("entry_id", "pk"))
     asked = _hash(plan.model_dump_json(include={"columns", "choices"}))
     keys = {entry: f"{entry}-{firsts.get(entry, 0)}-{asked}" for entry in by_entry}
@@ -73,6 +78,7 @@ def stored_outlines(table: Table, plan: Plan, documents: Iterable[DocumentOutcom
     )
     ids = dict(stored.values_list("key", "pk"))
     if missing := [document for entry, document in by_entry.items() if keys[entry] not in ids]:
+        load_records([one_row[document.entry_id] for document in missing], plan.columns_to_read)
         contents = Content.objects.filter(pk__in={document.content_id for document in missing})
         files = dict(contents.values_list("pk", "sha256"))
         made = (
@@ -96,6 +102,8 @@ def moves(old: Hashes, new: Hashes, plan: Plan) -> Moves:
         for column in own_columns(plan)
         if any(old.columns.get(column.name, [])) and any(new.columns[column.name])
     }
+    # A model that plans again may word all instructions differently.
+    types = {name: kind for name, kind in types.items() if old.asked.get(name) == new.asked[name]} or types
     before, now = _rows_by_part(old, types), _rows_by_part(new, types)
     parts, rows = _paired_parts(old, new, before, now), dict[int, int]()
     for part, partner in parts.items():

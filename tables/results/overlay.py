@@ -154,7 +154,8 @@ class _Layer:
             corrected = {name: row.cells[name] for name in row.corrected}
         else:
             corrected = {name: Cell.model_validate(data) for name, data in edit.corrections.items()}
-        cells = (edit.record.cells | corrected).items()
+        # A cell that could not be read or worked out yet showed nothing to check.
+        cells = [(name, cell) for name, cell in (edit.record.cells | corrected).items() if not cell.reason]
         self.seen[row] = {self.place.names.get(name.casefold(), name): cell for name, cell in cells}
 
     def _reopen_if_changed(self, row: Row, seen: dict[str, Cell]) -> None:

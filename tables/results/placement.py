@@ -89,7 +89,13 @@ class Placement:
             if len(of_part) == 1:
                 return of_part[0]
         if found := self.anchors.candidates(old):
-            return self.read[found[edit.twin]] if edit.twin < len(found) else None
+            if edit.number is None or not edit.outline_id:
+                return self.read[found[edit.twin]] if edit.twin < len(found) else None
+            if len(found) == 1 and self.anchors.in_same_place(old, found[0]):
+                return self.read[found[0]]
+            # Only their order tells such rows apart.
+            number = self._moved(edit).rows.get(edit.number)
+            return self.read[number] if number is not None and number in found else None
         for row in self._passed_over.get(old.start, []):
             if match_score(old, row.record, self.own):
                 return row
@@ -101,13 +107,18 @@ class Placement:
         if edit.outline_id and edit.number is not None:
             number = self._moved(edit).rows.get(edit.number)
             row = None if number is None else self.read[number]
-            return row if row and (self.plan.unit == "document" or self._reads_alike(edit, row)) else None
+            return row if row and (self.plan.unit == "document" or self._is_alike(edit, row)) else None
         # An edit of an earlier release knows only its own row.
         equal = self._equal_rows(edit.record)
         return equal[0] if len(equal) == 1 and not edit.twin and self.part_of(edit) == 0 else None
 
-    def _reads_alike(self, edit: Edit, row: Row) -> bool:
-        """Hashes cannot tell a corrected spelling from another item at the same price."""
+    def _is_alike(self, edit: Edit, row: Row) -> bool:
+        if edit.row_conditions != self.plan.row_conditions:
+            # Other conditions bring other rows, and one of those may have the same name.
+            cells = edit.record.cells
+            shared = [each for each in own_columns(self.plan) if each.name in cells]
+            return all(same_value(cells[each.name], row.original(each), each) for each in shared)
+        # Hashes cannot tell a corrected spelling from another item at the same price.
         pairs = [
             (fold(str(before))[:200], fold(str(now))[:200])
             for column in own_columns(self.plan)
@@ -143,7 +154,6 @@ class Placement:
         if edit.outline_id not in self._moves:
             assert edit.outline
             old = Hashes.model_validate(edit.outline.hashes)
-            old.columns = {self.names.get(name.casefold(), name): each for name, each in old.columns.items()}
             self._moves[edit.outline_id] = moves(old, self._hashes, self.plan)
         return self._moves[edit.outline_id]
 

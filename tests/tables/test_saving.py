@@ -22,9 +22,7 @@ def rejections(findings):
 
 
 def reject(member, findings, index):
-    edit_actions.judge_match(
-        actor=member, findings=findings, row=table_of(findings).rows[index], belongs=False
-    )
+    edit_actions.reject_rows(actor=member, findings=findings, keys=[table_of(findings).rows[index].key])
 
 
 def test_a_saved_table_shares_its_decisions_with_the_chat_and_outlives_it(member):

@@ -2,7 +2,7 @@
 
 from extraction.pipeline.visible_rows import findings_of
 from knowledge.scope import Scope
-from tables.results.edit_actions import judge_match
+from tables.results.edit_actions import reject_rows
 from tables.results.loader import find_row
 from tests.guards.routes import Route
 from tests.guards.routes.administration import api
@@ -55,9 +55,7 @@ def first_column(world):
 def _rejection(world):
     """Of the second row."""
     findings = findings_of(world.message.run_id, Scope.for_member(world.owner))
-    judge_match(
-        actor=world.owner, findings=findings, row=find_row(findings, entry(world), "1"), belongs=False
-    )
+    reject_rows(actor=world.owner, findings=findings, keys=[f"{entry(world)}-1"])
     return find_row(findings, entry(world), "1").rejected.id
 
 

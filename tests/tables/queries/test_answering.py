@@ -61,7 +61,7 @@ def test_edits_count_and_uncertain_rows_stand_apart(member):
     edit_actions.correct_cell(
         **place, row=first, column=findings.plan.columns[1], text="0.10", formats=formats_of("en")
     )
-    edit_actions.judge_match(**place, row=second, belongs=False)
+    edit_actions.reject_rows(**place, keys=[second.key])
     query = result(chat.ask("sum"))
     assert query.rows == [["EUR", "uncertain", "10.00"], ["EUR", "yes", "0.10"]]
     assert "Rejected rows, which do not count: 1." in query.notes

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 from extraction.plan import Column, Condition, Plan
 from extraction.records import Cell, Record
-from tables.results.models import Edit
+from tables.results.models import Edit, Outline
+from tables.results.outlines import hashes_of
 from tables.results.overlay import apply_edits
 from tests.tables.results.tables import AMOUNT, ITEM, document, line, money, printed, table_of
 
@@ -105,3 +106,22 @@ def test_a_verdict_on_an_uncertain_row_holds_only_while_its_topic_is_asked_for()
     assert applied(records, reject) == applied(records, reject, conditions=[software]) == (["5"], 0)
     assert applied([], confirm, conditions=[hardware]) == (["5"], 0)
     assert applied([], confirm, conditions=[software]) == ([], 0)
+
+
+def outlined(kind, records, number, value=None, **fields):
+    hashes = hashes_of(document("a", *records), [ITEM, AMOUNT]).model_dump(mode="json")
+    outline = Outline(pk=next(_ids), tenant_id=1, hashes=hashes)
+    return edit(kind, records[number], value, outline=outline, number=number, **fields)
+
+
+def test_another_reader_that_gives_no_places_is_followed_by_values_and_order():
+    first = [at(100, "Cable", "5"), at(200, "Dock", "9"), at(300, "Cable", "5")]
+    correction, rejection = outlined("correct", first, 2, "6"), outlined("reject", first, 1)
+    again = [line("Cable", "5"), line("Dock", "99"), line("Cable", "5")]
+    assert applied(again, correction, rejection) == (["5", "6"], 0)
+    assert applied(again[:2], correction) == (["5", "99"], 1)
+
+
+def test_a_row_that_other_conditions_bring_is_not_taken_for_its_namesake():
+    rejection = outlined("reject", [line("Cable", "5")], 0)
+    assert applied([line("Cable", "600")], rejection, conditions=[OVER_50]) == (["600"], 0)

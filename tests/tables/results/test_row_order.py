@@ -37,7 +37,7 @@ def test_a_rank_holds_over_all_documents_and_a_rejected_row_frees_its_place(chat
     table = load_table(answer.run, answer.scope)
     assert names(table) == ["Laptop", "Training"]
     assert "the first 2 by “Amount”" in answer.text
-    edit_actions.judge_match(actor=member, findings=answer.findings, row=table.rows[0], belongs=False)
+    edit_actions.reject_rows(actor=member, findings=answer.findings, keys=[table.rows[0].key])
     assert names(table_of(answer.findings)) == ["Laptop", "Training", "Monitor"]
 
 
