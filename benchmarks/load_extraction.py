@@ -69,7 +69,8 @@ def _use_table(page: Page) -> dict[str, float]:
 
 
 def _use_all_rows(page: Page) -> dict[str, float]:
-    return {"show": _timed(page, lambda: page.click("[data-all]"), "[data-more]"), "sort": _sort(page)}
+    all_shown = "[data-all]:has-text('only')"
+    return {"show": _timed(page, lambda: page.click("[data-all]"), all_shown), "sort": _sort(page)}
 
 
 def _measure(running: Site, member: Any, documents: int) -> tuple[float, float, float]:

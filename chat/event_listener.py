@@ -68,7 +68,7 @@ class Listener:
                 if run_id == notice["run"]:
                     noticed.tell(urgent=notice.get("urgent", False))
 
-    async def _join(self, run_id: UUID, noticed: NewEventsFlag) -> None:
+    async def _join(self, run_id: UUID | str, noticed: NewEventsFlag) -> None:
         """We never leave the group: it is idle once its run ends, and Channels expires it."""
         try:
             await self._layer.group_add(group_of(run_id), await self._channel)
@@ -78,7 +78,7 @@ class Listener:
         noticed.tell(urgent=True)
 
     @contextmanager
-    def watch(self, run_id: UUID) -> Iterator[NewEventsFlag]:
+    def watch(self, run_id: UUID | str) -> Iterator[NewEventsFlag]:
         noticed = NewEventsFlag()
         self._watchers[noticed] = str(run_id)
         joining = asyncio.create_task(self._join(run_id, noticed))

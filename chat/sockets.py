@@ -1,4 +1,4 @@
-"""The websocket that follows one answer. It reads the run's event log; notifications only trigger a poll."""
+"""Our pages' websockets. An answer's reads the run's event log; notifications only trigger a poll."""
 
 import asyncio
 import contextlib
@@ -26,6 +26,7 @@ from knowledge.scope import Scope
 from tenants.errors import NotAvailable
 from tenants.isolation import in_tenant
 from tenants.middleware import session_member
+from tenants.models import Member
 from tenants.page_tenant import tenant_in
 
 logger = logging.getLogger(__name__)
@@ -47,22 +48,8 @@ def is_own_origin(origin: str, host: str) -> bool:
     return known and origin in (f"{urlsplit(settings.PUBLIC_URL).scheme}://{host}", f"https://{host}")
 
 
-def _read(
-    session_key: str, named_tenant: int | None, run_id: UUID, language: str, number: int, with_result: bool
-) -> tuple[int, Any]:
-    """The tenant and the update. Session and membership are checked anew, since either may have ended."""
-    request = HttpRequest()
-    request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-    member = session_member(get_user(request), request.session, named_tenant)
-    if member is None:
-        raise NotAvailable
-    with in_tenant(member.tenant_id), translation.override(language):
-        message, scope = own_message(member, run_id), Scope.for_member(member)
-        return member.tenant_id, update_after(message, scope, number=number, with_result=with_result)
-
-
-class AnswerSocket(AsyncJsonWebsocketConsumer):
-    """Takes `after` (the last event that the page has), `language`, `has_result` and `in_tenant`."""
+class PageSocket(AsyncJsonWebsocketConsumer):
+    """Sends news to one of our own pages. Takes `in_tenant`."""
 
     channel_layer_alias = ""
     follower: asyncio.Task[None] | None = None
@@ -82,13 +69,21 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
         query = QueryDict(self.scope["query_string"])
         self.session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME, "")
         self.named_tenant = tenant_in(query)
-        self.run_id = self.scope["url_route"]["kwargs"]["run_id"]
-        self.language = query["language"] if query.get("language") in dict(settings.LANGUAGES) else "en"
-        self.number = number_in(query, "after")
-        self.has_result = "has_result" in query
+        self.configure(query)
         # A browser learns the reason only from a socket that was accepted; nothing is sent before the check.
         await self.accept()
         self.follower = asyncio.create_task(self.follow())
+
+    def configure(self, query: QueryDict) -> None:
+        """Takes the socket's own parameters."""
+
+    def member(self) -> Member:
+        """Session and membership are checked anew each time, since either may have ended."""
+        request = HttpRequest()
+        request.session = import_module(settings.SESSION_ENGINE).SessionStore(self.session_key)
+        if member := session_member(get_user(request), request.session, self.named_tenant):
+            return member
+        raise NotAvailable
 
     async def receive(self, *args: Any, **kwargs: Any) -> None:
         """Messages from the client are ignored."""
@@ -103,10 +98,31 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
             # The page has gone in the middle of an update.
             code = FAULT
         except Exception:
-            logger.exception("Could not follow an answer")
+            logger.exception("Could not send news to a page")
             code = FAULT
         with contextlib.suppress(OSError):
             await self.close(code)
+
+    async def send_until_ended(self) -> None:
+        raise NotImplementedError
+
+
+class AnswerSocket(PageSocket):
+    """Takes `after` (the last event that the page has), `language` and `has_result`."""
+
+    def configure(self, query: QueryDict) -> None:
+        self.run_id: UUID = self.scope["url_route"]["kwargs"]["run_id"]
+        self.language = str(query["language"]) if query.get("language") in dict(settings.LANGUAGES) else "en"
+        self.number = number_in(query, "after")
+        self.has_result = "has_result" in query
+
+    def read(self) -> tuple[int, Any]:
+        """The tenant and the update."""
+        member = self.member()
+        with in_tenant(member.tenant_id), translation.override(self.language):
+            message, scope = own_message(member, self.run_id), Scope.for_member(member)
+            update = update_after(message, scope, number=self.number, with_result=not self.has_result)
+            return member.tenant_id, update
 
     async def send_until_ended(self) -> None:
         update = await self.send_update()
@@ -135,10 +151,7 @@ class AnswerSocket(AsyncJsonWebsocketConsumer):
     async def send_update(self) -> dict[str, Any]:
         """Sends an empty update where there is none, which tells the page that the connection is alive."""
         # Returns its database connection afterwards, and does not queue behind other sockets.
-        read = database_sync_to_async(_read, thread_sensitive=False)
-        self.tenant_id, update = await read(
-            self.session_key, self.named_tenant, self.run_id, self.language, self.number, not self.has_result
-        )
+        self.tenant_id, update = await database_sync_to_async(self.read, thread_sensitive=False)()
         update = update or {}
         await self.send_json(update)
         self.number = update.get("number", self.number)

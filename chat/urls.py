@@ -4,6 +4,7 @@ from django.urls import path
 
 from chat import views
 from chat.sockets import AnswerSocket
+from chat.table_socket import TableSocket
 
 app_name = "chat"
 urlpatterns = [
@@ -19,4 +20,7 @@ urlpatterns = [
     path("answers/<uuid:run_id>/steps/", views.steps, name="steps"),
     path("answers/<uuid:run_id>/searches/", views.searches, name="searches"),
 ]
-sockets = [path("answers/<uuid:run_id>/live/", AnswerSocket.as_asgi(), name="live")]
+sockets = [
+    path("answers/<uuid:run_id>/live/", AnswerSocket.as_asgi(), name="live"),
+    path("tables/<int:table_id>/live/", TableSocket.as_asgi(), name="table_live"),
+]

@@ -1,4 +1,4 @@
-"""Notifies websockets of a run's new events. A lost notification only delays them."""
+"""Notifies websockets of a run's new events, or of another topic. A lost notification only delays them."""
 
 import asyncio
 import logging
@@ -10,8 +10,8 @@ from channels.layers import get_channel_layer
 logger = logging.getLogger(__name__)
 BATCH_SECONDS = 0.1
 
-_pending: set[UUID] = set()
-_urgent: set[UUID] = set()
+_pending: set[UUID | str] = set()
+_urgent: set[UUID | str] = set()
 _changed = threading.Condition()
 _sender: threading.Thread | None = None
 
@@ -21,7 +21,7 @@ def group_of(run_id: UUID | str) -> str:
     return f"run.{run_id}"
 
 
-def announce(run_id: UUID, *, urgent: bool = False) -> None:
+def announce(run_id: UUID | str, *, urgent: bool = False) -> None:
     """An urgent notification bypasses batching, both here and in the listeners."""
     global _sender
     with _changed:

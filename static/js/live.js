@@ -1,11 +1,8 @@
 // Follows one running answer over a websocket, and shows its steps, prose and result as they come.
 
+import { LiveSocket } from "./live_socket.js";
 import { element } from "./page.js";
-import { inTenant } from "./tenant.js";
 
-const REFUSED = 4403;
-// The server says something every few seconds, so a socket this silent is dead.
-const SILENCE_MS = 20000;
 // A longer list would be laid out anew with each update. The ended answer fetches all of it.
 const MOST_LIVE_STEPS = 300;
 
@@ -21,40 +18,18 @@ export class LiveAnswer {
     this.result = turn.querySelector(":scope > [data-result]");
     this.working = this.status.textContent;
     this.number = 0;
-    this.failures = 0;
-    this.connect();
+    this.socket = new LiveSocket(() => this.address(), {
+      onMessage: (update) => this.apply(update),
+      onLost: () => (this.status.textContent = this.status.dataset.textReconnecting),
+    });
   }
 
-  connect() {
-    const url = inTenant(new URL(this.turn.dataset.live, location.href.replace(/^http/, "ws")));
+  address() {
+    const url = new URL(this.turn.dataset.live, location.href);
     url.searchParams.set("after", this.number);
     url.searchParams.set("language", document.documentElement.lang);
     if (this.result.firstElementChild) url.searchParams.set("has_result", "");
-    this.socket = new WebSocket(url);
-    this.socket.onclose = ({ code }) => (code === REFUSED ? location.reload() : this.reconnect());
-    this.socket.onmessage = ({ data }) => {
-      this.failures = 0;
-      this.expectNews();
-      this.apply(JSON.parse(data));
-    };
-    this.expectNews();
-  }
-
-  expectNews() {
-    clearTimeout(this.watchdog);
-    this.watchdog = setTimeout(() => this.reconnect(), SILENCE_MS);
-  }
-
-  hangUp() {
-    clearTimeout(this.watchdog);
-    this.socket.onclose = this.socket.onmessage = null;
-    this.socket.close();
-  }
-
-  reconnect() {
-    this.hangUp();
-    if (this.failures) this.status.textContent = this.status.dataset.textReconnecting;
-    setTimeout(() => this.connect(), Math.min(250 * 2 ** this.failures++, 5000));
+    return url;
   }
 
   apply(update) {
@@ -93,7 +68,7 @@ export class LiveAnswer {
   }
 
   end(html) {
-    this.hangUp();
+    this.socket.hangUp();
     delete this.turn.dataset.live;
     for (const part of this.turn.querySelectorAll("[data-while-live]")) part.remove();
     this.status.textContent = this.status.dataset.textEnded;

@@ -3,12 +3,22 @@
 from django.urls import path
 
 from tables.pages import overview, table
-from tables.results import cell_views, views
+from tables.results import cell_views, row_views, views
 
 app_name = "tables"
 urlpatterns = [
     path("", overview.overview, name="list"),
+    path("from/<uuid:run_id>/", table.save, name="save"),
     path("<int:table_id>/", table.page, name="table"),
+    path("<int:table_id>/progress/", overview.progress, name="progress"),
+    path("<int:table_id>/rows/", table.rows, name="rows"),
+    path("<int:table_id>/documents/", table.documents, name="documents"),
+    path("<int:table_id>/reviewers/", table.reviewers, name="reviewers"),
+    path("<int:table_id>/change/", table.change, name="change"),
+    path("<int:table_id>/delete/", table.delete, name="delete"),
+    path("<int:table_id>/decide/", row_views.decide, name="decide"),
+    path("<int:table_id>/correct/", row_views.correct, name="correct"),
+    path("<int:table_id>/table.<slug:form>", views.download, name="download"),
     path("<int:table_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", cell_views.cell, name="cell"),
     path("<int:table_id>/history/", cell_views.history, name="history"),
     path("<int:table_id>/new-row/", cell_views.new_row, name="new_row"),

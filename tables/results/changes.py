@@ -1,11 +1,19 @@
 """What follows every change to a table."""
 
 from collections.abc import Collection
+from functools import partial
 
+from django.db import transaction
 from django.db.models import F
 
+from jobs.notifications import announce
 from tables.results.current_values import update_all, update_entries
 from tables.results.models import Table
+
+
+def topic_of(table_id: int) -> str:
+    """What the websockets of the table's open pages listen to."""
+    return f"table-{table_id}"
 
 
 def changed(
@@ -17,3 +25,4 @@ def changed(
         update_all(table)
     else:
         update_entries(table, entries or [], keys or [])
+    transaction.on_commit(partial(announce, topic_of(table.pk), urgent=True))

@@ -4,48 +4,94 @@ from html import escape
 
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, pgettext
 
 from extraction.plan import Column
 from tables.results import labels
 from tables.results.locales import Formats
-from tables.results.table import DocumentOutcome, ResultTable, Row
+from tables.results.paging import RowPage
+from tables.results.table import DocumentOutcome, Row
 
 # The side panel shows the rest.
 LONGEST_SHOWN = 400
+# A longer text is edited in the side panel, and many of them make the grid wrap its lines.
+LONGEST_LINE = 80
 
 
 def is_numeric(column: Column) -> bool:
     return column.type in ("number", "date")
 
 
+def _classes(**marks: object) -> str:
+    return " ".join(name.replace("_", "-") for name, holds in marks.items() if holds)
+
+
+def _mark(kind: str, name: str, text: str = "") -> str:
+    name, text = escape(name), escape(text)
+    return f'<span class="mark mark-{kind}" role="img" aria-label="{name}" title="{name}">{text}</span>'
+
+
+def needs_look(row: Row, columns: list[Column]) -> bool:
+    doubtful = any(labels.cell_state(row, column) in ("unverified", "conflict") for column in columns)
+    return row.uncertain or doubtful or row.document.check == "review"
+
+
 class RowMarkup:
-    def __init__(self, table: ResultTable, formats: Formats, *, editable: bool) -> None:
-        self.columns, self.formats = table.columns, formats
-        self.has_match, self.with_collection = table.has_match, table.several_collections
-        self.numbers = {row: number for number, row in enumerate(table.rows, 1)}
+    def __init__(self, columns: list[Column], page: RowPage, formats: Formats, *, editable: bool) -> None:
+        self.columns, self.page, self.formats = columns, page, formats
         self.states = {state: escape(name) for state, name in labels.state_names().items()}
         self.sources: dict[tuple[DocumentOutcome, int], str] = {}
-        verdicts = [("confirm", "check", _("Confirm")), ("reject", "close", _("Reject"))] if editable else []
+        verdicts = [("check", "check", _("Confirm")), ("reject", "close", _("Reject"))] if editable else []
         self.buttons = "".join(
             f'<button type="button" tabindex="-1" data-verdict="{verdict}" title="{escape(label)}" '
             f'aria-label="{escape(label)}"><span class="icon icon-{icon}"></span></button>'
             for verdict, icon, label in verdicts
         )
+        box = f'<input type="checkbox" tabindex="-1" data-pick aria-label="{escape(_("Select the row"))}">'
+        self.box = box if editable else ""
 
-    def rows(self, rows: list[Row]) -> SafeString:
-        return mark_safe("\n".join(map(self._row, rows)))
+    def rows(self, first: int) -> SafeString:
+        return mark_safe("\n".join(self._row(row, line) for line, row in enumerate(self.page.rows, first)))
 
-    def _row(self, row: Row) -> str:
-        marks = {"uncertain": row.uncertain, "rejected": row.rejected, "added": row.added}
-        classes = " ".join(name for name, holds in (marks | {"copy": row.document.copy_of}).items() if holds)
-        cells = "".join(self._cell(row, column) for column in self.columns)
-        match = self._match(row) if self.has_match else ""
+    def _row(self, row: Row, line: int) -> str:
+        classes = _classes(
+            uncertain=row.uncertain, rejected=row.rejected, added=row.added, copy=row.document.copy_of
+        )
+        cells = "".join(self._cell(row, column, index) for index, column in enumerate(self.columns))
+        match = self._match(row) if self.page.has_match else ""
         if (part := (row.document, row.part)) not in self.sources:
             self.sources[part] = self._source(*part)
-        start = f'<tr data-row="{row.key}" class="{classes}"><th scope="row">{self.numbers[row]}</th>'
-        return f"{start}{cells}{match}{self.sources[part]}</tr>"
+        return (
+            f'<tr data-row="{row.key}" class="{classes}" data-line="{line}" aria-rowindex="{line + 2}" '
+            f'data-state="{row.state}" data-stamp="{row.stamp}" data-comments="{sum(row.comments.values())}">'
+            f'<th scope="row"><div>{self.box}<span class="line">{line + 1}</span>'
+            f'<span class="marks">{self._marks(row)}</span></div></th>{cells}{match}{self.sources[part]}</tr>'
+        )
 
-    def _cell(self, row: Row, column: Column) -> str:
+    def _marks(self, row: Row) -> str:
+        marks = [self._state(row)]
+        if row.is_new:
+            marks.append(_mark("new", pgettext("row", "new")))
+        if count := sum(row.comments.values()):
+            text = ngettext("%(count)s comment", "%(count)s comments", count)
+            marks.append(_mark("comment", text % {"count": count}))
+        if row.assignee:
+            email = row.assignee.email
+            marks.append(_mark("assignee", _("Assigned to %(who)s") % {"who": email}, email[:2].upper()))
+        return "".join(marks)
+
+    def _state(self, row: Row) -> str:
+        if row.state != "open" and (change := row.rejected or row.confirmed):
+            text = _("Rejected by %(who)s.") if row.rejected else _("Checked by %(who)s.")
+            signed = text % {"who": labels.signature(change, self.formats)}
+            return _mark(row.state, f"{signed} {change.reason}".strip())
+        if row.reopened:
+            return _mark("reopened", _("Open again: a checked value has changed"))
+        if needs_look(row, self.columns):
+            return _mark("look", _("Needs a look"))
+        return '<span class="mark"></span>'
+
+    def _cell(self, row: Row, column: Column, index: int) -> str:
         cell, state = row.cell(column), labels.cell_state(row, column)
         values = (labels.value_text(each, column, self.formats) for each in (cell, *cell.conflicts))
         text = " ≠ ".join(
@@ -54,44 +100,51 @@ class RowMarkup:
         inner = f'<span class="value">{escape(text)}</span>'
         if cell.currency and cell.value is not None:
             inner += f' <span class="unit">{escape(cell.currency)}</span>'
-        kind = "number" if is_numeric(column) else "long" if len(text) > 32 else "short"
+        classes = _classes(
+            number=is_numeric(column),
+            lengthy=len(text) > LONGEST_LINE or "\n" in text,
+            commented=row.comments.get(column.name),
+            is_changed=column.name in row.reopened,
+        )
         if state == "printed":
-            return f'<td class="{kind}">{inner}</td>'
+            return f'<td data-column="{index}" class="{classes}"><div>{inner}</div></td>'
         name = self.states[state]
         return (
-            f'<td class="{kind} is-{state}" title="{name}"><i role="img" aria-label="{name}"></i>{inner}</td>'
+            f'<td data-column="{index}" class="{classes} is-{state}" title="{name}">'
+            f'<div><i role="img" aria-label="{name}"></i>{inner}</div></td>'
         )
 
     def _match(self, row: Row) -> str:
-        text = escape(labels.match_text(row))
-        if row.uncertain:
-            return f'<td class="match"><span class="badge warn">{text}</span>{self.buttons}</td>'
-        level = "badge bad" if row.rejected else "badge ok" if row.confirmed else "muted"
-        return f'<td class="match"><span class="{level}">{text}</span></td>'
+        level = "badge bad" if row.rejected else "badge ok" if row.state == "checked" else "muted"
+        level, buttons = ("badge warn", self.buttons) if row.uncertain else (level, "")
+        inner = f'<span class="{level}">{escape(labels.match_text(row))}</span>{buttons}'
+        return f'<td data-column="match" class="match"><div>{inner}</div></td>'
 
     def _source(self, document: DocumentOutcome, part: int) -> str:
-        marks = [
-            (part, "", _("document %(part)s") % {"part": part}),
-            (document.copy_of, "", _("copy")),
-            (document.same_number.get(part), " warn", _("same number")),
-            (document.identity_of(part).credit_note, "", _("credit note")),
+        why, notes = " ".join(labels.document_remarks(document, part)), " ".join(document.notes)
+        badges = [
+            (document.partial, " warn", _("partly read"), notes),
+            (
+                document.check == "review" and not document.partial,
+                " warn",
+                labels.check_text(document),
+                notes,
+            ),
+            (part, "", _("document %(part)s") % {"part": part}, why),
+            (document.copy_of, "", _("copy"), why),
+            (document.same_number.get(part), " warn", _("same number"), why),
+            (document.identity_of(part).credit_note, "", _("credit note"), why),
         ]
-        why = escape(" ".join(labels.document_remarks(document, part)))
-        name = escape(document.name)
-        if document.partial:
-            name += f' <span class="partly">{escape(_("(partly read)"))}</span>'
-        name += "".join(
-            f' <span class="badge{level}" title="{why}">{escape(text)}</span>'
-            for holds, level, text in marks
+        collection = document.collection if self.page.several_collections else ""
+        folder = "/".join(filter(None, (collection, document.folder)))
+        path = escape("/".join(filter(None, (folder, document.name))))
+        # Badges come first, so that a narrow column cuts the name and never a warning.
+        inner = "".join(
+            f'<span class="badge{level}" title="{escape(title)}">{escape(text)}</span> '
+            for holds, level, text, title in badges
             if holds
         )
-        if document.check == "review" and not document.partial:
-            notes = escape(" ".join(document.notes))
-            name += f' <span class="badge warn" title="{notes}">{escape(labels.check_text(document))}</span>'
-        folder = "/".join(
-            filter(None, (document.collection if self.with_collection else "", document.folder))
-        )
-        path = (
-            f'<div class="path" title="{escape(folder)}"><bdi>{escape(folder)}</bdi></div>' if folder else ""
-        )
-        return f'<td class="file"><span class="value">{name}</span> {path}</td>'
+        inner += f'<span class="value">{escape(document.name)}</span>'
+        if folder:
+            inner += f' <span class="path">{escape(folder)}</span>'
+        return f'<td data-column="file" class="file" title="{path}"><div>{inner}</div></td>'

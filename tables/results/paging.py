@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from extraction.pipeline.visible_rows import Findings
 from tables.results.current_table import CurrentTable
 from tables.results.locales import Formats
-from tables.results.row_values import CELL_STATES, REJECTED, place_at
+from tables.results.row_values import CELL_STATES, READ_UNCERTAIN, REJECTED, place_at
 from tables.results.selection import Selection
 from tables.results.sort_filter import KINDS, Arrangement, is_kind
 from tables.results.sums import Sums
@@ -43,6 +43,7 @@ class RowPage:
     # Of all the viewer's rows. Taking these from here saves a second pass over the table.
     progress: Progress
     cell_states: set[str]
+    # Whether some were read as uncertain.
     has_match: bool
     several_collections: bool
     # On the order of the rows.
@@ -61,7 +62,7 @@ def page_of(
         found.count(REJECTED),
         _progress(found),
         {state for state, flag in CELL_STATES.items() if found.flags & flag},
-        found.has_match,
+        bool(found.flags & READ_UNCERTAIN),
         found.several_collections,
         found.remarks,
     )

@@ -32,6 +32,12 @@ class Sheet:
     saved: Table | None = None
 
     @property
+    def table(self) -> Table:
+        """For code that only serves saved tables."""
+        assert self.saved is not None
+        return self.saved
+
+    @property
     def url(self) -> str:
         """The routes of its rows, cells and downloads lie below this address."""
         if self.saved:

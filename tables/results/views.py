@@ -12,10 +12,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from agents.downloads import attachment
 from agents.threads import own_message
-from knowledge.form_input import number_in
 from knowledge.scope import Scope, not_available
 from tables.results.access import audit_details
-from tables.results.as_html import ROWS_AT_ONCE, render_arranged
+from tables.results.as_html import render_answer
 from tables.results.delimited import as_clipboard_text
 from tables.results.exports import MEDIA_TYPES, export
 from tables.results.loader import load_table, table_of
@@ -34,33 +33,23 @@ from tenants.middleware import MemberRequest, member_view
 def table(request: MemberRequest, run_id: UUID) -> HttpResponse:
     """`gently` marks an automatic refresh."""
     with unasked_refreshes.take() if "gently" in request.GET else nullcontext():
-        return _table(request, run_id)
+        message, scope = own_message(request.member, run_id), Scope.for_member(request.member)
+        return HttpResponse(render_answer(message, scope, request.GET, formats_for(request)))
 
 
-def _table(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    html = render_arranged(
-        own_message(request.member, run_id),
-        Scope.for_member(request.member),
-        Arrangement.from_query(request.GET),
-        formats_for(request),
-        so_far="all" in request.GET,
-        first=number_in(request.GET, "first"),
-        count=max(number_in(request.GET, "count"), ROWS_AT_ONCE),
-        with_summary="bare" not in request.GET,
-    )
-    return HttpResponse(html)
-
-
-@never_cache
 @require_GET
-@member_view
-def download(request: MemberRequest, run_id: UUID, form: str) -> HttpResponse:
-    loaded = load_table(own_message(request.member, run_id).run, Scope.for_member(request.member))
+@sheet_view()
+def download(request: MemberRequest, sheet: Sheet, form: str) -> HttpResponse:
+    findings = sheet.findings
+    loaded = table_of(findings) if sheet.saved else load_table(findings.chat_answer.run, findings.scope)
     if loaded is None or form not in ("csv", "xlsx", "json"):
-        raise not_available(run_id)
-    data = export(loaded, form, formats_for(request))
-    audit(request.member, "table.exported", run=str(run_id), format=form, rows=len(loaded.kept_rows))
-    stem = slugify(loaded.request, allow_unicode=True)[:60].strip("-") or "auslese"
+        raise not_available(form)
+    data = export(loaded, form, sheet.formats)
+    audit(
+        request.member, "table.exported", **audit_details(findings), format=form, rows=len(loaded.kept_rows)
+    )
+    title = sheet.saved.title if sheet.saved else loaded.request
+    stem = slugify(title, allow_unicode=True)[:60].strip("-") or "auslese"
     name = f"{stem}-{timezone.localdate()}.{form}"
     return attachment(data, MEDIA_TYPES[form], name)
 

@@ -8,7 +8,7 @@ from django.urls import URLResolver
 from django.urls.resolvers import RegexPattern
 
 from config.asgi import application, protocols
-from tests.guards.routes.sockets import SOCKETS
+from tests.guards.routes.sockets import REVISION_SOCKETS, SOCKETS
 from tests.guards.world import EVERYONE, SHARED, hidden_from
 
 # Without the last route, which refuses every other address.
@@ -16,13 +16,13 @@ PATTERNS = protocols.application_mapping["websocket"].routes[:-1]
 
 
 @async_to_sync
-async def all_sent(path, cookie):
+async def all_sent(path, cookie, most=None):
     headers = [(b"origin", settings.PUBLIC_URL.encode()), (b"cookie", cookie.encode())]
     scope = {"type": "websocket", "path": path, "headers": headers, "query_string": b""}
     socket = ApplicationCommunicator(application, scope)
     await socket.send_input({"type": "websocket.connect"})
     texts = []
-    while (message := await socket.receive_output(60))["type"] != "websocket.close":
+    while len(texts) != most and (message := await socket.receive_output(60))["type"] != "websocket.close":
         texts += [json.loads(message["text"])] if "text" in message else []
     await socket.send_input({"type": "websocket.disconnect", "code": 1000})
     await socket.wait(10)
@@ -30,7 +30,7 @@ async def all_sent(path, cookie):
 
 
 def test_the_table_has_every_socket():
-    assert {pattern.name for pattern in PATTERNS} == {route.name for route in SOCKETS}
+    assert {pattern.name for pattern in PATTERNS} == {route.name for route in SOCKETS + REVISION_SOCKETS}
 
 
 @pytest.mark.django_db(transaction=True)
@@ -42,3 +42,13 @@ def test_each_socket_serves_only_its_roles_and_shows_no_hidden_word(world):
             sent = all_sent(path, world.client(role).cookies.output(attrs=[], header="", sep=";"))
             shown = [word for word in (SHARED, *hidden_from(role)) if word in str(sent)]
             assert (bool(sent), shown) == ((True, [SHARED]) if role in route.allowed else (False, [])), role
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_tables_socket_tells_its_viewers_only_the_revision(world):
+    resolver = URLResolver(RegexPattern(""), PATTERNS)
+    for route in REVISION_SOCKETS:
+        path = "/" + resolver.reverse(route.name, *route.args(world))
+        for role in sorted(EVERYONE):
+            sent = all_sent(path, world.client(role).cookies.output(attrs=[], header="", sep=";"), most=1)
+            assert [list(each) for each in sent] == [["revision"]] * (role in route.allowed), role

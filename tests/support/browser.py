@@ -27,6 +27,7 @@ TIMEOUT_MS = 60_000
 _REPORT_BREACHES = """
 addEventListener("securitypolicyviolation", (e) => console.error("CSP", e.violatedDirective, e.blockedURI))
 """
+_page_makers = {}
 
 
 def chromium_path():
@@ -43,19 +44,30 @@ def browsing(url, *, expected=None, **options):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS)
         usual = {"base_url": url, "locale": "en-US", "viewport": {"width": 1360, "height": 860}}
-        context = browser.new_context(**usual | options)
-        context.set_default_timeout(TIMEOUT_MS)
-        context.add_init_script(_REPORT_BREACHES)
-        context.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        context.on("weberror", lambda error: errors.append(str(error.error)))
+
+        def new_page():
+            context = browser.new_context(**usual | options)
+            context.set_default_timeout(TIMEOUT_MS)
+            context.add_init_script(_REPORT_BREACHES)
+            context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+            context.on("weberror", lambda error: errors.append(str(error.error)))
+            return context.new_page()
+
+        _page_makers[browser] = new_page
         try:
-            yield context.new_page()
+            yield new_page()
         except BaseException as failure:
             failure.add_note(f"The browser's errors: {errors}")
             raise
         finally:
+            del _page_makers[browser]
             browser.close()
     assert not [error for error in errors if not (expected and re.search(expected, error))], errors
+
+
+def another_person(page):
+    """A page like this one, with cookies of its own."""
+    return _page_makers[page.context.browser]()
 
 
 def sign_in(page, email, password):

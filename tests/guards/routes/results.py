@@ -29,6 +29,11 @@ def first_page(path, world):
     return [document_at(world.collection, path).pk, 1]
 
 
+def _correct(world):
+    column = Entry.objects.get(pk=entry(world)).extraction.plan.columns[0]
+    return {"row": f"{entry(world)}-0", "column": column.name, "value": "7"}
+
+
 ROUTES = [
     Route("results:table", {OWNER}, run),
     Route("results:table", {OWNER}, run, data=lambda world: {"all": "1", "sort": "-0", "q": "cable"}),
@@ -39,6 +44,8 @@ ROUTES = [
     Route("results:sources", {OWNER}, cell, "post", lambda world: {"source": "cell-2"}),
     Route("results:new_row", {OWNER}, run),
     Route("results:new_row", {OWNER}, run, "post", lambda world: {"entry": entry(world), "value-0": "7"}),
+    Route("results:decide", {OWNER}, run, "post", lambda world: {"action": "accept"}),
+    Route("results:correct", {OWNER}, run, "post", _correct),
     Route("results:copy", {OWNER}, run, "post"),
     *(
         Route("results:download", {OWNER}, lambda world, form=form: run(world, form))

@@ -58,10 +58,10 @@ def test_a_user_sorts_filters_checks_corrects_and_exports_a_table(tmp_path):
             expect(panel.locator(".viewer-page.loaded .viewer-mark")).to_be_in_viewport()
 
             page.keyboard.press("F2")
-            page.fill("#cell-value", "12.5")
+            page.fill(".sheet-editor input", "12.5")
             page.keyboard.press("Enter")
-            expect(panel).to_contain_text("ist keine Zahl")
-            page.fill("#cell-value", "987.654,32")
+            expect(page.locator(".sheet-editor")).to_contain_text("ist keine Zahl")
+            page.fill(".sheet-editor input", "987.654,32")
             page.keyboard.press("Enter")
             expect(total).to_contain_text(german(sum(amounts[:-1]) + Decimal("987654.32")))
             expect(panel).to_contain_text(f"Korrigiert von {EMAIL}")
@@ -88,7 +88,7 @@ def test_a_user_sorts_filters_checks_corrects_and_exports_a_table(tmp_path):
             expect(page.locator("#toasts")).to_contain_text("Zeilen: 1")
             assert "\n'=Fracht\t\t7,50\t" in page.evaluate("() => navigator.clipboard.readText()")
 
-            page.click(".sheet .menu summary")
+            page.click(".sheet summary[title=Herunterladen]")
             with page.expect_download() as download:
                 page.get_by_role("link", name="CSV").click()
             lines = download.value.path().read_text("utf-8-sig").splitlines()
