@@ -20,7 +20,9 @@ from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
 from tables.api import saved as saved_tables
+from tables.api.columns import TableColumns
 from tables.api.edits import TableEdits
+from tables.api.templates import TableTemplates
 from tables.results.api import Tables
 from tables.standing import api as standing
 from workflows.api import WorkflowRuns
@@ -67,6 +69,8 @@ router.register("answers", Reports, "reports")
 router.register("answers", Tables, "tables")
 router.register("tables", saved_tables.SavedTables, "saved-tables")
 router.register("tables", TableEdits, "table-edits")
+router.register("tables", TableColumns, "table-columns")
+router.register("table-templates", TableTemplates, "table-templates")
 router.register("answers", Retrievals, "retrievals")
 
 app_name = "api"

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "tables.results",
     "tables.following",
     "tables.standing",
+    "tables.columns",
     "workflows",
     "workflows.editor",
     "workflows.review",

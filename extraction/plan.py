@@ -1,9 +1,12 @@
 """What to extract: the one description that planners write and readers follow."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
+
+from parsing.values.text_search import fold
 
 ColumnType = Literal["text", "number", "date", "boolean"]
 Operator = Literal["eq", "ne", "gt", "gte", "lt", "lte", "contains", "lacks", "about"]
@@ -24,6 +27,8 @@ class Column(BaseModel):
     choices: SkipJsonSchema[list[str]] = []
     # Code works out a column with a formula from the row's other cells. No reader sees it.
     formula: SkipJsonSchema[str] = ""
+    # Its name before it was renamed, by which readers still know it.
+    read_as: SkipJsonSchema[str] = ""
 
 
 class Condition(BaseModel):
@@ -46,6 +51,11 @@ class Condition(BaseModel):
     negated: SkipJsonSchema[bool] = False
     # A further `Condition` that will do instead, as in "over 500 or under 10".
     otherwise: SkipJsonSchema[dict[str, Any] | None] = None
+
+    def renamed(self, names: Mapping[str, str]) -> "Condition":
+        subject = next((new for old, new in names.items() if fold(old) == fold(self.subject)), self.subject)
+        otherwise = self.otherwise and Condition.model_validate(self.otherwise).renamed(names).model_dump()
+        return self.model_copy(update={"subject": subject, "otherwise": otherwise})
 
     def alternatives(self) -> list["Condition"]:
         return [self, *(Condition.model_validate(self.otherwise).alternatives() if self.otherwise else [])]
@@ -89,6 +99,18 @@ class Plan(BaseModel):
     rank: Rank | None = None
     choices: SkipJsonSchema[list[SourceChoice]] = []
     language: Literal["de", "en"] = "en"
+
+    def renamed(self, names: Mapping[str, str]) -> "Plan":
+        """With new names for some columns, wherever it refers to them outside formulas."""
+        plan = self.model_copy(deep=True)
+        for column in plan.columns:
+            column.name = names.get(column.name, column.name)
+        uses: list[SourceChoice | Rank] = [*plan.choices, *filter(None, [plan.rank])]
+        for use in uses:
+            use.column = names.get(use.column, use.column)
+        for conditions in (plan.row_conditions, plan.document_conditions):
+            conditions[:] = [condition.renamed(names) for condition in conditions]
+        return plan
 
     @property
     def columns_to_read(self) -> list[Column]:

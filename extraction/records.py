@@ -1,5 +1,6 @@
 """What a reader returns for one document. Spans point into the parsed document's text."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -142,3 +143,23 @@ class Reading(BaseModel):
     # Where the file holds several documents: each of them, by its number.
     parts: dict[int, Identity] = {}
     layouts: list[LayoutReading] = []
+
+    def rename_columns(self, names: Mapping[str, str | None]) -> None:
+        """A column whose new name is None goes, with the notes on it."""
+
+        def renamed(name: str) -> str | None:
+            return names.get(name, name)
+
+        for record in self.records:
+            record.cells = {new: cell for name, cell in record.cells.items() if (new := renamed(name))}
+        for layout in self.layouts:
+            layout.columns = {new: place for name, place in layout.columns.items() if (new := renamed(name))}
+        for notes in (self.notes, self.proofs):
+            for note in notes:
+                if "column" in note.params:
+                    note.params["column"] = renamed(note.params["column"]) or ""
+                if "columns" in note.params:
+                    note.params["columns"] = ", ".join(
+                        filter(None, map(renamed, note.params["columns"].split(", ")))
+                    )
+            notes[:] = [note for note in notes if "" not in map(note.params.get, ("column", "columns"))]

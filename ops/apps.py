@@ -20,6 +20,7 @@ DECLARING_MODULES = (
     "tables.blueprint",
     "tables.stages",
     "tables.agent_tool",
+    "tables.columns.trials",
     "tables.standing.sql_tables",
     "workflows.blueprint",
     "workflows.review.report",

@@ -76,12 +76,12 @@ def questions_for(plan: Plan) -> Questions:
     values: list[Question] = []
 
     def ask(column: Column, *, per_document: bool, hidden: bool = False) -> Question:
-        meaning = meaning_of(column.name)
+        meaning = meaning_of(column.read_as or column.name)
         question = Question(
             key=_key(column.name, {LINE_AMOUNT, *(question.key for question in values)}),
             name=column.name,
             type="number or date" if hidden else column.type,
-            description=column.description,
+            description=". ".join(filter(None, [column.read_as, column.description])),
             role=meaning.role if (meaning.exact or column.type == "number") and not column.choices else None,
             per_document=per_document,
             hidden=hidden,

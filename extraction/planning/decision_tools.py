@@ -40,8 +40,8 @@ class Wanted(BaseModel):
     outside: list[Words] = Field([], description="Places that the user asks for and that are not available.")
 
     def plan(self, language: str) -> Plan:
-        # The schema offers neither, and nothing here checks them.
-        plain = (column.model_copy(update={"formula": "", "choices": []}) for column in self.columns)
+        # The schema offers none of these, and nothing here checks them.
+        plain = (Column(**one.model_dump(exclude={"formula", "choices", "read_as"})) for one in self.columns)
         named = {fold(column.name): column for column in plain if column.name.strip()}
         if not named:
             raise Refusal("Every column needs a name.")

@@ -34,7 +34,18 @@ from parsing.values.text_search import holds_term
 
 def read_document(doc: ParsedDocument, plan: Plan, embedder: GetEmbedder | None = None) -> Reading:
     """`embedder` is called only if a list's headers do not name all of the columns."""
-    return _read(DocumentValues(source_of(doc)), plan, kind_of(plan), embedder)
+    names: dict[str, str] = {}
+    for column in (column for column in plan.columns if column.read_as):
+        taken, names[column.name] = {*(each.name for each in plan.columns), *names.values()}, column.read_as
+        # Another column may have got that name since. A space after it changes no meaning.
+        while names[column.name] in taken:
+            names[column.name] += " "
+    reading = _read(
+        DocumentValues(source_of(doc)), plan.renamed(names) if names else plan, kind_of(plan), embedder
+    )
+    if names:
+        reading.rename_columns({first: name for name, first in names.items()})
+    return reading
 
 
 def read_invoice_xml(doc: ParsedDocument, plan: Plan) -> Reading | None:

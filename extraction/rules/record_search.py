@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from extraction.checks.printed import Printed
+from extraction.document.identity import Head
 from extraction.document.pay import is_payslip, side_topic
 from extraction.document.rows import FoundRecord
-from extraction.kinds import kind_of_noun, names_entries
+from extraction.kinds import PRICED, kind_of_noun, names_entries
 from extraction.plan import Column, Condition, Plan
 from extraction.recipes.executor import run_recipe
 from extraction.roles import LINE_AMOUNTS, meaning_of
@@ -90,7 +91,7 @@ class RecordSearch:
     def find(self, kind: str) -> Found:
         if entries := self._pay() or self._entries(kind):
             return entries
-        if self.billed and names_entries(self.plan.record):
+        if names_entries(self.plan.record) and (self.billed or Head(self.source).kind in PRICED):
             return self._listed([])
         # "Mileage lines" with columns that no invoice has are a list of their own.
         unknown = sum(not asked_role(column.name) for column in self.wanted) * 2 > len(self.wanted)

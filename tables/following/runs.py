@@ -5,6 +5,7 @@ A table has one open run at most, so a burst of changes costs one more round and
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -68,6 +69,12 @@ def settings_of(following: Following) -> ExtractionSettings:
     return ExtractionSettings.model_validate(within_ceilings(settings).model_dump())
 
 
+def slots_for(following: Following) -> dict[str, Any]:
+    """A profile's limit holds for its tables too. The others share one, so that answers keep most workers."""
+    key = f"profile:{following.profile_id}" if following.profile_id else f"tables:{following.tenant_id}"
+    return {"slot_key": key, "slot_limit": settings_of(following).slots}
+
+
 @transaction.atomic
 def refresh(table: Table) -> None:
     """Has the table take up and read, in the background, whatever waits."""
@@ -82,9 +89,7 @@ def refresh(table: Table) -> None:
         member=following.table.owner,
         data=TableData(table=table.pk),
         language=extraction_of(following).plan.language,
-        # A profile's limit holds for its tables too. The others share one, so that answers keep most workers.
-        slot_key=f"profile:{following.profile_id}" if following.profile_id else f"tables:{table.tenant_id}",
-        slot_limit=settings_of(following).slots,
+        **slots_for(following),
     ) as run:
         Following.objects.filter(pk=following.pk).update(run=run, due=True)
 

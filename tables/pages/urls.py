@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from tables.pages import overview, table
+from tables.pages import columns, new_table, overview, table
 from tables.results import cell_views, row_views, views
 
 app_name = "tables"
@@ -20,6 +20,11 @@ urlpatterns = [
     path("<int:table_id>/correct/", row_views.correct, name="correct"),
     path("<int:table_id>/table.<slug:form>", views.download, name="download"),
     path("<int:table_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", cell_views.cell, name="cell"),
+    path("new/", new_table.new_table, name="new"),
+    path("templates/<slug:template_id>/delete/", new_table.delete_template, name="delete_template"),
+    path("<int:table_id>/column/", columns.column, name="column"),
+    path("<int:table_id>/trials/<uuid:trial_id>/", columns.trial, name="trial"),
+    path("<int:table_id>/template/", columns.as_template, name="as_template"),
     path("<int:table_id>/history/", cell_views.history, name="history"),
     path("<int:table_id>/new-row/", cell_views.new_row, name="new_row"),
     path("<int:table_id>/copy/", views.copy, name="copy"),

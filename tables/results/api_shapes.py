@@ -41,6 +41,7 @@ class ReadValueSerializer(Shape):
     header = serializers.CharField(required=False)
     currency = serializers.CharField(required=False)
     redacted = serializers.BooleanField(required=False)
+    reason = serializers.CharField(required=False, help_text="Why code left the cell empty.")
 
 
 class ReadCellSerializer(ReadValueSerializer):
@@ -62,6 +63,7 @@ class CellSerializer(ReadCellSerializer):
         required=False, help_text="The `value` of a correction that a new version of the file has outdated."
     )
     comments = serializers.IntegerField(required=False)
+    formula = serializers.CharField(required=False, help_text="That of a computed column.")
 
 
 class EarlierCheckSerializer(ChangeSerializer):
@@ -139,6 +141,8 @@ class OutcomeSerializer(FromDocumentSerializer):
 class ColumnSerializer(Shape):
     name = serializers.CharField()
     type = serializers.ChoiceField(get_args(ColumnType))
+    choices = _texts(required=False)
+    formula = serializers.CharField(required=False)
 
 
 class SumSerializer(Shape):

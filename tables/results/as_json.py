@@ -7,6 +7,7 @@ from extraction.plan import Column
 from extraction.records import Cell
 from parsing.values.numbers import as_text
 from tables.results.provenance import word_layout
+from tables.results.reasons import reason_text
 from tables.results.sums import sums_of
 from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
@@ -21,7 +22,11 @@ def as_json(table: ResultTable, rows: list[Row] | None = None, *, with_keys: boo
     rows = table.rows if rows is None else rows
     counts = Counter(row.document for row in table.kept_rows)
     result: Json = {
-        "columns": [{"name": column.name, "type": column.type} for column in table.columns],
+        "columns": [
+            {"name": column.name, "type": column.type}
+            | _present(choices=column.choices, formula=column.formula)
+            for column in table.columns
+        ],
         "rows": [row_as_json(row, table.columns, with_keys=with_keys) for row in rows if not row.rejected],
         "documents": [
             _document(document, counts[document], table.columns)
@@ -99,6 +104,8 @@ def _review(row: Row) -> Json:
 def row_as_json(row: Row, columns: list[Column], *, with_keys: bool) -> Json:
     cells = {column.name: _cell(row.cell(column)) for column in columns}
     for column in columns:
+        if column.formula:
+            cells[column.name]["formula"] = column.formula
         if change := row.corrected.get(column.name):
             cells[column.name]["corrected"] = {**_change(change), "original": _cell(row.original(column))}
         if earlier := row.outdated.get(column.name):
@@ -141,4 +148,5 @@ def _cell(cell: Cell) -> Json:
         currency=cell.currency,
         redacted=cell.redacted,
         conflicts=[_cell(other) for other in cell.conflicts],
+        reason=reason_text(cell),
     )

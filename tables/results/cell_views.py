@@ -139,6 +139,7 @@ def new_row(request: MemberRequest, sheet: Sheet) -> HttpResponse:
     inputs: list[dict[str, Any]] = [
         input_of(column, request.POST.get(f"value-{index}", ""), formats) | {"name": f"value-{index}"}
         for index, column in enumerate(findings.plan.columns)
+        if not column.formula
     ]
     context: dict[str, Any] = {"inputs": inputs, "chosen": chosen, "chosen_part": part}
     if request.method == "POST":

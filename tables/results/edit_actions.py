@@ -109,8 +109,6 @@ def correct_cell(
 ) -> None:
     """Entering the value that was read counts too: it settles a conflict or an unverified cell."""
     writer = EditWriter(actor, findings)
-    if column.formula:
-        raise Refusal(_("This column is worked out by its formula. Correct the values that go into it."))
     (row,) = writer.rows([row.key], {row.key: stamp}, formats)
     currency = row.cell(column).currency
     if currency is None:

@@ -185,6 +185,7 @@ class EditRoutes(MemberApi):
                 findings, document, column, texts.get(column.name) or "", _json_formats()
             )
             for column in findings.plan.columns
+            if not column.formula or texts.get(column.name)
         }
         edit = edit_actions.add_row(
             actor=self.actor, findings=findings, document=document, cells=cells, part=given["part"]

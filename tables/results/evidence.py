@@ -10,14 +10,20 @@ from extraction.plan import Column
 from extraction.records import Cell
 from knowledge.viewer.html import render_viewer
 from tables.results import labels
+from tables.results.derivations import derivation_of, input_spans
 from tables.results.locales import Formats
 from tables.results.provenance import word_layout
+from tables.results.reasons import reason_text
 from tables.results.source_choices import can_choose
 from tables.results.table import Row
 from tables.results.typed_input import example
 
 
 def _explanation(state: str, cell: Cell) -> str:
+    if cell.reason:
+        return reason_text(cell)
+    if cell.computed:
+        return _("A value that goes into it is unverified. Check that one.") if state == "unverified" else ""
     if state == "unverified" and cell.basis == "derived":
         return _("Not all quotes that this value rests on were found in the document. Check it.")
     return {
@@ -43,6 +49,7 @@ def _as_input(cell: Cell, column: Column, formats: Formats) -> str:
 def cell_context(findings: Findings, row: Row, column: Column, formats: Formats) -> dict[str, Any]:
     cell, read, state = row.cell(column), row.original(column), labels.cell_state(row, column)
     spans = [span for each in (read, *read.conflicts) for span in each.spans]
+    spans += input_spans(findings.plan.columns, row, column) if column.formula else []
     # A cell without a source span of its own opens at its row, with no highlight.
     own_first = sorted(findings.plan.columns, key=lambda each: each.per_document)
     nearby = [span for each in own_first for span in row.original(each).spans]
@@ -61,6 +68,7 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         "sources": list(sources.items()),
         "source": sources.get(column.name, ""),
         "sources_url": sources_url,
+        "derivation": derivation_of(findings.plan.columns, row.cells, column, formats),
         "row": row,
         "column": column,
         "shown": described(cell),

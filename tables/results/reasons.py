@@ -17,6 +17,7 @@ def reason_text(cell: Cell) -> str:
         "not_whole": _("The formula needs a whole number of days, months or places."),
         "out_of_range": _("The result is too large or too small."),
         "not_applicable": _("The formula's condition does not hold."),
+        "withdrawn": _("“%(subject)s” was typed here, and no longer fits the column."),
         "no_choice": _("“%(subject)s” was read, which is none of the choices."),
         "several_choices": _("Several choices are printed: %(subject)s."),
         "untied": _("The column was read, but no value could be tied to this row. Look it up."),

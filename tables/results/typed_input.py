@@ -56,7 +56,7 @@ def entered_date(text: str, formats: Formats) -> date:
 def entered_cell(text: str, column: Column, formats: Formats, *, currency: str | None) -> Cell:
     """`currency` holds unless the text names another. An empty text empties the cell."""
     text = text.replace("\x00", "").replace("\r\n", "\n").strip()
-    if column.formula and text:
+    if column.formula:
         raise Refusal(_("This column is worked out by its formula. Correct the values that go into it."))
     if len(text) > LONGEST_TEXT:
         raise Refusal(_("A cell may have at most %(limit)s characters.") % {"limit": LONGEST_TEXT})

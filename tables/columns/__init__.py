@@ -1,0 +1,1 @@
+"""A saved table's columns: changing them, trying them, and templates."""
