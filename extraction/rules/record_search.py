@@ -90,8 +90,10 @@ class RecordSearch:
 
     def find(self, kind: str) -> Found:
         if entries := self._pay() or self._entries(kind):
-            return entries
-        if names_entries(self.plan.record) and (self.billed or Head(self.source).kind in PRICED):
+            # An account's entries are not "the lines of invoices".
+            of_bills = kind == "line" and self.plan.kinds and set(self.plan.kinds) <= set(PRICED)
+            return self._listed([]) if of_bills and not self._is_priced() else entries
+        if names_entries(self.plan.record) and self._is_priced():
             return self._listed([])
         # "Mileage lines" with columns that no invoice has are a list of their own.
         unknown = sum(not asked_role(column.name) for column in self.wanted) * 2 > len(self.wanted)
@@ -137,6 +139,9 @@ class RecordSearch:
             return None
         records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
         return Found(self.by_role, layouts, records, topic=side_topic(self.plan))
+
+    def _is_priced(self) -> bool:
+        return self.billed or Head(self.source).kind in PRICED
 
     def _entries(self, kind: str) -> Found | None:
         topics = (one for one in self.plan.row_conditions if one.operator == "about" and not one.negated)
