@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -17,8 +19,10 @@ from tables.api.base import SavedTableApi
 from tables.following.status import pending
 from tables.results.access import open_table, role_of, tables_for
 from tables.results.api_shapes import TableSerializer
-from tables.results.as_json import as_json
-from tables.results.loader import table_of
+from tables.results.as_json import listed_json
+from tables.results.exports import download_of
+from tables.results.listing import Listing, current_listing
+from tables.results.locales import browser_formats
 from tables.results.models import LONGEST_TITLE, Table
 from tenants.audit import audit
 from tenants.errors import NotAvailable
@@ -82,7 +86,20 @@ class SavedTables(SavedTableApi):
     @action(["get"], detail=True)
     def rows(self, request: Request, pk: str) -> Response:
         """The rows that the caller may read."""
+        return Response(listed_json(self._exported("json"), with_keys=True))
+
+    @extend_schema(
+        parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],
+        responses={(200, "*/*"): OpenApiTypes.BINARY},
+    )
+    @action(["get"], detail=True, url_path="export/(?P<form>csv|xlsx)")
+    def export(self, request: Request, pk: str, form: str) -> HttpResponseBase:
+        """The caller's rows as a file. Numbers and separators follow `Accept-Language`."""
+        formats = browser_formats(request.headers.get("Accept-Language", ""))
+        return download_of(self._exported(form), form, formats, f"auslese.{form}")
+
+    def _exported(self, form: str) -> Listing:
         opened = self.opened()
-        table = table_of(opened.findings)
-        audit(self.actor, "table.exported", table=opened.table.pk, format="json", rows=len(table.kept_rows))
-        return Response(as_json(table, with_keys=True))
+        listing = current_listing(opened.findings)
+        audit(self.actor, "table.exported", table=opened.table.pk, format=form, rows=listing.kept)
+        return listing

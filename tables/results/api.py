@@ -1,6 +1,6 @@
 """The REST routes of an answer's table: its JSON, its exports and its edits."""
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -9,16 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.api.own_answers import OwnAnswerApi
-from agents.downloads import attachment
 from extraction.pipeline.visible_rows import Findings, findings_of
 from knowledge.scope import Scope
+from tables.results.access import audit_details
 from tables.results.api_shapes import TableSerializer
-from tables.results.as_json import as_json
+from tables.results.as_json import listed_json
 from tables.results.edit_api import EditRoutes
-from tables.results.exports import MEDIA_TYPES, export
-from tables.results.loader import load_table
+from tables.results.exports import download_of
+from tables.results.listing import Listing, current_listing
 from tables.results.locales import browser_formats
-from tables.results.table import ResultTable
 from tenants.audit import audit
 from tenants.errors import NotAvailable
 
@@ -33,26 +32,24 @@ class Tables(EditRoutes, OwnAnswerApi):
             return findings
         raise _no_table()
 
-    def _exported(self, form: str) -> ResultTable:
-        run = self.get_object().run
-        table = load_table(run, Scope.for_member(self.actor))
-        if table is None:
-            raise _no_table()
-        audit(self.actor, "table.exported", run=str(run.pk), format=form, rows=len(table.kept_rows))
-        return table
+    def _exported(self, form: str) -> Listing:
+        findings = self.findings()
+        listing = current_listing(findings)
+        audit(self.actor, "table.exported", **audit_details(findings), format=form, rows=listing.kept)
+        return listing
 
     @extend_schema(responses=TableSerializer)
     @action(["get"], detail=True)
     def table(self, request: Request, pk: str) -> Response:
         """All rows that the extraction has found so far. Each row and document has a `key` for edits."""
-        return Response(as_json(self._exported("json"), with_keys=True))
+        return Response(listed_json(self._exported("json"), with_keys=True))
 
     @extend_schema(
         parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     @action(["get"], detail=True, url_path="export/(?P<form>csv|xlsx)")
-    def export(self, request: Request, pk: str, form: str) -> HttpResponse:
+    def export(self, request: Request, pk: str, form: str) -> HttpResponseBase:
         """The table as a file. Numbers and separators follow `Accept-Language`."""
-        data = export(self._exported(form), form, browser_formats(request.headers.get("Accept-Language", "")))
-        return attachment(data, MEDIA_TYPES[form], f"auslese.{form}")
+        formats = browser_formats(request.headers.get("Accept-Language", ""))
+        return download_of(self._exported(form), form, formats, f"auslese.{form}")

@@ -1,14 +1,18 @@
 """A result table in its public JSON form."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Hashable, Iterator
+from typing import IO, Any
+
+from pydantic_core import to_json
 
 from extraction.plan import Column
 from extraction.records import Cell
 from parsing.values.numbers import as_text
+from tables.results.listing import Listing, listing_of
 from tables.results.provenance import word_layout
 from tables.results.reasons import reason_text
-from tables.results.sums import sums_of
+from tables.results.sums import Sum
 from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
 Json = dict[str, Any]
@@ -19,35 +23,70 @@ def as_json(table: ResultTable, rows: list[Row] | None = None, *, with_keys: boo
 
     `with_keys` adds what the routes for edits need.
     """
-    rows = table.rows if rows is None else rows
-    counts = Counter(row.document for row in table.kept_rows)
-    result: Json = {
-        "columns": [
-            {"name": column.name, "type": column.type}
-            | _present(choices=column.choices, formula=column.formula)
-            for column in table.columns
-        ],
-        "rows": [row_as_json(row, table.columns, with_keys=with_keys) for row in rows if not row.rejected],
-        "documents": [
-            _document(document, counts[document], table.columns)
-            | _present(key=with_keys and document.entry_id)
-            for document in table.documents
-        ],
-        "usage": table.usage,
-        "sums": [
-            {
-                "column": total.column.name,
-                "currency": total.currency or None,
-                "value": as_text(total.certain),
-                "uncertain": None if total.uncertain is None else as_text(total.uncertain),
-            }
-            for total in sums_of(table, rows).sums
-        ],
-        "remarks": table.remarks,
+    counts = Counter(row.document.key for row in table.kept_rows)
+    return listed_json(listing_of(table, rows), with_keys=with_keys, counts=counts)
+
+
+def listed_json(table: Listing, *, with_keys: bool = False, counts: Counter[Hashable] | None = None) -> Json:
+    parts = _parts(table, with_keys, counts)
+    return {name: list(value) if isinstance(value, Iterator) else value for name, value in parts}
+
+
+def write_json(table: Listing, file: IO[bytes], *, with_keys: bool = False) -> None:
+    """The same as `as_json`, row by row."""
+    for index, (name, value) in enumerate(_parts(table, with_keys)):
+        file.write(f'{"," if index else "{"}\n "{name}": '.encode())
+        if isinstance(value, Iterator):
+            file.write(b"[")
+            for number, item in enumerate(value):
+                file.write(b"," * bool(number) + (b"\n" + to_json(item, indent=1)).replace(b"\n", b"\n  "))
+            file.write(b"\n ]")
+        else:
+            file.write(to_json(value, indent=1).replace(b"\n", b"\n "))
+    file.write(b"\n}\n")
+
+
+def _parts(
+    table: Listing, with_keys: bool, counts: Counter[Hashable] | None = None
+) -> Iterator[tuple[str, Any]]:
+    """Each value must be used up before the next. `counts` are those of all rows, if it has only some."""
+    seen, rejected = Counter[Hashable](), []
+
+    def rows() -> Iterator[Json]:
+        for row in table.rows:
+            data = row_as_json(row, table.columns, with_keys=with_keys)
+            if row.rejected:
+                rejected.append(data)
+            else:
+                seen[row.document.key] += 1
+                yield data
+
+    yield "columns", list(map(_column, table.columns))
+    yield "rows", rows()
+    documents = (
+        _document(each, (counts or seen)[each.key], table.columns) | _present(key=with_keys and each.entry_id)
+        for each in table.documents
+    )
+    yield "documents", documents
+    yield "usage", table.usage
+    yield "sums", list(map(_sum, table.sums.sums))
+    yield "remarks", table.remarks
+    if rejected:
+        yield "rejected_rows", rejected
+
+
+def _column(column: Column) -> Json:
+    named = {"name": column.name, "type": column.type}
+    return named | _present(choices=column.choices, formula=column.formula)
+
+
+def _sum(total: Sum) -> Json:
+    return {
+        "column": total.column.name,
+        "currency": total.currency or None,
+        "value": as_text(total.certain),
+        "uncertain": None if total.uncertain is None else as_text(total.uncertain),
     }
-    if rejected := [row_as_json(row, table.columns, with_keys=with_keys) for row in rows if row.rejected]:
-        result["rejected_rows"] = rejected
-    return result
 
 
 def _present(**values: Any) -> Json:

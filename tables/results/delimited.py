@@ -1,16 +1,20 @@
 """CSV for the user's Excel, and tab-separated text for the clipboard. No text becomes a formula."""
 
+import codecs
 import csv
 import io
 import re
+from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
+from typing import IO
 
 from django.utils.translation import gettext as _
 
 from tables.results.flat import fields_of
+from tables.results.listing import Listing
 from tables.results.locales import Formats
-from tables.results.table import ResultTable, Row, Typed
+from tables.results.table import Typed
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _FORMULA = re.compile(r"""[\s\u200b-\u200f\ufeff"]*[=+\-@＝＋－＠]""")
@@ -33,21 +37,21 @@ def _field(value: Typed, formats: Formats) -> str:
     return value.isoformat() if isinstance(value, date) else inert(value or "")
 
 
-def _written(table: ResultTable, rows: list[Row], formats: Formats, separator: str) -> str:
-    fields = fields_of(table, formats)
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator)
-    writer.writerow(inert(field.title) for field in fields)
-    writer.writerows(
-        [_field(field.value(row), formats) for field in fields] for row in rows if not row.rejected
-    )
-    return text.getvalue()
+def _lines(table: Listing, formats: Formats, *, counted: bool) -> Iterator[list[str]]:
+    fields = fields_of(table, formats, counted=counted)
+    yield [inert(field.title) for field in fields]
+    for row in table.rows:
+        if not row.rejected:
+            yield [_field(field.value(row), formats) for field in fields]
 
 
-def as_csv(table: ResultTable, formats: Formats) -> bytes:
+def write_csv(table: Listing, formats: Formats, file: IO[bytes]) -> None:
     """Without the byte order mark, Excel would garble umlauts."""
-    return _written(table, table.rows, formats, formats.separator).encode("utf-8-sig")
+    text = codecs.getwriter("utf-8-sig")(file)
+    csv.writer(text, delimiter=formats.separator).writerows(_lines(table, formats, counted=True))
 
 
-def as_clipboard_text(table: ResultTable, rows: list[Row], formats: Formats) -> str:
-    return _written(table, rows, formats, "\t")
+def as_clipboard_text(table: Listing, formats: Formats) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(_lines(table, formats, counted=False))
+    return text.getvalue()

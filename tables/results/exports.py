@@ -1,12 +1,19 @@
-"""The export formats of a whole table."""
+"""The export formats of a whole table. All but the terminal's are written in flat memory."""
 
-import json
+import io
+import tempfile
+from typing import IO
 
-from agents.downloads import XLSX
-from tables.results.as_json import as_json
-from tables.results.delimited import as_csv
+from django.http import HttpResponseBase
+
+from agents.downloads import XLSX, attachment
+from knowledge.pages.originals import StreamedFile
+from tables.results.as_json import write_json
+from tables.results.delimited import write_csv
+from tables.results.listing import Listing, listing_of
 from tables.results.locales import Formats, terminal_formats
 from tables.results.table import ResultTable
+from tables.results.workbook import write_xlsx
 
 MEDIA_TYPES = {
     "table": "text/plain; charset=utf-8",
@@ -14,20 +21,40 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": XLSX,
 }
+LARGEST_IN_MEMORY = 1 << 23
+
+
+def write_export(listing: Listing, form: str, formats: Formats, file: IO[bytes]) -> None:
+    """`form` is "json", "csv" or "xlsx"."""
+    if form == "json":
+        write_json(listing, file)
+    else:
+        (write_csv if form == "csv" else write_xlsx)(listing, formats, file)
 
 
 def export(table: ResultTable, form: str, formats: Formats | None = None) -> bytes:
-    """`form` is a key of MEDIA_TYPES. Without `formats`, numbers follow the shell's locale."""
+    """Of a table in memory. `form` is a key of MEDIA_TYPES. Without `formats`, numbers follow the shell."""
     formats = formats or terminal_formats()
-    if form == "json":
-        return json.dumps(as_json(table), ensure_ascii=False, indent=1).encode(errors="replace") + b"\n"
-    if form == "csv":
-        return as_csv(table, formats)
-    # These two load large libraries, which most processes never need.
-    if form == "xlsx":
-        from tables.results.workbook import as_xlsx
+    if form == "table":
+        # This loads a large library, which most processes never need.
+        from tables.results.terminal import as_text
 
-        return as_xlsx(table, formats)
-    from tables.results.terminal import as_text
+        return as_text(table, formats).encode()
+    file = io.BytesIO()
+    write_export(listing_of(table), form, formats, file)
+    return file.getvalue()
 
-    return as_text(table, formats).encode()
+
+def download_of(listing: Listing, form: str, formats: Formats, name: str) -> HttpResponseBase:
+    """The file is finished first, so that an error cannot leave a download that looks complete."""
+    file = tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY)  # noqa: SIM115
+    write_export(listing, form, formats, file)
+    small = file.tell() <= LARGEST_IN_MEMORY
+    file.seek(0)
+    response = attachment(file.read() if small else b"", MEDIA_TYPES[form], name)
+    if small:
+        return response
+    streamed = StreamedFile(file, headers=response.headers)
+    # Django has guessed another from the temporary file's name.
+    streamed["Content-Type"] = MEDIA_TYPES[form]
+    return streamed

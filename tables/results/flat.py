@@ -1,16 +1,18 @@
 """A table as one plain grid for spreadsheets: the user's columns, then where each row comes from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from extraction.plan import Column
-from tables.results.labels import file_text, match_text, row_remarks
+from tables.results.labels import file_text, match_text, row_remarks, signature
+from tables.results.listing import Listing, currencies_in
 from tables.results.locales import Formats
-from tables.results.table import ResultTable, Row, Typed, typed
+from tables.results.table import Row, Typed, typed
 
 
 @dataclass(frozen=True)
@@ -19,30 +21,58 @@ class ExportField:
     value: Callable[[Row], Typed]
     # None for what the table adds to the user's columns.
     column: Column | None = None
+    is_file: bool = False
 
 
-def fields_of(table: ResultTable, formats: Formats) -> list[ExportField]:
-    fields = [_own_field(column) for column in table.columns]
-    added = _currency_fields(table)
+def fields_of(table: Listing, formats: Formats, *, counted: bool = True) -> list[ExportField]:
+    """`counted` adds, beside each summed column, what the row counts for."""
+    fields = []
+    for column in table.columns:
+        fields.append(_own_field(column))
+        if counted and column in table.summed:
+            title = _("%(column)s (counted)") % {"column": column.name}
+            fields.append(ExportField(title, partial(_counted, table, column)))
+    fields += _currency_fields(table)
     if table.has_match:
-        added.append(ExportField(_("Match"), match_text))
+        fields.append(ExportField(_("Match"), match_text))
+    if table.with_review:
+        fields += _review_fields(formats)
     if table.several_collections:
-        added.append(ExportField(_("Collection"), lambda row: row.document.collection))
-    added += [
+        fields.append(ExportField(_("Collection"), lambda row: row.document.collection))
+    fields += [
         ExportField(_("Path"), lambda row: row.document.path),
-        ExportField(_("File"), lambda row: file_text(row.document)),
+        ExportField(_("File"), lambda row: file_text(row.document), is_file=True),
         ExportField(_("Page"), lambda row: page_of(row, table.columns)),
         ExportField(
             pgettext("table", "Remarks"), lambda row: " ".join(row_remarks(row, table.columns, formats))
         ),
     ]
-    for extra in added:
-        taken = {field.title.casefold() for field in fields}
-        titles = (extra.title, *(f"{extra.title} ({number})" for number in range(2, len(taken) + 3)))
-        fields.append(
-            ExportField(next(title for title in titles if title.casefold() not in taken), extra.value)
-        )
+    taken = {column.name.casefold() for column in table.columns}
+    for index, extra in enumerate(fields):
+        if extra.column is None:
+            titles = (extra.title, *(f"{extra.title} ({number})" for number in range(2, len(taken) + 3)))
+            fields[index] = replace(
+                extra, title=next(each for each in titles if each.casefold() not in taken)
+            )
+            taken.add(fields[index].title.casefold())
     return fields
+
+
+def _counted(table: Listing, column: Column, row: Row) -> Typed:
+    return table.counts_for(row, column)
+
+
+def _review_fields(formats: Formats) -> list[ExportField]:
+    """Rejected rows are not exported."""
+    names = {"open": pgettext("export", "open"), "checked": pgettext("export", "checked")}
+
+    def checker(row: Row) -> Typed:
+        return signature(row.confirmed, formats) if row.confirmed and row.state == "checked" else None
+
+    return [
+        ExportField(pgettext("export", "Review"), lambda row: names[row.state]),
+        ExportField(pgettext("export", "Checked by"), checker),
+    ]
 
 
 def _own_field(column: Column) -> ExportField:
@@ -53,19 +83,15 @@ def _own_field(column: Column) -> ExportField:
     return ExportField(column.name, value, column)
 
 
-def _currency_fields(table: ResultTable) -> list[ExportField]:
+def _currency_fields(table: Listing) -> list[ExportField]:
     """One for the row, or one for each amount where a row mixes currencies."""
-    money = [column for column in table.columns if any(row.cell(column).currency for row in table.rows)]
-
-    def currencies(row: Row, columns: list[Column]) -> set[str]:
-        return {currency for column in columns if (currency := row.cell(column).currency)}
 
     def field(title: str, columns: list[Column]) -> ExportField:
-        return ExportField(title, lambda row: "".join(currencies(row, columns)))
+        return ExportField(title, lambda row: "".join(currencies_in(row, columns)))
 
-    if any(len(currencies(row, money)) > 1 for row in table.rows):
-        return [field(f"{_('Currency')} ({column.name})", [column]) for column in money]
-    return [field(_("Currency"), money)] if money else []
+    if table.mixed_currencies:
+        return [field(f"{_('Currency')} ({column.name})", [column]) for column in table.money]
+    return [field(_("Currency"), table.money)] if table.money else []
 
 
 def page_of(row: Row, columns: list[Column]) -> Decimal | None:

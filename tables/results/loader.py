@@ -23,10 +23,15 @@ def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | 
 
 
 def whole_table(findings: Findings) -> ResultTable:
-    table, usage = table_of(findings), findings.usage()
-    table.usage = {name: getattr(usage, name) for name in table.usage}
+    table = table_of(findings)
+    table.usage = usage_in(findings)
     table.remarks[:0] = summary_remarks(findings)
     return table
+
+
+def usage_in(findings: Findings) -> dict[str, int]:
+    usage = findings.usage()
+    return {name: getattr(usage, name) for name in ("calls", "input_tokens", "output_tokens")}
 
 
 def summary_remarks(findings: Findings) -> list[str]:

@@ -118,11 +118,8 @@ class Selection:
     def sums(self) -> Sums:
         return self._summing[0]
 
-    def needs_rules(self, file: File, column: Column) -> bool:
-        return column.per_document or file in self.apart
-
     def counted(self, column: Column) -> set[tuple[int, Any]]:
-        """The entry and position of each row that counts, among those for which `needs_rules` holds."""
+        """Entry and position of each row that counts: for a document's value or a file that is `apart`."""
         return {(share.document.entry_id, share.place) for share in self._summing[1][column.name]}
 
     def _merged(self, column: Column) -> list[Share]:

@@ -1,6 +1,6 @@
 """A result table as plain data: documents, their rows, and what people changed in them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
@@ -56,6 +56,11 @@ class DocumentOutcome:
             return self.identity
         # An added row may belong to none of several documents.
         return self.parts.get(part) or Identity(currency=self.identity.currency)
+
+    @property
+    def key(self) -> Hashable:
+        """The same however often the document is loaded."""
+        return self.entry_id or self
 
     @property
     def namesakes(self) -> list["DocumentOutcome"]:

@@ -1,175 +1,128 @@
 """A table as an XLSX workbook: typed rows, sums, every cell's source, coverage and changes."""
 
-import io
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
-from decimal import Decimal
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from typing import IO
 
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
-from xlsxwriter import Workbook
 
-from agents.downloads import for_a_cell
+from extraction.plan import Column
 from tables.results import labels
 from tables.results.flat import fields_of
+from tables.results.listing import Listing
 from tables.results.locales import Formats
-from tables.results.sums import sums_of
-from tables.results.table import ResultTable, Typed
+from tables.results.table import DocumentOutcome, Row
+from tables.results.xlsx import Book, Line, Link
 
-# Excel's limits.
-MOST_ROWS = 1_048_576
-MOST_CHARACTERS = 32_767
-MOST_DIGITS = 15
-FIRST_DAY = date(1900, 3, 1)
-WIDEST_COLUMN = 60
-Line = Sequence[Typed]
+# The path of a document's file, relative to the workbook; empty for no link.
+Linker = Callable[[DocumentOutcome], str]
 
 
-def as_xlsx(table: ResultTable, formats: Formats) -> bytes:
-    file = io.BytesIO()
-    with Workbook(file, {"in_memory": True}) as book:
-        sheets = _Sheets(book)
-        fields = fields_of(table, formats)
-        rows = ([field.value(row) for field in fields] for row in table.kept_rows)
-        sheets.add(pgettext("sheet", "Rows"), [field.title for field in fields], rows)
-        sums = sums_of(table, table.rows)
-        if sums.sums:
-            sheets.add(
-                pgettext("sheet", "Sums"),
-                [_("Column"), _("Currency"), _("Sum"), _("Uncertain rows, not included")],
-                ([total.column.name, total.currency, total.certain, total.uncertain] for total in sums.sums),
-                after=labels.sum_remarks(sums),
-            )
-        titles = [_("Row"), _("Path"), _("Column"), _("Value"), _("Printed as"), _("Printed header")]
-        titles += [_("Page"), _("Basis"), _("Verified"), _("Quotes")]
-        sheets.add(pgettext("sheet", "Sources"), titles, _sources(table, formats))
-        titles = [_("Path"), _("Collection"), _("Outcome"), pgettext("sheet", "Rows"), _("Partly read")]
-        titles += [_("How it was read"), pgettext("table", "Remarks"), pgettext("noun", "Check"), _("Proofs")]
-        request = [_("Request: %(request)s") % {"request": table.request}] if table.request else []
-        sheets.add(pgettext("sheet", "Coverage"), titles, _coverage(table), after=request + table.remarks)
-        if any(row.changed for row in table.rows):
-            titles = [
-                _("Row"),
-                _("Path"),
-                pgettext("noun", "Change"),
-                _("Column"),
-                _("Original"),
-                _("Value"),
-                _("By"),
-            ]
-            sheets.add(pgettext("sheet", "Changes"), titles, _changes(table, formats))
-    return file.getvalue()
+def write_xlsx(table: Listing, formats: Formats, file: IO[bytes], *, link: Linker | None = None) -> None:
+    book = Book(file)
+    add_sheets(book, table, formats, link=link)
+    book.close()
 
 
-def _sources(table: ResultTable, formats: Formats) -> Iterator[Line]:
-    states = labels.state_names()
-    for number, row in enumerate(table.kept_rows, 2):
-        for column in table.columns:
-            state = states[labels.cell_state(row, column)]
-            for cell in (row.cell(column), *row.cell(column).conflicts):
-                pages = [cell.page, *(quote.page for quote in cell.quotes)]
-                yield [
-                    Decimal(number),
-                    row.document.path,
-                    column.name,
-                    labels.value_text(cell, column, formats),
-                    cell.text,
-                    cell.header,
-                    next((Decimal(page) for page in pages if page), None),
-                    state,
-                    None if cell.value is None else cell.verified,
-                    " […] ".join(quote.text for quote in cell.quotes),
-                ]
-
-
-def _coverage(table: ResultTable) -> Iterator[Line]:
-    counts = Counter(row.document for row in table.kept_rows)
-    for document in table.documents:
-        remarks = [document.reason or "", *document.notes, *labels.document_remarks(document)]
-        yield [
-            document.path,
-            document.collection,
-            labels.status_text(document),
-            Decimal(counts[document]),
-            document.partial,
-            labels.method_text(document),
-            " ".join(filter(None, remarks)),
-            labels.check_text(document),
-            " ".join(document.proofs),
-        ]
-
-
-def _changes(table: ResultTable, formats: Formats) -> Iterator[Line]:
-    numbers = {row: Decimal(number) for number, row in enumerate(table.kept_rows, 2)}
-    kinds = (_("added"), _("confirmed"), _("rejected"))
+def add_sheets(book: Book, table: Listing, formats: Formats, *, link: Linker | None = None) -> None:
+    """All in one pass over the rows."""
+    fields, states = fields_of(table, formats), labels.state_names()
+    file_at = [field.is_file for field in fields].index(True)
+    rows = book.sheet(pgettext("sheet", "Rows"), [field.title for field in fields])
+    if table.sums.sums:
+        titles = [_("Column"), _("Currency"), _("Sum"), _("Uncertain rows, not included")]
+        sums = book.sheet(pgettext("sheet", "Sums"), titles)
+        for total in table.sums.sums:
+            sums.add([total.column.name, total.currency, total.certain, total.uncertain])
+        sums.close(labels.sum_remarks(table.sums))
+    titles = [_("Row"), _("Path"), _("Column"), _("Value"), _("Printed as"), _("Printed header")]
+    titles += [_("Page"), _("Basis"), _("Verified"), _("Quotes")]
+    sources = book.sheet(pgettext("sheet", "Sources"), titles, direct=True)
+    titles = [_("Path"), _("Collection"), _("Outcome"), pgettext("sheet", "Rows"), _("Partly read")]
+    titles += [_("How it was read"), pgettext("table", "Remarks"), pgettext("noun", "Check"), _("Proofs")]
+    coverage = book.sheet(pgettext("sheet", "Coverage"), titles)
+    titles = [
+        _("Row"),
+        _("Path"),
+        pgettext("noun", "Change"),
+        _("Column"),
+        _("Original"),
+        _("Value"),
+        _("By"),
+    ]
+    changes = book.sheet(pgettext("sheet", "Changes"), [*titles, pgettext("export", "Reason")])
+    number, counts, any_changed = 1, Counter[Hashable](), False
     for row in table.rows:
-        place: list[Typed] = [numbers.get(row), row.document.path]
-        for kind, change in zip(kinds, (row.added, row.confirmed, row.rejected), strict=True):
-            if change:
-                values = " | ".join(labels.value_text(row.cell(c), c, formats) for c in table.columns)
-                yield [*place, kind, None, None, values, labels.signature(change, formats)]
-        for column in table.columns:
-            if change := row.corrected.get(column.name):
-                old, new = (
-                    labels.value_text(c, column, formats) for c in (row.original(column), row.cell(column))
-                )
-                yield [*place, _("corrected"), column.name, old, new, labels.signature(change, formats)]
+        if not row.rejected:
+            number += 1
+            counts[row.document.key] += 1
+            line: Line = [field.value(row) for field in fields]
+            if link and (target := link(row.document)):
+                line = [*line[:file_at], Link(str(line[file_at]), target), *line[file_at + 1 :]]
+            rows.add(line)
+            for line in _sources(row, number, table.columns, states, formats):
+                sources.add(line)
+        if row.changed:
+            any_changed = True
+            for line in _changes(row, None if row.rejected else number, table.columns, formats):
+                changes.add(line)
+    for document in table.documents:
+        coverage.add(_coverage(document, counts[document.key]))
+    request = [_("Request: %(request)s") % {"request": table.request}] if table.request else []
+    coverage.close(request + table.remarks)
+    for sheet in (rows, sources, *[changes] * any_changed):
+        sheet.close()
 
 
-class _Sheets:
-    """Writes every value with the method of its type, so that no text is taken for a formula or a link."""
+def _sources(
+    row: Row, number: int, columns: list[Column], states: dict[str, str], formats: Formats
+) -> Iterator[Line]:
+    for column in columns:
+        state, own = states[labels.cell_state(row, column)], row.cell(column)
+        for cell in (own, *own.conflicts):
+            yield [
+                number,
+                row.document.path,
+                column.name,
+                labels.value_text(cell, column, formats),
+                cell.text,
+                cell.header,
+                cell.page or next((quote.page for quote in cell.quotes if quote.page), None),
+                state,
+                None if cell.value is None else cell.verified,
+                " […] ".join([quote.text for quote in cell.quotes]) if cell.quotes else None,
+            ]
 
-    def __init__(self, book: Any) -> None:
-        self.book = book
-        self.heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F4", "num_format": "@"})
-        # Format 14 is the viewer's local short date. The quote prefix keeps text as text when edited.
-        self.day = book.add_format({"num_format": 14})
-        self.text = book.add_format({"quote_prefix": True})
-        self.numbers: dict[int, Any] = {}
 
-    def add(self, name: str, titles: list[str], lines: Iterable[Line], *, after: Sequence[str] = ()) -> None:
-        lines = list(lines)
-        room = MOST_ROWS - 2 - len(after)
-        for part, start in enumerate(range(0, max(len(lines), 1), room), 1):
-            self._sheet(name if part == 1 else f"{name} {part}", titles, lines[start : start + room], after)
+def _coverage(document: DocumentOutcome, rows: int) -> Line:
+    remarks = [document.reason or "", *document.notes, *labels.document_remarks(document)]
+    return [
+        document.path,
+        document.collection,
+        labels.status_text(document),
+        rows,
+        document.partial,
+        labels.method_text(document),
+        " ".join(filter(None, remarks)),
+        labels.check_text(document),
+        " ".join(document.proofs),
+    ]
 
-    def _sheet(self, name: str, titles: list[str], lines: list[Line], after: Sequence[str]) -> None:
-        sheet = self.book.add_worksheet(name)
-        widths = [len(title) + 3 for title in titles]
-        for column, title in enumerate(titles):
-            sheet.write_string(0, column, _storable(title), self.heading)
-        for row, line in enumerate(lines, 1):
-            for column, value in enumerate(line):
-                if value is not None and value != "":
-                    self._write(sheet, row, column, value)
-                    widths[column] = max(widths[column], len(str(value)) + 2)
-        for column, width in enumerate(widths):
-            sheet.set_column(column, column, min(width + 1, WIDEST_COLUMN))
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(lines), len(titles) - 1)
-        for row, sentence in enumerate(after, len(lines) + 2):
-            self._write(sheet, row, 0, sentence)
 
-    def _write(self, sheet: Any, row: int, column: int, value: Typed) -> None:
-        if isinstance(value, bool):
-            sheet.write_boolean(row, column, value)
-        elif isinstance(value, Decimal) and len(str(value).replace(".", "").strip("-0")) <= MOST_DIGITS:
-            sheet.write_number(row, column, value, self._number_format(value))
-        elif isinstance(value, date) and value >= FIRST_DAY:
-            sheet.write_datetime(row, column, value, self.day)
-        else:
-            sheet.write_string(row, column, _storable(str(value)), self.text)
-
-    def _number_format(self, value: Decimal) -> Any:
-        places = max(0, -int(value.as_tuple().exponent))
-        if places not in self.numbers:
-            self.numbers[places] = self.book.add_format(
-                {"num_format": f"#,##0.{'0' * places}" if places else "0"}
+def _changes(row: Row, number: int | None, columns: list[Column], formats: Formats) -> Iterator[Line]:
+    place = (number, row.document.path)
+    for kind, change in (
+        (_("added"), row.added),
+        (_("confirmed"), row.confirmed),
+        (_("rejected"), row.rejected),
+    ):
+        if change:
+            values = " | ".join(labels.value_text(row.cell(each), each, formats) for each in columns)
+            yield [*place, kind, None, None, values, labels.signature(change, formats), change.reason]
+    for column in columns:
+        if change := row.corrected.get(column.name):
+            old, new = (
+                labels.value_text(c, column, formats) for c in (row.original(column), row.cell(column))
             )
-        return self.numbers[places]
-
-
-def _storable(text: str) -> str:
-    return for_a_cell(text if len(text) < MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…")
+            yield [*place, _("corrected"), column.name, old, new, labels.signature(change, formats)]

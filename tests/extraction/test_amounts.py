@@ -12,6 +12,7 @@ from extraction.rules.reader import read_document
 from parsing.formats.registry import read_file
 from providers.client import connect
 from tables.results.flat import fields_of
+from tables.results.listing import listing_of
 from tables.results.sums import sums_of
 from tests.support.model_server import ModelServer
 from tests.support.reading_model import ScriptedReader
@@ -109,7 +110,7 @@ def test_a_currency_column_counts_in_sums_and_exports(extract):
     rows = ["350,00;CHF", "200,00;EUR.", "80,00;usd", "110,00;€", "5,00 £;EUR", "9,00;KES"]
     table = extract(listing(*rows, header="Betrag;Währung"))
     assert sums(table) == {"CHF": 350, "EUR": 310, "USD": 80, "GBP": 5, "KES": 9}
-    (exported,) = [field for field in fields_of(table, GERMAN) if field.title == "Currency"]
+    (exported,) = [field for field in fields_of(listing_of(table), GERMAN) if field.title == "Currency"]
     assert list(map(exported.value, table.rows)) == ["CHF", "EUR", "USD", "EUR", "GBP", "KES"]
 
 

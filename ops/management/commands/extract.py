@@ -3,8 +3,10 @@
 import os
 import sys
 from argparse import ArgumentTypeError
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.management.base import CommandError, CommandParser
 from django.utils import translation
@@ -17,13 +19,17 @@ from agents.terminal import add_set_option
 from agents.threads import delete_thread, start_thread
 from extraction.blueprint import BLUEPRINT
 from extraction.facts import facts_of
+from extraction.models import Entry
+from extraction.pipeline.visible_rows import findings_of
 from extraction.planning.json_schema import MOST_BYTES, SchemaError, TableSchema, read_schema
 from host.terminal import plain
 from jobs.models import Run
 from ops.private_tenant import follow_path, forget, private_tenant, profile_for
 from parsing.values.text_search import fold
-from tables.results.exports import MEDIA_TYPES, export
+from tables.results.exports import MEDIA_TYPES, export, write_export
+from tables.results.listing import current_listing
 from tables.results.loader import load_table
+from tables.results.locales import terminal_formats
 from tables.terminal import ask_and_wait, print_result
 from tenants.commands import OperatorCommand
 from tenants.errors import Refusal
@@ -156,26 +162,33 @@ def _deliver(message: Message, options: dict[str, Any]) -> None:
     scope = scope_of(run)
     if not scope.documents().exists():
         raise CommandError(f"“{options['path']}” holds no files, or none that the path filter lets through.")
-    table = load_table(run, scope, so_far=False)
-    on_screen = table is not None and options["format"] == "table" and not output
-    if table is not None and not on_screen:
-        _write(export(table, options["format"]), output)
-        sys.stdout.flush()
+    findings, form = findings_of(run.pk, scope), options["format"]
+    table = load_table(run, scope, so_far=False) if form == "table" else None
+    on_screen = table is not None and not output
+    if findings is not None and not on_screen:
+        with _opened(output) as file:
+            if table is None:
+                write_export(current_listing(findings), form, terminal_formats(), file)
+            else:
+                file.write(export(table, form))
     print_result(message, table if on_screen else None, sys.stdout if on_screen else sys.stderr)
-    if run.state != Run.State.DONE or table is None:
+    if run.state != Run.State.DONE or findings is None:
         raise CommandError(plain(run.error or message.answer))
     # A selection that matches nothing is an empty table, also beside a file that cannot be read.
     facts = facts_of(run.extraction_answer)
     tried = facts.coverage.selected or not facts.coverage.left_out
-    if tried and table.documents and all(document.status == "failed" for document in table.documents):
+    if tried and set(findings.entries().values_list("state", flat=True)) == {Entry.State.FAILED}:
         raise CommandError("None of the documents could be read.")
 
 
-def _write(data: bytes, output: Path | None) -> None:
+@contextmanager
+def _opened(output: Path | None) -> Iterator[IO[bytes]]:
     if output is None:
-        sys.stdout.buffer.write(data)
+        yield sys.stdout.buffer
+        sys.stdout.flush()
         return
     try:
-        output.write_bytes(data)
+        with output.open("wb") as file:
+            yield file
     except OSError as error:
         raise CommandError(f"“{output}” could not be written: {error.strerror}.") from None

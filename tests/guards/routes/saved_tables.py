@@ -41,4 +41,5 @@ ROUTES = [
     Route("api:saved-tables-detail", EDITORS, table, "patch", lambda world: {"title": "Other"}, as_json),
     Route("api:saved-tables-detail", {OWNER}, table, "delete"),
     Route("api:saved-tables-rows", VIEWERS, table),
+    Route("api:saved-tables-export", VIEWERS, lambda world: table(world, "csv")),
 ]

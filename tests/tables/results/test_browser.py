@@ -92,4 +92,5 @@ def test_a_user_sorts_filters_checks_corrects_and_exports_a_table(tmp_path):
             with page.expect_download() as download:
                 page.get_by_role("link", name="CSV").click()
             lines = download.value.path().read_text("utf-8-sig").splitlines()
-            assert (len(lines), lines[0].split(";")[:3]) == (62, ["Bezeichnung", "Menge", "Betrag"])
+            titles = ["Bezeichnung", "Menge", "Menge (gezählt)", "Betrag", "Betrag (gezählt)"]
+            assert (len(lines), lines[0].split(";")[:5]) == (62, titles)

@@ -1,6 +1,5 @@
 """The stored rows: SQL sorts, filters and sums them as the rules say, and they follow each change."""
 
-import random
 from dataclasses import replace
 from decimal import Decimal
 
@@ -27,7 +26,7 @@ from tables.results.row_values import sort_key
 from tables.results.sort_filter import Arrangement
 from tables.results.sums import sums_of
 from tenants.errors import Refusal
-from tests.support.stored_tables import stored_table
+from tests.support.stored_tables import mixed_table, stored_table
 from tests.tables.results.tables import (
     AMOUNT,
     ENGLISH,
@@ -35,13 +34,11 @@ from tests.tables.results.tables import (
     ITEM,
     document,
     line,
-    money,
     printed,
     table_of,
 )
 
 DAY, PAID = Column(name="Day", type="date"), Column(name="Paid", type="boolean")
-TOTAL = Column(name="Total", type="number", per_document=True)
 
 
 def page(findings, formats=GERMAN, offset=0, limit=1000, **query):
@@ -106,28 +103,6 @@ def test_rows_sort_by_their_type_with_empty_ones_last_and_filter_in_the_users_lo
     ]
     with pytest.raises(Refusal, match="not a number"):
         page(findings, **{"f-1": "> many"})
-
-
-def generated(chance, path, content):
-    """Its rows depend only on the content."""
-    own, records = random.Random(f"{chance} {content}"), []
-    total, nested = money(str(own.randint(1, 999))), own.random() < 0.3
-    for number in range(own.randint(0, 6)):
-        value = own.choice([None, "n/a", *[f"{own.randint(-500, 5000) / 100:.2f}"] * 6])
-        amount = money(
-            value, own.choice(["EUR", "EUR", "USD"]), verified=own.random() < 0.9, start=number * 10
-        )
-        cells = {"Item": printed(own.choice("abc")), "Amount": amount, "Total": total}
-        record = Record(cells=cells, match=own.choice(["yes", "yes", "uncertain"]), start=number * 10)
-        record.part_of = [(0, 10)] if nested and 0 < number < 4 else []
-        records.append(record)
-    return document(path, *records, content=content, credit_note=own.random() < 0.3)
-
-
-def mixed_table(member, seed):
-    chance = random.Random(seed)
-    files = [generated(seed, f"{number}.md", chance.randint(1, 9)) for number in range(10)]
-    return stored_table(member, table_of(*files, columns=[ITEM, AMOUNT, TOTAL]))
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -105,7 +105,7 @@ def test_a_correction_keeps_the_original_reaches_sums_and_exports_and_can_be_und
     corrected = list(chat.json()["rows"][1]["cells"].values())[2]["corrected"]
     assert (corrected["by"], corrected["original"]["value"]) == (member.user.email, "10.00")
     book = openpyxl.load_workbook(io.BytesIO(chat.client.get(f"{chat.url}table.xlsx").content))
-    assert book["Rows"]["C3"].value == 1012.5
+    assert (book["Rows"]["D3"].value, book["Rows"]["E3"].value) == (1012.5, 1012.5)
     assert [cell.value for cell in book["Changes"][2]][4:6] == ["10.00", "1,012.50"]
     chat.client.post(chat.cell(1), {"undo": Edit.objects.get().pk})
     assert chat.sum() == "1,225.00 EUR"
