@@ -91,6 +91,22 @@ class Note(BaseModel):
     part: int = 0
 
 
+class Billing(BaseModel):
+    """What an invoice or a credit note says on its payment, whatever columns were asked for."""
+
+    # Decimal strings, with the printed sign: the total with tax, and what remains after down payments.
+    total: str | None = None
+    due: str | None = None
+    iban: str | None = None
+    buyer: str | None = None
+    # The buyer's order, and the invoice that a credit note corrects.
+    order: str | None = None
+    corrects: str | None = None
+    # The cash discount in percent, "0" where the terms offer none, and the last day for it.
+    discount: str | None = None
+    discount_until: str | None = None
+
+
 class Identity(BaseModel):
     """What a document says about itself, for sums and for noticing the same invoice twice."""
 
@@ -103,6 +119,7 @@ class Identity(BaseModel):
     credit_note: bool = False
     # For a credit note with printed lines: whether all of them together are negative already.
     lines_negative: bool | None = None
+    billing: Billing | None = None
 
 
 class Provenance(BaseModel, frozen=True):

@@ -82,6 +82,18 @@ class Head:
         return identifier(source, bare.span(2), "document_number", bare[1]) if bare else Cell()
 
     @cached_property
+    def corrects(self) -> str | None:
+        """For a credit note: the number of the invoice that it names."""
+        if cell := self.from_xml("corrects"):
+            return str(cell.value)
+        if self.kind != "credit_note":
+            return None
+        labels = (*phrases("citations", "invoice"), *phrases("roles", "document_number"))
+        cited = labelled(self.source, labels, role="document_number", limit=_OPENING)
+        own = (self.number.value, None)
+        return next((str(cell.value) for cell in cited if cell.value not in own), None)
+
+    @cached_property
     def _titles(self) -> list[Title]:
         return find_titles(self.source)
 

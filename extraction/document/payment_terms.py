@@ -1,12 +1,13 @@
-"""The day on which an invoice is due in full. A date that earns a cash discount is not that day."""
+"""The day on which an invoice is due in full, and the cash discount for paying earlier."""
 
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from decimal import Decimal
 from functools import cache
 from itertools import pairwise
 
-from extraction.document.cells import Source, Span, derived
+from extraction.document.cells import Source, Span, derived, once_per_source
 from extraction.document.fields import labelled
 from extraction.records import Cell
 from extraction.vocabulary import pattern, phrases
@@ -29,6 +30,9 @@ _PERIOD = (
     r"|\bnet ?(?P<net>\d{1,3})\b(?![.,]\d| ?%)"
 )
 _CLAUSE_END = rf"[;,](?= )|(?<=[^\W\d]{{4}})\.(?= )|(?<=\d{{4}})\.(?= )|{_words('or')}"
+_RATE = r"(?<![\d.,])(\d(?:[.,]\d{1,2})?) ?%"
+# "2/10 net 30"
+_SHORT_TERMS = r"(?<![\d./])(\d(?:\.\d)?) ?%?/(\d\d?),? ?n(?:et)? ?/?\d"
 _LONGEST_LINE = 400
 
 
@@ -38,18 +42,19 @@ def _compiled(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-def _clauses(source: Source) -> Iterator[Span]:
-    """Those of the lines on payment that offer no discount."""
+@once_per_source
+def _clauses(source: Source) -> list[Span]:
+    """Those of the lines on payment."""
+    found: list[Span] = []
     text, before = source.text, False
     for start, end in source.lines:
         pays = end - start <= _LONGEST_LINE and bool(_compiled(_PAYS).search(text, start, end))
         # The terms may stand under their label, or wrap.
         if pays or (before and end - start <= _LONGEST_LINE):
             cuts = [start, *(match.end() for match in _compiled(_CLAUSE_END).finditer(text, start, end)), end]
-            for clause in pairwise(cuts):
-                if not _compiled(_OTHER_MATTER).search(text, *clause):
-                    yield from _without_discount(text, *clause)
+            found += [each for each in pairwise(cuts) if not _compiled(_OTHER_MATTER).search(text, *each)]
         before = pays and not re.search(r"\d|\.$", text[start:end])
+    return found
 
 
 def _without_discount(text: str, start: int, end: int) -> Iterator[Span]:
@@ -65,7 +70,8 @@ def _without_discount(text: str, start: int, end: int) -> Iterator[Span]:
 
 def due_date(source: Source, issued: Cell) -> Cell:
     """A printed date goes before one that is counted from the date of issue."""
-    text, clauses = source.text, list(_clauses(source))
+    text = source.text
+    clauses = [part for clause in _clauses(source) for part in _without_discount(text, *clause)]
     dates = [
         source.printed(found.value.isoformat(), found.start, found.end)
         for start, end in clauses
@@ -99,3 +105,25 @@ def _days(text: str, clause: Span) -> int | None:
         days = int(period["count"] or period["net"]) * (7 if period["weeks"] else 1)
         return None if _compiled(_OTHER_START).search(text, period.end(), clause[1]) else days
     return 0 if _compiled(_AT_ONCE).search(text, *clause) else None
+
+
+def cash_discount(source: Source, issued: Cell) -> tuple[Decimal | None, date | None]:
+    """The first rate in percent, and its last day. The rate is 0 for terms without one, else unknown."""
+    text, clauses = source.text, _clauses(source)
+
+    def after(days: int | None) -> date | None:
+        known = days is not None and isinstance(issued.value, str)
+        return date.fromisoformat(str(issued.value)) + timedelta(days or 0) if known else None
+
+    for start, end in clauses:
+        if short := _compiled(_SHORT_TERMS).search(text, *source.lines[source.line_at(start)]):
+            return Decimal(short[1]), after(int(short[2]))
+        rate = _compiled(_RATE).search(text, start, end)
+        if rate and _compiled(_words("discount")).search(_compiled(_IN_FULL).sub("", text[start:end])):
+            rest = next(_without_discount(text, start, end), None)
+            offer = (start, end) if not rest else (start, rest[0]) if rest[0] > start else (rest[1], end)
+            dates = find_dates(text, source.convention, *offer)
+            return Decimal(rate[1].replace(",", ".")), dates[0].value if dates else after(_days(text, offer))
+    terms = " ".join(text[slice(*clause)] for clause in clauses)
+    rest_of_terms, stated = _compiled(_IN_FULL).subn("", terms)
+    return Decimal(0) if stated and not _compiled(_words("discount")).search(rest_of_terms) else None, None

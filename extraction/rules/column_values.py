@@ -10,13 +10,13 @@ from extraction.document.fields import find_field
 from extraction.document.identity import Head
 from extraction.document.implied_total import implied_total
 from extraction.document.parties import find_parties, labelled_party
-from extraction.document.payment_terms import due_date
+from extraction.document.payment_terms import cash_discount, due_date
 from extraction.document.sections import excerpt, under_heading
 from extraction.document.taxes import tax_at
 from extraction.document.units import with_unit
 from extraction.kinds import BILLS
-from extraction.plan import Column
-from extraction.records import Cell, Identity
+from extraction.plan import Column, ColumnType
+from extraction.records import Billing, Cell, Identity
 from extraction.roles import ADDITIVE, MONEY, meaning_of, tax_rate_in
 from extraction.rules.items import LineItems, find_line_items
 from extraction.vocabulary import keys_of, lexicon
@@ -66,7 +66,26 @@ class DocumentValues:
         identity = self.head.identity()
         if identity.credit_note and not self.head.invoice and self.items.values:
             identity.lines_negative = sum(self.items.values) < 0
+        if identity.kind in BILLS:
+            identity.billing = self._billing()
         return identity
+
+    def _billing(self) -> Billing:
+        def value(name: str, type: ColumnType = "text") -> str | None:
+            found = self.cell(Column(name=name, type=type)).value
+            return found if isinstance(found, str) else None
+
+        rate, until = cash_discount(self.source, self.head.date)
+        return Billing(
+            total=value("grand total", "number"),
+            due=value("amount due", "number"),
+            iban=value("IBAN"),
+            buyer=value("buyer"),
+            order=value("order number"),
+            corrects=self.head.corrects,
+            discount=None if rate is None else as_text(rate),
+            discount_until=until and until.isoformat(),
+        )
 
     def cell(self, column: Column) -> Cell:
         key = (column.name, column.type)

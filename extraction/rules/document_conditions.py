@@ -49,12 +49,19 @@ def other_kind(values: DocumentValues, kind: str) -> Note | None:
     elif kind == "statement":
         differs = head.kind != kind and (head.is_titled or bool(head.invoice))
     elif kind in BILLS and head.kind in ("contract", "amendment"):
-        differs = not head.calls_itself(*BILLS) and not grand_total(values.items.amounts)
+        bills = head.kind == "contract" and grand_total(values.items.amounts)
+        differs = not (head.calls_itself(*BILLS) or bills)
     elif kind in BILLS:
-        differs = head.kind in (*NAMED_BY_TITLE, "statement")
+        differs = head.kind in (*NAMED_BY_TITLE, "statement") or (not head.kind and _lists_bookings(values))
     else:
         differs = kind == "line" and head.kind == "reminder"
     return Note(code="other_kind", params={"found": head.title.text or ""}) if differs else None
+
+
+def _lists_bookings(values: DocumentValues) -> bool:
+    """A bank's export has no title."""
+    headers = (" ".join(table.header) for table in values.source.doc.tables[:1])
+    return any("booking" in lexicon("statements").found(keys_of(header)) for header in headers)
 
 
 def _mentions(values: DocumentValues, kind: str) -> bool:

@@ -51,7 +51,7 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     reasons = [other_kind(values, kind) for kind in asked or ["line"]]
     if not all(reasons):
         return None
-    return Reading(method="fields", skipped=reasons[0], notes=notes, identity=values.identity())
+    return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
 
 
 def _may_be_asked(part: DocumentPart, plan: Plan) -> bool:
