@@ -1,0 +1,233 @@
+"""A saved table of 100,000 rows in Chromium, against a real server: open, sort, filter, and a live change.
+
+The owner reads all documents, a colleague half of them. Everything is measured again with half of the rows
+checked. Times are medians, from the action until the frame after the new rows; CPU times are those of the web
+server and PostgreSQL. With `--exports`, it downloads each form instead, and watches the server's memory.
+The rows are invented and stored directly, so no file is read.
+"""
+
+import random
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from typing import Any
+from urllib.request import Request, urlopen
+
+from benchmarks.load_site import Site, arguments, report, site
+from tests.support.browser import another_person, browsing
+
+WORDS = ("Desk", "Lamp", "Chair", "Cable", "Monitor", "Kühler", "Licence", "Freight")
+COLUMNS = {"Description": "text", "Quantity": "number", "Amount": "number", "Seller": "text", "Date": "date"}
+# Resolves with the time of the frame that follows the grid's next update.
+_WATCH = """() => { window.updated = new Promise((resolve) => document.addEventListener("sheet:loaded",
+    () => requestAnimationFrame(() => setTimeout(() => resolve(Date.now()))), { once: true })); }"""
+_PAINTED = """addEventListener("DOMContentLoaded", () => { window.painted = new Promise((resolve) =>
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))); })"""
+_CLICK = "(target) => { const now = Date.now(); target.click(); return now; }"
+_TYPE = """(field, text) => { const now = Date.now(); field.value = text;
+    field.dispatchEvent(new Event("input", { bubbles: true })); return now; }"""
+
+
+def _record(chance: random.Random, document: int, number: int) -> dict[str, Any]:
+    day = date(2024, 1, 1) + timedelta(document % 700)
+    amount = f"{chance.randint(100, 500_000) / 100:.2f}"
+    item = f"{chance.choice(WORDS)} {chance.randint(1, 99_999)}"
+    values = (item, str(chance.randint(1, 20)), amount, f"Seller {document % 90} GmbH", str(day))
+    cells: dict[str, dict[str, Any]] = {
+        name: {"value": value, "text": value, "basis": "printed", "verified": True, "header": name, "page": 1}
+        | {"start": number * 100 + at * 20, "end": number * 100 + at * 20 + 15}
+        for at, (name, value) in enumerate(zip(COLUMNS, values, strict=True))
+    }
+    cells["Quantity"]["additive"] = True
+    cells["Amount"] |= {"additive": True, "currency": "USD" if document % 10 == 9 else "EUR"}
+    return {"cells": cells, "start": number * 100}
+
+
+def _fill(extraction: Any, collections: list[Any], rows: int, documents: int) -> None:
+    from extraction.models import Entry, Row
+    from knowledge.models import Content, Document, Folder
+
+    chance, each = random.Random(1), rows // documents
+    roots = [Folder.objects.get(collection=one, path="") for one in collections]
+    contents = Content.objects.bulk_create(
+        Content(sha256=f"{at:064}", reader_version=2**30, size=1, state="ready") for at in range(documents)
+    )
+    files = Document.objects.bulk_create(
+        Document(collection=collections[at % 2], folder=roots[at % 2], path=f"{at:06}.pdf", content=content)
+        for at, content in enumerate(contents)
+    )
+    read = {"extraction": extraction, "state": "rows", "row_count": each}
+    entries = Entry.objects.bulk_create(
+        Entry(document=file, content=file.content, position=at, **read, reading_data=_reading(at))
+        for at, file in enumerate(files, 1)
+    )
+    for first in range(0, each * documents, 5000):
+        places = (divmod(at, each) for at in range(first, min(first + 5000, each * documents)))
+        Row.objects.bulk_create(
+            Row(entry=entries[at], number=number, record_data=_record(chance, at, number))
+            for at, number in places
+        )
+
+
+def _reading(document: int) -> dict[str, Any]:
+    return {"method": "table", "identity": {"seller": f"Seller {document % 90}", "number": f"R-{document}"}}
+
+
+def make_table(rows: int, documents: int) -> tuple[Any, Any, Any]:
+    """The table, its owner, and a reviewer who may read every second document."""
+    from django.db import transaction
+
+    from extraction.models import Extraction
+    from knowledge.models import Role
+    from knowledge.sharing import grant
+    from tables.following.models import Following, Places
+    from tables.results.changes import changed
+    from tables.results.models import Table
+    from tenants.isolation import in_tenant
+    from tests.support.factories import make_collection, make_member, make_tenant
+
+    tenant = make_tenant(f"large-{time.time_ns()}")
+    owner, colleague = make_member(tenant), make_member(tenant)
+    columns = [
+        {"name": name, "type": kind, "per_document": name in ("Seller", "Date")}
+        for name, kind in COLUMNS.items()
+    ]
+    with in_tenant(tenant.pk), transaction.atomic():
+        collections = [make_collection(owner) for _ in range(2)]
+        grant(actor=None, target=collections[0], holder=colleague, role=Role.READER)
+        plan, ids = {"unit": "record", "record": "line", "columns": columns}, [one.pk for one in collections]
+        extraction = Extraction.objects.create(plan_data=plan, collections=ids)
+        _fill(extraction, collections, rows, documents)
+        table = Table.objects.create(title="Lines", owner=owner, extraction=extraction)
+        Following.objects.create(table=table, places_data=Places(collections=ids).model_dump())
+        table.grants.create(member=colleague, role="reviewer")
+        began = time.perf_counter()
+        changed(table)
+    report(f"Stored {rows} rows of {documents} documents in {time.perf_counter() - began:.1f} s")
+    return table, owner, colleague
+
+
+def check_half(table: Any, owner: Any) -> None:
+    from tables.results.access import open_table
+    from tables.results.edit_actions import check_rows
+    from tables.results.locales import browser_formats
+    from tables.results.paging import keys_of
+    from tables.results.sort_filter import Arrangement
+
+    findings, began = open_table(owner, table.pk).findings, time.perf_counter()
+    keys = keys_of(findings, Arrangement(), browser_formats())
+    count = check_rows(actor=owner, findings=findings, keys=keys[len(keys) // 2 :])
+    report(f"Checked {count} rows in {time.perf_counter() - began:.1f} s")
+
+
+def _measure(running: Site, name: str, action: Callable[[int], float], rounds: int) -> None:
+    action(0)
+    before = running.cpu()
+    times = [action(turn) for turn in range(1, rounds + 1)]
+    spent = {part: 1000 * (now - before[part]) / rounds for part, now in running.cpu().items()}
+    cpu = f"CPU: web {spent['web']:.0f} ms, PostgreSQL {spent['PostgreSQL']:.0f} ms"
+    report(f"  {name}: {statistics.median(times):.0f} ms (best {min(times):.0f}); {cpu}")
+
+
+def measure_page(running: Site, page: Any, other: Any, url: str, rounds: int) -> None:
+    """`other` makes the change that `page` waits for."""
+
+    def until_updated(target: Any, script: str, *given: str) -> float:
+        page.evaluate(_WATCH)
+        began = target.evaluate(script, *given)
+        return float(page.evaluate("window.updated") - began)
+
+    def load(_turn: int) -> float:
+        page.goto(url)
+        assert page.locator(".sheet.windowed tbody tr").count()
+        return float(page.evaluate("window.painted"))
+
+    def sort(turn: int) -> float:
+        return until_updated(page.locator(f"[data-sort='{(0, 2, 4)[turn % 3]}']"), _CLICK)
+
+    def search(turn: int) -> float:
+        return until_updated(page.locator("[data-filter][name=q]"), _TYPE, WORDS[turn % len(WORDS)])
+
+    def change(_turn: int) -> float:
+        # The first document is one that both may read.
+        row = other.locator("tbody tr[data-state=open]").first
+        checked = f"tr[data-row='{row.get_attribute('data-row')}'][data-state=checked]"
+        row.get_by_role("checkbox").click()
+        spent = until_updated(other.locator(".sheet-selected [data-act=check]"), _CLICK)
+        assert page.locator(checked).count()
+        other.locator(checked).wait_for()
+        return spent
+
+    for name, action in (("open", load), ("sort", sort), ("filter", search)):
+        _measure(running, name, action, rounds)
+    for each in (page, other):
+        each.goto(url)
+        each.wait_for_timeout(500)
+    _measure(running, "a change arrives", change, rounds)
+
+
+def measure_pages(running: Site, table: Any, members: list[Any], rounds: int) -> None:
+    cookies = [running.cookie(member) | {"url": running.stack.url} for member in members]
+    with browsing(running.stack.url) as first:
+        pages = [first, another_person(first)]
+        for page, cookie in zip(pages, cookies, strict=True):
+            page.context.add_cookies([cookie])
+            page.add_init_script(_PAINTED)
+        for name, (page, other) in (("all", pages), ("half", pages[::-1])):
+            print(f"A viewer who may read {name} of the documents:")
+            measure_page(running, page, other, f"/tables/{table.pk}/", rounds)
+
+
+@contextmanager
+def _memory(running: Site) -> Iterator[list[float]]:
+    """Samples the web server's megabytes."""
+    samples, done, web = [], threading.Event(), running.processes()["web"]
+    processes = [each for one in web for each in (one, *one.children())]
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            samples.append(max(each.memory_info().rss for each in processes) / 2**20)
+
+    threading.Thread(target=watch, daemon=True).start()
+    yield samples
+    done.set()
+
+
+def measure_exports(running: Site, table: Any, owner: Any) -> None:
+    cookie = running.cookie(owner)
+    paths = [f"/tables/{table.pk}/table.{form}" for form in ("csv", "xlsx", "json")]
+    for path in (*paths, f"/api/tables/{table.pk}/rows/"):
+        request = Request(running.stack.url + path, headers={"Cookie": "{name}={value}".format(**cookie)})
+        began, before, size = time.perf_counter(), sum(running.cpu().values()), 0.0
+        with _memory(running) as samples, urlopen(request) as response:
+            while chunk := response.read(2**20):
+                size += len(chunk) / 2**20
+        seconds, cpu = time.perf_counter() - began, sum(running.cpu().values()) - before
+        report(f"{path}: {seconds:.1f} s, CPU {cpu:.1f} s, {max(samples):.0f} MB; file {size:.0f} MB")
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--documents", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--exports", action="store_true")
+    options = parser.parse_args()
+    with site(options.home) as running:
+        table, owner, colleague = make_table(options.rows, options.documents)
+        running.owner.execute("VACUUM ANALYZE")
+        running.stack.serve()
+        if options.exports:
+            return measure_exports(running, table, owner)
+        measure_pages(running, table, [owner, colleague], options.rounds)
+        with running.inside(table):
+            check_half(table, owner)
+        running.owner.execute("VACUUM ANALYZE")
+        return measure_pages(running, table, [owner, colleague], options.rounds)
+
+
+if __name__ == "__main__":
+    main()
