@@ -99,6 +99,8 @@ class Entry(TenantModel):
     in_full = models.BooleanField(default=False)
     # The selection could not vouch for it, so its years and names are judged as conditions.
     recheck = models.BooleanField(default=False)
+    # The texts of the conditions that test a corrected value. The table judges them, not the reader.
+    unjudged = ArrayField(models.TextField(), default=list, db_default=[])
     # A later answer has read the document again.
     superseded = models.BooleanField(default=False)
     # The columns that have yet to be read and merged into the document's rows.

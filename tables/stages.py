@@ -25,6 +25,7 @@ from extraction.pipeline.stages import (
 )
 from extraction.plan import SourceChoice
 from extraction.planning.commands import Command, command_in, sql_in
+from extraction.planning.corrected import correction_finders
 from extraction.planning.decision_tools import FOLLOW_UP, REPLY, SELECT, Wanted
 from extraction.planning.planner import Request, current_extraction, prompt
 from extraction.planning.request.doubts import NotUnderstood
@@ -50,6 +51,7 @@ from tables.queries.answer import (
     prompt_values,
     result_prose,
 )
+from tables.results.edit_upkeep import corrected_columns
 from tenants.errors import Refusal
 
 BEGIN = "extraction.begin"
@@ -57,6 +59,8 @@ AFTER_SEARCH = "extraction.after_search"
 PLAN_AT_ONCE = "extraction.plan_at_once"
 SEARCHING = "searching"
 WORKING = "working"
+
+correction_finders.append(corrected_columns)
 
 
 def _tools(run: Run) -> list[Tool]:

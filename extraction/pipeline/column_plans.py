@@ -79,7 +79,7 @@ def extend(extraction: Extraction, previous: Extraction) -> None:
     read = previous.entries.filter(superseded=False, reading_data__isnull=False)
     for recheck in (False, True):
         for in_full in (False, True):
-            alike = {"recheck": recheck, "in_full": in_full}
+            alike = {"recheck": recheck, "in_full": in_full, "unjudged": []}
             extraction.entries.filter(
                 state=Entry.State.WAITING, document__in=read.filter(**alike).values("document_id"), **alike
             ).update(unread_columns=names)

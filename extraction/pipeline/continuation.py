@@ -46,7 +46,7 @@ def _read(run: Run, answer: Answer, facts: Facts, workload: Workload, *, until: 
 
 
 def _unread_copy(entry: Entry) -> Entry:
-    kept = ("extraction_id", "document_id", "content_id", "position", "in_full", "recheck")
+    kept = ("extraction_id", "document_id", "content_id", "position", "in_full", "recheck", "unjudged")
     return Entry(**{name: getattr(entry, name) for name in kept})
 
 

@@ -43,7 +43,7 @@ def enter(
     for position, candidate in placed:
         entry = Entry(extraction=extraction, document_id=candidate.document, content_id=candidate.content)
         entry.position, entry.recheck = position, candidate.recheck
-        entry.in_full = candidate.content in in_full
+        entry.in_full, entry.unjudged = candidate.content in in_full, list(candidate.unjudged)
         if not candidate.ready:
             _report_unreadable(entry, answer, contents)
         entries.append(entry)
@@ -72,17 +72,22 @@ class Workload:
 
     @classmethod
     def of(cls, extraction: Extraction, entries: QuerySet[Entry], reader: Reader) -> "Workload":
-        flags = [(recheck, in_full) for recheck in (False, True) for in_full in (False, True)]
-        keys = {pair: reader.key(extraction.plan, recheck=pair[0], in_full=pair[1]) for pair in flags}
+        how = ("recheck", "in_full", "unjudged")
+        keys = {
+            (recheck, in_full, *texts): reader.key(
+                extraction.plan, recheck=recheck, in_full=in_full, unjudged=texts
+            )
+            for recheck, in_full, texts in entries.values_list(*how).order_by().distinct()
+        }
         readings = KeptReading.objects.filter(key__in=keys.values(), content__in=entries.values("content_id"))
         known = set(readings.values_list("content_id", "key"))
         workload = cls(reader)
-        wanted = ("pk", "document_id", "content_id", "content__characters", "recheck", "in_full", "state")
-        for pk, document, content, characters, recheck, in_full, state in entries.values_list(*wanted):
+        wanted = ("pk", "document_id", "content_id", "content__characters", "state", *how)
+        for pk, document, content, characters, state, recheck, in_full, texts in entries.values_list(*wanted):
             workload.documents.append(document)
-            own = weight(characters, reader.settings)
-            if (content, keys[recheck, in_full]) in known and state == Entry.State.WAITING:
-                workload.kept[keys[recheck, in_full]].append((pk, own))
+            own, key = weight(characters, reader.settings), keys[(recheck, in_full, *texts)]
+            if (content, key) in known and state == Entry.State.WAITING:
+                workload.kept[key].append((pk, own))
             else:
                 workload.fresh.append((pk, own))
                 workload.load += own

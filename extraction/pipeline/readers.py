@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from extraction.llm.reader import Options
@@ -45,21 +46,25 @@ class Reader:
             full_read_characters=None if in_full else self.settings.full_read_characters or None,
         )
 
-    def key(self, plan: Plan, *, recheck: bool, in_full: bool) -> str:
+    def key(self, plan: Plan, *, recheck: bool, in_full: bool, unjudged: Collection[str] = ()) -> str:
         """Together with the content, this key covers all of the reader's input."""
         options = self.options(in_full=in_full).model_dump() if self.is_model else None
         if options:
             options["today"] = today_for(plan, self.settings.instructions)
-        given = [code_version(), self.name, options, plan_to_read(plan, recheck=recheck).model_dump()]
+        asked = plan_to_read(plan, recheck=recheck, unjudged=unjudged)
+        given = [code_version(), self.name, options, asked.model_dump()]
         given += [] if self.is_model else [default_name()]
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
 
 
-def plan_to_read(plan: Plan, *, recheck: bool) -> Plan:
+def plan_to_read(plan: Plan, *, recheck: bool, unjudged: Collection[str] = ()) -> Plan:
     """Omits the selection, so that selecting other documents does not invalidate the cache."""
-    return (as_conditions(plan) if recheck else plan).model_copy(
+    plan = (as_conditions(plan) if recheck else plan).model_copy(
         update={"selection": Selection(), "rank": None, "columns": plan.columns_to_read}
     )
+    plan.row_conditions = [each for each in plan.row_conditions if each.text not in unjudged]
+    plan.document_conditions = [each for each in plan.document_conditions if each.text not in unjudged]
+    return plan
 
 
 class StoredLayouts:

@@ -43,7 +43,7 @@ class ReadingTask:
     @cached_property
     def plan(self) -> Plan:
         """What the reader is given."""
-        plan = plan_to_read(self.whole_plan, recheck=self.entry.recheck)
+        plan = plan_to_read(self.whole_plan, recheck=self.entry.recheck, unjudged=self.entry.unjudged)
         return narrowed_plan(plan, self.entry.unread_columns) if self.basis else plan
 
     @cached_property
@@ -82,7 +82,9 @@ class ReadingTask:
             return Outcome(entry, storable(reading), fresh=True)
         if self.basis:
             reading = merged(self.basis, reading, entry.unread_columns, self.whole_plan)
-        key = self.reader.key(self.whole_plan, recheck=entry.recheck, in_full=entry.in_full)
+        key = self.reader.key(
+            self.whole_plan, recheck=entry.recheck, in_full=entry.in_full, unjudged=entry.unjudged
+        )
         has_gaps = any(note.code == UNTIED for note in reading.notes)
         return Outcome(entry, storable(reading), key="" if has_gaps else key, fresh=True)
 

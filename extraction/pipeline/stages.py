@@ -12,6 +12,7 @@ from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader
 from extraction.plan import Plan, SourceChoice
 from extraction.planning.commands import Command
+from extraction.planning.corrected import resolve_corrected
 from extraction.planning.planner import Request
 from extraction.planning.selection import resolve
 from extraction.planning.years import QUICKLY_DATED, own_years, undated
@@ -66,7 +67,8 @@ def after_dating(work: Work) -> None:
 
 
 def _select(work: Work, request: Request, plan: Plan, planner: Planner, outside: list[str] | None) -> None:
-    resolved = resolve(request.scope, plan.selection)
+    follows = request.previous and same_records(request.previous.plan, plan)
+    resolved = resolve_corrected(request.scope, plan, request.previous if follows else None)
     if with_left_out := _keeps_left_out(plan, request.previous):
         resolved = resolved.with_left_out()
     reader = Reader.chosen(settings_of(work.run))
@@ -104,7 +106,7 @@ def weigh_sample(work: Work) -> None:
 def read_with_choice(work: Work, extraction: Extraction, scope: Scope, choice: SourceChoice) -> None:
     """Reads the extraction's documents again."""
     first, plan = facts_of(extraction.answers.earliest("pk")), extraction.plan.with_choice(choice)
-    resolved = resolve(scope.narrow(collections=extraction.references), plan.selection)
+    resolved = resolve_corrected(scope.narrow(collections=extraction.references), plan, extraction)
     reader = Reader.chosen(settings_of(work.run))
     with work.commit() as run, changing(run) as (answer, facts):
         facts.planner, facts.with_left_out = first.planner, first.with_left_out
@@ -137,7 +139,7 @@ def follow_up(work: Work, extraction: Extraction | None, scope: Scope, command: 
     scope = scope.narrow(collections=extraction.references)
     reader = Reader.chosen(settings_of(work.run))
     moves_on = command.action in ("continue", "everything")
-    resolved = None if moves_on else resolve(scope, extraction.plan.selection)
+    resolved = None if moves_on else resolve_corrected(scope, extraction.plan, extraction)
     with work.commit() as run, changing(run) as (answer, facts):
         if resolved is None:
             everything = command.action == "everything"

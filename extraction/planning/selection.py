@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Q
@@ -30,6 +30,8 @@ class Candidate:
     dataset: bool = False
     # Selected without proof that it meets the years and names.
     recheck: bool = False
+    # As in `Entry`.
+    unjudged: Sequence[str] = ()
 
     @property
     def ready(self) -> bool:
@@ -69,7 +71,10 @@ class Resolved:
         )
 
 
-def resolve(scope: Scope, selection: Selection) -> Resolved:
+def resolve(
+    scope: Scope, selection: Selection, *, of_any_year: Container[int] = (), of_any_term: Container[int] = ()
+) -> Resolved:
+    """The last two name contents that pass that test, whatever they print."""
     documents = scope.documents().order_by("path", "pk")
     rows = documents.values_list(
         "pk", "content_id", "collection_id", "path", "content__state", "content__dataset"
@@ -85,10 +90,10 @@ def resolve(scope: Scope, selection: Selection) -> Resolved:
     resolved.unreadable = [candidate for candidate in resolved.selected if not candidate.ready]
     resolved.selected = [candidate for candidate in resolved.selected if candidate.ready]
     if terms := [folded for term in selection.terms if (folded := fold(term))]:
-        holding = holders_of(scope, terms)
+        holding = holders_of(scope, terms) | {c.document for c in everything if c.content in of_any_term}
         resolved.keep("term", lambda c: c.document in holding or any(term in fold(c.path) for term in terms))
     if selection.years:
-        _keep_years(resolved, scope, set(selection.years))
+        _keep_years(resolved, scope, set(selection.years), of_any_year)
     return resolved
 
 
@@ -144,7 +149,7 @@ def _keep_folders(resolved: Resolved, folders: list[str]) -> None:
     resolved.keep("folder", lambda candidate: candidate.document in wanted)
 
 
-def _keep_years(resolved: Resolved, scope: Scope, wanted: set[int]) -> None:
+def _keep_years(resolved: Resolved, scope: Scope, wanted: set[int], passing: Container[int]) -> None:
     own = own_years(scope, ((candidate.document, candidate.content) for candidate in resolved.selected))
 
     def may_be_of_the_years(candidate: Candidate) -> bool:
@@ -153,7 +158,7 @@ def _keep_years(resolved: Resolved, scope: Scope, wanted: set[int]) -> None:
         candidate.recheck = not years
         return not years or not wanted.isdisjoint(years)
 
-    resolved.keep("year", may_be_of_the_years)
+    resolved.keep("year", lambda candidate: candidate.content in passing or may_be_of_the_years(candidate))
 
 
 def as_conditions(plan: Plan) -> Plan:

@@ -139,7 +139,10 @@ class Intake:
             for each in list(ready.values()):
                 if each.content in missing:
                     ready.pop(each.document).undated = True
-        resolved = resolve(self.area.scope.only(list(ready)), Selection(years=asked.years, terms=asked.terms))
+        entries = extraction_of(self.area.following).entries.filter(document__in=ready)
+        corrected = set(entries.exclude(unjudged=[]).values_list("content_id", flat=True))
+        scope, selection = self.area.scope.only(list(ready)), Selection(years=asked.years, terms=asked.terms)
+        resolved = resolve(scope, selection, of_any_year=corrected, of_any_term=corrected)
         if self.area.following.places.with_left_out:
             resolved = resolved.with_left_out()
         recheck = {candidate.document: candidate.recheck for candidate in resolved.selected}

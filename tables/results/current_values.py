@@ -34,7 +34,7 @@ SHORT_DOCUMENT = 50
 DOCUMENTS_AT_ONCE = 500
 MOST_UNVERIFIED = 1000
 # The code that the stored values depend on.
-_SOURCES = "alignment anchors current_values formulas labels outlines overlay placement repeats"
+_SOURCES = "alignment anchors current_values judging formulas labels outlines overlay placement repeats"
 _SOURCES += " row_values sums table"
 # PostgreSQL refuses COPY under row-level security.
 _INSERT = """

@@ -1,8 +1,12 @@
 """Carries a table's edits along when it is copied, and when a column is renamed."""
 
+from collections import defaultdict
+
 from django.db import connection
 
+from extraction.models import Extraction
 from extraction.pipeline.visible_rows import Findings
+from knowledge.scope import Scope
 from tables.results.loader import readable_edits
 from tables.results.models import Edit, Outline, Table
 
@@ -43,3 +47,13 @@ def rename_column_in_edits(table: Table, old: str, new: str) -> None:
         for name, field, path in _BY_COLUMN:
             paths = {"old": [*path, old], "new": [*path, new]}
             cursor.execute(_RENAME.format(table=name, field=field), {"table": table.pk, **paths})
+
+
+def corrected_columns(extraction: Extraction, scope: Scope) -> dict[int, set[str]]:
+    """By content, in the table of a request and its follow-ups."""
+    edits = Edit.objects.filter(table__chain=extraction.chain_id, kind=Edit.Kind.CORRECT, undone_at=None)
+    readable = edits.filter(document__in=scope.documents().values("pk"))
+    found = defaultdict(set)
+    for content_id, column in readable.values_list("document__content_id", "column").distinct():
+        found[content_id].add(column)
+    return found

@@ -8,6 +8,7 @@ from extraction.plan import Condition, Plan
 from extraction.records import Cell
 from parsing.values.text_search import fold
 from tables.results.formulas import changes_daily, compute
+from tables.results.judging import judged
 from tables.results.models import Edit
 from tables.results.placement import KnownPlacement, Placement
 from tables.results.table import EMPTY, Assignee, Change, DocumentOutcome, ResultTable, Row, same_value
@@ -32,13 +33,13 @@ def apply_edits(table: ResultTable, plan: Plan, edits: Iterable[Edit]) -> int:
     for edit in edits:
         for content_id in {edit.content_id, edit.present_content_id}:
             of_content[content_id].append(edit)
-    if not of_content:
+    if not (of_content or any(document.unjudged for document in table.documents)):
         return 0
     of_document: dict[DocumentOutcome, list[Row]] = {document: [] for document in table.documents}
     for row in table.rows:
         of_document[row.document].append(row)
     for document, rows in of_document.items():
-        if document.status != "skipped" and document.content_id in of_content:
+        if document.status != "skipped" and (document.unjudged or document.content_id in of_content):
             rows[:] = _Layer(Placement(document, rows, plan)).apply(of_content[document.content_id])
     table.rows[:] = [row for rows in of_document.values() for row in rows]
     return len({pk for document in table.documents for pk in document.unplaced})
@@ -76,7 +77,7 @@ class _Layer:
                 self.document.unplaced.append(edit.pk)
         for row, seen in self.seen.items():
             self._reopen_if_changed(row, seen)
-        return [row for row in self.place.read if self._still_meets_conditions(row)] + self._further_rows()
+        return [row for row in (*self.place.read, *self._further_rows()) if self._meets_conditions(row)]
 
     def _find_or_make_row(self, edit: Edit) -> Row | None:
         if edit.kind == Kind.ADD and not edit.undone_at:
@@ -183,15 +184,18 @@ class _Layer:
         topics = [each for each in self._new_conditions(edit) if each.operator == "about"]
         return edit.kind == Kind.REJECT or all(judge_row(each, edit.record.cells) == "yes" for each in topics)
 
-    def _still_meets_conditions(self, row: Row) -> bool:
-        """The reader judged a follow-up's condition by the value that it read, not by the corrected one."""
-        return not any(
-            judge_row(condition, row.cells) == "no"
-            for column, change in row.corrected.items()
-            if column in self.place.own
-            for condition in self._new_conditions(self.corrections[change.id])
-            if fold(condition.subject) == fold(column)
-        )
+    def _meets_conditions(self, row: Row) -> bool:
+        """A row that a correction takes out of the table's own conditions stays in view, as uncertain."""
+        if not (row.corrected or self.document.unjudged):
+            return True
+        for condition, verdict in judged(row, self.plan):
+            later = (self._new_conditions(self.corrections[each.id]) for each in row.corrected.values())
+            left_to_us = condition.text in self.document.unjudged
+            if verdict == "no" and (left_to_us or all(condition in each for each in later)):
+                return False
+            if verdict == "no" or (verdict == "unknown" and left_to_us):
+                row.doubted, row.record.match = True, "uncertain"
+        return True
 
     def _new_conditions(self, edit: Edit) -> list[Condition]:
         return _lacking(self.plan.row_conditions, edit.row_conditions)

@@ -79,7 +79,7 @@ def load_records(rows: Iterable[Row], columns: Sequence[Column]) -> None:
 
 def entries_with_readings(entry_ids: Collection[int]) -> Iterator[tuple[dict[str, Any], Reading | None]]:
     entries = models.Entry.objects.filter(pk__in=entry_ids).exclude(state=models.Entry.State.WAITING)
-    for entry in entries.values(*_FIELDS, "is_new"):
+    for entry in entries.values(*_FIELDS, "is_new", "unjudged"):
         yield entry, Reading.model_validate(entry["reading_data"]) if entry["reading_data"] else None
 
 
@@ -97,6 +97,7 @@ def outcome_of(
         entry_id=entry["pk"],
         content_id=entry["content_id"],
         is_new=entry["is_new"],
+        unjudged=entry["unjudged"],
     )
     if reading:
         outcome.method, outcome.identity, outcome.parts = reading.method, reading.identity, reading.parts

@@ -223,7 +223,7 @@ def _adapters() -> dict[str, TypeAdapter[Any]]:
 
 
 def changes_of(row: Row) -> dict[str, Any] | None:
-    if not row.edit_ids:
+    if not (row.edit_ids or row.doubted):
         return None
     values = ((name, adapter, getattr(row, name)) for name, adapter in _adapters().items())
     data = {name: adapter.dump_python(value, mode="json") for name, adapter, value in values if value}
@@ -243,6 +243,7 @@ def row_from(document: DocumentOutcome, position: int, record: str | None, edite
         return Row(document, str(position), read, dict(read.cells))
     changes = json.loads(edited)
     read = Record.model_validate_json(record) if record else Record.model_validate(changes["record"])
+    read.match = "uncertain" if "doubted" in changes else read.match
     cells = read.cells | {name: Cell.model_validate(data) for name, data in changes["cells"].items()}
     rest = {
         name: each.validate_python(changes[name]) for name, each in _adapters().items() if name in changes

@@ -45,6 +45,8 @@ class DocumentOutcome:
     content_id: int = 0
     # It came to a saved table after that was made.
     is_new: bool = False
+    # As in `Entry`.
+    unjudged: list[str] = field(default_factory=list)
     # Set by the table: the first of several identical files, and by part, files with its seller and number.
     copy_of: "DocumentOutcome | None" = field(default=None, repr=False)
     same_number: dict[int, list["DocumentOutcome"]] = field(default_factory=dict, repr=False)
@@ -113,6 +115,8 @@ class Row:
     reopened: dict[str, Cell] = field(default_factory=dict)
     # Corrections that no longer apply, because a new version of the file gives another value.
     outdated: dict[str, Cell] = field(default_factory=dict)
+    # Its current values may not meet the table's conditions, so its record's match is uncertain.
+    doubted: bool = False
     assignee: Assignee | None = None
     # How many there are, by column.
     comments: dict[str, int] = field(default_factory=dict)

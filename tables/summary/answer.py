@@ -21,6 +21,7 @@ from extraction.settings import settings_of
 from jobs.models import Run
 from knowledge.scope import Scope
 from knowledge.seen_documents import may_read_all_seen
+from tables.results.paging import Progress, progress_of
 from tables.summary.checks import CheckLine, check_line, checked_documents
 from tables.summary.lists import FAILED, IMPORTING, SummaryList, breakdown, common_notes, document_lists
 from tables.summary.remarks import on_coverage, on_limits, on_losses, on_planning, on_totals
@@ -85,11 +86,8 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Su
     common = common_notes(checked)
     summary = Summary(check_line(checked), lists=document_lists(findings.entries(), checked, most, common))
     if not too_many:
-        rows = findings.row_set().aggregate(
-            all=Count("pk"), uncertain=Count("pk", filter=Q(record_data__match="uncertain"))
-        )
-        summary.counts = _counts(findings, rows["all"], rows["uncertain"])
-        summary.remarks += on_losses(findings, facts, rows["all"])
+        summary.counts = _counts(findings, progress_of(findings))
+        summary.remarks += on_losses(findings, facts, findings.row_set().count())
     if run.ended:
         summary.remarks += on_limits(findings, facts, settings_of(run))
         if _ends_several(findings, facts):
@@ -106,7 +104,8 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Su
     return summary
 
 
-def _counts(findings: Findings, rows: int, uncertain: int) -> str:
+def _counts(findings: Findings, progress: Progress) -> str:
+    rows = progress.rows - progress.rejected
     entries = findings.entries().aggregate(
         all=Count("pk"),
         unread=Count("pk", filter=FAILED | IMPORTING),
@@ -121,7 +120,10 @@ def _counts(findings: Findings, rows: int, uncertain: int) -> str:
         (entries["partly"], _("%(count)s partly read")),
     )
     counts = [_with_details(read, of_documents)] if entries["all"] or not rows else []
-    counts.append(_with_details(rows_in_words(rows), _nonzero((uncertain, _("%(count)s uncertain")))))
+    counts.append(
+        _with_details(rows_in_words(rows), _nonzero((progress.uncertain, _("%(count)s uncertain"))))
+    )
+    counts += _nonzero((progress.rejected, _("%(count)s rejected")))
     return " · ".join(counts + _nonzero((entries["unread"], _("%(count)s not readable"))))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count, Sum
+from django.db.models import Count
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -14,6 +14,7 @@ from extraction.plan import Selection
 from extraction.planning.description import describe_plan
 from extraction.settings import ExtractionSettings
 from knowledge.scope import not_available
+from tables.results.paging import progress_of
 from tables.summary.lists import FAILED, IMPORTING
 
 
@@ -122,11 +123,10 @@ def on_limits(findings: Findings, facts: Facts, settings: ExtractionSettings) ->
 def on_totals(findings: Findings) -> str:
     """For the last of several answers."""
     so_far = Findings(findings.answer, findings.extraction, findings.scope, so_far=True)
-    sums = so_far.entries().aggregate(
-        all=Count("pk"), unread=Count("pk", filter=FAILED | IMPORTING), rows=Sum("row_count")
-    )
+    sums = so_far.entries().aggregate(all=Count("pk"), unread=Count("pk", filter=FAILED | IMPORTING))
+    progress = progress_of(so_far)
     return _("In all: %(documents)s read, %(rows)s, %(unread)s not readable. Downloads hold all rows.") % {
         "documents": documents_in_words(sums["all"] - sums["unread"]),
-        "rows": rows_in_words(sums["rows"] or 0),
+        "rows": rows_in_words(progress.rows - progress.rejected),
         "unread": sums["unread"],
     }

@@ -32,7 +32,9 @@ def chat(member):
 def correct(member, findings, name, text, at=0):
     (column,) = [each for each in findings.plan.columns if each.name == name]
     row = table_of(findings).rows[at]
-    edit_actions.correct_cell(actor=member, findings=findings, row=row, column=column, text=text, formats=ENGLISH)
+    edit_actions.correct_cell(
+        actor=member, findings=findings, row=row, column=column, text=text, formats=ENGLISH
+    )
 
 
 def shown(findings):
