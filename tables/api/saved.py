@@ -20,12 +20,22 @@ from tables.following.status import pending
 from tables.results.access import open_table, role_of, tables_for
 from tables.results.api_shapes import TableSerializer
 from tables.results.as_json import listed_json
-from tables.results.exports import download_of
-from tables.results.listing import Listing, current_listing
+from tables.results.current_table import CurrentTable
+from tables.results.exports import download_of, json_reply
+from tables.results.listing import Listing, current_listing, listing_page
 from tables.results.locales import browser_formats
 from tables.results.models import LONGEST_TITLE, Table
+from tables.results.selection import Selection
 from tenants.audit import audit
 from tenants.errors import NotAvailable
+
+PAGING = ("page", "page_size")
+
+
+class PagedTableSerializer(TableSerializer):
+    count = serializers.IntegerField(required=False, help_text="Of all rows, rejected ones included.")
+    next = serializers.URLField(required=False, allow_null=True)
+    previous = serializers.URLField(required=False, allow_null=True)
 
 
 class SavedTableSerializer(serializers.Serializer[Any]):
@@ -82,11 +92,20 @@ class SavedTables(SavedTableApi):
         saving.delete_table(actor=self.actor, table=self.opened().table)
         return Response(status=204)
 
-    @extend_schema(responses=TableSerializer)
+    @extend_schema(
+        parameters=[OpenApiParameter(name, int) for name in PAGING], responses=PagedTableSerializer
+    )
     @action(["get"], detail=True)
-    def rows(self, request: Request, pk: str) -> Response:
-        """The rows that the caller may read."""
-        return Response(listed_json(self._exported("json"), with_keys=True))
+    def rows(self, request: Request, pk: str) -> HttpResponseBase:
+        """The rows that the caller may read: all of them or, with `page` or `page_size`, one page."""
+        if not request.query_params.keys() & PAGING:
+            return json_reply(self._exported("json"))
+        found = Selection(CurrentTable(self.opened().findings))
+        lines = self.paginate_queryset(range(found.count())) or []
+        listing = self._audited(listing_page(found, lines[0] if lines else 0, len(lines)), "json")
+        links = self.get_paginated_response([]).data
+        del links["results"]
+        return Response(links | listed_json(listing, with_keys=True))
 
     @extend_schema(
         parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],
@@ -99,7 +118,8 @@ class SavedTables(SavedTableApi):
         return download_of(self._exported(form), form, formats, f"auslese.{form}")
 
     def _exported(self, form: str) -> Listing:
-        opened = self.opened()
-        listing = current_listing(opened.findings)
-        audit(self.actor, "table.exported", table=opened.table.pk, format=form, rows=listing.kept)
+        return self._audited(current_listing(self.opened().findings), form)
+
+    def _audited(self, listing: Listing, form: str) -> Listing:
+        audit(self.actor, "table.exported", table=int(self.kwargs["pk"]), format=form, rows=listing.kept)
         return listing

@@ -6,16 +6,14 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import action
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from agents.api.own_answers import OwnAnswerApi
 from extraction.pipeline.visible_rows import Findings, findings_of
 from knowledge.scope import Scope
 from tables.results.access import audit_details
 from tables.results.api_shapes import TableSerializer
-from tables.results.as_json import listed_json
 from tables.results.edit_api import EditRoutes
-from tables.results.exports import download_of
+from tables.results.exports import download_of, json_reply
 from tables.results.listing import Listing, current_listing
 from tables.results.locales import browser_formats
 from tenants.audit import audit
@@ -40,9 +38,9 @@ class Tables(EditRoutes, OwnAnswerApi):
 
     @extend_schema(responses=TableSerializer)
     @action(["get"], detail=True)
-    def table(self, request: Request, pk: str) -> Response:
+    def table(self, request: Request, pk: str) -> HttpResponseBase:
         """All rows that the extraction has found so far. Each row and document has a `key` for edits."""
-        return Response(listed_json(self._exported("json"), with_keys=True))
+        return json_reply(self._exported("json"))
 
     @extend_schema(
         parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],

@@ -1,10 +1,11 @@
 """A result table in its public JSON form."""
 
+import zlib
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import IO, Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from extraction.plan import Column
 from extraction.records import Cell
@@ -23,12 +24,11 @@ def as_json(table: ResultTable, rows: list[Row] | None = None, *, with_keys: boo
 
     `with_keys` adds what the routes for edits need.
     """
-    counts = Counter(row.document.key for row in table.kept_rows)
-    return listed_json(listing_of(table, rows), with_keys=with_keys, counts=counts)
+    return listed_json(listing_of(table, rows), with_keys=with_keys)
 
 
-def listed_json(table: Listing, *, with_keys: bool = False, counts: Counter[Hashable] | None = None) -> Json:
-    parts = _parts(table, with_keys, counts)
+def listed_json(table: Listing, *, with_keys: bool = False) -> Json:
+    parts = _parts(table, with_keys)
     return {name: list(value) if isinstance(value, Iterator) else value for name, value in parts}
 
 
@@ -46,17 +46,17 @@ def write_json(table: Listing, file: IO[bytes], *, with_keys: bool = False) -> N
     file.write(b"\n}\n")
 
 
-def _parts(
-    table: Listing, with_keys: bool, counts: Counter[Hashable] | None = None
-) -> Iterator[tuple[str, Any]]:
-    """Each value must be used up before the next. `counts` are those of all rows, if it has only some."""
+def _parts(table: Listing, with_keys: bool) -> Iterator[tuple[str, Any]]:
+    """Each value must be used up before the next."""
     seen, rejected = Counter[Hashable](), []
+    counts = seen if table.kept_by_document is None else table.kept_by_document
 
     def rows() -> Iterator[Json]:
         for row in table.rows:
             data = row_as_json(row, table.columns, with_keys=with_keys)
             if row.rejected:
-                rejected.append(data)
+                # Packed, it takes a fraction of the memory.
+                rejected.append(zlib.compress(to_json(data), 1))
             else:
                 seen[row.document.key] += 1
                 yield data
@@ -64,7 +64,7 @@ def _parts(
     yield "columns", list(map(_column, table.columns))
     yield "rows", rows()
     documents = (
-        _document(each, (counts or seen)[each.key], table.columns) | _present(key=with_keys and each.entry_id)
+        _document(each, counts[each.key], table.columns) | _present(key=with_keys and each.entry_id)
         for each in table.documents
     )
     yield "documents", documents
@@ -72,7 +72,7 @@ def _parts(
     yield "sums", list(map(_sum, table.sums.sums))
     yield "remarks", table.remarks
     if rejected:
-        yield "rejected_rows", rejected
+        yield "rejected_rows", (from_json(zlib.decompress(each)) for each in rejected)
 
 
 def _column(column: Column) -> Json:

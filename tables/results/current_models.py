@@ -80,3 +80,19 @@ class CurrentRow(TenantModel):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "position"], name="one_current_row")]
+
+
+class CurrentTotal(TenantModel):
+    """A document's rows that agree in all that counts and sums depend on, added up."""
+
+    tenant = models.ForeignKey(
+        Tenant, models.CASCADE, default=current_tenant_id, related_name="+", db_index=False
+    )
+    document = models.ForeignKey(CurrentDocument, models.CASCADE, related_name="+")
+    flags = models.IntegerField()
+    assignee = models.BigIntegerField(null=True)
+    units = models.TextField(db_collation="C")
+    rows = models.IntegerField()
+    # For each column of numbers: how many of the rows hold one, and their sum.
+    counts = ArrayField(models.IntegerField())
+    amounts = ArrayField(ExactNumber(null=True))

@@ -18,14 +18,21 @@ from extraction.models import Entry, Extraction
 from extraction.plan import Plan
 from extraction.records import Reading, Record, unverified
 from knowledge.models import Document
-from tables.results.current_models import CurrentDocument, CurrentRow, Loan
+from tables.results.current_models import CurrentDocument, CurrentRow, CurrentTotal, Loan
 from tables.results.formulas import changes_daily, compute_table
 from tables.results.models import Edit, EditQuerySet, Table
 from tables.results.outlines import own_columns
 from tables.results.overlay import apply_edits, apply_to_row
 from tables.results.readings import BATCH, entries_with_readings, outcome_of, records_in
 from tables.results.repeats import marks_of
-from tables.results.row_values import FURTHER, RowValues, changes_of, place_at, positions_by_entry
+from tables.results.row_values import (
+    FURTHER,
+    RowValues,
+    changes_of,
+    number_columns,
+    place_at,
+    positions_by_entry,
+)
 from tables.results.table import DocumentOutcome, ResultTable, Row
 from tenants.isolation import current_tenant_id
 
@@ -43,6 +50,13 @@ INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, a
 SELECT %s, * FROM json_to_recordset(%s) AS given(document bigint, position bigint, flags int, part int,
     assignee bigint, units text, amounts numeric[], rank text, sorts text, words text, starts int[],
     part_of jsonb, changes jsonb)
+"""
+_ADD_UP = """
+INSERT INTO results_currenttotal (tenant_id, document_id, flags, assignee, units, rows, counts, amounts)
+SELECT %s, file, total.* FROM unnest(%s::bigint[]) file CROSS JOIN LATERAL (
+    SELECT flags, assignee, units, count(*), ARRAY[{}]::int[], ARRAY[{}]::numeric[]
+    FROM results_currentrow WHERE document_id = file GROUP BY 1, 2, 3
+) total
 """
 
 
@@ -143,7 +157,7 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
             document.records = list(document.records)
         writer.add_document(current, document, reading, held)
         current.version = version
-    writer.flush()
+    writer.finish([stored[entry["pk"]].pk for entry, _reading in entries])
     CurrentDocument.objects.bulk_create(
         [stored[entry["pk"]] for entry, _reading in entries],
         update_conflicts=True,
@@ -218,6 +232,15 @@ class _Writer:
             with connection.cursor() as cursor:
                 cursor.execute(_INSERT, [current_tenant_id(), json.dumps(self.waiting, default=str)])
             self.waiting = []
+
+    def finish(self, documents: list[int]) -> None:
+        """Adds up the rows of these `CurrentDocument`s again."""
+        self.flush()
+        CurrentTotal.objects.filter(document__in=documents).delete()
+        places = range(1, len(number_columns(self.plan)) + 1)
+        totals = (", ".join(f"{name}(amounts[{place}])" for place in places) for name in ("count", "sum"))
+        with connection.cursor() as cursor:
+            cursor.execute(_ADD_UP.format(*totals), [current_tenant_id(), documents])
 
 
 def _of_table(table: Table) -> list[int]:
@@ -301,7 +324,7 @@ def _update_rows(table: Table, entry_id: int, positions: list[int]) -> Iterator[
             for first in range(0, len(positions), BATCH):
                 rows = _edited_again(current, document, positions[first : first + BATCH], edits, new)
                 writer.add_rows(current, rows_table(plan, rows), reading)
-            writer.flush()
+            writer.finish([current.pk])
             current.save(update_fields=["last_edit"])
             yield current.pk
 

@@ -2,9 +2,11 @@
 
 import io
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from typing import IO
 
-from django.http import HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 
 from agents.downloads import XLSX, attachment
 from knowledge.pages.originals import StreamedFile
@@ -46,15 +48,26 @@ def export(table: ResultTable, form: str, formats: Formats | None = None) -> byt
 
 
 def download_of(listing: Listing, form: str, formats: Formats, name: str) -> HttpResponseBase:
+    return _sent(partial(write_export, listing, form, formats), attachment(b"", MEDIA_TYPES[form], name))
+
+
+def json_reply(listing: Listing) -> HttpResponseBase:
+    """For REST, with the keys that edits need."""
+    empty = HttpResponse(content_type=MEDIA_TYPES["json"], headers={"Cache-Control": "private, no-store"})
+    return _sent(partial(write_json, listing, with_keys=True), empty)
+
+
+def _sent(write: Callable[[IO[bytes]], None], response: HttpResponse) -> HttpResponseBase:
     """The file is finished first, so that an error cannot leave a download that looks complete."""
     file = tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY)  # noqa: SIM115
-    write_export(listing, form, formats, file)
+    write(file)
     small = file.tell() <= LARGEST_IN_MEMORY
     file.seek(0)
-    response = attachment(file.read() if small else b"", MEDIA_TYPES[form], name)
     if small:
+        with file:
+            response.content = file.read()
         return response
     streamed = StreamedFile(file, headers=response.headers)
     # Django has guessed another from the temporary file's name.
-    streamed["Content-Type"] = MEDIA_TYPES[form]
+    streamed["Content-Type"] = response["Content-Type"]
     return streamed

@@ -1,7 +1,8 @@
 """What an export is written from: a table's shape and sums, and one pass over its rows and documents."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 
@@ -37,6 +38,8 @@ class Listing:
     request: str = ""
     remarks: list[str] = field(default_factory=list)
     usage: dict[str, int] = field(default_factory=dict)
+    # By a document's key, how many rows it keeps. Needed where `rows` are not all of them.
+    kept_by_document: Mapping[Hashable, int] | None = None
 
 
 def _counts_for(share: Share, counted: bool) -> Decimal | None:
@@ -67,6 +70,7 @@ def listing_of(
         table.request,
         table.remarks,
         table.usage,
+        Counter(row.document.key for row in table.kept_rows),
     )
 
 
@@ -78,8 +82,29 @@ def current_listing(
     findings: Findings, arrangement: Arrangement | None = None, formats: Formats | None = None
 ) -> Listing:
     """Of the viewer's current rows, which are loaded as they are written."""
-    table, shares = CurrentTable(findings), Shares()
-    found = Selection(table, arrangement, formats)
+    return _listing(Selection(CurrentTable(findings), arrangement, formats))
+
+
+def listing_page(found: Selection, offset: int, limit: int) -> Listing:
+    """With the documents of its rows. The first page also has the documents without any."""
+    table, places = found.table, found.places(offset, limit)
+    files = {table.by_stored[pk] for pk, _position in places}
+    kept = found.kept_by_file(files if offset else set(table.files))
+    documents = table.documents(
+        [file for file in table.files if file in files or not (offset or file.entry_id in kept)]
+    )
+    rows = table.rows(places, documents)
+    return replace(
+        _listing(found),
+        rows=rows,
+        kept=sum(not row.rejected for row in rows),
+        documents=documents.values(),
+        kept_by_document={each.key: kept.get(each.entry_id, 0) for each in documents.values()},
+    )
+
+
+def _listing(found: Selection) -> Listing:
+    table, findings, shares = found.table, found.table.findings, Shares()
     counted = {column.name: found.counted(column) for column in found.summed}
     apart = {file.entry_id for file in found.apart}
 

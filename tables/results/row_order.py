@@ -18,10 +18,18 @@ CROSS JOIN LATERAL (
     ORDER BY position OFFSET 0
 ) stored
 """
+TOTALS = """
+unnest(%(files)s::bigint[]) file
+CROSS JOIN LATERAL (SELECT * FROM results_currenttotal WHERE document_id = file OFFSET 0) stored
+"""
+
+
+def are_whole(spans: Sequence[Span]) -> bool:
+    return not any(span.first or span.last < LAST for span in spans)
 
 
 def span_params(spans: Sequence[Span]) -> dict[str, str]:
-    partial = spans if any(span.first or span.last < LAST for span in spans) else []
+    partial = [] if are_whole(spans) else spans
     return {
         "files": array(span.file.stored for span in spans),
         "firsts": array(span.first for span in partial),

@@ -1,6 +1,6 @@
 """The rows of a table that pass a filter: their counts, sums and order, all worked out in the database."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from tables.results import row_values as stored
 from tables.results.current_table import CurrentTable, File, Place, Span, array, fetch
 from tables.results.locales import Formats, browser_formats
 from tables.results.readings import BATCH
-from tables.results.row_order import ROWS, own_order, span_params, top_rows
+from tables.results.row_order import ROWS, TOTALS, are_whole, own_order, span_params, top_rows
 from tables.results.row_values import currency_in, is_additive, number_columns, share_from
 from tables.results.sort_filter import Arrangement, Filter, file_order, order_sql, part_sql, viewer_id
 from tables.results.sums import Share, Sums, add_up, counting
@@ -20,7 +20,6 @@ from tables.results.table import Row
 class Group(NamedTuple):
     """Rows that agree in all that counts and sums depend on."""
 
-    passes: bool
     # Whether the rules of summing must see its rows one by one.
     apart: bool
     mine: bool
@@ -51,22 +50,33 @@ class Selection:
         originals = self.table.originals
         return {file for file in self.table.files if file.nested} | originals.keys() | set(originals.values())
 
+    def _grouped(self, condition: str, *, by_row: bool = False) -> list[Group]:
+        source, count, filled = TOTALS, "sum(rows)", "sum(counts[{}])"
+        if by_row or not are_whole(self._spans):
+            source, count, filled = ROWS, "count(*)", "count(amounts[{}])"
+        places = range(1, len(self.numbers) + 1)
+        totals = [count, *(each.format(place) for each in (filled, "sum(amounts[{}])") for place in places)]
+        sql = f"""
+        SELECT document_id = ANY(%(apart)s::bigint[]), assignee IS NOT DISTINCT FROM {viewer_id(self.table)},
+            flags, units, {", ".join(totals)}
+        FROM {source} WHERE {condition} GROUP BY 3, 4, 1, 2
+        """
+        found = self._fetch(sql, self._spans, apart=array(file.stored for file in self.apart))
+        middle = 5 + len(self.numbers)
+        return [
+            Group(*row[:3], row[3].split(stored.SEPARATOR), row[4], row[5:middle], row[middle:])
+            for row in found
+        ]
+
     @cached_property
     def groups(self) -> list[Group]:
         """Of all rows, also those that the filter leaves out."""
-        places = range(1, len(self.numbers) + 1)
-        totals = "".join(f", {name}(amounts[{place}])" for name in ("count", "sum") for place in places)
-        sql = f"""
-        SELECT {self._filter.sql} AS passes, document_id = ANY(%(apart)s::bigint[]),
-            assignee IS NOT DISTINCT FROM {viewer_id(self.table)}, flags, units, count(*) {totals}
-        FROM {ROWS} GROUP BY 1, 2, 3, 4, 5
-        """
-        found = self._fetch(sql, self._spans, apart=array(file.stored for file in self.apart))
-        middle = 6 + len(self.numbers)
-        return [
-            Group(*row[:4], row[4].split(stored.SEPARATOR), row[5], row[6:middle], row[middle:])
-            for row in found
-        ]
+        return self._grouped("true")
+
+    @cached_property
+    def _passing(self) -> list[Group]:
+        wanted = self._filter
+        return self.groups if wanted.sql == "true" else self._grouped(wanted.sql, by_row=wanted.tests_cells)
 
     @cached_property
     def flags(self) -> int:
@@ -78,7 +88,7 @@ class Selection:
 
     def count(self, flags: int = -1) -> int:
         """The rows that pass the filter and have any of the flags."""
-        return sum(group.rows for group in self.groups if group.passes and group.flags & flags)
+        return sum(group.rows for group in self._passing if group.flags & flags)
 
     @property
     def has_match(self) -> bool:
@@ -124,8 +134,8 @@ class Selection:
 
     def _merged(self, column: Column) -> list[Share]:
         index, shares = self.numbers.index(column), []
-        for group in self.groups:
-            if group.passes and not (group.apart or group.flags & stored.REJECTED):
+        for group in self._passing:
+            if not (group.apart or group.flags & stored.REJECTED):
                 filled, unit = group.counts[index], group.units[index]
                 shares.append(share_from(group.flags, unit, group.amounts[index], filled))
                 shares.append(share_from(group.flags, unit, None, group.rows - filled))
@@ -153,6 +163,12 @@ class Selection:
     def _by_document(self, column: Column) -> list[Share]:
         spans = [span for span in self._spans if span.file not in self.apart]
         return self._shares(column, "count(*), min(position)", spans, "GROUP BY 1, 2, 3, 4, 5 ORDER BY 7")
+
+    def kept_by_file(self, files: Collection[File]) -> dict[int, int]:
+        """By entry, how many of its rows are not rejected."""
+        sql = f"SELECT document_id, count(*) FROM {ROWS} WHERE flags & {stored.REJECTED} = 0 GROUP BY 1"
+        found = self._fetch(sql, [span for span in self._spans if span.file in files])
+        return {self.table.by_stored[pk].entry_id: count for pk, count in found}
 
     def _ordered(self) -> tuple[str, list[Span]]:
         arrangement, spans = self.arrangement, self._spans

@@ -115,6 +115,8 @@ class Filter:
         for word in searchable(arrangement.words).split():
             tests.append(f"({self._holding('words', word)} OR {self._in_path(word)})")
         self.sql = " AND ".join(tests) or "true"
+        # Otherwise it can be asked of a document's totals too.
+        self.tests_cells = bool(arrangement.words or columns.keys() & arrangement.filters.keys())
 
     def _param(self, value: str) -> str:
         name = f"filter_{len(self.params)}"
