@@ -1,7 +1,11 @@
-"""The requests of the set of long lists, and its scoring: a record counts if every field is right."""
+"""Exact records, checks and CPU time on the set of long lists. A record counts if every field is right.
+
+    python -m benchmarks.long_lists CORPUS
+"""
 
 import json
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,7 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from benchmarks.scoring import Json, Score, load_gold
+from benchmarks.scoring import Json, Score, arguments, load_gold, read_files
 from benchmarks.tasks import Task
 from extraction.plan import Column, ColumnType, Plan
 
@@ -64,3 +68,17 @@ def score(task: Task, table: Json) -> Score:
         Counter(tuple(map(_comparable, row, types)) for row in rows) for rows in (found, task.rows or [])
     )
     return Score((ours & gold).total(), ours.total(), gold.total())
+
+
+def main() -> None:
+    for task, plan in requests(arguments(__doc__, through_command=False).corpus):
+        started = time.process_time()
+        table = read_files({task.name: task.files[0]}, plan)
+        seconds, (document,) = time.process_time() - started, table["documents"]
+        print(f"{task.name}: {score(task, table)}; {document['check']}; {seconds:.1f} CPU s", flush=True)
+        for note in document.get("notes", [])[:5]:
+            print(f"    {note[:200]}")
+
+
+if __name__ == "__main__":
+    main()
