@@ -22,10 +22,11 @@ from tables.results.api_shapes import TableSerializer
 from tables.results.as_json import listed_json
 from tables.results.current_table import CurrentTable
 from tables.results.exports import download_of, json_reply
-from tables.results.listing import Listing, current_listing, listing_page
+from tables.results.listing import Listing
 from tables.results.locales import browser_formats
 from tables.results.models import LONGEST_TITLE, Table
 from tables.results.selection import Selection
+from tables.results.stored_listing import current_listing, listing_page
 from tenants.audit import audit
 from tenants.errors import NotAvailable
 

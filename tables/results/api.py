@@ -14,8 +14,9 @@ from tables.results.access import audit_details
 from tables.results.api_shapes import TableSerializer
 from tables.results.edit_api import EditRoutes
 from tables.results.exports import download_of, json_reply
-from tables.results.listing import Listing, current_listing
+from tables.results.listing import Listing
 from tables.results.locales import browser_formats
+from tables.results.stored_listing import current_listing
 from tenants.audit import audit
 from tenants.errors import NotAvailable
 

@@ -17,11 +17,11 @@ from tables.results.access import audit_details
 from tables.results.as_html import render_answer
 from tables.results.delimited import as_clipboard_text
 from tables.results.exports import download_of
-from tables.results.listing import current_listing
 from tables.results.models import Role
 from tables.results.render_queue import unasked_refreshes
 from tables.results.sheets import Sheet, formats_for, sheet_view
 from tables.results.sort_filter import Arrangement
+from tables.results.stored_listing import current_listing
 from tenants.audit import audit
 from tenants.middleware import MemberRequest, member_view
 

@@ -27,9 +27,9 @@ from jobs.models import Run
 from ops.private_tenant import follow_path, forget, private_tenant, profile_for
 from parsing.values.text_search import fold
 from tables.results.exports import MEDIA_TYPES, export, write_export
-from tables.results.listing import current_listing
 from tables.results.loader import load_table
 from tables.results.locales import terminal_formats
+from tables.results.stored_listing import current_listing
 from tables.terminal import ask_and_wait, print_result
 from tenants.commands import OperatorCommand
 from tenants.errors import Refusal

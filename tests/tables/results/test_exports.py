@@ -18,9 +18,10 @@ from tables.results import edit_actions, exports, xlsx
 from tables.results.as_json import as_json
 from tables.results.delimited import as_clipboard_text
 from tables.results.exports import export
-from tables.results.listing import current_listing, listing_of
+from tables.results.listing import listing_of
 from tables.results.loader import whole_table
 from tables.results.locales import browser_formats, formats_of
+from tables.results.stored_listing import current_listing
 from tables.results.table import DocumentOutcome
 from tables.results.workbook import write_xlsx
 from tests.support.stored_tables import mixed_table, stored_table
