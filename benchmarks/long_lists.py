@@ -1,6 +1,6 @@
 """Exact records, checks and CPU time on the set of long lists. A record counts if every field is right.
 
-    python -m benchmarks.long_lists CORPUS
+python -m benchmarks.long_lists CORPUS
 """
 
 import json
