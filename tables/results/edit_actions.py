@@ -78,7 +78,9 @@ def assign_rows(
         _require_access(assignee, writer.table, findings, keys)
     wanted = assignee and assignee.pk
     rows = (row for row in writer.rows(keys, stamps) if (row.assignee and row.assignee.member_id) != wanted)
-    return writer.save_all(Kind.ASSIGN, rows, assignee=assignee, text=assignee.user.email if assignee else "")
+    return writer.save_all(
+        Kind.ASSIGN, rows, assignee_id=wanted, text=assignee.user.email if assignee else ""
+    )
 
 
 @transaction.atomic

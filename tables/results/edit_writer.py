@@ -1,9 +1,11 @@
 """Stores edits for one row or for a hundred thousand, in batches and under the table's lock."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from django.db import connection
 from django.utils import timezone
 
 from extraction.pipeline.visible_rows import Findings
@@ -23,6 +25,11 @@ from tenants.models import Member
 # By a row's key, the stamp that the person saw.
 Stamps = Mapping[str, str] | None
 BATCH = 5000
+# `bulk_create` takes about as long as all the rest of a decision.
+_INSERT = """
+INSERT INTO results_edit ({names})
+SELECT {names} FROM jsonb_populate_recordset(NULL::results_edit, %s) RETURNING id
+"""
 
 
 def _corrections(row: Row, plan: Plan) -> dict[str, Any]:
@@ -58,7 +65,7 @@ class EditWriter:
 
     def save(self, kind: str, row: Row, *, whole: bool = False, **fields: Any) -> Edit:
         """`whole` says that other rows of its document change too."""
-        (edit,) = self._create(kind, [row], fields)
+        edit = Edit.objects.get(pk=self._create(kind, [row], fields)[0])
         self._audit(kind, {edit.document_id}, 1)
         if whole:
             changed(self.table, entries=[row.document.entry_id])
@@ -70,33 +77,37 @@ class EditWriter:
         """One edit for each row. Returns how many."""
         count, documents = 0, set[int]()
         while batch := list(islice(rows, BATCH)):
-            documents.update(edit.document_id for edit in self._create(kind, batch, fields))
+            self._create(kind, batch, fields)
+            documents.update(row.document.document_id for row in batch)
             changed(self.table, keys=[row.key for row in batch])
             count += len(batch)
         if count:
             self._audit(kind, documents, count)
         return count
 
-    def _create(self, kind: str, rows: list[Row], fields: dict[str, Any]) -> list[Edit]:
-        plan = self.findings.plan
-        outlines = stored_outlines(self.table, plan, rows)
-        common = {"tenant_id": self.table.tenant_id, "table_id": self.table.pk, "kind": kind, "at": self.at}
+    def _create(self, kind: str, rows: list[Row], fields: dict[str, Any]) -> list[int]:
+        plan, table = self.findings.plan, self.table
+        outlines = stored_outlines(table, plan, rows)
+        common = {"tenant_id": table.tenant_id, "table_id": table.pk, "kind": kind, "twin": 0}
+        common |= {"by": self.actor.user.email, "at": self.at.isoformat(), "column": "", "text": "", **fields}
         common["conditions"] = [condition.model_dump() for condition in plan.row_conditions]
-        edits = (
-            Edit(
-                by=self.actor.user.email,
-                document_id=row.document.document_id,
-                content_id=row.document.content_id,
-                outline_id=outlines[row.document.entry_id],
-                number=int(row.place) if row.place.isdigit() else None,
-                record_data=row.record.model_dump(exclude_defaults=True),
-                added_row_id=row.added.id if row.added else None,
-                corrections=_corrections(row, plan) if kind == Edit.Kind.CONFIRM else None,
-                **common | fields,
-            )
+        edits = [
+            {
+                "document_id": row.document.document_id,
+                "content_id": row.document.content_id,
+                "outline_id": outlines[row.document.entry_id],
+                "number": int(row.place) if row.place.isdigit() else None,
+                "record_data": row.record.model_dump(exclude_defaults=True),
+                "added_row_id": row.added and row.added.id,
+                "corrections": _corrections(row, plan) if kind == Edit.Kind.CONFIRM else None,
+                **common,
+            }
             for row in rows
-        )
-        return Edit.objects.bulk_create(edits)
+        ]
+        names = ", ".join(map(connection.ops.quote_name, edits[0]))
+        with connection.cursor() as cursor:
+            cursor.execute(_INSERT.format(names=names), [json.dumps(edits)])
+            return [pk for (pk,) in cursor.fetchall()]
 
     def _audit(self, kind: str, documents: set[int], rows: int) -> None:
         details = {"document": min(documents)} if len(documents) == 1 else {}
