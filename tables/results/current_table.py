@@ -230,6 +230,11 @@ class CurrentTable:
         ids = {file.collection_id for file in self._comparable}
         return dict(DocumentCollection.objects.filter(pk__in=ids).values_list("pk", "title"))
 
+    @property
+    def unplaced(self) -> set[int]:
+        """The ids of the edits that find no row or column."""
+        return {pk for file in self.files for pk in file.unplaced or []}
+
     def notes_of(self, files: Collection[File]) -> dict[int, list[Note]]:
         """By entry, where it has any."""
         stored = CurrentDocument.objects.filter(notes__isnull=False)

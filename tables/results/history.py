@@ -89,5 +89,4 @@ def _sentence(edit: Edit, column: Column, formats: Formats) -> str:
 
 def unplaced_edits(findings: Findings) -> EditQuerySet:
     """The decisions that find no row or column in the table as it is now."""
-    files = CurrentTable(findings).files
-    return readable_edits(findings).filter(pk__in={pk for file in files for pk in file.unplaced or []})
+    return readable_edits(findings).filter(pk__in=CurrentTable(findings).unplaced)

@@ -44,7 +44,7 @@ def summary_remarks(findings: Findings) -> list[str]:
 
 
 def table_remarks(found: Selection) -> list[str]:
-    if not (lost := len({pk for file in found.table.files for pk in file.unplaced or []})):
+    if not (lost := len(found.table.unplaced)):
         return found.remarks
     text = ngettext(
         "%(count)s decision no longer finds its row or column. The table's history lists it.",

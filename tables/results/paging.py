@@ -48,6 +48,8 @@ class RowPage:
     several_collections: bool
     # On the order of the rows.
     remarks: list[str]
+    # How many decisions find no row or column.
+    unplaced: int
 
 
 def page_of(
@@ -65,6 +67,7 @@ def page_of(
         bool(found.flags & READ_UNCERTAIN),
         found.several_collections,
         found.remarks,
+        len(found.table.unplaced),
     )
 
 

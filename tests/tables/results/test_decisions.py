@@ -181,3 +181,13 @@ def test_decisions_stay_when_a_model_words_the_record_differently_in_a_follow_up
     followed = chat.ask("Once more, please, and with care").findings
     assert followed.plan.record == "thing that was billed"
     assert [row.state for row in table_of(followed).rows] == ["rejected", "open"]
+
+
+def test_a_refusal_in_a_later_batch_takes_back_the_earlier_ones(team, monkeypatch):
+    monkeypatch.setattr("tables.results.edit_writer.BATCH", 2)
+    owner, last = team.owner, team.owner.rows()[-1]
+    team.join(Role.REVIEWER).post("correct", row=last["key"], column=team.amount, value="1")
+    owner.post("reject", 409, rows=owner.keys(), stamps={last["key"]: last["stamp"]})
+    assert owner.states() == ["open"] * 4
+    owner.post("reject", rows=owner.keys())
+    assert owner.states() == ["rejected"] * 4

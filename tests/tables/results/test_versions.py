@@ -86,6 +86,7 @@ def test_a_decision_whose_row_has_gone_is_said_and_goes_to_no_other(team):
     assert team.shown()[1:3] == [("Chair", 20, "open"), ("Docks", 33, "open")]
     assert team.unplaced() == ["reject"]
     assert "1 decision no longer finds its row" in team.owner("GET", "rows/")["remarks"][0]
+    assert "1 decision no longer finds its row" in team.owner.client.get(f"/tables/{team.table.pk}/").text
     assert "Plug · 1 · 20.00 EUR" in team.owner.client.get(f"/tables/{team.table.pk}/history/").text
     team.replace(version(LINES))
     assert (team.shown()[1], team.unplaced()) == (("Plug", 20, "rejected"), [])
@@ -151,3 +152,18 @@ def test_deleting_a_document_deletes_what_was_said_on_its_earlier_versions(team,
     assert "results_edit" in tables_holding("wombatpeak")
     delete_document(actor=member, document=document_at(team.chat.collection, "a.md"))
     assert (tables_holding("wombatpeak"), tables_holding('"Plug"'), Outline.objects.count()) == ([], [], 0)
+
+
+def test_a_new_or_renamed_column_reopens_nothing_and_a_changed_formula_does(team):
+    team.correct("Cable", "11")
+    team.decide("Cable", "confirm")
+    team.decide("Plug", "reject")
+    team.owner("POST", "columns/", 201, name="Date", type="date")
+    team.owner("POST", "columns/", 201, name="Twice", type="number", formula=f"[{team.amount}] * 2")
+    team.owner("PATCH", f"columns/{team.amount}/", name="Net")
+    team.decide("Dock", "confirm")
+    team.replace(version({"Fee": 5} | LINES | {"Plug": 25}))
+    assert team.owner.states() == ["open", "checked", "rejected", "checked", "open"]
+    assert (team.row("Cable")["cells"]["Net"]["value"], team.unplaced()) == ("11", [])
+    team.owner("PATCH", "columns/Twice/", formula="[Net] * 3")
+    assert team.owner.states() == ["open", "checked", "rejected", "open", "open"]
