@@ -48,7 +48,7 @@ def entry_message(entry: AuditEntry) -> str:
     if sentence is None:
         return f"{entry.action}: {_changes(details, {})}"
     names: dict[str, dict[Any, Any]] = {
-        "role": dict(Role.choices),
+        "role": dict(Role.choices) | {"reviewer": _("Reviewer")},
         "task": dict(TASKS),
         "kind": {
             "confirm": _("confirmed"),

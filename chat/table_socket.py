@@ -8,6 +8,8 @@ from chat.event_listener import listener_of
 from chat.sockets import POLL_SECONDS, PageSocket
 from tables.results.access import open_table
 from tables.results.changes import topic_of
+from tables.results.models import Role
+from tenants.errors import NotAvailable
 from tenants.isolation import in_tenant
 
 # A burst of changes is told once in this time.
@@ -15,10 +17,17 @@ PAUSE_SECONDS = 0.05
 
 
 class TableSocket(PageSocket):
+    role: Role | None = None
+
     def revision(self, table_id: int) -> int:
         member = self.member()
         with in_tenant(member.tenant_id):
-            return open_table(member, table_id).table.revision
+            opened = open_table(member, table_id)
+        if self.role not in (None, opened.role):
+            # The page then loads again, with the controls of the new role.
+            raise NotAvailable
+        self.role = opened.role
+        return opened.table.revision
 
     async def send_until_ended(self) -> None:
         table_id = self.scope["url_route"]["kwargs"]["table_id"]

@@ -22,6 +22,7 @@ from providers.api import endpoints
 from tables.api import saved as saved_tables
 from tables.api.columns import TableColumns
 from tables.api.edits import TableEdits
+from tables.api.grants import TableGrants
 from tables.api.templates import TableTemplates
 from tables.results.api import Tables
 from tables.standing import api as standing
@@ -69,6 +70,7 @@ router.register("answers", Reports, "reports")
 router.register("answers", Tables, "tables")
 router.register("tables", saved_tables.SavedTables, "saved-tables")
 router.register("tables", TableEdits, "table-edits")
+router.register("tables", TableGrants, "table-grants")
 router.register("tables", TableColumns, "table-columns")
 router.register("table-templates", TableTemplates, "table-templates")
 router.register("answers", Retrievals, "retrievals")

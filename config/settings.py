@@ -205,6 +205,8 @@ SPECTACULAR_SETTINGS = {
         "SearchModeEnum": "knowledge.search.hits.MODES",
         "ModelKindEnum": "providers.models.Endpoint.Kind",
         "ReviewStateEnum": "workflows.review.models.Review.State",
+        "RoleEnum": "knowledge.api.access.ROLES",
+        "TableRoleEnum": "tables.results.models.Role",
         "RowStateEnum": "tables.results.api_shapes.ROW_STATES",
     },
     "COMPONENT_SPLIT_REQUEST": True,

@@ -58,6 +58,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     },
     "grants": {
         "grant.set": _("Gave %(holder)s the role “%(role)s” on %(place)s."),
+        "table.shared": _("Gave %(holder)s the role “%(role)s” in table no. %(table)s."),
+        "table.unshared": _("Took the role of %(holder)s in table no. %(table)s away."),
         "grant.revoked": _("Took the role of %(holder)s on %(place)s away."),
         "restriction.set": _("Restricted %(place)s."),
         "restriction.lifted": _("Lifted the restriction on %(place)s."),

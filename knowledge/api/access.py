@@ -20,14 +20,26 @@ from tenants.errors import Refusal
 from tenants.models import Group, Member
 from tenants.people import member_named
 
+ROLES = Role.values
+
 
 class HolderChoiceSerializer(serializers.Serializer[Any]):
     member = serializers.EmailField(required=False, help_text="A member's address.")
     group = serializers.CharField(required=False, help_text="A group's name.")
 
 
+def named_holder(actor: Member, given: dict[str, Any]) -> Member | Group:
+    if ("member" in given) == ("group" in given):
+        raise Refusal(_("Name either a member or a group."))
+    if "member" in given:
+        return member_named(actor.tenant, given["member"])
+    if group := Group.objects.filter(name=given["group"]).first():
+        return group
+    raise not_available(given["group"])
+
+
 class NewGrantSerializer(HolderChoiceSerializer):
-    role = serializers.ChoiceField(Role.values)
+    role = serializers.ChoiceField(ROLES)
 
 
 class GrantSerializer(serializers.Serializer[Any]):
@@ -55,15 +67,6 @@ class SharedApi(MemberApi, GenericViewSet[Any]):
         target = self.get_object()
         return target if isinstance(target, Collection) or target.path else target.collection
 
-    def _holder(self, given: dict[str, Any]) -> Member | Group:
-        if ("member" in given) == ("group" in given):
-            raise Refusal(_("Name either a member or a group."))
-        if "member" in given:
-            return member_named(self.actor.tenant, given["member"])
-        if group := Group.objects.filter(name=given["group"]).first():
-            return group
-        raise not_available(given["group"])
-
     @extend_schema(responses=GrantSerializer(many=True))
     @action(["get"], detail=True, serializer_class=GrantSerializer)
     def grants(self, request: Request, **_path: str) -> Response:
@@ -75,7 +78,9 @@ class SharedApi(MemberApi, GenericViewSet[Any]):
     def grant(self, request: Request, **_path: str) -> Response:
         """Give a member or a group a role, in place of the one that they have."""
         target, given = self._shared(), self.checked(NewGrantSerializer)
-        sharing.grant(actor=self.actor, target=target, holder=self._holder(given), role=Role(given["role"]))
+        sharing.grant(
+            actor=self.actor, target=target, holder=named_holder(self.actor, given), role=Role(given["role"])
+        )
         return Response(status=204)
 
     @extend_schema(request=HolderChoiceSerializer, responses={204: None})
@@ -83,7 +88,7 @@ class SharedApi(MemberApi, GenericViewSet[Any]):
     def revoke(self, request: Request, **_path: str) -> Response:
         """Take a member's or a group's role away."""
         target, given = self._shared(), self.checked(HolderChoiceSerializer)
-        sharing.revoke(actor=self.actor, target=target, holder=self._holder(given))
+        sharing.revoke(actor=self.actor, target=target, holder=named_holder(self.actor, given))
         return Response(status=204)
 
     @extend_schema(responses=ReaderSerializer(many=True))

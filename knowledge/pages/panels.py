@@ -31,7 +31,7 @@ def _target(request: MemberRequest, kind: str, pk: int) -> Folder | Document:
     return scope.folder_with_id(pk) if kind == "folder" else scope.document(pk)
 
 
-def _holder(request: MemberRequest) -> Member | Group:
+def chosen_holder(request: MemberRequest) -> Member | Group:
     kind, _dash, number = text_in(request.POST, "holder").partition("-")
     rows: Any = {"member": request.member.tenant.members, "group": Group.objects}.get(kind)
     if not (rows and number.isdecimal() and len(number) < 16):
@@ -46,9 +46,9 @@ def _change_access(request: MemberRequest, target: Shareable) -> None:
     actor, action, role = request.member, text_in(request.POST, "action"), text_in(request.POST, "role")
     sharing.require_role(actor, target, Role.OWNER)
     if action == "grant" and role in Role.values:
-        sharing.grant(actor=actor, target=target, holder=_holder(request), role=Role(role))
+        sharing.grant(actor=actor, target=target, holder=chosen_holder(request), role=Role(role))
     elif action == "revoke":
-        sharing.revoke(actor=actor, target=target, holder=_holder(request))
+        sharing.revoke(actor=actor, target=target, holder=chosen_holder(request))
     elif action == "restrict" and not isinstance(target, Collection):
         sharing.restrict(actor=actor, target=target)
     elif action == "unrestrict" and not isinstance(target, Collection):

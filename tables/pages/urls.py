@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from tables.pages import columns, new_table, overview, table
+from tables.pages import columns, new_table, overview, sharing, table
 from tables.results import cell_views, row_views, views
 
 app_name = "tables"
@@ -14,6 +14,7 @@ urlpatterns = [
     path("<int:table_id>/rows/", table.rows, name="rows"),
     path("<int:table_id>/documents/", table.documents, name="documents"),
     path("<int:table_id>/reviewers/", table.reviewers, name="reviewers"),
+    path("<int:table_id>/share/", sharing.share, name="share"),
     path("<int:table_id>/change/", table.change, name="change"),
     path("<int:table_id>/delete/", table.delete, name="delete"),
     path("<int:table_id>/decide/", row_views.decide, name="decide"),

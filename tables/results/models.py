@@ -69,6 +69,12 @@ class Grant(TenantModel):
             ),
         ]
 
+    @property
+    def holder(self) -> Member | Group:
+        holder = self.member or self.group
+        assert holder is not None
+        return holder
+
 
 class Outline(TenantModel):
     """Hashes of all rows of one reading, by which its edits find their rows in the file's next version."""
