@@ -140,6 +140,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     "exports": {
         "report.downloaded": _("Downloaded a workflow's report (%(format)s)."),
         "review.exported": _("Exported the record of the review %(review)s of “%(profile)s” (%(format)s)."),
+        "query.exported": _("Exported a query's result (%(format)s). Rows: %(rows)s."),
         "table.exported": _("Exported a table (%(format)s). Rows: %(rows)s."),
     },
     "reviews": {

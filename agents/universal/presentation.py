@@ -15,7 +15,7 @@ from agents.models import Message
 from agents.threads import child_message
 from agents.universal.consent import asking_loop
 from agents.universal.models import QuerySource
-from agents.universal.queries import MOST_ROWS, ShownQuery, queries_of
+from agents.universal.queries import ShownQuery, queries_of
 from agents.universal.searches import FoundPassage, search_events, searches_of
 from jobs.models import Run
 from knowledge.scope import Scope
@@ -36,18 +36,8 @@ def _children(message: Message) -> Iterator[tuple[Blueprint, Message]]:
             yield blueprint, child_message(message, child)
 
 
-def _remark(query: ShownQuery) -> str:
-    if query.columns is None:
-        return _("The result is no longer shown: a file behind it has changed or is not available to you.")
-    remarks = list(query.notes)
-    # A cut by the query's own limit is among its notes.
-    if query.truncated and (len(query.rows) == MOST_ROWS or not remarks):
-        remarks.append(_("The result was cut. Rows shown: %(count)s.") % {"count": len(query.rows)})
-    return " ".join(remarks if query.rows else [_("The query gave no rows."), *remarks])
-
-
 def render_queries(run: Run, scope: Scope) -> str:
-    queries = [(query, query.figures, _remark(query)) for query in queries_of(run, scope)]
+    queries = [(query, query.figures, " ".join(query.remarks)) for query in queries_of(run, scope)]
     return mark_safe(render_to_string("universal/queries.html", {"queries": queries}).strip())
 
 
@@ -89,7 +79,7 @@ def query_markdown(query: ShownQuery) -> str:
     rows = ([escaped(text) for text in row] for row in query.texts)
     titles = [escaped(title) for title in query.columns or ()]
     table = markdown.table(titles, rows, right=query.figures) if query.rows else ""
-    return blocks(query.sql and fenced(query.sql, "sql"), table, escaped(_remark(query)))
+    return blocks(query.sql and fenced(query.sql, "sql"), table, escaped(" ".join(query.remarks)))
 
 
 def _sources(passages: list[FoundPassage]) -> str:

@@ -7,10 +7,12 @@ from decimal import Decimal
 from typing import Any
 
 from django.utils.formats import number_format
+from django.utils.translation import gettext as _
 
 from agents.tools import ToolResult
 from agents.universal.models import Query, QueryResult, QuerySource
 from jobs.models import Run
+from knowledge.datasets.query_runner import SqlResult
 from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.seen_documents import may_read_all_seen
@@ -32,6 +34,23 @@ class ShownQuery:
     notes: list[str] = field(default_factory=list)
     decimals: list[int] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, sql: str, result: SqlResult) -> "ShownQuery":
+        rows = result.as_json()["rows"]
+        return cls("", sql, result.columns, rows, result.truncated, result.notes, result.decimals)
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.columns is None:
+            return [
+                _("The result is no longer shown: a file behind it has changed or is not available to you.")
+            ]
+        remarks = list(self.notes)
+        # A cut by the query's own limit is among its notes.
+        if self.truncated and (len(self.rows) == MOST_ROWS or not remarks):
+            remarks.append(_("The result was cut. Rows shown: %(count)s.") % {"count": len(self.rows)})
+        return remarks if self.rows else [_("The query gave no rows."), *remarks]
+
     def as_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "decimals"}
 
@@ -48,7 +67,7 @@ class ShownQuery:
 
     @property
     def texts(self) -> list[list[str]]:
-        return [[_as_text(value) for value in row] for row in self.rows]
+        return [[as_text(value) for value in row] for row in self.rows]
 
     @property
     def figures(self) -> set[int]:
@@ -57,7 +76,7 @@ class ShownQuery:
         return {at for at, texts in columns if all(_FIGURE.fullmatch(text) for text in texts if text)}
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from tables.pages import columns, new_table, overview, sharing, table
+from tables.pages import asking, columns, new_table, overview, sharing, table
 from tables.results import cell_views, row_views, views
 
 app_name = "tables"
@@ -21,6 +21,8 @@ urlpatterns = [
     path("<int:table_id>/correct/", row_views.correct, name="correct"),
     path("<int:table_id>/table.<slug:form>", views.download, name="download"),
     path("<int:table_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", cell_views.cell, name="cell"),
+    path("<int:table_id>/ask/", asking.about_table, name="ask"),
+    path("datasets/<slug:name>/ask/", asking.about_dataset, name="ask_dataset"),
     path("new/", new_table.new_table, name="new"),
     path("templates/<slug:template_id>/delete/", new_table.delete_template, name="delete_template"),
     path("<int:table_id>/column/", columns.column, name="column"),

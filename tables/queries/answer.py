@@ -17,8 +17,8 @@ from knowledge.datasets.switch import queries_enabled
 from knowledge.scope import Scope
 from knowledge.seen_documents import RefusalWithQuotes, record_seen
 from tables.queries.questions import TableQuestion, question_in
-from tables.queries.rows import sql_columns
-from tables.queries.sql_tables import CERTAIN, ExtractionTables
+from tables.queries.rows import CERTAIN, sql_columns
+from tables.queries.sql_tables import ExtractionTables
 from tables.queries.sql_writer import sql_for
 from tenants.errors import Refusal
 
@@ -123,7 +123,7 @@ def answer_by_rules(work: Work, request: str, extraction: Extraction | None, sco
         return False
     whole, result = ExtractionTables.of(extraction, scope), None
     try:
-        result, prose = whole.query(sql_for(question, whole)), result_prose()
+        result, prose = whole.query(sql_for(question, whole.shape)), result_prose()
     except Refusal as refusal:
         prose = str(refusal)
     _store(work, prose, result, question.model_dump() if result else asked)

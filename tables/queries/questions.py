@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from extraction.kinds import DOCUMENT_KINDS, kind_of
+from extraction.kinds import DOCUMENT_KINDS
 from extraction.plan import Plan
 from extraction.roles import DATES, LINE_AMOUNTS, TOTALS, role_of
 from extraction.vocabulary import keys_of, lexicon
-from tables.queries.rows import added_names, sql_columns
+from tables.queries.rows import shape_of
+from tables.queries.subjects import Shape
 
 FUNCTIONS = ("sum", "count", "avg", "min", "max")
 PERIODS = ("month", "quarter", "year")
@@ -43,17 +44,22 @@ class _Word(NamedTuple):
     column: str = ""
 
 
+def _family(type: str) -> str:
+    return {"integer": "number", "float": "number", "timestamp": "date"}.get(type, type)
+
+
 class _Columns:
-    def __init__(self, plan: Plan) -> None:
-        self.types = {column.name: column.type for column in sql_columns(plan.columns)}
-        self.own = list(self.types)[: len(plan.columns)]
-        self.added = added_names(plan.columns)
+    def __init__(self, shape: Shape) -> None:
+        self.types = {column.name: _family(column.type) for column in shape.columns}
+        self.own, self.added = [column.name for column in shape.own], shape.added_names
         numbers = [name for name in self.own if self.types[name] == "number"]
         dates = [name for name in self.own if self.types[name] == "date"]
         self.amount = (
             self._among(LINE_AMOUNTS) or self._among(TOTALS) or (numbers[0] if len(numbers) == 1 else "")
         )
-        self.date = self._among({"date", "issue_date"}) or next(iter(dates), self.added["document_date"])
+        self.date = self._among({"date", "issue_date"}) or next(
+            iter(dates), self.added.get("document_date", "")
+        )
 
     def _among(self, roles: frozenset[str] | set[str]) -> str:
         typed = (name for name in self.own if self.types[name] != "text")
@@ -101,8 +107,8 @@ def _words(keys: list[str], columns: _Columns) -> Iterator[_Word | None]:
 
 
 class _Parser:
-    def __init__(self, plan: Plan) -> None:
-        self.columns, self.kind = _Columns(plan), kind_of(plan)
+    def __init__(self, shape: Shape) -> None:
+        self.columns, self.kind = _Columns(shape), shape.kind
         self.question = TableQuestion()
         self.functions: list[str] = []
         self.measures: list[str] = []
@@ -164,6 +170,10 @@ class _Parser:
 
     def _record(self, word: _Word) -> bool:
         of_documents = word.name in DOCUMENT_KINDS
+        if "source" not in self.columns.added:
+            # A dataset's rows may be anything, and have no documents to count.
+            self.has_noun |= not self.mode
+            return bool(word.column) and self._column(word.column) if self.mode else word.name == "row"
         if self.mode and of_documents:
             return self._column(self.columns.added["source"])
         if self.mode:
@@ -225,12 +235,18 @@ class _Parser:
         question.descending = "descending" in cues or (falls and "ascending" not in cues)
         if question.order is None and {"sorted", "descending", "ascending"} & cues:
             question.order = ""
-        has_columns = all(self._fits(*figure) for figure in question.figures)
+        named = [name for _kind, name in (*question.groups, *filter(None, [question.year]))]
+        has_columns = all(named) and all(self._fits(*figure) for figure in question.figures)
         return question if has_columns and (question.figures or question.order) else None
 
 
-def question_in(request: str, plan: Plan, earlier: TableQuestion | None = None) -> TableQuestion | None:
-    """None unless the request is wholly a question to that plan's table. It may refine an earlier one."""
-    parser = _Parser(plan)
+def question_about(request: str, shape: Shape, earlier: TableQuestion | None = None) -> TableQuestion | None:
+    """None unless the request is wholly a question to such a table. It may refine an earlier one."""
+    parser = _Parser(shape)
     words = _words(keys_of(request), parser.columns)
     return parser.finish(earlier) if all(word and parser.take(word) for word in words) else None
+
+
+def question_in(request: str, plan: Plan, earlier: TableQuestion | None = None) -> TableQuestion | None:
+    """The same for a plan's table, whose rows it does not need."""
+    return question_about(request, shape_of(plan), earlier)

@@ -7,8 +7,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from extraction.plan import Column
+from extraction.kinds import kind_of
+from extraction.plan import Column, Plan
 from knowledge import sql_tables
+from tables.queries.subjects import Shape
 from tables.results.flat import page_of
 from tables.results.labels import row_remarks
 from tables.results.locales import browser_formats
@@ -27,6 +29,7 @@ ADDED: dict[str, sql_tables.Type] = {
     "remarks": "text",
     "part": "integer",
 }
+CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
 MOST_NAMED = 20
 _KINDS: dict[str, type] = {"number": Decimal, "date": date, "boolean": bool}
 
@@ -40,6 +43,13 @@ def sql_columns(columns: Sequence[Column]) -> list[sql_tables.Column]:
 def added_names(columns: Sequence[Column]) -> dict[str, str]:
     """An added column is numbered where one of the user's has its name."""
     return dict(zip(ADDED, (column.name for column in sql_columns(columns)[len(columns) :]), strict=True))
+
+
+def shape_of(plan: Plan) -> Shape:
+    """As far as it does not depend on the rows."""
+    columns, count = sql_columns(plan.columns), len(plan.columns)
+    added = dict(zip(ADDED, columns[count:], strict=True))
+    return Shape(CERTAIN, columns[:count], WITH_UNCERTAIN, added, kind_of(plan))
 
 
 def currency_of(row: Row, columns: Sequence[Column]) -> str | None:

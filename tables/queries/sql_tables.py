@@ -13,26 +13,28 @@ from extraction.pipeline.entries import waiting_entries
 from extraction.pipeline.visible_rows import Findings, readable
 from extraction.plan import Column
 from knowledge.datasets.currencies import check_currencies
-from knowledge.datasets.query_runner import query_rows
+from knowledge.datasets.query_runner import SqlResult, query_rows
 from knowledge.datasets.switch import require_queries
 from knowledge.scope import Scope
 from knowledge.seen_documents import RefusalWithQuotes
 from knowledge.sql_tables import Table
 from tables.queries.rows import (
+    CERTAIN,
+    WITH_UNCERTAIN,
     added_names,
     coverage_notes,
     currencies_note,
     currency_of,
     naming,
+    shape_of,
     sql_columns,
     sql_rows,
 )
+from tables.queries.subjects import Shape
 from tables.results.labels import sum_remarks
 from tables.results.loader import table_of
 from tables.results.sums import sums_of
 from tables.results.table import ResultTable
-
-CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
 
 
 @dataclass
@@ -83,8 +85,18 @@ class ExtractionTables:
         notes += currencies_note(self.currencies, added_names(table.columns)["currency"])
         return [*notes, *sum_remarks(sums_of(table, table.rows)), *table.remarks]
 
-    def query(self, sql: str) -> ToolResult:
-        """The result in the form that `agents.universal.queries.record_query` stores. Raises a `Refusal`."""
+    @cached_property
+    def shape(self) -> Shape:
+        shape, table = shape_of(self.findings.plan), self.table
+        return replace(
+            shape,
+            money=frozenset(o.name for o, c in zip(shape.own, table.columns, strict=True) if c in self.money),
+            several_currencies=len(self.currencies) > 1,
+            uncertain_rows=not all(row.is_certain(table.columns) for row in table.kept_rows),
+            parts=any(row.part for row in table.rows),
+        )
+
+    def run(self, sql: str, limit: int) -> SqlResult:
         require_queries()
         if len(self.currencies) > 1:
             check_currencies(sql, added_names(self.table.columns)["currency"], (c.name for c in self.money))
@@ -101,15 +113,19 @@ class ExtractionTables:
         }
         documents = [*(each.document_id for each in self.table.documents), *self._waiting]
         try:
-            result = query_rows(tables, sql, limit=MOST_ROWS)
+            result = query_rows(tables, sql, limit=limit)
         except RefusalWithQuotes as refusal:
             raise RefusalWithQuotes(str(refusal), documents) from None
         own = [re.sub(rf"^(?:{'|'.join(tables)}): ", "", note) for note in result.notes]
         extent = _("Rows in the whole extraction: %(rows)s, from documents: %(documents)s.")
         extent %= {"rows": len(rows), "documents": len({row.document for row, _values in rows})}
-        result = replace(result, notes=[extent, *own, *self._notes()])
+        return replace(result, notes=[extent, *own, *self._notes()], documents=documents)
+
+    def query(self, sql: str) -> ToolResult:
+        """The result in the form that `agents.universal.queries.record_query` stores. Raises a `Refusal`."""
+        result = self.run(sql, MOST_ROWS)
         return ToolResult.of(
             result.as_json(),
-            documents=documents,
+            documents=result.documents,
             event={"sql": sql, "rows": len(result.rows), "decimals": result.decimals},
         )

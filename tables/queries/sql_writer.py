@@ -6,8 +6,8 @@ from django.utils.translation import pgettext
 from knowledge.datasets.sql.quotes import quoted
 from knowledge.sql_tables import distinct_names
 from tables.queries.questions import TableQuestion
-from tables.queries.rows import added_names, sql_columns
-from tables.queries.sql_tables import CERTAIN, WITH_UNCERTAIN, ExtractionTables
+from tables.queries.rows import CERTAIN, WITH_UNCERTAIN
+from tables.queries.subjects import Shape
 from tenants.errors import Refusal
 
 _PERIODS = {
@@ -39,6 +39,10 @@ def _title(name: str) -> str:
     }.get(name, name)
 
 
+def _name(table: str) -> str:
+    return table if table in (CERTAIN, WITH_UNCERTAIN) else quoted(table)
+
+
 def _figure(function: str, column: str, part: str) -> tuple[str, str]:
     if not column:
         return "count(*)", _title(function)
@@ -47,24 +51,31 @@ def _figure(function: str, column: str, part: str) -> tuple[str, str]:
     return form.format(value), f"{_title(function)} ({_title(column)})"
 
 
-def sql_for(question: TableQuestion, whole: ExtractionTables) -> str:
-    columns = whole.table.columns
-    added, own = added_names(columns), [column.name for column in sql_columns(columns)[: len(columns)]]
-    money = {name for name, column in zip(own, columns, strict=True) if column in whole.money}
+def _has_doubts(question: TableQuestion, shape: Shape) -> bool:
+    used = (
+        {name for _kind, name in (*question.figures, *question.groups)}
+        if question.figures
+        else shape.unverified
+    )
+    return shape.uncertain_rows or bool(used & shape.unverified)
+
+
+def sql_for(question: TableQuestion, shape: Shape) -> str:
+    added, own, money = shape.added_names, [column.name for column in shape.own], shape.money
     # A ranking of groups has no place for a second line with a group's uncertain rows.
-    certain = all(row.is_certain(whole.table.columns) for row in whole.table.kept_rows)
-    apart = not certain and not (question.figures and question.top)
-    match = [added["match"]] * apart
+    apart = _has_doubts(question, shape) and not (question.figures and question.top)
+    match = [added["match"]] if apart else []
+    currencies = [added["currency"]] if money else []
     if question.figures:
         priced = any(column in money and function != "count" for function, column in question.figures)
-        further = [("", name) for name in [added["currency"]] * priced + match]
+        further = [("", name) for name in currencies * priced + match]
         groups = list(dict.fromkeys([*question.groups, *further]))
         picks = [
             (_PERIODS[period].format(quoted(name)), _title(period)) if period else (quoted(name), name)
             for period, name in groups
         ]
         # A file may hold several invoices, which all count.
-        parts = {added["source"]: added["part"]} if any(row.part for row in whole.table.rows) else {}
+        parts = {added["source"]: added["part"]} if shape.parts else {}
         picks += [_figure(function, name, parts.get(name, "")) for function, name in question.figures]
         sources = [name for _kind, name in (*groups, *question.figures)]
         if question.order and question.order not in sources:
@@ -75,23 +86,16 @@ def sql_for(question: TableQuestion, whole: ExtractionTables) -> str:
         by_money, ties = sources[at] in money, range(len(groups))
     else:
         assert question.order
-        names = [
-            *own,
-            *[added["currency"]] * bool(money),
-            *match,
-            question.order,
-            added["source"],
-            added["page"],
-        ]
-        names = list(dict.fromkeys(names))
+        places = [added[key] for key in ("source", "page") if key in added]
+        names = list(dict.fromkeys([*own, *currencies, *match, question.order, *places]))
         picks, at = [(quoted(name), name) for name in names], names.index(question.order)
-        by_money, ties = question.order in money, range(len(names) - 2, len(names))
-    worded = {name: _title(key) for key, name in added.items()}
+        by_money, ties = question.order in money, range(len(names) - len(places), len(names))
+    worded = {name: _title(key) for key, name in added.items() if name not in own}
     titles = [quoted(title) for title in distinct_names(worded.get(title, title) for _sql, title in picks)]
     selected = (
         sql if sql == title else f"{sql} AS {title}" for (sql, _t), title in zip(picks, titles, strict=True)
     )
-    lines = [f"SELECT {', '.join(selected)}", f"FROM {WITH_UNCERTAIN if apart else CERTAIN}"]
+    lines = [f"SELECT {', '.join(selected)}", f"FROM {_name(shape.with_uncertain if apart else shape.name)}"]
     if question.year:
         lines.append(f"WHERE year({quoted(question.year[1])}) = {question.year[0]}")
     if question.figures and ties:
@@ -103,7 +107,7 @@ def sql_for(question: TableQuestion, whole: ExtractionTables) -> str:
     def ordered(keys: list[str]) -> str:
         return ", ".join([keys[at] + " DESC" * question.descending, *(keys[i] for i in ties if i != at)])
 
-    if not (by_money and len(whole.currencies) > 1):
+    if not (by_money and shape.several_currencies):
         limit = [f"LIMIT {question.top}"] if question.top else []
         return "\n".join([*lines, f"ORDER BY {ordered(titles)}", *limit])
     currency = quoted(added["currency"])

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 from typing import IO
@@ -37,21 +37,29 @@ def _field(value: Typed, formats: Formats) -> str:
     return value.isoformat() if isinstance(value, date) else inert(value or "")
 
 
-def _lines(table: Listing, formats: Formats, *, counted: bool) -> Iterator[list[str]]:
+def _lines(table: Listing, formats: Formats, *, counted: bool) -> Iterator[list[Typed]]:
     fields = fields_of(table, formats, counted=counted)
-    yield [inert(field.title) for field in fields]
+    yield [field.title for field in fields]
     for row in table.rows:
         if not row.rejected:
-            yield [_field(field.value(row), formats) for field in fields]
+            yield [field.value(row) for field in fields]
+
+
+def _texts(lines: Iterable[Iterable[Typed]], formats: Formats) -> Iterator[list[str]]:
+    return ([_field(value, formats) for value in line] for line in lines)
+
+
+def write_lines(lines: Iterable[Iterable[Typed]], formats: Formats, file: IO[bytes]) -> None:
+    """Without the byte order mark, Excel would garble umlauts."""
+    text = codecs.getwriter("utf-8-sig")(file)
+    csv.writer(text, delimiter=formats.separator).writerows(_texts(lines, formats))
 
 
 def write_csv(table: Listing, formats: Formats, file: IO[bytes]) -> None:
-    """Without the byte order mark, Excel would garble umlauts."""
-    text = codecs.getwriter("utf-8-sig")(file)
-    csv.writer(text, delimiter=formats.separator).writerows(_lines(table, formats, counted=True))
+    write_lines(_lines(table, formats, counted=True), formats, file)
 
 
 def as_clipboard_text(table: Listing, formats: Formats) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(_lines(table, formats, counted=False))
+    csv.writer(text, delimiter="\t").writerows(_texts(_lines(table, formats, counted=False), formats))
     return text.getvalue()
