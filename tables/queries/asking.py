@@ -52,6 +52,6 @@ def examples(shape: Shape) -> list[str]:
 def not_understood(shape: Shape) -> Refusal:
     message = _(
         "Without a model, I understand sums, counts, averages and rankings by column, month or year. "
-        "Name the columns as the table does, or type SQL, as in: %(example)s"
+        "Name the columns as the table does, or type SQL. An example: %(example)s"
     )
     return Refusal(message % {"example": examples(shape)[0]})

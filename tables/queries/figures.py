@@ -49,7 +49,7 @@ class Field:
         if isinstance(value, date):
             return formats.date(value)
         if value and self.kind == "month":
-            return format_date(self.moment(at), "LLL y", locale=formats.tag.replace("-", "_"))
+            return format_date(self.moment(at), "MMM y", locale=formats.tag.replace("-", "_"))
         if value and self.kind == "moment":
             return f"{formats.date(self.moment(at))} {value[11:]}"
         return value or ""

@@ -66,7 +66,7 @@ class Dataset:
         return Shape(
             self.name,
             columns,
-            added={"currency": column for column in columns if column.name == currency},
+            added={"currency": Column(currency)} if currency else {},
             money=frozenset(amounts_in(self.table) if currency else ()),
             several_currencies=bool(currency),
         )
