@@ -80,6 +80,8 @@ class Table:
     # A table with `sql` has no parts: it is that SELECT over `inputs`.
     sql: str = ""
     inputs: dict[str, "Table"] = field(default_factory=dict)
+    # The page that shows all of it, in place of a preview.
+    url: str = ""
     # Why it cannot be queried at present.
     problem: str = ""
     # The stored sheet that it stands for, if it comes from a dataset collection's file.

@@ -21,7 +21,9 @@ DECLARING_MODULES = (
     "tables.stages",
     "tables.agent_tool",
     "tables.columns.trials",
+    # Standing tables come first, so that they keep their names in a clash.
     "tables.standing.sql_tables",
+    "tables.printed.sql_tables",
     "workflows.blueprint",
     "workflows.review.report",
     "administration.tenant_lifecycle",

@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from extraction.models import Entry, Extraction
 from extraction.pipeline.visible_rows import Findings, readable
 from tables.following.attachments import remove_unused_attachments
-from tables.following.creation import checked_title, follow_answer
+from tables.following.creation import checked_title, follow_answer, prepare_copies
 from tables.following.runs import refresh
-from tables.results.access import require_role, table_for
+from tables.results.access import may_delete, require_role, table_for
 from tables.results.changes import changed
 from tables.results.edit_upkeep import copy_edits
 from tables.results.models import Role, Table
@@ -27,20 +27,24 @@ ORDER BY pair.copy, row.number
 
 @transaction.atomic
 def save_answer(*, actor: Member, findings: Findings, title: str, follow: bool = True) -> Table:
-    """The first save names the chat's table. A further one starts as a copy of its edits."""
-    title = checked_title(title)
+    title, table = checked_title(title), with_copied_rows(findings)
+    table.title, table.owner, table.follow = title, actor, follow
+    table.save()
+    audit(actor, "table.saved", table=table.pk)
+    changed(table)
+    follow_answer(table, findings)
+    return table
+
+
+def with_copied_rows(findings: Findings) -> Table:
+    """For the caller to name and save. At first it is the chat's table, and later a copy of its edits."""
     if not findings.chat_answer.run.ended:
         raise Conflict(_("Wait until the answer has ended, then save its table."))
     table = Table.objects.select_for_update(no_key=True).get(pk=table_for(findings).pk)
     if table.saved:
         table = Table.objects.create()
         copy_edits(findings, table)
-    table.title, table.owner, table.follow, table.thread = title, actor, follow, None
-    table.extraction = _copy_of(findings)
-    table.save()
-    audit(actor, "table.saved", table=table.pk)
-    changed(table)
-    follow_answer(table, findings)
+    table.thread, table.extraction = None, _copy_of(findings)
     return table
 
 
@@ -55,6 +59,7 @@ def _copy_of(findings: Findings) -> Extraction:
     Entry.objects.bulk_create(entries, batch_size=1000)
     with connection.cursor() as cursor:
         cursor.execute(_COPY_ROWS, [originals, [entry.pk for entry in entries]])
+    prepare_copies(extraction.entries.all())
     return extraction
 
 
@@ -74,7 +79,7 @@ def update_table(
 @transaction.atomic
 def delete_table(*, actor: Member, table: Table) -> None:
     require_role(actor, table, Role.EDITOR)
-    if table.owner_id not in (None, actor.pk):
+    if not may_delete(actor, table):
         raise Forbidden(_("Only its owner can delete a table."))
     audit(actor, "table.deleted", table=table.pk)
     # The table goes with it.

@@ -148,6 +148,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "review.ended": _("Ended a run of “%(profile)s” in the review %(review)s."),
         "table.saved": _("Saved table no. %(table)s."),
         "table.updated": _("Changed the title or the following of table no. %(table)s."),
+        "table.source_chosen": _("Chose another source for a column of table no. %(table)s."),
         "table.retried": _("Had the failed documents of table no. %(table)s read again."),
         "table.taken_over": _("Took over table no. %(table)s, which now reads with their rights."),
         "table.column_added": _("Added a column to table no. %(table)s."),

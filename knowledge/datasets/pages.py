@@ -103,6 +103,8 @@ def preview(request: MemberRequest, name: str) -> HttpResponse:
     collection = scope.listed_collection(name)
     listed = tables_of(scope, collection)
     chosen = name_of(listed, text_in(request.GET, "table"))
+    if url := listed[chosen].url:
+        return redirect(url)
     context = {"collection": collection, "name": chosen, "table": listed[chosen]}
     try:
         sample = sample_of(listed, chosen, rows=PREVIEW_ROWS)

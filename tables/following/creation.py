@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agents.models import Thread
@@ -110,6 +111,7 @@ def take_first_documents(table: Table) -> None:
 def _examine_all(following: Following, *, is_new: bool) -> None:
     """At once, so that the number of waiting documents is right from the start. Dating is left to the run."""
     scope, intake = reading_scope(following), Intake(Area(following), is_new=is_new)
+    intake.drop_departed()
     ids = list(unexamined(intake.area, scope).order_by("path", "pk").values_list("pk", flat=True))
     for first in range(0, len(ids), EXAMINED_AT_ONCE):
         intake.examine(ids[first : first + EXAMINED_AT_ONCE])
@@ -137,6 +139,13 @@ def _selected(plan: Plan, scope: Scope, places: Places) -> Places:
     return places
 
 
+def prepare_copies(entries: QuerySet[Entry]) -> None:
+    """An answer leaves a document that was still being imported out, and a saved table waits for it."""
+    entries.update(unread_columns=[])
+    entries.filter(position=UNDECIDED, reading_data__isnull=False).update(position=1)
+    entries.filter(position=UNDECIDED).update(state=Entry.State.WAITING, reason="")
+
+
 def follow_answer(table: Table, findings: Findings) -> None:
     """For a table that has just got a copy of the answer's entries. It reads on as the answer's profile."""
     original, data = findings.extraction, AnswerData.of(findings.chat_answer.run)
@@ -158,10 +167,6 @@ def follow_answer(table: Table, findings: Findings) -> None:
         scope = Area(following).scope.shared_with(thread.member)
         following.places_data = _selected(original.plan, scope, following.places).model_dump()
     following.save()
-    entries = Entry.objects.filter(extraction=table.extraction)
-    entries.update(unread_columns=[])
-    entries.filter(position=UNDECIDED, reading_data__isnull=False).update(position=1)
-    entries.filter(position=UNDECIDED).update(state=Entry.State.WAITING, reason="")
     try:
         _examine_all(following_of(table=table), is_new=True)
     except Refusal:

@@ -62,6 +62,7 @@ def choose_source(*, actor: Member, table: Table, choice: SourceChoice) -> None:
     extraction = extraction_of(lock(table.pk))
     extraction.plan_data = storable(extraction.plan.with_choice(choice))
     extraction.save(update_fields=["plan_data"])
+    audit(actor, "table.source_chosen", table=table.pk)
     read_columns(table, [choice.column])
     changed(table, entries=[])
 

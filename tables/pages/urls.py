@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from tables.pages import asking, columns, new_table, overview, sharing, table
+from tables.pages import asking, columns, new_table, overview, reading, sharing, table
 from tables.results import cell_views, row_views, views
 
 app_name = "tables"
@@ -28,6 +28,9 @@ urlpatterns = [
     path("<int:table_id>/column/", columns.column, name="column"),
     path("<int:table_id>/trials/<uuid:trial_id>/", columns.trial, name="trial"),
     path("<int:table_id>/template/", columns.as_template, name="as_template"),
+    path("<int:table_id>/sources/<int:entry_id>-<slug:place>/<int:index>/", reading.sources, name="sources"),
+    path("<int:table_id>/retry/", reading.retry, name="retry"),
+    path("<int:table_id>/take-over/", reading.take_over, name="take_over"),
     path("<int:table_id>/history/", cell_views.history, name="history"),
     path("<int:table_id>/new-row/", cell_views.new_row, name="new_row"),
     path("<int:table_id>/copy/", views.copy, name="copy"),

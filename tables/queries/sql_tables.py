@@ -76,14 +76,17 @@ class ExtractionTables:
             notes.append(
                 _("Documents that are no longer available, and do not count: %(count)s.") % {"count": gone}
             )
+        return [*notes, *self.notes_on_rows(), *sum_remarks(sums_of(table, table.rows)), *table.remarks]
+
+    def notes_on_rows(self) -> list[str]:
+        table, documents, notes = self.table, self.table.documents, []
         if rejected := len(table.rows) - len(table.kept_rows):
             notes.append(_("Rejected rows, which do not count: %(count)s.") % {"count": rejected})
         twice = [each.path for each in documents if each.namesakes and each.records]
         notes += naming(
             _("Files with the same seller and number, which all count (%(count)s): %(names)s."), twice
         )
-        notes += currencies_note(self.currencies, added_names(table.columns)["currency"])
-        return [*notes, *sum_remarks(sums_of(table, table.rows)), *table.remarks]
+        return notes + currencies_note(self.currencies, added_names(table.columns)["currency"])
 
     @cached_property
     def shape(self) -> Shape:

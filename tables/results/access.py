@@ -6,6 +6,9 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from extraction.pipeline.visible_rows import Findings
+from knowledge.access_lists import access_to
+from knowledge.models import Role as CollectionRole
+from knowledge.permissions import has_role
 from knowledge.scope import Scope, not_available
 from tables.results.models import Grant, Role, Table
 from tenants.errors import Forbidden
@@ -27,16 +30,26 @@ def _grants_of(member: Member) -> QuerySet[Grant]:
 
 
 def tables_for(member: Member) -> QuerySet[Table]:
-    """The saved tables that the member owns, or that are shared with them."""
+    """The saved tables that the member owns or that are shared with them, and their collections' tables."""
     shared = Q(pk__in=_grants_of(member).values("table_id"))
+    shared |= Q(collection__in=Scope.for_member(member).collections().values("pk"))
     return Table.objects.filter(Q(owner=member) | shared, extraction__isnull=False)
 
 
 def role_of(member: Member, table: Table) -> Role | None:
     if table.owner_id == member.pk or (table.thread and table.thread.member_id == member.pk):
         return Role.EDITOR
-    held = _grants_of(member).filter(table=table).values_list("role", flat=True)
+    held = list(_grants_of(member).filter(table=table).values_list("role", flat=True))
+    if table.collection_id and Scope.for_member(member).collections().filter(pk=table.collection_id).exists():
+        held.append(Role.EDITOR if may_delete(member, table) else Role.READER)
     return max(map(Role, held), key=Role.values.index, default=None)
+
+
+def may_delete(member: Member, table: Table) -> bool:
+    """For one of its editors. A standing table's owners are those of its collection."""
+    if table.collection:
+        return has_role(member, table.collection, CollectionRole.OWNER)
+    return table.owner_id in (None, member.pk)
 
 
 def reviewers_of(table: Table) -> QuerySet[Member]:
@@ -44,6 +57,9 @@ def reviewers_of(table: Table) -> QuerySet[Member]:
     grants = table.grants.exclude(role=Role.READER)
     in_group = Member.objects.filter(user__groups__in=grants.values("group__auth_group")).values("pk")
     holders = Q(pk=table.owner_id) | Q(pk__in=grants.values("member")) | Q(pk__in=in_group)
+    if table.collection:
+        owners = (each for each in access_to(table.collection).readers if each.role == CollectionRole.OWNER)
+        holders |= Q(pk__in=[each.member.pk for each in owners])
     members = Member.objects.active().filter(holders, tenant=table.tenant_id)
     return members.select_related("user").order_by("user__email")
 

@@ -10,6 +10,7 @@ from extraction.plan import Column
 from extraction.records import Cell
 from knowledge.viewer.html import render_viewer
 from tables.results import labels
+from tables.results.access import table_for
 from tables.results.derivations import derivation_of, input_spans
 from tables.results.locales import Formats
 from tables.results.provenance import word_layout
@@ -61,9 +62,12 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
     layouts = row.document.layouts if row.place.isdigit() else []
     sources = word_layout(layouts[row.record.layout], findings.plan.columns) if layouts else {}
     sources_url = ""
-    if findings.answer and can_choose(findings, row, column):
+    if can_choose(findings, row, column):
         place = [row.document.entry_id, row.place, findings.plan.columns.index(column)]
-        sources_url = reverse("results:sources", args=[findings.answer.run_id, *place])
+        if findings.answer:
+            sources_url = reverse("results:sources", args=[findings.answer.run_id, *place])
+        else:
+            sources_url = reverse("tables:sources", args=[table_for(findings).pk, *place])
     return {
         "sources": list(sources.items()),
         "source": sources.get(column.name, ""),

@@ -1,4 +1,4 @@
-"""Lets a person choose another source for a column. The documents are then read again, as a follow-up."""
+"""Lets a person choose another source for a column. In a chat, that is a follow-up."""
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -25,10 +25,10 @@ _SAMPLE = 50
 
 def can_choose(findings: Findings, row: Row, column: Column) -> bool:
     """A table that another agent has asked for takes no follow-ups from its reader."""
-    run = findings.chat_answer.run
+    run = findings.answer and findings.answer.run
     is_copied = bool(row.document.layouts) and row.place.isdigit()
-    is_own = not column.per_document and column.type != "boolean"
-    return is_copied and is_own and run.kind == RUN_KIND and not run.parent_id
+    is_own = not column.per_document and column.type != "boolean" and not column.formula
+    return is_copied and is_own and (run is None or (run.kind == RUN_KIND and not run.parent_id))
 
 
 class Sources:
@@ -69,12 +69,15 @@ class Sources:
                 found.append((option.key, word_provenance(option.provenance), example))
         return found
 
-    @transaction.atomic
-    def choose(self, *, actor: Member, message: Message, key: str) -> Message:
+    def choice(self, key: str) -> SourceChoice:
         """An empty key leaves the source to the reader again."""
         if key and key not in [option[0] for option in self.options()]:
             raise Refusal(_("Choose one of the sources in the list."))
-        choice = SourceChoice(column=self.column.name, layout=self.layout, source=key)
+        return SourceChoice(column=self.column.name, layout=self.layout, source=key)
+
+    @transaction.atomic
+    def choose(self, *, actor: Member, message: Message, key: str) -> Message:
+        choice = self.choice(key)
         text = (
             _("Read “%(column)s” from the source that I have chosen")
             if key

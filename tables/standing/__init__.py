@@ -1,1 +1,1 @@
-"""Standing tables: tables extracted from a collection's documents and kept up to date."""
+"""Standing tables, which read a whole collection, and the pages and routes that set a collection's tables."""

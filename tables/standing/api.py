@@ -8,13 +8,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from extraction.plan import ColumnType, Operator, Plan
+from extraction.plan import MOST_CHOICES, ColumnType, Operator, Plan
 from knowledge.api.documents import RefusedFileSerializer
 from knowledge.models import Collection
 from knowledge.scope import Scope
+from tables.following.models import Following
+from tables.following.places import extraction_of
 from tables.standing import definitions
-from tables.standing.coverage import coverage_of
-from tables.standing.models import Definition
+from tables.standing.forms import with_unshown_parts
+from tables.standing.progress import CollectionProgress, printed_progress, standing_progress
 from tenants.api.base import MemberApi
 
 
@@ -23,6 +25,8 @@ class StandingColumnSerializer(serializers.Serializer[Any]):
     type = serializers.ChoiceField(get_args(ColumnType), default="text")
     description = serializers.CharField(default="", allow_blank=True)
     per_document = serializers.BooleanField(default=False)
+    choices = serializers.ListField(child=serializers.CharField(), default=list, max_length=MOST_CHOICES)
+    formula = serializers.CharField(default="", allow_blank=True)
 
 
 class StandingConditionSerializer(serializers.Serializer[Any]):
@@ -43,6 +47,7 @@ class ProgressSerializer(serializers.Serializer[Any]):
 
 class StandingTableSerializer(ProgressSerializer):
     name = serializers.CharField(read_only=True)
+    table = serializers.IntegerField(read_only=True, help_text="Its id under `tables/`.")
     unit = serializers.ChoiceField(("document", "record"))
     record = serializers.CharField(help_text="What one row is, such as “invoice line”.")
     columns = StandingColumnSerializer(many=True)
@@ -61,17 +66,14 @@ class OwnersApi(MemberApi):
         definitions.require_owner(self.actor, collection)
         return collection
 
-    def progress(self, definition: Definition) -> dict[str, Any]:
-        coverage = coverage_of(definition, Scope.for_member(self.actor))
-        failed = [{"path": source.path, "reason": source.reason} for source in coverage.failed]
-        return {
-            "read": len(coverage.done + coverage.copies),
-            "waiting": len(coverage.waiting),
-            "failed": failed,
-        }
+    def counted(self, progress: CollectionProgress) -> dict[str, Any]:
+        failed = [{"path": each.path, "reason": each.reason} for each in progress.failed]
+        return {"read": progress.read, "waiting": len(progress.waiting), "failed": failed}
 
-    def described(self, table: Definition) -> dict[str, Any]:
-        return {"name": table.name, **table.plan.model_dump(exclude={"selection"}), **self.progress(table)}
+    def described(self, standing: Following) -> dict[str, Any]:
+        plan = extraction_of(standing).plan.model_dump(exclude={"selection"})
+        progress = standing_progress(standing, Scope.for_member(self.actor))
+        return {"name": standing.name, "table": standing.table_id, **plan, **self.counted(progress)}
 
 
 class TablesAsDatasets(OwnersApi):
@@ -80,8 +82,9 @@ class TablesAsDatasets(OwnersApi):
     def get(self, request: Request, name: str) -> Response:
         """Whether the tables in the collection's documents can be queried, and how far that has come."""
         option = definitions.printed_tables(self.owned())
-        progress = self.progress(option) if option else {"read": 0, "waiting": 0, "failed": []}
-        return Response({"enabled": bool(option), **progress})
+        nothing = CollectionProgress(0, {}, [], can_retry=False)
+        progress = printed_progress(option, Scope.for_member(self.actor)) if option else nothing
+        return Response({"enabled": bool(option), **self.counted(progress)})
 
     def patch(self, request: Request, name: str) -> Response:
         """Switch the option on or off."""
@@ -110,8 +113,10 @@ class StandingTable(OwnersApi):
         return self.shown(self.described(definitions.standing_table(self.owned(), table)))
 
     def put(self, request: Request, name: str, table: str) -> Response:
-        """Create or change it. After a change, every document is read again."""
+        """Create or change it. After a change, the changed columns or all documents are read again."""
         collection, plan = self.owned(), Plan.model_validate(self.checked())
+        for earlier in definitions.standing_tables(collection):
+            plan = with_unshown_parts(plan, extraction_of(earlier).plan) if earlier.name == table else plan
         saved = definitions.save_standing_table(
             actor=self.actor, collection=collection, name=table, plan=plan, replace=True
         )

@@ -5,38 +5,44 @@ import re
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from extraction.conditions import COMPARISONS
+from extraction.models import Extraction
 from extraction.pipeline.outcomes import storable
-from extraction.pipeline.readers import plan_to_read
-from extraction.plan import Plan
+from extraction.pipeline.visible_rows import Findings
+from extraction.plan import Plan, Selection
+from extraction.planning.selection import as_conditions
 from knowledge.models import Collection, Role
 from knowledge.scope import not_available
 from knowledge.sharing import lock_collections, require_listed, require_role
-from parsing.values.text_search import fold
-from tables.standing.models import ContentResult, Definition
-from tables.standing.refresh import catch_up
+from tables.following.creation import check_plan, take_first_documents
+from tables.following.models import Following
+from tables.following.places import extraction_of
+from tables.following.reading import redefine, retry
+from tables.printed.models import PrintedCopy, PrintedTables
+from tables.printed.refresh import catch_up
+from tables.results.models import Table
+from tables.saving import delete_table, with_copied_rows
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Member
 
 MOST_TABLES = 20
-MOST_COLUMNS = 60
-MOST_CONDITIONS = 20
-LONGEST_TEXT = 500
+# However long a document is, it is read in full.
+SETTINGS = {"full_read_characters": 0}
 
 
-def standing_tables(collection: Collection) -> list[Definition]:
-    return list(Definition.objects.filter(collection=collection).exclude(name=""))
+def standing_tables(collection: Collection) -> list[Following]:
+    found = Following.objects.filter(table__collection=collection).select_related("table__extraction")
+    return list(found.order_by("name"))
 
 
-def standing_table(collection: Collection, name: str) -> Definition:
+def standing_table(collection: Collection, name: str) -> Following:
     if found := next((each for each in standing_tables(collection) if each.name == name), None):
         return found
     raise not_available(name[:60])
 
 
-def printed_tables(collection: Collection) -> Definition | None:
-    return Definition.objects.filter(collection=collection, name="").first()
+def printed_tables(collection: Collection) -> PrintedTables | None:
+    return PrintedTables.objects.filter(collection=collection).first()
 
 
 def require_owner(actor: Member, collection: Collection) -> None:
@@ -56,84 +62,84 @@ def set_tables_as_datasets(*, actor: Member, collection: Collection, enabled: bo
     _begin(actor, collection)
     present = printed_tables(collection)
     if enabled and not present:
-        Definition.objects.create(collection=collection)
+        PrintedTables.objects.create(collection=collection)
         audit(actor, "document_tables.on", collection=collection.name)
         catch_up()
     elif present and not enabled:
-        _remove(present)
+        # The lock waits for a job that is adding copies, so that the deletion includes them.
+        PrintedTables.objects.select_for_update().get(pk=present.pk).delete()
         audit(actor, "document_tables.off", collection=collection.name)
 
 
-def _remove(definition: Definition) -> None:
-    # The lock waits for a job that is adding results, so that the deletion includes them.
-    Definition.objects.select_for_update().get(pk=definition.pk).delete()
+def for_whole_collection(plan: Plan) -> Plan:
+    """Years and names that selected the documents become conditions, checked for each document."""
+    return as_conditions(plan).model_copy(update={"selection": Selection()})
 
 
 def _checked(plan: Plan) -> Plan:
-    """Years and names that selected the documents become conditions, checked for each document."""
     if plan.rank and plan.rank.count:
         raise Refusal(_("A standing table holds all rows. Ask again without a rank, and save that table."))
-    plan = plan_to_read(plan, recheck=True)
-    names, conditions = (
-        [fold(c.name).strip() for c in plan.columns],
-        plan.row_conditions + plan.document_conditions,
-    )
-    if not plan.record.strip():
-        raise Refusal(_("Say what one row is, such as “invoice line” or “contract”."))
-    if not 0 < len(names) <= MOST_COLUMNS or len(conditions) > MOST_CONDITIONS:
-        message = _("A standing table has 1 to %(columns)s columns and at most %(conditions)s conditions.")
-        raise Refusal(message % {"columns": MOST_COLUMNS, "conditions": MOST_CONDITIONS})
-    if not all(names) or len(set(names)) < len(names):
-        raise Refusal(_("Each column needs a name of its own."))
-    texts = [plan.record, *(text for c in plan.columns for text in (c.name, c.description))]
-    texts += [text for c in conditions for text in (c.text, c.subject, " ".join(c.values))]
-    if max(map(len, texts)) > LONGEST_TEXT:
-        raise Refusal(
-            _("A name or condition may have at most %(limit)s characters.") % {"limit": LONGEST_TEXT}
-        )
-    for condition in conditions:
-        if condition.operator in COMPARISONS and not (condition.subject and condition.values):
-            raise Refusal(
-                _("The comparison “%(text)s” needs a column and a value.") % {"text": condition.text}
-            )
-    return plan
+    check_plan(plan)
+    return for_whole_collection(plan)
 
 
 @transaction.atomic
 def save_standing_table(
-    *, actor: Member, collection: Collection, name: str, plan: Plan, replace: bool = False
-) -> Definition:
-    """A changed plan drops all rows and reads every document again."""
+    *,
+    actor: Member,
+    collection: Collection,
+    name: str,
+    plan: Plan,
+    replace: bool = False,
+    answer: Findings | None = None,
+) -> Following:
+    """One that is made from an answer has its rows and people's decisions on them."""
     _begin(actor, collection)
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):
         raise Refusal(_("A table's name has up to 60 small letters, digits and _, and begins with a letter."))
-    data, present = storable(_checked(plan)), {each.name: each for each in standing_tables(collection)}
+    plan, present = _checked(plan), {each.name: each for each in standing_tables(collection)}
     if earlier := present.get(name):
         if not replace:
             raise Refusal(
                 _("There is a standing table “%(name)s” already. Choose another name.") % {"name": name}
             )
-        if earlier.plan_data == data:
+        if extraction_of(earlier).plan == plan:
             return earlier
-        _remove(earlier)
+        redefine(earlier.table, plan)
     elif len(present) >= MOST_TABLES:
         raise Refusal(_("A collection may have at most %(limit)s standing tables.") % {"limit": MOST_TABLES})
-    definition = Definition.objects.create(collection=collection, name=name, plan_data=data)
+    else:
+        _create(collection, name, plan, answer)
     audit(actor, "standing_table.saved", collection=collection.name, name=name)
-    catch_up()
-    return definition
+    return standing_table(collection, name)
+
+
+def _create(collection: Collection, name: str, plan: Plan, answer: Findings | None) -> None:
+    table = with_copied_rows(answer) if answer else Table(extraction=Extraction.objects.create(plan_data={}))
+    table.title, table.collection = name, collection
+    table.save()
+    first = for_whole_collection(answer.plan) if answer else plan
+    Extraction.objects.filter(pk=table.extraction_id or 0).update(
+        request=name, plan_data=storable(first), references=None, collections=[collection.pk]
+    )
+    Following.objects.create(table=table, name=name, settings=SETTINGS)
+    take_first_documents(table)
+    if first != plan:
+        redefine(table, plan)
 
 
 @transaction.atomic
 def delete_standing_table(*, actor: Member, collection: Collection, name: str) -> None:
     _begin(actor, collection)
-    _remove(standing_table(collection, name))
+    delete_table(actor=actor, table=standing_table(collection, name).table)
     audit(actor, "standing_table.deleted", collection=collection.name, name=name)
 
 
 @transaction.atomic
 def retry_failed(*, actor: Member, collection: Collection) -> None:
     _begin(actor, collection)
-    ContentResult.objects.filter(definition__collection=collection, state=ContentResult.State.FAILED).delete()
+    PrintedCopy.objects.filter(definition__collection=collection, state=PrintedCopy.State.FAILED).delete()
+    for standing in standing_tables(collection):
+        retry(actor=actor, table=standing.table)
     audit(actor, "standing_table.retried", collection=collection.name)
     catch_up()

@@ -50,7 +50,6 @@ def plan_in(fields: QueryDict, earlier: Plan | None) -> Plan:
     german, unit = (get_language() or "").startswith("de"), text_in(fields, "unit")
     data: dict[str, Any] = {"unit": unit, "record": text_in(fields, "record").strip()}
     data["language"] = earlier.language if earlier else "de" if german else "en"
-    data["choices"] = earlier.choices if earlier else []
     data |= {level: [] for level in LEVELS}
     for key, condition in conditions_of(earlier).items():
         if key in fields.getlist("keep"):
@@ -60,9 +59,32 @@ def plan_in(fields: QueryDict, earlier: Plan | None) -> Plan:
         for line in lines_in(fields, CONDITION_FIELDS):
             if line["subject"] or line["wanted"]:
                 data[LEVELS[line["level"] == "document"]].append(_condition(line, data["columns"], german))
-        return Plan.model_validate(data)
+        plan = Plan.model_validate(data)
     except ValidationError:
         raise Refusal(_("The form is incomplete. Load the page again.")) from None
+    if earlier is None:
+        return plan
+    before = {column.name: column for column in earlier.columns}
+    for column in plan.columns:
+        if (same := before.get(column.name)) and same.type == column.type:
+            column.choices, column.formula = same.choices, same.formula
+            # Where a row is a document, the form makes no difference here.
+            column.per_document = same.per_document if unit == "document" else column.per_document
+    return with_unshown_parts(plan, earlier)
+
+
+def with_unshown_parts(plan: Plan, earlier: Plan) -> Plan:
+    """Neither the form nor the route shows these, so saving must not drop them."""
+    if (plan.unit, plan.record) != (earlier.unit, earlier.record):
+        return plan
+    first_names = {column.name: "" for column in earlier.columns}
+    columns = [each.model_copy(update={"read_as": first_names.get(each.name, "")}) for each in plan.columns]
+    names = {column.name for column in columns}
+    choices = [choice for choice in earlier.choices if choice.column in names]
+    rank = earlier.rank if earlier.rank and earlier.rank.column in names else None
+    return plan.model_copy(
+        update={"columns": columns, "choices": choices, "kinds": earlier.kinds, "rank": rank}
+    )
 
 
 def _column(line: dict[str, str], unit: str) -> Column:

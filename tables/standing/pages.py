@@ -10,15 +10,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from agents.threads import own_message
-from extraction.pipeline.readers import plan_to_read
-from extraction.pipeline.visible_rows import findings_of
+from extraction.pipeline.visible_rows import Findings, findings_of
 from extraction.plan import Plan
 from knowledge.form_input import text_in
 from knowledge.models import Collection, Role
 from knowledge.permissions import granted
 from knowledge.scope import Scope, not_available
+from tables.following.places import extraction_of
 from tables.standing import definitions, forms
-from tables.standing.coverage import coverage_of
+from tables.standing.progress import printed_progress, standing_progress
 from tenants.errors import Forbidden, NotAvailable, Refusal
 from tenants.middleware import MemberRequest, member_view
 
@@ -47,9 +47,9 @@ def overview(request: MemberRequest, name: str) -> HttpResponse:
     if action:
         return redirect("standing:overview", name)
     scope, option = Scope.for_member(request.member), definitions.printed_tables(collection)
-    printed = coverage_of(option, scope) if option else None
-    tables = [(table, coverage_of(table, scope)) for table in definitions.standing_tables(collection)]
-    busy = any(each and each.waiting for each in (printed, *(coverage for _table, coverage in tables)))
+    printed = printed_progress(option, scope) if option else None
+    tables = [(each, standing_progress(each, scope)) for each in definitions.standing_tables(collection)]
+    busy = any(each and each.waiting for each in (printed, *(progress for _table, progress in tables)))
     context = {"collection": collection, "printed": printed, "tables": tables, "busy": busy}
     return render(request, "standing/overview.html", context)
 
@@ -85,7 +85,11 @@ def _form(request: MemberRequest, plan: Plan | None, context: dict[str, Any]) ->
 
 
 def _edit(
-    request: MemberRequest, collection: Collection | None, plan: Plan | None, **context: Any
+    request: MemberRequest,
+    collection: Collection | None,
+    plan: Plan | None,
+    answer: Findings | None = None,
+    **context: Any,
 ) -> HttpResponse:
     if collection and request.method == "POST" and "more" not in request.POST:
         try:
@@ -95,6 +99,7 @@ def _edit(
                 name=context.get("name") or text_in(request.POST, "name").strip(),
                 plan=forms.plan_in(request.POST, plan),
                 replace="name" in context,
+                answer=answer,
             )
             return redirect("standing:overview", collection.name)
         except (NotAvailable, Forbidden):
@@ -111,7 +116,9 @@ def edit(request: MemberRequest, name: str, table: str = "") -> HttpResponse:
     collection = _owned(request, name)
     if not table:
         return _edit(request, collection, None)
-    return _edit(request, collection, definitions.standing_table(collection, table).plan, name=table)
+    return _edit(
+        request, collection, extraction_of(definitions.standing_table(collection, table)).plan, name=table
+    )
 
 
 @get_or_post
@@ -119,7 +126,7 @@ def edit(request: MemberRequest, name: str, table: str = "") -> HttpResponse:
 @member_view
 def from_result(request: MemberRequest, run_id: UUID) -> HttpResponse:
     scope = Scope.for_member(request.member)
-    findings = findings_of(own_message(request.member, run_id).run.pk, scope)
+    findings = findings_of(own_message(request.member, run_id).run.pk, scope, so_far=True)
     if findings is None:
         raise not_available(run_id)
     owned = scope.collections().filter(
@@ -129,8 +136,8 @@ def from_result(request: MemberRequest, run_id: UUID) -> HttpResponse:
     chosen = (
         _owned(request, text_in(request.POST, "collection")) if request.POST else next(iter(choices), None)
     )
-    plan = plan_to_read(findings.plan, recheck=True)
-    return _edit(request, chosen, plan, choices=choices, folders=findings.plan.selection.folders)
+    plan = definitions.for_whole_collection(findings.plan)
+    return _edit(request, chosen, plan, findings, choices=choices, folders=findings.plan.selection.folders)
 
 
 app_name = "standing"

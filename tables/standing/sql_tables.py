@@ -1,153 +1,84 @@
-"""A document collection's tables for SQL, put together from only the documents that the caller may read."""
+"""A collection's standing tables for SQL, with the current values of the rows that the caller may read."""
 
-import re
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
+from functools import cached_property
+from itertools import groupby
 
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from extraction.notes import word_note
-from extraction.plan import Plan
-from extraction.records import Reading
-from knowledge.datasets.notes import note_message
 from knowledge.models import Collection
 from knowledge.scope import Scope
-from knowledge.sql_tables import Column, Part, Table, distinct_names, joined_columns
+from knowledge.sql_tables import Part, Table
 from knowledge.table_suppliers import TableSupplier, table_suppliers
-from parsing.values.text_search import fold
 from tables.following.checks import check_soon
-from tables.queries.rows import MOST_NAMED, added_names, currencies_note, naming, sql_columns, sql_rows
-from tables.results.table import DocumentOutcome, ResultTable
-from tables.standing.coverage import Coverage, CoveredDocument, coverage_of, with_data
-from tables.standing.models import Definition
-from tables.standing.refresh import catch_up
-
-LONGEST_NAME = 48
-# A document with the place and the outline of one of its layouts.
-Printed = tuple[CoveredDocument, int, dict[str, Any]]
+from tables.following.models import Following
+from tables.queries.rows import added_names, coverage_notes, naming, sql_columns, sql_rows
+from tables.queries.sql_tables import ExtractionTables
+from tables.standing.definitions import standing_tables
+from tables.standing.progress import CollectionProgress, standing_findings, standing_progress
 
 
-def tables_from_documents(scope: Scope, collection: Collection) -> Iterator[Table]:
-    # Standing tables come first, so that they keep their names in a clash.
-    for definition in Definition.objects.filter(collection=collection).order_by("-name"):
-        coverage = coverage_of(definition, scope)
-        if definition.name:
-            yield _standing(definition, coverage)
-        else:
-            yield from _printed(coverage)
+class _StandingTable(Table):
+    """Every query lists all of a collection's tables, so the rows are loaded only when they are needed."""
 
-
-def _standing(definition: Definition, coverage: Coverage) -> Table:
-    plan, outlines = definition.plan, [source.outline for source in coverage.done]
-    added, notes = added_names(plan.columns), coverage.notes()
-    currencies = {each for outline in outlines for each in outline["currencies"]}
-    notes += currencies_note(currencies, added["currency"])
-    if uncertain := sum(outline["uncertain"] for outline in outlines):
-        note = _("Uncertain rows, which are included and marked in “%(column)s”: %(count)s.")
-        notes.append(note % {"column": added["match"], "count": uncertain})
-    remark = _("Credit notes are negative, and a document's own total is in only one of its rows.")
-    return Table(
-        sql_columns(plan.columns),
-        partial(_extracted_parts, plan, [source for source in coverage.done if source.outline["rows"]]),
-        name=definition.name,
-        notes=notes,
-        remarks=[remark],
-        currency=added["currency"] if len(currencies - {None, ""}) > 1 else "",
-        documents=coverage.named,
-        row_count=sum(outline["rows"] for outline in outlines),
-    )
-
-
-def _extracted_parts(plan: Plan, sources: list[CoveredDocument]) -> Iterator[Part]:
-    for source, data in with_data(sources):
-        reading = Reading.model_validate(data)
-        notes = [word_note(note) for note in reading.notes]
-        outcome = DocumentOutcome(
-            source.path, "rows", reading.records, notes=notes, identity=reading.identity, parts=reading.parts
-        )
-        yield Part(
-            source.document_id, [values for _row, values in sql_rows(ResultTable(plan.columns, [outcome]))]
+    def __init__(self, standing: Following, scope: Scope) -> None:
+        self._standing, self._scope = standing, scope
+        self._loaded = ExtractionTables(standing_findings(standing, scope))
+        columns = self._loaded.findings.plan.columns
+        self._added = added_names(columns)
+        vars(self).update(
+            columns=sql_columns(columns),
+            parts=self._parts,
+            name=standing.name,
+            remarks=[_("Credit notes are negative, and a document's own total is in only one of its rows.")],
+            url=reverse("tables:table", args=[standing.table_id]),
+            source={},
+            inputs={},
         )
 
+    def _parts(self) -> Iterator[Part]:
+        for document, rows in groupby(sql_rows(self._loaded.table), lambda pair: pair[0].document):
+            yield Part(document.document_id, [values for _row, values in rows])
 
-def _printed(coverage: Coverage) -> Iterator[Table]:
-    layouts: dict[str, list[Printed]] = {}
-    for source in coverage.done:
-        for at, outline in enumerate(source.outline["layouts"]):
-            layouts.setdefault(outline["key"], []).append((source, at, outline))
-    notes, named = coverage.notes(), coverage.named
-    for _key, printed in sorted(layouts.items()):
-        own = _joined([outline for _source, _at, outline in printed])
-        names = distinct_names([*(column.name for column in own), "currency", "source", "page"])[len(own) :]
-        columns = [*own, Column(names[0]), Column(names[1]), Column(names[2], "integer")]
-        currencies = {code for *_place, outline in printed for code in _currencies(outline) if code}
-        yield Table(
-            columns,
-            partial(_printed_parts, printed),
-            name=_name(own, labelled=printed[0][2]["labelled"]),
-            notes=[*notes, *_printed_notes(printed, own, names[0])],
-            currency=names[0] if len(currencies) > 1 else "",
-            documents=[*named, *(source.document_id for source, _at, _outline in printed)],
-            row_count=sum(outline["rows"] for _source, _at, outline in printed),
+    @cached_property
+    def _progress(self) -> CollectionProgress:
+        return standing_progress(self._standing, self._scope)
+
+    @cached_property
+    def notes(self) -> list[str]:  # type: ignore[override]
+        table, progress = self._loaded.table, self._progress
+        notes = coverage_notes(
+            failed=[f"{each.path} ({each.reason.rstrip('.')})" for each in progress.failed],
+            waiting=list(progress.waiting.values()),
+            partial=[each.path for each in table.documents if each.partial],
         )
+        copies = _("Files identical to another, whose rows count only once (%(count)s): %(names)s.")
+        notes += naming(copies, [each.path for each in table.documents if each.copy_of])
+        notes += self._loaded.notes_on_rows()
+        if uncertain := sum(not row.is_certain(table.columns) for row in table.kept_rows):
+            note = _("Uncertain rows, which are included and marked in “%(column)s”: %(count)s.")
+            notes.append(note % {"column": self._added["match"], "count": uncertain})
+        return notes + table.remarks
+
+    @cached_property
+    def currency(self) -> str:  # type: ignore[override]
+        return self._added["currency"] if len(self._loaded.currencies - {None, ""}) > 1 else ""
+
+    @cached_property
+    def documents(self) -> list[int]:  # type: ignore[override]
+        named = [
+            each for each in self._loaded.table.documents if each.partial or each.copy_of or each.namesakes
+        ]
+        return [each.document_id for each in (*named, *self._progress.failed)] + list(self._progress.waiting)
+
+    @cached_property
+    def row_count(self) -> int:  # type: ignore[override]
+        return sum(not row.document.copy_of for row in self._loaded.table.kept_rows)
 
 
-def _joined(outlines: list[dict[str, Any]]) -> list[Column]:
-    """Uses the first document's headings. A column that a document leaves empty does not affect the type."""
-    columns = []
-    for same in zip(*(outline["columns"] for outline in outlines), strict=True):
-        name = same[0][0]
-        typed = ([Column(name, type, places)] for _name, type, places in same if type)
-        columns += joined_columns(typed) or [Column(name)]
-    return columns
+def tables_of_collection(scope: Scope, collection: Collection) -> Iterator[Table]:
+    return (_StandingTable(standing, scope) for standing in reversed(standing_tables(collection)))
 
 
-def _name(columns: list[Column], *, labelled: bool) -> str:
-    words = re.findall(r"[^\W_]+", fold(" ".join(column.name for column in columns))) if labelled else []
-    name = "_".join(words)[:LONGEST_NAME].rstrip("_") or f"without_header_{len(columns)}"
-    return name if name[0].isalpha() else f"table_{name}"
-
-
-def _printed_notes(printed: list[Printed], columns: list[Column], currency: str) -> list[str]:
-    unsure = [source.path for source, _at, outline in printed if not outline["sure"]]
-    notes = naming(_("Documents in which rows or columns may be cut wrongly (%(count)s): %(names)s."), unsure)
-    doubts = [
-        f"{source.path}: {note_message(note)}" for source, _at, each in printed for note in each["notes"]
-    ]
-    notes += doubts[:MOST_NAMED]
-    for at, column in enumerate(columns):
-        types = [(source.path, outline["columns"][at][1]) for source, _at, outline in printed]
-        if column.type == "text" and any(type not in ("text", None) for _path, type in types):
-            note = _(
-                "“%(column)s” is text, because the documents differ in its type. TRY_CAST gives the others."
-            )
-            notes.append(note % {"column": column.name})
-    if any(column.type == "number" for column in columns):
-        notes += currencies_note(
-            (code for *_place, outline in printed for code in _currencies(outline)), currency
-        )
-    return notes
-
-
-def _currencies(outline: dict[str, Any]) -> list[str | None]:
-    by_row = outline.get("row_currencies")
-    return list(by_row["codes"].values()) if by_row else [outline["currency"]]
-
-
-def _currency(outline: dict[str, Any], cells: list[Any]) -> str | None:
-    by_row = outline.get("row_currencies")
-    code: str | None = (by_row and by_row["codes"].get(cells[by_row["column"]])) or outline["currency"]
-    return code
-
-
-def _printed_parts(printed: list[Printed]) -> Iterator[Part]:
-    places = {source.document_id: (at, outline) for source, at, outline in printed}
-    for source, data in with_data([source for source, _at, _outline in printed]):
-        at, outline = places[source.document_id]
-        rows = [[*cells, _currency(outline, cells), source.path, page] for *cells, page in data[at]]
-        yield Part(source.document_id, rows)
-
-
-table_suppliers.append(TableSupplier(tables_from_documents, refresh=catch_up))
-table_suppliers.append(TableSupplier(lambda scope, collection: (), refresh=check_soon))
+table_suppliers.append(TableSupplier(tables_of_collection, refresh=check_soon))

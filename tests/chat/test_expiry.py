@@ -150,8 +150,9 @@ def test_each_table_that_outlives_a_run_has_been_considered():
         if field.related_model is Run and field.remote_field.on_delete is not models.CASCADE
     }
     assert outliving == {
+        "following.Following",
         "review.Review",
         "search.CollectionIndex",
         "sources.Source",
-        "standing.ContentResult",
+        "standing.PrintedCopy",
     }

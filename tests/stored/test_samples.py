@@ -1,6 +1,7 @@
 """samples/ holds invented data as a release stored it. When a form changes, add a sample and replace none."""
 
 import json
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import date
 from decimal import Decimal
@@ -8,9 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 
 from extraction.plan import Plan
 from extraction.records import Reading
+from jobs.models import Job, Run
 from knowledge.datasets.models import Batch, Load
 from knowledge.datasets.query_runner import run_query
 from knowledge.scope import Scope
@@ -20,9 +24,10 @@ from knowledge.search.postings import ENTRY, postings_of
 from knowledge.storage import store_file
 from ops.backup import archive
 from providers.keys import decrypt_key
-from tables.standing.models import ContentResult
-from tables.standing.models import Definition as TableDefinition
-from tests.support.factories import document_at, make_collection
+from tables.following.checks import check_soon
+from tables.following.status import status_of
+from tables.results.access import open_table, tables_for
+from tests.support.factories import document_at, drain, make_collection
 from workflows.definition import Definition
 from workflows.outputs import Output, OutputSource
 
@@ -76,22 +81,48 @@ def test_a_stored_dataset_answers_with_the_rows_of_its_file_and_those_sent_by_re
     ]
 
 
-def test_stored_standing_and_printed_tables_answer_with_their_rows(member):
-    collection = make_collection(member, {"a.md": "Not what the sample was read from."})
-    content = document_at(collection, "a.md").content
-    for stored in sample("harvests-1.json"):
-        table = TableDefinition.objects.create(
-            collection=collection, name=stored["name"], plan_data=stored["plan"]
+@contextmanager
+def before_standing_tables_were_saved_tables():
+    """Gives the models of that time, and migrates on leaving. The test's rollback undoes both."""
+    role = connection.settings_dict["ROLE"]
+    connection.settings_dict["ROLE"] = None
+    try:
+        connection.cursor().execute("RESET ROLE; SET CONSTRAINTS ALL IMMEDIATE")
+        yield MigrationExecutor(connection).migrate([("standing", "0002_content_result")]).apps
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes("standing"))
+    finally:
+        connection.settings_dict["ROLE"] = role
+    connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
+
+
+def test_stored_standing_and_printed_tables_answer_with_their_rows(member, model_server):
+    text = "Not what the sample was read from."
+    collection = make_collection(member, {"a.md": text, "copy.md": text, "failed.md": "Another text."})
+    content, failed = (document_at(collection, path).content_id for path in ("a.md", "failed.md"))
+    with before_standing_tables_were_saved_tables() as earlier:
+        for stored in sample("harvests-1.json"):
+            table = earlier.get_model("standing", "Definition").objects.create(
+                collection_id=collection.pk, name=stored["name"], plan_data=stored["plan"]
+            )
+            table.results.create(content_id=content, state="done", **stored["harvest"])
+            table.results.create(content_id=failed, state="failed", reason="Too long.")
+        run = Run.objects.create(kind="standing")
+        Job.objects.create(
+            tenant=run.tenant, run=run, kind="standing.read", queue="model", args={"harvest": 0}
         )
-        ContentResult.objects.create(
-            definition=table, content=content, state=ContentResult.State.DONE, **stored["harvest"]
-        )
+    check_soon()
+    drain()
 
     for name in ("lines", "description_quantity_amount"):
         found = run_query(
             Scope.for_member(member), collection, f"SELECT Description, Amount, currency FROM {name}"
         )
         assert found.rows == [["Chair", Decimal(240), "EUR"], ["Lamp", Decimal("19.5"), "EUR"]]
+        assert ("failed.md (Too long)" in found.notes[0], "copy.md" in found.notes[1]) == (True, True)
+    opened = open_table(member, tables_for(member).get(title="lines").pk)
+    assert (opened.role, status_of(opened.findings).pending, model_server.requests) == ("editor", 0, [])
+    assert Run.objects.get(pk=run.pk).state == "done"
 
 
 def test_words_get_the_terms_and_entries_that_a_stored_index_has():

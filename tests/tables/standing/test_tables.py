@@ -1,21 +1,28 @@
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
 import pytest
 from django.urls import reverse
 
+from extraction.models import Extraction
 from extraction.plan import Column, Plan
 from knowledge.datasets.catalogue import tables_of
 from knowledge.datasets.query_runner import run_query
-from knowledge.documents import delete_document
+from knowledge.documents import delete_document, remove_collection
 from knowledge.imports import import_files
+from knowledge.models import Role
 from knowledge.moves import move
 from knowledge.scope import Scope
+from knowledge.sharing import grant, restrict
 from ops.demo.samples import generate_invoice
+from tables.results.access import role_of, tables_for
+from tables.saving import delete_table, update_table
 from tables.standing import definitions
-from tenants.errors import Refusal
+from tenants.errors import Forbidden, Refusal
 from tests.support.asking import COLUMNS, Chat, invoice, scripted
-from tests.support.factories import as_files, document_at, drain, folder_at, make_collection
+from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
+from tests.support.following import values
 from tests.support.model_server import unauthorized
 
 PLAN = Plan(unit="record", record="invoice line", columns=COLUMNS)
@@ -151,3 +158,57 @@ def test_a_table_that_is_saved_by_rest_is_queried_by_rest(member, client):
     assert client.post(f"{base}query/", {"sql": ITEMS}, **as_json).json()["rows"] == [["a.md", "Desk"]]
     shown = client.get(f"{base}standing-tables/lines/").json()
     assert client.put(f"{base}standing-tables/lines/", shown, **as_json).json()["read"] == 1
+
+
+def test_the_collections_readers_open_it_under_tables_and_its_owners_edit_it(member, tenant, client):
+    reader, stranger = make_member(tenant), make_member(tenant)
+    collection = make_collection(member, {"a.md": invoice("Cable"), "secret/b.md": invoice("Desk")})
+    grant(actor=member, target=collection, holder=reader, role=Role.READER)
+    restrict(actor=None, target=folder_at(collection, "secret"))
+    save(member, collection)
+    drain()
+    table = tables_for(reader).get()
+
+    assert [role_of(each, table) for each in (member, reader, stranger)] == ["editor", "reader", None]
+    assert values(reader, table) == ["Cable"]
+    grant(actor=None, target=folder_at(collection, "secret"), holder=reader, role=Role.READER)
+    assert values(reader, table) == ["Cable", "Desk"]
+    client.force_login(reader.user)
+    preview = client.get(reverse("datasets:preview", args=[collection.name]), {"table": "lines"})
+    assert preview.url == reverse("tables:table", args=[table.pk])
+    update_table(actor=member, table=table, title="All lines")
+    assert query(member, collection).rows == [["a.md", "Cable"]]
+    table.grants.create(member=stranger, role="editor")
+    with pytest.raises(Forbidden):
+        delete_table(actor=stranger, table=table)
+    remove_collection(collection)
+    drain()
+    assert not Extraction.objects.exists()
+
+
+def test_one_made_from_an_answer_keeps_its_decisions_and_warns_of_duplicates(member, client, model_server):
+    model_server.respond = scripted()
+    files = {"a.md": invoice("Cable", "Desk", number="R-1"), "b.md": invoice("Lamp", number="R-1")}
+    collection = make_collection(member, files)
+    make_collection(member, {"c.md": invoice("Elsewhere")})
+    answer = Chat.of(member).ask()
+    client.force_login(member.user)
+    base, as_json = f"/api/answers/{answer.run.pk}/", {"content_type": "application/json"}
+    cable, desk, *_others = (row["key"] for row in client.get(f"{base}table/").json()["rows"])
+    client.post(f"{base}edits/reject/", {"rows": [desk]}, **as_json)
+    client.post(f"{base}edits/correct/", {"row": cable, "column": "Amount", "value": "12.50"}, **as_json)
+    model_server.requests.clear()
+
+    place = {"actor": member, "collection": collection, "name": "lines"}
+    findings = replace(answer.findings, so_far=True)
+    definitions.save_standing_table(**place, plan=findings.plan, answer=findings)
+    drain()
+
+    amounts = 'SELECT "Description", "Amount" FROM lines'
+    found = query(member, collection, amounts)
+    assert (found.rows, model_server.requests) == ([["Cable", Decimal("12.50")], ["Lamp", 10]], [])
+    assert "Rejected rows, which do not count: 1." in found.notes[0]
+    assert "same seller and number" in found.notes[1]
+    save(member, collection, findings.plan.model_copy(update={"row_conditions": []}))
+    drain()
+    assert query(member, collection, amounts).rows == found.rows

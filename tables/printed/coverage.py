@@ -1,4 +1,4 @@
-"""The extraction status of each document for a definition, limited to what the caller may read."""
+"""Whose printed tables have been copied, limited to what the caller may read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from knowledge.failures import failure_of
 from knowledge.models import Content
 from knowledge.scope import Scope
+from tables.printed.models import PrintedCopy, PrintedTables
 from tables.queries.rows import MOST_NAMED, coverage_notes, naming
-from tables.standing.models import ContentResult, Definition
 
 BATCH = 200
 
@@ -36,11 +36,6 @@ class Coverage:
         return [source for source in self.done if source.outline["partial"]]
 
     @property
-    def can_retry(self) -> bool:
-        """A file that could not even be imported has to be replaced instead."""
-        return any(source.result_id for source in self.failed)
-
-    @property
     def named(self) -> list[int]:
         """The documents that the notes name."""
         lists = (self.failed, self.waiting, self.partial, self.copies)
@@ -55,7 +50,7 @@ class Coverage:
         ) + naming(copies, [source.path for source in self.copies])
 
 
-def coverage_of(definition: Definition, scope: Scope) -> Coverage:
+def coverage_of(definition: PrintedTables, scope: Scope) -> Coverage:
     documents = scope.documents().filter(collection_id=definition.collection_id).order_by("path")
     results = definition.results.filter(content__in=documents.values("content_id"))
     by_content = {
@@ -66,13 +61,13 @@ def coverage_of(definition: Definition, scope: Scope) -> Coverage:
     ).in_bulk()
     coverage, counted = Coverage(), set()
     for pk, path, content, incoming in documents.values_list("pk", "path", "content_id", "incoming_id"):
-        result, state, outline, reason = by_content.get(content, (0, ContentResult.State.WAITING, None, ""))
+        result, state, outline, reason = by_content.get(content, (0, PrintedCopy.State.WAITING, None, ""))
         if content in unreadable:
-            state, reason = ContentResult.State.FAILED, failure_of(unreadable[content]) or ""
+            state, reason = PrintedCopy.State.FAILED, failure_of(unreadable[content]) or ""
         source = CoveredDocument(pk, path, result, outline, reason)
-        if incoming or state == ContentResult.State.WAITING:
+        if incoming or state == PrintedCopy.State.WAITING:
             coverage.waiting.append(source)
-        elif state == ContentResult.State.FAILED:
+        elif state == PrintedCopy.State.FAILED:
             coverage.failed.append(source)
         else:
             (coverage.copies if content in counted else coverage.done).append(source)
@@ -85,6 +80,6 @@ def with_data(sources: list[CoveredDocument]) -> Iterator[tuple[CoveredDocument,
     for first in range(0, len(sources), BATCH):
         batch = sources[first : first + BATCH]
         data = dict(
-            ContentResult.objects.filter(pk__in=[each.result_id for each in batch]).values_list("pk", "data")
+            PrintedCopy.objects.filter(pk__in=[each.result_id for each in batch]).values_list("pk", "data")
         )
         yield from ((source, data[source.result_id]) for source in batch if source.result_id in data)

@@ -1,0 +1,50 @@
+"""Short documents are read many to a job."""
+
+import pytest
+from django.db.models import F
+
+from extraction.pipeline import read_jobs
+from jobs.models import Job
+from tests.support.asking import Chat, invoices
+from tests.support.factories import drain, make_collection, step
+
+PARTS = [f"Part {number}a" for number in range(1, 65)]
+
+
+@pytest.fixture
+def chat(member):
+    make_collection(member, invoices(64))
+    return Chat.of(member)
+
+
+def test_they_share_jobs_and_events_and_a_bad_one_fails_alone(chat, monkeypatch):
+    def failing(document, plan, usual=read_jobs.read_without_model, **options):
+        if "Part 11a" in document.text:
+            raise ValueError
+        return usual(document, plan, **options)
+
+    monkeypatch.setattr(read_jobs, "read_without_model", failing)
+    monkeypatch.setattr(read_jobs, "BATCH_SECONDS", 1000)
+
+    answer = chat.ask()
+
+    assert answer.values() == [part for part in PARTS if part != "Part 11a"]
+    assert answer.states["11.md"] == "failed"
+    assert answer.run.jobs.filter(kind=read_jobs.READ_BUILTIN).count() == 9
+    events = answer.run.events.filter(kind="document_extracted").order_by("number")
+    assert (len(events), events.last().data["done"]) == (9, 64)
+
+
+def test_a_job_passes_on_what_is_left_after_its_time_or_after_its_worker_died(chat, monkeypatch):
+    monkeypatch.setattr(read_jobs, "BATCH_SECONDS", 0)
+    answer, jobs = chat.send(), Job.objects.filter(kind=read_jobs.READ_BUILTIN)
+    while not jobs.exists():
+        step()
+    jobs.filter(pk=jobs.earliest("pk").pk).update(attempts=F("attempts") + 1)
+
+    step()
+    assert (answer.values(), jobs.count()) == ([], 16)
+    step()
+    assert (answer.values(), jobs.count()) == (["Part 9a"], 17)
+    drain()
+    assert answer.values() == PARTS
