@@ -169,7 +169,7 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
     first, seen, missed = 0, set(), []
     for figure in subject.other_figures:
         is_total = figure.line.kind == "total" or _in_table_of_totals(subject, figure.line)
-        if not is_total or not _is_under(subject, figure, places):
+        if not is_total or not _is_under(subject, figure, places) or _names_group(subject, figure):
             continue
         stop = subject.before(figure.number.start)
         # What follows a sum, such as tax and the amount due, is no sum of rows.
@@ -193,6 +193,12 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
         return
     for figure, whole in missed[:_MOST_NAMED]:
         subject.problem("column_differs", figure.span, column=series.name, sum=whole, printed=figure.value)
+
+
+def _names_group(subject: Subject, figure: Figure) -> bool:
+    """As the number in "Total for account 4711" does, where the sums follow in cells of their own."""
+    later = any(other.cell for other in subject.printed.figures(figure.line))
+    return later and not figure.cell and not figure.is_money and bool(WORD.search(figure.label))
 
 
 def _confirm_children(subject: Subject, series: Series) -> None:

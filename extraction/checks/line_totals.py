@@ -105,6 +105,7 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
             plain = [
                 one for one in plain if printed.line_at(one.number.start).start not in subject.other_lists
             ]
+            plain = [one for one in plain if not _closes_other_table(subject, series, one)]
         if not (plain := [one for one in plain if (one.number.start, one.number.end) not in grouped]):
             return False
         subtotals = [one for one in plain if one.kind == "subtotal"]
@@ -112,6 +113,16 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
         whole = subject.running_sums(series)[-1]
         subject.problem("totals_differ", _place(target), sum=whole, printed=target.value, label=target.label)
     return True
+
+
+def _closes_other_table(subject: Subject, series: Series, amount: Amount) -> bool:
+    """A subtotal is that of the table above it, which may have given neither a record nor an amount."""
+    printed = subject.printed
+    above = printed.line_at(printed.line_at(amount.number.start).start - 1)
+    if amount.kind != "subtotal" or above.header is None or above.kind != "data":
+        return False
+    used = [*subject.own_lines, *(printed.line_at(cell.start) for cell in series.cells if cell.start)]
+    return all(line.header != above.header for line in used)
 
 
 def _targets(amounts: Sequence[Amount], end: int) -> list[Amount]:
