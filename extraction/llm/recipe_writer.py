@@ -1,6 +1,9 @@
 """Finds the best copy of a document's list: the rules', a stored recipe's, or that of a new one."""
 
+from itertools import chain
+
 from extraction.llm.copies import Copier, Copy
+from extraction.llm.labels import label_digest
 from extraction.llm.layouts import Layouts, LayoutStore
 from extraction.llm.messages import fence_for, fill, list_questions, messages
 from extraction.llm.notation import LayoutRecipe, NotationError, parse_draft
@@ -44,17 +47,20 @@ def _by_model(writer: "_Writer", layouts: Layouts) -> Copy | None:
     copier = writer.copier
     identity = [writer.model.fingerprint, writer.sample.layout or ""]
     store = LayoutStore(layouts, identity, copier.source.text, writer.request)
+    # What one document lacks, the next may print, and no check would notice. So a recipe that calls a
+    # column absent serves only documents with the very same labels.
+    labels = label_digest(copier.printed, [one.name for one in writer.questions])
+    narrow = LayoutStore(layouts, [*identity, labels], copier.source.text, writer.request)
     with store.turn():
-        for stored in store.recipes():
+        for stored in chain(store.recipes(), narrow.recipes()):
             copy = copier.by_recipe(stored)
             if _passes(stored, copy, copier):
                 return copy
         if (written := writer.write()) is None:
             return None
         recipe, copy = written
-        # What this document lacks, the next one may print, and no check would notice.
-        if _passes(recipe, copy, copier) and not recipe.absent:
-            store.add(recipe, copier.lines, copy.rows)
+        if _passes(recipe, copy, copier):
+            (narrow if recipe.absent else store).add(recipe, copier.lines, copy.rows)
         return copy
 
 

@@ -250,3 +250,51 @@ def test_a_kind_without_amounts_is_not_unlike_the_others(read):
     gifts = kind("match `^Gift`", "member = cell 1", "amount = cell 2")
     reading = read(doc, FEES, recipe(gifts, kind("match `^Pledge`", "member = label `from`")), KEEP)
     assert (table(reading)[-1], codes(reading)) == (["Ames", None], [])
+
+
+def fees_of(day, *rows, more=()):
+    listed = [[name, amount, ""] for name, amount in FEE_ROWS]
+    return pages([f"Fees as of {day}", *more, [[*FEE_HEADER, "Remark"], *listed, *rows]])
+
+
+@pytest.mark.parametrize(
+    ("second", "calls"),
+    [
+        (fees_of("9 June 2025", ["Eyre", "7.00", ""]), 1),
+        (fees_of("9 June 2025", ["Eyre", "7.00", "Rowing"]), 2),
+        (fees_of("9 June 2025", ["Eyre (team: Rowing)", "7.00", ""]), 2),
+        (fees_of("9 June 2025", ["Eyre, Rowing club", "7.00", ""]), 2),
+        (fees_of("9 June 2025", more=["Rowing"]), 2),
+    ],
+)
+def test_a_recipe_with_an_absent_column_serves_only_documents_that_print_nothing_new(
+    read, server, second, calls
+):
+    wanted = plan("Member", "Amount", "Club", numbers=["Amount"])
+    written = recipe(kind("T1", "member = cell 1", "amount = cell 2"), absent=["club"])
+    read(fees_of("3 March 2025"), wanted, written)
+    assert values(read(second, wanted, written), "Member")[:2] == ["Ames", "Boyd"]
+    assert asked(server) == ["Draft"] * calls
+
+
+def no_use(_request):
+    """A failed check leads to a second read, after which the first stands."""
+    return "no JSON"
+
+
+@pytest.mark.parametrize(("total", "notes"), [("105.00", []), ("106.00", ["106.00"])])
+def test_the_number_that_names_a_group_is_not_its_total(read, total, notes):
+    rows = [["Ames owes 10.00", ""], *FEE_ROWS[1:], ["Total for account 4711", total]]
+    builder = Builder("application/pdf")
+    builder.table(list(zip(["header", *["data"] * 4, "total"], [FEE_HEADER, *rows], strict=True)))
+    fees = kind("T1", r"member = cell 1 part `^\w+`", "dues = cell 2 or cell 1 part `owes (.+)`")
+    reading = read(builder.finish(), plan("Member", "Dues", numbers=["Dues"]), recipe(fees), KEEP, no_use)
+    assert [note.params["printed"] for note in reading.notes] == notes
+
+
+@pytest.mark.parametrize(("is_apart", "notes"), [(True, []), (False, ["totals_differ"])])
+def test_a_subtotal_under_another_table_is_not_that_of_the_records(read, is_apart, notes):
+    repairs = [["Work", "Hours"], ["Paint the hull", "3"], ["Mend the sail", "2"]]
+    doc = pages([[FEE_HEADER, *FEE_ROWS], *(["Repairs", repairs] * is_apart), "Subtotal: 480.00"])
+    reading = read(doc, FEES, recipe(kind("T1", "member = cell 1", "amount = cell 2")), KEEP, no_use)
+    assert codes(reading) == notes
