@@ -8,6 +8,7 @@ import { clamp } from "./grid/row_window.js";
 import { decide, naming } from "./grid/selection.js";
 import { cellIn, sheetOf } from "./grid/sheet.js";
 import { open, openNewRow } from "./grid/source_panel.js";
+import { toast } from "./page.js";
 
 // Shorter than the pause between two keys would send a request for each.
 const TYPING_MS = 120;
@@ -139,6 +140,7 @@ function commandOf(sheet, cell, { key, ctrlKey, metaKey, repeat }) {
   if (!sheet.mayReview) return ["Enter", " "].includes(key) && (() => open(sheet, cell));
   // A key that is held down must not decide on rows that nobody has seen.
   const check = () => repeat || act(sheet, "check", row);
+  if (/^[\p{L}\p{N}]$/u.test(key)) return fitsInPlace(sheet, cell) && (() => edit(sheet, cell, key));
   return {
     Enter: sheet.review ? check : () => open(sheet, cell),
     " ": () => sheet.selection.toggle(row),
@@ -160,6 +162,18 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   command();
 }, true);
+
+// What is pasted waits in the cell's field, where it can be seen before it is saved.
+document.addEventListener("paste", (event) => {
+  const cell = document.activeElement.closest("[data-may-review] tbody td");
+  const text = event.clipboardData.getData("text/plain").trim();
+  if (!cell || !text) return;
+  event.preventDefault();
+  const sheet = sheetOf(cell);
+  if (/[\t\n]/.test(text)) toast(sheet.selection.bar.dataset.textOneCell);
+  else if (fitsInPlace(sheet, cell)) edit(sheet, cell, text);
+  else correct(sheet, cell);
+});
 
 const everySheet = () => [...document.querySelectorAll("[data-sheet]")].map(sheetOf);
 

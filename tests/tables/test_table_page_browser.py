@@ -145,6 +145,28 @@ def test_the_review_walks_by_keyboard_and_starts_with_what_needs_a_look(member):
     assert {each.state for each in table_of(team.findings).rows} == {"open"}
 
 
+def test_typing_or_pasting_over_a_cell_corrects_it(member):
+    with Team(member, invoices(1, rows=2)).browsers("reviewer") as (page,):
+
+        def paste(text):
+            page.evaluate("text => navigator.clipboard.writeText(text)", text)
+            page.keyboard.press("Control+v")
+
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        cell(page, 0, 2).focus()
+        page.keyboard.type("99")
+        page.keyboard.press("Escape")
+        page.keyboard.type("12.5\n")
+        expect(cell(page, 0, 2)).to_contain_text("12.50")
+        cell(page, 1, 2).focus()
+        paste("1\t2")
+        expect(page.get_by_text("Paste one cell at a time.")).to_be_visible()
+        paste("7\r\n")
+        expect(page.locator(".sheet-editor input")).to_have_value("7")
+        page.keyboard.press("Enter")
+        expect(page.locator("[data-sum]").last).to_have_text("19.50 EUR")
+
+
 def test_rows_of_proved_documents_are_accepted_together(member):
     proved = generate_invoice(lines=4, layout="grid").data
     with Team(member, {"a.pdf": proved, "z.md": WRONG_TOTAL}).browsers("reviewer") as (page,):

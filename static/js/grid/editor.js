@@ -10,13 +10,14 @@ export function fitsInPlace(sheet, cell) {
   return "typed" in header.dataset && !cell.matches(".lengthy, .is-conflict, .is-redacted");
 }
 
-export function edit(sheet, cell) {
+/** With `typed`, that text stands in the field instead of the value. */
+export function edit(sheet, cell, typed) {
   if (sheet.find(".sheet-editor")) return;
   const place = placeOf(cell);
   const column = sheet.find(`th[data-column="${place.column}"]`).dataset.name;
   const before = cell.querySelector(".value").textContent;
   let { stamp } = cell.parentElement.dataset;
-  const field = element("input", { value: before, ariaLabel: column, autocomplete: "off", className: cell.matches(".number") ? "number" : "" });
+  const field = element("input", { value: typed ?? before, ariaLabel: column, autocomplete: "off", className: cell.matches(".number") ? "number" : "" });
   const fault = element("p", { className: "errorlist", role: "alert", hidden: true });
   const form = element("form", { className: "sheet-editor" }, field, fault);
   const listening = new AbortController();
@@ -63,5 +64,5 @@ export function edit(sheet, cell) {
   sheet.section.append(form);
   follow();
   field.focus({ preventScroll: true });
-  field.select();
+  if (typed === undefined) field.select();
 }
