@@ -208,16 +208,28 @@ class CurrentTable:
         return dict(copies_among(files)) if len({file.content_id for file in files}) < len(files) else {}
 
     @cached_property
-    def _groups(self) -> dict[File, list[list[File]]]:
-        """For each file, the groups in which it may repeat another."""
+    def _same_marks(self) -> list[list[File]]:
+        """The files that hold each seller and number, without identical copies."""
         by_entry = {file.entry_id: file for file in self._comparable}
         if self._only is None:
             found = fetch(_SAME_MARK.format("extraction_id = %s"), [self.findings.extraction.pk])
         else:
             found = fetch(_SAME_MARK.format("entry_id = ANY(%s::bigint[])"), [array(by_entry)])
+        return [
+            [by_entry[pk] for pk in ids if pk in by_entry and by_entry[pk] not in self.originals]
+            for (ids,) in found
+        ]
+
+    @cached_property
+    def namesakes(self) -> set[File]:
+        """The files with an invoice whose seller and number another has too."""
+        return {file for group in self._same_marks if len(group) > 1 for file in group}
+
+    @cached_property
+    def _groups(self) -> dict[File, list[list[File]]]:
+        """For each file, the groups in which it may repeat another."""
         groups = defaultdict(list)
-        for (ids,) in found:
-            group = [by_entry[pk] for pk in ids if pk in by_entry and by_entry[pk] not in self.originals]
+        for group in self._same_marks:
             first = sorted(set(group), key=lambda file: (file.status != "rows", file.path))[:4]
             for file in group:
                 groups[file].append(first)

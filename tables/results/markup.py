@@ -70,6 +70,8 @@ class RowMarkup:
 
     def _marks(self, row: Row) -> str:
         marks = [self._state(row)]
+        if row.document.identity_of(row.part).credit_note:
+            marks.append(_mark("credit", _("credit note")))
         if row.is_new:
             marks.append(_mark("new", pgettext("row", "new")))
         if count := sum(row.comments.values()):
@@ -87,6 +89,8 @@ class RowMarkup:
             return _mark(row.state, f"{signed} {change.reason}".strip())
         if row.reopened:
             return _mark("reopened", _("Open again: a checked value has changed"))
+        if row.document.same_number:
+            return _mark("look", f"{_('Needs a look')}: {_('same number')}")
         if needs_look(row, self.columns):
             return _mark("look", _("Needs a look"))
         return '<span class="mark"></span>'

@@ -12,7 +12,15 @@ from tables.results.locales import Formats, browser_formats
 from tables.results.readings import BATCH
 from tables.results.row_order import ROWS, TOTALS, are_whole, own_order, span_params, top_rows
 from tables.results.row_values import currency_in, is_additive, number_columns, share_from
-from tables.results.sort_filter import Arrangement, Filter, file_order, order_sql, part_sql, viewer_id
+from tables.results.sort_filter import (
+    Arrangement,
+    Filter,
+    file_order,
+    flags_sql,
+    order_sql,
+    part_sql,
+    viewer_id,
+)
 from tables.results.sums import Share, Sums, add_up, counting
 from tables.results.table import Row
 
@@ -58,7 +66,7 @@ class Selection:
         totals = [count, *(each.format(place) for each in (filled, "sum(amounts[{}])") for place in places)]
         sql = f"""
         SELECT document_id = ANY(%(apart)s::bigint[]), assignee IS NOT DISTINCT FROM {viewer_id(self.table)},
-            flags, units, {", ".join(totals)}
+            {flags_sql(self.table)}, units, {", ".join(totals)}
         FROM {source} WHERE {condition} GROUP BY 3, 4, 1, 2
         """
         found = self._fetch(sql, self._spans, apart=array(file.stored for file in self.apart))

@@ -71,8 +71,17 @@ def _match_texts() -> dict[int, str]:
     return dict(zip((stored.REJECTED, stored.CONFIRMED, stored.UNCERTAIN, -1), names, strict=True))
 
 
-def _by_flag(values: Mapping[int, object]) -> str:
-    return f"CASE {' '.join(f'WHEN flags & {flag} <> 0 THEN {value}' for flag, value in values.items())} END"
+def flags_sql(table: CurrentTable) -> str:
+    """A repeated invoice needs a look too. That is not stored, since it depends on the viewer's documents."""
+    if not table.namesakes:
+        return "flags"
+    repeated = f"document_id = ANY('{array(file.stored for file in table.namesakes)}'::bigint[])"
+    return f"(flags | CASE WHEN {repeated} AND flags & {_DECIDED} = 0 THEN {stored.LOOK} ELSE 0 END)"
+
+
+def _by_flag(values: Mapping[int, object], flags: str = "flags") -> str:
+    cases = (f"WHEN {flags} & {flag} <> 0 THEN {value}" for flag, value in values.items())
+    return f"CASE {' '.join(cases)} END"
 
 
 def file_order(file: File) -> str:
@@ -90,7 +99,7 @@ def order_sql(table: CurrentTable, arrangement: Arrangement) -> list[str]:
         "review": {stored.REJECTED: 2, stored.CHECKED: 1, -1: 0},
         "look": {stored.LOOK: 0, _DECIDED: 2, -1: 1},
     }
-    return [f"{_by_flag(turns[name])} {direction}"] if name in turns else []
+    return [f"{_by_flag(turns[name], flags_sql(table))} {direction}"] if name in turns else []
 
 
 class Filter:
@@ -126,7 +135,7 @@ class Filter:
     def _kind(self, kind: str) -> list[str]:
         some, none = KINDS[kind]
         mine = [f"assignee IS NOT DISTINCT FROM {viewer_id(self._table)}"] * (kind == "mine")
-        return [f"flags & {none} = 0", *[f"flags & {some} <> 0"] * bool(some), *mine]
+        return [f"flags & {none} = 0", *[f"{flags_sql(self._table)} & {some} <> 0"] * bool(some), *mine]
 
     def _in_path(self, word: str) -> str:
         found = [file.stored for file in self._table.files if word in searchable(file.path)]

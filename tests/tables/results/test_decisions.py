@@ -8,6 +8,7 @@ from extraction.kinds import same_records
 from extraction.plan import Column, Plan
 from knowledge.models import Role as DocumentRole
 from knowledge.sharing import restrict, set_role
+from tables.columns.templates import template_with_id
 from tables.results import edit_actions
 from tables.results.access import open_table
 from tables.results.loader import table_of
@@ -17,7 +18,9 @@ from tests.chat.test_api import call
 from tests.support import asking
 from tests.support.asking import invoice as proved_invoice
 from tests.support.factories import document_at, make_collection, make_member
+from tests.support.following import made
 from tests.support.web import signed_in
+from tests.tables.columns.test_templates import QUARTER
 from tests.tables.results.test_pages import FILES, REQUEST, Chat
 
 
@@ -154,6 +157,27 @@ def test_only_untouched_rows_of_proved_documents_are_accepted_together(member, c
     owner.post("reject", row=owner.keys()[0])
     assert owner.post("accept-proved", 200) == {"rows": 2}
     assert owner.states() == ["rejected", "checked", "checked", "open"]
+
+
+def test_an_invoice_that_came_twice_needs_a_look_and_is_not_accepted_with_the_proved(member):
+    paths = QUARTER.glob("rechnungen/*/*")
+    collection = make_collection(member, {path.name: path.read_bytes() for path in paths})
+    table = made(member, collection, template_with_id("invoices").plan)
+    url, client = f"/tables/{table.pk}/", signed_in(member)
+
+    def numbers(query):
+        found = client.get(f"/api{url}rows/?{query}").json()["rows"]
+        return [row["cells"]["Invoice number"]["value"] for row in found]
+
+    twice, page = ["RE-2026-1041"] * 2, client.get(url).text
+    assert numbers("only=look") == numbers("sort=look")[:2] == twice
+    assert "2 need a look" in page
+    assert (page.count("mark-look"), page.count("mark-credit")) == (2, 1)
+    client.post(f"/api{url}accept-proved/")
+    assert numbers("only=checked")
+    assert numbers("only=look") == twice
+    restrict(actor=None, target=document_at(collection, "scan_0007.pdf"))
+    assert numbers("only=look") == []
 
 
 @pytest.mark.parametrize(
