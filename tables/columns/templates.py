@@ -48,7 +48,7 @@ def shipped_templates(language: str) -> dict[str, Template]:
 
     templates = {}
     for key, given in tomllib.loads(Path(__file__).with_name("shipped.toml").read_text("utf-8")).items():
-        fields = worded(given) | {"columns": list(map(worded, given["columns"]))}
+        fields: dict[str, Any] = worded(given) | {"columns": list(map(worded, given["columns"]))}
         templates[key] = Template(key, fields.pop("title"), new_plan(**fields, language=language))
     return templates
 

@@ -88,7 +88,8 @@ class Anchors:
             name: index for name, index in self._indexes.items() if name in old.cells and index.by_value
         }
         by_value = (index.by_value.get(repr(old.cells[name].value), []) for name, index in shared.items())
-        found = set(min([*by_value] or [[]], key=len))
+        alike: list[list[int]] = [*by_value] or [[]]
+        found = set(min(alike, key=len))
         near = [(index, index.near(span)) for name, index in shared.items() if (span := _span(old, name))]
         if near := [(index, positions) for index, positions in near if index.placed]:
             index, positions = min(near, key=lambda pair: len(pair[1]) + len(pair[0].without_span))

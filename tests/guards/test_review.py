@@ -28,7 +28,7 @@ def seen_by(world):
     column, api = who["findings"].plan.columns[0], f"/api/tables/{table.pk}/"
     for value in (UNDONE, TYPED):
         body = {"row": second.key, "column": column.name, "value": value}
-        assert world.client("owner").post(f"{api}correct/", body, "application/json").status_code < 300
+        assert world.client("owner").post(f"{api}edits/correct/", body, "application/json").status_code < 300
     edit_actions.add_comment(**who, row=first, column=column, text=COMMENT)
     edit_actions.reject_rows(**who, keys=[second.key], reason=REASON)
     edit_actions.assign_rows(**who, keys=[first.key], assignee=reader)
@@ -37,7 +37,7 @@ def seen_by(world):
     template = save_template(actor=world.owner, table=table, title="Ours")
     urls = [
         *(f"/tables/{table.pk}/{page}" for page in ("", "history/", "progress/")),
-        *(f"{api}{route}/" for route in ("rows", "edits", "history", "comments", "unplaced")),
+        *(f"{api}{route}/" for route in ("rows", "edits", "history", "comments", "edits/unplaced")),
         f"/api/table-templates/{template.id}/",
     ]
 

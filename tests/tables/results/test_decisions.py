@@ -1,5 +1,6 @@
 """A team reviews a saved table through REST."""
 
+import re
 from functools import partial
 
 import pytest
@@ -166,14 +167,14 @@ def test_an_invoice_that_came_twice_needs_a_look_and_is_not_accepted_with_the_pr
     url, client = f"/tables/{table.pk}/", signed_in(member)
 
     def numbers(query):
-        found = client.get(f"/api{url}rows/?{query}").json()["rows"]
-        return [row["cells"]["Invoice number"]["value"] for row in found]
+        cells = r'<td data-column="1" class=""><div><span class="value">([^<]+)'
+        return re.findall(cells, client.get(f"{url}rows/?{query}").text)
 
     twice, page = ["RE-2026-1041"] * 2, client.get(url).text
     assert numbers("only=look") == numbers("sort=look")[:2] == twice
     assert "2 need a look" in page
     assert (page.count("mark-look"), page.count("mark-credit")) == (2, 1)
-    client.post(f"/api{url}accept-proved/")
+    client.post(f"{url}decide/", {"action": "accept"})
     assert numbers("only=checked")
     assert numbers("only=look") == twice
     restrict(actor=None, target=document_at(collection, "scan_0007.pdf"))
