@@ -23,6 +23,8 @@ from tenants.errors import Refusal
 
 # Several screens, so that scrolling seldom waits.
 WINDOW = 150
+# A longer table opens with these, since the browser needs a millisecond for each. Scrolling asks for more.
+OPENING = 50
 # The page asks for more than a window to select a range of rows.
 MOST_ROWS = 2000
 MOST_STICKY_LINES = 4
@@ -32,8 +34,9 @@ def grid_context(sheet: Sheet, query: QueryDict, *, whole: str, controls: bool =
     """`whole` says what the sums cover when nothing is filtered. Without `controls`, it is only shown."""
     arrangement, formats, columns = Arrangement.from_query(query), sheet.formats, sheet.findings.plan.columns
     first, count = number_in(query, "first"), min(max(number_in(query, "count"), WINDOW), MOST_ROWS)
+    cut = None if first or "count" in query else OPENING
     try:
-        page, fault = page_of(sheet.findings, arrangement, formats, offset=first, limit=count), ""
+        page, fault = page_of(sheet.findings, arrangement, formats, offset=first, limit=count, cut=cut), ""
     except Refusal as refusal:
         page, fault = page_of(sheet.findings, Arrangement(), formats, offset=0, limit=0), str(refusal)
         page = replace(page, total=0, sums=Sums())

@@ -53,12 +53,18 @@ class RowPage:
 
 
 def page_of(
-    findings: Findings, arrangement: Arrangement, formats: Formats, *, offset: int, limit: int
+    findings: Findings,
+    arrangement: Arrangement,
+    formats: Formats,
+    *,
+    offset: int,
+    limit: int,
+    cut: int | None = None,
 ) -> RowPage:
-    """Refuses a comparison that holds no number or date."""
+    """Refuses a comparison without a number or date. `cut` is the limit if the rows exceed the other."""
     found = Selection(CurrentTable(findings, live=True), arrangement, formats)
     return RowPage(
-        found.table.rows(found.places(offset, limit)),
+        found.table.rows(found.places(offset, cut if cut and found.count() > limit else limit)),
         found.count(),
         found.sums,
         found.count(REJECTED),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from extraction.plan import Column
@@ -152,7 +153,8 @@ class Filter:
         forms = {word, number, word.replace(mark, stored.DATE_MARKS.get(order, mark))}
         named = {stored.YES: _("yes"), stored.NO: _("no"), stored.REDACTED: _("redacted")}
         forms |= {form for form, name in named.items() if word in searchable(name)}
-        return f"({' OR '.join(f'strpos({text}, {self._param(form)}) > 0' for form in sorted(forms))})"
+        patterns = (self._param(f"%{connection.ops.prep_for_like_query(form)}%") for form in sorted(forms))
+        return f"({' OR '.join(f'{text} LIKE {pattern}' for pattern in patterns)})"
 
     def _column(self, index: int, column: Column, text: str) -> list[str]:
         """Words, or for numbers and dates "> 500" and "100..200"."""

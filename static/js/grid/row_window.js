@@ -62,12 +62,26 @@ export class RowWindow {
     this.body.style.translate = `0 ${Math.round(this.first * this.height - this.top + this.frame.scrollTop)}px`;
   }
 
+  get covered() {
+    const [from, to] = this.visible;
+    const end = this.first + this.body.rows.length;
+    return (!this.first || from >= this.first + MARGIN) && (end >= this.total || to <= end - MARGIN);
+  }
+
+  /** A long table opens with less than a window. */
+  get short() {
+    return !this.first && this.body.rows.length < Math.min(this.size, this.total);
+  }
+
+  /** Whether the view needs other rows than those in the page. */
+  get lacking() {
+    return this.wanted !== this.first || (this.short && !this.covered);
+  }
+
   /** The first line of the window that the view needs. */
   get wanted() {
     const [from, to] = this.visible;
-    const end = this.first + this.body.rows.length;
-    const covered = (!this.first || from >= this.first + MARGIN) && (end >= this.total || to <= end - MARGIN);
-    if (covered && this.first < this.total) return this.first;
+    if (this.covered && this.first < this.total) return this.first;
     return clamp(Math.round((from + to - this.size) / 2), 0, Math.max(0, this.total - this.size));
   }
 

@@ -43,7 +43,7 @@ class Sheet {
     this.settle();
     const follow = () => {
       this.window.place();
-      if (this.window.wanted !== this.window.first) this.refresh({ bare: true });
+      if (this.window.lacking) this.refresh({ bare: true });
     };
     const remeasure = () => {
       this.columns.pinName();
@@ -104,6 +104,7 @@ class Sheet {
     const [fromTop, began] = [this.fromTop, performance.now()];
     const wish = { first: fromTop ? 0 : (this.window?.wanted ?? 0), ...(this.wantsSummary ? {} : { bare: 1 }) };
     if (gently && !fromTop) wish.gently = 1;
+    if (this.window && !fromTop && !(this.window.short && this.window.covered)) wish.count = this.window.size;
     this.waiting = this.fromTop = this.wantsSummary = false;
     const fresh = await this.fetch(wish, gently);
     if (fresh) this.adopt(fresh, fromTop);
@@ -137,7 +138,7 @@ class Sheet {
     this.settle();
     if (focused && (!focused.isConnected || focused === this.frame)) this.refocus(focused);
     this.section.dispatchEvent(new Event("sheet:loaded", { bubbles: true }));
-    if (this.window.wanted !== this.window.first) this.refresh({ bare: true });
+    if (this.window.lacking) this.refresh({ bare: true });
   }
 
   adoptPart(part) {
