@@ -1,8 +1,9 @@
 """A saved table of 100,000 rows in Chromium, against a real server: open, sort, filter, and a live change.
 
 The owner reads all documents, a colleague half of them. Everything is measured again with half of the rows
-checked. Times are medians, from the action until the frame after the new rows; CPU times are those of the web
-server and PostgreSQL. With `--exports`, it downloads each form instead, and watches the server's memory.
+checked. Times are medians, from the action until the frame after the new rows; a filter's includes the 120 ms
+that the page waits for more typing. CPU times are those of the web server, PostgreSQL and the page's thread.
+With `--exports`, it downloads each form instead, and watches the server's memory.
 The rows are invented and stored directly, so no file is read.
 """
 
@@ -123,13 +124,28 @@ def check_half(table: Any, owner: Any) -> None:
     report(f"Checked {count} rows in {time.perf_counter() - began:.1f} s")
 
 
-def _measure(running: Site, name: str, action: Callable[[int], float], rounds: int) -> None:
+def _measure(running: Site, page: Any, name: str, action: Callable[[int], float], rounds: int) -> None:
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu() -> dict[str, float]:
+        metrics = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
+        return running.cpu() | {"page": metrics["TaskDuration"]}
+
     action(0)
-    before = running.cpu()
-    times = [action(turn) for turn in range(1, rounds + 1)]
-    spent = {part: 1000 * (now - before[part]) / rounds for part, now in running.cpu().items()}
-    cpu = f"CPU: web {spent['web']:.0f} ms, PostgreSQL {spent['PostgreSQL']:.0f} ms"
-    report(f"  {name}: {statistics.median(times):.0f} ms (best {min(times):.0f}); {cpu}")
+    times, spent = [], []
+    for turn in range(1, rounds + 1):
+        page.wait_for_timeout(300)
+        # A new page counts from zero.
+        before = cpu() | ({"page": 0} if name == "open" else {})
+        times.append(action(turn))
+        spent.append({part: 1000 * (now - before[part]) for part, now in cpu().items()})
+    devtools.detach()
+    parts = (
+        f"{part} {statistics.median(each[part] for each in spent):.0f}"
+        for part in ("web", "PostgreSQL", "page")
+    )
+    report(f"  {name}: {statistics.median(times):.0f} ms (best {min(times):.0f}); CPU ms: {', '.join(parts)}")
 
 
 def measure_page(running: Site, page: Any, other: Any, url: str, rounds: int) -> None:
@@ -162,11 +178,11 @@ def measure_page(running: Site, page: Any, other: Any, url: str, rounds: int) ->
         return spent
 
     for name, action in (("open", load), ("sort", sort), ("filter", search)):
-        _measure(running, name, action, rounds)
+        _measure(running, page, name, action, rounds)
     for each in (page, other):
         each.goto(url)
         each.wait_for_timeout(500)
-    _measure(running, "a change arrives", change, rounds)
+    _measure(running, page, "a change arrives", change, rounds)
 
 
 def measure_pages(running: Site, table: Any, members: list[Any], rounds: int) -> None:
@@ -198,7 +214,7 @@ def _memory(running: Site) -> Iterator[list[float]]:
 
 def measure_exports(running: Site, table: Any, owner: Any) -> None:
     cookie = running.cookie(owner)
-    paths = [f"/tables/{table.pk}/table.{form}" for form in ("csv", "xlsx", "json")]
+    paths = [f"/tables/{table.pk}/table.{form}" for form in ("xlsx", "csv", "json")]
     for path in (*paths, f"/api/tables/{table.pk}/rows/"):
         request = Request(running.stack.url + path, headers={"Cookie": "{name}={value}".format(**cookie)})
         began, before, size = time.perf_counter(), sum(running.cpu().values()), 0.0
@@ -207,6 +223,14 @@ def measure_exports(running: Site, table: Any, owner: Any) -> None:
                 size += len(chunk) / 2**20
         seconds, cpu = time.perf_counter() - began, sum(running.cpu().values()) - before
         report(f"{path}: {seconds:.1f} s, CPU {cpu:.1f} s, {max(samples):.0f} MB; file {size:.0f} MB")
+
+
+def settle(running: Site) -> None:
+    """Waits until the database has no work in the background."""
+    busy = "SELECT query FROM pg_stat_activity WHERE state = 'active' AND pid <> pg_backend_pid()"
+    time.sleep(2)
+    while running.owner.execute(busy).fetchall():
+        time.sleep(2)
 
 
 def main() -> None:
@@ -220,6 +244,7 @@ def main() -> None:
         table, owner, colleague = make_table(options.rows, options.documents)
         running.owner.execute("VACUUM ANALYZE")
         running.stack.serve()
+        settle(running)
         if options.exports:
             return measure_exports(running, table, owner)
         measure_pages(running, table, [owner, colleague], options.rounds)

@@ -69,7 +69,7 @@ class Record(BaseModel):
     match: Literal["yes", "uncertain"] = "yes"
     start: int = 0
     # The spans of the table rows whose figures include this record's, the nearest first.
-    part_of: list[tuple[int, int]] = []
+    part_of: list[tuple[int, int]] = Field(default_factory=list)
     # Which of the file's documents it is from, counted from 1; 0 where the file holds only one.
     part: int = 0
     # For an uncertain record: how near its words are to the topic that no rule could judge, from -1 to 1.

@@ -51,8 +51,11 @@ def _waiting(following: Following, findings: Findings) -> dict[int, str]:
             places = documents.filter(pk__in=own.values("pk")).values_list("pk", "path", "folder__lineage")
             found |= {pk: path for pk, path, lineage in places if area.fits(path, lineage)}
     # Last, since a document that moves on between these queries moves this way.
-    entries = readable(unread(findings.extraction), findings.scope)
-    return found | dict(entries.values_list("document_id", "document__path"))
+    return found | dict(being_read(findings).values_list("document_id", "document__path"))
+
+
+def being_read(findings: Findings) -> QuerySet[Entry]:
+    return readable(unread(findings.extraction), findings.scope)
 
 
 def waiting_documents(findings: Findings) -> dict[int, str]:

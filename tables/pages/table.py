@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from knowledge.form_input import go_to, text_in
 from tables import saving
-from tables.following.status import status_of, waiting_documents
+from tables.following.status import being_read, status_of, waiting_documents
 from tables.pages.status import status_context
 from tables.results.access import reviewers_of
 from tables.results.grid import grid_context
@@ -24,10 +24,12 @@ from tenants.middleware import MemberRequest
 
 
 def _context(request: MemberRequest, sheet: Sheet) -> dict[str, Any]:
-    reading = status_of(sheet.findings)
-    whole = _("The sums cover all rows found so far.") if reading.pending else _("The sums cover all rows.")
-    context = grid_context(sheet, request.GET, whole=whole)
-    return context | status_context(context["page"].progress, reading) | {"table": sheet.table}
+    """Sorting, filtering and scrolling ask with `bare`, and keep the status that the page has."""
+    reading = None if "bare" in request.GET else status_of(sheet.findings)
+    growing = reading.pending if reading else being_read(sheet.findings).exists()
+    whole = _("The sums cover all rows found so far.") if growing else _("The sums cover all rows.")
+    context = grid_context(sheet, request.GET, whole=whole) | {"table": sheet.table}
+    return context | (status_context(context["page"].progress, reading) if reading else {})
 
 
 @require_GET

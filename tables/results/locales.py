@@ -29,7 +29,7 @@ class Formats:
 
     def number(self, value: Decimal, *, grouped: bool = True, places: int = 0) -> str:
         """With all its digits, and at least `places` after the decimal mark."""
-        places = max(places, -int(value.as_tuple().exponent))
+        places = max(places, len(f"{value:f}".partition(".")[2]))
         text = format(value if value else abs(value), f"{',' if grouped else ''}.{places}f")
         return text.translate({ord(","): self.group, ord("."): self.decimal})
 

@@ -29,6 +29,7 @@ LINES_AT_ONCE = 1000
 
 _DAY_ZERO = date(1899, 12, 30).toordinal()
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_SPECIAL = re.compile(r"[&<>_\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
@@ -64,7 +65,8 @@ Line = Sequence[Typed | int | Link]
 
 def _text(text: str, style: int = _TEXT) -> str:
     text = text if len(text) < MOST_CHARACTERS else text[: MOST_CHARACTERS - 1] + "…"
-    text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text))
+    if _SPECIAL.search(text):
+        text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text))
     space = ' xml:space="preserve"' if text[:1].isspace() or text[-1:].isspace() else ""
     return f'<c s="{style}" t="inlineStr"><is><t{space}>{text}</t></is></c>'
 

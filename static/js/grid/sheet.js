@@ -128,7 +128,7 @@ class Sheet {
     if (fresh.dataset.role !== this.section.dataset.role) return location.reload();
     const focused = this.section.contains(document.activeElement) ? document.activeElement : null;
     const body = this.window && fresh.querySelector("tbody");
-    this.revision = Number(fresh.dataset.revision);
+    this.revision = Number(fresh.dataset.revision ?? this.revision);
     if (body) this.followColumns(fresh);
     const adoptParts = () => fresh.querySelectorAll("[data-part]").forEach((part) => this.adoptPart(part));
     if (!body) return adoptParts();
