@@ -93,7 +93,7 @@ export class Columns {
     });
     // The first column stays in view, and must leave room for the others.
     const name = shown[0].dataset.id;
-    this.fitted[name] = Math.min(this.fitted[name], Math.floor(Math.max(room * 0.36, 110)));
+    this.fitted[name] = Math.min(this.fitted[name], Math.floor(Math.max(room * (this.section.matches(".wrapped") ? 0.18 : 0.36), 110)));
   }
 
   /** A number that has lost digits would be read wrongly. */
