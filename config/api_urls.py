@@ -23,6 +23,7 @@ from tables.api import saved as saved_tables
 from tables.api.columns import TableColumns
 from tables.api.edits import TableEdits
 from tables.api.grants import TableGrants
+from tables.api.matches import Matches
 from tables.api.templates import TableTemplates
 from tables.results.api import Tables
 from tables.standing import api as standing
@@ -72,6 +73,7 @@ router.register("tables", saved_tables.SavedTables, "saved-tables")
 router.register("tables", TableEdits, "table-edits")
 router.register("tables", TableGrants, "table-grants")
 router.register("tables", TableColumns, "table-columns")
+router.register("matches", Matches, "matches")
 router.register("table-templates", TableTemplates, "table-templates")
 router.register("answers", Retrievals, "retrievals")
 

@@ -56,6 +56,8 @@ class Facts(BaseModel):
     put_off: int = 0
     # The `tables.queries.questions.TableQuestion` that was answered, which the next request may refine.
     question: dict[str, Any] | None = None
+    # The `tables.matching.models.Match` that it answered with.
+    match: int | None = None
 
 
 def facts_of(answer: Answer) -> Facts:

@@ -110,6 +110,13 @@ def add_job(run: Run, kind: str, /, **args: Any) -> None:
     add_jobs(run, kind, [args])
 
 
+def add_job_later(run: Run, kind: str, seconds: float, /, **args: Any) -> None:
+    add_job(run, kind, **args)
+    queued = run.jobs.filter(kind=kind, state=Job.State.QUEUED)
+    queued.update(not_before=timezone.now() + timedelta(seconds=seconds))
+    transaction.on_commit(partial(wake, queue_name(job_kinds[kind].queue), delay=seconds))
+
+
 def start_soon(kind: str) -> None:
     """Starts a run with one job of its own kind in a moment, unless such a job is still queued.
 
@@ -119,9 +126,7 @@ def start_soon(kind: str) -> None:
         cursor.execute(_QUEUED, [queue_name(job_kinds[kind].queue), current_tenant_id(), kind])
         if cursor.fetchone() is None:
             with starting(kind, member=None) as run:
-                add_job(run, kind)
-                run.jobs.update(not_before=timezone.now() + timedelta(seconds=SOON_SECONDS))
-            transaction.on_commit(partial(wake, queue_name(job_kinds[kind].queue), delay=SOON_SECONDS))
+                add_job_later(run, kind, SOON_SECONDS)
 
 
 def end_run(run: Run, state: Run.State, error: str = "") -> None:

@@ -20,6 +20,7 @@ DECLARING_MODULES = (
     "tables.blueprint",
     "tables.stages",
     "tables.agent_tool",
+    "tables.matching.tool",
     "tables.columns.trials",
     # Standing tables come first, so that they keep their names in a clash.
     "tables.standing.sql_tables",

@@ -26,6 +26,7 @@ from extraction.settings import RUN_KIND
 from jobs.models import Event, Run
 from knowledge.models import Document
 from knowledge.scope import Scope
+from tables.matching.answers import match_appendix, result_of
 from tables.results.loader import load_table
 from tables.results.locales import browser_formats
 from tables.results.terminal import footnotes, grid_of
@@ -72,6 +73,9 @@ def _collect(context: ToolContext, child: Run) -> ToolResult:
         raise Refusal(child.error)
     answer = Answer.objects.get(run=child)
     prose = facts_of(answer).prose
+    if match := result_of(child, context.scope):
+        text = f"{prose}\n\n{match_appendix(match).markdown}"
+        return ToolResult(text, match.document_ids, data={"prose": prose})
     summary = summarise(child, context.scope, most=ITEMS_FOR_MODEL)
     parts = [prose, summary.as_text() if summary else ""]
     if table := load_table(child, context.scope, so_far=False):
@@ -123,6 +127,7 @@ EXTRACT_TABLE = declare(
             " a search finds only a few. The user is shown the table, with its sums and downloads. To change "
             "the last table (another column, only one year), or for its next part, pass on the user's words. "
             "Do the same to sum, count, group, rank or sort the last table: that is answered exactly, by SQL."
+            " It also matches invoices against bank statements, orders or price lists."
         ),
         TableRequest,
         _start,

@@ -2,12 +2,26 @@
 
 from django.utils.translation import gettext_lazy
 
-from agents.blueprints import Blueprint, Template, register
+from agents.blueprints import Appendix, Blueprint, Template, register
+from agents.models import Message
 from extraction.blueprint import BLUEPRINT, TEMPLATE
 from extraction.pipeline.resumption import resume
 from extraction.settings import RUN_KIND, ExtractionSettings
-from tables.results.as_html import render_result
-from tables.results.as_markdown import as_markdown
+from knowledge.scope import Scope
+from tables.matching.answers import match_appendix, render_match, result_of
+from tables.results import as_html, as_markdown
+from tables.results.locales import browser_formats
+
+
+def _render(message: Message, scope: Scope) -> str:
+    match = result_of(message.run, scope)
+    return render_match(match, browser_formats()) if match else as_html.render_result(message, scope)
+
+
+def _as_markdown(message: Message, scope: Scope) -> Appendix:
+    match = result_of(message.run, scope)
+    return match_appendix(match) if match else as_markdown.as_markdown(message, scope)
+
 
 register(
     Blueprint(
@@ -31,8 +45,8 @@ register(
             "The built-in reader copies tables, labelled fields and sections. To judge a topic such as "
             "“hardware” or to read prose, it needs a model, which an admin can set up."
         ),
-        render_result=render_result,
-        as_markdown=as_markdown,
+        render_result=_render,
+        as_markdown=_as_markdown,
         small_talk=False,
         resume=resume,
     )

@@ -43,6 +43,8 @@ from knowledge.seen_documents import record_seen
 from providers.choice import has_model, model_errors_as_job_errors, model_for
 from providers.error_messages import code_of
 from providers.types import BadReply, CutOff, PromptTooLong, Task
+from tables.matching.answers import begin_match
+from tables.matching.requests import MATCH, WantedMatch, wanted_match
 from tables.queries.answer import (
     QUERIED,
     QUERY_TABLE,
@@ -65,7 +67,7 @@ correction_finders.append(corrected_columns)
 
 def _tools(run: Run) -> list[Tool]:
     on_the_table = (FOLLOW_UP, QUERY_TABLE) if current_extraction(run) else ()
-    return [*FINDING_TOOLS, SELECT, REPLY, *(tool for tool in on_the_table if tool.available())]
+    return [*FINDING_TOOLS, SELECT, MATCH, REPLY, *(tool for tool in on_the_table if tool.available())]
 
 
 SEARCH = loop_kind("plan", task=Task.MAIN, tools=_tools, keep=record_query, whole_request=True)
@@ -120,6 +122,12 @@ def begin(work: Work) -> None:
         )
     if sql := sql_in(request.referred.text):
         return answer_sql(work, sql, request.previous, scope)
+    try:
+        if wanted := wanted_match(request.referred.text, work.run.language):
+            return begin_match(work, request, wanted)
+    except NotUnderstood as doubt:
+        if not has_model():
+            return say(work, str(doubt))
     if not has_model():
         if answer_by_rules(work, request.referred.text, request.previous, scope):
             return None
@@ -148,10 +156,10 @@ def begin(work: Work) -> None:
 def _plan_without_model(work: Work, request: Request) -> None:
     if asks_to_reconcile(request.referred.text):
         words = _(
-            "I read each document alone, so I do not reconcile documents with each other. I can make a table "
-            "for each side, which you can then compare: ask for one side first, then for the other."
+            "I match invoices with bank statements, orders or price lists. To compare anything else, save a "
+            "table for each side, and choose “Match” on its page."
         )
-        say(work, words)
+        say(work, words, [_("Match the invoices against the bank statement")])
     elif plan := request.builtin_plan():
         begin_extraction(work, request, plan, "builtin")
     else:
@@ -180,6 +188,8 @@ def after_search(work: Work) -> None:
         say(work, result_prose())
     elif "action" in state:
         follow_up(work, request.previous, scope, Command(state["action"]))
+    elif "match" in state:
+        begin_match(work, request, WantedMatch.model_validate(state["match"]))
     elif "words" in state:
         say(work, state["words"]["text"], state["words"]["suggestions"])
     elif "wanted" in state:

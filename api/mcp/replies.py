@@ -17,6 +17,7 @@ from extraction.facts import facts_of
 from extraction.models import Answer
 from jobs.models import Run
 from knowledge.scope import Scope
+from tables.matching.answers import match_appendix, result_of
 from tables.results.as_json import as_json
 from tables.results.loader import load_table
 from tables.summary.answer import Summary, summarise
@@ -56,6 +57,8 @@ def reply_of(exchange: Exchange, scope: Scope, *, offset: int) -> ToolResult:
         data["disclosure"] = told
     if queries := queries_of(run, scope):
         data["queries"] = [query.as_json() for query in queries]
+    if match := result_of(run, scope):
+        data |= match_appendix(match).extra
     return ToolResult.of(_fitted(data, offset))
 
 

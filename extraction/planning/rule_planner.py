@@ -40,6 +40,7 @@ _ONLY_IN_LINES = {"quantity", "unit_price", "article_number", "position", "unit"
 # Verbs whose parts stand apart: "gleiche … ab", "match … against".
 _RECONCILE = (
     r"\b(?:gleiche?|stimme)\b.+\bab\b(?! ?\d)|\bstelle\b.+\bgegenüber\b|\b(?:match|check)\b.+\bagainst\b"
+    r"|^\W*(?:please )?match\b.+\b(?:with|to)\b|\bprüfe\b.+\bgegen\b"
 )
 
 

@@ -14,7 +14,8 @@ from extraction.models import Entry, Extraction
 from extraction.pipeline.outcomes import storable
 from extraction.pipeline.visible_rows import Findings
 from extraction.plan import MOST_COLUMNS, Plan
-from extraction.planning.selection import folder_patterns, named_collections
+from extraction.planning.planner import Request
+from extraction.planning.selection import folder_patterns, named_collections, resolve
 from knowledge.models import Collection, Document, Folder
 from knowledge.scope import Scope, not_available
 from parsing.values.text_search import fold
@@ -144,6 +145,34 @@ def prepare_copies(entries: QuerySet[Entry]) -> None:
     entries.update(unread_columns=[])
     entries.filter(position=UNDECIDED, reading_data__isnull=False).update(position=1)
     entries.filter(position=UNDECIDED).update(state=Entry.State.WAITING, reason="")
+
+
+def places_of_request(request: Request) -> Places:
+    """Where a chat's request may look."""
+    data = AnswerData.of(request.run)
+    attachments = Thread.objects.get(pk=data.thread).attachments_id
+    attached = request.scope.documents().filter(collection=attachments or 0).values_list("pk", flat=True)
+    places = Places(attached=sorted(attached), named=request.referred.ids, narrowing=data.narrowing)
+    places.attachments = [attachments] if attachments and places.attached else []
+    if request.files and not request.referred.everywhere:
+        places.named = places.named or places.attachments
+    return places
+
+
+def create_for_request(request: Request, title: str, plan: Plan, places: Places) -> Table:
+    """A saved table in place of an answer's. It reads as the thread's profile."""
+    data, actor = AnswerData.of(request.run), request.run.member
+    check_plan(plan)
+    inside = sorted({candidate.collection for candidate in resolve(request.scope, plan.selection).selected})
+    extraction = Extraction.objects.create(request=title, plan_data=storable(plan), collections=inside)
+    table = Table.objects.create(title=title, owner=actor, extraction=extraction)
+    places = _selected(plan, request.scope, places.model_copy(update={"collections": inside}))
+    Following.objects.create(
+        table=table, profile_id=data.profile, settings=data.settings, places_data=places.model_dump()
+    )
+    audit(actor, "table.saved", table=table.pk)
+    take_first_documents(table)
+    return table
 
 
 def follow_answer(table: Table, findings: Findings) -> None:

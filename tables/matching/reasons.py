@@ -38,7 +38,11 @@ _WORDS = {
     "discount_too_late": _("A cash discount of %(percent)s %% (%(amount)s) was taken after its last day."),
     "discount_not_offered": _("%(percent)s %% (%(amount)s) was taken off, which the invoice does not offer."),
     "discount_unknown": _("%(percent)s %% (%(amount)s) was taken off, perhaps as a cash discount."),
+    "payments_left_only": _("Open: no booking fits."),
+    "payments_right_only": _("No invoice fits."),
     # Order lines
+    "order-lines_left_only": _("No ordered line or agreed price fits."),
+    "order-lines_right_only": _("Not billed."),
     "in_order": _("Order %(order)s."),
     "article": _("The article number is the same."),
     "description": _("The description is the same."),
@@ -53,6 +57,8 @@ _WORDS = {
     "unknown_order": _("Order %(order)s is not among the orders."),
     "no_order": _("The invoice names no order, and no ordered line fits."),
     # Any columns
+    "columns_left_only": _("The other side has no such row."),
+    "columns_right_only": _("The other side has no such row."),
     "same_keys": _("The chosen columns are the same."),
     "similar_keys": _("The chosen columns are similar."),
     "other_values": _("The compared values differ."),

@@ -26,7 +26,7 @@ _BLANK_LINES = 3
 _MOST_FOLDERS = 200
 
 
-def _places(scope: Scope) -> list[tuple[Collection, list[Folder]]]:
+def places_in(scope: Scope) -> list[tuple[Collection, list[Folder]]]:
     collections = scope.listed().collections().filter(datasets=False).order_by("title")
     folders = scope.folders().exclude(path="").order_by("lineage__len", "path")
     return [
@@ -58,7 +58,7 @@ def _chosen(request: MemberRequest, name: str, offered: list[Any]) -> list[Any]:
 @require_http_methods(["GET", "POST"])
 @member_view
 def new_table(request: MemberRequest) -> HttpResponse:
-    places, data = _places(Scope.for_member(request.member)), request.POST
+    places, data = places_in(Scope.for_member(request.member)), request.POST
     template = template_with_id(request.GET["template"]) if request.GET.get("template") else None
     context: dict[str, Any] = {"follow": True, "unit": "document"}
     lines: list[ColumnFields] = []

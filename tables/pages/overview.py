@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from tables.following.status import status_of
+from tables.matching.access import matches_for
 from tables.pages.status import status_context
 from tables.results.access import tables_for
 from tables.results.paging import progress_of
@@ -17,7 +18,8 @@ from tenants.middleware import MemberRequest, member_view
 @member_view
 def overview(request: MemberRequest) -> HttpResponse:
     tables = tables_for(request.member).select_related("owner__user").order_by(Lower("title"), "pk")
-    return render(request, "tables/list.html", {"tables": tables})
+    matches = matches_for(request.member).order_by(Lower("title"), "pk")
+    return render(request, "tables/list.html", {"tables": tables, "matches": matches})
 
 
 @require_GET

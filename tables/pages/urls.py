@@ -2,7 +2,18 @@
 
 from django.urls import path
 
-from tables.pages import asking, columns, new_table, overview, reading, sharing, table
+from tables.pages import (
+    asking,
+    columns,
+    match_rule,
+    matches,
+    new_match,
+    new_table,
+    overview,
+    reading,
+    sharing,
+    table,
+)
 from tables.results import cell_views, row_views, views
 
 app_name = "tables"
@@ -23,6 +34,13 @@ urlpatterns = [
     path("<int:table_id>/cells/<int:entry_id>-<slug:place>/<int:index>/", cell_views.cell, name="cell"),
     path("<int:table_id>/ask/", asking.about_table, name="ask"),
     path("datasets/<slug:name>/ask/", asking.about_dataset, name="ask_dataset"),
+    path("matches/new/", new_match.new_match, name="new_match"),
+    path("matches/<int:match_id>/", matches.page, name="match"),
+    path("matches/<int:match_id>/sources/", matches.sources, name="match_sources"),
+    path("matches/<int:match_id>/decide/", matches.decide, name="match_decide"),
+    path("matches/<int:match_id>/rule/", match_rule.rule, name="match_rule"),
+    path("matches/<int:match_id>/delete/", matches.delete, name="match_delete"),
+    path("matches/<int:match_id>/match.<slug:form>", matches.download, name="match_download"),
     path("new/", new_table.new_table, name="new"),
     path("templates/<slug:template_id>/delete/", new_table.delete_template, name="delete_template"),
     path("<int:table_id>/column/", columns.column, name="column"),

@@ -28,9 +28,14 @@ def print_table(table: ResultTable, file: IO[str], formats: Formats | None = Non
         return
     formats = formats or terminal_formats()
     right = {index for index, column in enumerate(table.columns) if is_numeric(column)}
-    (_print_fitted if file.isatty() else _print_unwrapped)(grid_of(table, formats), right, file)
+    print_grid(grid_of(table, formats), right, file)
     for line in footnotes(table, formats):
         print(line, file=file)
+
+
+def print_grid(lines: list[list[str]], right: set[int], file: IO[str]) -> None:
+    """`right` are the indexes of the columns that are aligned to the right."""
+    (_print_fitted if file.isatty() else _print_unwrapped)(lines, right, file)
 
 
 def footnotes(table: ResultTable, formats: Formats) -> list[str]:

@@ -1,12 +1,9 @@
 """`auslese extract`: the chat's pipeline over a file or folder."""
 
-import os
 import sys
 from argparse import ArgumentTypeError
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 from django.utils import translation
@@ -24,9 +21,10 @@ from extraction.pipeline.visible_rows import findings_of
 from extraction.planning.json_schema import MOST_BYTES, SchemaError, TableSchema, read_schema
 from host.terminal import plain
 from jobs.models import Run
+from ops.command_output import WRONG_USAGE, add_output_options, check_output, opened
 from ops.private_tenant import follow_path, forget, private_tenant, profile_for
 from parsing.values.text_search import fold
-from tables.results.exports import MEDIA_TYPES, export, write_export
+from tables.results.exports import export, write_export
 from tables.results.loader import load_table
 from tables.results.locales import terminal_formats
 from tables.results.stored_listing import current_listing
@@ -34,8 +32,6 @@ from tables.terminal import ask_and_wait, print_result
 from tenants.commands import OperatorCommand
 from tenants.errors import Refusal
 from tenants.models import Member
-
-WRONG_USAGE = 2
 
 
 def _columns(text: str) -> list[str]:
@@ -81,10 +77,7 @@ class Command(OperatorCommand):
             metavar="FILE",
             help="take typed and described columns from a JSON Schema; REQUEST is then optional",
         )
-        parser.add_argument(
-            "--format", choices=MEDIA_TYPES, help="default: by the ending of FILE, else table"
-        )
-        parser.add_argument("--output", type=Path, metavar="FILE", help="instead of standard output")
+        add_output_options(parser)
         parser.add_argument(
             "--forget",
             action="store_true",
@@ -97,8 +90,6 @@ class Command(OperatorCommand):
         if options["schema"] and options["request"] is None:
             options["request"] = "All rows" if options["schema"].is_list else "All documents"
         if _asks(options):
-            ending = options["output"].suffix.lower()[1:] if options["output"] else ""
-            options["format"] = options["format"] or (ending if ending in MEDIA_TYPES else "table")
             _check(options)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -135,26 +126,15 @@ def _asks(options: dict[str, Any]) -> bool:
 
 
 def _check(options: dict[str, Any]) -> None:
-    path, output = options["path"], options["output"]
+    path = options["path"]
     if path is None or not (options["request"] or "").strip():
         usage = 'Give a path and a request, such as: auslese extract invoices "List every line item"'
         raise CommandError(usage, returncode=WRONG_USAGE)
-    if options["format"] == "xlsx" and not output and sys.stdout.isatty():
-        raise CommandError(
-            "A workbook cannot be shown in a terminal. Add --output FILE.", returncode=WRONG_USAGE
-        )
     try:
         checked_settings(blueprint_named(BLUEPRINT), dict(options["set"]))
     except Refusal as refusal:
         raise CommandError(str(refusal), returncode=WRONG_USAGE) from None
-    if not path.exists():
-        raise CommandError(f"There is no file or folder “{path}”.")
-    if output and (output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK)):
-        raise CommandError(f"“{output}” cannot be written. Choose a file in a folder that you may write to.")
-    if output and output.exists() and output.samefile(path):
-        raise CommandError(
-            "The output would overwrite the document. Choose another file.", returncode=WRONG_USAGE
-        )
+    check_output(options, path)
 
 
 def _deliver(message: Message, options: dict[str, Any]) -> None:
@@ -166,7 +146,7 @@ def _deliver(message: Message, options: dict[str, Any]) -> None:
     table = load_table(run, scope, so_far=False) if form == "table" else None
     on_screen = table is not None and not output
     if findings is not None and not on_screen:
-        with _opened(output) as file:
+        with opened(output) as file:
             if table is None:
                 write_export(current_listing(findings), form, terminal_formats(), file)
             else:
@@ -179,16 +159,3 @@ def _deliver(message: Message, options: dict[str, Any]) -> None:
     tried = facts.coverage.selected or not facts.coverage.left_out
     if tried and set(findings.entries().values_list("state", flat=True)) == {Entry.State.FAILED}:
         raise CommandError("None of the documents could be read.")
-
-
-@contextmanager
-def _opened(output: Path | None) -> Iterator[IO[bytes]]:
-    if output is None:
-        yield sys.stdout.buffer
-        sys.stdout.flush()
-        return
-    try:
-        with output.open("wb") as file:
-            yield file
-    except OSError as error:
-        raise CommandError(f"“{output}” could not be written: {error.strerror}.") from None

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.factories import make_collection
+from tests.tables.columns.conftest import api  # noqa: F401
+
+QUARTER = Path(__file__).parents[1] / "quarter-end"
+
+
+def quarter_files():
+    paths = (
+        path for path in QUARTER.glob("**/*.*") if path.parent.name != "next" and "scan" not in path.name
+    )
+    return {str(path.relative_to(QUARTER)): path.read_bytes() for path in paths}
+
+
+@pytest.fixture
+def quarter(member):
+    return make_collection(member, quarter_files(), name="q4")
