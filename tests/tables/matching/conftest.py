@@ -3,7 +3,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.factories import make_collection
-from tests.tables.columns.conftest import api  # noqa: F401
 
 QUARTER = Path(__file__).parents[1] / "quarter-end"
 
