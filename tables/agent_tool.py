@@ -103,7 +103,7 @@ def _queried(child: Run) -> QuerySet[QuerySource, Any]:
 def _steered(run: Run, scope: Scope) -> dict[str, Any] | None:
     """ "Go on" continues a table only directly after one; later it may mean something else."""
     command, extraction = command_in(AnswerData.of(run).request), current_extraction(run)
-    if command is None or extraction is None:
+    if command is None or extraction is None or extraction.thread is None:
         return None
     if command.name and not partly_read(extraction, scope, command.name):
         return None

@@ -1,5 +1,7 @@
 """Gives members and groups a role in a saved table, and withdraws it."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
@@ -44,7 +46,7 @@ def share(*, actor: Member, table: Table, holder: Member | Group, role: Role) ->
         raise not_available(holder.pk)
     if holder == table.owner:
         raise Refusal(_("%(member)s owns this table, and needs no role.") % {"member": holder_name(holder)})
-    whose = {"member" if isinstance(holder, Member) else "group": holder}
+    whose: dict[str, Any] = {"member" if isinstance(holder, Member) else "group": holder}
     grant, _created = table.grants.update_or_create(**whose, defaults={"role": role})
     _require_an_editor_left(actor, table)
     audit(actor, "table.shared", table=table.pk, holder=holder_name(holder), role=role)

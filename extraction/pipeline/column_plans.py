@@ -68,7 +68,7 @@ def basis_of(entry: Entry) -> Reading | None:
         return None
     earlier = Entry.objects.filter(extraction=entry.extraction.extends_id, document=entry.document_id)
     found = earlier.filter(content=entry.content_id, reading_data__isnull=False).order_by("pk").last()
-    return found and whole_reading(found)
+    return whole_reading(found) if found else None
 
 
 def extend(extraction: Extraction, previous: Extraction) -> None:
@@ -79,7 +79,7 @@ def extend(extraction: Extraction, previous: Extraction) -> None:
     read = previous.entries.filter(superseded=False, reading_data__isnull=False)
     for recheck in (False, True):
         for in_full in (False, True):
-            alike = {"recheck": recheck, "in_full": in_full, "unjudged": []}
+            alike: dict[str, object] = {"recheck": recheck, "in_full": in_full, "unjudged": []}
             extraction.entries.filter(
                 state=Entry.State.WAITING, document__in=read.filter(**alike).values("document_id"), **alike
             ).update(unread_columns=names)

@@ -84,7 +84,7 @@ class DocumentValues:
             order=value("order number"),
             corrects=self.head.corrects,
             discount=None if rate is None else as_text(rate),
-            discount_until=until and until.isoformat(),
+            discount_until=until.isoformat() if until else None,
         )
 
     def cell(self, column: Column) -> Cell:

@@ -70,7 +70,8 @@ def next_documents(area: Area, scope: Scope) -> list[int]:
     if years:
         ready = Document.objects.filter(pk__in=batch, content__state=Content.State.READY)
         found = ready.values_list("pk", "content_id", "path", "folder__lineage")
-        own_years(area.scope, ((pk, content) for pk, content, *place in found if area.fits(*place)))
+        fitting = ((pk, content) for pk, content, path, lineage in found if area.fits(path, lineage))
+        own_years(area.scope, fitting)
     return batch
 
 
@@ -154,7 +155,9 @@ class Intake:
         present = extraction.entries.filter(document__in=[each.document for each in found])
         entries = {entry.document_id: entry for entry in present.defer("reading_data")}
         failed = Content.objects.in_bulk([f.content for f in found if f.state == Content.State.FAILED])
-        added, decided, leaving = [], [], []
+        added: list[Entry] = []
+        decided: list[Entry] = []
+        leaving = []
         for each in found:
             entry = entries.get(each.document)
             if entry and (not each.taken or entry.content_id != each.content):

@@ -55,7 +55,7 @@ def result_as_json(result: Result, formats: Formats, pairings: Sequence[Pairing]
             {"column": result.column_of(one), "left": _value(one.left), "right": _value(one.right)}
             for one in each.differences
         ]
-        group = {
+        group: dict[str, Any] = {
             "status": each.place,
             "left": left,
             "right": right,

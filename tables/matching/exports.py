@@ -37,7 +37,7 @@ def _lines(result: Result, formats: Formats) -> Iterator[list[Typed]]:
     blank = {name: [None] * len(side.columns) for name, side in result.sides.items()}
     statuses = {place: str(name) for place, name in PLACES.items()}
     for number, each in enumerate(result.pairings, 1):
-        reason, by = in_words(each.reasons, formats), each.decision and each.decision.by
+        reason, by = in_words(each.reasons, formats), each.decision.by if each.decision else None
         for side in SIDES:
             for item in each.items(side):
                 line, counted = result.lines[side][item.key], Decimal(0) if item.copy_of else item.amount

@@ -35,7 +35,7 @@ def counts_text(result: Result) -> str:
     text = _(
         "%(matched)s agreeing, %(differs)s differing, %(suggested)s suggested, %(alone)s without counterpart"
     )
-    return text % {**counts, "alone": counts["left_only"] + counts["right_only"]}
+    return text % dict(counts.items(), alone=counts["left_only"] + counts["right_only"])
 
 
 @dataclass(frozen=True)

@@ -54,8 +54,12 @@ def _match(context: ToolContext, call: MatchCall) -> ToolResult:
     pairings = [each for each in result.pairings if call.only in ("", each.place)]
     end, shown = call.offset + AT_ONCE, []
     for each in (labels.shown_pairing(result, one, formats) for one in pairings[call.offset : end]):
-        rows = {side: [f"{row} ({row.path})" for row in getattr(each, side)] for side in result.sides}
-        shown.append({"status": each.pairing.place, **rows, "further_rows": each.more, "reason": each.reason})
+        rows: dict[str, Any] = {
+            side: [f"{row} ({row.path})" for row in getattr(each, side)] for side in result.sides
+        }
+        shown.append(
+            dict(rows.items(), status=each.pairing.place, further_rows=each.more, reason=each.reason)
+        )
     data = {
         "counts": result.counts,
         "groups": shown,

@@ -38,12 +38,12 @@ _VIEWS: dict[str, tuple[Place, ...]] = {
 }
 
 
-def _pairing_named(result: Result, name: str) -> Pairing:
+def _pairing_named(result: Result, name: str) -> Pairing | None:
     key = name.partition(".")[0]
     for pairing in result.pairings:
         if (pairing.left or pairing.right)[0].key == key and pairing.name == name:
             return pairing
-    raise Conflict(_("These rows have changed. Load the match again."))
+    return None
 
 
 def _stamp(result: Result) -> str:
@@ -137,7 +137,8 @@ def decide(request: MemberRequest, match_id: int) -> HttpResponse:
         actions.undo_decision(actor=request.member, match_id=match_id, decision_id=number_in(data, "undo"))
     else:
         if name := text_in(data, "accept") or text_in(data, "split"):
-            pairing = _pairing_named(Result(opened.match, opened.scope), name)
+            if not (pairing := _pairing_named(Result(opened.match, opened.scope), name)):
+                raise Conflict(_("These rows have changed. Load the match again."))
             left, right = ([item.key for item in pairing.items(side)] for side in SIDES)
         else:
             left, right = (data.pop(side, []) for side in SIDES)
@@ -180,7 +181,9 @@ def _source(
 def sources(request: MemberRequest, match_id: int) -> HttpResponse:
     opened, formats = open_match(request.member, match_id), formats_for(request)
     result = Result(opened.match, opened.scope)
-    shown = labels.shown_pairing(result, _pairing_named(result, text_in(request.GET, "of")), formats)
+    if not (pairing := _pairing_named(result, text_in(request.GET, "of"))):
+        raise not_available(text_in(request.GET, "of"))
+    shown = labels.shown_pairing(result, pairing, formats)
     both = [
         _source(opened, result, s, getattr(shown, s), text_in(request.GET, f"open-{s}"), formats)
         for s in SIDES

@@ -15,7 +15,7 @@ from tables.matching.plans import match_of
 from tables.matching.rules import KINDS, SIDES
 from tables.pages.new_table import places_in
 from tables.results.access import tables_for
-from tenants.errors import NotAvailable, Refusal
+from tenants.errors import Forbidden, NotAvailable, Refusal
 from tenants.middleware import MemberRequest, member_view
 
 _MOST_DATASETS = 500
@@ -55,7 +55,7 @@ def new_match(request: MemberRequest) -> HttpResponse:
             left, right = (offered[context[side]] for side in SIDES)
             match = match_of(actor=request.member, kind=context["kind"], left=left, right=right)
             return redirect("tables:match", match.pk)
-        except NotAvailable:
+        except (Forbidden, NotAvailable):
             raise
         except Refusal as refusal:
             context["fault"] = str(refusal)

@@ -28,7 +28,7 @@ def _context(request: MemberRequest, sheet: Sheet) -> dict[str, Any]:
     reading = None if "bare" in request.GET else status_of(sheet.findings)
     growing = reading.pending if reading else being_read(sheet.findings).exists()
     whole = _("The sums cover all rows found so far.") if growing else _("The sums cover all rows.")
-    context = grid_context(sheet, request.GET, whole=whole) | {"table": sheet.table}
+    context: dict[str, Any] = {**grid_context(sheet, request.GET, whole=whole), "table": sheet.table}
     return context | (status_context(context["page"].progress, reading) if reading else {})
 
 

@@ -89,7 +89,8 @@ class Anchors:
         }
         by_value = (index.by_value.get(repr(old.cells[name].value), []) for name, index in shared.items())
         alike: list[list[int]] = [*by_value] or [[]]
-        found = set(min(alike, key=len))
+        rarest = min(alike, key=len)
+        found = set(rarest)
         near = [(index, index.near(span)) for name, index in shared.items() if (span := _span(old, name))]
         if near := [(index, positions) for index, positions in near if index.placed]:
             index, positions = min(near, key=lambda pair: len(pair[1]) + len(pair[0].without_span))

@@ -187,12 +187,12 @@ class CurrentTable:
             else stored.filter(extraction=self.findings.extraction)
         )
         stored = stored if any_version else stored.filter(version=version_of(self.plan))
-        for entry_id, key, *values in stored.values_list(
+        for entry_id, key, pk, nested, unplaced, check in stored.values_list(
             "entry_id", "lenders", "pk", "nested", "unplaced", "outcome"
         ):
             if entry_id in by_entry and key == lenders[entry_id]:
                 file = by_entry.pop(entry_id)
-                file.stored, file.nested, file.unplaced, file.check = values
+                file.stored, file.nested, file.unplaced, file.check = pk, nested, unplaced, check
         return list(by_entry.values())
 
     @cached_property
@@ -255,7 +255,7 @@ class CurrentTable:
         else:
             stored = stored.filter(extraction=self.findings.extraction)
         found = stored.values_list("entry_id", "notes")
-        return {entry_id: [Note.model_validate(note) for note in notes] for entry_id, notes in found}
+        return {entry_id: [Note.model_validate(note) for note in notes or ()] for entry_id, notes in found}
 
     def documents(self, files: Collection[File]) -> dict[File, DocumentOutcome]:
         """Each knows which others it repeats."""

@@ -19,7 +19,7 @@ from tables.summary.answer import summarise
 def load_table(run: Run, scope: Scope, *, so_far: bool = True) -> ResultTable | None:
     """With usage and the summary's sentences. None if the answer has no table."""
     findings = findings_of(run.pk, scope, so_far=so_far)
-    return findings and whole_table(findings)
+    return whole_table(findings) if findings else None
 
 
 def whole_table(findings: Findings) -> ResultTable:

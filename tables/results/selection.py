@@ -72,7 +72,7 @@ class Selection:
         found = self._fetch(sql, self._spans, apart=array(file.stored for file in self.apart))
         middle = 5 + len(self.numbers)
         return [
-            Group(*row[:3], row[3].split(stored.SEPARATOR), row[4], row[5:middle], row[middle:])
+            Group(row[0], row[1], row[2], row[3].split(stored.SEPARATOR), row[4], row[5:middle], row[middle:])
             for row in found
         ]
 

@@ -25,7 +25,7 @@ _SAMPLE = 50
 
 def can_choose(findings: Findings, row: Row, column: Column) -> bool:
     """A table that another agent has asked for takes no follow-ups from its reader."""
-    run = findings.answer and findings.answer.run
+    run = findings.answer.run if findings.answer else None
     is_copied = bool(row.document.layouts) and row.place.isdigit()
     is_own = not column.per_document and column.type != "boolean" and not column.formula
     return is_copied and is_own and (run is None or (run.kind == RUN_KIND and not run.parent_id))
