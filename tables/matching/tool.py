@@ -1,6 +1,6 @@
 """The `match_tables` tool, for agents and MCP. It changes nothing."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop

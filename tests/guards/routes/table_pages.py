@@ -44,5 +44,8 @@ ROUTES = [
     Route("tables:cell", REVIEWERS, cell, "post", lambda world: {"value": "7"}),
     Route("tables:new_row", REVIEWERS, table),
     Route("tables:new_row", REVIEWERS, table, "post", lambda world: {"entry": entry(world), "value-0": "7"}),
+    Route("tables:retry", EDITORS, table, "post"),
+    Route("tables:take_over", EDITORS, table, "post"),
+    Route("tables:sources", EDITORS, cell),
     Route("tables:copy", VIEWERS, table, "post"),
 ]
