@@ -56,7 +56,7 @@ def entry_message(entry: AuditEntry) -> str:
             "correct": _("corrected"),
             "add": _("added"),
         },
-        "format": {"clipboard": _("clipboard"), "csv": "CSV", "xlsx": "Excel", "json": "JSON"},
+        "format": {"clipboard": _("clipboard"), "csv": "CSV", "xlsx": "Excel", "json": "JSON", "zip": "ZIP"},
         "blueprint": {name: blueprint.title for name, blueprint in blueprints.items()},
     }
     words = {

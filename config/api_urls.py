@@ -25,6 +25,7 @@ from tables.api.edits import TableEdits
 from tables.api.grants import TableGrants
 from tables.api.matches import Matches
 from tables.api.templates import TableTemplates
+from tables.api.versions import TableVersions
 from tables.results.api import Tables
 from tables.standing import api as standing
 from workflows.api import WorkflowRuns
@@ -72,6 +73,7 @@ router.register("answers", Tables, "tables")
 router.register("tables", saved_tables.SavedTables, "saved-tables")
 router.register("tables", TableEdits, "table-edits")
 router.register("tables", TableGrants, "table-grants")
+router.register("tables", TableVersions, "table-versions")
 router.register("tables", TableColumns, "table-columns")
 router.register("matches", Matches, "matches")
 router.register("table-templates", TableTemplates, "table-templates")

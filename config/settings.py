@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "tables.results",
     "tables.following",
     "tables.columns",
+    "tables.signing",
     "tables.printed",
     "tables.matching",
     "workflows",

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -29,6 +29,8 @@ CACHED_CHARACTERS = 8_000_000
 CACHED_DOCUMENTS = 64
 _recent: OrderedDict[tuple[int, str, int], ParsedDocument] = OrderedDict()
 _recent_lock = threading.Lock()
+# Hooks for higher-level apps. Each says which of some stored files it still needs, and deletes them later.
+file_keepers: list[Callable[[list[str]], set[str]]] = []
 
 
 def digest_of(file: IO[bytes]) -> str:
@@ -138,6 +140,7 @@ def remove_unused(content_ids: Iterable[int | None]) -> None:
     candidates = Content.objects.filter(pk__in=[pk for pk in content_ids if pk])
     list(candidates.order_by("pk").select_for_update().values_list("pk"))
     unused = candidates.filter(documents=None, incoming_documents=None)
-    for name in unused.exclude(file="").values_list("file", flat=True):
+    names = list(unused.exclude(file="").values_list("file", flat=True))
+    for name in set(names).difference(*(kept(names) for kept in file_keepers)):
         transaction.on_commit(partial(default_storage.delete, name))
     unused.delete()

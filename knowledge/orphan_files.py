@@ -1,7 +1,7 @@
 """Deletes stored files that no row refers to, left by a crash during an upload or after a deletion.
 
-A file name is only ever assigned to one row, by the transaction that stores the file. Once those transactions
-have ended, an unreferenced file can never be needed.
+A row gets a file name from the transaction that stores the file, or from a row that it has locked. Once the
+storing transactions have ended, an unreferenced file can never be needed.
 """
 
 import os

@@ -38,13 +38,16 @@ class OpsConfig(AppConfig):
     def ready(self) -> None:
         from agents.path_filters import follow_moves
         from agents.threads import attachment_users
+        from knowledge.contents import file_keepers
         from knowledge.moves import around_folder_moves
         from tables.following.attachments import documents_in_tables
         from tables.following.checks import check_soon
+        from tables.signing.models import signed_originals
         from tenants.people import after_joining_group
 
         for module in DECLARING_MODULES:
             import_module(module)
         around_folder_moves.append(follow_moves)
         after_joining_group.append(check_soon)
+        file_keepers.append(signed_originals)
         attachment_users.append(documents_in_tables)

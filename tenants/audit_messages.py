@@ -164,6 +164,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "match.joined": _("Matched %(rows)s rows in match no. %(match)s."),
         "match.split": _("Split %(rows)s rows in match no. %(match)s."),
         "match.undone": _("Undid a decision in match no. %(match)s."),
+        "table.signed": _("Signed off version %(version)s of table no. %(table)s."),
         "table.deleted": _("Deleted table no. %(table)s."),
         "table.changed": _("Reviewed a row of a table: %(kind)s."),
         "table.undone": _("Undid the review of a row: %(kind)s."),

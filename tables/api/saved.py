@@ -16,18 +16,19 @@ from extraction.pipeline.visible_rows import findings_of
 from knowledge.scope import Scope
 from tables import saving
 from tables.api.base import SavedTableApi
+from tables.api.versions import version_field
 from tables.following.status import pending
-from tables.results.access import open_table, role_of, tables_for
+from tables.results.access import OpenTable, open_table, role_of, tables_for
 from tables.results.api_shapes import TableSerializer
 from tables.results.as_json import listed_json
 from tables.results.current_table import CurrentTable
-from tables.results.exports import download_of, json_reply
-from tables.results.listing import Listing
-from tables.results.locales import browser_formats
+from tables.results.exports import json_reply
+from tables.results.locales import Formats, browser_formats
 from tables.results.models import LONGEST_TITLE, Table
 from tables.results.selection import Selection
-from tables.results.stored_listing import current_listing, listing_page
-from tenants.audit import audit
+from tables.results.stored_listing import listing_page, selection_listing
+from tables.signing.downloads import download, exported
+from tables.signing.signed_table import table_at
 from tenants.errors import NotAvailable
 
 PAGING = ("page", "page_size")
@@ -37,6 +38,10 @@ class PagedTableSerializer(TableSerializer):
     count = serializers.IntegerField(required=False, help_text="Of all rows, rejected ones included.")
     next = serializers.URLField(required=False, allow_null=True)
     previous = serializers.URLField(required=False, allow_null=True)
+
+
+class WhichVersionSerializer(serializers.Serializer[Any]):
+    version = version_field("A signed version. Without it, the current table.")
 
 
 class SavedTableSerializer(serializers.Serializer[Any]):
@@ -94,33 +99,40 @@ class SavedTables(SavedTableApi):
         return Response(status=204)
 
     @extend_schema(
-        parameters=[OpenApiParameter(name, int) for name in PAGING], responses=PagedTableSerializer
+        parameters=[WhichVersionSerializer, *(OpenApiParameter(name, int) for name in PAGING)],
+        responses=PagedTableSerializer,
     )
     @action(["get"], detail=True)
     def rows(self, request: Request, pk: str) -> HttpResponseBase:
         """The rows that the caller may read: all of them or, with `page` or `page_size`, one page."""
+        opened = self.opened()
+        found = Selection(self._asked_for(opened))
         if not request.query_params.keys() & PAGING:
-            return json_reply(self._exported("json"))
-        found = Selection(CurrentTable(self.opened().findings))
+            return json_reply(
+                exported(opened, found.table, selection_listing(found), "json", self._formats())
+            )
         lines = self.paginate_queryset(range(found.count())) or []
-        listing = self._audited(listing_page(found, lines[0] if lines else 0, len(lines)), "json")
+        page = listing_page(found, lines[0] if lines else 0, len(lines))
+        listing = exported(opened, found.table, page, "json", self._formats())
         links = self.get_paginated_response([]).data
         del links["results"]
         return Response(links | listed_json(listing, with_keys=True))
 
     @extend_schema(
-        parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],
+        parameters=[
+            OpenApiParameter("form", str, "path", enum=["csv", "xlsx", "zip"]),
+            WhichVersionSerializer,
+        ],
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
-    @action(["get"], detail=True, url_path="export/(?P<form>csv|xlsx)")
+    @action(["get"], detail=True, url_path="export/(?P<form>csv|xlsx|zip)")
     def export(self, request: Request, pk: str, form: str) -> HttpResponseBase:
-        """The caller's rows as a file. Numbers and separators follow `Accept-Language`."""
-        formats = browser_formats(request.headers.get("Accept-Language", ""))
-        return download_of(self._exported(form), form, formats, f"auslese.{form}")
+        """The caller's rows as a file, or the hand-over. Numbers and separators follow `Accept-Language`."""
+        opened = self.opened()
+        return download(opened, self._asked_for(opened), form, self._formats())
 
-    def _exported(self, form: str) -> Listing:
-        return self._audited(current_listing(self.opened().findings), form)
+    def _asked_for(self, opened: OpenTable) -> CurrentTable:
+        return table_at(opened, self.checked(WhichVersionSerializer).get("version"))
 
-    def _audited(self, listing: Listing, form: str) -> Listing:
-        audit(self.actor, "table.exported", table=int(self.kwargs["pk"]), format=form, rows=listing.kept)
-        return listing
+    def _formats(self) -> Formats:
+        return browser_formats(self.request.headers.get("Accept-Language", ""))

@@ -13,6 +13,7 @@ from tables.pages import (
     reading,
     sharing,
     table,
+    versions,
 )
 from tables.results import cell_views, row_views, views
 
@@ -26,6 +27,14 @@ urlpatterns = [
     path("<int:table_id>/documents/", table.documents, name="documents"),
     path("<int:table_id>/reviewers/", table.reviewers, name="reviewers"),
     path("<int:table_id>/share/", sharing.share, name="share"),
+    path("<int:table_id>/versions/", versions.versions, name="versions"),
+    path("<int:table_id>/versions/<int:number>/", versions.version, name="version"),
+    path("<int:table_id>/versions/<int:number>/documents/", versions.documents, name="version_documents"),
+    path("<int:table_id>/versions/<int:number>/changes/", versions.changes, name="version_changes"),
+    path(
+        "<int:table_id>/versions/<int:number>/table.<slug:form>", versions.download, name="version_download"
+    ),
+    path("<int:table_id>/hand-over.zip", versions.download, name="hand_over"),
     path("<int:table_id>/change/", table.change, name="change"),
     path("<int:table_id>/delete/", table.delete, name="delete"),
     path("<int:table_id>/decide/", row_views.decide, name="decide"),

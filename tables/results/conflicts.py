@@ -30,7 +30,7 @@ def require_unchanged(actor: Member, findings: Findings, row: Row, stamp: str, f
         raise Refusal(_("This is not the stamp of a row."))
     events = [
         event
-        for event in as_events(findings, edits_of(findings, row), formats)
+        for event in as_events(findings.plan, edits_of(findings, row), formats)
         if microseconds(event.at) > int(moment)
         and event.by != actor.user.email
         and event.edit.kind != Edit.Kind.COMMENT

@@ -57,14 +57,13 @@ class Loan(TenantModel):
     lender = models.ForeignKey(Document, delete_borrowers, related_name="+")
 
 
-class CurrentRow(TenantModel):
+class StoredRow(TenantModel):
     """One row of a table. `tables.results.row_values` says what the fields hold."""
 
     # Without an index, which would cost time for each row and tempt the planner.
     tenant = models.ForeignKey(
         Tenant, models.CASCADE, default=current_tenant_id, related_name="+", db_index=False
     )
-    document = models.ForeignKey(CurrentDocument, models.CASCADE, related_name="+", db_index=False)
     position = models.BigIntegerField()
     flags = models.IntegerField()
     part = models.IntegerField()
@@ -77,6 +76,13 @@ class CurrentRow(TenantModel):
     starts = ArrayField(models.IntegerField(null=True))
     part_of = models.JSONField(null=True)
     changes = models.JSONField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class CurrentRow(StoredRow):
+    document = models.ForeignKey(CurrentDocument, models.CASCADE, related_name="+", db_index=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "position"], name="one_current_row")]

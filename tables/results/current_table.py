@@ -12,7 +12,7 @@ from django.db.models import Max, Min, QuerySet
 from agents.run_data import AnswerData
 from extraction.models import Entry
 from extraction.pipeline.visible_rows import Findings, readable
-from extraction.records import Note
+from extraction.records import Note, Reading
 from knowledge.models import Collection as DocumentCollection
 from tables.results.access import table_for
 from tables.results.current_models import CurrentDocument
@@ -89,6 +89,10 @@ def fetch(sql: str, params: Any) -> list[tuple[Any, ...]]:
 
 class CurrentTable:
     """Make one for each request: it remembers what the viewer could read. Stores whatever is missing."""
+
+    # The database tables of its rows, and of each file's totals if it has those.
+    rows_in = "results_currentrow"
+    totals_in: str | None = "results_currenttotal"
 
     def __init__(
         self, findings: Findings, *, only: Collection[int] | None = None, live: bool = False
@@ -207,17 +211,20 @@ class CurrentTable:
         files = self._comparable
         return dict(copies_among(files)) if len({file.content_id for file in files}) < len(files) else {}
 
-    @cached_property
-    def _same_marks(self) -> list[list[File]]:
-        """The files that hold each seller and number, without identical copies."""
-        by_entry = {file.entry_id: file for file in self._comparable}
+    def _with_same_mark(self, by_entry: Collection[int]) -> list[list[int]]:
         if self._only is None:
             found = fetch(_SAME_MARK.format("extraction_id = %s"), [self.findings.extraction.pk])
         else:
             found = fetch(_SAME_MARK.format("entry_id = ANY(%s::bigint[])"), [array(by_entry)])
+        return [ids for (ids,) in found]
+
+    @cached_property
+    def _same_marks(self) -> list[list[File]]:
+        """The files that hold each seller and number, without identical copies."""
+        by_entry = {file.entry_id: file for file in self._comparable}
         return [
             [by_entry[pk] for pk in ids if pk in by_entry and by_entry[pk] not in self.originals]
-            for (ids,) in found
+            for ids in self._with_same_mark(by_entry)
         ]
 
     @cached_property
@@ -257,14 +264,19 @@ class CurrentTable:
         found = stored.values_list("entry_id", "notes")
         return {entry_id: [Note.model_validate(note) for note in notes or ()] for entry_id, notes in found}
 
+    def _outcomes(self, files: Collection[File]) -> Iterator[tuple[File, DocumentOutcome, Reading | None]]:
+        by_entry = {file.entry_id: file for file in files}
+        for entry, reading in entries_with_readings(by_entry):
+            file = by_entry[entry["pk"]]
+            yield file, outcome_of(entry, reading, file.path, self.plan.columns), reading
+
     def documents(self, files: Collection[File]) -> dict[File, DocumentOutcome]:
         """Each knows which others it repeats."""
         related = {other for file in files for group in self._groups.get(file, []) for other in group}
         by_entry = {file.entry_id: file for file in (*files, *related)}
         notes, outcomes = self.notes_of(by_entry.values()), {}
-        for entry, reading in entries_with_readings(by_entry):
-            file = by_entry[entry["pk"]]
-            outcome = outcomes[file] = outcome_of(entry, reading, file.path, self.plan.columns)
+        for file, outcome, reading in self._outcomes(by_entry.values()):
+            outcomes[file] = outcome
             outcome.unplaced = file.unplaced or []
             outcome.collection = self._collections.get(file.collection_id, "")
             add_check(outcome, reading, notes.get(file.entry_id, []))

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 
 from extraction.pipeline.visible_rows import Findings
-from extraction.plan import Column
+from extraction.plan import Column, Plan
 from extraction.records import Cell
 from tables.results import labels
 from tables.results.current_table import CurrentTable
@@ -51,9 +51,9 @@ def edits_of(findings: Findings, row: Row | None = None, column: Column | None =
     return edits
 
 
-def as_events(findings: Findings, edits: Iterable[Edit], formats: Formats) -> list[Event]:
+def as_events(plan: Plan, edits: Iterable[Edit], formats: Formats) -> list[Event]:
     """Oldest first."""
-    columns, events = {column.name: column for column in findings.plan.columns}, []
+    columns, events = {column.name: column for column in plan.columns}, []
     for edit in edits:
         sentence = _sentence(edit, columns.get(edit.column) or Column(name=edit.column), formats)
         events.append(Event(edit, False, sentence))

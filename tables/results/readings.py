@@ -17,7 +17,8 @@ from tables.results.formulas import compute
 from tables.results.table import DocumentOutcome, Row
 
 BATCH = 2000
-_FIELDS = ("pk", "document_id", "content_id", "state", "reason", "partial", "reading_data", "row_count")
+ENTRY_FIELDS: tuple[str, ...] = ("document_id", "content_id", "state", "reason", "partial", "reading_data")
+ENTRY_FIELDS += ("row_count", "is_new", "unjudged")
 
 
 def records_in(rows: QuerySet[models.Row]) -> Iterator[tuple[int, int, Record]]:
@@ -47,13 +48,14 @@ class StoredRecords(Sequence[Record]):
         numbers = range(self._count)[index]
         if isinstance(numbers, int):
             return self[numbers : numbers + 1][0]
-        rows = models.Row.objects.filter(
-            entry_id=self._entry_id, number__gte=numbers.start, number__lt=numbers.stop
-        )
-        records = [record for _entry, _number, record in records_in(rows)][:: numbers.step]
+        records = self._load(numbers.start, numbers.stop)[:: numbers.step]
         for record in records if self._columns else []:
             record.cells = compute(self._columns, record.cells)
         return records
+
+    def _load(self, first: int, stop: int) -> list[Record]:
+        rows = models.Row.objects.filter(entry_id=self._entry_id, number__gte=first, number__lt=stop)
+        return [record for _entry, _number, record in records_in(rows)]
 
     def __iter__(self) -> Iterator[Record]:
         # Most callers want only the first.
@@ -79,7 +81,7 @@ def load_records(rows: Iterable[Row], columns: Sequence[Column]) -> None:
 
 def entries_with_readings(entry_ids: Collection[int]) -> Iterator[tuple[dict[str, Any], Reading | None]]:
     entries = models.Entry.objects.filter(pk__in=entry_ids).exclude(state=models.Entry.State.WAITING)
-    for entry in entries.values(*_FIELDS, "is_new", "unjudged"):
+    for entry in entries.values("pk", *ENTRY_FIELDS):
         yield entry, Reading.model_validate(entry["reading_data"]) if entry["reading_data"] else None
 
 

@@ -53,7 +53,9 @@ def _standing_changes(row: Row, column: Column, sheet: Sheet) -> list[tuple[Chan
 
 def review_context(sheet: Sheet, row: Row, column: Column) -> dict[str, Any]:
     findings, formats = sheet.findings, sheet.formats
-    lines = [_line(event, sheet) for event in as_events(findings, edits_of(findings, row, column), formats)]
+    lines = [
+        _line(event, sheet) for event in as_events(findings.plan, edits_of(findings, row, column), formats)
+    ]
     outdated = row.outdated.get(column.name)
     return {
         "sheet": sheet,
@@ -80,8 +82,10 @@ def history_context(sheet: Sheet) -> dict[str, Any]:
     unplaced = unplaced_edits(findings).select_related("document")
     return {
         "sheet": sheet,
-        "unplaced": [_line(event, sheet) for event in as_events(findings, unplaced[:MOST_LISTED], formats)],
+        "unplaced": [
+            _line(event, sheet) for event in as_events(findings.plan, unplaced[:MOST_LISTED], formats)
+        ],
         "more_unplaced": max(0, unplaced.count() - MOST_LISTED),
-        "history": [_line(event, sheet) for event in reversed(as_events(findings, latest, formats))],
+        "history": [_line(event, sheet) for event in reversed(as_events(findings.plan, latest, formats))],
         "older": max(0, edits.count() - MOST_LISTED),
     }

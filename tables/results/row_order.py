@@ -9,19 +9,27 @@ from tables.results.row_values import REJECTED, UNCERTAIN, number_columns, rank_
 from tables.results.sort_filter import part_sql
 
 # Each file's rows come through the index, whatever the planner believes about a new table.
-ROWS = """
+_ROWS = """
 unnest(%(files)s::bigint[], %(firsts)s::bigint[], %(lasts)s::bigint[])
     WITH ORDINALITY span(file, low, high, turn)
 CROSS JOIN LATERAL (
-    SELECT * FROM results_currentrow
+    SELECT * FROM {}
     WHERE document_id = file AND position BETWEEN coalesce(low, 0) AND coalesce(high, 9e18::bigint)
     ORDER BY position OFFSET 0
 ) stored
 """
-TOTALS = """
+_TOTALS = """
 unnest(%(files)s::bigint[]) file
-CROSS JOIN LATERAL (SELECT * FROM results_currenttotal WHERE document_id = file OFFSET 0) stored
+CROSS JOIN LATERAL (SELECT * FROM {} WHERE document_id = file OFFSET 0) stored
 """
+
+
+def rows_of(table: CurrentTable) -> str:
+    return _ROWS.format(table.rows_in)
+
+
+def totals_of(table: CurrentTable) -> str:
+    return _TOTALS.format(table.totals_in)
 
 
 def are_whole(spans: Sequence[Span]) -> bool:
@@ -58,11 +66,11 @@ def top_rows(table: CurrentTable) -> tuple[list[Span], list[str]]:
         SELECT document_id, turn, position, rank, {currency} AS currency,
             sum({counts}) OVER (PARTITION BY {currency} ORDER BY {order} ROWS UNBOUNDED PRECEDING)
                 - {counts} AS ahead
-        FROM {ROWS} WHERE rank IS NOT NULL
+        FROM {rows_of(table)} WHERE rank IS NOT NULL
     ) ranked WHERE ahead < {rank.count} ORDER BY {order}
     """
     found, remarks = fetch(sql, params), []
-    if empty := fetch(f"SELECT count(*) FROM {ROWS} WHERE rank IS NULL", params)[0][0]:
+    if empty := fetch(f"SELECT count(*) FROM {rows_of(table)} WHERE rank IS NULL", params)[0][0]:
         note = _("Rows without a value in “%(column)s”, which could not be ranked: %(count)s.")
         remarks.append(note % {"column": column.name, "count": empty})
     if len({currency for _file, _position, currency in found}) > 1:

@@ -5,6 +5,8 @@
 - `amounts`, `units`, `starts`: for each column of numbers, its `Share`.
 - `rank`: the key of the table's own order.
 - `changes`: what the edits made of the row, so that showing it needs neither them nor its neighbours.
+
+Signed versions keep these fields for good, so a change to their form needs a migration of `SignedRow`.
 """
 
 import json

@@ -10,7 +10,7 @@ from tables.results import row_values as stored
 from tables.results.current_table import CurrentTable, File, Place, Span, array, fetch
 from tables.results.locales import Formats, browser_formats
 from tables.results.readings import BATCH
-from tables.results.row_order import ROWS, TOTALS, are_whole, own_order, span_params, top_rows
+from tables.results.row_order import are_whole, own_order, rows_of, span_params, top_rows, totals_of
 from tables.results.row_values import currency_in, is_additive, number_columns, share_from
 from tables.results.sort_filter import (
     Arrangement,
@@ -47,7 +47,8 @@ class Selection:
         self.table, self.arrangement = table, arrangement or Arrangement()
         self.numbers = number_columns(table.plan)
         self._filter = Filter(table, self.arrangement, formats or browser_formats())
-        self._spans, self.remarks = top_rows(table)
+        self._rows = rows_of(table)
+        self.spans, self.remarks = top_rows(table)
 
     def _fetch(self, sql: str, spans: list[Span], **more: Any) -> list[tuple[Any, ...]]:
         return fetch(sql, span_params(spans) | self._filter.params | more) if spans else []
@@ -59,9 +60,9 @@ class Selection:
         return {file for file in self.table.files if file.nested} | originals.keys() | set(originals.values())
 
     def _grouped(self, condition: str, *, by_row: bool = False) -> list[Group]:
-        source, count, filled = TOTALS, "sum(rows)", "sum(counts[{}])"
-        if by_row or not are_whole(self._spans):
-            source, count, filled = ROWS, "count(*)", "count(amounts[{}])"
+        source, count, filled = totals_of(self.table), "sum(rows)", "sum(counts[{}])"
+        if by_row or not (self.table.totals_in and are_whole(self.spans)):
+            source, count, filled = self._rows, "count(*)", "count(amounts[{}])"
         places = range(1, len(self.numbers) + 1)
         totals = [count, *(each.format(place) for each in (filled, "sum(amounts[{}])") for place in places)]
         sql = f"""
@@ -69,7 +70,7 @@ class Selection:
             {flags_sql(self.table)}, units, {", ".join(totals)}
         FROM {source} WHERE {condition} GROUP BY 3, 4, 1, 2
         """
-        found = self._fetch(sql, self._spans, apart=array(file.stored for file in self.apart))
+        found = self._fetch(sql, self.spans, apart=array(file.stored for file in self.apart))
         middle = 5 + len(self.numbers)
         return [
             Group(row[0], row[1], row[2], row[3].split(stored.SEPARATOR), row[4], row[5:middle], row[middle:])
@@ -154,7 +155,7 @@ class Selection:
         sql = f"""
         SELECT flags & {stored.UNCERTAIN | stored.CREDIT_NOTE}, {part_sql("units", index)},
             amounts[{index + 1}], document_id, part, {fields}
-        FROM {ROWS} WHERE flags & {stored.REJECTED} = 0 AND {self._filter.sql} {rest}
+        FROM {self._rows} WHERE flags & {stored.REJECTED} = 0 AND {self._filter.sql} {rest}
         """
         shares = []
         for flags, unit, value, pk, part, rows, position, *nesting in self._fetch(sql, spans):
@@ -164,29 +165,29 @@ class Selection:
         return shares
 
     def _one_by_one(self, column: Column) -> list[Share]:
-        spans = [span for span in self._spans if span.file in self.apart] if self.apart else []
+        spans = [span for span in self.spans if span.file in self.apart] if self.apart else []
         fields = f"1, position, starts[{self.numbers.index(column) + 1}], coalesce(part_of, '[]')::json"
         return self._shares(column, fields, spans, "ORDER BY turn, position")
 
     def _by_document(self, column: Column) -> list[Share]:
-        spans = [span for span in self._spans if span.file not in self.apart]
+        spans = [span for span in self.spans if span.file not in self.apart]
         return self._shares(column, "count(*), min(position)", spans, "GROUP BY 1, 2, 3, 4, 5 ORDER BY 7")
 
     def kept_by_file(self, files: Collection[File]) -> dict[int, int]:
         """By entry, how many of its rows are not rejected."""
-        sql = f"SELECT document_id, count(*) FROM {ROWS} WHERE flags & {stored.REJECTED} = 0 GROUP BY 1"
-        found = self._fetch(sql, [span for span in self._spans if span.file in files])
+        sql = f"SELECT document_id, count(*) FROM {self._rows} WHERE flags & {stored.REJECTED} = 0 GROUP BY 1"
+        found = self._fetch(sql, [span for span in self.spans if span.file in files])
         return {self.table.by_stored[pk].entry_id: count for pk, count in found}
 
     def _ordered(self) -> tuple[str, list[Span]]:
-        arrangement, spans = self.arrangement, self._spans
+        arrangement, spans = self.arrangement, self.spans
         order = order_sql(self.table, arrangement)
         if arrangement.sort == "file":
             spans = sorted(spans, key=lambda span: file_order(span.file), reverse=arrangement.descending)
         else:
             order += own_order(self.table, by_likeness=bool(self.flags & stored.ALIKE))
         return (
-            f"FROM {ROWS} WHERE {self._filter.sql} ORDER BY {', '.join([*order, 'turn', 'position'])}",
+            f"FROM {self._rows} WHERE {self._filter.sql} ORDER BY {', '.join([*order, 'turn', 'position'])}",
             spans,
         )
 

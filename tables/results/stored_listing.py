@@ -20,7 +20,7 @@ def current_listing(
     findings: Findings, arrangement: Arrangement | None = None, formats: Formats | None = None
 ) -> Listing:
     """Of the viewer's current rows, which are loaded as they are written."""
-    return _listing(Selection(CurrentTable(findings), arrangement, formats))
+    return selection_listing(Selection(CurrentTable(findings), arrangement, formats))
 
 
 def listing_page(found: Selection, offset: int, limit: int) -> Listing:
@@ -33,7 +33,7 @@ def listing_page(found: Selection, offset: int, limit: int) -> Listing:
     )
     rows = table.rows(places, documents)
     return replace(
-        _listing(found),
+        selection_listing(found),
         rows=rows,
         kept=sum(not row.rejected for row in rows),
         documents=documents.values(),
@@ -41,7 +41,7 @@ def listing_page(found: Selection, offset: int, limit: int) -> Listing:
     )
 
 
-def _listing(found: Selection) -> Listing:
+def selection_listing(found: Selection) -> Listing:
     table, findings, shares = found.table, found.table.findings, Shares()
     counted = {column.name: found.counted(column) for column in found.summed}
     apart = {file.entry_id for file in found.apart}

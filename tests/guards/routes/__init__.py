@@ -43,11 +43,16 @@ class Route:
         return send
 
 
+def unpacked(data):
+    """With the names and contents of all that a ZIP file holds, at any depth."""
+    if not data.startswith(b"PK"):
+        return data
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    return b"".join(name.encode() + unpacked(archive.read(name)) for name in archive.namelist())
+
+
 def _text(response):
-    body = b"".join(response) if response.streaming else response.content
-    if body.startswith(b"PK"):
-        archive = zipfile.ZipFile(io.BytesIO(body))
-        body = b"".join(archive.read(name) for name in archive.namelist())
+    body = unpacked(b"".join(response) if response.streaming else response.content)
     return f"{dict(response.headers)}{body.replace(bytes(1), b'').decode(errors='replace')}".lower()
 
 

@@ -1,0 +1,1 @@
+"""Signed versions of a table, their comparison, and the hand-over."""
