@@ -3,7 +3,11 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.support.asking import invoice
+from tests.support.factories import make_collection
 from tests.support.web import signed_in
+
+LAMP = invoice("Lamp")
 
 
 class Signing:
@@ -25,8 +29,9 @@ class Signing:
         """Of the row with this description."""
         rows = self.get("rows/")["rows"]
         key = next(row["key"] for row in rows if row["cells"]["Description"]["value"] == line)
+        path = "comments/" if kind == "comment" else f"edits/{kind}/"
         response = signed_in(self.member).post(
-            f"/api/{self.url}edits/{kind}/", {"row": key, **body}, content_type="application/json"
+            f"/api/{self.url}{path}", {"row": key, **body}, content_type="application/json"
         )
         assert response.status_code < 300, response.content
 
@@ -34,6 +39,11 @@ class Signing:
         response = signed_in(by or self.member).get(f"/api/{self.url}export/zip/{query}")
         assert (response.status_code, response["Content-Type"]) == (200, "application/zip")
         return ZipFile(io.BytesIO(b"".join(response)))
+
+
+@pytest.fixture
+def collection(member):
+    return make_collection(member, {"a.md": invoice("Cable", "Desk"), "b.md": LAMP})
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from tenants.models import AuditEntry
 from tests.support.asking import invoice
 from tests.support.factories import drain
 from tests.support.following import upload
+from tests.tables.signing.conftest import LAMP
 
 
 def workbook(archive, name):
@@ -51,7 +52,7 @@ def test_the_record_says_who_did_what_up_to_the_sign_off(member, signing):
     ]
     assert [line[:2] for line in lines(record["Not checked"])] == [(3, "b.md")]
     assert lines(record["Sign-off"])[1][1].startswith(f"Version 1, signed off by {email}")
-    assert lines(record["Documents"])[1][3] == sha256(invoice("Lamp").encode()).hexdigest()
+    assert lines(record["Documents"])[1][3] == sha256(LAMP.encode()).hexdigest()
     current = workbook(signing.zip(), "review.xlsx")
     assert (len(lines(current["History"])), lines(current["Not checked"])) == (5, [])
 

@@ -12,6 +12,7 @@ from tests.support.asking import invoice
 from tests.support.factories import document_at, drain, make_member
 from tests.support.following import upload
 from tests.support.web import signed_in
+from tests.tables.signing.conftest import LAMP
 
 
 def descriptions(listing):
@@ -38,7 +39,7 @@ def test_a_version_is_the_table_as_it_was_whatever_happens_later(member, collect
     assert [signed[key] for key in ("version", "by", "checked", "rejected", "unchecked")] == [
         *(1, member.user.email, 1, 1, 1)
     ]
-    assert signed["documents"][1] == {"path": "b.md", "sha256": sha256(invoice("Lamp").encode()).hexdigest()}
+    assert signed["documents"][1] == {"path": "b.md", "sha256": sha256(LAMP.encode()).hexdigest()}
     frozen = signing.get("rows/?version=1")
     assert frozen | {"remarks": current["remarks"]} == current
     assert frozen["rows"][0]["cells"]["Double"]["value"] == "25.00"
@@ -60,7 +61,7 @@ def test_a_formula_that_depends_on_the_day_keeps_its_signed_value(signing, monke
     signing.post("columns/", name="Day", formula="TODAY()")
     signing.sign()
     frozen = signing.get("rows/?version=1")
-    monkeypatch.setattr("django.utils.timezone.localdate", lambda: date(2040, 1, 1))
+    monkeypatch.setattr("django.utils.timezone.localdate", lambda **_: date(2040, 1, 1))
     assert signing.get("rows/")["rows"][0]["cells"]["Day"]["value"] == "2040-01-01"
     assert signing.get("rows/?version=1") == frozen
 
@@ -114,7 +115,7 @@ def test_each_signs_and_sees_only_what_they_may_read(member, table, collection, 
 
 
 def test_an_identical_file_counts_once_for_each_viewer(member, table, collection, signing):
-    upload(collection, {"c.md": invoice("Lamp")})
+    upload(collection, {"c.md": LAMP})
     drain()
     sums = signing.get("rows/")["sums"]
     signing.sign()
@@ -125,7 +126,7 @@ def test_an_identical_file_counts_once_for_each_viewer(member, table, collection
 
 
 def test_edits_made_in_an_identical_file_need_that_file(collection, signing):
-    upload(collection, {"c.md": invoice("Lamp")})
+    upload(collection, {"c.md": LAMP})
     drain()
     signing.edit("confirm", "Lamp", reason="wombatpeak")
     signing.sign()
@@ -141,15 +142,16 @@ def test_edits_made_in_an_identical_file_need_that_file(collection, signing):
 def test_a_replaced_file_is_kept_until_its_document_or_table_is_deleted(
     member, table, collection, signing, deleted, django_capture_on_commit_callbacks
 ):
+    marked = invoice("wombatpeak")
     with django_capture_on_commit_callbacks(execute=True):
-        upload(collection, {"c.md": invoice("wombatpeak")})
+        upload(collection, {"c.md": marked})
         drain()
         signing.edit("comment", "wombatpeak", column="Amount", text="wombatpeak is dear")
         signing.sign()
         signing.sign()
         upload(collection, {"c.md": invoice("Sofa")})
         drain()
-    assert signing.zip("?version=1").read("sources/3-c.md").decode() == invoice("wombatpeak")
+    assert signing.zip("?version=1").read("sources/3-c.md").decode() == marked
     with django_capture_on_commit_callbacks(execute=True):
         if deleted == "table":
             delete_table(actor=member, table=table)
