@@ -1,7 +1,7 @@
 """A run's log of numbered events, which every viewer reads from its last number."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -15,8 +15,13 @@ from jobs.registry import kind_of
 
 def emit(run: Run, kind: str, /, **data: Any) -> None:
     """Append an event to a locked run."""
-    run.last_event += 1
-    Event.objects.create(run=run, number=run.last_event, kind=kind, data=data)
+    emit_each(run, kind, [data])
+
+
+def emit_each(run: Run, kind: str, data: Sequence[dict[str, Any]]) -> None:
+    numbered = enumerate(data, run.last_event + 1)
+    Event.objects.bulk_create(Event(run=run, number=number, kind=kind, data=own) for number, own in numbered)
+    run.last_event += len(data)
     transaction.on_commit(partial(announce, run.pk))
     if after_event := kind_of(run).after_event:
         after_event(run)

@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db.models.functions import Now
 from django.utils import translation
@@ -24,6 +25,9 @@ from tenants.log_context import logged_as
 
 logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 5
+# After this time a job stores what it has done and passes on the rest, so that others get their turn.
+BATCH_SECONDS = 1.0
+Item = TypeVar("Item")
 
 
 class RetryLater(Exception):
@@ -55,6 +59,30 @@ class Work:
                 raise LeaseLost
             yield run
         self.committed = True
+
+    def through(self, items: Sequence[Item], handle: Callable[[Item], None]) -> list[Sequence[Item]]:
+        """Handles a job's items in turn, and gives the batches for which the commit has to add jobs.
+
+        An item that raises gets a job of its own, in which it is retried and fails alone.
+        """
+        if len(items) == 1:
+            handle(items[0])
+            return []
+        if self.job.attempts > 1:
+            # The worker died or the commit failed, and nobody knows which item was the cause.
+            return [[item] for item in items]
+        apart: list[Sequence[Item]] = []
+        until = time.monotonic() + BATCH_SECONDS
+        for done, item in enumerate(items, 1):
+            try:
+                handle(item)
+            except Exception:
+                apart.append([item])
+            if time.monotonic() >= until:
+                # In halves, so that slow items spread over the workers.
+                middle = (done + len(items) + 1) // 2
+                return [batch for batch in (items[done:middle], items[middle:], *apart) if batch]
+        return apart
 
     def slot(self) -> AbstractContextManager[None]:
         """Wrap a model call: waits for one of the run's slots, and holds no database connection."""

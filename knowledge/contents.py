@@ -6,7 +6,7 @@ import tempfile
 import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -18,9 +18,9 @@ from django.utils.translation import gettext as _
 
 from knowledge.models import Content, Document, ParsedForm
 from knowledge.scope import not_available
-from knowledge.storage import require_room, store_file
+from knowledge.storage import Room, name_prefix, store_file
 from parsing.document import ParsedDocument
-from parsing.formats.registry import MAX_BYTES, READER_VERSION
+from parsing.formats.registry import READER_VERSION
 from parsing.serialization import unpack
 from tenants.errors import Refusal
 
@@ -35,47 +35,59 @@ file_keepers: list[Callable[[list[str]], set[str]]] = []
 
 def digest_of(file: IO[bytes]) -> str:
     digest = hashlib.sha256()
+    file.seek(0)
     while chunk := file.read(1 << 20):
         digest.update(chunk)
     return digest.hexdigest()
 
 
-def store_content(file: IO[bytes], *, dataset_of: QuerySet[Document] | None = None) -> Content:
-    """The tenant's content for these bytes, locked, and stored if it is new. Needs a transaction.
+def store_contents(
+    files: Sequence[IO[bytes]], *, dataset_of: QuerySet[Document] | None = None
+) -> list[Content | Refusal]:
+    """For each file the tenant's content, locked, and stored if it is new. Needs a transaction.
 
     A dataset is loaded with its document's settings, so only that document's own contents are reused.
     """
-    size = file.seek(0, 2)
-    file.seek(0)
-    if size > MAX_BYTES:
-        return failed_content("too_large", detail=f"{MAX_BYTES // 2**20} MB", size=size)
-    digest = digest_of(file)
-    require_room(digest, size)
-    contents, is_dataset = Content.objects.select_for_update(no_key=True), dataset_of is not None
+    digests, room = [digest_of(file) for file in files], Room()
+    kind = {"reader_version": READER_VERSION if dataset_of is None else 0, "dataset": dataset_of is not None}
+    contents = Content.objects.filter(**kind).order_by("pk").select_for_update(no_key=True)
+    own = Q()
     if dataset_of is not None:
         own = Q(pk__in=dataset_of.values("content")) | Q(pk__in=dataset_of.values("incoming"))
-        contents = contents.filter(own)
-    content, created = contents.get_or_create(
-        sha256=digest,
-        reader_version=0 if is_dataset else READER_VERSION,
-        dataset=is_dataset,
-        defaults={"size": size},
-    )
-    if created:
-        content.file = store_file(file)
-        content.save(update_fields=["file"])
-    return content
+    found: dict[str, Content | Refusal] = {c.sha256: c for c in contents.filter(own, sha256__in=digests)}
+    missing = {digest: file for digest, file in zip(digests, files, strict=True) if digest not in found}
+    new, prefix = {}, name_prefix() if missing else ""
+    for digest, file in missing.items():
+        try:
+            room.take(digest, size := file.seek(0, 2))
+            new[digest] = Content(sha256=digest, size=size, file=store_file(file, prefix), **kind)
+        except Refusal as refusal:
+            found[digest] = refusal
+    while new:
+        # Another import may be adding the same bytes. With one order for both, neither deadlocks.
+        Content.objects.bulk_create([new[digest] for digest in sorted(new)], ignore_conflicts=True)
+        ours = own and Q(file__in=[content.file.name for content in new.values()])
+        for content in contents.filter(ours, sha256__in=list(new)):
+            found[content.sha256] = content
+            if (stored := str(new.pop(content.sha256).file)) != content.file.name:
+                default_storage.delete(stored)
+    return [found[digest] for digest in digests]
 
 
-def lock_content(content_id: int) -> Content | None:
-    """Locks a content before its parsing result is saved. None if it was deleted.
+def holders_of(content_ids: Collection[int]) -> QuerySet[Document]:
+    """The documents that use or await these contents."""
+    return Document.objects.filter(Q(content__in=content_ids) | Q(incoming__in=content_ids)).order_by("pk")
+
+
+def lock_contents(content_ids: Collection[int]) -> Mapping[int, Content]:
+    """Locks contents before their parsing results are saved. One that was deleted is left out.
 
     To avoid deadlocks it locks in the same order as deletion: first the documents that use or await the
-    content, then all their contents, each ordered by id.
+    contents, then all their contents, each ordered by id.
     """
-    holders = Document.objects.filter(Q(content=content_id) | Q(incoming=content_id)).order_by("pk")
-    ids = {content_id, *holders.select_for_update(no_key=True).values_list("content_id", flat=True)}
-    return Content.objects.order_by("pk").select_for_update(no_key=True).in_bulk(ids).get(content_id)
+    held = holders_of(content_ids).select_for_update(no_key=True).values_list("content_id", flat=True)
+    locked = Content.objects.order_by("pk").select_for_update(no_key=True).in_bulk({*content_ids, *held})
+    return {pk: locked[pk] for pk in content_ids if pk in locked}
 
 
 def failed_content(failure: str, *, detail: str = "", size: int = 0) -> Content:
@@ -127,6 +139,12 @@ def parsed_content(content: Content, *, words: bool = False) -> ParsedDocument:
             while len(_recent) > 1 and _cache_is_full():
                 _recent.popitem(last=False)
     return form
+
+
+def packed_forms(contents: Sequence[Content]) -> dict[int, bytes]:
+    """For `unpack`, in one query. It checks no permissions."""
+    forms = ParsedForm.objects.filter(content__in=[content.pk for content in contents])
+    return {pk: bytes(packed) for pk, packed in forms.values_list("content_id", "packed")}
 
 
 def _cache_is_full() -> bool:

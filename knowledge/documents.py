@@ -1,7 +1,7 @@
 """Puts files into a collection and takes them out. An actor of None is the operator or the system."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -10,16 +10,17 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from host.disk import is_disk_full_error
-from knowledge.contents import failed_content, remove_unused, store_content
+from knowledge.contents import failed_content, remove_unused, store_contents
 from knowledge.failures import WORTH_RETRYING
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections, reload, require_role
-from knowledge.source_lock import require_not_synced
+from knowledge.source_lock import require_not_synced, source_kind
 from knowledge.storage import disk_is_full
 from knowledge.table_suppliers import refresh_supplied_tables
 from parsing.errors import Unreadable
+from parsing.formats.registry import MAX_BYTES
 from parsing.values.text_search import fold
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal
@@ -28,20 +29,33 @@ from tenants.models import Member
 Opener = Callable[[], IO[bytes]]
 
 
-def ensure_folder(*, actor: Member | None, collection: Collection, path: str) -> Folder:
-    """The folder at this path, made with its missing ancestors, if the actor may write there."""
+def _paths_down_to(path: str) -> list[str]:
     parts = clean_path(path).split("/")
-    paths = list(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
-    present = Scope.for_system(collection).folders().filter(path__in=paths)
+    return list(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
+
+
+def _nearest_folder(actor: Member | None, collection: Collection, path: str) -> Folder:
+    """The folder at this path or else the last one above it, if the actor may write there."""
+    present = Scope.for_system(collection).folders().filter(path__in=_paths_down_to(path))
     folder = max(present, key=lambda found: len(found.lineage))
     try:
         require_role(actor, folder, Role.EDITOR)
     except NotAvailable:
         raise not_available(path or collection.name) from None
+    return folder
+
+
+def ensure_folder(*, actor: Member | None, collection: Collection, path: str) -> Folder:
+    """The folder at this path, made with its missing ancestors, if the actor may write there."""
+    return _made_below(_nearest_folder(actor, collection, path), path)
+
+
+def _made_below(folder: Folder, path: str) -> Folder:
+    paths = _paths_down_to(path)
     for missing in paths[paths.index(folder.path) + 1 :]:
         parent = folder
         folder, created = Folder.objects.get_or_create(
-            collection=collection, path=missing, defaults={"parent": parent}
+            collection_id=parent.collection_id, path=missing, defaults={"parent": parent}
         )
         if created:
             folder.lineage = [*parent.lineage, folder.pk]
@@ -60,74 +74,159 @@ def create_folder(*, actor: Member, parent: Folder, name: str) -> Folder:
     return ensure_folder(actor=actor, collection=parent.collection, path=f"{parent.path}/{name}")
 
 
-def _folder_for(
-    actor: Member | None, collection: Collection, path: str, writable: dict[str, Folder]
-) -> Folder:
-    """Where the actor may put a file at this path. A restricted document's own roles decide about it."""
-    restricted = Document.objects.filter(collection=collection, path=path, restricted=True).first()
-    if restricted:
-        with suppress(Refusal):
-            require_role(actor, restricted, Role.EDITOR)
-            return restricted.folder
-    # Check the folder first, so that the error reveals nothing about its contents.
-    parent = path.rpartition("/")[0]
-    folder = writable.get(parent) or ensure_folder(actor=actor, collection=collection, path=parent)
-    if restricted:
-        require_role(actor, restricted, Role.EDITOR)
-    # A ZIP file that takes the place of a restricted one would put its members outside the restriction.
-    above = [path[:index] for index, character in enumerate(path) if character == "/"]
-    if above and Document.objects.filter(collection=collection, path__in=above, restricted=True).exists():
-        raise not_available(path)
-    return folder
-
-
-def content_of(opener: Opener, dataset_of: QuerySet[Document] | None = None) -> Content:
+def _opened(opener: Opener, files: ExitStack) -> IO[bytes] | Content | Refusal:
     try:
-        file = opener()
+        file = files.enter_context(opener())
     except OSError as error:
         if is_disk_full_error(error):
-            raise disk_is_full() from None
+            return disk_is_full()
         return failed_content("not_opened", detail=error.strerror or "")
     except Unreadable as error:
         return failed_content(error.code, detail=error.detail)
-    with file:
-        content = store_content(file, dataset_of=dataset_of)
-    if content.failure in WORTH_RETRYING:
-        content.state, content.failure = Content.State.IMPORTING, ""
-        content.save(update_fields=["state", "failure"])
+    except Refusal as refusal:
+        return refusal
+    if (size := file.seek(0, 2)) > MAX_BYTES:
+        return failed_content("too_large", detail=f"{MAX_BYTES // 2**20} MB", size=size)
+    return file
+
+
+def contents_of(
+    openers: Sequence[Opener], dataset_of: QuerySet[Document] | None = None
+) -> list[Content | Refusal]:
+    with ExitStack() as stack:
+        opened = [_opened(opener, stack) for opener in openers]
+        files = [each for each in opened if not isinstance(each, Content | Refusal)]
+        stored = store_contents(files, dataset_of=dataset_of)
+    for content in stored:
+        if isinstance(content, Content) and content.failure in WORTH_RETRYING:
+            content.state, content.failure = Content.State.IMPORTING, ""
+            content.save(update_fields=["state", "failure"])
+    rest = iter(stored)
+    return [each if isinstance(each, Content | Refusal) else next(rest) for each in opened]
+
+
+def content_of(opener: Opener, dataset_of: QuerySet[Document] | None = None) -> Content:
+    [content] = contents_of([opener], dataset_of)
+    if isinstance(content, Refusal):
+        raise content
     return content
 
 
+def _above(path: str) -> list[str]:
+    return [path[:index] for index, character in enumerate(path) if character == "/"]
+
+
+class _Putting:
+    """Files for a locked collection. Those at new paths wait for each other, to be written together."""
+
+    def __init__(self, actor: Member | None, collection: Collection, paths: Sequence[str]) -> None:
+        self.actor, self.collection = actor, collection
+        self.documents = Document.objects.filter(collection=collection)
+        self.results: dict[int, Document | Refusal] = {}
+        self.waiting: list[tuple[int, str, Opener]] = []
+        # By a folder's path: it, or the last one above it. The actor may write there.
+        self.folders: dict[str, Folder] = {}
+        # Documents are locked before contents, as in `lock_contents`.
+        near = self.documents.filter(path__in={at for path in paths for at in (path, *_above(path))})
+        found = list(near.order_by("pk").select_for_update(no_key=True))
+        self.taken = {document.path for document in found}
+        self.restricted = {document.path: document for document in found if document.restricted}
+        self.is_synced = bool(actor and source_kind(collection.pk))
+
+    def put(self, number: int, path: str, opener: Opener, *, keep_both: bool) -> None:
+        self._require_right(path)
+        if self.is_synced:
+            require_not_synced(self.collection.pk)
+        if keep_both or self.collection.datasets or path in self.taken:
+            self.write_waiting()
+            self.results[number] = self._put_alone(path, opener, keep_both=keep_both)
+        else:
+            self.waiting.append((number, path, opener))
+        self.taken.add(path)
+
+    def _require_right(self, path: str) -> None:
+        """A restricted document's own roles decide about it."""
+        if restricted := self.restricted.get(path):
+            with suppress(Refusal):
+                require_role(self.actor, restricted, Role.EDITOR)
+                return
+        # Check the folder first, so that the error reveals nothing about its contents.
+        if (parent := path.rpartition("/")[0]) not in self.folders:
+            self.folders[parent] = _nearest_folder(self.actor, self.collection, parent)
+        if restricted:
+            require_role(self.actor, restricted, Role.EDITOR)
+        # A ZIP file that takes the place of a restricted one would put its members outside the restriction.
+        if any(above in self.restricted for above in _above(path)):
+            raise not_available(path)
+
+    def _new(self, path: str, content: Content) -> Document:
+        parent = path.rpartition("/")[0]
+        folder = self.folders.get(parent) or _nearest_folder(self.actor, self.collection, parent)
+        if folder.path != parent:
+            folder = self.folders[parent] = _made_below(folder, parent)
+        return Document(collection=self.collection, path=path, folder=folder, content=content)
+
+    def write_waiting(self) -> None:
+        waiting, self.waiting, new = self.waiting, [], []
+        contents = contents_of([opener for _number, _path, opener in waiting]) if waiting else []
+        for (number, path, _opener), content in zip(waiting, contents, strict=True):
+            if isinstance(content, Refusal):
+                self.results[number] = content
+            else:
+                new.append(document := self._new(path, content))
+                self.results[number] = document
+        Document.objects.bulk_create(new)
+
+    def _put_alone(self, path: str, opener: Opener, *, keep_both: bool) -> Document:
+        same_path = self.documents.filter(path=path)
+        content = content_of(opener, same_path if self.collection.datasets else None)
+        if keep_both:
+            path, document = _place_beside(self.collection, path, content)
+        else:
+            document = same_path.first()
+        if document is None:
+            (document := self._new(path, content)).save()
+        else:
+            _replace(self.actor, document, content)
+        return document
+
+
+def _named(path: str) -> str | Refusal:
+    try:
+        return clean_path(path) or Refusal(_("The file has no name."))
+    except Refusal as refusal:
+        return refusal
+
+
 @transaction.atomic
-def put_document(
+def put_documents(
     *,
     actor: Member | None,
     collection: Collection,
-    path: str,
-    opener: Opener,
-    writable: dict[str, Folder] | None = None,
+    files: Sequence[tuple[str, Opener]],
     keep_both: bool = False,
-) -> Document:
-    """Adds or replaces a document in a locked collection. `knowledge.imports` then parses it.
+) -> list[Document | Refusal]:
+    """Adds or replaces documents in a locked collection. `knowledge.imports` then parses them.
 
-    `writable` caches, by path, the folders where the actor's permission was checked under the current lock.
     With `keep_both`, a file with the same name gets a numbered name instead of replacing the first.
     """
-    path = clean_path(path)
-    if not path:
-        raise Refusal(_("The file has no name."))
-    folder = _folder_for(actor, collection, path, writable or {})
-    if actor:
-        require_not_synced(collection.pk)
-    same_path = Document.objects.filter(collection=collection, path=path)
-    # Documents are locked before contents, as in `lock_content`.
-    document = None if keep_both else same_path.select_for_update(no_key=True).first()
-    content = content_of(opener, same_path if collection.datasets else None)
-    if keep_both:
-        path, document = _place_beside(collection, path, content)
-    if document is None:
-        return Document.objects.create(collection=collection, path=path, folder=folder, content=content)
-    _replace(actor, document, content)
+    paths = [_named(path) for path, _opener in files]
+    putting = _Putting(actor, collection, [path for path in paths if isinstance(path, str)])
+    for number, (path, (_given, opener)) in enumerate(zip(paths, files, strict=True)):
+        try:
+            if isinstance(path, Refusal):
+                raise path
+            putting.put(number, path, opener, keep_both=keep_both)
+        except Refusal as refusal:
+            putting.results[number] = refusal
+    putting.write_waiting()
+    return [putting.results[number] for number in range(len(files))]
+
+
+def put_document(*, actor: Member | None, collection: Collection, path: str, opener: Opener) -> Document:
+    [document] = put_documents(actor=actor, collection=collection, files=[(path, opener)])
+    if isinstance(document, Refusal):
+        raise document
     return document
 
 

@@ -1,20 +1,21 @@
-"""An import: a run with one job for each file that has to be read."""
+"""An import: a run whose jobs each read one large file or several small ones."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from jobs.events import emit
+from jobs.events import emit_each
 from jobs.models import Job, Run
 from jobs.registry import RunData
 from jobs.runs import add_jobs, starting
 from knowledge.archives import with_archives_unpacked
-from knowledge.documents import Opener, put_document, set_content
-from knowledge.models import Collection, Content, Document, Folder
+from knowledge.documents import Opener, put_documents, set_content
+from knowledge.models import Collection, Content, Document
 from knowledge.storage import batched_fsync
 from knowledge.table_suppliers import refresh_supplied_tables
 from tenants.errors import Refusal
@@ -29,6 +30,10 @@ READ_SECONDS = 600
 READ_MEMORY_BYTES = 1536 * 2**20
 # Files per transaction: few enough that reading starts soon, and that an interrupted import keeps its work.
 BATCH = 50
+# What one job reads at most. A job's claim and commit take longer than reading a short file.
+READ_AT_ONCE, READ_AT_ONCE_BYTES = 25, 2 * 2**20
+# Up to so many files get a job each, to be read side by side: somebody is probably waiting for them.
+FEW_FILES = 12
 
 
 class CollectionData(RunData):
@@ -51,6 +56,16 @@ class Import:
     runs: list[Run] = field(default_factory=list)
     first_refusal: Refusal | None = None
 
+    @classmethod
+    def joined(cls, batches: Iterable["Import"]) -> "Import":
+        result = cls()
+        for batch in batches:
+            result.documents += batch.documents
+            result.refused += batch.refused
+            result.runs += batch.runs
+            result.first_refusal = result.first_refusal or batch.first_refusal
+        return result
+
     def raise_refusal(self) -> None:
         """For callers that want all files or none."""
         if self.first_refusal:
@@ -66,40 +81,35 @@ def import_files(
     keep_both: bool = False,
 ) -> Import:
     """Store the files and start reading those that are new. Each reading emits `document_read`."""
-    result = Import()
+    return Import.joined(import_batches(actor, collection, files, parent=parent, keep_both=keep_both))
+
+
+def import_batches(
+    actor: Member | None,
+    collection: Collection,
+    files: Iterable[tuple[str, Opener]],
+    *,
+    parent: Run | None = None,
+    keep_both: bool = False,
+) -> Iterator[Import]:
+    """The same for any number of files, a transaction at a time."""
     remaining = with_archives_unpacked(files)
     while batch := list(islice(remaining, BATCH)):
+        result = Import()
         with transaction.atomic(), batched_fsync():
             # Imports lock contents in the order of their files, so two at once could deadlock.
             Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
-            documents = []
-            writable: dict[str, Folder] = {}
-            for path, opener in batch:
-                try:
-                    document = put_document(
-                        actor=actor,
-                        collection=collection,
-                        path=path,
-                        opener=opener,
-                        writable=writable,
-                        keep_both=keep_both,
-                    )
-                except Refusal as refusal:
-                    result.refused.append((path, str(refusal)))
-                    result.first_refusal = result.first_refusal or refusal
-                    continue
-                documents.append(document)
-                # A restricted document's own roles say nothing about its folder.
-                if (
-                    not document.restricted
-                    and (parent_path := document.path.rpartition("/")[0]) not in writable
-                ):
-                    writable[parent_path] = document.folder
-            result.documents += documents
-            result.runs += start_reading(
-                actor=actor, collection=collection, documents=documents, parent=parent
+            put = put_documents(actor=actor, collection=collection, files=batch, keep_both=keep_both)
+            for (path, _opener), outcome in zip(batch, put, strict=True):
+                if isinstance(outcome, Refusal):
+                    result.refused.append((path, str(outcome)))
+                    result.first_refusal = result.first_refusal or outcome
+                else:
+                    result.documents.append(outcome)
+            result.runs = start_reading(
+                actor=actor, collection=collection, documents=result.documents, parent=parent
             )
-    return result
+        yield result
 
 
 def start_reading(
@@ -108,16 +118,37 @@ def start_reading(
     """One run for those of the documents that wait to be read, or none."""
     contents = ((document.incoming or document.content, document) for document in documents)
     unread = {
-        content.pk: {"content": content.pk, "document": document.pk}
-        for content, document in contents
-        if content.state == Content.State.IMPORTING
+        content: document.pk for content, document in contents if content.state == Content.State.IMPORTING
     }
     if not unread:
         refresh_supplied_tables()
         return []
     with starting(IMPORT, member=actor, data=CollectionData(collection=collection.pk), parent=parent) as run:
-        add_jobs(run, LOAD if collection.datasets else READ, unread.values())
+        most = 1 if collection.datasets or len(unread) <= FEW_FILES else READ_AT_ONCE
+        add_jobs(run, LOAD if collection.datasets else READ, map(job_for, _batches(unread, most)))
     return [run]
+
+
+def _batches(unread: Mapping[Content, int], most: int) -> Iterator[dict[int, int]]:
+    batch: dict[int, int] = {}
+    size = 0
+    for content, document in unread.items():
+        if batch and (len(batch) == most or size + content.size > READ_AT_ONCE_BYTES):
+            yield batch
+            batch, size = {}, 0
+        batch[content.pk] = document
+        size += content.size
+    yield batch
+
+
+def job_for(files: Mapping[int, int]) -> dict[str, Any]:
+    """A job's arguments, from each content with the document that brought it."""
+    (content, document), *more = files.items()
+    return {"content": content, "document": document} | ({"more": more} if more else {})
+
+
+def files_of(read: Job) -> dict[int, int]:
+    return dict([(read.args["content"], read.args["document"]), *read.args.get("more", ())])
 
 
 def files_under(root: Path) -> Iterator[tuple[str, Opener]]:
@@ -149,12 +180,16 @@ def _walk(folder: Path, prefix: str, above: set[Path]) -> Iterator[tuple[str, Op
             yield prefix + entry.name, _opener(entry)
 
 
-def finish_reading(run: Run, read: Job, content: Content, failure: Failure | None) -> None:
-    """Saves the parsing result of a content from `lock_content`. On success it replaces older ones."""
-    if content.state == Content.State.IMPORTING and failure:
-        content.state = Content.State.FAILED
-        content.failure, content.failure_detail = failure.code, storable(failure.detail)
-        content.save()
-    for document in Document.objects.filter(incoming=content.pk).select_related("content"):
-        set_content(actor=run.member, document=document, content=content)
-    emit(run, "document_read", document=read.args["document"], state=content.state)
+def finish_reading(run: Run, read: Job, contents: Sequence[Content], failures: Mapping[int, Failure]) -> None:
+    """Saves the parsing results of contents from `lock_contents`. On success they replace older ones."""
+    by_id, documents = {content.pk: content for content in contents}, files_of(read)
+    for content in contents:
+        if content.state == Content.State.IMPORTING and (failure := failures.get(content.pk)):
+            content.state = Content.State.FAILED
+            content.failure, content.failure_detail = failure.code, storable(failure.detail)
+            content.save()
+    events = [{"document": documents[content.pk], "state": content.state} for content in contents]
+    awaiting = Document.objects.filter(incoming__in=by_id).select_related("content").order_by("pk")
+    for document in awaiting:
+        set_content(actor=run.member, document=document, content=by_id[document.incoming_id or 0])
+    emit_each(run, "document_read", events)

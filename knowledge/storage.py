@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from time import time
 from typing import IO
@@ -48,9 +49,9 @@ def disk_is_full() -> Refusal:
     )
 
 
-def store_file(file: IO[bytes]) -> str:
+def store_file(file: IO[bytes], prefix: str = "") -> str:
     """Its name, for a row of the same transaction. A file that does not fit leaves nothing behind."""
-    name = _new_name()
+    name = f"{prefix or name_prefix()}-{int(time()):x}-{uuid.uuid4().hex}"
     size = file.seek(0, 2)
     file.seek(0)
     # The embedded database needs room for what is read from the file, wherever the file itself goes.
@@ -77,12 +78,13 @@ def mark_of(tenant_created_at: datetime) -> str:
     return f"{round(tenant_created_at.timestamp() * 1000):x}"
 
 
-def _new_name() -> str:
+def name_prefix() -> str:
+    """For the files that this transaction stores."""
     tenant = current_tenant_id()
     with connection.cursor() as cursor:
         cursor.execute(_HOLD, [STORING.format(tenant), tenant])
         mark = mark_of(cursor.fetchone()[0])
-    return f"{tenant}/{mark}-{int(time()):x}-{uuid.uuid4().hex}"
+    return f"{tenant}/{mark}"
 
 
 def stored_at(name: str, mark: str) -> int | None:
@@ -124,22 +126,29 @@ def _fsync(names: list[str]) -> None:
         fsync_files([Path(default_storage.path(name)) for name in names])
 
 
-def require_room(sha256: str, size: int) -> None:
-    """Refuse a new file that does not fit. Call it in the transaction that stores the file."""
-    most = ceiling("max_storage_mb")
-    if most is None:
-        return
-    with connection.cursor() as cursor:
-        # Two uploads at once must not both take the last free space.
-        cursor.execute(
-            "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"storage:{current_tenant_id()}"]
-        )
-    if (
-        not Content.objects.filter(sha256=sha256, dataset=False).exists()
-        and stored_bytes() + size > most * MB
-    ):
-        message = _(
-            "The file does not fit into this tenant's storage of %(limit)s MB. Delete documents, or ask a "
-            "sysadmin for more."
-        )
-        raise Refusal(message % {"limit": most})
+class Room:
+    """What is left of the tenant's quota, for the transaction that stores the files."""
+
+    def __init__(self) -> None:
+        self._most, self._taken = ceiling("max_storage_mb"), 0
+        if self._most is not None:
+            with connection.cursor() as cursor:
+                # Two uploads at once must not both take the last free space.
+                lock = f"storage:{current_tenant_id()}"
+                cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [lock])
+
+    @cached_property
+    def _used(self) -> int:
+        return stored_bytes()
+
+    def take(self, sha256: str, size: int) -> None:
+        """Refuses a new file that does not fit."""
+        if self._most is None or Content.objects.filter(sha256=sha256, dataset=False).exists():
+            return
+        if self._used + self._taken + size > self._most * MB:
+            message = _(
+                "The file does not fit into this tenant's storage of %(limit)s MB. Delete documents, or ask "
+                "a sysadmin for more."
+            )
+            raise Refusal(message % {"limit": self._most})
+        self._taken += size

@@ -84,34 +84,44 @@ def _digest(opener: Opener) -> str | None:
         return None
 
 
+def _import_changed(collection: Collection, source: Path) -> tuple[set[str], list[tuple[str, str]]]:
+    """The paths of all the documents that the source gives, and the rejected files."""
+    read = Scope.for_system(collection).documents().filter(content__state=Content.State.READY, incoming=None)
+    known = dict(read.values_list("path", "content__sha256"))
+    present: set[str] = set()
+    refused = []
+
+    def changed() -> Iterator[tuple[str, Opener]]:
+        for name, opener in files_under(source):
+            try:
+                path = clean_path(name)
+            except Refusal as refusal:
+                refused.append((name, str(refusal)))
+                continue
+            if path in known and known[path] == _digest(opener):
+                present.add(path)
+            else:
+                yield name, opener
+
+    for batch in import_with_progress(actor=None, collection=collection, files=changed()):
+        refused += batch.refused
+        # A ZIP file gives documents at other paths than its own.
+        present.update(document.path for document in batch.documents)
+    return present, refused
+
+
 def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]]:
     """Syncs the collection with the path's files. Returns the path and reason of each rejected file."""
     documents = Scope.for_system(collection).documents()
-    read = documents.filter(content__state=Content.State.READY, incoming=None)
-    known = dict(read.values_list("path", "content__sha256"))
-    present: set[str] = set()
-    changed, refused = [], []
-    for name, opener in files_under(source):
-        try:
-            path = clean_path(name)
-        except Refusal as refusal:
-            refused.append((name, str(refusal)))
-            continue
-        if path in known and known[path] == _digest(opener):
-            present.add(path)
-        else:
-            changed.append((name, opener))
     # Import before deleting, so that a renamed file reuses its parsed content.
-    imported = import_with_progress(actor=None, collection=collection, files=changed)
+    present, refused = _import_changed(collection, source)
     if (outdated := documents.exclude(replacement_failure="")).exists():
         # The table must reflect the current files, so an earlier version may not be used instead.
         remove_documents(outdated)
-        imported = import_with_progress(actor=None, collection=collection, files=changed)
-    refused += imported.refused
-    # A ZIP file gives documents at other paths than its own.
-    present.update(document.path for document in imported.documents)
-    with reading_progress() as runs:
-        runs += reread(collection=collection, used_too=True)
+        present, refused = _import_changed(collection, source)
+    if runs := reread(collection=collection, used_too=True):
+        with reading_progress() as progress:
+            progress.add(runs)
     if gone := [pk for pk, path in documents.values_list("pk", "path") if path not in present]:
         remove_documents(documents.filter(pk__in=gone))
     return refused

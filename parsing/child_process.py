@@ -2,6 +2,7 @@
 
 import gc
 from dataclasses import dataclass
+from typing import Any
 
 from parsing.formats.registry import read_file
 from parsing.pieces import pieces_of
@@ -16,6 +17,7 @@ class Parsed:
     media_type: str
     pages: int
     characters: int
+    metadata: dict[str, Any]
 
 
 def parse(path: str, name: str) -> Parsed:
@@ -23,6 +25,6 @@ def parse(path: str, name: str) -> Parsed:
     gc.set_threshold(50_000)
     document = read_file(path, name)
     packed, folded = pack(document), [fold(piece) for piece in pieces_of(document.text)]
-    facts = document.media_type, len(document.pages), len(document.text)
+    facts = document.media_type, len(document.pages), len(document.text), document.metadata
     del document  # Joining takes as much memory again.
     return Parsed(packed, " ".join(filter(None, folded)), *facts)

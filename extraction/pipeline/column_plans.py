@@ -2,7 +2,10 @@
 
 from collections.abc import Collection
 
-from extraction.models import Entry, Extraction
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from extraction.models import Entry, Extraction, Row
 from extraction.plan import Column, Plan
 from extraction.records import Reading, Record
 
@@ -54,10 +57,15 @@ def narrowed_plan(plan: Plan, wanted: Collection[str]) -> Plan:
 
 def whole_reading(entry: Entry) -> Reading:
     """With its rows."""
-    rows = entry.rows.order_by("number").values_list("record_data", flat=True)
-    reading = Reading.model_validate(entry.reading_data)
-    reading.records = [Record.model_validate(data) for data in rows]
-    return reading
+    return whole_readings([entry])[entry.pk]
+
+
+def whole_readings(entries: Collection[Entry]) -> dict[int, Reading]:
+    readings = {entry.pk: Reading.model_validate({**entry.reading_data, "records": []}) for entry in entries}
+    rows = Row.objects.filter(entry__in=list(readings)).order_by("entry_id", "number")
+    for pk, text in rows.values_list("entry_id", Cast("record_data", TextField())):
+        readings[pk].records.append(Record.model_validate_json(text))
+    return readings
 
 
 def basis_of(entry: Entry) -> Reading | None:

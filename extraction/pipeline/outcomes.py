@@ -1,17 +1,19 @@
 """Saves documents' states, rows and events, and caches their readings."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from django.db import connection
 from pydantic import BaseModel
+from pydantic_core import to_json
 
-from extraction.models import Entry, Extraction, KeptReading, Row
+from extraction.models import Entry, Extraction, KeptReading
 from extraction.notes import word_note
 from extraction.pipeline import column_merge
-from extraction.pipeline.column_plans import changed_columns, whole_reading
+from extraction.pipeline.column_plans import changed_columns, whole_readings
 from extraction.pipeline.destinations import destination_of
 from extraction.plan import Plan
 from extraction.records import Note, Reading
@@ -37,11 +39,17 @@ FROM jsonb_to_recordset(%s::jsonb) AS new(
 )
 WHERE entry.id = new.id AND entry.id = ANY(%s)
 """
-_UPDATE_ROWS = """
-UPDATE extraction_row row SET record_data = new.record
-FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS new(record, place)
-WHERE row.entry_id = %s AND row.number = new.place - 1
+# Each row is given as [entry, number, answer, record]. `bulk_create` takes several times as long.
+_INSERT_ROWS = """
+INSERT INTO extraction_row (tenant_id, entry_id, number, answer_id, record_data)
+SELECT %s, (new->>0)::bigint, (new->>1)::int, (new->>2)::bigint, new->3
+FROM jsonb_array_elements(%s::jsonb) new
 """
+_UPDATE_ROWS = """
+UPDATE extraction_row row SET record_data = new->3 FROM jsonb_array_elements(%s::jsonb) new
+WHERE row.entry_id = (new->>0)::bigint AND row.number = (new->>1)::int AND row.entry_id = ANY(%s)
+"""
+ROWS_AT_ONCE = 1000
 # In a longer run, one event stands for all the documents of a job.
 MOST_SINGLE_EVENTS = 50
 
@@ -91,19 +99,34 @@ def _plans(run: Run, entry: Entry) -> tuple[Plan | None, list[str]]:
     return plan, changed_columns(Plan.model_validate(followed), plan)
 
 
-def _merge_columns(outcome: Outcome, plan: Plan, outdated: list[str]) -> dict[str, Any]:
+def _merge_columns(outcomes: Sequence[Outcome], plan: Plan, outdated: list[str]) -> dict[int, dict[str, Any]]:
     """Into the rows as they are now, since a column may have been renamed or removed meanwhile."""
-    entry = Entry.objects.get(pk=outcome.entry.pk)
-    unread = [column.name for column in plan.columns_to_read if column.name in entry.unread_columns]
-    names = [name for name in unread if name in outcome.entry.unread_columns and name not in outdated]
-    old = whole_reading(entry)
-    if outcome.reading is None:
-        reading = storable(column_merge.failed(old, names, outcome.reason))
-    else:
-        reading = storable(column_merge.merged(old, Reading.model_validate(outcome.reading), names, plan))
+    entries = Entry.objects.in_bulk([outcome.entry.pk for outcome in outcomes])
+    earlier, readings, fields = whole_readings(entries.values()), [], {}
+    for outcome in outcomes:
+        entry, old = entries[outcome.entry.pk], earlier[outcome.entry.pk]
+        unread = [column.name for column in plan.columns_to_read if column.name in entry.unread_columns]
+        names = [name for name in unread if name in outcome.entry.unread_columns and name not in outdated]
+        if outcome.reading is None:
+            reading = storable(column_merge.failed(old, names, outcome.reason))
+        else:
+            reading = storable(column_merge.merged(old, Reading.model_validate(outcome.reading), names, plan))
+        readings.append((entry, reading))
+        fields[entry.pk] = _fields(reading, "") | {"unread_columns": [n for n in unread if n not in names]}
     with connection.cursor() as cursor:
-        cursor.execute(_UPDATE_ROWS, [json.dumps(reading.get("records", [])), entry.pk])
-    return _fields(reading, "") | {"unread_columns": [name for name in unread if name not in names]}
+        for rows in _rows_as_json(readings):
+            cursor.execute(_UPDATE_ROWS, [rows, list(entries)])
+    return fields
+
+
+def _rows_as_json(readings: Sequence[tuple[Entry, dict[str, Any]]]) -> Iterator[str]:
+    rows = (
+        (entry.pk, number, entry.answer_id, record)
+        for entry, reading in readings
+        for number, record in enumerate(reading.get("records", ()))
+    )
+    while batch := list(islice(rows, ROWS_AT_ONCE)):
+        yield to_json(batch).decode()
 
 
 def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -115,25 +138,25 @@ def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
 
 def _store(run: Run, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     plan, outdated = _plans(run, outcomes[0].entry)
-    updates, rows, cached = [], [], []
+    with_rows = [outcome for outcome in outcomes if outcome.entry.state != Entry.State.WAITING]
+    merged = _merge_columns(with_rows, plan, outdated) if plan and with_rows else {}
+    updates, readings, cached = [], [], []
     for outcome in outcomes:
         entry, records = outcome.entry, (outcome.reading or {}).get("records", ())
-        if plan and entry.state != Entry.State.WAITING:
-            updates.append({"id": entry.pk, **_merge_columns(outcome, plan, outdated)})
+        if entry.pk in merged:
+            updates.append({"id": entry.pk, **merged[entry.pk]})
             continue
         unread = outdated if records else []
         updates.append({"id": entry.pk, "unread_columns": unread, **_fields(outcome.reading, outcome.reason)})
-        rows += [
-            Row(entry=entry, answer_id=entry.answer_id, number=number, record_data=record)
-            for number, record in enumerate(records)
-        ]
+        readings.append((entry, outcome.reading or {}))
         if outcome.key:
             cached.append(
                 KeptReading(content_id=entry.content_id, key=outcome.key, reading_data=outcome.reading)
             )
     with connection.cursor() as cursor:
         cursor.execute(_UPDATE_ENTRIES, [without_nul(json.dumps(updates)), [each["id"] for each in updates]])
-    Row.objects.bulk_create(rows, batch_size=1000)
+        for rows in _rows_as_json(readings):
+            cursor.execute(_INSERT_ROWS, [run.tenant_id, rows])
     KeptReading.objects.bulk_create(cached, ignore_conflicts=True)
     return updates
 

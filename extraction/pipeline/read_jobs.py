@@ -1,7 +1,6 @@
 """The jobs that read documents: one for several short ones, or one for each window of a long one."""
 
 import time
-from collections import deque
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,7 @@ from extraction.pipeline.faults import RunOver, entry_ids, sorting_faults
 from extraction.pipeline.likeness import add_likeness, uncertain_records
 from extraction.pipeline.outcomes import Outcome, lock_waiting, record_outcomes, storable
 from extraction.pipeline.readers import Reader
-from extraction.pipeline.reading_tasks import ReadingTask, entries_of, out_of_reach, task_for
+from extraction.pipeline.reading_tasks import ReadingTask, entries_of, out_of_reach, task_for, tasks_for
 from extraction.plan import Plan
 from extraction.records import Reading
 from extraction.rules.column_values import identify
@@ -38,8 +37,6 @@ READ = "extraction.read"
 READ_WINDOW = "extraction.read_window"
 ASSEMBLE = "extraction.assemble"
 REUSE = "extraction.reuse"
-# After this time a job stores what it has read and passes on the rest, so that others get their turn.
-BATCH_SECONDS = 1.0
 
 
 def compile_patterns() -> None:
@@ -97,30 +94,20 @@ def read_builtin(work: Work) -> None:
             return
         entries, others = entries_of(work)
         outcomes = [Outcome(entry, reason=out_of_reach(work.run)) for entry in others]
-        rest, apart = deque(entries), []
-        if len(entries) > 1 and work.job.attempts > 1:
-            # The worker died or the commit failed, and nobody knows which of them was the cause.
-            rest, apart = deque(), entries
-        reader, until = Reader(settings_of(work.run)), time.time() + BATCH_SECONDS
-        while rest and (len(rest) == len(entries) or time.time() < until):
-            entry = rest.popleft()
-            try:
-                if task := task_for(entry, reader):
-                    outcomes.append(task.outcome(_by_rules(work, task, alone=len(entries) == 1)))
-            except Exception:
-                if len(entries) == 1:
-                    raise
-                # In a job of its own, it is retried and fails alone.
-                apart.append(entry)
+        tasks = tasks_for(entries, Reader(settings_of(work.run)))
+        release_connection()
+
+        def read_one(entry: Entry) -> None:
+            if task := tasks(entry):
+                outcomes.append(task.outcome(_by_rules(work, task)))
+
+        left = work.through(entries, read_one)
         with work.commit() as run:
             record_outcomes(run=run, outcomes=outcomes)
-            batches = [list(rest), *([entry] for entry in apart)]
-            add_jobs(run, READ_BUILTIN, ({"entries": [each.pk for each in own]} for own in batches if own))
+            add_jobs(run, READ_BUILTIN, ({"entries": [entry.pk for entry in batch]} for batch in left))
 
 
-def _by_rules(work: Work, task: ReadingTask, *, alone: bool) -> Reading:
-    if alone:
-        release_connection()
+def _by_rules(work: Work, task: ReadingTask) -> Reading:
     reader = partial(read_without_model, embedder=partial(embedder_for, None, work=work))
     reading = read_parts(task.parts, task.plan, reader)
     if (records := uncertain_records(reading, task.plan)) and (embedder := embedder_for(None, work=work)):

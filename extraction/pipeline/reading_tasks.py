@@ -1,5 +1,6 @@
 """What a job has to read in one document: all of a plan, or only some columns of rows that it has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,8 +23,9 @@ from extraction.rules.part_readings import parts_to_read
 from extraction.run_data import ReadingData
 from jobs.models import Run
 from jobs.work import Work
-from knowledge.contents import parsed
+from knowledge.contents import packed_forms, parsed
 from parsing.document import ParsedDocument
+from parsing.serialization import unpack
 from providers.types import Model
 from tenants.errors import Refusal
 
@@ -114,6 +116,18 @@ def entries_of(work: Work) -> tuple[list[Entry], list[Entry]]:
 
 def task_for(entry: Entry, reader: Reader) -> ReadingTask | None:
     """None if the document needs no more reading."""
-    if entry.state != Entry.State.WAITING and not entry.unread_columns:
-        return None
-    return ReadingTask(entry, reader, parsed(entry.document), basis_of(entry) if reader.is_model else None)
+    return tasks_for([entry], reader)(entry)
+
+
+def tasks_for(entries: list[Entry], reader: Reader) -> Callable[[Entry], ReadingTask | None]:
+    """`task_for` for a job's entries. Several are short, so one query loads them, and none is cached."""
+    packed = packed_forms([entry.document.content for entry in entries]) if len(entries) > 1 else {}
+
+    def task(entry: Entry) -> ReadingTask | None:
+        if entry.state != Entry.State.WAITING and not entry.unread_columns:
+            return None
+        form = packed.get(entry.content_id)
+        document = unpack(form, words=False) if form else parsed(entry.document)
+        return ReadingTask(entry, reader, document, basis_of(entry) if reader.is_model else None)
+
+    return task

@@ -25,7 +25,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.sharing import lock_collections
 from knowledge.source_lock import require_not_synced
 from knowledge.sql_tables import Column, Type, joined_columns
-from knowledge.storage import MB, require_room
+from knowledge.storage import MB, Room
 from tenants.audit import audit
 from tenants.errors import Conflict, Refusal
 from tenants.models import Member
@@ -153,7 +153,7 @@ def _store(sheet: Sheet, columns: list[Column], rows: list[Row]) -> None:
     if size + (sheet.batches.aggregate(size=Sum("size"))["size"] or 0) > MOST_MB_PER_TABLE * MB:
         message = _("A table takes at most %(limit)s MB of rows this way. Upload them as a file.")
         raise Refusal(message % {"limit": MOST_MB_PER_TABLE})
-    require_room("", size)
+    Room().take("", size)
     stored = [asdict(replace(c, places=p)) | {"empty": False} for c, p in zip(columns, places, strict=True)]
     Batch.objects.create(sheet=sheet, columns=stored, rows=len(rows), size=size, lines=text)
 

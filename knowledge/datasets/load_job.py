@@ -16,7 +16,7 @@ from jobs.models import Job, Queue, Run
 from jobs.runs import add_jobs
 from jobs.slots import release_connection
 from jobs.work import Work, job
-from knowledge.contents import local_file, lock_content
+from knowledge.contents import local_file, lock_contents
 from knowledge.datasets.loader.outcome import (
     LOADER_VERSION,
     Loaded,
@@ -103,7 +103,7 @@ def _remove_file(instance: Load, **_others: Any) -> None:
 
 
 def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
-    content = lock_content(task.args["content"])
+    content = lock_contents([task.args["content"]]).get(task.args["content"])
     if content is None or (document := content.first_holder()) is None:
         return
     if content.state == Content.State.IMPORTING and not isinstance(outcome, Failure):
@@ -112,7 +112,7 @@ def _record(run: Run, task: Job, outcome: list[Loaded] | Failure) -> None:
         content.save(update_fields=["state"])
         if transforms_reading(document):
             add_jobs(run, CHECK, [{"document": document.pk}])
-    finish_reading(run, task, content, outcome if isinstance(outcome, Failure) else None)
+    finish_reading(run, task, [content], {content.pk: outcome} if isinstance(outcome, Failure) else {})
 
 
 def _gave_up(run: Run, task: Job, reason: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 from email.utils import getaddresses
 from typing import Any
@@ -10,11 +10,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from knowledge.contents import parsed_content
 from knowledge.metadata.comparable import comparable, is_scalar
 from knowledge.metadata.facts import COLUMNS, FACTS, facts_from
 from knowledge.metadata.models import DocumentValue, FileValue
-from knowledge.models import Content, Document
+from knowledge.models import Document
 from parsing.values.text_search import fold
 from tenants.storable import one_line
 
@@ -83,9 +82,10 @@ def stored_values(document: Document, origin: str) -> dict[str, Any]:
     return dict(rows.order_by("pk").values_list("name", "given"))
 
 
-def record_file_metadata(content: Content) -> None:
-    values = _tidied(parsed_content(content).metadata)
-    FileValue.objects.bulk_create(FileValue(content=content, **row) for row in _rows(values))
+def record_file_metadata(by_content: Mapping[int, Mapping[str, Any]]) -> None:
+    FileValue.objects.bulk_create(
+        FileValue(content_id=pk, **row) for pk, values in by_content.items() for row in _rows(_tidied(values))
+    )
 
 
 @transaction.atomic
@@ -131,7 +131,7 @@ def _rows(values: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
                 "key": key,
                 "name": name,
                 "given": None if number else value,
-                **asdict(comparable(element)),
+                **vars(comparable(element)),
             }
 
 

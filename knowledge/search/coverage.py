@@ -1,7 +1,8 @@
 """Which collections are indexed and searched, and which of their documents the index still lacks."""
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
+from knowledge.contents import holders_of
 from knowledge.models import Collection, Content, Document
 from knowledge.scope import Scope
 from knowledge.search.models import IndexedContent, Sketch
@@ -13,11 +14,10 @@ def searched(collections: QuerySet[Collection]) -> QuerySet[Collection]:
     return collections.filter(datasets=False).exclude(tenant__slug=PRIVATE_TENANT)
 
 
-def collections_holding(content_id: int) -> list[int]:
-    """The searched collections that hold this content, or are about to."""
-    holders = Document.objects.filter(Q(content_id=content_id) | Q(incoming_id=content_id))
-    collections = Collection.objects.filter(pk__in=holders.values("collection_id"))
-    return list(searched(collections).values_list("pk", flat=True))
+def searched_contents(content_ids: list[int]) -> set[int]:
+    """Those that a searched collection holds, or is about to."""
+    holders = holders_of(content_ids).filter(collection__in=searched(Collection.objects.all()))
+    return {pk for pair in holders.values_list("content_id", "incoming_id") for pk in pair} & set(content_ids)
 
 
 def searched_documents(scope: Scope) -> QuerySet[Document]:

@@ -1,7 +1,8 @@
 """Makes a content searchable by keywords: a short one at once, a long one in jobs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 from django.db import connection
@@ -12,10 +13,11 @@ from jobs.work import Work, job
 from knowledge.contents import parsed_content
 from knowledge.models import Content
 from knowledge.search.chunker import cut
-from knowledge.search.coverage import collections_holding
 from knowledge.search.languages import stemming_language
 from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
 from knowledge.search.postings import Postings, postings_of, write_postings
+from parsing.document import ParsedDocument
+from tenants.isolation import current_tenant_id
 
 INDEX = "search.index"
 VERSION = 1
@@ -24,23 +26,34 @@ AT_ONCE_CHARACTERS = 300_000
 CHUNKS_PER_JOB = 1000
 # Raw SQL: `bulk_create` takes as long to build its statement as all the rest of indexing.
 _INSERT = """INSERT INTO search_chunk (tenant_id, content_id, id, page, start, "end", heading, text)
-SELECT %s, %s, (c->>0)::bigint, (c->>1)::int, (c->>2)::int, (c->>3)::int, c->>4, c->>5
+SELECT %s, (c->>0)::bigint >> %s, (c->>0)::bigint, (c->>1)::int, (c->>2)::int, (c->>3)::int, c->>4, c->>5
 FROM jsonb_array_elements(%s::jsonb) c"""
 
 
-def index_new_content(run: Run, content: Content) -> None:
-    if not collections_holding(content.pk):
-        return
-    if content.characters > AT_ONCE_CHARACTERS:
-        add_job(run, INDEX, content=content.pk)
-    else:
-        entry, pieces = _cut_up(content)
-        _write_chunks(entry, iter(chunks := list(pieces)))
-        _post(entry, len(chunks), postings_of(chunks, entry.language))
+@dataclass(frozen=True)
+class ShortIndex:
+    """All the rows of a short content, worked out before any lock is taken."""
+
+    entry: IndexedContent
+    chunks: list[Chunk]
+    postings: list[Postings]
+
+    @classmethod
+    def of(cls, content_id: int, form: ParsedDocument) -> "ShortIndex":
+        entry, pieces = _cut_up(content_id, form)
+        postings = postings_of(chunks := list(pieces), entry.language)
+        entry.posted, entry.words = len(chunks), sum(run.words for run in postings)
+        return cls(entry, chunks, postings)
 
 
-def _cut_up(content: Content) -> tuple[IndexedContent, Iterator[Chunk]]:
-    form, first = parsed_content(content), first_chunk_id(content.pk)
+def write_indexes(indexes: Sequence[ShortIndex]) -> None:
+    """For locked contents."""
+    _write_chunks([index.entry for index in indexes], (c for index in indexes for c in index.chunks))
+    write_postings([run for index in indexes for run in index.postings])
+
+
+def _cut_up(content_id: int, form: ParsedDocument) -> tuple[IndexedContent, Iterator[Chunk]]:
+    first = first_chunk_id(content_id)
     pieces = cut(form)[: 1 << NUMBER_BITS]
     chunks = (
         Chunk(
@@ -54,19 +67,19 @@ def _cut_up(content: Content) -> tuple[IndexedContent, Iterator[Chunk]]:
         for number, piece in enumerate(pieces)
     )
     language = stemming_language(form.text[:20_000].split())
-    entry = IndexedContent(content_id=content.pk, version=VERSION, language=language, chunks=len(pieces))
+    entry = IndexedContent(content_id=content_id, version=VERSION, language=language, chunks=len(pieces))
     return entry, chunks
 
 
-def _write_chunks(entry: IndexedContent, chunks: Iterator[Chunk]) -> None:
-    entry.save(force_insert=True)
+def _write_chunks(entries: Iterable[IndexedContent], chunks: Iterator[Chunk]) -> None:
+    IndexedContent.objects.bulk_create(entries)
     with connection.cursor() as cursor:
         while batch := [(c.id, c.page, c.start, c.end, c.heading, c.text) for c in islice(chunks, 1000)]:
-            cursor.execute(_INSERT, [entry.tenant_id, entry.pk, json.dumps(batch, ensure_ascii=False)])
+            cursor.execute(_INSERT, [current_tenant_id(), NUMBER_BITS, json.dumps(batch, ensure_ascii=False)])
 
 
 def _post(entry: IndexedContent, chunks: int, runs: list[Postings]) -> None:
-    write_postings(entry.pk, runs)
+    write_postings(runs)
     entry.posted += chunks
     entry.words += sum(run.words for run in runs)
     entry.save(update_fields=["posted", "words"])
@@ -88,10 +101,10 @@ def index(work: Work) -> None:
     stored = IndexedContent.objects.filter(pk=content_id)
     if (entry := stored.first()) is None:
         if content := Content.objects.filter(pk=content_id, state=Content.State.READY).first():
-            cut_up = _cut_up(content)
+            new, pieces = _cut_up(content_id, parsed_content(content))
             with work.commit() as run:
                 if lock_for_indexing(content_id) and not stored.exists():
-                    _write_chunks(*cut_up)
+                    _write_chunks([new], pieces)
                 add_job(run, INDEX, content=content_id)
         return
     first = first_chunk_id(content_id) + entry.posted

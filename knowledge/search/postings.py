@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from django.db import connection
 
-from knowledge.search.models import Chunk
+from knowledge.search.models import NUMBER_BITS, Chunk
 from knowledge.search.terms import count_terms
 from tenants.isolation import current_tenant_id
 
@@ -17,10 +17,12 @@ _HEAD = struct.Struct("<qH")
 _COUNTS = [f"{count:02x}" for count in range(256)]
 # A row's entries must fit into a B-tree's index tuple of 2,700 bytes.
 CHUNKS_PER_ROW = 200
-# Two long strings reach the database several times faster than two arrays.
+# Long strings reach the database several times faster than arrays.
 _INSERT = """INSERT INTO search_posting (tenant_id, content_id, first_chunk, term, entries)
-SELECT %s, %s, %s, term, decode(entries, 'hex')
-FROM unnest(string_to_array(%s, ' '), string_to_array(%s, ' ')) AS given(term, entries)"""
+SELECT %s, run.first_chunk >> %s, run.first_chunk, given.term, decode(given.entries, 'hex')
+FROM unnest(%s::bigint[], string_to_array(%s, '\n'), string_to_array(%s, '\n'))
+    run(first_chunk, terms, entries),
+    unnest(string_to_array(run.terms, ' '), string_to_array(run.entries, ' ')) given(term, entries)"""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ def with_heading(heading: str, text: str) -> str:
     return text if title in text else f"{title}\n{text}"
 
 
-def write_postings(content_id: int, runs: Sequence[Postings]) -> None:
-    with connection.cursor() as cursor:
-        for run in runs:
-            cursor.execute(
-                _INSERT, [current_tenant_id(), content_id, run.first_chunk, run.terms, run.entries]
-            )
+def write_postings(runs: Sequence[Postings]) -> None:
+    if runs := [run for run in runs if run.terms]:
+        terms, entries = "\n".join(run.terms for run in runs), "\n".join(run.entries for run in runs)
+        firsts = [run.first_chunk for run in runs]
+        with connection.cursor() as cursor:
+            cursor.execute(_INSERT, [current_tenant_id(), NUMBER_BITS, firsts, terms, entries])

@@ -4,6 +4,7 @@ import pytest
 from django.db.models import F
 
 from extraction.pipeline import read_jobs
+from jobs import work
 from jobs.models import Job
 from tests.support.asking import Chat, invoices
 from tests.support.factories import drain, make_collection, step
@@ -24,7 +25,7 @@ def test_they_share_jobs_and_events_and_a_bad_one_fails_alone(chat, monkeypatch)
         return usual(document, plan, **options)
 
     monkeypatch.setattr(read_jobs, "read_without_model", failing)
-    monkeypatch.setattr(read_jobs, "BATCH_SECONDS", 1000)
+    monkeypatch.setattr(work, "BATCH_SECONDS", 1000)
 
     answer = chat.ask()
 
@@ -36,7 +37,7 @@ def test_they_share_jobs_and_events_and_a_bad_one_fails_alone(chat, monkeypatch)
 
 
 def test_a_job_passes_on_what_is_left_after_its_time_or_after_its_worker_died(chat, monkeypatch):
-    monkeypatch.setattr(read_jobs, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(work, "BATCH_SECONDS", 0)
     answer, jobs = chat.send(), Job.objects.filter(kind=read_jobs.READ_BUILTIN)
     while not jobs.exists():
         step()

@@ -134,13 +134,13 @@ def test_deleting_a_document_while_its_new_version_is_stored_does_not_deadlock(m
     document = put(member, collection, {"a.txt": "new"}).documents[0]
     deletions = []
 
-    def delete_meanwhile(run, content):
+    def delete_meanwhile(indexes):
         context = contextvars.copy_context()
         deletions.append(thread.submit(context.run, aside, delete_document, actor=member, document=document))
         while not (deletions[0].done() or _somebody_waits_for_a_lock()):
             time.sleep(0.01)
 
-    monkeypatch.setattr(read_job, "index_new_content", delete_meanwhile)
+    monkeypatch.setattr(read_job, "write_indexes", delete_meanwhile)
     with ThreadPoolExecutor(1) as thread:
         drain()
         deletions[0].result()

@@ -10,6 +10,11 @@ from ops.demo.samples import all_samples
 from ops.demo.workflows import SAMPLES
 from tests.support.stack import Stack
 
+READINGS = """
+from knowledge.imports import files_of
+print(sum(len(files_of(job)) for job in Job.objects.filter(kind='knowledge.read')))
+"""
+
 
 def run_until_serving(stack):
     with (stack.home.logs / "demo.log").open("a") as log:
@@ -42,9 +47,7 @@ def test_the_demo_prints_the_known_rows_and_a_way_in_and_a_second_start_adds_not
         assert "locked by a password" in first
         assert re.sub(r"http\S+", "", second) == re.sub(r"http\S+", "", first)
         assert len(re.findall(r"@demo\.example +[0-9a-f]{16}\n", second)) == 3
-        assert stack.python("print(Job.objects.filter(kind='knowledge.read').count())") == str(
-            len(all_samples()) + len(list(SAMPLES.rglob("*.md")))
-        )
+        assert stack.python(READINGS) == str(len(all_samples()) + len(list(SAMPLES.rglob("*.md"))))
 
         cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
         browser = urllib.request.build_opener(cookies, urllib.request.ProxyHandler({}))

@@ -28,9 +28,9 @@ class Command(TenantCommand):
         name = options["collection"]
         collections = [collection_named(name)] if name else list(Collection.objects.filter(listed=True))
         before = sum(outdated(collection).count() for collection in collections)
-        with reading_progress() as runs:
+        with reading_progress() as progress:
             for collection in collections:
-                runs += reread(collection=collection, used_too=options["all"])
+                progress.add(reread(collection=collection, used_too=options["all"]))
         left = sum(outdated(collection).count() for collection in collections)
         failed = sum(outdated(collection, used_too=options["all"]).count() for collection in collections)
         self.stdout.write(f"{before - left} of {before} outdated files were read again.")

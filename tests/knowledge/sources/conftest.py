@@ -10,8 +10,8 @@ from tests.knowledge.sources.following import Followed
 def _read_in_this_process(monkeypatch):
     """A child process and a search index for each file would take most of these tests' time."""
     monkeypatch.setattr(read_job, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
-    for derived in ("record_file_metadata", "index_new_content"):
-        monkeypatch.setattr(read_job, derived, lambda *arguments: None)
+    monkeypatch.setattr(read_job, "record_file_metadata", lambda by_content: None)
+    monkeypatch.setattr(read_job, "searched_contents", lambda contents: set())
 
 
 @pytest.fixture
