@@ -209,7 +209,8 @@ def measure_chat(folder: Path, count: int, peer: Cost | None) -> None:
                 _wait(running)
         message.run.refresh_from_db()
         findings = findings_of(message.run.pk, Scope.for_member(member))
-        assert findings and findings.entries().filter(row_count__gte=LINES_EACH).count() == count
+        assert findings
+        assert findings.entries().filter(row_count__gte=LINES_EACH).count() == count
         table = save_answer(actor=member, findings=findings, title="Lines")
         _wait(running)
         with _served(running, "  One more column in the saved table", peer):

@@ -46,6 +46,6 @@ def test_a_job_passes_on_what_is_left_after_its_time_or_after_its_worker_died(ch
     step()
     assert (answer.values(), jobs.count()) == ([], 16)
     step()
-    assert (answer.values(), jobs.count()) == (["Part 9a"], 17)
+    assert (answer.values(), jobs.count()) == (["Part 9a"], 18)
     drain()
     assert answer.values() == PARTS

@@ -10,7 +10,6 @@ from django.core.management import CommandError, call_command
 
 from extraction.models import KeptReading
 from host.daemons import wait_for
-from knowledge import imports
 from knowledge import terminal as import_terminal
 from knowledge.models import Content
 from tables import terminal
@@ -47,7 +46,7 @@ def extract(db, capsys, monkeypatch):
         return wrapped
 
     monkeypatch.setattr(terminal, "ask", with_jobs_run(terminal.ask))
-    monkeypatch.setattr(import_terminal, "import_files", with_jobs_run(imports.import_files))
+    monkeypatch.setattr(import_terminal.ReadingProgress, "wait", lambda _self, **_how: drain())
 
     def run(*arguments):
         capsys.readouterr()

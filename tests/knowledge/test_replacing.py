@@ -40,12 +40,7 @@ def audited():
 
 @pytest.fixture
 def commands_run_jobs(monkeypatch):
-    def imported(**arguments):
-        result = import_files(**arguments)
-        drain()
-        return result
-
-    monkeypatch.setattr(terminal, "import_files", imported)
+    monkeypatch.setattr(terminal.ReadingProgress, "wait", lambda _self, **_how: drain())
 
 
 @pytest.mark.parametrize(("body", "reason"), [(b"", "empty"), (b" \r\n", "empty"), (BROKEN, "damaged")])

@@ -12,7 +12,7 @@ from tests.support.stack import Stack
 
 READINGS = """
 from knowledge.imports import files_of
-print(sum(len(files_of(job)) for job in Job.objects.filter(kind='knowledge.read')))
+print(len({(job.run_id, pk) for job in Job.objects.filter(kind='knowledge.read') for pk in files_of(job)}))
 """
 
 
