@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import groupby
 
 from extraction.checks.printed import WORD, Printed, label_of
@@ -24,6 +25,7 @@ _DIGIT = re.compile(r"\d")
 _IDENTIFIER = re.compile(r"(?:[^\s9]*9){5}\S*")
 _PROSE_WORDS = 5
 _SAMPLE = 100
+_LONG_LIST = 20
 
 
 def shape_of(printed: Printed, line: Line) -> str:
@@ -73,7 +75,7 @@ def left_over_lines(subject: Subject) -> list[Line]:
             if anchor and anchor.start is not None and subject.series:
                 figured[line.header].add(sum(end < anchor.start for _, end in line.cells))
     sample = list(taken.values())[:: len(taken) // _SAMPLE + 1]
-    kinds = {_likeness(printed, line) for line in sample} - {None}
+    kinds = cache(lambda: {_likeness(printed, line) for line in sample})
     outside = {line.start for line in subject.other_lines}
     found = []
     for line in printed.lines:
@@ -91,7 +93,7 @@ def left_over_lines(subject: Subject) -> list[Line]:
             is_like = not any(line.header or ()) or (
                 line.start in outside and subject.is_dated and bool(printed.dates(line))
             )
-            is_like = is_like and _likeness(printed, line) in kinds
+            is_like = is_like and (kind := _likeness(printed, line)) is not None and kind in kinds()
         if is_like and not printed.is_sum(line) and not (subject.is_payslip and is_pay_sum(line.text)):
             found.append(line)
     left = {*_without_details(subject, found, outside), *_left_bullets(subject), *_left_identifiers(subject)}
@@ -147,6 +149,8 @@ def _left_identifiers(subject: Subject) -> list[Line]:
 def check_unread_block(subject: Subject) -> None:
     """A second date, and an unread amount under the same header as the record's, are a block beside it."""
     if not subject.is_dated or subject.report.left_over:
+        return
+    if all(len(set(header)) == len(header) for header in {line.header or () for line in subject.own_lines}):
         return
     printed = subject.printed
     spans = [span for record in subject.records for cell in record.cells.values() for span in cell.spans]
@@ -274,11 +278,25 @@ def check_likely_rows(subject: Subject) -> None:
                 "total_without_lines", (total.number.start, total.number.end), printed=total.value
             )
             return
-        rows = _alike_lines(subject)
+        rows = _alike_lines(subject) or _main_list(subject)
     if rows and not subject.report.left_over:
         subject.report.left_over = [(line.start, line.end) for line in rows]
         place = subject.report.left_over[0]
         subject.problem("likely_rows", place, count=len(rows), line=printed.excerpt(*place))
+
+
+def _main_list(subject: Subject) -> list[Line]:
+    """The rows of a long list that is most of the document, if a header has a word of a requested column.
+
+    A word such as "Date", which any list has, does not count.
+    """
+    lines = subject.printed.lines
+    sizes = Counter(line.header for line in lines if line.kind == "data" and line.header)
+    names = [column.name for column in subject.plan.columns if not role_of(column.name)]
+    for header, size in sizes.most_common(1):
+        if size >= _LONG_LIST and 2 * size > len(lines) and _fit(names, header):
+            return [line for line in lines if line.kind == "data" and line.header == header]
+    return []
 
 
 def _fit(names: Sequence[str], header: tuple[str, ...]) -> int:

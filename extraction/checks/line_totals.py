@@ -106,6 +106,7 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
                 one for one in plain if printed.line_at(one.number.start).start not in subject.other_lists
             ]
             plain = [one for one in plain if not _closes_other_table(subject, series, one)]
+            plain = [one for one in plain if not _is_in_summary(subject, series, one)]
         if not (plain := [one for one in plain if (one.number.start, one.number.end) not in grouped]):
             return False
         subtotals = [one for one in plain if one.kind == "subtotal"]
@@ -123,6 +124,20 @@ def _closes_other_table(subject: Subject, series: Series, amount: Amount) -> boo
         return False
     used = [*subject.own_lines, *(printed.line_at(cell.start) for cell in series.cells if cell.start)]
     return all(line.header != above.header for line in used)
+
+
+def _is_in_summary(subject: Subject, series: Series, amount: Amount) -> bool:
+    """Whether it is one row's share in another table, whose column adds up to the same as the records."""
+    own = subject.printed.line_at(amount.number.start)
+    if own.kind != "data":
+        return False
+    cell = sum(end < amount.number.start for _, end in own.cells)
+    shares = (
+        figure.value
+        for figure in subject.other_figures
+        if (figure.line.kind, figure.line.header, figure.cell) == ("data", own.header, cell)
+    )
+    return sum(shares, ZERO) == subject.running_sums(series)[-1]
 
 
 def _targets(amounts: Sequence[Amount], end: int) -> list[Amount]:

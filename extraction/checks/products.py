@@ -9,14 +9,18 @@ from extraction.records import Cell
 
 _CENT = Decimal("0.011")
 _MOST_FIGURES = 12
+# Without a column of prices, any figure of a row may be one. The search ends when that has failed so often.
+_MOST_MISSES = 50
 
 
 def check_products(subject: Subject) -> list[int]:
     """The records in which it does not."""
     amounts = [series for series in subject.series if series.is_amount]
     quantities, prices = subject.of_role("quantity"), subject.of_role("unit_price")
-    held, failed = [], []
+    held, failed, misses = [], [], 0
     for index, (quantity, price) in enumerate(zip(quantities, prices, strict=True)):
+        if price.value is None and misses > _MOST_MISSES + len(held):
+            continue
         count, each = decimal_of(quantity), decimal_of(price)
         printed = [one for one in amounts if index in one.filled and one.cells[index].basis == "printed"]
         if count is None or not printed:
@@ -31,6 +35,8 @@ def check_products(subject: Subject) -> list[int]:
                 series.confirmed.add(index)
         elif each is not None:
             failed.append(index)
+        else:
+            misses += 1
     priced = [index for index in held if decimal_of(prices[index]) is not None]
     if priced and not failed:
         subject.proof("products_agree", subject.span(priced[0]), count=len(priced))

@@ -138,7 +138,7 @@ class ColumnFinder:
     def _by_heading(self, layout: Layout, column: Column) -> ColumnSource | None:
         if self.by_role or column.per_document or asked_role(column.name):
             return None
-        origin = self.headings.named(layout, column.name)
+        origin = self.headings.named(layout, column.name) or self.headings.in_totals(layout, column.name)
         return ColumnSource("label", (origin,)) if origin else None
 
     def _by_words(self, layout: Layout) -> dict[str, ColumnSource]:
@@ -225,7 +225,11 @@ class ColumnFinder:
     def _heads_records(self, offset: int) -> bool:
         """Whether a label's first place heads records, as against standing in or right under one."""
         index = bisect_left(self.lines, offset + 1, key=lambda line: line.start) - 1
-        return index == 0 or "data" not in (self.lines[index].kind, self.lines[index - 1].kind)
+        if index == 0:
+            return True
+        before, own, *after = self.lines[index - 1 : index + 2]
+        opens_table = any(one.kind == "header" and one.header != before.header for one in after)
+        return own.kind != "data" and (before.kind != "data" or opens_table)
 
     def _label_places(self, column: Column, role: str | None) -> list[tuple[int, str, str]]:
         if (name := field_name(column)) not in self._labels:
@@ -297,9 +301,12 @@ class ColumnFinder:
             name: ColumnSource("guess", self._origins(layout, one), one.header) for name, one in pairs.items()
         }
         rest = [column for column in wanted if field_name(column) not in pairs and column.type == "text"]
-        if len(rest) == 1 and (heading or layout.group):
-            origin = heading.origin if heading else layout.group
-            guesses[field_name(rest[0])] = ColumnSource("guess", (origin,) if origin else ())
+        if len(rest) == 1:
+            # Over the only group, "Site North" cannot be told from a title such as "Site Report".
+            may_be_only = not heading and not asked_role(rest[0].name)
+            only = self.headings.labelled(layout, rest[0].name, least=1) if may_be_only else None
+            if origin := heading.origin if heading else only or layout.group:
+                guesses[field_name(rest[0])] = ColumnSource("guess", (origin,))
         return guesses
 
 

@@ -5,11 +5,12 @@ import re
 from extraction.conditions import COMPARISONS, Verdict, all_of, judge, opposite
 from extraction.document.amounts import grand_total
 from extraction.kinds import BILLS, NAMED_BY_TITLE, PRICED
-from extraction.plan import Column, Condition
+from extraction.plan import Column, Condition, Plan
 from extraction.records import Cell, Note
-from extraction.roles import type_of
+from extraction.roles import role_of, type_of
 from extraction.rules.column_values import DocumentValues, document_role
 from extraction.vocabulary import keys_of, lexicon
+from parsing.document import ParsedDocument
 from parsing.values.text_search import holds_term
 
 _OPENING = 1500
@@ -52,16 +53,32 @@ def other_kind(values: DocumentValues, kind: str) -> Note | None:
         bills = head.kind == "contract" and grand_total(values.items.amounts)
         differs = not (head.calls_itself(*BILLS) or bills)
     elif kind in BILLS:
-        differs = head.kind in (*NAMED_BY_TITLE, "statement") or (not head.kind and _lists_bookings(values))
+        differs = head.kind in (*NAMED_BY_TITLE, "statement") or (
+            not head.kind and lists_bookings(values.source.doc)
+        )
     else:
         differs = kind == "line" and head.kind == "reminder"
     return Note(code="other_kind", params={"found": head.title.text or ""}) if differs else None
 
 
-def _lists_bookings(values: DocumentValues) -> bool:
+def lists_bookings(doc: ParsedDocument) -> bool:
     """A bank's export has no title."""
-    headers = (" ".join(table.header) for table in values.source.doc.tables[:1])
+    headers = (" ".join(table.header) for table in doc.tables[:1])
     return any("booking" in lexicon("statements").found(keys_of(header)) for header in headers)
+
+
+def heads_all_columns(doc: ParsedDocument, plan: Plan) -> bool:
+    """Whether a table's headers are the requested names, and not only those that any bill or account has.
+
+    A third of them may stand elsewhere, as in the headings of groups.
+    """
+    names = [column.name for column in plan.columns]
+    headers = ({tuple(keys_of(label)) for label in table.header} for table in doc.tables)
+    return (
+        not all(map(role_of, names))
+        and any(3 * sum(tuple(keys_of(name)) not in one for name in names) <= len(names) for one in headers)
+        and all(holds_term(doc.text, name) for name in names)
+    )
 
 
 def _mentions(values: DocumentValues, kind: str) -> bool:

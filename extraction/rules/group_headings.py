@@ -10,7 +10,7 @@ from extraction.recipes.patterns import captured
 from extraction.recipes.recipe import Origin
 from extraction.roles import role_of
 from extraction.rules.header_match import SAME_MEANING, SAME_WORDS, likeness
-from extraction.rules.label_blocks import VALUE
+from extraction.rules.label_blocks import VALUE, label_pattern
 from extraction.rules.layouts import Layout, PrintedColumn, at_lines
 from extraction.vocabulary import keys_of
 from parsing.values.totals import mentions_total
@@ -28,7 +28,8 @@ class GroupHeadings:
         self._headings: dict[Header, list[Heading]] = {}
         self._likeliest: dict[Header, PrintedColumn | None] = {}
         self._origins: dict[tuple[int, bool], Origin] = {}
-        self._labelled: dict[tuple[Header, str], Origin | None] = {}
+        self._labelled: dict[tuple[Header, str, int], Origin | None] = {}
+        self._in_totals: dict[tuple[Header, str], Origin | None] = {}
         self._nearest: dict[Header, list[tuple[int, Line, str]]] = {}
         self._filled: dict[Header, Origin | None] = {}
 
@@ -74,13 +75,13 @@ class GroupHeadings:
             ]
         return self._nearest[header]
 
-    def labelled(self, layout: Layout, name: str) -> Origin | None:
+    def labelled(self, layout: Layout, name: str, least: int = 2) -> Origin | None:
         """Headings that open with the column's name and differ, as "Site: North" and "Site Harbour" do."""
-        if (key := (layout.lines[0].header, name)) not in self._labelled:
-            self._labelled[key] = self._opening_with(self._above_groups(key[0]), name)
+        if (key := (layout.lines[0].header, name, least)) not in self._labelled:
+            self._labelled[key] = self._opening_with(self._above_groups(key[0]), name, least)
         return self._labelled[key]
 
-    def _opening_with(self, above: list[tuple[int, Line, str]], name: str) -> Origin | None:
+    def _opening_with(self, above: list[tuple[int, Line, str]], name: str, least: int) -> Origin | None:
         found: dict[tuple[str, str], dict[Line, str]] = {}
         for distance, line, text in above:
             label, colon, rest = text.partition(":")
@@ -91,7 +92,7 @@ class GroupHeadings:
             if fits and (colon or not distance) and (value := captured(VALUE, rest)) and rest:
                 found.setdefault((label, colon), {})[line] = rest[slice(*value)]
         (label, colon), values = max(found.items(), key=lambda one: len(one[1]), default=(("", ""), {}))
-        if len(set(values.values())) < 2:
+        if len(set(values.values())) < least:
             return None
         # A heading may also stand at the foot of a page, or over a table that is no part of the list.
         opening = label + (colon or " ")
@@ -102,6 +103,24 @@ class GroupHeadings:
             and line.text.lstrip("|#* ").startswith(opening)
         )
         return Origin(where="above", lines=at_lines([*values, *others]), label=label.strip(), part=VALUE)
+
+    def in_totals(self, layout: Layout, name: str) -> Origin | None:
+        """A group that only its closing total names, as "Total site North" does."""
+        if (key := (layout.lines[0].header, name)) not in self._in_totals:
+            part = rf"(?i)^[^\pN]*?\pL:? {label_pattern(name)}:? ([^|\s][^|]*?):? \|"
+            totals = [
+                line
+                for line in self.lines
+                if line.header == key[0] and self._is_total(line) and captured(part, line.text)
+            ]
+            origin = Origin(where="below", lines=at_lines(totals), part=part) if totals else None
+            self._in_totals[key] = origin
+        return self._in_totals[key]
+
+    def _is_total(self, line: Line) -> bool:
+        """The table finder takes a total with a long name for a record, but that fills all of its cells."""
+        has_gaps = line.kind == "data" and any(start == end for start, end in line.cells)
+        return line.kind == "total" or (has_gaps and mentions_total(line.text[:80]))
 
     def printed_once(self, layout: Layout) -> Origin | None:
         """The value above in the first column, if the list opens with one and often leaves it out."""

@@ -9,7 +9,7 @@ from extraction.kinds import NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
 from extraction.plan import Plan
 from extraction.records import Cell, Note, Quote, Reading
 from extraction.rules.column_values import DocumentValues
-from extraction.rules.document_conditions import other_kind
+from extraction.rules.document_conditions import heads_all_columns, lists_bookings, other_kind
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.document import ParsedDocument
 
@@ -55,10 +55,15 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
 
 
 def _may_be_asked(part: DocumentPart, plan: Plan) -> bool:
-    """A sheet of priced lines with a total and no title may well be the order whose lines are asked for."""
-    by_title = any(kind in NAMED_BY_TITLE for kind in kinds_asked(plan))
-    if not by_title or kind_of(plan) != "line" or part.head.kind:
+    """A sheet of priced lines with a total and no title may well be the order whose lines are asked for.
+
+    So may a journal be the list of receipts, if it has just the requested columns.
+    """
+    asked = kinds_asked(plan)
+    if not asked or kind_of(plan) != "line" or part.head.kind:
         return False
+    if not any(kind in NAMED_BY_TITLE for kind in asked):
+        return lists_bookings(part.document) and heads_all_columns(part.document, plan)
     return bool(part.document.tables and grand_total(find_amounts(part.head.source)))
 
 

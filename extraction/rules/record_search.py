@@ -15,6 +15,7 @@ from extraction.roles import LINE_AMOUNTS, meaning_of
 from extraction.rules.choice import best_of
 from extraction.rules.column_roles import ColumnRoles
 from extraction.rules.column_sources import ColumnFinder, asked_role, field_name
+from extraction.rules.document_conditions import heads_all_columns
 from extraction.rules.grids import grids_of
 from extraction.rules.header_match import same_word
 from extraction.rules.items import ItemReader, LineItems
@@ -92,7 +93,10 @@ class RecordSearch:
         if entries := self._pay() or self._entries(kind):
             # An account's entries are not "the lines of invoices".
             of_bills = kind == "line" and self.plan.kinds and set(self.plan.kinds) <= set(PRICED)
-            return self._listed([]) if of_bills and not self._is_priced() else entries
+            if not of_bills or self._is_priced():
+                return entries
+            is_meant = heads_all_columns(self.source.doc, self.plan)
+            return self._listed(self._fitting(self._lists) if is_meant else [])
         if names_entries(self.plan.record) and self._is_priced():
             return self._listed([])
         # "Mileage lines" with columns that no invoice has are a list of their own.

@@ -13,6 +13,7 @@ from extraction.vocabulary import keys_of, lexicon
 from parsing.values.totals import mentions_total
 
 _DIGIT = re.compile(r"\d")
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def names_summary(name: str, *, counted: bool, priced: bool) -> bool:
@@ -82,6 +83,14 @@ def _is_charge(name: str) -> bool:
     return classify(name)[0] == "adjustment" and not lexicon("amounts").found(keys_of(name)) & set(SUMS)
 
 
+def _is_no_record(text: str) -> bool:
+    """For a row's only cell: a heading, or a count such as "Record count: 1"."""
+    if not _DIGIT.search(text):
+        return True
+    counting = lexicon("counted").found(keys_of(text))
+    return "rows" in counting and len(counting) > 1
+
+
 def listed_rows(grid: Grid) -> list[Line]:
     """The rows of any list, without headers, headings, and rows that call themselves a sum and are one."""
     source, header = grid.source, [column.header for column in grid.columns if column.header]
@@ -107,10 +116,11 @@ def listed_rows(grid: Grid) -> list[Line]:
 
     for line in grid.rows:
         filled = grid.filled(line)
-        if filled == header or (len(filled) == 1 and usual > 2 and not _DIGIT.search(filled[0])):
+        if filled == header or (len(filled) == 1 and usual > 2 and _is_no_record(filled[0])):
             continue
         is_footer = line is grid.rows[-1] and filled[0].endswith(":") and mentions_total(filled[0])
-        if is_footer or (len(filled[0]) < 60 and classify(filled[0])[0] in SUMS and is_sum(line)):
+        may_be_sum = len(filled[0]) < 60 and _WORD.search(filled[0]) and classify(filled[0])[0] in SUMS
+        if is_footer or (may_be_sum and is_sum(line)):
             group_start = len(rows)
         else:
             rows.append(line)

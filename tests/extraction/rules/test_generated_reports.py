@@ -31,3 +31,23 @@ def test_a_generated_report_gives_exactly_its_rows(name, tmp_path):
 def test_a_generated_report_is_right_or_to_review(number, tmp_path):
     result = read(*generate(17, number, tmp_path, records=45))
     assert result.score.perfect or result.check == "review"
+
+
+def test_a_row_of_a_summary_is_not_taken_for_the_total(tmp_path):
+    assert read(*generate(8102, 46, tmp_path, records=60)).outcome == "right and proved"
+
+
+@pytest.mark.parametrize(
+    ("seed", "number"),
+    [
+        pytest.param(8101, 0, id="the count of a group of one row"),
+        pytest.param(8101, 10, id="the only group's heading follows a summary"),
+        pytest.param(8101, 5, id="the only group's heading has no colon"),
+        pytest.param(8102, 60, id="the only group's heading is a row"),
+        pytest.param(8102, 80, id="the only group is one of priced items"),
+        pytest.param(8101, 16, id="a journal lists the receipts that are asked for"),
+        pytest.param(8102, 56, id="such a journal has a column in its headings"),
+    ],
+)
+def test_a_short_report_gives_exactly_its_rows(seed, number, tmp_path):
+    assert read(*generate(seed, number, tmp_path, records=60)).score.perfect

@@ -180,3 +180,22 @@ def test_a_mention_of_a_receipt_makes_no_invoice_of_a_long_file():
     pages = ["PORTAL EXPORT RECEIPT", "\f", [CROPS, "Oats;10.50", "Rye;11.50"], "\f", "End of the file"]
     assert read(document(*pages), "Crop").identity.kind is None
     assert read(document(pages[0], "Total\t22.00", *pages[1:]), "Crop").identity.kind == "invoice"
+
+
+def test_a_group_may_be_named_only_in_its_total():
+    table = ["Crop;Rows;Weight", "Oats;3;10.50", "Rye;4;11.50", "Total field North;;22.00"]
+    table += ["Maize;5;12.50", "Oats;6;13.50", "Total field Old Mill;;26.00"]
+
+    reading = read(document(table), "Field", "Crop", number("Weight"))
+
+    assert [row[0] for row in rows(reading)] == ["North", "North", "Old Mill", "Old Mill"]
+    assert "column_guessed" not in codes(reading)
+
+
+def test_a_long_list_that_may_be_meant_and_gave_no_rows_is_to_review():
+    doc = document(["Lot;Sort;Wet weight;Dry weight;Loss", *(f"{n};Oats;{n}7;{n}1;6" for n in range(1, 31))])
+
+    meant = read(doc, "Parcel", "Grower", "Variety", "Weight")
+
+    assert (meant.records, verdict_of(meant).check) == ([], "review")
+    assert verdict_of(read(doc, "Guest", "Room", "Arrival")).check == "read"
