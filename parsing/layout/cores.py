@@ -47,6 +47,8 @@ def figure_cores(entries: list[BodyLine], roles: Roles, *, interrupted: bool) ->
     """`interrupted` says that the page before ended in a row which still lacks its figures."""
     counted = roles.values | ({roles.marker} if roles.marker is not None else set())
     for entry in entries:
+        if entry.record and vocabulary.COUNT.fullmatch(text := entry.line.text):
+            entry.sum |= bool(vocabulary.ROWS.search(text))
         if entry.record or entry.sum:
             entry.slots = frozenset(at for at in counted if entry.cells[at] and is_value(entry.text(at)))
     _demote_small_print(entries, roles)

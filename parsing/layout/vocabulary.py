@@ -44,6 +44,8 @@ CONTINUED = re.compile(rf"\W*(?:{CONTINUATION})", re.I)
 COUNT = re.compile(
     r"(?:(?:anzahl(?: der)?|(?:total )?(?:number|no\.) of) [^\W\d]+|[^\W\d]+ count) ?:? \d[\d.,' ]*", re.I
 )
+# What such a count must name to be the list's own, as "Thread count 300" is part of a description.
+ROWS = re.compile(r"einträge|datensätze|positionen|buchungen|\b(?:records?|entries|rows?)\b", re.I)
 _DISCOUNT = re.compile(r"rabatt|nachlass|abschlag|abz[uü]?gl|discount|rebate|remise|rabais|korting", re.I)
 _QUANTITY = _words(
     "menge anzahl anz stuck stk qty quantity quantite qte aantal hoeveelheid hours hrs stunden"

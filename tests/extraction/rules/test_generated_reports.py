@@ -37,6 +37,10 @@ def test_a_row_of_a_summary_is_not_taken_for_the_total(tmp_path):
     assert read(*generate(8102, 46, tmp_path, records=60)).outcome == "right and proved"
 
 
+def test_a_count_under_the_last_row_is_no_part_of_it(tmp_path):
+    assert read(*generate(8103, 66, tmp_path, records=90)).score.perfect
+
+
 @pytest.mark.parametrize(
     ("seed", "number"),
     [
