@@ -119,6 +119,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "web_search.removed": _("Switched the web search off."),
         "search.agentic_on": _("Switched agentic search on."),
         "search.agentic_off": _("Switched agentic search off."),
+        "mail_server.allowed": _("Allowed the mail server %(address)s for “%(tenant)s”."),
+        "mail_server.withdrawn": _("Withdrew the mail server %(address)s from “%(tenant)s”."),
         "root.allowed": _("Allowed the server folder %(path)s for “%(tenant)s”."),
         "root.withdrawn": _("Withdrew the server folder %(path)s from “%(tenant)s”."),
         "document_tables.on": _("Switched “tables as datasets” on for %(place)s."),

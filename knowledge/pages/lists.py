@@ -10,7 +10,7 @@ from knowledge.failures import problem_of
 from knowledge.models import Collection, Content, Document, Folder, Role
 from knowledge.permissions import granted, has_role
 from knowledge.scope import Scope
-from knowledge.source_lock import source_kind
+from knowledge.source_lock import is_mirror
 from tenants.models import Member
 
 PAGE = 100
@@ -80,7 +80,7 @@ class _Rights:
     """Which entries below a folder the member may edit, by the rule of `permissions.nearest_restriction`."""
 
     def __init__(self, member: Member, folder: Folder, below: Scope, documents: list[Document]) -> None:
-        self.followed = bool(source_kind(folder.collection_id))
+        self.followed = is_mirror(folder.collection_id)
         self.inherited = has_role(member, folder, Role.EDITOR)
         restricted = below.folders().filter(restricted=True)
         self.restricted = set(restricted.values_list("pk", flat=True))

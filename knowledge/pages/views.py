@@ -82,7 +82,7 @@ def folder_page(request: MemberRequest, name: str) -> HttpResponse:
         "state": state,
         "source": source,
         "suspects": source and awaiting_decision(member, folder.collection)[:50],
-        "may_edit": has_role(member, folder, Role.EDITOR) and not source,
+        "may_edit": has_role(member, folder, Role.EDITOR) and (not source or source.is_mail),
         "owns": has_role(member, folder.collection, Role.OWNER),
         "most_bytes": MAX_BYTES,
         "most_megabytes": MAX_BYTES // 2**20,

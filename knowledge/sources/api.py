@@ -1,4 +1,4 @@
-"""The REST routes of a collection's source, and of the sysadmin's server folders."""
+"""The REST routes of a collection's source, and of the sysadmin's server folders and mail servers."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ from rest_framework.viewsets import GenericViewSet
 
 from knowledge.scope import Scope
 from knowledge.sources import connections
-from knowledge.sources.models import Root, Source
+from knowledge.sources.mail.servers import allow_mail_server, mail_servers, withdraw_mail_server
+from knowledge.sources.models import MailServer, Root, Source
 from knowledge.sources.restrictions import awaiting_decision, decide
 from knowledge.sources.roots import allow_root, roots_for, withdraw_root
 from knowledge.sources.status import status_of
@@ -22,16 +23,23 @@ from tenants.models import Tenant
 class SourceChangeSerializer(serializers.Serializer[Any]):
     interval_minutes = serializers.IntegerField(required=False, help_text="0: only on request.")
     credential = serializers.CharField(
-        required=False, help_text="A client secret, or a certificate with its key as PEM. Never returned."
+        required=False,
+        trim_whitespace=False,
+        help_text="A password, a client secret, or a certificate with its key as PEM. Never returned.",
     )
 
 
 class NewSourceSerializer(SourceChangeSerializer):
-    kind = serializers.CharField(help_text="`folder` or `sharepoint`.")
-    location = serializers.CharField(help_text="The folder's full path, or the site's address.")
+    kind = serializers.CharField(help_text="`folder`, `sharepoint` or `imap`.")
+    location = serializers.CharField(
+        help_text="The folder's full path, the site's address, or the mail server."
+    )
     library = serializers.CharField(required=False, allow_blank=True, help_text="Else the site's default.")
     directory_id = serializers.CharField(required=False)
     client_id = serializers.CharField(required=False)
+    user = serializers.CharField(required=False, help_text="The mailbox's user name.")
+    folder = serializers.CharField(required=False, allow_blank=True, help_text="Of the mailbox. Else INBOX.")
+    since = serializers.DateField(required=False, allow_null=True, help_text="No older mails are taken.")
 
 
 class SyncSerializer(serializers.Serializer[Any]):
@@ -52,6 +60,9 @@ class SourceSerializer(serializers.Serializer[Any]):
     library = serializers.CharField(source="source.library")
     directory_id = serializers.CharField(source="source.directory_id")
     client_id = serializers.CharField(source="source.client_id")
+    user = serializers.CharField(source="source.mail_user")
+    folder = serializers.CharField(source="source.mail_folder")
+    since = serializers.DateField(source="source.mail_since", allow_null=True)
     interval_minutes = serializers.IntegerField(source="source.interval_minutes")
     running = serializers.BooleanField()
     next_at = serializers.DateTimeField(allow_null=True)
@@ -88,7 +99,7 @@ class CollectionSource(_SourceApi):
 
     @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
     def post(self, request: Request, name: str) -> Response:
-        """Let an empty collection follow a source."""
+        """Follow a source. Except for a mail folder, the collection must be empty."""
         connections.follow(**self.target, **self.checked(NewSourceSerializer))
         return self.state(201)
 
@@ -98,7 +109,7 @@ class CollectionSource(_SourceApi):
         return self.state()
 
     def delete(self, request: Request, name: str) -> Response:
-        """Stop following. A folder's documents stay, and a library's are deleted."""
+        """Stop following. The documents stay, except a library's."""
         connections.unfollow(**self.target)
         return Response(status=204)
 
@@ -161,3 +172,36 @@ class Roots(PlatformApi, mixins.ListModelMixin, mixins.DestroyModelMixin, Generi
 
     def perform_destroy(self, instance: Any) -> None:
         withdraw_root(actor=self.actor, root=instance)
+
+
+class MailServerSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(read_only=True)
+    tenant = ByName("slug", queryset=Tenant.objects.all())
+    address = serializers.CharField(help_text="HOST or HOST:PORT.")
+    starttls = serializers.BooleanField(default=False)
+    authority = serializers.CharField(
+        default="", allow_blank=True, help_text="A certificate to trust, as PEM."
+    )
+
+
+class OwnMailServers(MemberApi, GenericViewSet[Any]):
+    """The IMAP servers on which you may let a collection follow a folder."""
+
+    serializer_class = MailServerSerializer
+    queryset = MailServer.objects.none()
+
+    def list(self, request: Request) -> Response:
+        return self.paged(mail_servers().select_related("tenant"))
+
+
+class MailServers(PlatformApi, mixins.ListModelMixin, mixins.DestroyModelMixin, GenericViewSet[Any]):
+    """The IMAP servers whose folders tenants' collections may follow."""
+
+    serializer_class = MailServerSerializer
+    queryset = MailServer.objects.select_related("tenant").order_by("address", "pk")
+
+    def create(self, request: Request) -> Response:
+        return self.shown(allow_mail_server(actor=self.actor, **self.checked()), 201)
+
+    def perform_destroy(self, instance: Any) -> None:
+        withdraw_mail_server(actor=self.actor, server=instance)

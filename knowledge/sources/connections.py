@@ -1,6 +1,7 @@
 """Lets a collection follow a source, changes that, and ends it. An actor of None is the operator."""
 
 import re
+from datetime import date
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from knowledge.scope import Scope
 from knowledge.sharing import lock_collections, require_listed, require_role
 from knowledge.source_lock import has_sharepoint
 from knowledge.sources.graph.credentials import checked_credential
+from knowledge.sources.mail.servers import allowed_server
 from knowledge.sources.models import Source
 from knowledge.sources.problems import problem_message
 from knowledge.sources.roots import allowed_folder
@@ -74,6 +76,29 @@ def _library(site: str, library: str, directory_id: str, client_id: str, credent
     }
 
 
+def _encrypted_password(password: str, location: str) -> str:
+    password = password.strip("\r\n")
+    if not (0 < len(password) <= 1000 and password.isprintable()):
+        raise Refusal(_("Enter the mailbox's password."))
+    return encrypt_key(password, location)
+
+
+def _mailbox(server: str, user: str, folder: str, since: date | None, password: str) -> dict[str, Any]:
+    location = f"imap://{allowed_server(server)}"
+    user, folder = user.strip(), folder.strip() or "INBOX"
+    if not (user and all(text.isprintable() and len(text) <= 255 for text in (user, folder))):
+        raise Refusal(_("Enter the mailbox's user name and its folder, each in at most 255 characters."))
+    if since and since.year < 1970:
+        raise Refusal(_("Give the first day like 2026-01-31, or leave it empty."))
+    return {
+        "location": location,
+        "mail_user": user,
+        "mail_folder": folder,
+        "mail_since": since,
+        "encrypted_credential": _encrypted_password(password, location),
+    }
+
+
 def is_empty(collection: Collection) -> bool:
     inside = Scope.for_system(collection)
     return not (inside.documents().exists() or inside.folders().exclude(path="").exists())
@@ -91,24 +116,31 @@ def follow(
     directory_id: str = "",
     client_id: str = "",
     credential: str = "",
+    user: str = "",
+    folder: str = "",
+    since: date | None = None,
 ) -> Source:
-    """Starts the first sync. The collection must be empty, so that no upload is overwritten."""
+    """Starts the first sync. A mirror needs an empty collection, or it would overwrite uploads."""
     lock_collections(collection.pk)
     require_role(actor, collection, Role.OWNER)
     require_listed(collection)
     if Source.objects.filter(collection=collection).exists():
         raise Refusal(_("This collection follows a source already. Stop following that one first."))
-    if not is_empty(collection):
-        raise Refusal(_("Only an empty collection can follow a source. Create a new one for it."))
-    if kind == Source.Kind.FOLDER:
+    if kind == Source.Kind.MAIL:
+        if collection.datasets:
+            raise Refusal(_("A dataset collection cannot follow a mail folder."))
+        fields = _mailbox(location, user, folder, since, credential)
+    elif not is_empty(collection):
+        raise Refusal(_("Only an empty collection can follow a server folder or a SharePoint library."))
+    elif kind == Source.Kind.FOLDER:
         fields = {"location": str(allowed_folder(actor, location))}
     elif kind == Source.Kind.LIBRARY:
         fields = _library(location, library, directory_id, client_id, credential)
     else:
-        raise Refusal(_("Choose a server folder or a SharePoint library."))
+        raise Refusal(_("Choose a server folder, a SharePoint library or a mail folder."))
     minutes = _checked_minutes(interval_minutes)
     source = Source.objects.create(collection=collection, kind=kind, interval_minutes=minutes, **fields)
-    audit(actor, "source.followed", collection=collection.name, address=source.location)
+    audit(actor, "source.followed", collection=collection.name, address=source.place)
     source.run = start_sync(source)
     return source
 
@@ -123,9 +155,11 @@ def change_source(
         source.interval_minutes = _checked_minutes(interval_minutes)
         changed.append("interval_minutes")
     if credential.strip():
-        if not source.has_permissions:
+        if source.kind == Source.Kind.FOLDER:
             raise Refusal(_("A server folder needs no secret."))
-        source.encrypted_credential = _encrypted(credential)
+        source.encrypted_credential = (
+            _encrypted_password(credential, source.location) if source.is_mail else _encrypted(credential)
+        )
         changed.append("encrypted_credential")
     source.save(update_fields=changed)
     schedule(source)
@@ -147,7 +181,7 @@ def sync_now(
 
 @transaction.atomic
 def unfollow(*, actor: Member | None, collection: Collection) -> None:
-    """A server folder's documents stay. A library's are deleted, as their permissions would go stale."""
+    """The documents stay, except a library's, whose permissions would go stale."""
     source = source_of(actor, collection)
     if source.run:
         stop_run(source.run)
@@ -156,5 +190,5 @@ def unfollow(*, actor: Member | None, collection: Collection) -> None:
         inside = Scope.for_system(collection)
         remove_documents(inside.documents())
         inside.folders().exclude(path="").delete()
-    audit(actor, "source.unfollowed", collection=collection.name, address=source.location)
+    audit(actor, "source.unfollowed", collection=collection.name, address=source.place)
     source.delete()

@@ -1,4 +1,4 @@
-"""Sources, what is known of their items, and the roots that a sysadmin allows."""
+"""Sources, what is known of their items, and the roots and mail servers that a sysadmin allows."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from jobs.models import Run
 from knowledge.models import Collection, Document
-from knowledge.source_lock import SHAREPOINT
+from knowledge.source_lock import IMAP, SHAREPOINT
 from tenants.models import Tenant, TenantModel
 
 DAY = timedelta(days=1)
@@ -31,14 +31,36 @@ class Root(models.Model):
         return self.path
 
 
+class MailServer(models.Model):
+    """An IMAP server that one tenant may sync from. No row-level security: the sysadmin lists all."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="+", verbose_name=_("Tenant"))
+    # Host and port.
+    address = models.TextField(_("IMAP server"))
+    starttls = models.BooleanField(_("Uses STARTTLS"), default=False)
+    # Certificates as PEM, trusted instead of the system's.
+    authority = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name = _("Mail server")
+        verbose_name_plural = _("Mail servers")
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "address"], name="one_mail_server_per_address")
+        ]
+
+    def __str__(self) -> str:
+        return self.address
+
+
 class Source(TenantModel):
     class Kind(models.TextChoices):
         FOLDER = "folder", _("Server folder")
         LIBRARY = SHAREPOINT, _("SharePoint library")
+        MAIL = IMAP, _("Mail folder")
 
     collection = models.OneToOneField(Collection, models.CASCADE, related_name="source")
     kind = models.CharField(max_length=20, choices=Kind)
-    # A folder's real path, or a site's address.
+    # A folder's real path, a site's address, or imap://HOST:PORT.
     location = models.TextField()
     # 0: only on request.
     interval_minutes = models.PositiveIntegerField()
@@ -51,7 +73,13 @@ class Source(TenantModel):
     drive_id = models.TextField(blank=True)
     # As Graph names it. Only this address is asked for site groups, never the one that was typed.
     site_url = models.TextField(blank=True)
-    # The listing's cursor: the next page, or the delta link.
+
+    # IMAP. The password is the credential.
+    mail_user = models.TextField(blank=True, db_default="")
+    mail_folder = models.TextField(blank=True, db_default="")
+    mail_since = models.DateField(null=True)
+
+    # Where the listing goes on: Graph's next page or delta link, or IMAP's "UIDVALIDITY:UID".
     cursor = models.TextField(blank=True)
 
     # Incremented with each listing. Rows record the round in which they were last handled, instead of a time.
@@ -78,6 +106,17 @@ class Source(TenantModel):
     @property
     def has_permissions(self) -> bool:
         return self.kind == SHAREPOINT
+
+    @property
+    def is_mail(self) -> bool:
+        return self.kind == IMAP
+
+    @property
+    def place(self) -> str:
+        """What it follows, for people to read."""
+        if self.is_mail:
+            return f"{self.mail_user} · {self.mail_folder} · {self.location.removeprefix('imap://')}"
+        return self.location
 
     @property
     def is_closed(self) -> bool:
@@ -136,7 +175,10 @@ class Principal(TenantModel):
 
 
 class Item(TenantModel):
-    """A file or folder of a source. Its key stays when it moves. The top folder has no parent."""
+    """A file or folder of a source. Its key stays when it moves. The top folder has no parent.
+
+    Of a mail folder, only the mails that could not be taken are items, with their UID as the key.
+    """
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="items", db_index=False)
     key = models.TextField()
@@ -179,3 +221,13 @@ class Copy(TenantModel):
     document = models.OneToOneField(Document, models.CASCADE, related_name="source_copy")
     # It was restricted as a possible copy of a restricted file, and its owner has not decided yet.
     in_doubt = models.BooleanField(default=False, db_default=False)
+
+
+class TakenMail(TenantModel):
+    """It outlives the document and the source, so that a mail which was deleted here does not come back."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "digest"], name="each_mail_once")]

@@ -1,5 +1,6 @@
 """The page on which a collection's owner sets up its source and sees how the syncs go."""
 
+from datetime import date
 from typing import Any
 
 from django.contrib import messages
@@ -16,6 +17,7 @@ from knowledge.scope import Scope
 from knowledge.sharing import require_listed, require_role
 from knowledge.source_lock import has_sharepoint
 from knowledge.sources import connections
+from knowledge.sources.mail.servers import mail_servers
 from knowledge.sources.models import Source
 from knowledge.sources.restrictions import decide
 from knowledge.sources.roots import roots_for
@@ -23,7 +25,14 @@ from knowledge.sources.status import status_of
 from tenants.errors import Refusal
 from tenants.middleware import MemberRequest, member_view
 
-_FIELDS = ("kind", "location", "library", "directory_id", "client_id")
+_FIELDS = ("kind", "location", "library", "directory_id", "client_id", "user", "folder")
+
+
+def _day(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text) if text else None
+    except ValueError:
+        raise Refusal(_("Give the first day like 2026-01-31, or leave it empty.")) from None
 
 
 def _act(request: MemberRequest, collection: Collection) -> None:
@@ -35,7 +44,7 @@ def _act(request: MemberRequest, collection: Collection) -> None:
     }
     if action == "follow":
         given |= {name: text_in(request.POST, name) for name in _FIELDS}
-        connections.follow(**target, **given)
+        connections.follow(**target, **given, since=_day(text_in(request.POST, "since")))
     elif action == "change":
         connections.change_source(**target, **given)
     elif action in ("sync", "full", "allow_empty"):
@@ -68,9 +77,10 @@ def source_page(request: MemberRequest, name: str) -> HttpResponse:
         "source": source,
         "status": source and status_of(member, source),
         "fault": fault,
-        "typed": {field: text_in(request.POST, field) for field in _FIELDS},
+        "typed": {field: text_in(request.POST, field) for field in (*_FIELDS, "since")},
         "is_empty": connections.is_empty(collection),
         "roots": roots_for(member),
+        "mail_servers": mail_servers(),
         "has_graph": has_sharepoint(),
         "minutes": source.interval_minutes if source else connections.USUAL_MINUTES,
         "most_minutes": connections.MOST_MINUTES,

@@ -9,7 +9,7 @@ OF_SOURCES = {
     "no_folder": gettext_noop("The folder cannot be opened. Check that it exists and is mounted."),
     "empty": gettext_noop("The source is suddenly empty or not mounted, so nothing was deleted."),
     "switched_off": gettext_noop("SharePoint is switched off on this platform. Ask a sysadmin."),
-    "unreachable": gettext_noop("Microsoft's servers could not be reached. The next sync tries again."),
+    "unreachable": gettext_noop("The source's server could not be reached. The next sync tries again."),
     "throttled": gettext_noop("Microsoft keeps asking us to wait. The next sync goes on from here."),
     "sign_in": gettext_noop(
         "Microsoft refused the sign-in (%(detail)s). Check the IDs, and the secret or certificate."
@@ -18,6 +18,24 @@ OF_SOURCES = {
     "forbidden": gettext_noop("The app may not read this site. Check its permissions in Microsoft Entra."),
     "no_library": gettext_noop("The site or its library was not found. Check the address and the name."),
     "bad_reply": gettext_noop("Microsoft sent an unexpected reply (%(detail)s). The next sync tries again."),
+    "server_not_allowed": gettext_noop(
+        "The mail server is no longer allowed for this tenant. Ask a sysadmin."
+    ),
+    "certificate": gettext_noop(
+        "The mail server's certificate is not trusted (%(detail)s), so no password was sent. Ask a sysadmin."
+    ),
+    "no_tls": gettext_noop(
+        "The mail server offers no TLS on this port, so no password was sent. Ask a sysadmin to check the "
+        "port and STARTTLS."
+    ),
+    "mail_sign_in": gettext_noop(
+        "The mail server refused the user name or password. Some providers need an app password."
+    ),
+    "no_mail_folder": gettext_noop("The mail folder cannot be opened. The mailbox has these: %(detail)s"),
+    "too_many_mails": gettext_noop("The folder holds more than %(detail)s mails. Archive the older ones."),
+    "bad_mail_reply": gettext_noop(
+        "The mail server sent an unexpected reply (%(detail)s). The next sync tries again."
+    ),
     "interrupted": gettext_noop("The sync was interrupted. The next one goes on from here."),
 }
 # These leave one file out, or hide it.

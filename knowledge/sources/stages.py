@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from itertools import takewhile
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, TypeVar
 
@@ -19,6 +20,8 @@ from jobs.registry import RunData
 from knowledge.sources import access
 from knowledge.sources.downloads import Fetched, store
 from knowledge.sources.listings import end_listing, files_of, record_listing
+from knowledge.sources.mail.intake import take_mails
+from knowledge.sources.mail.mailbox import Mail
 from knowledge.sources.models import Item, Principal, Source
 from knowledge.sources.moves import arrange, remove_empty_folders
 from knowledge.sources.problems import ItemProblem, SourceProblem, TemporaryProblem
@@ -27,6 +30,7 @@ from parsing.errors import Unreadable
 BATCH = 25
 BATCH_SECONDS = 10
 GRANT_BATCH = 200
+MAIL_BATCH_BYTES = 30 * 2**20
 MOST_FRESH_STARTS = 3
 # A library's first sync may fetch for hours. It looks for changed permissions in between.
 LIST_AGAIN_SECONDS = 900
@@ -52,7 +56,7 @@ class SyncData(RunData):
 @dataclass
 class Step:
     source: Source
-    # A `ServerFolder` or a `Library`.
+    # A `ServerFolder`, a `Library` or a `Mailbox`.
     remote: Any
     options: SyncData
     cleanup: ExitStack
@@ -213,7 +217,43 @@ def _fetch(step: Step) -> Write:
     return write
 
 
+def _mails(step: Step) -> Write:
+    """A mail folder's only stage. After a new UIDVALIDITY all is fetched again, and known by its digest."""
+    source, mailbox = step.source, step.remote
+    validity, _colon, last = source.cursor.partition(":")
+    starts_over = validity != str(mailbox.validity)
+    newest = 0 if starts_over else int(last)
+    again = (
+        source.items.none() if starts_over else source.items.filter(fetched_in__lte=step.options.after_round)
+    )
+    waiting = [*map(int, again.values_list("key", flat=True)), *mailbox.uids_after(newest)]
+    sizes: list[int] = []
+
+    def ask(uid: int) -> Mail | str | None:
+        try:
+            mail: Mail | None = mailbox.fetch(uid)
+        except ItemProblem as problem:
+            return str(problem)
+        sizes.append(len(mail.data) if mail else 0)
+        return mail
+
+    batch = takewhile(lambda _uid: sum(sizes) < MAIL_BATCH_BYTES, waiting[:BATCH])
+    mails = step.each(batch, ask, "not_fetched")
+
+    def write(run: Run) -> str | None:
+        if starts_over:
+            source.items.all().delete()
+        source.round += 1
+        source.cursor = f"{mailbox.validity}:{max([newest, *(uid for uid, _mail in mails)])}"
+        source.save(update_fields=["round", "cursor"])
+        step.counts.update(take_mails(run, source, mails))
+        return "mails" if len(mails) < len(waiting) else None
+
+    return write
+
+
 STAGES = {
+    "mails": _mails,
     "list": _list,
     "permissions": _permissions,
     "people": _people,

@@ -17,6 +17,7 @@ from jobs.work import Work, job
 from knowledge.models import Content
 from knowledge.sharing import lock_collections
 from knowledge.sources.folders import ServerFolder
+from knowledge.sources.mail.mailbox import Mailbox
 from knowledge.sources.models import NextSync, Source
 from knowledge.sources.problems import SourceProblem, TemporaryProblem
 from knowledge.sources.stages import STAGES, Step, SyncData
@@ -63,7 +64,7 @@ def start_sync(
     earlier = source.run_id
     data = SyncData(source=source.pk, allow_empty=allow_empty, after_round=source.round)
     with starting(SYNC, member=None, data=data) as run:
-        run.stage = "list"
+        run.stage = "mails" if source.is_mail else "list"
         add_job(run, STEP, waits=0)
     source.run, source.only_permissions = run, only_permissions
     source.save(update_fields=["run", "cursor", "only_permissions"])
@@ -88,6 +89,8 @@ def start_due_syncs() -> None:
 def _remote(source: Source) -> Any:
     if source.kind == Source.Kind.FOLDER:
         return ServerFolder(source)
+    if source.is_mail:
+        return Mailbox(source)
     # Only a worker that syncs a library needs the HTTP client.
     from knowledge.sources.graph.library import Library
 

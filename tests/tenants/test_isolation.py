@@ -22,6 +22,7 @@ PLATFORM_TABLES = {
     "mfa_authenticator",
     "monitoring_counter",
     "providers_modelcall",
+    "sources_mailserver",
     "sources_nextsync",
     "sources_root",
     "tenants_member",

@@ -61,6 +61,10 @@ def letter_in(path: Path) -> Letter:
     return letter
 
 
+def subject_in(head: bytes) -> str:
+    return _decoded(message_from_bytes(head, policy=_Lenient()).get("Subject", ""))
+
+
 def _decoded(header: str) -> str:
     def words(found: re.Match[str]) -> str:
         try:

@@ -1,10 +1,11 @@
-"""A collection's source, and the sysadmin's server folders."""
+"""A collection's source, and the sysadmin's server folders and mail servers."""
 
 import atexit
 import shutil
 import tempfile
 
 from knowledge.sharing import restrict
+from knowledge.sources.mail.servers import allow_mail_server
 from knowledge.sources.models import Copy, Source
 from knowledge.sources.roots import allow_root
 from tests.guards.routes import Route
@@ -63,6 +64,14 @@ def new_root(world):
     return {"tenant": world.tenant.slug, "path": world.once(root).path}
 
 
+def mail_server(world):
+    return allow_mail_server(actor=None, tenant=world.tenant, address="127.0.0.1:1")
+
+
+def new_mail_server(world):
+    return {"tenant": world.tenant.slug, "address": "127.0.0.1:2"}
+
+
 ROUTES = [
     Route("knowledge:source", {OWNER}, papers),
     Route("knowledge:source", {OWNER}, followed),
@@ -92,4 +101,9 @@ ROUTES = [
     api("platform-server-folders-list", {SYSADMIN}, method="post", data=new_root),
     api("platform-server-folders-detail", {SYSADMIN}, id_of(root), "delete"),
     *model_routes("platform:sources_root", root),
+    api("mail-servers-list", MEMBERS),
+    api("platform-mail-servers-list", {SYSADMIN}),
+    api("platform-mail-servers-list", {SYSADMIN}, method="post", data=new_mail_server),
+    api("platform-mail-servers-detail", {SYSADMIN}, id_of(mail_server), "delete"),
+    *model_routes("platform:sources_mailserver", mail_server),
 ]

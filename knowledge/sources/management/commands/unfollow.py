@@ -11,7 +11,7 @@ from tenants.models import Tenant
 
 
 class Command(TenantCommand):
-    help = "Stop following a source. A folder's documents stay; a SharePoint library's are deleted here."
+    help = "Stop following a source. Its documents stay, except a SharePoint library's."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
