@@ -19,6 +19,7 @@ from knowledge.search.api import SearchApi
 from knowledge.search.embedder_api import Embedding
 from knowledge.sources import api as sources
 from providers.api import endpoints
+from tables.api import queries as table_queries
 from tables.api import saved as saved_tables
 from tables.api.columns import TableColumns
 from tables.api.edits import TableEdits
@@ -78,6 +79,7 @@ router.register("tables", TableGrants, "table-grants")
 router.register("tables", TableVersions, "table-versions")
 router.register("tables", TableColumns, "table-columns")
 router.register("matches", Matches, "matches")
+router.register("tables", table_queries.TableQueries, "table-queries")
 router.register("table-templates", TableTemplates, "table-templates")
 router.register("answers", Retrievals, "retrievals")
 

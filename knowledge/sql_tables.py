@@ -72,6 +72,10 @@ class Table:
     remarks: Sequence[str] = ()
     # The column that gives the rows their currencies, if they have several.
     currency: str = ""
+    # The columns of money. None where only their names and types tell.
+    amounts: Sequence[str] | None = None
+    # Of a table that people change: its id, and a number that rises with each change.
+    revision: tuple[int, int] | None = None
     # Every document whose name or text is in the name, the columns, the notes or the source.
     documents: Sequence[int] = ()
     row_count: int | None = None

@@ -15,6 +15,8 @@ class TableSupplier:
     # Called when documents of the current tenant have arrived, moved, gone or been shared. Callers hold
     # locks, so it only starts a run.
     refresh: Callable[[], None]
+    # A table that belongs to no collection, by its name. It too keeps to the scope.
+    named: Callable[[Scope, str], Table | None] = lambda scope, name: None
 
 
 table_suppliers: list[TableSupplier] = []

@@ -21,6 +21,9 @@ DECLARING_MODULES = (
     "tables.stages",
     "tables.agent_tool",
     "tables.matching.tool",
+    "tables.saved_tools",
+    "tables.queries.in_chat",
+    "tables.queries.model_questions",
     "tables.columns.trials",
     # Standing tables come first, so that they keep their names in a clash.
     "tables.standing.sql_tables",

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from agents.dataset_tools import inputs
 from agents.document_tools.access import collection_named
 from agents.tools import Tool, ToolContext, ToolResult, declare
+from agents.universal.queries import query_result
 from knowledge.datasets import transforms
 from knowledge.datasets.catalogue import name_of, names_in, tables_of
 from knowledge.datasets.query_runner import run_query, sample_of
@@ -137,13 +138,7 @@ def get_sample(context: ToolContext, given: inputs.GetSample) -> ToolResult:
 def execute_sql(context: ToolContext, given: inputs.ExecuteSql) -> ToolResult:
     collection = collection_named(context.scope, given.collection)
     result = run_query(context.scope, collection, given.sql, limit=given.limit)
-    event = {
-        "collection": collection.name,
-        "sql": given.sql,
-        "rows": len(result.rows),
-        "decimals": result.decimals,
-    }
-    return ToolResult.of(result.as_json(), documents=result.documents, event=event)
+    return query_result(given.sql, result, collection=collection.name)
 
 
 @_tool(

@@ -42,7 +42,7 @@ def instructions_for(run: Run, scope: Scope, attached: list[Document]) -> str:
     earlier = [query for message in history(run, scope, most=2) for query in queries_of(message.run, scope)]
     if earlier and earlier[-1].sql:
         sections.append(
-            prompt("last_query", collection=earlier[-1].collection, sql=_lines([earlier[-1].sql]))
+            prompt("last_query", collection=earlier[-1].collection or "(none)", sql=_lines([earlier[-1].sql]))
         )
     if settings.instructions.strip():
         sections.append(prompt("instructions", instructions=settings.instructions.strip()))

@@ -30,6 +30,10 @@ class QueryResult(TenantModel):
     notes = models.JSONField(default=list)
     # The indexes of the columns of exact decimals. As stored text they look like a clause number, "1.10".
     decimals = models.JSONField(default=list)
+    # By the id of each table that people can change, its revision at the time. None from earlier releases.
+    revisions = models.JSONField(null=True)
+    # The id of the extraction that the query knows as `result`.
+    extraction = models.BigIntegerField(null=True)
 
 
 def with_its_result(collector: Any, field: Any, sources: Any, using: str) -> None:

@@ -15,7 +15,7 @@ from agents.models import Message
 from agents.threads import child_message
 from agents.universal.consent import asking_loop
 from agents.universal.models import QuerySource
-from agents.universal.queries import ShownQuery, queries_of
+from agents.universal.queries import ShownQuery, displays, queries_of
 from agents.universal.searches import FoundPassage, search_events, searches_of
 from jobs.models import Run
 from knowledge.scope import Scope
@@ -37,8 +37,7 @@ def _children(message: Message) -> Iterator[tuple[Blueprint, Message]]:
 
 
 def render_queries(run: Run, scope: Scope) -> str:
-    queries = [(query, query.figures, " ".join(query.remarks)) for query in queries_of(run, scope)]
-    return mark_safe(render_to_string("universal/queries.html", {"queries": queries}).strip())
+    return mark_safe("".join(display.render(run, scope) for display in displays).strip())
 
 
 def render_result(message: Message, scope: Scope) -> str:

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from django.utils.formats import number_format
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agents.tools import ToolResult
@@ -15,7 +16,8 @@ from jobs.models import Run
 from knowledge.datasets.query_runner import SqlResult
 from knowledge.models import Document
 from knowledge.scope import Scope
-from knowledge.seen_documents import may_read_all_seen
+from knowledge.seen_documents import may_read_all_seen, record_seen
+from tenants.errors import Refusal
 from tenants.storable import storable
 
 MOST_ROWS = 500
@@ -42,7 +44,7 @@ class ShownQuery:
     @property
     def remarks(self) -> list[str]:
         if self.columns is None:
-            return [
+            return self.notes or [
                 _("The result is no longer shown: a file behind it has changed or is not available to you.")
             ]
         remarks = list(self.notes)
@@ -55,17 +57,6 @@ class ShownQuery:
         return {name: value for name, value in vars(self).items() if name != "decimals"}
 
     @property
-    def localised(self) -> list[list[str]]:
-        """The texts as a person reads them."""
-        return [
-            [
-                number_format(Decimal(text), force_grouping=True) if text and at in self.decimals else text
-                for at, text in enumerate(row)
-            ]
-            for row in self.texts
-        ]
-
-    @property
     def texts(self) -> list[list[str]]:
         return [[as_text(value) for value in row] for row in self.rows]
 
@@ -74,6 +65,19 @@ class ShownQuery:
         """The indexes of the columns that hold only numbers."""
         columns = enumerate(zip(*self.texts, strict=True))
         return {at for at, texts in columns if all(_FIGURE.fullmatch(text) for text in texts if text)}
+
+
+@dataclass(frozen=True)
+class QueryDisplay:
+    """What the package of tables does for an answer's queries."""
+
+    # A run's queries as HTML.
+    render: Callable[[Run, Scope], str]
+    # Stores a new result if a table has changed, and says whether it did. Raises a `Refusal` if it cannot.
+    update: Callable[[Query], bool]
+
+
+displays: list[QueryDisplay] = []
 
 
 def as_text(value: Any) -> str:
@@ -92,14 +96,30 @@ def _as_json(value: Any) -> Any:
     return value if value is None or finite else storable(str(value))
 
 
+def query_result(sql: str, result: SqlResult, **event: Any) -> ToolResult:
+    """In the form that `record_query` stores."""
+    revisions = {str(table): revision for table, revision in result.revisions.items()}
+    event |= {"sql": sql, "rows": len(result.rows), "decimals": result.decimals, "revisions": revisions}
+    return ToolResult.of(result.as_json(), documents=result.documents, event=event)
+
+
 def record_query(run: Run, tool: str, result: ToolResult) -> None:
     """Stores any tool result that has rows and whose event has `sql`."""
+    if "sql" in result.event and "rows" in (result.data or {}):
+        sql, collection = _as_json([result.event["sql"], result.event.get("collection", "")])
+        store_result(Query.objects.create(run=run, collection=collection, sql=sql, documents=0), result)
+
+
+@transaction.atomic
+def store_result(query: Query, result: ToolResult) -> None:
+    """In place of the query's earlier one."""
     data, ids = result.data or {}, set(result.documents)
-    if "sql" not in result.event or "rows" not in data:
+    # This keeps them from being deleted before the commit.
+    record_seen(query.run, ids)
+    if not Query.objects.filter(pk=query.pk).update(documents=len(ids)):
         return
-    sql, collection = _as_json([result.event["sql"], result.event.get("collection", "")])
-    query = Query.objects.create(run=run, collection=collection, sql=sql, documents=len(ids))
-    # The loop has recorded them as seen, which keeps them from being deleted before this commit.
+    QueryResult.objects.filter(query=query).delete()
+    query.sources.all().delete()
     sources = list(Document.objects.filter(pk__in=ids).values_list("pk", "content_id"))
     if len(sources) < len(ids):
         return
@@ -111,20 +131,35 @@ def record_query(run: Run, tool: str, result: ToolResult) -> None:
         truncated=bool(data.get("truncated")) or len(data["rows"]) > MOST_ROWS,
         notes=_as_json(data.get("notes", [])),
         decimals=result.event.get("decimals", []),
+        revisions=result.event.get("revisions", {}),
+        extraction=result.event.get("extraction"),
     )
 
 
+def _is_readable(query: Query, scope: Scope) -> bool:
+    readable = query.sources.filter(document__in=scope.documents().values("pk"))
+    return hasattr(query, "result") and readable.count() == query.documents
+
+
+def _shown(query: Query, scope: Scope, sql: str) -> ShownQuery:
+    if not _is_readable(query, scope):
+        return ShownQuery(query.collection, sql)
+    try:
+        updated = any(display.update(query) for display in displays)
+    except Refusal:
+        note = _("The table has changed, and the query could not be run on it again. Ask once more.")
+        return ShownQuery(query.collection, sql, notes=[note])
+    if updated:
+        query = Query.objects.select_related("result").get(pk=query.pk)
+        if not _is_readable(query, scope):
+            return ShownQuery(query.collection, sql)
+    result = query.result
+    table = (result.columns, result.rows, result.truncated, result.notes, result.decimals)
+    return ShownQuery(query.collection, sql, *table)
+
+
 def queries_of(run: Run, scope: Scope) -> list[ShownQuery]:
-    queries = list(Query.objects.filter(run=run).select_related("result"))
+    """With the figures that they give now."""
+    queries = list(Query.objects.filter(run=run).select_related("result", "run"))
     with_sql = bool(queries) and may_read_all_seen(run, scope)
-    shown = []
-    for query in queries:
-        result: QueryResult | None = getattr(query, "result", None)
-        readable = query.sources.filter(document__in=scope.documents().values("pk")).count()
-        sql = query.sql if with_sql else ""
-        if result and readable == query.documents:
-            table = (result.columns, result.rows, result.truncated, result.notes, result.decimals)
-            shown.append(ShownQuery(query.collection, sql, *table))
-        else:
-            shown.append(ShownQuery(query.collection, sql))
-    return shown
+    return [_shown(query, scope, query.sql if with_sql else "") for query in queries]

@@ -13,6 +13,9 @@ from knowledge.sql_tables import Table, distinct_names
 from knowledge.table_suppliers import table_suppliers
 from tenants.errors import NotAvailable
 
+# Under these names, a query would reach the engine's own tables.
+_ENGINE_SCHEMAS = ("system", "temp", "memory", "information_schema", "pg_catalog")
+
 
 def tables_of(scope: Scope, collection: Collection) -> dict[str, Table]:
     scope = scope.narrow(collections=[collection.pk])
@@ -81,3 +84,15 @@ def names_in(tables: dict[str, Table], dataset: str) -> list[str]:
     ):
         return in_file
     return [name_of(tables, dataset)]
+
+
+def table_elsewhere(scope: Scope, wanted: str) -> Table | None:
+    """A saved table by its name, or any collection's as `collection.table`."""
+    prefix, dot, name = wanted.partition(".")
+    if not dot:
+        return next(filter(None, (supplier.named(scope, wanted) for supplier in table_suppliers)), None)
+    collection = scope.collections().filter(name__iexact=prefix).order_by("pk").first()
+    if collection is None or "." in name or prefix.lower() in _ENGINE_SCHEMAS:
+        return None
+    tables = tables_of(scope, collection)
+    return tables[found] if (found := find_name(tables, name)) else None

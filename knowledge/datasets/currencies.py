@@ -15,6 +15,8 @@ _ADDING = re.compile(r"\b(?:[fk]?sum|f?avg|mean|median)\s*\(([^()]*(?:\([^()]*\)
 
 def amounts_in(table: Table) -> list[str]:
     """The table's numeric columns, except quantities and columns that name their own currency."""
+    if table.amounts is not None:
+        return list(table.amounts)
     return [
         column.name
         for column in table.columns

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from host.limited import ChildDied, MemoryLimit, TimeLimit, run_limited
-from knowledge.datasets.catalogue import name_of, tables_of
+from knowledge.datasets.catalogue import find_name, name_of, table_elsewhere, tables_of
 from knowledge.datasets.cells import for_json
 from knowledge.datasets.currencies import amounts_in, check_currencies
 from knowledge.datasets.process_limit import process_slot
@@ -57,6 +57,8 @@ class SqlResult:
     notes: list[str]
     # DuckDB's name of each column's type.
     types: list[str] = field(default_factory=list)
+    # `Table.revision` of those that it read.
+    revisions: dict[int, int] = field(default_factory=dict)
 
     @property
     def decimals(self) -> list[int]:
@@ -68,20 +70,29 @@ class SqlResult:
         return {"columns": self.columns, "rows": rows, "truncated": self.truncated, "notes": self.notes}
 
 
-def run_query(scope: Scope, collection: Collection, sql: str, *, limit: int = 100) -> SqlResult:
-    """Raises a `Refusal` that says what to fix."""
+def run_query(scope: Scope, collection: Collection | None, sql: str, *, limit: int = 100) -> SqlResult:
+    """The collection's tables go by their plain names. Raises a `Refusal` that says what to fix."""
     require_queries()
+
+    def run() -> SqlResult:
+        return query_rows(tables_of(scope, collection) if collection else {}, sql, limit=limit, scope=scope)
+
     try:
-        return query_rows(tables_of(scope, collection), sql, limit=limit)
+        return run()
     except FileNotFoundError:  # A table was loaded again between listing and copying it.
-        return query_rows(tables_of(scope, collection), sql, limit=limit)
+        return run()
 
 
-def query_rows(tables: dict[str, Table], sql: str, *, limit: int = 100, thorough: bool = False) -> SqlResult:
-    """Like `run_query`, over tables that the caller supplies. It ignores the sysadmin's switch."""
+def query_rows(
+    tables: dict[str, Table], sql: str, *, limit: int = 100, thorough: bool = False, scope: Scope | None = None
+) -> SqlResult:
+    """Like `run_query`, over the given tables and any other in `scope`. It ignores the sysadmin's switch."""
     if not 0 <= limit <= MOST_ROWS:
         raise Refusal(_("A query returns at most %(limit)s rows.") % {"limit": MOST_ROWS})
-    named = tables_read(tables, sql)
+    spellings = check_select(sql)
+    others = tables_elsewhere(tables, spellings, scope) if scope else {}
+    tables = tables | others
+    named = _named(tables, spellings)
     for table in (tables[name] for name in named.values() if tables[name].currency):
         try:
             check_currencies(sql, table.currency, amounts_in(table))
@@ -92,7 +103,7 @@ def query_rows(tables: dict[str, Table], sql: str, *, limit: int = 100, thorough
         selects = {name: stage.select_for(name, tables[name]) for name in dict.fromkeys(named.values())}
         views = {spelling: selects[name] for spelling, name in named.items()}
         request = QueryRequest(
-            sql, views, str(stage.folder), limit, MOST_BYTES, MEMORY_BYTES * 2 // 3, thorough
+            sql, views, str(stage.folder), limit, MOST_BYTES, MEMORY_BYTES * 2 // 3, thorough, [name for name in others if "." in name]
         )
         try:
             reply: QueryReply = _in_child("run", request)
@@ -104,7 +115,9 @@ def query_rows(tables: dict[str, Table], sql: str, *, limit: int = 100, thorough
     elif reply.cut:
         note = _("The result was cut after row %(count)s, because it may have at most %(limit)s MB.")
         notes.append(note % {"count": len(reply.rows), "limit": MOST_BYTES // 2**20})
-    return SqlResult(reply.columns, reply.rows, bool(reply.cut), sorted(stage.documents), notes, reply.types)
+    revisions = dict(filter(None, (tables[name].revision for name in named.values())))
+    documents = sorted(stage.documents)
+    return SqlResult(reply.columns, reply.rows, bool(reply.cut), documents, notes, reply.types, revisions)
 
 
 def check_select(sql: str) -> list[str]:
@@ -119,7 +132,17 @@ def check_select(sql: str) -> list[str]:
 
 def tables_read(tables: dict[str, Table], sql: str) -> dict[str, str]:
     """Checks the query, and gives the name of each table that it reads, by the query's spelling."""
-    named = {spelling: name_of(tables, spelling) for spelling in check_select(sql)}
+    return _named(tables, check_select(sql))
+
+
+def tables_elsewhere(tables: dict[str, Table], spellings: list[str], scope: Scope) -> dict[str, Table]:
+    """Those that a query names beside `tables`: saved ones, and other collections'."""
+    missing = {spelling.lower(): spelling for spelling in spellings if not find_name(tables, spelling)}
+    return {name: table for name in missing.values() if (table := table_elsewhere(scope, name))}
+
+
+def _named(tables: dict[str, Table], spellings: list[str]) -> dict[str, str]:
+    named = {spelling: name_of(tables, spelling) for spelling in spellings}
     for name in named.values():
         if tables[name].problem:
             raise RefusalWithQuotes(f"{name}: {tables[name].problem}", tables[name].documents)

@@ -50,6 +50,7 @@ urlpatterns = [
     path("matches/<int:match_id>/rule/", match_rule.rule, name="match_rule"),
     path("matches/<int:match_id>/delete/", matches.delete, name="match_delete"),
     path("matches/<int:match_id>/match.<slug:form>", matches.download, name="match_download"),
+    path("queries/<uuid:run_id>/", asking.of_answer, name="queries"),
     path("new/", new_table.new_table, name="new"),
     path("templates/<slug:template_id>/delete/", new_table.delete_template, name="delete_template"),
     path("<int:table_id>/column/", columns.column, name="column"),

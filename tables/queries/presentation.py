@@ -17,6 +17,8 @@ from tables.results.delimited import write_lines
 from tables.results.exports import MEDIA_TYPES
 from tables.results.locales import Formats
 from tables.results.xlsx import Book
+from tenants.audit import audit
+from tenants.models import Member
 
 FORMS = ("csv", "xlsx")
 
@@ -35,7 +37,7 @@ def result_context(query: ShownQuery, formats: Formats) -> dict[str, Any]:
     }
 
 
-def download_of(query: ShownQuery, form: str, formats: Formats) -> HttpResponse:
+def download_of(actor: Member, query: ShownQuery, form: str, formats: Formats) -> HttpResponse:
     if form not in FORMS:
         raise not_available(form)
     fields, file = fields_of(query), io.BytesIO()
@@ -53,5 +55,6 @@ def download_of(query: ShownQuery, form: str, formats: Formats) -> HttpResponse:
             notes.add([text])
         notes.close()
         book.close()
+    audit(actor, "query.exported", format=form, rows=len(query.rows))
     name = f"{pgettext('file name', 'query')}-{timezone.localdate()}.{form}"
     return attachment(file.getvalue(), MEDIA_TYPES[form], name)

@@ -1,4 +1,4 @@
-"""A result table's rows for SQL, following the same counting rules as the table's own sums."""
+"""A table's columns in SQL, and the notes on its rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
@@ -14,6 +14,7 @@ from tables.queries.subjects import Shape
 from tables.results.flat import page_of
 from tables.results.labels import row_remarks
 from tables.results.locales import browser_formats
+from tables.results.row_values import currency_in
 from tables.results.sums import addends, additive_columns, counted_rows
 from tables.results.table import ResultTable, Row, typed
 
@@ -31,18 +32,12 @@ ADDED: dict[str, sql_tables.Type] = {
 }
 CERTAIN, WITH_UNCERTAIN = "result", "result_with_uncertain"
 MOST_NAMED = 20
-_KINDS: dict[str, type] = {"number": Decimal, "date": date, "boolean": bool}
 
 
 def sql_columns(columns: Sequence[Column]) -> list[sql_tables.Column]:
     names = sql_tables.distinct_names([*(column.name for column in columns), *ADDED])
     types = [*(column.type for column in columns), *ADDED.values()]
     return [sql_tables.Column(name, type) for name, type in zip(names, types, strict=True)]
-
-
-def added_names(columns: Sequence[Column]) -> dict[str, str]:
-    """An added column is numbered where one of the user's has its name."""
-    return dict(zip(ADDED, (column.name for column in sql_columns(columns)[len(columns) :]), strict=True))
 
 
 def shape_of(plan: Plan) -> Shape:
@@ -52,31 +47,10 @@ def shape_of(plan: Plan) -> Shape:
     return Shape(CERTAIN, columns[:count], WITH_UNCERTAIN, added, kind_of(plan))
 
 
-def currency_of(row: Row, columns: Sequence[Column]) -> str | None:
-    """Such as "EUR/USD" where a row mixes them, so that no group of rows has two in one column."""
-    found = [cell.currency for column in columns if (cell := row.cell(column)).currency]
+def currency_of(units: Iterable[str]) -> str | None:
+    """Of a stored row. Such as "EUR/USD" where it mixes them, so that no group has two in one column."""
+    found = [currency for unit in units if (currency := currency_in(unit))]
     return "/".join(found if len(set(found)) > 1 else found[:1]) or None
-
-
-def sql_rows(table: ResultTable) -> Iterator[tuple[Row, list[Any]]]:
-    rows, formats = counted_rows(table.rows), browser_formats()
-    summed = {
-        column.name: {row: share.value for row, share in addends(column, rows)}
-        for column in additive_columns(table)
-    }
-    for row in rows:
-        values: list[Any] = []
-        for column in table.columns:
-            value = typed(row.cell(column), column)
-            # Words in place of a number are passed on, so that the result counts them in a note.
-            fits = isinstance(value, _KINDS.get(column.type, str))
-            values.append(summed[column.name].get(row) if fits and column.name in summed else value)
-        document, identity = row.document, row.identity
-        remarks = " ".join([*row_remarks(row, table.columns, formats), *document.notes])
-        match = "yes" if row.is_certain(table.columns) else "uncertain"
-        values += [currency_of(row, table.columns), match, document.path]
-        values += [page_of(row, table.columns), identity.seller, identity.number, identity.date]
-        yield row, [*values, remarks or None, row.part or None]
 
 
 def currencies_note(currencies: Iterable[str | None], column: str) -> list[str]:

@@ -75,7 +75,7 @@ def sql_for(question: TableQuestion, shape: Shape) -> str:
             for period, name in groups
         ]
         # A file may hold several invoices, which all count.
-        parts = {added["source"]: added["part"]} if shape.parts else {}
+        parts = {added["source"]: added["part"]} if "part" in added else {}
         picks += [_figure(function, name, parts.get(name, "")) for function, name in question.figures]
         sources = [name for _kind, name in (*groups, *question.figures)]
         if question.order and question.order not in sources:

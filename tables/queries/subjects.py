@@ -27,8 +27,6 @@ class Shape:
     uncertain_rows: bool = False
     # The columns with a number that was not found in its source.
     unverified: frozenset[str] = frozenset()
-    # Whether a file holds several documents.
-    parts: bool = False
 
     @property
     def columns(self) -> list[Column]:

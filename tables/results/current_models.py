@@ -73,6 +73,7 @@ class StoredRow(TenantModel):
     rank = models.TextField(null=True, db_collation="C")  # noqa: DJ001
     sorts = models.TextField(db_collation="C")
     words = models.TextField(db_collation="C")
+    plain = models.TextField(db_default="")
     starts = ArrayField(models.IntegerField(null=True))
     part_of = models.JSONField(null=True)
     changes = models.JSONField(null=True)

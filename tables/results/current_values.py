@@ -42,13 +42,13 @@ DOCUMENTS_AT_ONCE = 500
 MOST_UNVERIFIED = 1000
 # The code that the stored values depend on.
 _SOURCES = "alignment anchors current_values judging formulas labels outlines overlay placement repeats"
-_SOURCES += " row_values sums table"
+_SOURCES += " plain_values row_values sums table"
 # PostgreSQL refuses COPY under row-level security.
 _INSERT = """
 INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, assignee, units, amounts, rank,
-    sorts, words, starts, part_of, changes)
+    sorts, words, plain, starts, part_of, changes)
 SELECT %s, * FROM json_to_recordset(%s) AS given(document bigint, position bigint, flags int, part int,
-    assignee bigint, units text, amounts numeric[], rank text, sorts text, words text, starts int[],
+    assignee bigint, units text, amounts numeric[], rank text, sorts text, words text, plain text, starts int[],
     part_of jsonb, changes jsonb)
 """
 _ADD_UP = """

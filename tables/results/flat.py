@@ -12,6 +12,7 @@ from extraction.plan import Column
 from tables.results.labels import file_text, match_text, row_remarks, signature
 from tables.results.listing import Listing, currencies_in
 from tables.results.locales import Formats
+from tables.results.plain_values import page_of
 from tables.results.table import Row, Typed, typed
 
 
@@ -92,10 +93,3 @@ def _currency_fields(table: Listing) -> list[ExportField]:
     if table.mixed_currencies:
         return [field(f"{_('Currency')} ({column.name})", [column]) for column in table.money]
     return [field(_("Currency"), table.money)] if table.money else []
-
-
-def page_of(row: Row, columns: list[Column]) -> Decimal | None:
-    """The page of the row itself, not that of the document's date or number."""
-    cells = (row.cell(column) for column in sorted(columns, key=lambda column: column.per_document))
-    pages = (page for cell in cells for page in (cell.page, *(quote.page for quote in cell.quotes)))
-    return next((Decimal(page) for page in pages if page), None)

@@ -3,6 +3,7 @@
 - `position`: the record's number, or `FURTHER` plus the id of the edit that brought the row.
 - `sorts`, `words`: for each column a key to sort and compare by, and the text to search.
 - `amounts`, `units`, `starts`: for each column of numbers, its `Share`.
+- `plain`: the values for SQL.
 - `rank`: the key of the table's own order.
 - `changes`: what the edits made of the row, so that showing it needs neither them nor its neighbours.
 
@@ -26,6 +27,7 @@ from extraction.records import Cell, Record
 from parsing.values.text_search import fold
 from tables.results.labels import cell_state, value_text
 from tables.results.locales import Formats
+from tables.results.plain_values import plain_values
 from tables.results.sums import Share, Shares
 from tables.results.table import DocumentOutcome, Row, Typed, typed
 
@@ -173,6 +175,7 @@ class RowValues:
             "rank": self._rank(row),
             "sorts": SEPARATOR.join(sorts),
             "words": SEPARATOR.join(words),
+            "plain": plain_values(row, self.columns),
             "starts": [share.start for share in shares],
             "part_of": row.record.part_of or None,
         }

@@ -179,6 +179,16 @@ class Selection:
         found = self._fetch(sql, [span for span in self.spans if span.file in files])
         return {self.table.by_stored[pk].entry_id: count for pk, count in found}
 
+    def counted_rows(self, *flags: int) -> dict[int, int]:
+        """Rows that are neither rejected nor a copy's: all of them by 0, and by each flag those with it."""
+        sql = f"SELECT flags, -count(*) FROM {self._rows} GROUP BY 1"
+        copies = self._fetch(sql, [span for span in self.spans if span.file in self.table.originals])
+        found = [(group.flags, group.rows) for group in self.groups] + copies
+        return {
+            flag: sum(rows for own, rows in found if own & (flag | stored.REJECTED) == flag)
+            for flag in (0, *flags)
+        }
+
     def _ordered(self) -> tuple[str, list[Span]]:
         arrangement, spans = self.arrangement, self.spans
         order = order_sql(self.table, arrangement)

@@ -1,4 +1,4 @@
-"""The step Calculation: one SELECT over datasets and earlier steps' lists."""
+"""The step Calculation: one SELECT over datasets, saved tables and earlier steps' lists."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -10,7 +10,7 @@ from agents import markdown
 from agents.run_data import AnswerData
 from jobs.models import Queue
 from knowledge.datasets.catalogue import tables_of
-from knowledge.datasets.query_runner import MOST_ROWS, query_rows, tables_read
+from knowledge.datasets.query_runner import MOST_ROWS, check_select, query_rows, tables_elsewhere, tables_read
 from knowledge.datasets.switch import require_queries
 from knowledge.scope import Scope
 from knowledge.sql_tables import Column, Table, Type, distinct_names
@@ -42,7 +42,7 @@ def _calculate(task: StepContext) -> Output:
     tables = [*own.items(), *_stored_tables(task.scope, task.step)]
     names = distinct_names(name for name, _table in tables)
     result = query_rows(
-        dict(zip(names, (t for _name, t in tables), strict=True)), task.step.sql, limit=MOST_ROWS
+        dict(zip(names, (t for _name, t in tables), strict=True)), task.step.sql, limit=MOST_ROWS, scope=task.scope
     )
     columns = distinct_names(result.columns)
     types = {name: Column.from_sql(name, sql).type for name, sql in zip(columns, result.types, strict=True)}
@@ -97,8 +97,9 @@ def dry_run(definition: Definition, step: CalculationStep, scope: Scope) -> None
     shapes += [(name, Table(t.columns, list, t.name, t.prefixes)) for name, t in _stored_tables(scope, step)]
     names = distinct_names(name for name, _shape in shapes)
     tables = dict(zip(names, (shape for _name, shape in shapes), strict=True))
-    if all(tables[name].columns for name in tables_read(tables, step.sql).values()):
-        query_rows(tables, step.sql, limit=0)
+    others = tables_elsewhere(tables, check_select(step.sql), scope)
+    if all((tables | others)[name].columns for name in tables_read(tables | others, step.sql).values()):
+        query_rows(tables, step.sql, limit=0, scope=scope)
 
 
 def _list_table(task: StepContext, table: ListTable) -> Table:

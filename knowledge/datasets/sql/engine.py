@@ -58,6 +58,10 @@ def run(request: QueryRequest) -> QueryReply:
     with _sealed(request.folder, request.memory_bytes) as connection:
         for name, select in request.views.items():
             connection.execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS {select}")
+        for name in request.qualified:
+            schema, table = map(quoted, name.split("."))
+            connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
+            connection.execute(f"CREATE OR REPLACE VIEW {schema}.{table} AS FROM main.{quoted(name)}")
         # DuckDB's `query()` accepts only a single SELECT: a second defence behind `guard`.
         source = f"query({literal(request.sql)})"
         described = connection.execute(f"DESCRIBE SELECT * FROM {source}").fetchall()

@@ -1,5 +1,6 @@
 """What parent and child send each other. The parent imports this, and never DuckDB."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,8 @@ class QueryRequest:
     memory_bytes: int
     # Computes every value of every row, to find an error that lies beyond the limit.
     thorough: bool = False
+    # Those of the views that are named as `schema.table`.
+    qualified: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
