@@ -105,5 +105,6 @@ urlpatterns = [
     *datasets.urlpatterns,
     *workflow_editor.urlpatterns,
     *standing.urlpatterns,
+    *table_queries.urlpatterns,
     *router.urls,
 ]

@@ -26,7 +26,7 @@ DECLARING_MODULES = (
     "tables.queries.model_questions",
     "tables.columns.trials",
     # Standing tables come first, so that they keep their names in a clash.
-    "tables.standing.sql_tables",
+    "tables.sql_supplier",
     "tables.printed.sql_tables",
     "workflows.blueprint",
     "workflows.review.report",

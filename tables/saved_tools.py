@@ -61,7 +61,12 @@ def _read(context: ToolContext, given: ReadTable) -> ToolResult:
         "rows": [[field.value(row) for field in fields] for row in listing.rows if not row.rejected],
         "next_offset": end if end < selection.count() else None,
         "sums": [
-            {"column": one.column.name, "currency": one.currency, "value": one.certain, "uncertain": one.uncertain}
+            {
+                "column": one.column.name,
+                "currency": one.currency,
+                "value": one.certain,
+                "uncertain": one.uncertain,
+            }
             for one in listing.sums.sums
         ],
         "pending": pending(found.findings),

@@ -84,7 +84,12 @@ def run_query(scope: Scope, collection: Collection | None, sql: str, *, limit: i
 
 
 def query_rows(
-    tables: dict[str, Table], sql: str, *, limit: int = 100, thorough: bool = False, scope: Scope | None = None
+    tables: dict[str, Table],
+    sql: str,
+    *,
+    limit: int = 100,
+    thorough: bool = False,
+    scope: Scope | None = None,
 ) -> SqlResult:
     """Like `run_query`, over the given tables and any other in `scope`. It ignores the sysadmin's switch."""
     if not 0 <= limit <= MOST_ROWS:
@@ -103,7 +108,14 @@ def query_rows(
         selects = {name: stage.select_for(name, tables[name]) for name in dict.fromkeys(named.values())}
         views = {spelling: selects[name] for spelling, name in named.items()}
         request = QueryRequest(
-            sql, views, str(stage.folder), limit, MOST_BYTES, MEMORY_BYTES * 2 // 3, thorough, [name for name in others if "." in name]
+            sql,
+            views,
+            str(stage.folder),
+            limit,
+            MOST_BYTES,
+            MEMORY_BYTES * 2 // 3,
+            thorough,
+            [name for name in others if "." in name],
         )
         try:
             reply: QueryReply = _in_child("run", request)

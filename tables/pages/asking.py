@@ -16,15 +16,13 @@ from knowledge.datasets.query_runner import MOST_ROWS
 from knowledge.datasets.switch import queries_enabled
 from knowledge.form_input import number_in, text_in
 from knowledge.scope import Scope, not_available
-from tables.queries.asking import examples, not_understood, result_of, sql_of
+from tables.queries.asking import examples, result_of, sql_of
 from tables.queries.in_chat import render_queries, run_again, state_of
 from tables.queries.model_questions import About, ask_model, question_of
 from tables.queries.presentation import download_of, result_context
-from tables.queries.sql_tables import ExtractionTables
-from tables.queries.subjects import Dataset, Subject
+from tables.queries.subjects import Subject
 from tables.results.models import Role
 from tables.results.sheets import Sheet, formats_for, sheet_view
-from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.middleware import MemberRequest, member_view
 

@@ -60,7 +60,8 @@ class Chart:
 
 
 def _amount(measure: Field, at: int) -> float:
-    return float(str(measure.values[at]))
+    """Kept to where the layout's arithmetic neither overflows nor vanishes."""
+    return round(max(-1e40, min(float(str(measure.values[at])), 1e40)), 20)
 
 
 def _label(labels: list[Field], at: int, formats: Formats) -> str:
@@ -141,6 +142,13 @@ def _is_ranked(measure: Field, groups: list[list[int]]) -> bool:
     return varies and any(all(each == sorted(each, reverse=way) for each in lists) for way in (True, False))
 
 
+def _ends_in_figures(fields: list[Field]) -> bool:
+    """As a summary does. A list ends in its source, whose page is no figure."""
+    figures = [each.kind == "number" for each in fields]
+    start = figures.index(True) if any(figures) else len(fields) - 1
+    return all(each.is_number or each.kind == "currency" for each in fields[start:])
+
+
 def charts_of(fields: list[Field], formats: Formats) -> list[Chart]:
     """One for each figure and currency, so that no two currencies share a scale."""
     if len(fields) < 2 or not fields[0].values:
@@ -153,7 +161,7 @@ def charts_of(fields: list[Field], formats: Formats) -> list[Chart]:
         each for each in fields if each.kind == "number" or (each.is_number and each is not fields[0])
     ]
     labels = [each for each in fields if each.kind != "currency" and all(each is not m for m in measures)]
-    if len(fields) > WIDEST_SUMMARY or len(labels) > MOST_LABELS or not fields[-1].is_number:
+    if len(fields) > WIDEST_SUMMARY or len(labels) > MOST_LABELS or not _ends_in_figures(fields):
         measures = [m for m in measures if m.kind == "number" and _is_ranked(m, list(groups.values()))][-1:]
         labels = sorted(labels, key=lambda each: each.kind != "text")[:1]
     charts = []

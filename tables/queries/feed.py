@@ -84,7 +84,9 @@ class Feed:
     def _word_remarks(self, rows: list[_Stored]) -> None:
         """Loads one row for all that have the same."""
         examples = {self._remarks_key(row): row for row in rows}
-        keys = {(row.document, row.position): key for key, row in examples.items() if key not in self._remarks}
+        keys = {
+            (row.document, row.position): key for key, row in examples.items() if key not in self._remarks
+        }
         files = {file.entry_id: file.stored for file in self._table.files} if keys else {}
         places, formats = list(keys), browser_formats()
         for first in range(0, len(places), BATCH):
@@ -107,7 +109,9 @@ class Feed:
                 self._count(items, row, file, apart)
             match, part = '"uncertain"' if unsure else '"yes"', f'"{row.part}"' if row.part else "null"
             remarks = self._remarks.get(self._remarks_key(row), "null")
-            line = f"[{','.join(items)},{self._currency(row.units)},{match},{path},{origin},{remarks},{part}]\n"
+            line = (
+                f"[{','.join(items)},{self._currency(row.units)},{match},{path},{origin},{remarks},{part}]\n"
+            )
             if UNFIT in own and any(items[at] == UNFIT for at in self._typed):
                 # Given as values, it is counted in a note.
                 yield Part(file.document_id, [json.loads(line)], lines="".join(lines))

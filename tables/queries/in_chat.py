@@ -51,7 +51,9 @@ def run_again(query: Query, limit: int) -> SqlResult:
         return ExtractionTables.of(extraction, scope).run(query.sql, limit)
     if result.extraction:
         raise not_available(query.pk)
-    return run_query(scope, scope.collection(query.collection) if query.collection else None, query.sql, limit=limit)
+    return run_query(
+        scope, scope.collection(query.collection) if query.collection else None, query.sql, limit=limit
+    )
 
 
 def _update(query: Query) -> bool:

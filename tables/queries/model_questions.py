@@ -53,7 +53,9 @@ class QuestionData(RunData):
 
 
 class WrittenQuery(BaseModel):
-    sql: str = Field(description="One SELECT in DuckDB's SQL. Empty if the columns cannot answer the question.")
+    sql: str = Field(
+        description="One SELECT in DuckDB's SQL. Empty if the columns cannot answer the question."
+    )
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ def ask_model(*, actor: Member, about: About, subject: Subject, text: str) -> Ru
     require_queries()
     if not has_model():
         raise not_understood(subject.shape)
-    for earlier in Run.objects.filter(kind=QUESTION, member=actor, state__in=OPEN_STATES).order_by("-created_at")[2:]:
+    for earlier in Run.objects.filter(kind=QUESTION, member=actor, state__in=OPEN_STATES).order_by(
+        "-created_at"
+    )[2:]:
         stop_run(earlier)
     with starting(QUESTION, member=actor, data=QuestionData(about=about, text=storable(text))) as run:
         add_job(run, WRITE_SQL)
@@ -121,7 +125,9 @@ def write_sql(work: Work) -> None:
             release_connection()
             sql = storable(model.structured(messages, WrittenQuery, step="query").sql.strip())
         if not sql:
-            raise Refusal(_("The table's columns do not answer this question. Ask in other words, or type SQL."))
+            raise Refusal(
+                _("The table's columns do not answer this question. Ask in other words, or type SQL.")
+            )
         try:
             subject = data.about.subject(member)
             subject.run(sql, 1)

@@ -1,9 +1,6 @@
 """A table's columns in SQL, and the notes on its rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
-from decimal import Decimal
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from django.utils.translation import gettext as _
 
@@ -11,12 +8,7 @@ from extraction.kinds import kind_of
 from extraction.plan import Column, Plan
 from knowledge import sql_tables
 from tables.queries.subjects import Shape
-from tables.results.flat import page_of
-from tables.results.labels import row_remarks
-from tables.results.locales import browser_formats
 from tables.results.row_values import currency_in
-from tables.results.sums import addends, additive_columns, counted_rows
-from tables.results.table import ResultTable, Row, typed
 
 # After the user's columns. Queries name them, so they are the same in every language.
 ADDED: dict[str, sql_tables.Type] = {

@@ -103,7 +103,7 @@ class ExtractionTables:
         return [file for file in self.current.files if self.current.may_repeat(file)]
 
     @cached_property
-    def _namesakes(self) -> list[File]:
+    def namesakes(self) -> list[File]:
         found = self.current.documents(self._repeating)
         return [file for file, document in found.items() if document.namesakes and file.row_count]
 
@@ -117,11 +117,6 @@ class ExtractionTables:
     @property
     def partly_read(self) -> list[File]:
         return self._irregular[0]
-
-    @property
-    def named(self) -> list[File]:
-        """The files that `notes_on_rows` may name."""
-        return self._namesakes
 
     def _coverage_notes(self) -> list[str]:
         notes = coverage_notes(
@@ -139,7 +134,7 @@ class ExtractionTables:
         if rejected := self._selection.count(stored.REJECTED):
             notes.append(_("Rejected rows, which do not count: %(count)s.") % {"count": rejected})
         twice = _("Files with the same seller and number, which all count (%(count)s): %(names)s.")
-        notes += naming(twice, [file.path for file in self._namesakes])
+        notes += naming(twice, [file.path for file in self.namesakes])
         notes += currencies_note(self.currencies, self.shape.added_names["currency"])
         return notes + table_remarks(self._selection)
 
@@ -190,7 +185,9 @@ class ExtractionTables:
         """The query may join any other table in the scope. Raises a `Refusal`."""
         require_queries()
         notes = [*self._coverage_notes(), *self.notes_on_rows(), *sum_remarks(self._selection.sums)]
-        tables = {name: self.table(certain=name == CERTAIN, notes=notes) for name in (CERTAIN, WITH_UNCERTAIN)}
+        tables = {
+            name: self.table(certain=name == CERTAIN, notes=notes) for name in (CERTAIN, WITH_UNCERTAIN)
+        }
         result = query_rows(tables, sql, limit=limit, scope=self.findings.scope)
         own = dict.fromkeys(re.sub(rf"^(?:{'|'.join(tables)}): ", "", note) for note in result.notes)
         extent = _("Rows in the whole extraction: %(rows)s, from documents: %(documents)s.")

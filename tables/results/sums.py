@@ -109,12 +109,6 @@ def sums_of(table: ResultTable, rows: Iterable[Row]) -> Sums:
     return result
 
 
-def counted_rows(rows: Iterable[Row]) -> list[Row]:
-    """Without rejected rows and those of identical files."""
-    kept = (row for row in rows if not row.rejected)
-    return _first_of_each(kept, lambda row: (row.document.copy_of or row.document, row.place))
-
-
 def addends(column: Column, rows: Iterable[Row]) -> Iterator[tuple[Row, Share]]:
     """The rows that count in the column's sum."""
     kept, shares = {(row.document, row.place): row for row in rows if not row.rejected}, Shares()

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tables.queries.rows import sql_rows
 from tables.results import edit_actions
 from tables.results.as_json import as_json
 from tables.results.loader import table_of
@@ -29,7 +28,8 @@ def test_sums_credit_notes_repeats_and_sql_go_by_part(chat):
     assert [row.get("part") for row in shown["rows"]] == [1, 2, 3, None]
     assert [total["value"] for total in shown["sums"]] == ["580.00", "580.00"]
     assert [len(row.document.same_number.get(row.part, [])) for row in table.rows] == [0, 1, 0, 1]
-    assert [values[-4] for _row, values in sql_rows(table)] == ["RE-1", "RE-2", "GS-3", "RE-2"]
+    numbers = result(chat.ask("SELECT document_number FROM result")).rows
+    assert numbers == [["RE-1"], ["RE-2"], ["GS-3"], ["RE-2"]]
     assert len(shown["documents"]) == 2
 
 

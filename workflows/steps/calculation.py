@@ -42,7 +42,10 @@ def _calculate(task: StepContext) -> Output:
     tables = [*own.items(), *_stored_tables(task.scope, task.step)]
     names = distinct_names(name for name, _table in tables)
     result = query_rows(
-        dict(zip(names, (t for _name, t in tables), strict=True)), task.step.sql, limit=MOST_ROWS, scope=task.scope
+        dict(zip(names, (t for _name, t in tables), strict=True)),
+        task.step.sql,
+        limit=MOST_ROWS,
+        scope=task.scope,
     )
     columns = distinct_names(result.columns)
     types = {name: Column.from_sql(name, sql).type for name, sql in zip(columns, result.types, strict=True)}

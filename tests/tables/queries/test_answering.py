@@ -1,17 +1,23 @@
+import pytest
 from django.utils import translation
 
 from agents.blueprints import enable_blueprint
+from agents.universal.models import QueryResult
 from agents.universal.queries import queries_of
 from knowledge.sharing import restrict
+from tables.queries.in_chat import state_of
 from tables.results import edit_actions
+from tables.results.access import open_table
 from tables.results.as_html import render_result
 from tables.results.as_markdown import as_markdown
 from tables.results.loader import table_of
 from tables.results.locales import formats_of
+from tables.saving import delete_table
 from tests.support.asking import LINES, Chat, invoice, invoices, scripted
 from tests.support.factories import document_at, make_collection
 from tests.support.model_server import call
 from tests.support.universal import agent_chat, appendix_of, html_of, tool_replies
+from tests.support.web import signed_in
 
 FILES = {
     "a.md": invoice("Cable", "Plug", date="2025-01-05"),
@@ -97,3 +103,42 @@ def test_a_model_fixes_its_query_also_below_the_universal_agent(member, model_se
     assert "EUR | 40.00" in tool_replies(model_server.requests[-1])[0]
     assert appendix_of(answered).extra["queries"][0]["rows"] == [["EUR", "40.00"], ["USD", "10.00"]]
     assert "GROUP BY 1" in html_of(answered)
+
+
+@pytest.mark.parametrize("stored_by_earlier_release", [False, True])
+def test_a_query_follows_a_later_rejection_and_correction(member, stored_by_earlier_release):
+    collection = make_collection(member, {"a.md": invoice("Cable", "Plug"), "b.md": invoice("Desk")})
+    chat = Chat.of(member)
+    findings = chat.ask(LINES).findings
+    asked = chat.ask("sum per file")
+    if stored_by_earlier_release:
+        QueryResult.objects.update(revisions=None, extraction=None)
+    assert [row[-1] for row in result(asked).rows] == ["20.00", "10.00"]
+    client, url = signed_in(member), f"/tables/queries/{asked.run.pk}/"
+    state = {"state": state_of(asked.run)}
+    assert client.get(url, state).status_code == 204
+    first, second, _third = table_of(findings).rows
+    place = {"actor": member, "findings": findings}
+    edit_actions.reject_rows(**place, keys=[second.key])
+    assert "20.00" not in client.get(url, state).text
+    edit_actions.correct_cell(
+        **place, row=first, column=findings.plan.columns[-1], text="1.50", formats=formats_of("en")
+    )
+    assert "1.50" in as_markdown(asked.message, asked.scope).markdown
+    assert client.get(url, {"query": 1, "form": "csv"}).text.splitlines()[1] == "a.md,EUR,1.50"
+    assert 'class="chart-bars"' in render_result(asked.run.message, asked.scope)
+    document_at(collection, "b.md").delete()
+    assert result(asked).columns is None
+    assert client.get(url, {"query": 1, "form": "csv"}).status_code == 404
+
+
+def test_an_agents_query_over_a_saved_table_follows_it_and_ends_with_it(member, table, model_server):
+    sql = f"SELECT count(*) FROM table_{table.pk}"
+    model_server.queue(call("query_tables", sql=sql), "Done.")
+    asked = agent_chat(member).ask("How many?")
+    assert result(asked).rows == [[5]]
+    found = open_table(member, table.pk).findings
+    edit_actions.reject_rows(actor=member, findings=found, keys=[table_of(found).rows[0].key])
+    assert result(asked).rows == [[4]]
+    delete_table(actor=member, table=table)
+    assert result(asked).columns is None
