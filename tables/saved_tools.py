@@ -18,9 +18,9 @@ from tables.queries.saved import listed_in, opened_in, sql_name
 from tables.results.current_table import CurrentTable
 from tables.results.flat import fields_of
 from tables.results.labels import sum_remarks
-from tables.results.listing import listing_page
 from tables.results.locales import browser_formats
 from tables.results.selection import Selection
+from tables.results.stored_listing import listing_page
 
 MOST_READ = 200
 
@@ -97,8 +97,8 @@ declare(
     Tool(
         "read_table",
         gettext_noop(
-            "Gives some of a saved table's rows, with their corrections, review and source, and the sums of all "
-            "its rows. Rejected rows are left out. Never count or add up rows yourself: use query_tables."
+            "Gives some of a saved table's rows, with their corrections, review and source, and the sums of "
+            "all its rows. Rejected rows are left out. Never count or add up rows yourself: use query_tables."
         ),
         ReadTable,
         _read,
@@ -110,9 +110,10 @@ declare(
     Tool(
         "query_tables",
         gettext_noop(
-            "Runs one SELECT (DuckDB's dialect) over saved tables and the datasets of any collection, which it "
-            "can join. table_12 has the certain rows of the saved table 12, table_12_with_uncertain has all. A "
-            'dataset is named "collection"."table". Group amounts by currency, and pass on what `notes` says.'
+            "Runs one SELECT (DuckDB's dialect) over saved tables and the datasets of any collection, which "
+            "it can join. table_12 has the certain rows of the saved table 12, table_12_with_uncertain has "
+            'all. A dataset is named "collection"."table". Group amounts by currency, and pass on what '
+            "`notes` says."
         ),
         QueryTables,
         _query,

@@ -53,7 +53,7 @@ def _batches(spans: list[Span]) -> Iterator[list[Span]]:
 
 class Feed:
     def __init__(self, selection: Selection, remarked: set[File], *, certain: bool) -> None:
-        """`remarked` are the files with remarks. `certain` leaves out uncertain rows and unverified numbers."""
+        """`remarked` files have remarks. `certain` omits uncertain rows and unverified numbers."""
         self._selection, self._table, self._certain = selection, selection.table, certain
         self._remarked = {file.stored for file in remarked}
         self._remarks: dict[Hashable, str] = {}
@@ -109,9 +109,8 @@ class Feed:
                 self._count(items, row, file, apart)
             match, part = '"uncertain"' if unsure else '"yes"', f'"{row.part}"' if row.part else "null"
             remarks = self._remarks.get(self._remarks_key(row), "null")
-            line = (
-                f"[{','.join(items)},{self._currency(row.units)},{match},{path},{origin},{remarks},{part}]\n"
-            )
+            currency = self._currency(row.units)
+            line = f"[{','.join(items)},{currency},{match},{path},{origin},{remarks},{part}]\n"
             if UNFIT in own and any(items[at] == UNFIT for at in self._typed):
                 # Given as values, it is counted in a note.
                 yield Part(file.document_id, [json.loads(line)], lines="".join(lines))

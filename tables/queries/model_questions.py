@@ -1,4 +1,4 @@
-"""Has the model write the SQL for a question that code does not understand. It sees the columns, and no rows."""
+"""Has the model write the SQL for a question that code does not understand. It is given no rows."""
 
 import json
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from knowledge.scope import Scope, not_available
 from knowledge.seen_documents import RefusalWithQuotes, may_read_all_seen, record_seen
 from providers.choice import has_model, model_errors_as_job_errors, model_for, no_model
 from providers.prompt_files import Prompts
-from providers.types import Message, Task
+from providers.types import Task
 from tables.queries.asking import not_understood
 from tables.queries.sql_tables import ExtractionTables
 from tables.queries.subjects import Dataset, Subject
@@ -31,6 +31,8 @@ from tenants.storable import storable
 
 QUESTION, WRITE_SQL = "table_question", "table_question.write"
 TRIES = 3
+# Of one member. A further question stops the oldest.
+MOST_AT_ONCE = 3
 prompt = Prompts(__file__)
 
 
@@ -70,9 +72,8 @@ def ask_model(*, actor: Member, about: About, subject: Subject, text: str) -> Ru
     require_queries()
     if not has_model():
         raise not_understood(subject.shape)
-    for earlier in Run.objects.filter(kind=QUESTION, member=actor, state__in=OPEN_STATES).order_by(
-        "-created_at"
-    )[2:]:
+    waiting = Run.objects.filter(kind=QUESTION, member=actor, state__in=OPEN_STATES).order_by("-created_at")
+    for earlier in waiting[MOST_AT_ONCE - 1 :]:
         stop_run(earlier)
     with starting(QUESTION, member=actor, data=QuestionData(about=about, text=storable(text))) as run:
         add_job(run, WRITE_SQL)
@@ -115,7 +116,10 @@ def write_sql(work: Work) -> None:
     if member is None:
         raise not_available(work.run.pk)
     subject = data.about.subject(member)
-    messages = [Message("system", _instructions(subject, work.run.language)), Message("user", data.text)]
+    messages = [
+        {"role": "system", "content": _instructions(subject, work.run.language)},
+        {"role": "user", "content": data.text},
+    ]
     # A dataset's column names are its file's words, and an error may quote a cell.
     seen = set(subject.table.documents if isinstance(subject, Dataset) else ())
     for _try in range(TRIES):
@@ -133,7 +137,10 @@ def write_sql(work: Work) -> None:
             subject.run(sql, 1)
         except Refusal as refusal:
             seen.update(refusal.documents if isinstance(refusal, RefusalWithQuotes) else ())
-            messages += [Message("assistant", sql), Message("user", prompt("mend", error=str(refusal)))]
+            messages += [
+                {"role": "assistant", "content": sql},
+                {"role": "user", "content": prompt("mend", error=str(refusal))},
+            ]
             continue
         with work.commit() as run:
             record_seen(run, seen)

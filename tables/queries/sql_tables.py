@@ -1,4 +1,4 @@
-"""An answer's or a saved table's current rows as SQL tables, with notes on what counts and what is missing."""
+"""A table's current rows as SQL tables, with notes on what counts and what is missing."""
 
 import re
 from collections.abc import Sequence
@@ -99,13 +99,8 @@ class ExtractionTables:
         return [f for f in files if f.entry_id in partly], [f for f in files if f.entry_id in unread]
 
     @cached_property
-    def _repeating(self) -> list[File]:
-        return [file for file in self.current.files if self.current.may_repeat(file)]
-
-    @cached_property
     def namesakes(self) -> list[File]:
-        found = self.current.documents(self._repeating)
-        return [file for file, document in found.items() if document.namesakes and file.row_count]
+        return [file for file in self.current.files if file in self.current.namesakes and file.row_count]
 
     @cached_property
     def _waiting(self) -> dict[int, str]:
@@ -161,7 +156,12 @@ class ExtractionTables:
     def _feed(self, *, certain: bool) -> Feed:
         files = self.current.files
         noted = self.current.notes_of(files)
-        remarked = {*self._repeating, *self.partly_read, *(file for file in files if file.entry_id in noted)}
+        remarked = {
+            *self.current.originals,
+            *self.namesakes,
+            *self.partly_read,
+            *(file for file in files if file.entry_id in noted),
+        }
         return Feed(self._selection, remarked, certain=certain)
 
     def table(self, *, certain: bool, notes: Sequence[str] | None = None) -> Table:

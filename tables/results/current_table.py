@@ -244,9 +244,6 @@ class CurrentTable:
             groups[copy].append([original])
         return groups
 
-    def may_repeat(self, file: File) -> bool:
-        return file in self._groups
-
     @cached_property
     def _collections(self) -> dict[int, str]:
         ids = {file.collection_id for file in self._comparable}

@@ -48,8 +48,8 @@ _INSERT = """
 INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, assignee, units, amounts, rank,
     sorts, words, plain, starts, part_of, changes)
 SELECT %s, * FROM json_to_recordset(%s) AS given(document bigint, position bigint, flags int, part int,
-    assignee bigint, units text, amounts numeric[], rank text, sorts text, words text, plain text, starts int[],
-    part_of jsonb, changes jsonb)
+    assignee bigint, units text, amounts numeric[], rank text, sorts text, words text, plain text,
+    starts int[], part_of jsonb, changes jsonb)
 """
 _ADD_UP = """
 INSERT INTO results_currenttotal (tenant_id, document_id, flags, assignee, units, rows, counts, amounts)

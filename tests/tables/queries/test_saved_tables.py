@@ -15,8 +15,8 @@ from tables.queries.sql_tables import ExtractionTables
 from tables.results import edit_actions
 from tables.results.changes import changed
 from tables.results.labels import row_remarks
-from tables.results.listing import current_listing
 from tables.results.locales import formats_of
+from tables.results.stored_listing import current_listing
 from tenants.errors import NotAvailable
 from tests.support.asking import COLUMNS, invoice
 from tests.support.factories import document_at, drain, make_collection, make_member
@@ -136,7 +136,8 @@ def test_rest_answers_a_question_and_says_what_is_wrong(member, table):
 def test_a_model_writes_and_mends_a_query_and_sees_no_row(member, table, model_server):
     client, good = signed_in(member), "SELECT count(*) AS n FROM result WHERE Description ILIKE '%l%'"
     model_server.queue(json.dumps({"sql": "SELECT nothing FROM result"}), json.dumps({"sql": good}))
-    url = f"/api/questions/{post(member, f'tables/{table.pk}/query/', question='Any with an L?').json()['question']}/"
+    started = post(member, f"tables/{table.pk}/query/", question="Any with an L?")
+    url = f"/api/questions/{started.json()['question']}/"
     assert client.get(url).status_code == 202
     drain()
     assert client.get(url).json()["rows"] == [[3]]
