@@ -4,6 +4,7 @@ The owner reads all documents, a colleague half of them. Everything is measured 
 checked. Times are medians, from the action until the frame after the new rows; a filter's includes the 120 ms
 that the page waits for more typing. CPU times are those of the web server, PostgreSQL and the page's thread.
 With `--exports`, it downloads each form instead, and watches the server's memory.
+With `--queries`, it asks a question and runs SQL.
 The rows are invented and stored directly, so no file is read.
 """
 
@@ -16,6 +17,8 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Any
 from urllib.request import Request, urlopen
+
+import psutil
 
 from benchmarks.load_site import Site, arguments, report, site
 from tests.support.browser import another_person, browsing
@@ -233,18 +236,50 @@ def settle(running: Site) -> None:
         time.sleep(2)
 
 
+def measure_queries(running: Site, table: Any, owner: Any, rounds: int) -> None:
+    """In this process, so that its CPU time and its children's can be added to PostgreSQL's."""
+    from tables.queries.asking import result_of, sql_of
+    from tables.queries.model_questions import About
+
+    def cpu() -> float:
+        own = psutil.Process()
+        times = sum(
+            sum(each.cpu_times()[:2])
+            for each in (own, *own.children(recursive=True))
+            if "python" in each.name()
+        )
+        return float(times + running.cpu()["PostgreSQL"])
+
+    for text in ("sum per seller and month", "SELECT * FROM result ORDER BY Amount DESC LIMIT 10"):
+        times = []
+        for _turn in range(rounds):
+            began, before = time.perf_counter(), cpu()
+            with running.inside(table):
+                subject = About(table=table.pk).subject(owner)
+                result_of(subject, sql_of(subject, text) or text)
+            times.append((time.perf_counter() - began, cpu() - before))
+        seconds, spent = map(statistics.median, zip(*times, strict=True))
+        report(f"  {text}: {seconds:.2f} s, CPU {spent:.2f} s")
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--documents", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--exports", action="store_true")
+    parser.add_argument("--queries", action="store_true")
     options = parser.parse_args()
     with site(options.home) as running:
         table, owner, colleague = make_table(options.rows, options.documents)
         running.owner.execute("VACUUM ANALYZE")
         running.stack.serve()
         settle(running)
+        if options.queries:
+            measure_queries(running, table, owner, options.rounds)
+            with running.inside(table):
+                check_half(table, owner)
+            return measure_queries(running, table, owner, options.rounds)
         if options.exports:
             return measure_exports(running, table, owner)
         measure_pages(running, table, [owner, colleague], options.rounds)

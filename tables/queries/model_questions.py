@@ -8,7 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
-from agents.universal.models import Query
+from agents.tools import ToolResult
+from agents.universal.models import Query, QueryResult
+from agents.universal.queries import store_result
 from extraction.llm.messages import LANGUAGES
 from jobs.models import Queue, Run
 from jobs.registry import RunData, RunKind, run_kinds
@@ -17,7 +19,7 @@ from jobs.slots import release_connection
 from jobs.work import Work, job
 from knowledge.datasets.switch import require_queries
 from knowledge.scope import Scope, not_available
-from knowledge.seen_documents import RefusalWithQuotes, may_read_all_seen, record_seen
+from knowledge.seen_documents import RefusalWithQuotes, may_read_all_seen
 from providers.choice import has_model, model_errors_as_job_errors, model_for, no_model
 from providers.prompt_files import Prompts
 from providers.types import Task
@@ -85,7 +87,8 @@ def question_of(member: Member, run_id: UUID | str) -> Question:
     run = Run.objects.filter(pk=run_id, kind=QUESTION, member=member).first()
     if run is None or not may_read_all_seen(run, Scope.for_member(member)):
         raise not_available(run_id)
-    sql = Query.objects.filter(run=run).values_list("sql", flat=True).first() or ""
+    rows = QueryResult.objects.filter(query__run=run).values_list("rows", flat=True).first()
+    sql = rows[0][0] if rows else ""
     if run.ended and not sql:
         raise Refusal(run.error or _("The question was stopped. Ask it again."))
     return Question(run, QuestionData.of(run).about, sql)
@@ -143,8 +146,9 @@ def write_sql(work: Work) -> None:
             ]
             continue
         with work.commit() as run:
-            record_seen(run, seen)
-            Query.objects.create(run=run, sql=sql, documents=0)
+            # As a result, since that goes with the documents whose words the model may have copied.
+            written = ToolResult.of({"columns": ["sql"], "rows": [[sql]]}, documents=seen)
+            store_result(Query.objects.create(run=run, documents=0), written)
         return
     raise Refusal(_("The model wrote no query that works. Ask in other words, or type SQL."))
 

@@ -2,6 +2,7 @@ import pytest
 
 from knowledge.documents import delete_document
 from tests.guards.routes.datasets import make_figures
+from tests.guards.routes.saved_tables import saved_table
 from tests.guards.traces import tables_holding
 from tests.guards.world import (
     LOCKED_DOCUMENT,
@@ -38,9 +39,15 @@ WORKING = [
 def test_no_tool_shows_a_hidden_word_and_a_deleted_document_leaves_no_trace(world):
     make_figures(world)
     assert world.profile
+    pk = saved_table(world).pk
+    saved = [
+        ("list_tables", {}),
+        ("read_table", {"table": pk}),
+        ("query_tables", {"sql": f"FROM table_{pk}"}),
+    ]
 
     def seen_by(user, calls):
-        return str([user.calls(calls), user.progress]).lower()
+        return str([user.calls(calls + saved), user.progress]).lower()
 
     with served() as url:
         for role, member in world.members.items():

@@ -48,6 +48,9 @@ ARGUMENTS = {
     "execute_sql": ("collection sql", {"limit": (100, 10_000)}),
     "save_transform": ("collection table query", {}),
     "reload_dataset": ("collection table", {}),
+    "list_tables": ("", {}),
+    "read_table": ("table", {"offset": (0, None), "limit": (50, 200)}),
+    "query_tables": ("sql", {"limit": (100, 10_000)}),
     "extract_table": (
         "collection request",
         {"columns": (), "profile": ("", None), "thread_id": ("", None), "offset": (0, None)},
@@ -80,7 +83,7 @@ def test_the_list_has_the_public_arguments_and_follows_blueprint_and_switch(url,
     assert writing == {"save_transform", "reload_dataset", "extract_table"}
 
     switch_queries(actor=add_user(email="root@example.com", password=PASSWORD, sysadmin=True), enabled=False)
-    assert set(user.tools()) == {*list(CALLS)[:4], "extract_table"}
+    assert set(user.tools()) == {*list(CALLS)[:4], "extract_table", "list_tables", "read_table"}
     assert "switched off" in error_of(user.call("list_datasets"))
 
 

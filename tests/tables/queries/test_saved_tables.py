@@ -4,7 +4,6 @@ from decimal import Decimal
 import pytest
 
 from agents.tools import ToolContext, call_tool, library
-from agents.universal.models import Query
 from extraction.models import Row
 from extraction.plan import Column
 from knowledge.datasets.query_runner import run_query
@@ -150,4 +149,3 @@ def test_a_model_writes_and_mends_a_query_and_sees_no_row(member, table, model_s
         run = client.post(panel, {"text": "Any with an L?"}).context["poll"]
         drain()
         assert expected in client.post(panel, {"question": run}).text
-    assert Query.objects.count() == 2
