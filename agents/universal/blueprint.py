@@ -11,7 +11,7 @@ from agents.universal.settings import RUN_KIND, UniversalSettings
 from jobs.registry import run_kinds
 
 ANALYST_TOOLS = ["list_datasets", "get_schema", "describe_table", "get_sample", "execute_sql"]
-ANALYST_TOOLS += ["list_tables", "read_table", "query_tables"]
+ANALYST_TOOLS += ["list_tables", "query_tables"]
 
 run_kinds[RUN_KIND] = answer_kind(advance)
 register(

@@ -49,8 +49,10 @@ class UniversalSettings(ProfileSettings):
         return value or None
 
     def require_runnable(self) -> None:
-        """Without any of its tools, the model could only make an answer up."""
-        if self.tools and not any(tool.name in self.tools for tool in offered_tools()):
+        """Left without tools, or only with those that list names, the model could only make an answer up."""
+        named = set(self.tools or ())
+        left = named & {tool.name for tool in offered_tools()}
+        if left != named and all(name.startswith("list_") for name in left):
             raise Refusal(_("All tools of this profile are switched off. A sysadmin can switch them on."))
 
 

@@ -30,8 +30,8 @@ def test_the_tools_of_saved_tables_show_no_hidden_word(world):
         assert [SHARED in result.text for result in results[1:]] == [role in READERS] * 2
 
 
-def test_what_agents_workflows_and_questions_took_from_a_table_goes_with_its_document(world, model_server):
-    table = saved_table(world)
+def test_what_agents_workflows_and_questions_took_from_a_table_goes_with_its_document(world, request):
+    table, model_server = saved_table(world), request.getfixturevalue("model_server")
     sql = f"SELECT Description FROM table_{table.pk}"
     model_server.queue(call("read_table", table=table.pk), call("query_tables", sql=sql), f"Cable {SHARED}")
     answered = agent_chat(world.owner).ask("What was bought?")

@@ -51,6 +51,10 @@ ARGUMENTS = {
     "list_tables": ("", {}),
     "read_table": ("table", {"offset": (0, None), "limit": (50, 200)}),
     "query_tables": ("sql", {"limit": (100, 10_000)}),
+    "match_tables": (
+        "left right kind",
+        {"keys": ([], None), "compare": ([], None), "only": ("", None), "offset": (0, None)},
+    ),
     "extract_table": (
         "collection request",
         {"columns": (), "profile": ("", None), "thread_id": ("", None), "offset": (0, None)},
@@ -83,7 +87,13 @@ def test_the_list_has_the_public_arguments_and_follows_blueprint_and_switch(url,
     assert writing == {"save_transform", "reload_dataset", "extract_table"}
 
     switch_queries(actor=add_user(email="root@example.com", password=PASSWORD, sysadmin=True), enabled=False)
-    assert set(user.tools()) == {*list(CALLS)[:4], "extract_table", "list_tables", "read_table"}
+    assert set(user.tools()) == {
+        *list(CALLS)[:4],
+        "extract_table",
+        "list_tables",
+        "read_table",
+        "match_tables",
+    }
     assert "switched off" in error_of(user.call("list_datasets"))
 
 

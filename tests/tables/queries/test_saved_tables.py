@@ -17,7 +17,7 @@ from tables.results.labels import row_remarks
 from tables.results.locales import formats_of
 from tables.results.stored_listing import current_listing
 from tenants.errors import NotAvailable
-from tests.support.asking import COLUMNS, invoice
+from tests.support.asking import invoice
 from tests.support.factories import document_at, drain, make_collection, make_member
 from tests.support.following import PLAN, findings, made, rows
 from tests.support.web import signed_in
@@ -41,7 +41,7 @@ def test_sums_and_remarks_in_sql_are_the_tables_own(member):
         "c.md": invoice("Lamp", "Bulb").replace("EUR", "USD"),
     }
     total = Column(name="Subtotal", type="number", per_document=True)
-    plan = PLAN.model_copy(update={"columns": [*COLUMNS, total]})
+    plan = PLAN.model_copy(update={"columns": [*PLAN.columns, total]})
     table = made(member, make_collection(member, files | {"copy.md": files["c.md"]}), plan)
     stored = {row.record_data["cells"]["Description"]["value"]: row for row in Row.objects.all()}
     stored["Fuse"].record_data["match"] = "uncertain"
@@ -52,7 +52,7 @@ def test_sums_and_remarks_in_sql_are_the_tables_own(member):
     changed(table)
     place = {"actor": member, "findings": findings(member, table)}
     named = {row.cells["Description"].value: row for row in reversed(rows(member, table))}
-    edit_actions.correct_cell(**place, row=named["Plug"], column=COLUMNS[-1], text="0.125", formats=EN)
+    edit_actions.correct_cell(**place, row=named["Plug"], column=PLAN.columns[-1], text="0.125", formats=EN)
     edit_actions.reject_rows(**place, keys=[named["Bulb"].key])
     edit_actions.check_rows(**place, keys=[named["Desk"].key])
 
