@@ -14,7 +14,7 @@ from tables.results.labels import row_remarks
 from tables.results.locales import browser_formats
 from tables.results.plain_values import BEFORE_ORIGIN, BETWEEN, UNFIT, as_item, item_of
 from tables.results.readings import BATCH
-from tables.results.row_order import ROWS, span_params
+from tables.results.row_order import rows_of, span_params
 from tables.results.selection import Selection
 
 ROWS_AT_ONCE = 20_000
@@ -24,8 +24,8 @@ SELECT document_id, position, flags, part, units, plain,
     CASE WHEN flags & {stored.CREDIT_NOTE} <> 0 THEN amounts END,
     CASE WHEN flags & {_OWN_REMARKS} <> 0 OR changes ?| ARRAY['outdated', 'reopened']
         THEN document_id || '-' || position
-        ELSE (changes #>> '{{confirmed,by}}') || left(changes #>> '{{confirmed,at}}', 16) END
-FROM {ROWS} WHERE flags & %(left_out)s = 0 ORDER BY turn, position
+        ELSE (changes -> 'confirmed' ->> 'by') || left(changes -> 'confirmed' ->> 'at', 16) END
+FROM {{}} WHERE flags & %(left_out)s = 0 ORDER BY turn, position
 """
 
 
@@ -71,8 +71,9 @@ class Feed:
 
     def parts(self) -> Iterator[Part]:
         left_out = stored.REJECTED | stored.UNCERTAIN * self._certain
+        sql = _SELECT.format(rows_of(self._table))
         for spans in _batches(self._selection.spans):
-            rows = list(map(_Stored._make, fetch(_SELECT, span_params(spans) | {"left_out": left_out})))
+            rows = list(map(_Stored._make, fetch(sql, span_params(spans) | {"left_out": left_out})))
             self._word_remarks(rows)
             for document, own in groupby(rows, lambda row: row.document):
                 yield from self._parts_of(self._table.by_stored[document], own)

@@ -73,7 +73,6 @@ class StoredRow(TenantModel):
     rank = models.TextField(null=True, db_collation="C")  # noqa: DJ001
     sorts = models.TextField(db_collation="C")
     words = models.TextField(db_collation="C")
-    plain = models.TextField(db_default="")
     starts = ArrayField(models.IntegerField(null=True))
     part_of = models.JSONField(null=True)
     changes = models.JSONField(null=True)
@@ -84,6 +83,7 @@ class StoredRow(TenantModel):
 
 class CurrentRow(StoredRow):
     document = models.ForeignKey(CurrentDocument, models.CASCADE, related_name="+", db_index=False)
+    plain = models.TextField(db_default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "position"], name="one_current_row")]
