@@ -59,6 +59,10 @@ NOTES = {
     "kind_unconfirmed": gettext_noop(
         "No title shows that the document is of the kind that was asked for. Its row is marked uncertain."
     ),
+    "list_of_invoices": gettext_noop(
+        "This is a list of %(count)s invoices, which would count twice beside the invoices themselves. "
+        "To read it, ask for “all rows with” and the names of its columns."
+    ),
     "other_kind": gettext_noop("The document is of another kind than was asked for: “%(found)s”."),
     "fewer_rows": gettext_noop(
         "Rows of a table are missing, also after a second try: %(read)s of %(printed)s read. "

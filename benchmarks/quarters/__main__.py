@@ -25,12 +25,7 @@ def main() -> None:
         began = time.process_time()
         outcome = match(kind, quarter.left, quarter.right)
         seconds, result = time.process_time() - began, score(quarter, outcome)
-        print(
-            f"{kind}: {len(quarter.left)} and {len(quarter.right)} rows in {seconds:.1f} CPU s;",
-            f"{len(result.wrong)} wrong firm matches; {result.false_alarms} false alarms;",
-            f"{result.found.total() / result.pairs.total():.2%} of true pairs found,",
-            f"{result.firm.total() / result.found.total():.2%} of them firm",
-        )
+        print(f"{kind}: {len(quarter.left)} and {len(quarter.right)} rows in {seconds:.1f} CPU s; {result}")
         for case, count in result.pairs.most_common() if given.details else ():
             print(f"  {case}: {count} pairs, {result.found[case]} found, {result.firm[case]} firm")
         for group in result.wrong[:10] if given.details else ():

@@ -18,6 +18,13 @@ class Score:
     wrong: list[Group] = field(default_factory=list)
     false_alarms: int = 0
 
+    def __str__(self) -> str:
+        return (
+            f"{len(self.wrong)} wrong firm matches; {self.false_alarms} false alarms; "
+            f"{self.found.total() / self.pairs.total():.2%} of true pairs found, "
+            f"{self.firm.total() / self.found.total():.2%} of them firm"
+        )
+
 
 def score(quarter: Quarter, outcome: Outcome) -> Score:
     result, cases = Score(), {}

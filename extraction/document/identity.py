@@ -118,8 +118,11 @@ class Head:
     @property
     def is_titled(self) -> bool:
         """Whether the kind rests on more than a mention."""
-        titled = any(title.weight and title.kind == self.kind for title in self._titles)
-        return titled or (self.kind is not None and self.kind == self._labelled_kind)
+        return self.has_title or (self.kind is not None and self.kind == self._labelled_kind)
+
+    @property
+    def has_title(self) -> bool:
+        return any(title.weight and title.kind == self.kind for title in self._titles)
 
     def calls_itself(self, *kinds: str) -> bool:
         return self.kind in kinds or any(title.kind in kinds for title in self._titles)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from extraction.document.amounts import find_amounts, grand_total
 from extraction.document.choice_columns import keep_to_choices
 from extraction.document.parts import DocumentPart, split_parts
-from extraction.kinds import NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
+from extraction.kinds import BILLS, NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
 from extraction.plan import Plan
 from extraction.records import Cell, Note, Quote, Reading
 from extraction.rules.column_values import DocumentValues
 from extraction.rules.document_conditions import heads_all_columns, lists_bookings, other_kind
+from extraction.rules.invoice_lists import listed_invoices
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.document import ParsedDocument
 
@@ -49,9 +50,12 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     values.head = part.head
     # The table in a reminder lists invoices, whose lines would count twice.
     reasons = [other_kind(values, kind) for kind in asked or ["line"]]
-    if not all(reasons):
-        return None
-    return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
+    if all(reasons):
+        return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
+    if kind_of(plan) in BILLS and (count := listed_invoices(part)):
+        note = Note(code="list_of_invoices", params={"count": str(count)})
+        return Reading(method="fields", skipped=note, notes=[note, *notes])
+    return None
 
 
 def _may_be_asked(part: DocumentPart, plan: Plan) -> bool:

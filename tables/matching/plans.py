@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from extraction.plan import Column, Plan
 from extraction.roles import MONEY, role_of, type_of
+from extraction.rules.invoice_lists import invoice_list
 from extraction.vocabulary import keys_of, lexicon, phrases
 from knowledge.contents import parsed
 from knowledge.datasets.models import Sheet
@@ -23,7 +24,7 @@ from tables.matching.engine.items import Kind
 from tables.matching.models import Match
 from tables.matching.rules import SIDES, SideName
 from tables.results.models import Table
-from tenants.errors import Refusal
+from tenants.errors import Conflict, Refusal
 from tenants.models import Member
 
 _SAMPLED = 8
@@ -33,13 +34,8 @@ Source = Table | Sheet | Collection | Folder
 
 def _list_header(doc: ParsedDocument) -> list[str]:
     """That of a list of invoices, if the document is one."""
-    for table in doc.tables[:3]:
-        roles = {lexicon("matching").exact(keys_of(name)) or role_of(name) for name in table.header}
-        roles |= {lexicon("records").exact(keys_of(name)) for name in table.header}
-        is_list = roles & {"document_number", "invoice"} and roles & MONEY
-        if is_list and not roles & {"quantity", "unit_price"}:
-            return list({fold(name): name for name in table.header if name.strip()}.values())
-    return []
+    table = invoice_list(doc)
+    return list({fold(name): name for name in table.header if name.strip()}.values()) if table else []
 
 
 def _open_items(documents: Iterable[Document]) -> list[Column]:
@@ -75,6 +71,9 @@ def side_plan(kind: Kind, side: SideName, documents: Scope) -> tuple[str, Plan]:
     if side == "right":
         return template.title, plan
     ready = documents.documents().filter(content__state=Content.State.READY, content__dataset=False)
+    if not ready.exists() and documents.documents().filter(content__state=Content.State.IMPORTING).exists():
+        # Whether they are invoices or a list of them decides what a row is.
+        raise Conflict(_("The invoices are still being imported. Try again in a moment."))
     if columns := _open_items(ready.select_related("content").order_by("path")[:_SAMPLED]):
         record = phrases("records", "row", language)[0]
         return _("Open items"), plan.model_copy(

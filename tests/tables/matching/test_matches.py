@@ -7,11 +7,13 @@ from decimal import Decimal
 import pytest
 
 from knowledge.documents import delete_document
+from knowledge.imports import import_files
 from knowledge.models import Role as CollectionRole
 from knowledge.sharing import grant, restrict
 from tables.results.models import Grant
 from tests.guards.traces import tables_holding
-from tests.support.factories import document_at, drain, make_collection, make_member
+from tests.support.asking import invoice
+from tests.support.factories import as_files, document_at, drain, make_collection, make_member
 from tests.support.following import upload
 from tests.support.web import signed_in
 
@@ -211,3 +213,22 @@ def test_the_amount_due_comes_from_the_invoice_where_the_table_has_only_its_tota
         "88213": "647.20",
         "S-344": "7616.00",
     }
+
+
+def test_a_list_among_invoices_is_named_and_never_taken_for_one_invoice(api, member):
+    files = {"in/items.csv": ITEMS, "in/one.md": invoice("Desk"), "bank/a.csv": HEAD + "".join(BOOKINGS)}
+    make_collection(member, files, name="mixed")
+    match = Matched(api, "payments", {"place": "mixed/in"}, {"place": "mixed/bank"})
+    result = match.result()
+    assert (len(result["left_only"]), result["groups"]) == (1, [])
+    assert "need a look" in result["remarks"][0]
+    documents = api("get", f"tables/{match.data['left_table']}/rows/")["documents"]
+    assert ["list of 4 invoices" in str(each) for each in documents if each["check"] == "review"] == [True]
+
+
+def test_a_side_that_is_not_imported_yet_is_refused_until_it_is(api, member, books):
+    import_files(actor=member, collection=books, files=as_files({"new/items.csv": ITEMS + "\n"}))
+    sides = {"place": "books/new"}, {"place": "books/bank"}
+    api("post", "matches/", 409, kind="payments", left=sides[0], right=sides[1])
+    drain()
+    assert ("matched", ["R-1001"], ["Rg R1001"]) in Matched(api, "payments", *sides).groups()

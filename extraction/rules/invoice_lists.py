@@ -1,0 +1,29 @@
+"""Tells a list of invoices, such as one of open items, from an invoice."""
+
+from extraction.document.parts import DocumentPart
+from extraction.roles import MONEY, role_of
+from extraction.vocabulary import keys_of, lexicon
+from parsing.document import ParsedDocument, Table
+
+
+def invoice_list(doc: ParsedDocument) -> Table | None:
+    """A table near the start that has invoice numbers and amounts, and no prices."""
+    for table in doc.tables[:3]:
+        roles = {lexicon("matching").exact(keys_of(name)) or role_of(name) for name in table.header}
+        roles |= {lexicon("records").exact(keys_of(name)) for name in table.header}
+        if (
+            roles & {"document_number", "invoice"}
+            and roles & MONEY
+            and not roles & {"quantity", "unit_price"}
+        ):
+            return table
+    return None
+
+
+def listed_invoices(part: DocumentPart) -> int:
+    """How many it lists, if it is little else than such a list of several."""
+    table = invoice_list(part.document)
+    rows = table.data_rows if table else []
+    if len(rows) < 2 or part.head.has_title or part.head.invoice:
+        return 0
+    return len(rows) if 2 * (rows[-1].end - rows[0].start) > len(part.document.text) else 0
