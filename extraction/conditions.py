@@ -43,7 +43,13 @@ def judge_row(condition: Condition, cells: Mapping[str, Cell], row_text: str = "
         return judge(condition, cell.value, currency=cell.currency)
     if condition.operator in COMPARISONS:
         return "unknown"
-    return judge(condition, row_text or " ".join(cell.text or "" for cell in cells.values()))
+    return judge(condition, row_text or " ".join(map(_words_in, cells.values())))
+
+
+def _words_in(cell: Cell) -> str:
+    """A cell that a person typed has a value, but no printed text."""
+    value = " ".join(cell.value) if isinstance(cell.value, list) else cell.value
+    return cell.text or (value if isinstance(value, str) else "")
 
 
 def all_of(verdicts: Iterable[Verdict]) -> Verdict:

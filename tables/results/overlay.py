@@ -8,7 +8,7 @@ from extraction.plan import Condition, Plan
 from extraction.records import Cell
 from parsing.values.text_search import fold
 from tables.results.formulas import changes_daily, compute
-from tables.results.judging import judged
+from tables.results.judging import judge_cells, judged
 from tables.results.models import Edit
 from tables.results.placement import KnownPlacement, Placement
 from tables.results.table import EMPTY, Assignee, Change, DocumentOutcome, ResultTable, Row, same_value
@@ -193,7 +193,7 @@ class _Layer:
             left_to_us = condition.text in self.document.unjudged
             if verdict == "no" and (left_to_us or all(condition in each for each in later)):
                 return False
-            if verdict == "no" or (verdict == "unknown" and left_to_us):
+            if verdict == "no" or (verdict == "unknown" and (left_to_us or not condition.subject)):
                 row.doubted, row.record.match = True, "uncertain"
         return True
 
@@ -204,7 +204,7 @@ class _Layer:
         """Rows kept only by edits. No reader has checked them, so follow-up conditions are applied here."""
         rows = []
         for edit, row in self.place.further.items():
-            verdict: Verdict = all_of(judge_row(each, row.cells) for each in self._new_conditions(edit))
+            verdict: Verdict = all_of(judge_cells(each, row.cells) for each in self._new_conditions(edit))
             if verdict == "yes":
                 rows.append(row)
             elif verdict == "unknown" and row.added:

@@ -9,6 +9,8 @@ from tables.results import edit_actions
 from tables.results.access import open_table
 from tables.results.loader import table_of
 from tables.results.models import Edit
+from tables.results.paging import page_of
+from tables.results.sort_filter import Arrangement
 from tables.results.sums import sums_of
 from tables.saving import save_answer
 from tests.support.asking import Chat, invoice
@@ -65,6 +67,10 @@ def test_a_follow_up_on_years_goes_by_the_corrected_date(member, chat):
     [
         ("Betrag", "900.50", "nur Positionen über 500", (["Desk"], Decimal("900.50"))),
         ("Betrag", "900.50", "nur Positionen unter 500", (["Lamp", "Chair", "Cable"], 30)),
+        ("Beschreibung", "Monitor", "nur Positionen mit „Monitor“", (["Monitor"], 10)),
+        ("Beschreibung", "Monitor", "nur Positionen mit „Desk“", ([], 0)),
+        ("Beschreibung", "Monitor", "ohne Monitor", (["Monitor?", "Lamp", "Chair", "Cable"], 30)),
+        ("Beschreibung", "Monitor", "nur Desk", (["Monitor?", "Lamp?", "Chair?", "Cable?"], 0)),
         ("Lieferant", "Borg AG", "nur von Borg", (["Desk", "Lamp", "Cable"], 30)),
         ("Lieferant", "Borg AG", "nur von Acme", (["Chair"], 10)),
     ],
@@ -81,6 +87,15 @@ def test_rows_that_are_corrected_out_of_their_tables_year_stay_in_view_and_leave
     assert shown(findings) == (["Desk?", "Lamp?", "Chair"], 10)
     edit_actions.check_rows(actor=member, findings=findings, keys=[table_of(findings).rows[0].key])
     assert shown(findings) == (["Desk", "Lamp?", "Chair"], 20)
+
+
+def test_a_filter_finds_a_corrected_text_and_no_longer_the_one_that_was_read(member, chat):
+    findings = chat.ask(REQUEST).findings
+    correct(member, findings, "Beschreibung", "Monitor")
+    for field in ("q", "f-0"):
+        for word, expected in (("monitor", ["Monitor"]), ("desk", [])):
+            page = page_of(findings, Arrangement.from_query({field: word}), ENGLISH, offset=0, limit=9)
+            assert [row.cells["Beschreibung"].value for row in page.rows] == expected
 
 
 def test_the_summary_counts_the_rows_of_the_table(member, chat):
