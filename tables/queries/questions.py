@@ -84,6 +84,10 @@ class _Columns:
                 found.append((first + len(own), name))
         if hit := lexicon("roles").at(keys, first):
             found.append((hit.stop, self.with_role(hit.name)))
+        elif (basis := lexicon("basis").exact(keys[first : first + 1])) in ("net", "gross"):
+            found.append(
+                (first + 1, self._among({"net_amount", "net_total"} if basis == "net" else {"gross_amount"}))
+            )
         return max((each for each in found if each[1]), key=lambda each: each[0], default=found[0])
 
 

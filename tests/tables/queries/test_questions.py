@@ -71,6 +71,14 @@ def test_anything_else_is_left_to_the_planner(text):
     assert question_in(text, PLAN) is None
 
 
+def test_net_or_gross_alone_names_its_amount():
+    columns = [Column(name=name, type="number") for name in ("Bruttobetrag", "Nettobetrag")]
+    plan = Plan(unit="document", record="Rechnung", columns=columns)
+    assert question_in("Summe Netto je Lieferant", plan).figures == [("sum", "Nettobetrag")]
+    assert question_in("average gross", plan).figures == [("avg", "Bruttobetrag")]
+    assert question_in("Summe brutto", PLAN) is None
+
+
 def test_a_ranking_refines_the_question_before_it():
     earlier = question_in("sum per vendor", PLAN)
     assert question_in("top 5", PLAN, earlier) == TableQuestion(figures=SUM, groups=[SELLER], order="", **TOP)
