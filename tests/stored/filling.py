@@ -12,10 +12,16 @@ from knowledge.imports import import_files
 from knowledge.models import Role
 from knowledge.scope import Scope
 from knowledge.sharing import grant, restrict
+from tables.columns.actions import add_column
+from tables.columns.templates import save_template
+from tables.results import edit_actions
+from tables.results.models import Role as TableRole
+from tables.sharing import share
+from tables.signing.sign_off import sign_off
 from tenants.isolation import in_tenant
 from tenants.models import Member
 from tenants.people import add_group, join_group
-from tests.support import factories
+from tests.support import factories, following
 from tests.support.asking import LINES, Chat, invoice
 from tests.support.assistant import RULES, Assistant
 from tests.support.factories import as_files, folder_at, make_collection
@@ -31,6 +37,29 @@ def _letter():
     canvas.drawString(72, 720, "An invented letter about the lighthouse, long enough to be read.")
     canvas.save()
     return file.getvalue()
+
+
+def _reviewed_table(admin, reader, group):
+    """The reader reviews it, but may not read one of its documents. A file is replaced after the sign-off."""
+    files = {"pens.md": invoice("Pen", "Ink", "Pad", number="B-1"), "board/wine.md": invoice("Wine")}
+    bills = make_collection(admin, files, name="bills")
+    grant(actor=admin, target=bills, holder=group, role=Role.READER)
+    restrict(actor=admin, target=folder_at(bills, "board"))
+    table = following.saved(Chat.of(admin).ask(f"{LINES} #bills"))
+    share(actor=admin, table=table, holder=group, role=TableRole.REVIEWER)
+    add_column(actor=admin, table=table, given={"name": "Gross", "formula": "Amount * 1.19"})
+    factories.drain()
+    who = {"actor": reader, "findings": following.findings(reader, table)}
+    pen, ink, pad = following.rows(reader, table)
+    edit_actions.check_rows(**who, keys=[pen.key])
+    edit_actions.reject_rows(**who, keys=[ink.key], reason="Returned.")
+    edit_actions.add_comment(**who, row=pad, column=who["findings"].plan.columns[1], text="Is it ours?")
+    edit_actions.assign_rows(**who, keys=[pad.key], assignee=admin)
+    template = save_template(actor=admin, table=table, title="Lines with tax")
+    sign_off(actor=admin, table=table)
+    following.upload(bills, {"pens.md": invoice("Pen", "Ink", "Pad", "Glue", number="B-1")})
+    factories.drain()
+    return {"table": table.pk, "template": template.id}
 
 
 def fill():
@@ -58,6 +87,7 @@ def fill():
             "answers": {name: str(one.run.pk) for name, one in answers.items()},
             "threads": {name: str(one.message.thread_id) for name, one in answers.items()},
             "review": str(waiting.review.pk),
+            "saved": _reviewed_table(admin, reader, group),
         }
     print(json.dumps(made))
 

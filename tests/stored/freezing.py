@@ -27,6 +27,10 @@ ABOUT_ANSWERS = {
     "answer": ("", "events/", "retrieval/"),
     "review": ("", "events/", "workflow/"),
 }
+ABOUT_A_TABLE = (
+    *("", "rows/", "columns/", "grants/", "edits/", "comments/", "history/"),
+    *("versions/", "versions/1/", "versions/1/changes/", "rows/?version=1"),
+)
 
 
 def respond(request):
@@ -80,6 +84,8 @@ def _changed_and_recorded(api, made):
     paths += [f"/api/threads/{pk}/" for pk in made["threads"].values()]
     paths += [f"/api/admin/profiles/{one['slug']}/" for one in api.said("/api/admin/profiles/")["results"]]
     paths += ["/api/admin/groups/", "/api/collections/sales/tables/", f"/api/reviews/{made['review']}/"]
+    paths += [f"/api/tables/{made['saved']['table']}/{part}" for part in ABOUT_A_TABLE]
+    paths += [f"/api/table-templates/{made['saved']['template']}/"]
     digests = {
         pk: hashlib.sha256(api.get(f"/api/documents/{pk}/file/").content).hexdigest() for pk in documents
     }

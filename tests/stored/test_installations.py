@@ -1,7 +1,9 @@
 """Each release's installation is restored to an empty home, migrated, and used through its public APIs."""
 
 import hashlib
+import io
 import json
+from zipfile import ZipFile
 
 import pytest
 from django.db.migrations.loader import MigrationLoader
@@ -21,7 +23,11 @@ def ended(api, answer):
 
 
 def cells(api, answer):
-    rows = api.said(f"/api/answers/{answer}/table/")["rows"]
+    return cells_at(api, f"/api/answers/{answer}/table/")
+
+
+def cells_at(api, path):
+    rows = api.said(path)["rows"]
     return [(row["cells"]["Description"]["value"], float(row["cells"]["Amount"]["value"])) for row in rows]
 
 
@@ -39,6 +45,17 @@ def signed_in(url, email):
         allow_redirects=False,
     )
     return browser
+
+
+def require_the_review_to_go_on(api, reader, table):
+    url = f"/api/tables/{table}"
+    assert cells_at(reader, f"{url}/rows/?version=1") == [("Pen", 10), ("Pad", 10)]
+    handed = ZipFile(io.BytesIO(api.get(f"{url}/export/zip/?version=1").content))
+    signed = api.said(f"{url}/versions/1/")["documents"][1]
+    assert hashlib.sha256(handed.read("sources/2-pens.md")).hexdigest() == signed["sha256"]
+    reader.post(f"{url}/edits/confirm/", json={"row": reader.said(f"{url}/rows/")["rows"][-1]["key"]})
+    second = api.post(f"{url}/sign-off/").json()
+    assert [second[key] for key in ("version", "checked", "rejected", "unchecked")] == [2, 2, 1, 2]
 
 
 @pytest.mark.timeout(600)
@@ -83,6 +100,12 @@ def test_an_installation_of_an_earlier_release_opens_whole_and_its_work_goes_on(
         ]
         assert wait_for(lambda: found(reader, "ferry") == ["late.md"], seconds=60)
         assert sum("The current item" in request.text for request in model.requests) == 1
+
+        saved = api.post("/api/tables/", json={"answer": answers["table"], "title": "Lines"}).json()["id"]
+        api.post(f"/api/tables/{saved}/sign-off/")
+        assert cells_at(api, f"/api/tables/{saved}/rows/?version=1")[:2] == [("Lamp", 12.5), ("Desk", 10)]
+        if "saved" in made:
+            require_the_review_to_go_on(api, reader, made["saved"]["table"])
 
         # The migrations have found out what each of the release's texts rests on.
         ids = {api.said(f"/api/documents/{pk}/")["path"]: pk for pk in made["files"]}
