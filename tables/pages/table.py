@@ -13,7 +13,7 @@ from knowledge.form_input import go_to, text_in
 from tables import saving
 from tables.following.status import being_read, status_of, waiting_documents
 from tables.pages.status import status_context
-from tables.results.access import reviewers_of
+from tables.results.access import may_delete, reviewers_of
 from tables.results.grid import grid_context
 from tables.results.models import LONGEST_TITLE, Role
 from tables.results.sheets import Sheet, sheet_view
@@ -35,8 +35,8 @@ def _context(request: MemberRequest, sheet: Sheet) -> dict[str, Any]:
 @require_GET
 @sheet_view()
 def page(request: MemberRequest, sheet: Sheet) -> HttpResponse:
-    may_delete = sheet.may_edit and sheet.table.owner_id in (None, request.member.pk)
-    context = _context(request, sheet) | {"may_delete": may_delete, "longest_title": LONGEST_TITLE}
+    deletable = sheet.may_edit and may_delete(request.member, sheet.table)
+    context = _context(request, sheet) | {"may_delete": deletable, "longest_title": LONGEST_TITLE}
     return render(request, "tables/table.html", context)
 
 

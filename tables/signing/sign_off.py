@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from tables.following.status import pending
 from tables.results.access import OpenTable, open_table
+from tables.results.changes import changed
 from tables.results.current_table import CurrentTable, array
 from tables.results.current_values import version_of
 from tables.results.models import Edit, Role, Table
@@ -145,6 +146,7 @@ def sign_off(
     _copy(found, version)
     _add_computed_cells(found, version)
     audit(actor, "table.signed", table=table.pk, version=version.number)
+    changed(table, entries=[])
     return version
 
 

@@ -21,6 +21,7 @@ from tests.support.asking import Chat, invoice, invoices, readings, scripted
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
 from tests.support.following import made, rows, saved, status, upload, values
 from tests.support.model_server import error
+from tests.support.web import signed_in
 
 
 def test_a_new_or_replaced_document_waits_from_its_upload_on_and_its_rows_are_new(member):
@@ -138,7 +139,9 @@ def test_without_its_owner_it_keeps_its_rows_and_says_why_until_an_editor_takes_
     assert status(reader, table).pending == 0
     with pytest.raises(Forbidden):
         take_over(actor=reader, table=table)
-    take_over(actor=editor, table=table)
+    url = f"/tables/{table.pk}/"
+    assert [f"{url}take-over/" in signed_in(one).get(url).text for one in (editor, reader)] == [True, False]
+    assert signed_in(editor).post(f"{url}take-over/").url == url
     drain()
     assert (values(editor, table), status(editor, table).stopped) == (["Cable", "Desk"], "")
 
@@ -203,6 +206,7 @@ def test_a_spent_budget_stops_the_reading_until_it_is_raised(member, tenant, mod
     stopped = status(member, table)
     assert (stopped.pending, stopped.failed, len(readings(model_server))) == (3, 0, 1)
     assert "tokens are spent" in stopped.stopped
+    assert f"/tables/{table.pk}/retry/" in signed_in(member).get(f"/tables/{table.pk}/").text
     type(tenant).objects.filter(pk=tenant.pk).update(token_budget=None)
     check_soon()
     drain()

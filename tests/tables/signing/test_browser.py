@@ -127,11 +127,12 @@ def test_two_people_review_and_sign_one_table_and_each_gets_only_what_they_may_r
         expect(anna.locator("#panel")).to_contain_text("You have signed off version 1.")
 
         press(ben, "Signed versions")
+        expect(ben.locator("#panel")).to_contain_text(member.user.email)
         for page, counts, withheld in (
             (anna, "Rows: 8. Checked: 2. Rejected: 1. Not checked: 5.", 0),
             (ben, "Rows: 4. Checked: 2. Rejected: 0. Not checked: 2.", 1),
         ):
-            page.get_by_role("link", name="Version 1").click()
+            page.get_by_role("link", name="Version 1 signed off").click()
             expect(page.locator(".page-head")).to_contain_text(counts)
             expect(page.get_by_text("Rows are withheld")).to_have_count(withheld)
             for part in ("Not checked", "Documents", "Compare"):
