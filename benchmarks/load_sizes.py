@@ -17,7 +17,7 @@ from benchmarks.installation import installation
 # Each unit's tables. The first one has a row for each.
 UNITS = {
     "document": ("knowledge_document", "knowledge_content", "knowledge_parsedform", "search_indexedcontent"),
-    "chunk": ("search_chunk", "search_posting"),
+    "chunk": ("search_chunk", "search_termlist", "search_segment", "search_segmentblock"),
     "vector": ("search_window", "search_sketch"),
     "job": ("jobs_job", "jobs_event"),
     "extracted document": ("extraction_entry", "knowledge_seendocument", "extraction_keptreading"),

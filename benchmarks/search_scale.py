@@ -92,10 +92,11 @@ def _build(owner: psycopg.Connection, chunks: int, kept: Path) -> None:
             texts.append(" ".join(library.words[chance.choice(words[place], 6, replace=False)]))
             near.append(windows[place * made.WINDOWS])
     asked = normalised(np.array(near) + made.noise(chance, len(near)))
-    cosines = [
-        (vectors @ asked.T).reshape(-1, made.WINDOWS, len(asked)).max(axis=1)
-        for vectors in library.load(owner, space, contents)
-    ]
+    with in_tenant(tenant.pk):
+        cosines = [
+            (vectors @ asked.T).reshape(-1, made.WINDOWS, len(asked)).max(axis=1)
+            for vectors in library.load(owner, space, contents)
+        ]
     # What autovacuum does soon after an import.
     owner.execute("VACUUM ANALYZE")
     exact = {"chunks": made.chunk_ids(contents), "cosines": np.concatenate(cosines).T}
@@ -157,7 +158,7 @@ def _measure_all(kept: Path) -> None:
     embedder = Prepared(dict(zip(texts, data["vectors"], strict=True)), real)
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT row_security_active('search_posting') AND row_security_active('search_window')"
+            "SELECT row_security_active('search_segmentblock') AND row_security_active('search_window')"
         )
         print(f"Row security: {cursor.fetchone()[0]}. The time includes the local model: {bool(real)}.")
     with patch("knowledge.search.similarity.embedder_for", lambda _: embedder):

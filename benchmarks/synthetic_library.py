@@ -1,23 +1,25 @@
 """Loads a collection of invented text and vectors straight into the search tables.
 
 Words follow Zipf's law, and each document favours some of its own. Vectors cluster by topic, document
-and chunk. The indexes are built after loading, so they are denser than those that grew by imports.
+and chunk. The keyword index is written and merged as an import does it.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import psycopg
+from django.db import transaction
 
 from knowledge.search import sketches
-from knowledge.search.keyword_index import VERSION
-from knowledge.search.models import NUMBER_BITS, Chunk, Space
-from knowledge.search.postings import ENTRY, postings_of
+from knowledge.search.keyword_index import VERSION, ShortIndex, write_indexes
+from knowledge.search.merging import merge_if_due
+from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, Space, first_chunk_id
+from knowledge.search.postings import postings_of
 from knowledge.search.terms import terms_of
 from providers.embeddings.types import normalised
+from tests.support.factories import drain
 
 CHUNKS = 15  # in a document
 WORDS = 70  # in a chunk, without filler words
@@ -51,13 +53,6 @@ class Library:
         # The first ranks would be filler words.
         shares = np.cumsum(1 / (np.arange(VOCABULARY) + 20))
         self._shares = shares / shares[-1]
-        of_word = [terms_of(word, "de") for word in self.words]
-        self._terms = sorted({term for terms in of_word for term in terms})
-        numbers = {term: number for number, term in enumerate(self._terms)}
-        width = max(map(len, of_word))
-        self._of_word = np.array(
-            [[*map(numbers.get, terms), *[-1] * (width - len(terms))] for terms in of_word]
-        )
         self._topics = 0.3 * noise(chance, 1) + 0.5 * noise(chance, TOPICS)
 
     def text(self, block: int) -> Any:
@@ -77,47 +72,32 @@ class Library:
 
     def load(self, owner: psycopg.Connection, space: Space, contents: Any) -> Iterator[Any]:
         """Yields the vectors of each block."""
-        with _without_indexes(owner, "search_posting"), _without_indexes(owner, "search_window"):
+        with _without_indexes(owner, "search_window"):
             for block, ids in enumerate(contents.reshape(-1, BLOCK)):
-                chunks, words = chunk_ids(ids), self.text(block)
-                texts = [f"der die das {' '.join(row)} und mit" for row in self.words[words].tolist()]
-                postings = self._postings(chunks, words)
-                if block == 0:
-                    _check(postings, chunks, texts)
-                _load_text(owner, space.tenant_id, chunks, texts, postings)
+                rows = self.words[self.text(block)].reshape(BLOCK, CHUNKS, WORDS).tolist()
+                with transaction.atomic():
+                    write_indexes([_index(pk, own) for pk, own in zip(ids.tolist(), rows, strict=True)])
                 vectors = self.vectors(block)
-                _load_vectors(owner, space, np.repeat(chunks, WINDOWS), vectors)
+                _load_vectors(owner, space, np.repeat(chunk_ids(ids), WINDOWS), vectors)
                 yield vectors
-
-    def _postings(self, chunks: Any, words: Any) -> list[tuple[int, str, str]]:
-        terms = self._of_word[words]
-        document, number = np.divmod(np.arange(len(chunks)), CHUNKS)
-        keys = (document[:, None, None] * len(self._terms) + terms) * CHUNKS + number[:, None, None]
-        keys, counts = np.unique(keys[terms >= 0], return_counts=True)
-        rows, number = np.divmod(keys, CHUNKS)
-        document, term = np.divmod(rows, len(self._terms))
-        entries = np.empty(len(keys), dtype=ENTRY)
-        entries["chunk"], entries["words"], entries["count"] = (
-            chunks[document * CHUNKS + number],
-            WORDS,
-            counts,
-        )
-        starts = np.flatnonzero(np.diff(rows, prepend=-1))
-        spans = pairwise((np.append(starts, len(keys)) * 2 * entries.itemsize).tolist())
-        packed, firsts = entries.tobytes().hex(), chunks[document[starts] * CHUNKS].tolist()
-        found = zip(firsts, term[starts].tolist(), spans, strict=True)
-        return [(first, self._terms[one], packed[start:end]) for first, one, (start, end) in found]
+        owner.execute("ANALYZE")
+        merge_if_due()
+        drain()
 
 
 def chunk_ids(contents: Any) -> Any:
     return ((contents[:, None] << NUMBER_BITS) + np.arange(CHUNKS)).ravel()
 
 
-def _check(postings: list[tuple[int, str, str]], chunks: Any, texts: list[str]) -> None:
-    """The short cut must give what an import would."""
-    [real] = postings_of([Chunk(id=int(chunks[n]), text=texts[n]) for n in range(CHUNKS)], "de")
-    ours = [(term, entries) for first, term, entries in postings if first == chunks[0]]
-    assert ours == list(zip(real.terms.split(), real.entries.split(), strict=True))
+def _index(content_id: int, rows: list[list[str]]) -> ShortIndex:
+    texts = [f"der die das {' '.join(row)} und mit" for row in rows]
+    first = first_chunk_id(content_id)
+    chunks = [Chunk(id=first + n, page=1, start=0, end=len(text), text=text) for n, text in enumerate(texts)]
+    lists, words = postings_of(chunks, "de")
+    counts = {"chunks": CHUNKS, "posted": CHUNKS, "words": words}
+    return ShortIndex(
+        IndexedContent(content_id=content_id, version=VERSION, language="de", **counts), chunks, lists
+    )
 
 
 @contextmanager
@@ -140,33 +120,6 @@ def _copy(owner: psycopg.Connection, target: str, data: str | bytes) -> None:
         f"COPY {target} FROM STDIN {'BINARY' if isinstance(data, bytes) else ''}"
     ) as copy:
         copy.write(data)
-
-
-def _load_text(
-    owner: psycopg.Connection,
-    tenant: int,
-    chunks: Any,
-    texts: list[str],
-    postings: list[tuple[int, str, str]],
-) -> None:
-    ids = chunks.tolist()
-    rows = [
-        f"{tenant}\t{pk >> NUMBER_BITS}\t{VERSION}\tde\t{CHUNKS}\t{CHUNKS}\t{CHUNKS * WORDS}\n"
-        for pk in ids[::CHUNKS]
-    ]
-    _copy(
-        owner,
-        "search_indexedcontent (tenant_id, content_id, version, language, chunks, posted, words)",
-        "".join(rows),
-    )
-    rows = [
-        f"{tenant}\t{pk >> NUMBER_BITS}\t{pk}\t1\t0\t{len(text)}\t\t{text}\n"
-        for pk, text in zip(ids, texts, strict=True)
-    ]
-    _copy(owner, 'search_chunk (tenant_id, content_id, id, page, start, "end", heading, text)', "".join(rows))
-    heads = {pk: f"{tenant}\t{pk >> NUMBER_BITS}\t{pk}\t" for pk in ids[::CHUNKS]}
-    rows = [f"{heads[first]}{term}\t\\\\x{entries}\n" for first, term, entries in postings]
-    _copy(owner, "search_posting (tenant_id, content_id, first_chunk, term, entries)", "".join(rows))
 
 
 def _load_vectors(owner: psycopg.Connection, space: Space, chunks: Any, vectors: Any) -> None:

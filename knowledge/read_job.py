@@ -25,7 +25,7 @@ from knowledge.imports import (
 )
 from knowledge.metadata.values import record_file_metadata
 from knowledge.models import Content, ParsedForm
-from knowledge.search.backfill import embed_after
+from knowledge.search.backfill import after_indexing
 from knowledge.search.coverage import searched_contents
 from knowledge.search.keyword_index import AT_ONCE_CHARACTERS, INDEX, ShortIndex, write_indexes
 from knowledge.table_suppliers import refresh_supplied_tables
@@ -126,7 +126,7 @@ def read(work: Work) -> None:
 
 
 def _import_ended(run: Run) -> None:
-    embed_after(run)
+    after_indexing(run)
     refresh_supplied_tables()
 
 

@@ -1,7 +1,6 @@
 """Starts background indexing and embedding for whatever a collection's index lacks."""
 
 import logging
-from datetime import timedelta
 
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
@@ -14,6 +13,7 @@ from knowledge.models import Collection, Document
 from knowledge.search.coverage import ready_documents, searched, unindexed
 from knowledge.search.embedding_job import EMBEDDING, EmbeddingData, add_embedding_job
 from knowledge.search.keyword_index import INDEX
+from knowledge.search.merging import REST, merge_if_due
 from knowledge.search.models import CollectionIndex
 from providers.embeddings.choice import has_embedder
 from tenants.isolation import in_tenant
@@ -21,8 +21,6 @@ from tenants.models import Tenant
 
 logger = logging.getLogger(__name__)
 INDEXING = "search.indexing"
-# After a failure, searches wait this long before triggering a retry.
-REST = timedelta(minutes=1)
 
 
 def _is_open(run: Run | None) -> bool:
@@ -73,10 +71,11 @@ def start_embedding(index: CollectionIndex, *, prune: bool = False) -> None:
         index.save(update_fields=["embedding"])
 
 
-def embed_after(run: Run) -> None:
-    """Starts embedding the new chunks after an import or indexing run."""
+def after_indexing(run: Run) -> None:
+    """Starts merging and embedding the new chunks after an import or indexing run."""
     if run.state != Run.State.DONE:
         return
+    merge_if_due()
     collection_id = CollectionData.of(run).collection
     chosen = CollectionIndex.objects.filter(pk=collection_id).values_list("endpoint_id", flat=True).first()
     if has_embedder(chosen) and searched(Collection.objects.filter(pk=collection_id)).exists():
@@ -85,7 +84,7 @@ def embed_after(run: Run) -> None:
             start_embedding(index)
 
 
-run_kinds[INDEXING] = RunKind(CollectionData, ended=embed_after)
+run_kinds[INDEXING] = RunKind(CollectionData, ended=after_indexing)
 
 
 def catch_up_everywhere() -> None:
@@ -101,6 +100,7 @@ def catch_up_everywhere() -> None:
                     behind.update(searched(new).values_list("pk", flat=True))
                 for collection_id in sorted(behind):
                     catch_up(collection_id)
+                merge_if_due()
     except DatabaseError as error:
         logger.warning("The search index was not checked; the next search will: %s", type(error).__name__)
     finally:

@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from knowledge.search.arrays import Ids, among, as_array, binary_rows, distinct
+from knowledge.search.models import NUMBER_BITS
+from knowledge.search.segments import Layout, current_layouts, lists_in
 from knowledge.search.selection import SearchableDocuments
 
-Ids = NDArray[np.int64]
-Scores = NDArray[np.float64]
-_ROW = [("content", ">i8"), ("chunks", ">i4"), ("posted", ">i4"), ("words", ">i4")]
 # Ids come as one packed value: converting tens of thousands of rows is slower than the query.
-_SELECT = """SELECT d.collection_id,
-    string_agg(int8send(i.content_id) || int4send(i.chunks) || int4send(i.posted) || int4send(i.words), ''),
-    array_agg(d.content_id) FILTER (WHERE i.content_id IS NULL)
-FROM selected d LEFT JOIN search_indexedcontent i ON i.content_id = d.content_id GROUP BY 1"""
+_CONTENTS = "SELECT collection_id, string_agg(int8send(content_id), '') FROM selected GROUP BY 1"
+_ROW = [("content", ">i8"), ("chunks", ">i4"), ("posted", ">i4"), ("words", ">i4")]
+_INDEXED = """SELECT
+    string_agg(int8send(content_id) || int4send(chunks) || int4send(posted) || int4send(words), '')
+FROM search_indexedcontent WHERE content_id = ANY(%s::bigint[])"""
 
 
 @dataclass(frozen=True)
@@ -26,34 +26,34 @@ class Corpus:
     words: int
     # The contents, by collection, that are not or not wholly indexed. Some may not have been read either.
     unindexed: dict[int, list[int]]
-
-
-def among(values: Ids, members: Ids) -> NDArray[np.bool_]:
-    """Which of the values are in the sorted members."""
-    if not len(members) or not len(values):
-        return np.zeros(len(values), dtype=bool)
-    if members[-1] - members[0] < 20_000_000:
-        return np.isin(values, members, kind="table")
-    found: NDArray[np.bool_] = members[np.searchsorted(members, values).clip(max=len(members) - 1)] == values
-    return found
-
-
-def as_array(ids: Ids) -> str:
-    """For a parameter that is cast to `bigint[]`."""
-    return "{" + ",".join(map(str, ids.tolist())) + "}"
+    # The tenant's segments, and how many of the chunks are in none of them.
+    layouts: list[Layout]
+    loose_chunks: int
 
 
 def corpus_of(selection: SearchableDocuments) -> Corpus:
-    by_collection, unindexed = {}, {}
-    tables = [np.empty(0, dtype=_ROW)]
-    for collection_id, packed, missing in selection.rows(_SELECT):
-        rows = np.frombuffer(packed or b"", dtype=_ROW)
-        if behind := [*(missing or []), *rows["content"][rows["posted"] < rows["chunks"]].tolist()]:
-            unindexed[collection_id] = behind
-        if len(rows := rows[rows["chunks"] > 0]):
-            by_collection[collection_id] = np.sort(rows["content"].astype(np.int64))
-            tables.append(rows)
-    rows = np.concatenate(tables)
-    contents, first = np.unique(rows["content"].astype(np.int64), return_index=True)
-    chunks, words = (int(rows[name][first].sum(dtype=np.int64)) for name in ("posted", "words"))
-    return Corpus(contents, by_collection, chunks, words, unindexed)
+    selected = {
+        collection_id: distinct(np.frombuffer(packed, ">i8").astype(np.int64))
+        for collection_id, packed in selection.rows(_CONTENTS)
+    }
+    everything = distinct(np.concatenate([np.empty(0, np.int64), *selected.values()]))
+    # The segments know most contents, which saves a join.
+    lists = lists_in(layouts := current_layouts())
+    owners = lists["first_chunk"] >> NUMBER_BITS
+    inside = among(owners, everything)
+    whole = inside & lists["whole"]
+    known = np.sort(owners[whole])
+    [(packed,)] = binary_rows(_INDEXED, as_array(everything[~among(everything, known)]))
+    rows = np.frombuffer(packed or b"", _ROW)
+    contents = np.sort(np.concatenate([known, rows["content"][rows["chunks"] > 0]]))
+    indexed = np.sort(np.concatenate([known, rows["content"][rows["posted"] == rows["chunks"]]]))
+    chunks = int(lists["chunks"][whole].sum() + rows["posted"].sum())
+    return Corpus(
+        contents=contents,
+        by_collection={pk: own for pk, ids in selected.items() if len(own := ids[among(ids, contents)])},
+        chunks=chunks,
+        words=int(lists["words"][whole].sum() + rows["words"].sum()),
+        unindexed={pk: rest for pk, ids in selected.items() if (rest := ids[~among(ids, indexed)].tolist())},
+        layouts=layouts,
+        loose_chunks=chunks - int(lists["chunks"][inside].sum()),
+    )

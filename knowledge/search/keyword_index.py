@@ -14,8 +14,8 @@ from knowledge.contents import parsed_content
 from knowledge.models import Content
 from knowledge.search.chunker import cut
 from knowledge.search.languages import stemming_language
-from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, first_chunk_id
-from knowledge.search.postings import Postings, postings_of, write_postings
+from knowledge.search.models import NUMBER_BITS, Chunk, IndexedContent, TermList, first_chunk_id
+from knowledge.search.postings import postings_of
 from parsing.document import ParsedDocument
 from tenants.isolation import current_tenant_id
 
@@ -36,20 +36,20 @@ class ShortIndex:
 
     entry: IndexedContent
     chunks: list[Chunk]
-    postings: list[Postings]
+    lists: list[TermList]
 
     @classmethod
     def of(cls, content_id: int, form: ParsedDocument) -> "ShortIndex":
         entry, pieces = _cut_up(content_id, form)
-        postings = postings_of(chunks := list(pieces), entry.language)
-        entry.posted, entry.words = len(chunks), sum(run.words for run in postings)
-        return cls(entry, chunks, postings)
+        lists, entry.words = postings_of(chunks := list(pieces), entry.language)
+        entry.posted = len(chunks)
+        return cls(entry, chunks, lists)
 
 
 def write_indexes(indexes: Sequence[ShortIndex]) -> None:
     """For locked contents."""
     _write_chunks([index.entry for index in indexes], (c for index in indexes for c in index.chunks))
-    write_postings([run for index in indexes for run in index.postings])
+    TermList.objects.bulk_create(one for index in indexes for one in index.lists)
 
 
 def _cut_up(content_id: int, form: ParsedDocument) -> tuple[IndexedContent, Iterator[Chunk]]:
@@ -78,13 +78,6 @@ def _write_chunks(entries: Iterable[IndexedContent], chunks: Iterator[Chunk]) ->
             cursor.execute(_INSERT, [current_tenant_id(), NUMBER_BITS, json.dumps(batch, ensure_ascii=False)])
 
 
-def _post(entry: IndexedContent, chunks: int, runs: list[Postings]) -> None:
-    write_postings(runs)
-    entry.posted += chunks
-    entry.words += sum(run.words for run in runs)
-    entry.save(update_fields=["posted", "words"])
-
-
 def lock_for_indexing(content_id: int) -> bool:
     """Keeps the content from being deleted or indexed by another until the commit. False if it is gone."""
     return Content.objects.select_for_update(no_key=True).filter(pk=content_id).exists()
@@ -110,9 +103,12 @@ def index(work: Work) -> None:
     first = first_chunk_id(content_id) + entry.posted
     following = Chunk.objects.filter(content_id=content_id, pk__range=(first, first + CHUNKS_PER_JOB - 1))
     chunks = list(following.order_by("pk"))
-    runs = postings_of(chunks, entry.language)
+    lists, words = postings_of(chunks, entry.language)
     with work.commit() as run:
         if lock_for_indexing(content_id) and stored.filter(posted=entry.posted).exists():
-            _post(entry, len(chunks), runs)
+            TermList.objects.bulk_create(lists)
+            entry.posted += len(chunks)
+            entry.words += words
+            entry.save(update_fields=["posted", "words"])
         if chunks and entry.posted < entry.chunks:
             add_job(run, INDEX, content=content_id)

@@ -1,102 +1,76 @@
 """Ranks the chunks of a corpus by BM25, and checks phrases against their text."""
 
 import math
-from typing import Any
 
 import numpy as np
-from django.db import connection
 from numpy.typing import NDArray
 
-from knowledge.search.corpus import Corpus, among, as_array
-from knowledge.search.models import NUMBER_BITS, Chunk
-from knowledge.search.postings import ENTRY
+from knowledge.search.arrays import Ids, Scores, among
+from knowledge.search.corpus import Corpus
+from knowledge.search.models import Chunk
+from knowledge.search.occurrences import Found, find_terms
 from knowledge.search.queries import ParsedQuery, QueryWord
-from knowledge.search.scores import NOTHING, Ranking, in_one
-from knowledge.search.terms import REST
+from knowledge.search.scores import NOTHING, Ranking
+from knowledge.search.term_tables import Wanted
 
 K1 = 1.2
 B = 0.75
 # The weight of a match inside a compound word, or of a compound's parts, relative to an exact match.
 INSIDE = 0.4
-# Up to this many contents, postings are filtered in the database instead of in Python.
-FEW_CONTENTS = 1000
-# Forces one index range scan per term or prefix, whatever the planner estimates.
-_SELECT = """SELECT (
-    SELECT string_agg(entries, '') FROM search_posting
-    WHERE term >= low COLLATE "C" AND term <= high COLLATE "C" AND octet_length(term) >= shortest {few}
-) FROM unnest(%(low)s::text[], %(high)s::text[], %(shortest)s::int[])
-WITH ORDINALITY AS wanted(low, high, shortest, place) ORDER BY place"""
-_FEW = f"AND first_chunk >> {NUMBER_BITS} = ANY(%(contents)s::bigint[])"
-_LAST_CHARACTER = "\U0010ffff"
 
 
-def _entries(words: tuple[QueryWord, ...], corpus: Corpus) -> list[list[NDArray[Any]]]:
-    """For each word, the postings of its terms, then of its prefixes, then of its compound splits."""
-    ranges = []
-    for word in words:
-        ranges += [(term, term, 0) for term in word.terms]
-        # Start just after the prefix itself, whose own rows would be most of the range.
-        for start in word.beginnings:
-            ranges.append((f"{start} ", start + _LAST_CHARACTER, len(start.encode()) + REST))
-        ranges += [(half, half, 0) for pair in word.splits for half in pair]
-    few = len(corpus.contents) <= FEW_CONTENTS
-    low, high, shortest = map(list, zip(*ranges, strict=True))
-    params = {"low": low, "high": high, "shortest": shortest, "contents": few and as_array(corpus.contents)}
-    with connection.cursor() as cursor:
-        cursor.execute(_SELECT.format(few=_FEW if few else ""), params)
-        found = (np.frombuffer(packed or b"", dtype=ENTRY) for (packed,) in cursor.fetchall())
-    return [
-        [next(found) for _ in (*word.terms, *word.beginnings)]
-        + [_in_both(next(found), next(found)) for _ in word.splits]
-        for word in words
-    ]
+def _wanted(word: QueryWord) -> list[Wanted]:
+    terms = [*word.terms, *(half for pair in word.splits for half in pair)]
+    return [Wanted(term.encode()) for term in terms] + [Wanted(one.encode(), True) for one in word.beginnings]
 
 
-def _in_both(heads: NDArray[Any], tails: NDArray[Any]) -> NDArray[Any]:
-    """The entries of the chunks that hold both halves of a compound, as if they held it once."""
-    both: NDArray[Any] = heads[np.isin(heads["chunk"], tails["chunk"])]
-    both["count"] = 1
-    return both
+def _counts(found: Found, terms: tuple[str, ...], *, prefix: bool = False) -> NDArray[np.uint8]:
+    """For each chunk the largest count and not the sum, since one word may have given several terms."""
+    counts = np.zeros(len(found.chunks), dtype=np.uint8)
+    for term in terms:
+        np.maximum.at(counts, *found.occurrences[Wanted(term.encode(), prefix)])
+    return counts
 
 
 def _idf(holding: int, corpus: Corpus) -> float:
     return math.log(1 + (max(corpus.chunks - holding, 0) + 0.5) / (holding + 0.5))
 
 
-def _word_ranking(word: QueryWord, found: list[NDArray[Any]], corpus: Corpus) -> tuple[Ranking, float]:
-    """The word's contribution to each chunk's score, and its inverse document frequency."""
-    entries = np.concatenate(found)
-    alone = np.arange(len(entries)) < sum(map(len, found[: len(word.terms)]))
-    inside = among(entries["chunk"] >> NUMBER_BITS, corpus.contents)
-    ids, counts, alone = entries["chunk"][inside], entries["count"][inside], alone[inside]
-    if not len(ids):
-        return NOTHING, _idf(0, corpus)
-    order = np.argsort(ids, kind="stable")
-    ids, counts, alone = ids[order], counts[order], alone[order]
-    starts = np.flatnonzero(np.diff(ids, prepend=-1))
-    # The largest count and not the sum, since one word of the text may have given several of these terms.
-    exact = np.maximum.reduceat(counts * alone, starts)
-    count = exact + INSIDE * np.maximum.reduceat(counts * ~alone, starts)
-    length = entries["words"][inside][order[starts]] * (corpus.chunks / max(corpus.words, 1))
+def _word_scores(word: QueryWord, found: Found, corpus: Corpus) -> tuple[Ids, Scores, float]:
+    """The places of the chunks that hold the word, its share of their scores, and its rarity."""
+    exact, within = _counts(found, word.terms), _counts(found, word.beginnings, prefix=True)
+    for pair in word.splits:
+        heads, tails = (found.occurrences[Wanted(half.encode())].places for half in pair)
+        if len(heads) and len(tails):
+            # A chunk with both halves of a compound counts as if it held it once.
+            both = heads[np.isin(heads, tails, kind="table")]
+            within[both] = np.maximum(within[both], 1)
+    places = np.flatnonzero((exact | within).astype(bool) & found.inside)
+    exact = exact[places]
+    count = exact + INSIDE * within[places]
+    length = found.words[places] * (corpus.chunks / max(corpus.words, 1))
     # A rare word stays rare although many longer words happen to contain it.
     rarity = _idf(int(np.count_nonzero(exact)), corpus)
-    weight = np.where(exact > 0, rarity, _idf(len(starts), corpus))
-    return Ranking(ids[starts], weight * count * (K1 + 1) / (count + K1 * (1 - B + B * length))), rarity
+    weight = np.where(exact > 0, rarity, _idf(len(places), corpus))
+    return places, weight * count * (K1 + 1) / (count + K1 * (1 - B + B * length)), rarity
 
 
 def rank_by_keywords(query: ParsedQuery, corpus: Corpus) -> Ranking:
     """BM25, divided by what a chunk of average length would get for holding each word once."""
     if not query.words or not corpus.chunks:
         return NOTHING
-    found = zip(query.words, _entries(query.words, corpus), strict=True)
-    rankings, rarities = zip(*(_word_ranking(word, entries, corpus) for word, entries in found), strict=True)
-    summed = Ranking.of_sums(*in_one(rankings))
-    chunks, scores = summed.chunks, summed.scores
-    for word, ranking in zip(query.words, rankings, strict=True):
-        if word.required:
-            holding = among(chunks, ranking.chunks)
-            chunks, scores = chunks[holding], scores[holding]
-    return Ranking(chunks, scores / sum(rarities))
+    found = find_terms([one for word in query.words for one in _wanted(word)], corpus)
+    sums, rarities, required = np.zeros(len(found.chunks)), 0.0, []
+    for word in query.words:
+        places, scores, rarity = _word_scores(word, found, corpus)
+        np.add.at(sums, places, scores)
+        rarities += rarity
+        required += [places] if word.required else []
+    places = np.flatnonzero(sums > 0)
+    for holding in required:
+        places = places[among(places, holding)]
+    places = places[np.argsort(found.chunks[places], kind="stable")]
+    return Ranking(found.chunks[places], sums[places] / rarities)
 
 
 def with_phrases(query: ParsedQuery, ranking: Ranking, corpus: Corpus, count: int) -> Ranking:

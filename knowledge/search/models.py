@@ -54,19 +54,62 @@ class Chunk(TenantModel):
     text = models.TextField()
 
 
-class Posting(TenantModel):
-    """Where a term occurs in consecutive chunks of a content; `knowledge.search.postings` has the format.
+class Segment(TenantModel):
+    """A copy of many term lists, arranged so that a search reads only its own terms. It never changes.
 
-    Checking foreign keys would cost more than writing these rows. Their writer locks the content instead.
-    The migration adds `entries` to the primary key's index, so that a search never visits the table.
+    When one of its lists is deleted or leaves it, a trigger drops it in the same commit, so that no deleted
+    word stays behind. Its other lists are then searched one by one until they are merged again.
     """
 
-    pk = models.CompositePrimaryKey("tenant", "term", "first_chunk")
-    tenant = _tenant_without_constraint()
-    content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_constraint=False)
-    first_chunk = models.BigIntegerField()
-    term = models.TextField(db_collation="C")
+    class State(models.TextChoices):
+        FULL = "full"
+        # The next merge replaces it with a larger one.
+        PARTIAL = "partial"
+        # Empty, and kept while lists point to it.
+        DROPPED = "dropped"
+
+    state = models.CharField(max_length=7, choices=State)
+    # `knowledge.search.segments` has the format.
+    lists = models.BinaryField()
+    words = models.BinaryField()
+
+
+class Postings(TenantModel):
+    """Terms and the chunks that hold them; `knowledge.search.postings` has the format."""
+
+    terms = models.TextField()
+    sizes = models.BinaryField()
     entries = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+
+class TermList(Postings):
+    """The postings of consecutive chunks of a content."""
+
+    first_chunk = models.BigIntegerField(primary_key=True)
+    tenant = _tenant_without_constraint()
+    content = models.ForeignKey(Content, models.CASCADE, related_name="+")
+    segment = models.ForeignKey(
+        Segment, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    chunks = models.PositiveSmallIntegerField()
+    words = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "segment"], name="term_lists_by_segment")]
+
+
+class SegmentBlock(Postings):
+    """A segment's postings of the terms that begin with the same four bytes."""
+
+    pk = models.CompositePrimaryKey("segment", "head")
+    tenant = _tenant_without_constraint()
+    segment = models.ForeignKey(
+        Segment, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    head = models.IntegerField()
 
 
 class Space(TenantModel):
@@ -84,7 +127,10 @@ class Space(TenantModel):
 
 
 class Window(TenantModel):
-    """The vector of a passage within a chunk. Like `Posting`, it has no foreign key constraints."""
+    """The vector of a passage within a chunk.
+
+    Checking foreign keys would cost more than writing these rows. Their writer locks the content instead.
+    """
 
     pk = models.CompositePrimaryKey("space", "chunk", "number")
     tenant = _tenant_without_constraint()

@@ -1,67 +1,54 @@
-"""Writes the postings of chunks: for each term, the chunks that hold it."""
+"""Builds the postings of chunks: for each term, the chunks that hold it.
+
+In a row, `terms` has each term followed by a space, and `sizes` the number of each term's entries. An entry
+is a chunk's place in its term list or segment, and the term's count there. `words` has the length of each
+chunk. Sizes, places and lengths take two bytes, little-endian, and a count one.
+"""
 
 import struct
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from django.db import connection
-
-from knowledge.search.models import NUMBER_BITS, Chunk
+from knowledge.search.models import NUMBER_BITS, Chunk, TermList
 from knowledge.search.terms import count_terms
-from tenants.isolation import current_tenant_id
 
-# An entry is a chunk's id, its number of words and the term's count, so that ranking needs no other table.
-ENTRY = [("chunk", "<i8"), ("words", "<u2"), ("count", "u1")]
-_HEAD = struct.Struct("<qH")
-_COUNTS = [f"{count:02x}" for count in range(256)]
-# A row's entries must fit into a B-tree's index tuple of 2,700 bytes.
-CHUNKS_PER_ROW = 200
-# Long strings reach the database several times faster than arrays.
-_INSERT = """INSERT INTO search_posting (tenant_id, content_id, first_chunk, term, entries)
-SELECT %s, run.first_chunk >> %s, run.first_chunk, given.term, decode(given.entries, 'hex')
-FROM unnest(%s::bigint[], string_to_array(%s, '\n'), string_to_array(%s, '\n'))
-    run(first_chunk, terms, entries),
-    unnest(string_to_array(run.terms, ' '), string_to_array(run.entries, ' ')) given(term, entries)"""
+ENTRY = [("place", "<u2"), ("count", "u1")]
+CHUNKS_PER_LIST = 1000
+_ENTRY = struct.Struct("<HB")
 
 
-@dataclass(frozen=True)
-class Postings:
-    """Of one run of chunks."""
-
-    first_chunk: int
-    words: int
-    terms: str
-    entries: str
+def postings_of(chunks: Sequence[Chunk], language: str) -> tuple[list[TermList], int]:
+    """The term lists of consecutive chunks, and the number of their words."""
+    starts = range(0, len(chunks), CHUNKS_PER_LIST)
+    made = [_term_list(chunks[start : start + CHUNKS_PER_LIST], language) for start in starts]
+    return [one for one, _ in made], sum(words for _, words in made)
 
 
-def postings_of(chunks: Sequence[Chunk], language: str) -> list[Postings]:
-    starts = range(0, len(chunks), CHUNKS_PER_ROW)
-    return [_postings(chunks[start : start + CHUNKS_PER_ROW], language) for start in starts]
-
-
-def _postings(chunks: Sequence[Chunk], language: str) -> Postings:
-    entries: defaultdict[str, str] = defaultdict(str)
-    total = 0
-    for chunk in chunks:
+def _term_list(chunks: Sequence[Chunk], language: str) -> tuple[TermList, int]:
+    entries: defaultdict[str, bytes] = defaultdict(bytes)
+    lengths, pack = [], _ENTRY.pack
+    for place, chunk in enumerate(chunks):
         counts, words = count_terms(with_heading(chunk.heading, chunk.text), language)
-        total += words
-        head = _HEAD.pack(chunk.pk, min(words, 0xFFFF)).hex()
+        lengths.append(min(words, 0xFFFF))
+        once = pack(place, 1)
         for term, count in counts.items():
-            entries[term] += head + _COUNTS[count if count < 256 else 255]
-    terms = sorted(entries)
-    return Postings(chunks[0].pk, total, " ".join(terms), " ".join(map(entries.__getitem__, terms)))
+            entries[term] += once if count == 1 else pack(place, min(count, 0xFF))
+    return TermList(
+        first_chunk=chunks[0].pk,
+        content_id=chunks[0].pk >> NUMBER_BITS,
+        chunks=len(chunks),
+        words=_numbers(lengths),
+        terms=" ".join([*entries, ""]),
+        sizes=_numbers([size // _ENTRY.size for size in map(len, entries.values())]),
+        entries=b"".join(entries.values()),
+    ), sum(lengths)
+
+
+def _numbers(values: list[int]) -> bytes:
+    return struct.pack(f"<{len(values)}H", *values)
 
 
 def with_heading(heading: str, text: str) -> str:
     """Adds the chunk's heading to its indexed text."""
     title = heading.rpartition(" > ")[2]
     return text if title in text else f"{title}\n{text}"
-
-
-def write_postings(runs: Sequence[Postings]) -> None:
-    if runs := [run for run in runs if run.terms]:
-        terms, entries = "\n".join(run.terms for run in runs), "\n".join(run.entries for run in runs)
-        firsts = [run.first_chunk for run in runs]
-        with connection.cursor() as cursor:
-            cursor.execute(_INSERT, [current_tenant_id(), NUMBER_BITS, firsts, terms, entries])

@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 
 from knowledge.models import Content
 from knowledge.scope import Scope
+from knowledge.search import merging
 from knowledge.search.backfill import catch_up
 from knowledge.search.chunks import hits_of
 from knowledge.search.hits import MODES, SearchResult
@@ -57,6 +58,8 @@ def search(
     behind = {pk for pk, contents in corpus.unindexed.items() if not unindexed.isdisjoint(contents)}
     for collection_id in sorted(behind | best.similarity.behind):
         catch_up(collection_id, patiently=True)
+    if corpus.loose_chunks >= merging.FEWEST_CHUNKS:
+        merging.merge_if_due()
     notices = _notices(best, len(unindexed)) + _unread(list(lacking.values()))
     if filter and not hits and not selection.rows("SELECT 1 FROM selected LIMIT 1"):
         notices.append(_("No document that you can read matches the filter. Check its keys and values."))

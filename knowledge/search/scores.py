@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knowledge.search.corpus import Ids, Scores
+from knowledge.search.arrays import Ids, Scores
 
 
 @dataclass(frozen=True)
@@ -18,18 +18,10 @@ class Ranking:
     @classmethod
     def of_highest(cls, chunks: Ids, scores: Scores) -> "Ranking":
         """From chunks in any order. One that occurs several times gets its highest score."""
-        return cls._merged(chunks, scores, np.maximum)
-
-    @classmethod
-    def of_sums(cls, chunks: Ids, scores: Scores) -> "Ranking":
-        return cls._merged(chunks, scores, np.add)
-
-    @classmethod
-    def _merged(cls, chunks: Ids, scores: Scores, merge: np.ufunc) -> "Ranking":
         order = np.argsort(chunks, kind="stable")
         chunks = chunks[order]
         starts = np.flatnonzero(np.diff(chunks, prepend=-1))
-        return cls(chunks[starts], merge.reduceat(scores[order], starts))
+        return cls(chunks[starts], np.maximum.reduceat(scores[order], starts))
 
     def best(self, count: int) -> Ids:
         """Ties go to the earlier chunk."""

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from knowledge.search.corpus import Corpus, Ids, among
+from knowledge.search.arrays import Ids, among, distinct
+from knowledge.search.corpus import Corpus
 from knowledge.search.models import NUMBER_BITS, CollectionIndex, Space
 from knowledge.search.scores import Ranking, in_one
 from knowledge.search.sketch_cache import sketches_of
@@ -61,7 +62,7 @@ def rank_by_meaning(
     for embedder, collections in _by_embedder(corpus, result):
         contents = corpus.contents
         if len(collections) < len(corpus.by_collection):
-            contents = np.unique(np.concatenate([corpus.by_collection[pk] for pk in collections]))
+            contents = distinct(np.concatenate([corpus.by_collection[pk] for pk in collections]))
         lacking = contents
         if spaces := {space.dimensions: space for space in Space.objects.filter(key=embedder.key)}:
             try:

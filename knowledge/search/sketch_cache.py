@@ -8,9 +8,7 @@ import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
-from django.db import connection
-
-from knowledge.search.corpus import Ids, among, as_array
+from knowledge.search.arrays import Ids, among, as_array, binary_rows
 from knowledge.search.models import Space
 from knowledge.search.sketches import Sketches
 
@@ -64,10 +62,9 @@ def sketches_of(space: Space, contents: Ids) -> tuple[list[Sketches], Ids]:
     with entry.loading:
         lacking = entry.lacks(contents)
         for start in range(0, len(lacking), CONTENTS_PER_QUERY):
-            with connection.cursor() as cursor:
-                cursor.execute(_SELECT, [space.pk, as_array(lacking[start : start + CONTENTS_PER_QUERY])])
-                for complete, packed in cursor.fetchall():
-                    found[complete].append(packed)
+            batch = as_array(lacking[start : start + CONTENTS_PER_QUERY])
+            for complete, packed in binary_rows(_SELECT, space.pk, batch):
+                found[complete].append(packed)
         if found[True]:
             entry.recent = entry.recent.joined(Sketches.unpack(found.pop(True), space.dimensions))
             if len(entry.recent.chunks) > RECENT_WINDOWS:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knowledge.search.corpus import Ids, among
+from knowledge.search.arrays import Ids, among, spans
 from knowledge.search.models import NUMBER_BITS
 from knowledge.search.scores import Ranking
 from providers.embeddings.types import Vectors
@@ -67,7 +67,7 @@ class Sketches:
         wanted = among(self.contents, contents)
         first = np.searchsorted(self.chunks, also)
         sizes = np.searchsorted(self.chunks, also, "right") - first
-        theirs = np.repeat(first - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        theirs = spans(first, sizes)
         theirs = theirs[among(self.chunks[theirs] >> NUMBER_BITS, contents)]
         places = np.concatenate([self._nearest(vector, wanted, count), theirs])
         # The query keeps its precision here, which halves the error of comparing bits with bits.

@@ -9,7 +9,7 @@ from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
 from knowledge.search import sketches
-from knowledge.search.corpus import Ids
+from knowledge.search.arrays import Ids
 from knowledge.search.models import NUMBER_BITS, Sketch, Space, Window, first_chunk_id
 from knowledge.search.scores import Ranking
 from providers.embeddings.types import Vectors

@@ -12,15 +12,20 @@ from django.conf import settings
 from django.db import NotSupportedError
 from django.db.backends.postgresql import base
 from psycopg import ClientCursor
-from psycopg.pq import TransactionStatus
+from psycopg.pq import Format, TransactionStatus
 
 from tenants.isolation import current_tenant_id
 
 
-class RestrictedCursor(base.Cursor):
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise NotSupportedError("Use execute(). Other calls would run without the role and the tenant.")
+def _refuse(*_: Any, **__: Any) -> NoReturn:
+    raise NotSupportedError("Use execute(). Other calls would run without the role and the tenant.")
 
+
+class RestrictedCursor(base.Cursor):
+    callproc = copy = stream = _refuse
+
+
+class RestrictedBinaryCursor(base.ServerBindingCursor):
     callproc = copy = stream = _refuse
 
 
@@ -37,6 +42,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def chunked_cursor(self) -> Any:
         """A server-side cursor that outlived its transaction would stay behind in a pooler's session."""
         return super().chunked_cursor() if self.in_atomic_block else self.cursor()
+
+    def binary_cursor(self) -> Any:
+        """For megabytes of `bytea`, which the usual cursor gets as hexadecimal text."""
+        self.ensure_connection()
+        cursor = RestrictedBinaryCursor(self.connection)
+        cursor.format = Format.BINARY
+        return self._prepare_cursor(cursor)  # type: ignore[attr-defined]
 
     def _restrict(
         self, execute: Callable[..., Any], sql: Any, params: Any, many: bool, context: dict[str, Any]

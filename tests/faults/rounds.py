@@ -17,7 +17,7 @@ PIECES = {"import": "document_read", "extraction": "document_extracted", "workfl
 _INDEX = """
 SELECT d.path, c.state, c.characters, i.chunks, i.posted, i.words,
        (SELECT array_agg(text ORDER BY id) FROM search_chunk WHERE content_id = c.id),
-       (SELECT array_agg(term ORDER BY term) FROM search_posting WHERE content_id = c.id)
+       (SELECT array_agg(terms ORDER BY first_chunk) FROM search_termlist WHERE content_id = c.id)
 FROM knowledge_document d JOIN knowledge_content c ON c.id = d.content_id
 LEFT JOIN search_indexedcontent i ON i.content_id = c.id ORDER BY d.path, c.characters
 """

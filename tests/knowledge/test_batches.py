@@ -11,7 +11,7 @@ from knowledge import read_job
 from knowledge.contents import parsed
 from knowledge.imports import READ, files_of, import_files
 from knowledge.models import Content, Document
-from knowledge.search.models import IndexedContent, Posting
+from knowledge.search.models import IndexedContent, TermList
 from parsing.child_process import parse
 from tenants.models import Tenant
 from tests.support.factories import as_files, drain, make_collection
@@ -62,7 +62,10 @@ def test_each_file_of_a_job_gets_its_own_text_index_and_event(member):
     assert texts() == FILES | {"copy.txt": "Note number3"}
     assert Document.objects.get(path="empty.txt").content.failure == "empty"
     assert IndexedContent.objects.filter(posted=1, chunks=1).count() == 20
-    assert Posting.objects.get(term="number7").content == Document.objects.get(path="shelf/07.txt").content
+    assert (
+        TermList.objects.get(terms__contains="number7 ").content
+        == Document.objects.get(path="shelf/07.txt").content
+    )
     events = list(Event.objects.order_by("number").values_list("number", "kind"))
     assert events == list(enumerate(["document_read"] * 21 + ["ended"], 1))
 

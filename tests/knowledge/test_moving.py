@@ -7,7 +7,7 @@ from knowledge.models import Content, ParsedForm, Role
 from knowledge.moves import destinations, move
 from knowledge.replacement import read_again, replace_file
 from knowledge.scope import Scope
-from knowledge.search.models import Chunk, IndexedContent, Posting
+from knowledge.search.models import Chunk, IndexedContent, TermList
 from knowledge.sharing import grant, restrict
 from tenants.errors import Forbidden, NotAvailable, Refusal
 from tests.support.factories import as_files, document_at, drain, folder_at, make_collection, make_member
@@ -114,7 +114,7 @@ def test_a_failed_file_is_read_again_from_what_was_stored(member, papers):
     document = document_at(papers, "a/one.txt")
     with pytest.raises(Refusal, match="Only an unreadable"):
         read_again(actor=member, document=document)
-    for made_by_reading in (ParsedForm, IndexedContent, Chunk, Posting):
+    for made_by_reading in (ParsedForm, IndexedContent, Chunk, TermList):
         made_by_reading.objects.all().delete()
     Content.objects.update(state=Content.State.FAILED, failure="damaged")
     read_again(actor=member, document=document)

@@ -1,14 +1,17 @@
 """samples/ holds invented data as a release stored it. When a form changes, add a sample and replace none."""
 
 import json
+import struct
+from collections import defaultdict
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import date
 from decimal import Decimal
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -19,8 +22,10 @@ from knowledge.datasets.models import Batch, Load
 from knowledge.datasets.query_runner import run_query
 from knowledge.scope import Scope
 from knowledge.search import sketches
-from knowledge.search.models import Chunk
-from knowledge.search.postings import ENTRY, postings_of
+from knowledge.search.models import Chunk, IndexedContent, TermList
+from knowledge.search.postings import postings_of
+from knowledge.search.scope_search import search
+from knowledge.search.terms import count_terms
 from knowledge.storage import store_file
 from ops.backup import archive
 from providers.keys import decrypt_key
@@ -125,12 +130,46 @@ def test_stored_standing_and_printed_tables_answer_with_their_rows(member, model
     assert Run.objects.get(pk=run.pk).state == "done"
 
 
+def stored_form(one):
+    packed = {name: bytes(getattr(one, name)).hex() for name in ("words", "sizes", "entries")}
+    return {"first_chunk": one.first_chunk, "chunks": one.chunks, "terms": one.terms, **packed}
+
+
 def test_words_get_the_terms_and_entries_that_a_stored_index_has():
-    stored = sample("postings-1.json")
     chunk = Chunk(pk=5 << 20, heading="", text="Müllers Kündigungsfristen für RE-2025-0042")
-    assert asdict(postings_of([chunk], "de")[0]) == stored
-    first = bytes.fromhex(stored["entries"].split()[0])
-    assert np.frombuffer(first, dtype=ENTRY).tolist() == [(chunk.pk, stored["words"], 1)]
+    [made], _words = postings_of([chunk], "de")
+    assert stored_form(made) == sample("postings-2.json")
+    assert sorted(made.terms.split()) == sample("postings-1.json")["terms"].split()
+
+
+def test_postings_with_a_row_for_each_term_are_migrated_to_the_same_hits(member):
+    """Also of a long document, whose second row of chunks has no terms."""
+    parts = [f"# Teil\nMüllers Frist{'en' * (n % 2)} {'Nummer ' * (n % 7)}{n}" for n in range(450)]
+    parts[200:400] = ["# und\ndie das"] * 200
+    make_collection(member, {"long.md": "\n".join(parts), "short.md": "Die Kündigungsfrist für die Nummer 7"})
+
+    def hits():
+        queries = "Frist Nummer 7", "Müller 449"
+        return [search(Scope.for_member(member), one, mode="keyword", limit=500).hits for one in queries]
+
+    before, rows = hits(), defaultdict(bytes)
+    for chunk in Chunk.objects.order_by("pk"):
+        counts, words = count_terms(chunk.text, IndexedContent.objects.get(pk=chunk.content_id).language)
+        first = chunk.pk - chunk.pk % (1 << 20) % 200
+        for term, count in counts.items():
+            rows[chunk.content_id, first, term] += struct.pack("<qHB", chunk.pk, words, count)
+    TermList.objects.all().delete()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "CREATE TEMP TABLE search_posting (content_id int8, first_chunk int8, term text, entries bytea)"
+        )
+        cursor.executemany(
+            "INSERT INTO search_posting VALUES (%s, %s, %s, %s)", [(*key, rows[key]) for key in rows]
+        )
+    migration = import_module("knowledge.search.migrations.0003_segments")
+    migration.convert_postings(apps, connection.schema_editor())
+    assert [len(found) for found in before] == [251, 250]
+    assert hits() == before
 
 
 def test_a_stored_sketch_has_its_content_and_the_signs_of_its_vector():

@@ -8,7 +8,7 @@ from knowledge.moves import move
 from knowledge.scope import Scope
 from knowledge.search import keyword_index
 from knowledge.search.chunks import chunk_count, chunks_of, chunks_with_ids
-from knowledge.search.models import Chunk, IndexedContent, Posting
+from knowledge.search.models import Chunk, IndexedContent, TermList
 from knowledge.search.scope_search import search
 from ops.private_tenant import private_tenant
 from tenants.errors import NotAvailable, Refusal
@@ -120,7 +120,7 @@ def test_the_index_follows_copies_replacements_moves_and_deletions(member):
     assert [(hit.collection_id, hit.path) for hit in keywords(member, "Wombat")] == [(second.pk, "c.txt")]
     delete_document(actor=member, document=document_at(first, "a.txt"))
     delete_document(actor=member, document=document_at(second, "c.txt"))
-    assert [model.objects.count() for model in (Chunk, Posting, IndexedContent)] == [0, 0, 0]
+    assert [model.objects.count() for model in (Chunk, TermList, IndexedContent)] == [0, 0, 0]
 
 
 def test_a_long_document_is_indexed_in_steps_and_read_in_order(member, monkeypatch):

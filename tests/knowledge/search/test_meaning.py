@@ -9,7 +9,7 @@ from knowledge.scope import Scope
 from knowledge.search import embedding_job, similarity, sketch_cache
 from knowledge.search.backfill import catch_up_everywhere
 from knowledge.search.embedder_choice import choose_embedder, progress_of
-from knowledge.search.models import Chunk, IndexedContent, Posting, Sketch, Space, Window
+from knowledge.search.models import Chunk, IndexedContent, Sketch, Space, TermList, Window
 from knowledge.search.scope_search import search
 from knowledge.sharing import grant, restrict
 from providers.client import Client
@@ -90,7 +90,7 @@ def test_without_a_model_search_says_so_and_later_catches_up(member, monkeypatch
     notice = "No embedding model is set up. This search used keywords only."
     assert first(member, "Frist", mode="similarity") == ("a.txt", "keyword", notice)
     assert progress(member, collection) == ("off", 0, 3)
-    for model in (Chunk, Posting, IndexedContent):
+    for model in (Chunk, TermList, IndexedContent):
         model.objects.all().delete()
     assert "3 documents are still being indexed" in find(member, "Frist").notice
     use_embedder(monkeypatch)
@@ -198,7 +198,7 @@ def test_attachments_are_found_by_their_owner_alone_and_go_with_the_thread(tenan
     assert find(make_member(tenant), "Frist").hits == []
     chat.thread.refresh_from_db()
     delete_thread(thread=chat.thread)
-    assert [model.objects.count() for model in (Chunk, Posting, Window, Sketch)] == [0, 0, 0, 0]
+    assert [model.objects.count() for model in (Chunk, TermList, Window, Sketch)] == [0, 0, 0, 0]
 
 
 def test_a_hybrid_search_keeps_to_a_quoted_phrase_or_says_that_it_occurs_nowhere(member, local):
