@@ -1,15 +1,14 @@
-"""Builds an ONNX graph with 8-bit weights from a BERT or RoBERTa encoder that comes only as safetensors."""
+"""Builds an ONNX graph with 8-bit weights from those of a BERT or RoBERTa encoder."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from providers.embeddings.onnx_graph import FUSED, Graph
+from providers.embeddings.weights import Weights
 
 ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
-STORED_TYPES = {"F32": "<f4", "F16": "<f2"}
 
 
 def can_build(config: dict[str, Any]) -> bool:
@@ -20,39 +19,17 @@ def can_build(config: dict[str, Any]) -> bool:
     )
 
 
-class Weights:
-    """Reads rows of a safetensors file on demand, so that the whole model is never in memory."""
-
-    def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            length = int.from_bytes(file.read(8), "little")
-            header = json.loads(file.read(min(length, 10**8)))
-        self._path, self._start = path, 8 + length
-        self._entries = {name.removeprefix("bert.").removeprefix("roberta."): header[name] for name in header}
-
-    def rows(self, name: str) -> int:
-        return int(self._entries[name]["shape"][0])
-
-    def read(self, name: str, start: int = 0, count: int | None = None) -> Any:
-        entry = self._entries[name]
-        kind, (rows, *rest) = np.dtype(STORED_TYPES[entry["dtype"]]), entry["shape"]
-        width, count = int(np.prod(rest)), min(count or rows, rows - start)
-        offset = self._start + entry["data_offsets"][0] + start * width * kind.itemsize
-        values = np.fromfile(self._path, kind, count * width, offset=offset)
-        return values.reshape(count, *rest).astype(np.float32)
-
-
 def _quantised(matrix: Any, largest: int) -> tuple[Any, Any]:
     """The matrix as integers up to `largest`, and the scale of each row."""
     scale = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / largest
     return np.round(matrix / scale[:, None]).astype(np.int8), scale.astype(np.float32)
 
 
-def build(config: dict[str, Any], safetensors: Path, target: Path) -> None:
+def build(config: dict[str, Any], weights: Weights, target: Path) -> None:
     """Write a graph that takes the token ids of one text. `target` appears only when it is complete."""
     draft = target.with_suffix(".part")
     with target.with_suffix(".weights").open("wb") as file:
-        encoder = _Encoder(Graph(file), Weights(safetensors), config)
+        encoder = _Encoder(Graph(file), weights, config)
         state = encoder.embeddings()
         for number in range(config["num_hidden_layers"]):
             state = encoder.layer(state, f"encoder.layer.{number}")
@@ -83,14 +60,27 @@ class _Encoder:
         return self._normalised(graph.node("Mul", [words, scale]), placed, "embeddings")
 
     def layer(self, state: str, name: str) -> str:
-        parts = [self._dense(state, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
-        heads = self.graph.node(
-            "MultiHeadAttention", parts, FUSED, num_heads=self.config["num_attention_heads"]
-        )
+        heads = self._attention(state, f"{name}.attention.self")
         attended = self._dense(heads, f"{name}.attention.output.dense")
         state = self._normalised(attended, state, f"{name}.attention.output")
         wide = self.graph.node("Gelu", [self._dense(state, f"{name}.intermediate.dense")], FUSED)
         return self._normalised(self._dense(wide, f"{name}.output.dense"), state, f"{name}.output")
+
+    def _attention(self, state: str, name: str) -> str:
+        """For short texts, these steps are faster than the fused MultiHeadAttention."""
+        graph, width, heads = self.graph, self.config["hidden_size"], self.config["num_attention_heads"]
+        apart, joined = (
+            graph.constant(np.array(shape)) for shape in ([-1, heads, width // heads], [1, -1, width])
+        )
+
+        def by_head(part: str) -> str:
+            values = graph.node("Reshape", [self._dense(state, f"{name}.{part}"), apart])
+            return graph.node("Transpose", [values], perm=[1, 0, 2])
+
+        scale = (width // heads) ** -0.5
+        scores = graph.node("FusedMatMul", [by_head("query"), by_head("key")], FUSED, transB=1, alpha=scale)
+        mixed = graph.node("MatMul", [graph.node("Softmax", [scores]), by_head("value")])
+        return graph.node("Reshape", [graph.node("Transpose", [mixed], perm=[1, 0, 2]), joined])
 
     def _dense(self, state: str, name: str) -> str:
         # Seven bits: with eight, the sums overflow on processors that have AVX2 but no VNNI.
@@ -104,4 +94,6 @@ class _Encoder:
             self.graph.constant(self.weights.read(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias")
         ]
         epsilon = float(self.config.get("layer_norm_eps", 1e-12))
-        return self.graph.node("SkipLayerNormalization", [state, skipped, *stored], FUSED, epsilon=epsilon)
+        # The fused SkipLayerNormalization takes several times as long as these two.
+        added = self.graph.node("Add", [state, skipped])
+        return self.graph.node("LayerNormalization", [added, *stored], epsilon=epsilon)

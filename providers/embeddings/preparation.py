@@ -14,7 +14,7 @@ from host.home import cache_folder
 from host.locks import locked
 
 # Part of the prepared folder's name, so that a release that prepares differently starts anew.
-LAYOUT = 1
+LAYOUT = 2
 FIRST_TIMEOUT_SECONDS = 5
 ON_ARM = platform.machine().lower() in ("arm64", "aarch64")
 # Those with 8-bit weights first: they are a quarter of the size.
@@ -106,20 +106,12 @@ def prepare(source: ModelSource) -> None:
 
 
 def _write_graph(source: ModelSource, config: dict[str, Any], target: Path) -> Path:
-    import onnxruntime
-
-    from providers.embeddings import bert
+    from providers.embeddings import bert, published_graph
+    from providers.embeddings.weights import SafetensorsWeights
 
     if own := next(filter(None, map(source.optional, ONNX_FILES)), None):
-        # Saved again with the weights in a file of their own, which processes then map and share.
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-        options.optimized_model_filepath = str(target)
-        options.add_session_config_entry(
-            "session.optimized_model_external_initializers_file_name", "model.weights"
-        )
-        onnxruntime.InferenceSession(str(own), options, providers=["CPUExecutionProvider"])
+        if not published_graph.rebuild(config, own, target):
+            published_graph.copy(own, target)
         return own
     if not bert.can_build(config):
         raise HostError(
@@ -127,7 +119,7 @@ def _write_graph(source: ModelSource, config: dict[str, Any], target: Path) -> P
             "it as an embedding endpoint."
         )
     weights = source.required("model.safetensors")
-    bert.build(config, weights, target)
+    bert.build(config, SafetensorsWeights(weights), target)
     return weights
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,9 @@ from tokenizers import Tokenizer
 
 from providers.embeddings import bert, default
 from providers.embeddings.choice import embedder_for, has_embedder, why_no_embedder
+from providers.embeddings.preparation import ModelSource
 from providers.embeddings.tokens import load_tokenizer
+from providers.embeddings.weights import SafetensorsWeights
 
 WIDTH, HEADS, NAME = 32, 2, "tests/tiny"
 PIECES = ["<s>", "</s>", "<unk>", "▁", *"abcü", "ab", "▁a", "▁ab", "bca", "cc", "üb"]
@@ -158,7 +161,7 @@ def test_the_lean_tokenizer_agrees_with_the_library(folder):
 @pytest.mark.parametrize("comes_as", ["safetensors", "onnx"])
 def test_a_model_in_a_folder_gives_the_vectors_of_bert(folder, comes_as):
     if comes_as == "onnx":
-        bert.build(CONFIG, folder / "model.safetensors", folder / "model.onnx")
+        bert.build(CONFIG, SafetensorsWeights(folder / "model.safetensors"), folder / "model.onnx")
         (folder / "model.safetensors").unlink()
     texts, tokens = ["abc cc üb", "bca", ""], load_tokenizer(folder / "tokenizer.json", 99)
     embedder = embedder_for(None, wait=True)
@@ -167,6 +170,37 @@ def test_a_model_in_a_folder_gives_the_vectors_of_bert(folder, comes_as):
     assert np.abs(vectors - [by_hand(tokens(text)) for text in texts]).max() < 0.02
     assert np.abs(vectors[0] - vectors[1]).max() > 0.1
     assert (embedder.embed(texts[1:2], query=True) == vectors[1]).all()
+
+
+def as_on_the_hub(path, negated):
+    """Adds the weights to our own graph, named and rounded as PyTorch and onnxruntime's quantiser do."""
+    model = onnx.load(path)
+    for number, (name, values) in enumerate(WEIGHTS.items()):
+        stored = {name: values}
+        if values.ndim == 2:
+            if "embeddings" not in name:
+                layer, name, values = name.removesuffix(".weight"), f"onnx::MatMul_{number}", values.T
+                inputs, title = ["unused", f"{name}_quantized"], f"/{layer.replace('.d', '/d')}/MatMul_quant"
+                model.graph.node.append(onnx.helper.make_node("MatMulInteger", inputs, [f"{number}"], title))
+            scale = np.abs(values).max(axis=0) / 120
+            steps = np.round(values / scale + 125).astype(np.uint8)
+            stored = {f"{name}_quantized": steps, f"{name}_scale": scale, f"{name}_zero_point": np.uint8(125)}
+        model.graph.initializer.extend(onnx.numpy_helper.from_array(stored[key], key) for key in stored)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.zeros((1, WIDTH), np.uint8), "unused"))
+    if negated:
+        model.graph.node.append(onnx.helper.make_node("Neg", [model.graph.output[0].name], ["negated"]))
+        model.graph.output[0].name = "negated"
+    onnx.save(model, path)
+
+
+@pytest.mark.parametrize("negated", [False, True])
+def test_an_8_bit_graph_is_rebuilt_only_if_that_gives_its_own_vectors(folder, negated):
+    bert.build(CONFIG, SafetensorsWeights(folder / "model.safetensors"), folder / "model.onnx")
+    as_on_the_hub(folder / "model.onnx", negated)
+    expected = by_hand(load_tokenizer(folder / "tokenizer.json", 99)("abc cc üb")) * (-1 if negated else 1)
+    assert embedder_for(None, wait=True).embed(["abc cc üb"])[0] @ expected > 0.995
+    prepared = onnx.load(ModelSource(str(folder)).prepared / "model.onnx")
+    assert any(node.op_type == "Neg" for node in prepared.graph.node) == negated
 
 
 def test_starting_at_once_fetches_once_and_afterwards_needs_no_hub(hub, tmp_path):
