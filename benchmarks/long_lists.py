@@ -18,10 +18,14 @@ from benchmarks.tasks import Task
 from extraction.plan import Column, ColumnType, Plan
 
 NAME = "long-lists"
+_KIND = "Record type"
 
 
-def requests(corpus: Path) -> Iterator[tuple[Task, Plan]]:
-    """The columns are the gold's field names, typed by its values and without descriptions."""
+def requests(corpus: Path, *, stated: bool = False) -> Iterator[tuple[Task, Plan]]:
+    """The columns are the gold's field names, typed by its values and without descriptions.
+
+    With `stated`, a request also says what the set's authors tell the agents that they measure.
+    """
     for index, entry in enumerate(sorted(load_gold(corpus / NAME), key=lambda entry: entry["path"])):
         gold = json.loads((corpus / NAME / entry["records"]).read_text(encoding="utf-8"))
         records = [dict(_fields(record)) for record in gold]
@@ -30,7 +34,26 @@ def requests(corpus: Path) -> Iterator[tuple[Task, Plan]]:
         rows = [[_as_value(one.get(column.name), column.type) for column in columns] for one in records]
         files = (corpus / NAME / "documents" / entry["path"],)
         task = Task(entry["path"], files, entry["request"], names, rows, set_aside=index % 3 == 2)
-        yield task, Plan(unit="record", record=entry["request"].removeprefix("All "), columns=columns)
+        plan = Plan(unit="record", record=entry["request"].removeprefix("All "), columns=columns)
+        yield task, _with_conventions(plan, records) if stated else plan
+
+
+def _with_conventions(plan: Plan, records: list[Json]) -> Plan:
+    """The kinds of record with their fields, as a schema would give them, and which lines count."""
+    plan = plan.model_copy(deep=True)
+    if {"Schedule", "Jurisdiction"} <= records[0].keys():
+        plan.record += ", and as a record of its own each row that is labelled Return Totals"
+    if _KIND in records[0]:
+        kinds = sorted({record[_KIND] for record in records})
+        plan.record += (
+            ". Forms and endorsements count only if they belong to a scheduled item, so general forms and "
+            "notices do not. A location counts once"
+        )
+        for column in plan.columns:
+            having = sorted({record[_KIND] for record in records if column.name in record})
+            column.choices = kinds if column.name == _KIND else []
+            column.description = f"Only for {', '.join(having)}." if having != kinds else ""
+    return plan
 
 
 def _fields(record: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -72,11 +72,14 @@ def main() -> None:
     parser = parser_for_sets(__doc__, (long_lists.NAME, *SETS))
     parser.add_argument("--url", required=True, help="the base URL of an OpenAI-compatible endpoint")
     parser.add_argument("--model", default="relay")
+    parser.add_argument(
+        "--stated", action="store_true", help="state the conventions of the long lists' gold in the requests"
+    )
     options = parser.parse_args()
     work = []
     for name in options.sets:
         if name == long_lists.NAME:
-            requests = long_lists.requests(options.corpus)
+            requests = long_lists.requests(options.corpus, stated=options.stated)
             work += [
                 (name, task, plan)
                 for task, plan in requests
