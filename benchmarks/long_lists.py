@@ -19,12 +19,17 @@ from extraction.plan import Column, ColumnType, Plan
 
 NAME = "long-lists"
 _KIND = "Record type"
+_SPELLINGS = {
+    "Lob": "The kind of policy in short: BOP for a businessowners policy.",
+    "Policy period": "Its first and last day, with a hyphen between them.",
+    "Premium basis": "The name of the coverage.",
+}
 
 
 def requests(corpus: Path, *, stated: bool = False) -> Iterator[tuple[Task, Plan]]:
     """The columns are the gold's field names, typed by its values and without descriptions.
 
-    With `stated`, a request also says what the set's authors tell the agents that they measure.
+    With `stated`, a request also says which conventions the gold follows.
     """
     for index, entry in enumerate(sorted(load_gold(corpus / NAME), key=lambda entry: entry["path"])):
         gold = json.loads((corpus / NAME / entry["records"]).read_text(encoding="utf-8"))
@@ -39,10 +44,15 @@ def requests(corpus: Path, *, stated: bool = False) -> Iterator[tuple[Task, Plan
 
 
 def _with_conventions(plan: Plan, records: list[Json]) -> Plan:
-    """The kinds of record with their fields, as a schema would give them, and which lines count."""
+    """Which lines count, the kinds of record with their fields, and spellings that no page shows."""
     plan = plan.model_copy(deep=True)
     if {"Schedule", "Jurisdiction"} <= records[0].keys():
-        plan.record += ", and as a record of its own each row that is labelled Return Totals"
+        plan.record += (
+            ", and each row that is labelled Return Totals, with that whole label as its schedule and no "
+            "jurisdiction"
+        )
+    if "Field" in records[0]:
+        plan.record += ". Of the first page only the account number counts"
     if _KIND in records[0]:
         kinds = sorted({record[_KIND] for record in records})
         plan.record += (
@@ -53,6 +63,7 @@ def _with_conventions(plan: Plan, records: list[Json]) -> Plan:
             having = sorted({record[_KIND] for record in records if column.name in record})
             column.choices = kinds if column.name == _KIND else []
             column.description = f"Only for {', '.join(having)}." if having != kinds else ""
+            column.description = f"{_SPELLINGS.get(column.name, '')} {column.description}".strip()
     return plan
 
 

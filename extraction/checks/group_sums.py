@@ -55,6 +55,7 @@ def group_sums(subject: Subject, series: Series) -> list[GroupSum]:
             # A small number, or one that a single row repeats, is a total only in the right place.
             is_chance = counts[stop] - counts[first] < 2 or (abs(whole) < 100 and not figure.is_money)
             labelled = subject.printed.is_sum(figure.line) or mentions_total(figure.label)
+            labelled |= in_column and _in_table_of_totals(subject, figure.line)
             if abs(whole) == abs(figure.value) and not (is_chance and not (labelled and stop == at)):
                 leaves = "debit" in lexicon("directions").found(keys_of(figure.label))
                 found.append(GroupSum(first, stop, figure, whole < 0 if leaves else whole == figure.value))
@@ -103,7 +104,7 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
     """`settled` says that the amounts have been compared with the document's total or balances."""
     matches = [(series, group_sums(subject, series)) for series in subject.series if _can_be_summed(series)]
     explained = {one.figure.span for _, found in matches for one in found}
-    for series, found in matches:
+    for series, found in sorted(matches, key=lambda match: ZERO in match[0].values):
         _confirm_children(subject, series)
         subject.sum_lines |= _sum_lines(found)
         if series.is_amount and (settled or series.basis):
@@ -111,6 +112,9 @@ def check_group_sums(subject: Subject, *, settled: bool) -> None:
         runs = {(one.first, one.stop): one for one in found if one.signed and one.figure.line.kind != "carry"}
         for first, stop in runs:
             subject.confirm(series, first, stop)
+        # A total of nothing cannot show that no row is missing, but another column may have.
+        if runs and subject.report.complete:
+            series.confirmed.update(index for index in series.filled if not series.values[index])
         if runs and series.filled <= series.confirmed:
             subject.report.complete = True
             subject.accounted += [
@@ -159,7 +163,7 @@ def check_rival_tables(subject: Subject) -> None:
 
 
 def _can_be_summed(series: Series) -> bool:
-    return series.role in ADDITIVE or series.role not in (NUMBERS - MONEY) | {"position", "balance"}
+    return series.role in ADDITIVE or series.role not in (NUMBERS - MONEY - {"vat"}) | {"position", "balance"}
 
 
 def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, int]]) -> None:

@@ -189,6 +189,7 @@ class _Parser:
         joined = []
         while self._take("+"):
             joined.append(Place(**self._place()))
+        given["separator"] = self._quoted() if self._take("with") else " "
         sign: Any = self._take("negative", "positive", "reversed") or "printed"
         if sign == "negative" and self._take("when"):
             pattern = self._quoted()

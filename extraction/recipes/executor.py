@@ -160,13 +160,13 @@ class _KindReader:
 
     def _append(self, cell: Cell, origin: Origin, at: Position, first: Spot, further: list[Spot]) -> None:
         self.own += further if origin.where == "details" else []
-        spans = list(first.further)
+        spans = [(" ", span) for span in first.further]
         for spot in filter(None, (*further, *(self._first(place, at) for place in origin.joined))):
-            spans += [(spot.start, spot.end), *spot.further]
-        for span in spans:
+            spans += [(origin.separator, (spot.start, spot.end)), *((" ", span) for span in spot.further)]
+        for separator, span in spans:
             if isinstance(cell.value, str):
                 cell.quotes.append(quote := self.source.quote(*span))
-                cell.value = " ".join([cell.value, *quote.text.split()])
+                cell.value += separator + " ".join(quote.text.split())
 
     def _sign_and_scale(self, cell: Cell, origin: Origin, at: Position) -> None:
         sign = origin.sign

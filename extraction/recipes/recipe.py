@@ -75,6 +75,9 @@ class Origin(Place):
     """A place, and what turns its text into the value."""
 
     joined: tuple[Place, ...] = Field(default=(), description="Further places, whose texts are appended.")
+    separator: str = Field(
+        default=" ", pattern=r"^[ ,;:/–-]{0,3}$", description="What stands between the appended texts."
+    )
     every: bool = Field(default=False, description="Append the texts of all further lines that give one.")
     constant: str = Field(default="", max_length=100, description="Instead of a place: the name of the kind.")
     join: Join | None = Field(default=None, description="Instead of a place.")

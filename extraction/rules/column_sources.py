@@ -10,6 +10,7 @@ from extraction.document.cells import Source
 from extraction.document.fields import labelled
 from extraction.document.lines import Line
 from extraction.document.units import table_row_at
+from extraction.kinds import kind_of_noun
 from extraction.plan import Column
 from extraction.recipes.recipe import Origin, RecipeField
 from extraction.roles import DATES, LINE_AMOUNTS, NUMBERS, OF_DOCUMENT, meaning_of, tax_rate_in
@@ -278,6 +279,9 @@ class ColumnFinder:
             field_name(names[at]): one for at, one in self.meanings.clear_pairs(names, left, _fits).items()
         }
         heading = None if self.by_role or len(pairs) == len(wanted) else self.headings.likeliest(layout)
+        sections = [c for c in wanted if field_name(c) not in pairs and kind_of_noun(c.name) == "section"]
+        if heading and sections:
+            pairs[field_name(sections[0])], heading = heading, None
         free = [one for one in free if one in pairs.values() or not _is_incidental(one, wanted, heading)]
         for kind in ("date", "number", "text"):
             names = [c for c in wanted if c.type == kind and field_name(c) not in pairs]

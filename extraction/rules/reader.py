@@ -78,6 +78,11 @@ def _read(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbedder |
         reading = Reading(method="fields", skipped=reason)
     elif kind == "section":
         reading = read_sections(values, plan)
+        # "By section" also asks for the rows of a list, if that has the columns which sections lack.
+        if reading.records and _lacks_most_columns(plan, reading.records):
+            listed = _read_rows(values, plan, "row", embedder)
+            if listed.method == "table" and listed.records and not _empty_columns(plan, listed.records):
+                reading, kind = listed, "row"
     elif kind in DOCUMENT_KINDS:
         reading = _read_fields(values, plan)
     else:

@@ -13,6 +13,7 @@ from parsing.layout.runs import Stretch, make_run
 _MARKER = re.compile(
     r"[•▪●◦*–-]|\(?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+|§"
 )
+_LABELLED = re.compile(r"[A-ZÄÖÜ](?:[^\s\d.,;:]* ){0,5}[^\s\d.,;:]+: \S")
 _NUMBERED = re.compile(
     r"(?:(?:§|art(?:icle|ikel|\.)|section|abschnitt|chapter|kapitel|chapitre|hoofdstuk"
     r"|anlage|annexe?|appendix|exhibit|schedule|bijlage) ?(?:\d+[a-z]?|[IVXLC]+|[A-Z])\b"
@@ -83,6 +84,7 @@ def _runs_on(line: Line, following: Line, right: float) -> bool:
         and line.right + (word.right - word.left) + 2 * line.size > right
         and (word.text[0].islower() or line.tokens[-1].text.rstrip(",").isalpha())
         and not word.text.endswith(":")
+        and not (_LABELLED.match(line.text) and _LABELLED.match(following.text))
         and not _MARKER.fullmatch(word.text)
     )
 

@@ -298,3 +298,15 @@ def test_a_subtotal_under_another_table_is_not_that_of_the_records(read, is_apar
     doc = pages([[FEE_HEADER, *FEE_ROWS], *(["Repairs", repairs] * is_apart), "Subtotal: 480.00"])
     reading = read(doc, FEES, recipe(kind("T1", "member = cell 1", "amount = cell 2")), KEEP, no_use)
     assert codes(reading) == notes
+
+
+def test_values_are_joined_with_the_marks_that_the_recipe_names(read):
+    def joining(marks):
+        piece = f"piece = part `: (.+?); estimate` + part `condition (.+)\\.` with `{marks}`"
+        return recipe(kind(r"match `^Lot \d`", piece), entries=[r"match `^Lot \d` end `condition .+?\.`"])
+
+    reading = read(
+        pages(list(map(lot, range(1, 31)))), plan("Piece"), joining(" or "), {"amended": joining(", ")}, KEEP
+    )
+    assert table(reading)[0] == ["oak chest with iron bands, sound"]
+    assert reading.records[0].cells["Piece"].verified

@@ -199,3 +199,48 @@ def test_a_long_list_that_may_be_meant_and_gave_no_rows_is_to_review():
 
     assert (meant.records, verdict_of(meant).check) == ([], "review")
     assert verdict_of(read(doc, "Guest", "Room", "Arrival")).check == "read"
+
+
+def guests(count, *opening):
+    rows = (f"Guest {chr(65 + n // 26)}{chr(97 + n % 26)};Leeds" for n in range(count))
+    return read(document(*opening, ["Name;Town", *rows]), "Name", "Town", record="registered guests")
+
+
+@pytest.mark.parametrize("opening", ["Season 2025 | Guests: 40", "GUESTS LISTED\tHOUSE\n40\tMill"])
+def test_a_figure_at_the_requests_noun_counts_a_long_list(opening):
+    assert verdict_of(guests(40, opening)).check == "proved"
+    assert codes(guests(39, opening)) == ["count_differs"]
+
+
+@pytest.mark.parametrize("opening", ["Guests: 4711", "Guests: 40\nGuests: 41", "Rooms: 40"])
+def test_other_figures_count_nothing(opening):
+    assert verdict_of(guests(40, opening)).check == "read"
+
+
+def test_tables_of_totals_prove_a_column_of_tax_and_one_that_is_mostly_zero():
+    def group(name, fine):
+        figures = "Weight;Tax;Fine"
+        table = [f"Crop;{figures}", f"Oats;110.50;7.25;{fine}", "Rye;211.50;9.50;0.00"]
+        return f"Field {name}", table, "Totals", [figures, f"322.00;16.75;{fine}"]
+
+    columns = ("Crop", number("Weight"), number("Tax"), number("Fine"))
+    doc = document(*group("North", "0.00"), *group("South", "3.10"))
+
+    assert verdict_of(read(doc, *columns)).check == "proved"
+
+
+def test_by_section_may_ask_for_the_rows_of_a_list():
+    def part(title, *entries):
+        return f"# {title}", ["Line;Code;Reported field;Reported text", *entries]
+
+    doc = document(
+        *part("Part A - Barn", "1;RF;Roof;slate", "2;FL;Floor;clay"),
+        *part("Part A - Mill", "1;RF;Roof;thatch", "2;WH;Wheel;oak"),
+    )
+
+    reading = read(doc, "Section", "Field", "Text", "Code", record="fields, by section")
+
+    assert rows(reading)[1:3] == [
+        ["Part A - Barn", "Floor", "clay", "FL"],
+        ["Part A - Mill", "Roof", "thatch", "RF"],
+    ]

@@ -217,3 +217,12 @@ def test_an_embedded_invoice_is_found_among_other_attachments(read):
     assert read(edited(pdf(HELLO), attach)).invoice_xml == INVOICE_XML
     assert read(pdf(HELLO)).invoice_xml is None
     assert "ID: Ä-1" in read(edited(pdf(scan), attach)).text
+
+
+def test_a_full_line_runs_on_unless_it_and_the_next_both_open_with_a_label(read):
+    lines = [
+        "Oak chest: estimate 120.00; iron bands; sold as seen; condition very good",
+        "Walnut writing desk: estimate 75.00; two drawers; condition a little worn",
+        "Around the feet",
+    ]
+    assert read(pdf(page([50], *lines))).text.splitlines() == [lines[0], " ".join(lines[1:])]
