@@ -1,19 +1,24 @@
-"""Exact records, checks and CPU time on the set of long lists. A record counts if every field is right.
+"""Exact records, checks and time on the set of long lists. A record counts if every field is right.
 
-python -m benchmarks.long_lists CORPUS
+python -m benchmarks.long_lists CORPUS [--growth]
 """
 
+import argparse
 import json
 import re
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from benchmarks.scoring import Json, Score, arguments, load_gold, read_files
+import pypdfium2
+
+from benchmarks.scoring import Json, Score, load_gold, read_files
 from benchmarks.tasks import Task
 from extraction.plan import Column, ColumnType, Plan
 
@@ -104,14 +109,38 @@ def score(task: Task, table: Json) -> Score:
     return Score((ours & gold).total(), ours.total(), gold.total())
 
 
+def _repeated(task: Task, times: int, folder: Path) -> Task:
+    longer, path = pypdfium2.PdfDocument.new(), folder / f"{times} times {task.name}"
+    for _ in range(times):
+        longer.import_pages(pypdfium2.PdfDocument(task.files[0]))
+    longer.save(path)
+    return replace(task, name=path.name, files=(path,), rows=list(task.rows or []) * times)
+
+
+def _measure(task: Task, plan: Plan) -> None:
+    started, used = time.perf_counter(), time.process_time()
+    table = read_files({task.name: task.files[0]}, plan)
+    seconds = f"{time.perf_counter() - started:.1f} s, {time.process_time() - used:.1f} CPU s"
+    (document,) = table["documents"]
+    print(f"{task.name}: {score(task, table)}; {document['check']}; {seconds}", flush=True)
+    for note in document.get("notes", [])[:5]:
+        print(f"    {note[:200]}")
+
+
 def main() -> None:
-    for task, plan in requests(arguments(__doc__, through_command=False).corpus):
-        started = time.process_time()
-        table = read_files({task.name: task.files[0]}, plan)
-        seconds, (document,) = time.process_time() - started, table["documents"]
-        print(f"{task.name}: {score(task, table)}; {document['check']}; {seconds:.1f} CPU s", flush=True)
-        for note in document.get("notes", [])[:5]:
-            print(f"    {note[:200]}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="the folder that holds the corpus's sets")
+    parser.add_argument(
+        "--growth", action="store_true", help="only the longest list, once and ten times over"
+    )
+    options = parser.parse_args()
+    work = list(requests(options.corpus))
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.growth:
+            task, plan = max(work, key=lambda pair: len(pair[0].rows or []))
+            work = [(task, plan), (_repeated(task, 10, Path(scratch)), plan)]
+        for task, plan in work:
+            _measure(task, plan)
 
 
 if __name__ == "__main__":

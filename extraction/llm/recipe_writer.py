@@ -32,7 +32,7 @@ def best_copy(copier: Copier, model: Model, options: Options, layouts: Layouts) 
     if written is None:
         return rules if rules.is_sound else None
     if rules.report.proved and _share_rows(rules, written):
-        return copier.completed(rules, written)
+        return written if _adds_a_kind(rules, written) else copier.completed(rules, written)
     return max(written, rules, key=lambda copy: copy.rank)
 
 
@@ -41,6 +41,15 @@ def _share_rows(one: Copy, other: Copy) -> bool:
     return len(other.filled) <= len(one.filled) or not {row.start for row in one.rows}.isdisjoint(
         row.start for row in other.rows
     )
+
+
+def _adds_a_kind(rules: Copy, written: Copy) -> bool:
+    """A total proves one list, and says nothing against further records that the request asks for."""
+    starts = {row.start for row in rules.rows}
+    found = [one for one in (written.run.found if written.run else ()) if not one.kind.is_auxiliary]
+    shared = [one for one in found if one.record.start in starts]
+    is_more = {id(one.kind) for one in found} > {id(one.kind) for one in shared}
+    return is_more and len(shared) == len(rules.rows) and not written.problems
 
 
 def _by_model(writer: "_Writer", layouts: Layouts) -> Copy | None:

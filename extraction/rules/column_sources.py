@@ -194,6 +194,8 @@ class ColumnFinder:
         """Arithmetic knows figures better than their headers do, and only the role has a statement's sign."""
         if not meaning_of(column.name).exact:
             return CONTAINED - 0.05 if self.by_role else 0.5
+        if column.type == "text" and role in NUMBERS and not self.by_role:
+            return 0.5  # The role's number would lose the unit of "12 kg".
         signed = any(origin.sign != "printed" for origin in layout.roles.get(role or "", ()))
         is_figure = role in NUMBERS
         if (signed or self.by_role) and (is_figure or (role == "date" and len(keys_of(column.name)) == 1)):

@@ -88,6 +88,21 @@ def test_a_wrong_model_cannot_spoil_what_the_rules_have_proved(read, columns):
     ]
 
 
+def test_a_proved_list_does_not_hide_records_of_another_kind(read):
+    builder = Builder("application/pdf")
+    builder.paragraph("Borrowed: Ladder from Okoro")
+    tools = [("data", [tool, "10.25"]) for tool in ("Saw", "Rake", "Spade", "Hoe")]
+    builder.table([("header", ["Name", "Weight"]), *tools, ("total", ["Total", "41.00"])])
+    columns = [Column(name="Name"), Column(name="Weight", type="number"), Column(name="Lender")]
+    plan = Plan(unit="record", record="tools", columns=columns)
+    written = recipe(
+        kind("T1", "name = cell 1", "weight = cell 2"),
+        kind("match `^Borrowed`", r"name = part `: (\w+)`", r"lender = part `from (\w+)`"),
+    )
+    reading = read(builder.finish(), plan, written, KEEP, ScriptedReader())
+    assert values(reading, "Name") == ["Ladder", "Saw", "Rake", "Spade", "Hoe"]
+
+
 def test_values_come_from_headings_rows_above_and_other_pages_each_with_its_place(read, server):
     reading = read(trip_report(), TRIPS, TRIP_RECIPE, KEEP)
     assert table(reading)[3:6] == [

@@ -229,6 +229,12 @@ def test_tables_of_totals_prove_a_column_of_tax_and_one_that_is_mostly_zero():
     assert verdict_of(read(doc, *columns)).check == "proved"
 
 
+def test_a_column_of_text_keeps_the_unit_of_its_figures():
+    doc = document(["Crop;Measured value", "Oats;1,200 kg", "Rye;1,350 kg", "Maize;2,100 kg"])
+
+    assert rows(read(doc, "Crop", "Value"))[0] == ["Oats", "1,200 kg"]
+
+
 def test_by_section_may_ask_for_the_rows_of_a_list():
     def part(title, *entries):
         return f"# {title}", ["Line;Code;Reported field;Reported text", *entries]
