@@ -22,7 +22,18 @@ MOST_KEYS = 100
 
 
 def own_keys(member: Member) -> QuerySet[ApiKey]:
-    return ApiKey.objects.filter(member=member).order_by("-pk")
+    return ApiKey.objects.filter(member=member, client="").order_by("-pk")
+
+
+def require_usable(member: Member) -> None:
+    """Refuses while the member's keys are paused."""
+    require_lease(member)
+
+
+def expect_key(member: Member) -> None:
+    """Call it before saving a new key. A lease is checked only while its member has one."""
+    require_usable(member)
+    KeyLease.objects.filter(member=member, check_at=None).update(check_at=timezone.now())
 
 
 @transaction.atomic
@@ -36,8 +47,7 @@ def add_key(
         raise Refusal(_("A key can be valid for 1 to %(most)s days, or indefinitely.") % {"most": MOST_DAYS})
     if own_keys(member).count() >= MOST_KEYS:
         raise Refusal(_("A member can have at most %(most)s keys. Revoke one first.") % {"most": MOST_KEYS})
-    require_lease(member)
-    KeyLease.objects.filter(member=member, check_at=None).update(check_at=timezone.now())
+    expect_key(member)
     ends = [timezone.now() + timedelta(days=days) if days else None, parent.expires_at if parent else None]
     key = ApiKey(member=member, expires_at=min(filter(None, ends), default=None))
     assign(key, {"name": one_line(name)})
@@ -65,13 +75,18 @@ def key_in(authorization: str) -> ApiKey | None:
     )
     key = find(keys, secret.strip()) if scheme.lower() == "bearer" else None
     if key:
-        require_lease(key.member)
+        note_use(key)
+    return key
+
+
+def note_use(key: ApiKey) -> None:
+    """Refuses a key that is paused."""
+    require_usable(key.member)
     now = timezone.now()
     # Updated at most once a minute, to avoid a write on every request.
-    if key and (key.last_used_at is None or now - key.last_used_at > timedelta(minutes=1)):
+    if key.last_used_at is None or now - key.last_used_at > timedelta(minutes=1):
         with in_tenant(key.tenant_id):
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
-    return key
 
 
 def wrong_key_message() -> str:

@@ -1,4 +1,4 @@
-"""API keys, invitations, and a tenant's OpenID Connect provider."""
+"""API keys, connectors' tokens, invitations, and a tenant's OpenID Connect provider."""
 
 from datetime import timedelta
 
@@ -30,10 +30,27 @@ class ApiKey(Ticket):
     # The key's last characters, by which its holder can recognise it.
     ending = models.CharField(max_length=4)
     last_used_at = models.DateTimeField(null=True)
+    # Of a connector: the digest of its OAuth client's id, and the host or program that the consent went to.
+    client = models.CharField(max_length=64, blank=True, db_default="")
+    destination = models.CharField(max_length=300, blank=True, db_default="")
 
     @property
     def lease(self) -> "KeyLease | None":
         return KeyLease.objects.filter(member=self.member_id).first()
+
+
+class ConnectorToken(Ticket):
+    class Kind(models.TextChoices):
+        CODE = "code"
+        ACCESS = "access"
+        REFRESH = "refresh"
+
+    key = models.ForeignKey(ApiKey, models.CASCADE, related_name="tokens")
+    kind = models.CharField(max_length=10, choices=Kind)
+    spent_at = models.DateTimeField(null=True)
+    # Of a code: where it was sent, and the PKCE challenge.
+    redirect_uri = models.TextField(blank=True)
+    challenge = models.CharField(max_length=43, blank=True)
 
 
 class Invitation(Ticket):

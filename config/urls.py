@@ -28,5 +28,6 @@ urlpatterns = [
     path("reviews/", include("workflows.review.urls")),
     path("workflows/runs/", include("workflows.pages")),
     path("documents/", include("knowledge.viewer.urls"), {"shared": shared_attachment}),
+    path("", include("api.mcp.oauth.views")),
     path("", include("chat.urls")),
 ]

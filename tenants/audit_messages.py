@@ -37,6 +37,11 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "account.second_factor_failed": _("A wrong second-factor code was entered for this account."),
     },
     "people": {
+        "connector.allowed": _("Connected the app “%(name)s” at %(address)s."),
+        "connector.revoked": _("Disconnected the app “%(name)s”."),
+        "connector.copied": _(
+            "Disconnected the app “%(name)s” of %(member)s, because a token was used twice."
+        ),
         "key.created": _("Created the API key “%(name)s” for %(member)s."),
         "key.paused": _("Paused the API keys of %(member)s, whom the provider no longer confirms."),
         "key.revoked": _("Revoked the API key “%(name)s”."),

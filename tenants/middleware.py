@@ -16,7 +16,7 @@ from tenants import page_tenant
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
-from tenants.models import Member, User
+from tenants.models import Member, Tenant, User
 
 # Session key: the tenant that a single sign-on session is restricted to.
 ONLY_TENANT = "only_tenant"
@@ -104,6 +104,13 @@ def _note_entry(session: SessionBase, member: Member) -> bool:
     if is_new := member.tenant_id not in entered:
         session[ENTERED] = [*entered, member.tenant_id]
     return is_new
+
+
+def other_tenants(request: Any) -> list[tuple[Tenant, str]]:
+    """Each other tenant of the session, with this page's address in it."""
+    others = (member.tenant for member in request.members if member != request.member)
+    here = escape_leading_slashes(request.get_full_path())
+    return [(tenant, page_tenant.address_in(tenant.pk, here)) for tenant in others]
 
 
 def refuse_without_tenant(request: Any) -> HttpResponse:

@@ -1,8 +1,9 @@
-"""A person's own page with their keys, and the change of tenant."""
+"""A person's own page with their keys and connectors, and the change of tenant."""
 
 from typing import Any
 
 from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from accounts.connectors import disconnect, own_connectors
 from accounts.keys import add_key, own_keys, revoke_key
 from tenants.audit import audit
 from tenants.errors import Refusal, no_such_entry
@@ -21,6 +23,8 @@ from tenants.middleware import member_view
 def account(request: Any) -> HttpResponse:
     context = {
         "keys": own_keys(request.member) if request.member else [],
+        "connectors": own_connectors(request.member) if request.member else [],
+        "address": settings.PUBLIC_URL,
         "second_factor": is_mfa_enabled(request.user),
     }
     return render(request, "accounts/account.html", context)
@@ -45,6 +49,13 @@ def create_key(request: Any) -> HttpResponse:
 def revoke(request: Any, key_id: int) -> HttpResponse:
     revoke_key(actor=request.member, key_id=key_id)
     return render(request, "accounts/keys.html", {"keys": own_keys(request.member)})
+
+
+@require_POST
+@member_view
+def disconnect_app(request: Any, key_id: int) -> HttpResponse:
+    disconnect(actor=request.member, key_id=key_id)
+    return render(request, "accounts/connectors.html", {"connectors": own_connectors(request.member)})
 
 
 @require_POST

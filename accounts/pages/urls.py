@@ -47,6 +47,7 @@ ours = [
     path("", account.account, name="account"),
     path("keys/", account.create_key, name="add_key"),
     path("keys/<int:key_id>/revoke/", account.revoke, name="revoke_key"),
+    path("apps/<int:key_id>/disconnect/", account.disconnect_app, name="disconnect"),
     path("tenant/", account.switch_tenant, name="switch_tenant"),
     path("invitation/<slug:secret>/", invitation.invitation_page, name="invitation"),
     path("sso/", provider.start, name="provider"),

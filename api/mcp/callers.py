@@ -1,16 +1,21 @@
-"""Runs Django's code for the holder of a key, outside Django's request cycle."""
+"""Runs Django's code for the holder of a key or access token, outside Django's request cycle."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TypeVar
 
 from channels.db import database_sync_to_async
-from django.utils import translation
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 
+from accounts.connectors import connector_with, is_access_token
 from accounts.models import ApiKey
 from api.access import key_of
+from api.errors import ApiError
 from knowledge.scope import Scope
+from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member
 
@@ -21,6 +26,18 @@ T = TypeVar("T")
 class Caller:
     authorization: str
     language: str
+    began: datetime = field(default_factory=timezone.now)
+
+    def _key(self) -> ApiKey:
+        scheme, _space, secret = self.authorization.strip().partition(" ")
+        if not (scheme.lower() == "bearer" and is_access_token(secret)):
+            return key_of(self.authorization)
+        try:
+            if key := connector_with(secret, at=self.began):
+                return key
+        except Refusal as refusal:
+            raise ApiError(401, str(refusal)) from None
+        raise ApiError(401, _("The access token is wrong, expired or revoked. Connect again."))
 
     async def run(self, function: Callable[[ApiKey], T], threads: ThreadPoolExecutor | None = None) -> T:
         """The key is looked up each time, since it may be revoked while a call waits or runs.
@@ -30,7 +47,7 @@ class Caller:
 
         def call() -> T:
             with translation.override(self.language):
-                key = key_of(self.authorization)
+                key = self._key()
                 with in_tenant(key.tenant_id):
                     return function(key)
 

@@ -50,7 +50,9 @@ def configurations(url: str, language: str) -> list[Snippet]:
         Snippet(
             "LibreChat",
             _in_file("librechat.yaml") + " " + _("Everyone who uses it there reads with your rights."),
-            f"mcpServers:\n  {SERVER_NAME}:\n    type: streamable-http\n    url: {url}\n    headers:\n"
+            f"mcpServers:\n  {SERVER_NAME}:\n    type: streamable-http\n    url: {url}\n"
+            # It would otherwise see that the server offers OAuth, and not use the key.
+            + "    requiresOAuth: false\n    headers:\n"
             + "\n".join(f"      {line}" for line in lines),
         ),
         Snippet(

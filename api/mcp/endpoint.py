@@ -24,6 +24,7 @@ from api.deferred_response import Application, ResponseWriter
 from api.errors import ApiError
 from api.mcp import PATH
 from api.mcp.callers import Caller
+from api.mcp.oauth.addresses import challenge
 
 logger = logging.getLogger(__name__)
 MOST_BYTES = 2**20
@@ -52,7 +53,7 @@ async def _serve(scope: Any, receive: Any, send: Any, version: str) -> None:
                 raise ApiError(405, _("This is an MCP server with Streamable HTTP. Use POST."))
             body = await _body(receive)
         except ApiError as error:
-            await _refuse(error, send)
+            await _refuse(request, error, send)
             return
         if body is not None:
             protocol = await asyncio.to_thread(_protocol)
@@ -108,8 +109,9 @@ async def _body(receive: Any) -> bytes | None:
     return None
 
 
-async def _refuse(error: ApiError, send: Any) -> None:
+async def _refuse(request: ASGIRequest, error: ApiError, send: Any) -> None:
     reply = {"jsonrpc": "2.0", "id": None, "error": {"code": REFUSED, "message": str(error)}}
     connection = ResponseWriter(send, [(b"content-type", b"application/json"), (b"allow", b"POST")])
-    await connection.start(error.status, error.headers)
+    sign_in = {"WWW-Authenticate": challenge(request)} if error.status == 401 else {}
+    await connection.start(error.status, error.headers | sign_in)
     await connection.write(json.dumps(reply, ensure_ascii=False).encode(), last=True)

@@ -30,6 +30,7 @@ def system_prompt(collection: Collection, length: str, language: str) -> str:
 def connect(request: MemberRequest, name: str) -> HttpResponse:
     collection = Scope.for_member(request.member).listed_collection(name)
     language = "de" if get_language() == "de" else "en"
+    url = settings.PUBLIC_URL + PATH
     prompts = [
         Snippet(
             _("Minimal"),
@@ -45,7 +46,10 @@ def connect(request: MemberRequest, name: str) -> HttpResponse:
     context = {
         "collection": collection,
         "prompts": prompts,
-        "clients": configurations(settings.PUBLIC_URL + PATH, language),
+        "clients": configurations(url, language),
+        "address": Snippet(
+            "", _("Add this address as a connector or MCP server. It then asks you to sign in."), url
+        ),
         "placeholder": KEY,
         "disclosure": viewer_notice(request.member),
         "switched_off": collection.datasets and not queries_enabled(),

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 
-POLICY = (
-    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
-    "frame-ancestors 'none'; form-action 'self'"
+_SOURCES = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 )
+POLICY = f"{_SOURCES}; form-action 'self'"
 
 
 def https_unless_told_otherwise(
@@ -27,7 +27,9 @@ def content_security_policy(
 ) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", POLICY)
+        # Browsers apply `form-action` to every redirect that follows a form.
+        policy = _SOURCES if getattr(response, "form_leads_elsewhere", False) else POLICY
+        response.headers.setdefault("Content-Security-Policy", policy)
         return response
 
     return middleware

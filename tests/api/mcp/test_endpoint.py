@@ -37,7 +37,7 @@ def test_each_refusal_has_its_status_and_says_why(url, member, settings):
 
     anonymous = httpx2.post(user.url, json={}, **PLAIN)
     assert refusal(anonymous).startswith("401 Send your API key")
-    assert anonymous.headers["WWW-Authenticate"] == "Bearer"
+    assert anonymous.headers["WWW-Authenticate"].startswith(f'Bearer resource_metadata="{url}/.well-known/')
     assert refusal(user.post("ping", headers={"Host": "other.example"})).startswith("421 ")
     assert refusal(user.post("ping", headers={"Origin": "https://other.example"})).startswith("403 ")
     assert user.post("ping", headers={"Origin": url}).status_code == 200

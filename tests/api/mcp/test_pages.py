@@ -23,3 +23,6 @@ def test_each_collection_leads_to_its_prompts_and_to_configurations_that_parse(m
         assert f"{settings.PUBLIC_URL}/mcp" in snippet.text
         assert ("Accept-Language" in snippet.text) == (language == "de")
     assert sum("ai-search" in str(json.loads(s.text)) for s in context["clients"] if s.text[0] == "{") == 3
+    assert "\n    requiresOAuth: false\n" in next(
+        s.text for s in context["clients"] if s.title == "LibreChat"
+    )

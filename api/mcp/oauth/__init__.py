@@ -1,0 +1,1 @@
+"""OAuth for /mcp: Auslese is its own authorization server, built on oauthlib."""
