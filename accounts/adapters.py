@@ -21,14 +21,17 @@ from django.utils.translation import gettext as _
 
 from accounts.key_leases import note_sign_in
 from accounts.mail import mail
+from accounts.models import Identity
 from accounts.provider import member_for, omitted_groups
 from accounts.provider_network import DISCOVERY, session_for
+from accounts.second_factor import names_second_factor
 from providers.keys import decrypt_key, encrypt_key
 from providers.types import Refused
 from tenants.audit import audit
 from tenants.errors import Forbidden, Refusal
 from tenants.middleware import ONLY_TENANT
 from tenants.models import User
+from tenants.second_factor import CHECKED_BY_PROVIDER
 
 # The longest that a session continues after the provider has blocked the user.
 PROVIDER_SESSION = timedelta(hours=12)
@@ -51,8 +54,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def post_login(self, request: HttpRequest, user: User, *, signal_kwargs: Any, **kwargs: Any) -> Any:
         """Runs after the second factor, with what the first step has noted."""
         request.session.pop(ONLY_TENANT, None)
+        request.session.pop(CHECKED_BY_PROVIDER, None)
         if tenant_id := (signal_kwargs or {}).get(ONLY_TENANT):
             request.session[ONLY_TENANT] = tenant_id
+            request.session[CHECKED_BY_PROVIDER] = signal_kwargs.get(CHECKED_BY_PROVIDER)
             request.session.set_expiry(PROVIDER_SESSION)
         return super().post_login(request, user, signal_kwargs=signal_kwargs, **kwargs)
 
@@ -140,7 +145,9 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
             )
             messages.warning(request, text)
         request.session["tenant"] = member.tenant_id
-        noted = {ONLY_TENANT: member.tenant_id}
+        showed = names_second_factor(token)
+        Identity.objects.filter(member=member).update(showed_second_factor=showed)
+        noted = {ONLY_TENANT: member.tenant_id, CHECKED_BY_PROVIDER: showed or provider.checks_second_factor}
         onward = sociallogin.state.get("next")
         raise ImmediateHttpResponse(
             perform_login(request, member.user, redirect_url=onward, signal_kwargs=noted)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from accounts.key_leases import require_lease
 from accounts.models import ApiKey, KeyLease
+from accounts.second_factor import require_second_factor
 from accounts.tokens import find, issue
 from tenants.audit import audit
 from tenants.errors import NotAvailable, Refusal, no_such_entry
@@ -28,6 +29,7 @@ def own_keys(member: Member) -> QuerySet[ApiKey]:
 def require_usable(member: Member) -> None:
     """Refuses while the member's keys are paused."""
     require_lease(member)
+    require_second_factor(member)
 
 
 def expect_key(member: Member) -> None:

@@ -85,6 +85,9 @@ class SignInProvider(TenantModel):
     trusts_addresses = models.BooleanField(
         _("Accept addresses that are not marked as verified"), default=False
     )
+    checks_second_factor = models.BooleanField(
+        _("The provider always asks for a second factor"), default=False, db_default=False
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant"], name="one_provider_per_tenant")]
@@ -97,6 +100,8 @@ class Identity(TenantModel):
     subject = models.CharField(max_length=255)
     member = models.OneToOneField(Member, models.CASCADE, related_name="+")
     encrypted_refresh_token = models.TextField(blank=True, db_default="")
+    # Whether the ID token of the last sign-in named a second factor.
+    showed_second_factor = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["provider", "subject"], name="one_member_per_subject")]

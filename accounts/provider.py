@@ -26,7 +26,15 @@ from tenants.validation import assign
 
 logger = logging.getLogger(__name__)
 _OBJECT_ID = re.compile(r"[0-9a-f-]{36}")
-FIELDS = ["name", "issuer", "client_id", "groups_claim", "admits_everyone", "trusts_addresses"]
+FIELDS = [
+    "name",
+    "issuer",
+    "client_id",
+    "groups_claim",
+    "admits_everyone",
+    "trusts_addresses",
+    "checks_second_factor",
+]
 
 
 def redirect_address(tenant: Tenant) -> str:

@@ -89,6 +89,7 @@ urlpatterns = [
     path("documents/<int:pk>/metadata/", Metadata.as_view(), name="documents-metadata"),
     path("collections/<slug:name>/embedding/", Embedding.as_view(), name="collections-embedding"),
     path("search/", SearchApi.as_view(), name="search"),
+    path("admin/second-factor/", people.SecondFactor.as_view(), name="admin-second-factor"),
     path("admin/sso/", people.Provider.as_view(), name="admin-sso"),
     path("admin/budget/", reports.Budget.as_view(), name="admin-budget"),
     path("admin/expiry/", Expiry.as_view(), name="admin-expiry"),

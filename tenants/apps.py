@@ -15,6 +15,7 @@ class TenantsConfig(AppConfig):
             authenticator_added,
             authenticator_removed,
             authenticator_reset,
+            authenticator_used,
         )
 
         from tenants.audit_signins import (
@@ -25,11 +26,14 @@ class TenantsConfig(AppConfig):
             record_wrong_code,
         )
         from tenants.policies import secure_database
+        from tenants.second_factor import note_code, note_new_app
 
         post_migrate.connect(secure_database, sender=self)
         user_logged_in.connect(record_sign_in)
         user_login_failed.connect(record_failure)
         authentication_failed.connect(record_wrong_code)
+        authenticator_used.connect(note_code)
+        authenticator_added.connect(note_new_app)
         for signal in (password_changed, password_reset, password_set):
             signal.connect(record_password)
         for signal in (authenticator_added, authenticator_removed, authenticator_reset):

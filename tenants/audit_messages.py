@@ -42,6 +42,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "connector.copied": _(
             "Disconnected the app “%(name)s” of %(member)s, because a token was used twice."
         ),
+        "second_factor.demanded": _("Demanded a second factor of all members."),
+        "second_factor.waived": _("No longer demands a second factor."),
         "key.created": _("Created the API key “%(name)s” for %(member)s."),
         "key.paused": _("Paused the API keys of %(member)s, whom the provider no longer confirms."),
         "key.revoked": _("Revoked the API key “%(name)s”."),

@@ -8,7 +8,7 @@ from allauth.mfa.signals import authenticator_added, authenticator_reset
 
 from tenants.audit import audit
 from tenants.isolation import in_tenant
-from tenants.middleware import session_member
+from tenants.middleware import chosen_member, session_members
 from tenants.models import User
 
 
@@ -23,7 +23,7 @@ def _record_everywhere(user: User, action: str) -> None:
 
 
 def record_sign_in(request: Any, user: User, **_: Any) -> None:
-    member = session_member(user, request.session)
+    member = chosen_member(session_members(user, request.session), request.session)
     _record(user, "account.signed_in", [member.tenant_id] if member else [])
 
 

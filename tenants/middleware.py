@@ -17,6 +17,7 @@ from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tenants.models import Member, Tenant, User
+from tenants.second_factor import authenticator_of, may_enter
 
 # Session key: the tenant that a single sign-on session is restricted to.
 ONLY_TENANT = "only_tenant"
@@ -28,6 +29,8 @@ class MemberRequest(HttpRequest):
     member: Member
     # Signed in by API key or single sign-on: valid only for this tenant, and not for account settings.
     confined: bool
+    # In place of `member`, while the session lacks the second factor that the tenant demands.
+    barred: Member | None
 
 
 def session_members(user: User | AnonymousUser, session: SessionBase) -> list[Member]:
@@ -41,11 +44,13 @@ def session_members(user: User | AnonymousUser, session: SessionBase) -> list[Me
 def session_member(
     user: User | AnonymousUser, session: SessionBase, named: int | None = None
 ) -> Member | None:
+    """The chosen membership, if the session may enter its tenant."""
+    member = chosen_member(session_members(user, session), session, named)
+    return member if member and may_enter(member, session) else None
+
+
+def chosen_member(members: list[Member], session: SessionBase, named: int | None = None) -> Member | None:
     """The membership in the named tenant. With none named, the session's choice, else the user's oldest."""
-    return _chosen(session_members(user, session), session, named)
-
-
-def _chosen(members: list[Member], session: SessionBase, named: int | None = None) -> Member | None:
     by_tenant = {member.tenant_id: member for member in members}
     if named is not None:
         return by_tenant.get(named)
@@ -60,7 +65,7 @@ def enter_members_tenant(get_response: Callable[[HttpRequest], HttpResponse]) ->
         if ONLY_TENANT in request.session and not request.members:
             logout(request)
         request.confined = ONLY_TENANT in request.session
-        request.member = request.named_tenant = None
+        request.member = request.barred = request.named_tenant = None
         if request.user.is_authenticated:
             return _respond_in_tenant(request, get_response)
         with in_tenant(None):
@@ -70,7 +75,7 @@ def enter_members_tenant(get_response: Callable[[HttpRequest], HttpResponse]) ->
 
 
 def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpResponse]) -> HttpResponse:
-    usual, choice = _chosen(request.members, request.session), request.session.get("tenant")
+    usual, choice = chosen_member(request.members, request.session), request.session.get("tenant")
     usual_id = usual.tenant_id if usual else None
     request.named_tenant = page_tenant.take_named_tenant(request)
     if request.named_tenant is None and (linked := page_tenant.linked_tenant(request)) not in (
@@ -83,7 +88,10 @@ def _respond_in_tenant(request: Any, get_response: Callable[[HttpRequest], HttpR
                 page_tenant.address_in(linked or 0, escape_leading_slashes(request.get_full_path()))
             )
         request.named_tenant = linked
-    member = request.member = _chosen(request.members, request.session, request.named_tenant)
+    member = chosen_member(request.members, request.session, request.named_tenant)
+    if member and not may_enter(member, request.session):
+        request.barred, member = member, None
+    request.member = member
     tenant_id = member.tenant_id if member else None
     with in_tenant(tenant_id):
         if member and member != usual and _note_entry(request.session, member):
@@ -108,12 +116,28 @@ def _note_entry(session: SessionBase, member: Member) -> bool:
 
 def other_tenants(request: Any) -> list[tuple[Tenant, str]]:
     """Each other tenant of the session, with this page's address in it."""
-    others = (member.tenant for member in request.members if member != request.member)
+    others = (member.tenant for member in request.members if member not in (request.member, request.barred))
     here = escape_leading_slashes(request.get_full_path())
     return [(tenant, page_tenant.address_in(tenant.pk, here)) for tenant in others]
 
 
+def second_factor_message(member: Member) -> str:
+    return _("“%(tenant)s” demands a second factor, such as a code from an app.") % {
+        "tenant": member.tenant.name
+    }
+
+
 def refuse_without_tenant(request: Any) -> HttpResponse:
+    if request.barred:
+        context = {
+            "message": second_factor_message(request.barred),
+            "has_app": authenticator_of(request.user.pk),
+            "onward": page_tenant.address_in(
+                request.barred.tenant_id, request.get_full_path() if request.method == "GET" else "/"
+            ),
+            "other_tenants": other_tenants(request) if request.method == "GET" else [],
+        }
+        return render(request, "tenants/second_factor.html", context, status=403)
     if request.named_tenant is None:
         return render(request, "tenants/no_tenant.html", status=403)
     former = request.user.memberships.filter(tenant=request.named_tenant).first()

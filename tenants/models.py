@@ -27,6 +27,7 @@ class Tenant(models.Model):
     max_monthly_tokens = models.PositiveBigIntegerField(_("Tokens per month"), null=True, blank=True)
     # The tenant admin's own limit on tokens per month.
     token_budget = models.PositiveBigIntegerField(null=True, blank=True)
+    demands_second_factor = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         verbose_name = _("Tenant")

@@ -41,6 +41,9 @@ class ProviderForm(forms.ModelForm[SignInProvider]):
             "groups_claim": gettext_lazy("On each group's page you say which value belongs to it."),
             "admits_everyone": gettext_lazy("Otherwise only members and invited people get in."),
             "trusts_addresses": gettext_lazy("Only if nobody can choose their own address at the provider."),
+            "checks_second_factor": gettext_lazy(
+                "If the tenant demands one and this is off, the provider must report it at each sign-in."
+            ),
         }
 
 

@@ -59,12 +59,12 @@ def disconnect_app(request: Any, key_id: int) -> HttpResponse:
 
 
 @require_POST
-@member_view
 def switch_tenant(request: Any) -> HttpResponse:
+    """It needs no current tenant, since that one may demand a second factor."""
     slug = request.POST.get("tenant", "")
     member = next((member for member in request.members if member.tenant.slug == slug), None)
     if member is None:
-        raise no_such_entry()
+        return render(request, "tenants/refusal.html", {"message": str(no_such_entry())}, status=404)
     if member != request.member:
         with in_tenant(member.tenant_id):
             audit(member, "account.signed_in")

@@ -15,6 +15,7 @@ from accounts.groups import save_group
 from accounts.invitations import invite, withdraw_invitation
 from accounts.models import Invitation, SignInProvider
 from accounts.provider import FIELDS, remove_provider, save_provider
+from accounts.second_factor import demand_second_factor, members_without
 from administration.members import change_member, delete_group, remove_member
 from tenants.api.base import AdminApi
 from tenants.api.fields import ByName
@@ -167,3 +168,24 @@ class Provider(AdminApi):
     def delete(self, request: Request) -> Response:
         remove_provider(actor=self.actor)
         return Response(status=204)
+
+
+class SecondFactorSerializer(serializers.Serializer[Any]):
+    demanded = serializers.BooleanField()
+    members_without = serializers.ListField(child=serializers.EmailField(), read_only=True)
+
+
+class SecondFactor(AdminApi):
+    """Whether the tenant demands a second factor, and who has none."""
+
+    serializer_class = SecondFactorSerializer
+
+    def get(self, request: Request) -> Response:
+        tenant = self.actor.tenant
+        lacking = members_without(tenant).order_by("user__email").values_list("user__email", flat=True)
+        return self.shown({"demanded": tenant.demands_second_factor, "members_without": lacking})
+
+    def patch(self, request: Request) -> Response:
+        if given := self.checked():
+            demand_second_factor(actor=self.actor, **given)
+        return self.get(request)

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from tenants.adminsite.sites import is_sysadmin, is_tenant_admin
 from tenants.api.fields import refuse_unknown
 from tenants.isolation import in_tenant
+from tenants.middleware import second_factor_message
 from tenants.models import Member, User
 
 
@@ -22,6 +23,7 @@ class MemberApi(GenericAPIView[Any]):
     http_method_names = ["get", "post", "patch", "delete"]
     # Whether the schema lists 409.
     may_conflict = False
+    needs_member = True
 
     def refusal_for(self, request: Any) -> str | None:
         return (
@@ -41,6 +43,8 @@ class MemberApi(GenericAPIView[Any]):
 
     def initial(self, request: Any, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        if request.barred and not request.member and self.needs_member:
+            self.permission_denied(request, second_factor_message(request.barred))
         if message := self.refusal_for(request):
             self.permission_denied(request, message)
         # The tenant is known only after authentication.
@@ -76,6 +80,8 @@ class AdminApi(MemberApi):
 
 class PlatformApi(MemberApi):
     """For a sysadmin, outside any tenant."""
+
+    needs_member = False
 
     def refusal_for(self, request: Any) -> str | None:
         return None if is_sysadmin(request) else _("Only a sysadmin can do this.")

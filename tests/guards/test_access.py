@@ -3,8 +3,9 @@ import os
 import pytest
 from django.urls import URLResolver, get_resolver, reverse
 
+from tenants.models import Tenant
 from tests.guards.routes import all_routes
-from tests.guards.world import EVERYONE, hidden_from
+from tests.guards.world import ADMIN, EVERYONE, OWNER, SYSADMIN, hidden_from
 from tests.support import conformance
 
 
@@ -41,3 +42,16 @@ def test_each_route_serves_only_its_roles_and_shows_no_hidden_word(world, role):
         faults += conformance.faults_in(response)
         faults += [f"{route.method} {route.name} shows {word}" for word in hidden_from(role) if word in text]
     assert not faults, "\n".join(faults)
+
+
+def test_no_route_lets_a_session_in_without_the_second_factor_that_its_tenant_demands(world):
+    """Only what is open to someone without a tenant stays open."""
+    routes = [route for route in all_routes() if os.environ.get("ROUTES", "") in route.name]
+    closed = [
+        (route.name, route.prepare(world, role))
+        for route in routes
+        for role in sorted(route.allowed & {OWNER, ADMIN})[-1:]
+        if SYSADMIN not in route.allowed
+    ]
+    Tenant.objects.update(demands_second_factor=True)
+    assert [name for name, send in closed if verdict(send()[0]) != "refused"] == []

@@ -8,8 +8,9 @@ from django.urls import URLResolver
 from django.urls.resolvers import RegexPattern
 
 from config.asgi import application, protocols
+from tenants.models import Tenant
 from tests.guards.routes.sockets import REVISION_SOCKETS, SOCKETS
-from tests.guards.world import EVERYONE, SHARED, hidden_from
+from tests.guards.world import EVERYONE, OWNER, SHARED, hidden_from
 
 # Without the last route, which refuses every other address.
 PATTERNS = protocols.application_mapping["websocket"].routes[:-1]
@@ -42,6 +43,10 @@ def test_each_socket_serves_only_its_roles_and_shows_no_hidden_word(world):
             sent = all_sent(path, world.client(role).cookies.output(attrs=[], header="", sep=";"))
             shown = [word for word in (SHARED, *hidden_from(role)) if word in str(sent)]
             assert (bool(sent), shown) == ((True, [SHARED]) if role in route.allowed else (False, [])), role
+    Tenant.objects.update(demands_second_factor=True)
+    cookie = world.client(OWNER).cookies.output(attrs=[], header="", sep=";")
+    for route in SOCKETS + REVISION_SOCKETS:
+        assert all_sent("/" + resolver.reverse(route.name, *route.args(world)), cookie, most=1) == []
 
 
 @pytest.mark.django_db(transaction=True)

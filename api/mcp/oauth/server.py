@@ -35,7 +35,7 @@ def _credentials(request: Any) -> tuple[str | None, str]:
 
 
 class _Validator(RequestValidator):
-    """Lasts for one request. `request` is oauthlib's, whose unknown attributes are the client's parameters."""
+    """Lasts for one request. `request` is oauthlib's, and `http` Django's."""
 
     # The code or refresh token that is being exchanged.
     presented: ConnectorToken
