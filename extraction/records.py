@@ -1,9 +1,10 @@
 """What a reader returns for one document. Spans point into the parsed document's text."""
 
 from collections.abc import Mapping
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 Value = str | bool | list[str] | None
 
@@ -23,7 +24,10 @@ class Reason(BaseModel):
     subject: str = ""
 
 
-class Cell(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class Cell:
+    """Used like the models around it. As one of them it would take four times the memory."""
+
     # A decimal string, an ISO date, text, a list of texts or a boolean.
     value: Value = None
     text: str | None = None
@@ -32,7 +36,7 @@ class Cell(BaseModel):
     start: int | None = None
     end: int | None = None
     page: int | None = None
-    quotes: list[Quote] = Field(default_factory=list)
+    quotes: list[Quote] = field(default_factory=list)
     # The column header or field label printed with the value.
     header: str | None = None
     # Set on amounts of money: the ISO code where the document shows one, else "".
@@ -41,7 +45,7 @@ class Cell(BaseModel):
     additive: bool = False
     redacted: bool = False
     # Other values that the document gives for the same cell.
-    conflicts: list["Cell"] = Field(default_factory=list)
+    conflicts: list["Cell"] = field(default_factory=list)
     # Worked out by its column's formula.
     computed: bool = False
     # Why code left it empty.
@@ -52,6 +56,20 @@ class Cell(BaseModel):
         """Where the value and its quotes stand in the document's text."""
         places = [(self.start, self.end), *((quote.start, quote.end) for quote in self.quotes)]
         return [(start, end) for start, end in places if start is not None and end is not None]
+
+    @staticmethod
+    def model_validate(data: object) -> "Cell":
+        return _CELL.validate_python(data)
+
+    def model_dump(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
+        data: dict[str, Any] = _CELL.dump_python(self, exclude_defaults=exclude_defaults)
+        return data
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None) -> "Cell":
+        return replace(self, **update or {})
+
+
+_CELL = TypeAdapter(Cell)
 
 
 def unverified(cell: Cell) -> bool:

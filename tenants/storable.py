@@ -22,7 +22,7 @@ def one_line(text: str) -> str:
 
 def without_nul(json_text: str) -> str:
     """Removes escaped NULs from JSON, but not a literal "u0000" after an escaped backslash."""
-    return re.sub(r"(\\\\)|\\u0000", r"\1", json_text)
+    return re.sub(r"(\\\\)|\\u0000", r"\1", json_text) if "\\u0000" in json_text else json_text
 
 
 def storable_json(value: Any) -> Any:

@@ -8,15 +8,15 @@ from typing import Any
 
 from django.db import connection
 from pydantic import BaseModel
-from pydantic_core import to_json
 
-from extraction.models import Entry, Extraction, KeptReading
+from extraction.models import Entry, Extraction
 from extraction.notes import word_note
 from extraction.pipeline import column_merge
 from extraction.pipeline.column_plans import changed_columns, whole_readings
 from extraction.pipeline.destinations import destination_of
+from extraction.pipeline.reading_json import ReadingJson
 from extraction.plan import Plan
-from extraction.records import Note, Reading
+from extraction.records import Note
 from extraction.run_data import ReadingData
 from jobs.events import emit
 from jobs.models import Run
@@ -49,6 +49,10 @@ _UPDATE_ROWS = """
 UPDATE extraction_row row SET record_data = new->3 FROM jsonb_array_elements(%s::jsonb) new
 WHERE row.entry_id = (new->>0)::bigint AND row.number = (new->>1)::int AND row.entry_id = ANY(%s)
 """
+_KEEP = """
+INSERT INTO extraction_keptreading (tenant_id, content_id, key, reading_data)
+SELECT %s, (new->>0)::bigint, new->>1, new->2 FROM jsonb_array_elements(%s::jsonb) new ON CONFLICT DO NOTHING
+"""
 ROWS_AT_ONCE = 1000
 # In a longer run, one event stands for all the documents of a job.
 MOST_SINGLE_EVENTS = 50
@@ -57,8 +61,8 @@ MOST_SINGLE_EVENTS = 50
 @dataclass(frozen=True)
 class Outcome:
     entry: Entry
-    # A `Reading` as `storable` gives it; None if it failed. Rows take only their unread columns from it.
-    reading: dict[str, Any] | None = None
+    # None if it failed. Rows take only their unread columns from it.
+    reading: ReadingJson | None = None
     reason: str = ""
     # The cache key for a new reading.
     key: str = ""
@@ -79,11 +83,10 @@ def lock_waiting(entries: Sequence[Entry]) -> set[int]:
         return {row[0] for row in cursor.fetchall()}
 
 
-def _fields(reading: dict[str, Any] | None, reason: str) -> dict[str, Any]:
+def _fields(reading: ReadingJson | None, reason: str) -> dict[str, Any]:
     if reading is None:
         return {"state": Entry.State.FAILED, "reason": reason, "row_count": 0, "partial": False}
-    rest = dict(reading)
-    count = len(rest.pop("records", ()))
+    rest, count = reading.head, len(reading.records)
     fields = {"reading_data": rest, "row_count": count, "partial": rest.get("partial", False)}
     if skipped := rest.get("skipped"):
         return {**fields, "state": Entry.State.SKIPPED, "reason": word_note(Note.model_validate(skipped))}
@@ -108,9 +111,9 @@ def _merge_columns(outcomes: Sequence[Outcome], plan: Plan, outdated: list[str])
         unread = [column.name for column in plan.columns_to_read if column.name in entry.unread_columns]
         names = [name for name in unread if name in outcome.entry.unread_columns and name not in outdated]
         if outcome.reading is None:
-            reading = storable(column_merge.failed(old, names, outcome.reason))
+            reading = ReadingJson.of(column_merge.failed(old, names, outcome.reason))
         else:
-            reading = storable(column_merge.merged(old, Reading.model_validate(outcome.reading), names, plan))
+            reading = ReadingJson.of(column_merge.merged(old, outcome.reading.reading(), names, plan))
         readings.append((entry, reading))
         fields[entry.pk] = _fields(reading, "") | {"unread_columns": [n for n in unread if n not in names]}
     with connection.cursor() as cursor:
@@ -119,14 +122,14 @@ def _merge_columns(outcomes: Sequence[Outcome], plan: Plan, outdated: list[str])
     return fields
 
 
-def _rows_as_json(readings: Sequence[tuple[Entry, dict[str, Any]]]) -> Iterator[str]:
+def _rows_as_json(readings: Sequence[tuple[Entry, ReadingJson]]) -> Iterator[str]:
     rows = (
-        (entry.pk, number, entry.answer_id, record)
+        f"[{entry.pk},{number},{entry.answer_id or 'null'},{record}]"
         for entry, reading in readings
-        for number, record in enumerate(reading.get("records", ()))
+        for number, record in enumerate(reading.records)
     )
     while batch := list(islice(rows, ROWS_AT_ONCE)):
-        yield to_json(batch).decode()
+        yield f"[{','.join(batch)}]"
 
 
 def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -142,22 +145,21 @@ def _store(run: Run, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     merged = _merge_columns(with_rows, plan, outdated) if plan and with_rows else {}
     updates, readings, cached = [], [], []
     for outcome in outcomes:
-        entry, records = outcome.entry, (outcome.reading or {}).get("records", ())
+        entry, reading = outcome.entry, outcome.reading
         if entry.pk in merged:
             updates.append({"id": entry.pk, **merged[entry.pk]})
             continue
-        unread = outdated if records else []
-        updates.append({"id": entry.pk, "unread_columns": unread, **_fields(outcome.reading, outcome.reason)})
-        readings.append((entry, outcome.reading or {}))
-        if outcome.key:
-            cached.append(
-                KeptReading(content_id=entry.content_id, key=outcome.key, reading_data=outcome.reading)
-            )
+        unread = outdated if reading and reading.records else []
+        updates.append({"id": entry.pk, "unread_columns": unread, **_fields(reading, outcome.reason)})
+        if reading:
+            readings.append((entry, reading))
+            cached += [f'[{entry.content_id},"{outcome.key}",{reading.text()}]'] if outcome.key else []
     with connection.cursor() as cursor:
         cursor.execute(_UPDATE_ENTRIES, [without_nul(json.dumps(updates)), [each["id"] for each in updates]])
         for rows in _rows_as_json(readings):
             cursor.execute(_INSERT_ROWS, [run.tenant_id, rows])
-    KeptReading.objects.bulk_create(cached, ignore_conflicts=True)
+        if cached:
+            cursor.execute(_KEEP, [run.tenant_id, f"[{','.join(cached)}]"])
     return updates
 
 

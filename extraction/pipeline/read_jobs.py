@@ -1,7 +1,6 @@
 """The jobs that read documents: one for several short ones, or one for each window of a long one."""
 
 import time
-from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,15 +10,15 @@ from extraction.llm import reader as with_model
 from extraction.llm.reader import Assignment, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
 from extraction.pipeline.faults import RunOver, entry_ids, sorting_faults
-from extraction.pipeline.likeness import add_likeness, uncertain_records
 from extraction.pipeline.outcomes import Outcome, lock_waiting, record_outcomes, storable
 from extraction.pipeline.readers import Reader
-from extraction.pipeline.reading_tasks import ReadingTask, entries_of, out_of_reach, task_for, tasks_for
+from extraction.pipeline.reading_json import ReadingJson
+from extraction.pipeline.reading_tasks import ReadingTask, entries_of, needs_reading, out_of_reach, task_for
+from extraction.pipeline.rule_batches import RuleBatch
 from extraction.plan import Plan
 from extraction.records import Reading
 from extraction.rules.column_values import identify
 from extraction.rules.part_readings import joined, passed_over, read_parts
-from extraction.rules.reader import read_document as read_without_model
 from extraction.run_data import ReadingData
 from extraction.settings import settings_of
 from jobs.models import Job, Queue, Run
@@ -28,7 +27,6 @@ from jobs.slots import release_connection
 from jobs.work import Work, job
 from parsing.document import Block, Page, ParsedDocument
 from providers.choice import model_for
-from providers.embeddings.choice import embedder_for
 from providers.types import Model, Task
 from tenants.errors import Refusal
 
@@ -94,25 +92,13 @@ def read_builtin(work: Work) -> None:
             return
         entries, others = entries_of(work)
         outcomes = [Outcome(entry, reason=out_of_reach(work.run)) for entry in others]
-        tasks = tasks_for(entries, Reader(settings_of(work.run)))
+        entries = list(filter(needs_reading, entries))
+        batch = RuleBatch(work, entries)
         release_connection()
-
-        def read_one(entry: Entry) -> None:
-            if task := tasks(entry):
-                outcomes.append(task.outcome(_by_rules(work, task)))
-
-        left = work.through(entries, read_one)
+        left = work.through(entries, lambda entry: outcomes.append(batch.read(entry)))
         with work.commit() as run:
             record_outcomes(run=run, outcomes=outcomes)
-            add_jobs(run, READ_BUILTIN, ({"entries": [entry.pk for entry in batch]} for batch in left))
-
-
-def _by_rules(work: Work, task: ReadingTask) -> Reading:
-    reader = partial(read_without_model, embedder=partial(embedder_for, None, work=work))
-    reading = read_parts(task.parts, task.plan, reader)
-    if (records := uncertain_records(reading, task.plan)) and (embedder := embedder_for(None, work=work)):
-        add_likeness(records, task.plan, embedder)
-    return reading
+            add_jobs(run, READ_BUILTIN, ({"entries": [entry.pk for entry in own]} for own in left))
 
 
 @job(READ, Queue.MODEL, failed=_failed)
@@ -231,7 +217,9 @@ def reuse(work: Work) -> None:
     with sorting_faults(work):
         entries, others = entries_of(work)
         kept = KeptReading.objects.filter(key=work.args["key"], content__in=[e.content_id for e in entries])
-        readings = dict(kept.values_list("content_id", "reading_data"))
+        readings = {
+            pk: ReadingJson.from_data(data) for pk, data in kept.values_list("content", "reading_data")
+        }
         reason = out_of_reach(work.run)
         outcomes = [Outcome(entry, readings.get(entry.content_id), reason) for entry in entries]
         outcomes += [Outcome(entry, reason=reason) for entry in others]

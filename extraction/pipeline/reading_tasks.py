@@ -1,12 +1,9 @@
 """What a job has to read in one document: all of a plan, or only some columns of rows that it has."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from extraction.document.nesting import with_parents
 from extraction.document.parts import DocumentPart
-from extraction.document.provenance import with_layouts
 from extraction.llm import known_rows
 from extraction.llm import reader as with_model
 from extraction.llm.reader import Assignment, Options
@@ -15,17 +12,18 @@ from extraction.pipeline.column_merge import UNTIED, merged
 from extraction.pipeline.column_plans import basis_of, is_own, narrowed_plan
 from extraction.pipeline.destinations import destination_of
 from extraction.pipeline.faults import RunOver, entry_ids
-from extraction.pipeline.outcomes import Outcome, storable
+from extraction.pipeline.outcomes import Outcome
 from extraction.pipeline.readers import Reader, StoredLayouts, plan_to_read
+from extraction.pipeline.reading_json import ReadingJson
+from extraction.pipeline.rule_reading import completed
 from extraction.plan import Plan
 from extraction.records import Reading
 from extraction.rules.part_readings import parts_to_read
 from extraction.run_data import ReadingData
 from jobs.models import Run
 from jobs.work import Work
-from knowledge.contents import packed_forms, parsed
+from knowledge.contents import parsed
 from parsing.document import ParsedDocument
-from parsing.serialization import unpack
 from providers.types import Model
 from tenants.errors import Refusal
 
@@ -45,7 +43,7 @@ class ReadingTask:
     @cached_property
     def plan(self) -> Plan:
         """What the reader is given."""
-        plan = plan_to_read(self.whole_plan, recheck=self.entry.recheck, unjudged=self.entry.unjudged)
+        plan = plan_for(self.entry)
         return narrowed_plan(plan, self.entry.unread_columns) if self.basis else plan
 
     @cached_property
@@ -78,17 +76,29 @@ class ReadingTask:
         return with_model.prepare(part.document, self.plan, model, self.options, StoredLayouts())
 
     def outcome(self, reading: Reading) -> Outcome:
-        entry = self.entry
-        reading = with_layouts(with_parents(reading, self.document), self.document, self.plan)
-        if entry.state != Entry.State.WAITING:
-            return Outcome(entry, storable(reading), fresh=True)
-        if self.basis:
+        """Of a model's reading."""
+        entry, reading = self.entry, completed(reading, self.document, self.plan)
+        if self.basis and entry.state == Entry.State.WAITING:
             reading = merged(self.basis, reading, entry.unread_columns, self.whole_plan)
-        key = self.reader.key(
-            self.whole_plan, recheck=entry.recheck, in_full=entry.in_full, unjudged=entry.unjudged
-        )
         has_gaps = any(note.code == UNTIED for note in reading.notes)
-        return Outcome(entry, storable(reading), key="" if has_gaps else key, fresh=True)
+        key = "" if has_gaps else cache_key(entry, self.reader)
+        return Outcome(entry, ReadingJson.of(reading), key=key, fresh=True)
+
+
+def plan_for(entry: Entry) -> Plan:
+    return plan_to_read(entry.extraction.plan, recheck=entry.recheck, unjudged=entry.unjudged)
+
+
+def cache_key(entry: Entry, reader: Reader) -> str:
+    """Empty where only further columns are read."""
+    if entry.state != Entry.State.WAITING:
+        return ""
+    plan = entry.extraction.plan
+    return reader.key(plan, recheck=entry.recheck, in_full=entry.in_full, unjudged=entry.unjudged)
+
+
+def needs_reading(entry: Entry) -> bool:
+    return entry.state == Entry.State.WAITING or bool(entry.unread_columns)
 
 
 def out_of_reach(run: Run) -> str:
@@ -116,18 +126,6 @@ def entries_of(work: Work) -> tuple[list[Entry], list[Entry]]:
 
 def task_for(entry: Entry, reader: Reader) -> ReadingTask | None:
     """None if the document needs no more reading."""
-    return tasks_for([entry], reader)(entry)
-
-
-def tasks_for(entries: list[Entry], reader: Reader) -> Callable[[Entry], ReadingTask | None]:
-    """`task_for` for a job's entries. Several are short, so one query loads them, and none is cached."""
-    packed = packed_forms([entry.document.content for entry in entries]) if len(entries) > 1 else {}
-
-    def task(entry: Entry) -> ReadingTask | None:
-        if entry.state != Entry.State.WAITING and not entry.unread_columns:
-            return None
-        form = packed.get(entry.content_id)
-        document = unpack(form, words=False) if form else parsed(entry.document)
-        return ReadingTask(entry, reader, document, basis_of(entry) if reader.is_model else None)
-
-    return task
+    if not needs_reading(entry):
+        return None
+    return ReadingTask(entry, reader, parsed(entry.document), basis_of(entry) if reader.is_model else None)

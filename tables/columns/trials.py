@@ -15,7 +15,6 @@ from extraction.llm import reader as with_model
 from extraction.models import Entry
 from extraction.pipeline.column_merge import merged
 from extraction.pipeline.column_plans import is_own, whole_reading
-from extraction.pipeline.outcomes import storable
 from extraction.pipeline.readers import Reader
 from extraction.pipeline.reading_tasks import ReadingTask
 from extraction.pipeline.visible_rows import Findings, readable
@@ -46,6 +45,7 @@ from tables.results.table import Row
 from tenants.audit import audit
 from tenants.errors import Refusal
 from tenants.models import Member
+from tenants.storable import storable_json
 
 TRIAL, TRY_BY_RULES, TRY_WITH_MODEL = "column_trial", "column_trial.rules", "column_trial.model"
 ROWS = 5
@@ -176,8 +176,9 @@ def read_sample(work: Work) -> None:
             embedder = partial(embedder_for, None, work=work)
             new = read_parts(task.parts, task.plan, partial(read_without_model, embedder=embedder))
     records = merged(old, new, [data.column], data.plan).records
+    cells = [record.cells[data.column].model_dump(exclude_defaults=True) for record in records]
     with work.commit() as run:
-        _save(run, entry.pk, cells={at: storable(one.cells[data.column]) for at, one in enumerate(records)})
+        _save(run, entry.pk, cells=storable_json(dict(enumerate(cells))))
 
 
 def _with_model(task: ReadingTask, old: Reading, model: Model) -> Reading:

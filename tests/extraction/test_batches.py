@@ -3,7 +3,8 @@
 import pytest
 from django.db.models import F
 
-from extraction.pipeline import read_jobs
+from extraction.models import KeptReading, Row
+from extraction.pipeline import read_jobs, rule_batches, rule_reading
 from jobs import work
 from jobs.models import Job
 from tests.support.asking import Chat, invoices
@@ -19,12 +20,12 @@ def chat(member):
 
 
 def test_they_share_jobs_and_events_and_a_bad_one_fails_alone(chat, monkeypatch):
-    def failing(document, plan, usual=read_jobs.read_without_model, **options):
+    def failing(document, plan, usual=rule_reading.read_document, **options):
         if "Part 11a" in document.text:
             raise ValueError
         return usual(document, plan, **options)
 
-    monkeypatch.setattr(read_jobs, "read_without_model", failing)
+    monkeypatch.setattr(rule_reading, "read_document", failing)
     monkeypatch.setattr(work, "BATCH_SECONDS", 1000)
 
     answer = chat.ask()
@@ -49,3 +50,19 @@ def test_a_job_passes_on_what_is_left_after_its_time_or_after_its_worker_died(ch
     assert (answer.values(), jobs.count()) == (["Part 9a"], 18)
     drain()
     assert answer.values() == PARTS
+
+
+@pytest.mark.parametrize("needs_embedder", [False, True])
+def test_child_processes_read_what_the_worker_would(chat, monkeypatch, needs_embedder):
+    def in_child(*arguments, usual=rule_batches.run_limited, **limits):
+        calls.append(usual(*arguments, **limits))
+        return None if needs_embedder else calls[-1]
+
+    calls, rows = [], Row.objects.order_by("entry__position").values_list("record_data", flat=True)
+    expected = list(rows.filter(answer__run=chat.ask().run))
+    KeptReading.objects.all().delete()
+    monkeypatch.setattr(rule_batches, "WORTH_A_CHILD", 0)
+    monkeypatch.setattr(rule_batches, "run_limited", in_child)
+
+    assert list(rows.filter(answer__run=chat.ask().run)) == expected
+    assert [len(reading.records) for reading in calls] == [1] * len(PARTS)
