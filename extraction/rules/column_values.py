@@ -18,6 +18,7 @@ from extraction.kinds import BILLS
 from extraction.plan import Column, ColumnType
 from extraction.records import Billing, Cell, Identity
 from extraction.roles import ADDITIVE, MONEY, meaning_of, tax_rate_in
+from extraction.rules.invoice_lists import listed_invoices
 from extraction.rules.items import LineItems, find_line_items
 from extraction.vocabulary import keys_of, lexicon
 from parsing.document import ParsedDocument
@@ -63,6 +64,9 @@ class DocumentValues:
         return find_line_items(self.source)
 
     def identity(self) -> Identity:
+        if self.head.kind in BILLS and listed_invoices(self.head):
+            # The number and seller of its first row are not its own.
+            return Identity()
         identity = self.head.identity()
         if identity.credit_note and not self.head.invoice and self.items.values:
             identity.lines_negative = sum(self.items.values) < 0

@@ -1,6 +1,6 @@
 """Tells a list of invoices, such as one of open items, from an invoice."""
 
-from extraction.document.parts import DocumentPart
+from extraction.document.identity import Head
 from extraction.roles import MONEY, role_of
 from extraction.vocabulary import keys_of, lexicon
 from parsing.document import ParsedDocument, Table
@@ -20,10 +20,11 @@ def invoice_list(doc: ParsedDocument) -> Table | None:
     return None
 
 
-def listed_invoices(part: DocumentPart) -> int:
+def listed_invoices(head: Head) -> int:
     """How many it lists, if it is little else than such a list of several."""
-    table = invoice_list(part.document)
+    doc = head.source.doc
+    table = invoice_list(doc)
     rows = table.data_rows if table else []
-    if len(rows) < 2 or part.head.has_title or part.head.invoice:
+    if len(rows) < 2 or head.has_title or head.invoice:
         return 0
-    return len(rows) if 2 * (rows[-1].end - rows[0].start) > len(part.document.text) else 0
+    return len(rows) if 2 * (rows[-1].end - rows[0].start) > len(doc.text) else 0

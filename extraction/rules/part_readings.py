@@ -52,7 +52,7 @@ def passed_over(part: DocumentPart, plan: Plan) -> Reading | None:
     reasons = [other_kind(values, kind) for kind in asked or ["line"]]
     if all(reasons):
         return Reading(method="fields", skipped=reasons[0], notes=notes, identity=part.head.identity())
-    if kind_of(plan) in BILLS and (count := listed_invoices(part)):
+    if kind_of(plan) in BILLS and (count := listed_invoices(part.head)):
         note = Note(code="list_of_invoices", params={"count": str(count)})
         return Reading(method="fields", skipped=note, notes=[note, *notes])
     return None

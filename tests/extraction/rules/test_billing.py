@@ -10,7 +10,7 @@ from extraction.rules.column_values import identify
 from extraction.rules.part_readings import read_in_parts
 from extraction.rules.reader import read_document
 from parsing.formats.registry import read_file
-from tests.extraction.rules.documents import document
+from tests.extraction.rules.documents import ask, document
 
 QUARTER = Path(__file__).parents[2] / "tables" / "quarter-end"
 
@@ -62,3 +62,9 @@ def test_the_cash_discount_and_its_last_day(terms, rate, until):
 def test_an_amendment_and_a_banks_export_are_no_invoices(path):
     plan = Plan(unit="document", record="Rechnung", columns=[Column(name="Bruttobetrag", type="number")])
     assert read_in_parts(parsed(path), plan, read_document).skipped.code == "other_kind"
+
+
+def test_a_list_of_invoices_does_not_pass_for_its_first_one():
+    listed = ["Invoice number;Vendor;Total", "A-1;Acme Ltd;1.00", "A-2;Brill Ltd;2.00"]
+    reading = ask(document(listed), "List all rows with Invoice number and Total")
+    assert (len(reading.records), reading.identity.number, reading.identity.billing) == (2, None, None)
