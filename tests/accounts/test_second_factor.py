@@ -3,7 +3,7 @@
 import pytest
 from allauth.mfa.models import Authenticator
 from django.contrib.auth import get_user
-from django.test import Client, TestCase
+from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
@@ -46,8 +46,7 @@ def gets_in(client):
 def set_up_app(client):
     client.post(reverse("account_reauthenticate"), {"password": PASSWORD})
     secret = client.get(reverse("mfa_activate_totp")).context["form"].secret
-    with TestCase.captureOnCommitCallbacks(execute=True):
-        client.post(reverse("mfa_activate_totp"), {"code": code_for(secret)})
+    client.post(reverse("mfa_activate_totp"), {"code": code_for(secret)})
     return secret
 
 
@@ -61,6 +60,8 @@ def test_an_admin_needs_one_before_demanding_it(admin, member):
     assert not gets_in(visitor)
 
 
+# allauth announces a new app after the commit.
+@pytest.mark.django_db(transaction=True)
 def test_each_session_must_show_it_even_one_that_is_older(member, demand):
     client, older = sign_in(member.user.email), sign_in(member.user.email)
     assert gets_in(client)
