@@ -22,6 +22,7 @@ from providers.api import endpoints
 from tables.api import queries as table_queries
 from tables.api import saved as saved_tables
 from tables.api.columns import TableColumns
+from tables.api.dates import TableDates
 from tables.api.edits import TableEdits
 from tables.api.grants import TableGrants
 from tables.api.matches import Matches
@@ -80,6 +81,7 @@ router.register("tables", TableVersions, "table-versions")
 router.register("tables", TableColumns, "table-columns")
 router.register("matches", Matches, "matches")
 router.register("tables", table_queries.TableQueries, "table-queries")
+router.register("tables", TableDates, "table-dates")
 router.register("table-templates", TableTemplates, "table-templates")
 router.register("answers", Retrievals, "retrievals")
 

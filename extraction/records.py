@@ -24,6 +24,19 @@ class Reason(BaseModel):
     subject: str = ""
 
 
+class Note(BaseModel):
+    """Something that the user must be told about a document. `extraction.notes` words it."""
+
+    code: str
+    params: dict[str, str] = {}
+    # The place that it is about, if it has one.
+    start: int | None = None
+    end: int | None = None
+    page: int | None = None
+    # As in `Record`.
+    part: int = 0
+
+
 @dataclass(slots=True, kw_only=True)
 class Cell:
     """Used like the models around it. As one of them it would take four times the memory."""
@@ -50,6 +63,10 @@ class Cell:
     computed: bool = False
     # Why code left it empty.
     reason: Reason | None = None
+    # How a deadline was worked out. `tables.results.reasons` words them.
+    steps: list[Note] | None = None
+    # In a table of contracts: the number of the section that it stands in.
+    section: str | None = None
 
     @property
     def spans(self) -> list[tuple[int, int]]:
@@ -96,19 +113,6 @@ class Record(BaseModel):
     layout: int = 0
 
 
-class Note(BaseModel):
-    """Something that the user must be told about a document. `extraction.notes` words it."""
-
-    code: str
-    params: dict[str, str] = {}
-    # The place that it is about, if it has one.
-    start: int | None = None
-    end: int | None = None
-    page: int | None = None
-    # As in `Record`.
-    part: int = 0
-
-
 class Billing(BaseModel):
     """What an invoice or a credit note says on its payment, whatever columns were asked for."""
 
@@ -125,6 +129,30 @@ class Billing(BaseModel):
     discount_until: str | None = None
 
 
+class Replacement(BaseModel):
+    """Words of a contract that an amendment replaces. Without any, it deletes the section."""
+
+    section: str = ""
+    old: str = ""
+    new: str = ""
+    quote: Quote
+    verified: bool = False
+
+
+class Agreement(BaseModel):
+    """Folded words that name a contract: its own, or those by which an amendment cites it."""
+
+    is_amendment: bool = False
+    nouns: list[str] = []
+    numbers: list[str] = []
+    dates: list[str] = []
+    parties: list[str] = []
+    # Of an amendment: the day from which it applies, and whether it fails the table's conditions by itself.
+    effective: str | None = None
+    unmet: bool = False
+    replacements: list[Replacement] = []
+
+
 class Identity(BaseModel):
     """What a document says about itself, for sums and for noticing the same invoice twice."""
 
@@ -138,6 +166,8 @@ class Identity(BaseModel):
     # For a credit note with printed lines: whether all of them together are negative already.
     lines_negative: bool | None = None
     billing: Billing | None = None
+    # Only in a table of contracts.
+    agreement: Agreement | None = None
 
 
 class Provenance(BaseModel, frozen=True):

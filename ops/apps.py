@@ -25,6 +25,7 @@ DECLARING_MODULES = (
     "tables.queries.in_chat",
     "tables.queries.model_questions",
     "tables.columns.trials",
+    "tables.dates.reminders",
     # Standing tables come first, so that they keep their names in a clash.
     "tables.sql_supplier",
     "tables.printed.sql_tables",

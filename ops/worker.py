@@ -20,10 +20,18 @@ from jobs.worker import SPARE_THREADS, Worker
 from knowledge.orphan_files import start_due_sweeps
 from knowledge.search.backfill import catch_up_everywhere
 from knowledge.sources.sync_run import start_due_syncs
+from tables.dates.reminders import start_due_reminders
 from tables.following.checks import start_due_table_checks
 
 # Each starts the runs whose time has come. Every worker calls them, so there is no scheduler process.
-SCHEDULED = (start_due_checks, start_due_sweeps, start_due_syncs, start_due_expiries, start_due_table_checks)
+SCHEDULED = (
+    start_due_checks,
+    start_due_sweeps,
+    start_due_syncs,
+    start_due_expiries,
+    start_due_table_checks,
+    start_due_reminders,
+)
 _worker = Worker({})
 
 

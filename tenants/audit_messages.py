@@ -164,6 +164,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "table.column_added": _("Added a column to table no. %(table)s."),
         "table.column_changed": _("Changed a column of table no. %(table)s."),
         "table.column_removed": _("Removed a column from table no. %(table)s."),
+        "table.reminder_set": _("Changed a reminder of table no. %(table)s."),
         "table.column_tried": _("Tried a column of table no. %(table)s."),
         "table_template.saved": _("Saved the columns of table no. %(table)s as template no. %(template)s."),
         "table_template.removed": _("Removed the table template no. %(template)s."),

@@ -17,6 +17,7 @@ from knowledge.models import Content, Document
 from knowledge.paths import clean_path
 from knowledge.scope import Scope, not_available
 from knowledge.search.chunks import chunks_of
+from knowledge.search.editions import later_versions
 from knowledge.search.hits import Hit
 from knowledge.search.scope_search import search
 from tenants.errors import Refusal
@@ -30,7 +31,8 @@ def _scope_of(context: ToolContext, arguments: InCollection) -> tuple[Scope, dic
     return context.scope.narrow(collections=[collection.pk]), {"collection": collection.name}
 
 
-def _passages(hits: Sequence[Hit], event: dict[str, Any], **more: Any) -> ToolResult:
+def _passages(scope: Scope, hits: Sequence[Hit], event: dict[str, Any], **more: Any) -> ToolResult:
+    replaced = later_versions(scope, (hit.document_id for hit in hits))
     results = [
         {
             "source": hit.path,
@@ -40,11 +42,12 @@ def _passages(hits: Sequence[Hit], event: dict[str, Any], **more: Any) -> ToolRe
             "metadata": hit.metadata,
         }
         | ({"heading": hit.heading} if hit.heading else {})
+        | ({"superseded_by": replaced[hit.document_id].path} if hit.document_id in replaced else {})
         for hit in hits
     ]
     return ToolResult.of(
         {"results": results, **more},
-        documents={hit.document_id for hit in hits},
+        documents={hit.document_id for hit in hits} | {later.pk for later in replaced.values()},
         event={**event, "chunks": [hit.chunk_id for hit in hits], "sources": [h.document_id for h in hits]},
     )
 
@@ -54,7 +57,7 @@ def search_content(context: ToolContext, wanted: SearchContent) -> ToolResult:
     found = search(scope, wanted.query, mode=wanted.search_mode, limit=wanted.top_k, filter=wanted.filter)
     notice = {"notice": found.notice} if found.notice else {}
     event |= {"query": wanted.query, "filter": wanted.filter}
-    return _passages(found.hits, event, searchMode=found.mode, **notice)
+    return _passages(scope, found.hits, event, searchMode=found.mode, **notice)
 
 
 def _page(scope: Scope, documents: QuerySet[Document], paged: Paged) -> tuple[list[Hit], dict[str, Any]]:
@@ -99,7 +102,7 @@ def find_content_by_source(context: ToolContext, wanted: BySource) -> ToolResult
         reason = failure_of(document.content) or _("It is still being imported. Try again later.")
         return ToolResult(f"Error: {reason}", [document.pk], failed=True)
     hits, position = _page(scope, named, wanted)
-    return _passages(hits, {**event, "document": document.pk}, **position)
+    return _passages(scope, hits, {**event, "document": document.pk}, **position)
 
 
 def find_content_by_metadata(context: ToolContext, wanted: ByMetadata) -> ToolResult:
@@ -108,7 +111,7 @@ def find_content_by_metadata(context: ToolContext, wanted: ByMetadata) -> ToolRe
         raise Refusal(_("The filter is empty. Name at least one field."))
     documents = matching(scope.documents(), wanted.filter, scope.member)
     hits, position = _page(scope, documents, wanted)
-    return _passages(hits, {**event, "filter": wanted.filter}, documents=documents.count(), **position)
+    return _passages(scope, hits, {**event, "filter": wanted.filter}, documents=documents.count(), **position)
 
 
 def collections_in(scope: Scope) -> list[dict[str, Any]]:

@@ -18,6 +18,7 @@ from agents.text_stream import show_text
 from jobs.models import Run
 from jobs.runs import end_run
 from knowledge.contents import parsed
+from knowledge.search.editions import later_versions
 from knowledge.search.hits import Hit
 from providers.choice import has_model
 from providers.types import Task
@@ -76,17 +77,24 @@ def _searches(retrieval: Retrieval) -> str:
     return prompt("searched", searches="\n".join(lines))
 
 
+def _label(passage: Passage, hit: Hit, *, is_replaced: bool) -> str:
+    marks = "".join(f"({mark}) " for mark in (passage.verdict, "superseded" * is_replaced) if mark)
+    return f"[{passage.number}] {marks}{source_of(hit)}"
+
+
 def _start_answer(run: Run, retrieval: Retrieval, given: Given) -> None:
     """The search's conversation goes on, but its results are replaced by the passages that remain."""
     settings, excluded = settings_of(run), _excluded(run, retrieval)
+    replaced = later_versions(scope_of(run), (hit.document_id for _passage, hit in given))
     entries = [
-        (f"[{passage.number}] {passage.verdict and f'({passage.verdict}) '}{source_of(hit)}", hit.text)
-        for passage, hit in given
+        (_label(passage, hit, is_replaced=hit.document_id in replaced), hit.text) for passage, hit in given
     ] + excluded
     retrieval.given_characters = sum(len(text) for _label, text in entries)
     system = prompt("answer")
     if excluded or any(passage.verdict for passage, _hit in given):
         system += "\n" + prompt("verdicts")
+    if replaced:
+        system += "\n" + prompt("superseded")
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": with_instructions(system, settings.instructions)},
         *earlier_turns(run),

@@ -42,6 +42,7 @@ class PassagePlaceSerializer(serializers.Serializer[Any]):
     path = serializers.CharField()
     page = serializers.IntegerField(allow_null=True)
     url = serializers.CharField()
+    superseded_by = serializers.CharField(required=False, help_text="The path of the version in force.")
 
 
 class PassageSerializer(PassagePlaceSerializer):

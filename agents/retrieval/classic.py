@@ -26,6 +26,7 @@ from jobs.work import Work, job
 from knowledge.models import Document
 from knowledge.scope import Scope
 from knowledge.search.chunks import chunks_of
+from knowledge.search.editions import later_versions
 from knowledge.search.hits import Hit, SearchResult
 from knowledge.search.scope_search import LONGEST_QUERY, search
 from providers.choice import model_for
@@ -65,9 +66,18 @@ def _closest(hit: Hit, query: str) -> Span | None:
     return next(iter(spans), None)
 
 
+def _with_versions_in_force(scope: Scope, query: str, found: SearchResult) -> SearchResult:
+    """A superseded policy's passages come last, and never without one of the version that replaces it."""
+    ids = {hit.document_id for hit in found.hits}
+    replaced = later_versions(scope, ids)
+    missing = sorted({document.pk for document in replaced.values()} - ids)
+    more = [hit for pk in missing for hit in search(scope.only([pk]), query, limit=1).hits]
+    return replace(found, hits=sorted([*more, *found.hits], key=lambda hit: hit.document_id in replaced))
+
+
 def _search(run: Run, scope: Scope, query: str, limit: int) -> SearchResult:
     """Attached files get up to half of the results, since "What does this say?" would not find them."""
-    found = search(scope, query, limit=limit)
+    found = _with_versions_in_force(scope, query, search(scope, query, limit=limit))
     if not (attached := attached_to(run, scope)):
         return found
     half = (limit + 1) // 2

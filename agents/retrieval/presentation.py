@@ -24,6 +24,8 @@ def _source_line(source: CitedPassage, *, with_sentence: bool) -> str:
     line = f"- [{source.passage.number}] {link(place, source.url)}"
     if source.passage.verdict not in ("", source.passage.Verdict.SUITABLE):
         line += f" ({source.passage.get_verdict_display()})"
+    if source.replaced_by:
+        line += " ({})".format(_("superseded by %(path)s") % {"path": escaped(source.replaced_by.path)})
     if with_sentence:
         before, sentence, after = map(escaped, source.around_sentence)
         line += ": " + " ".join(filter(None, (before, sentence and f"**{sentence}**", after)))
@@ -46,7 +48,7 @@ def _place_json(source: CitedPassage) -> dict[str, Any]:
         "path": source.document.path,
         "page": passage.page,
         "url": absolute(source.url),
-    }
+    } | ({"superseded_by": source.replaced_by.path} if source.replaced_by else {})
 
 
 def _source_json(source: CitedPassage) -> dict[str, Any]:

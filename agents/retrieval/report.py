@@ -15,6 +15,7 @@ from agents.threads import is_disclosed
 from knowledge.contents import parsed
 from knowledge.models import Document
 from knowledge.scope import Scope
+from knowledge.search.editions import later_versions
 from knowledge.seen_documents import may_read_all_seen
 from knowledge.viewer.html import has_images, viewer_url
 from providers.usage import StepUsage, steps_of
@@ -39,6 +40,8 @@ STEP_NAMES = {
 class CitedPassage:
     passage: Passage
     document: Document
+    # The later version that replaces it.
+    replaced_by: Document | None = None
 
     @property
     def page(self) -> int | None:
@@ -91,8 +94,9 @@ class RetrievalReport:
         self.message, self.retrieval, self._scope = message, retrieval, scope
         passages = list(retrieval.passages.all())
         documents = scope.documents().select_related("content").in_bulk({one.document_id for one in passages})
+        replaced = later_versions(scope, (one.document_id for one in passages if one.number))
         self._sources = {
-            passage.chunk_id: CitedPassage(passage, document)
+            passage.chunk_id: CitedPassage(passage, document, replaced.get(document.pk))
             for passage in passages
             if (document := documents.get(passage.document_id)) and document.content_id == passage.content_id
         }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from extraction.checks.report import Report, add_reports
 from extraction.checks.scans import unread_notes
 from extraction.conditions import Verdict, all_of, judge
+from extraction.llm.contract_questions import REPLACEMENTS, add_changes
 from extraction.llm.copies import Copier
 from extraction.llm.fit import check_totals_of_document, is_withheld, on_asked_basis
 from extraction.llm.left_over import explain
@@ -13,7 +14,7 @@ from extraction.llm.questions import LINE_AMOUNT, Questions, Test
 from extraction.llm.results import Assignment, FoundRow, Part
 from extraction.llm.structured_invoice import Exact
 from extraction.plan import Condition
-from extraction.records import Cell, Note, Reading, Record
+from extraction.records import Agreement, Cell, Note, Reading, Record
 from parsing.document import ParsedDocument
 
 # What the checks can say of a document that was read only in part.
@@ -114,6 +115,12 @@ def reading_of(copier: Copier, exact: Exact | None, tasks: list[Assignment], par
     reading.notes += [note for note in unread_notes(doc) if note not in reading.notes]
 
     verdicts = _judge_document(doc, questions, first_parts, fields, in_full)
+    if any(question.key == REPLACEMENTS for question in questions.values):
+        # Its contract may meet the conditions, and must not be shown without it.
+        unmet = any(ruled.verdict == "no" for ruled in verdicts)
+        reading.identity.agreement = agreement = Agreement(is_amendment=True, unmet=unmet)
+        add_changes(agreement, fields, doc)
+        verdicts = [] if unmet else verdicts
     for ruled in verdicts:
         if ruled.on_document and ruled.verdict == "no":
             code = "contradicts" if ruled.evidence else "condition_absent"

@@ -6,16 +6,18 @@ from datetime import date
 from decimal import Decimal
 
 from extraction.conditions import TRUTHS
+from extraction.document.contract_terms import is_borne_out
 from extraction.document.evidence import REDACTION, Passage, is_redacted
 from extraction.document.units import with_unit
 from extraction.document.windows import Span
-from extraction.llm.arithmetic import Calculation, calculate, numbers_in_words
+from extraction.llm.arithmetic import Calculation, calculate
 from extraction.llm.questions import LINE_AMOUNT, Question
 from extraction.records import Cell, Quote
 from extraction.roles import ADDITIVE, MONEY, role_of
 from parsing.document import ParsedDocument
 from parsing.values.convention import ENGLISH, Convention
 from parsing.values.dates import find_dates, parse_date
+from parsing.values.number_words import numbers_in_words
 from parsing.values.numbers import FoundNumber, as_text, find_numbers, locate_number, read_number
 from parsing.values.text_search import fold
 
@@ -124,12 +126,15 @@ def derived(
         cell.value = value.strip()
         # A name or an identifier is never the model's own wording.
         cell.verified &= question.role is None or fold(value) in fold(quoted)
+        cell.verified &= question.term in (None, "start") or is_borne_out(question.term, value, quoted)
     elif calculation := _calculation(question, value, convention, known):
         is_day = isinstance(calculation.value, date)
         cell.value = (
             as_text(calculation.value) if isinstance(calculation.value, Decimal) else str(calculation.value)
         )
         cell.verified &= _has_operands(calculation, cell, passages, convention, known or {})
+        # Its operands say nothing of renewals, nor of today.
+        cell.verified &= question.term not in ("deadline", "end", "exit")
         if not is_day:
             if question.role in MONEY and passages:
                 doc = passages[0].doc

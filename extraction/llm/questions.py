@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from extraction.conditions import COMPARISONS
+from extraction.document.contract_terms import TermRole, term_role
 from extraction.kinds import kind_of
 from extraction.plan import Column, Condition, Plan
 from extraction.roles import LINE_AMOUNTS, meaning_of
@@ -28,6 +29,7 @@ class Question:
     per_document: bool = False
     hidden: bool = False
     choices: tuple[str, ...] = ()
+    term: TermRole | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ def questions_for(plan: Plan) -> Questions:
             per_document=per_document,
             hidden=hidden,
             choices=tuple(column.choices),
+            term=term_role(column),
         )
         values.append(question)
         return question

@@ -4,10 +4,12 @@
 windows of `second_read` too, and `assemble`.
 """
 
+from extraction.document.agreements import is_amendment, is_of_contracts
 from extraction.document.cells import Source
 from extraction.document.windows import Span, Window, cut_windows, halve, likeliest
 from extraction.llm.assembly import is_partial, reading_of
 from extraction.llm.assignments import assign
+from extraction.llm.contract_questions import for_contract
 from extraction.llm.copies import Copier
 from extraction.llm.layouts import Layouts, MemoryLayouts
 from extraction.llm.merge import merge_rows
@@ -79,8 +81,11 @@ class _Reader:
 
     def __init__(self, doc: ParsedDocument, plan: Plan) -> None:
         self.doc, self.plan = doc, plan
-        self.questions = questions_for(plan)
-        self.copier = Copier(DocumentValues(Source(doc)), plan, self.questions)
+        values, self.questions = DocumentValues(Source(doc)), questions_for(plan)
+        if is_of_contracts(plan):
+            amends = is_amendment(values.source, values.head.kind)
+            self.questions = for_contract(self.questions, plan, is_amendment=amends)
+        self.copier = Copier(values, plan, self.questions)
         self.exact = read_exactly(doc, plan, self.questions)
 
     def prepare(self, model: Model, options: Options, layouts: Layouts) -> list[Assignment]:

@@ -9,6 +9,7 @@ from extraction.llm.reader import Options
 from extraction.llm.today import today_for
 from extraction.models import KeptLayout
 from extraction.plan import Plan, Selection
+from extraction.planning.corrected import testing
 from extraction.planning.selection import as_conditions
 from extraction.settings import ExtractionSettings
 from extraction.versions import code_version
@@ -59,6 +60,8 @@ class Reader:
 
 def plan_to_read(plan: Plan, *, recheck: bool, unjudged: Collection[str] = ()) -> Plan:
     """Omits the selection, so that selecting other documents does not invalidate the cache."""
+    computed = testing(plan, {column.name for column in plan.columns if column.formula})
+    unjudged = {*unjudged, *(condition.text for condition in computed)}
     plan = (as_conditions(plan) if recheck else plan).model_copy(
         update={"selection": Selection(), "rank": None, "columns": plan.columns_to_read}
     )

@@ -20,6 +20,17 @@ EXAMPLES = 8
 Words = Annotated[str, AfterValidator(lambda text: text.strip()[:500])]
 
 
+class WantedColumn(Column):
+    computed: Literal["", "notice_deadline", "term_end", "earliest_end"] = Field(
+        "", description="Only for a contract's deadlines."
+    )
+
+    def column(self) -> Column:
+        # The schema offers none of these, and nothing here checks them.
+        fields = self.model_dump(exclude={"formula", "choices", "read_as", "computed"})
+        return Column(**fields, formula=self.computed)
+
+
 class Wanted(BaseModel):
     collections: list[Words] = Field([], description="Technical names. Empty for all.")
     folders: list[Words] = Field(
@@ -33,15 +44,14 @@ class Wanted(BaseModel):
         description="A row is a whole document, or a record within one."
     )
     record: Words = Field(description="What one row is, such as 'invoice line' or 'contract'.")
-    columns: list[Column] = Field(min_length=1, max_length=60)
+    columns: list[WantedColumn] = Field(min_length=1, max_length=60)
     row_conditions: list[Condition] = Field([], description="Which rows stay.")
     document_conditions: list[Condition] = Field([], description="What a whole document must be.")
     rank: Rank | None = Field(None, description="Only for an order, or for 'the 3 most expensive'.")
     outside: list[Words] = Field([], description="Places that the user asks for and that are not available.")
 
     def plan(self, language: str) -> Plan:
-        # The schema offers none of these, and nothing here checks them.
-        plain = (Column(**one.model_dump(exclude={"formula", "choices", "read_as"})) for one in self.columns)
+        plain = (one.column() for one in self.columns)
         named = {fold(column.name): column for column in plain if column.name.strip()}
         if not named:
             raise Refusal("Every column needs a name.")

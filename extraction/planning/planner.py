@@ -18,6 +18,7 @@ from extraction.kinds import same_records
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
+from extraction.planning.deadlines import with_deadlines
 from extraction.planning.overview import overview_of
 from extraction.planning.printed_columns import printed_columns, with_printed_types
 from extraction.planning.request.doubts import NotUnderstood
@@ -182,6 +183,9 @@ class Request:
 
     def completed(self, plan: Plan) -> Plan:
         """With the columns and references that the user has fixed, whatever the planner made of them."""
+        return with_deadlines(self._as_fixed(plan), self.previous.plan if self.previous else None)
+
+    def _as_fixed(self, plan: Plan) -> Plan:
         if self.referred.collections:
             # In the plan, they also hold for its follow-ups.
             plan = _in_places(plan, list(self.referred.collections), self._chosen_folders(plan))

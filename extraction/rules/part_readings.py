@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from extraction.document.agreements import add_agreement, is_of_contracts
 from extraction.document.amounts import find_amounts, grand_total
 from extraction.document.choice_columns import keep_to_choices
 from extraction.document.parts import DocumentPart, split_parts
@@ -91,6 +92,8 @@ def joined(readings: Mapping[DocumentPart, Reading], plan: Plan) -> Reading:
     """One reading for the file, with places in its whole text. It uses the given ones up."""
     for part, reading in readings.items():
         keep_to_choices(reading, plan)
+        if reading.records and is_of_contracts(plan):
+            add_agreement(reading, part.head.source)
         if reading.records and _may_be_asked(part, plan):
             reading.notes.append(Note(code="kind_unconfirmed"))
             for record in reading.records:
@@ -125,6 +128,8 @@ def _place(reading: Reading, part: DocumentPart) -> None:
     # Rows share the cells of the document's own values, which must move only once.
     cells = (cell for record in reading.records for cell in record.cells.values())
     places = {id(place): place for cell in cells for place in _places(cell)}
+    if agreement := reading.identity.agreement:
+        places |= {id(each.quote): each.quote for each in agreement.replacements}
     notes = {id(note): note for note in (*reading.notes, *reading.proofs)}
     moved: list[Cell | Quote | Note] = [*places.values(), *notes.values()]
     for place in moved:

@@ -7,12 +7,16 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from extraction.document.contract_terms import term_role
 from extraction.models import Extraction, Row
+from extraction.pipeline.column_plans import changed_columns
 from extraction.pipeline.outcomes import storable
 from extraction.plan import Column, Plan
+from extraction.planning.deadlines import FUNCTIONS, with_deadlines
 from knowledge.scope import not_available
 from tables.columns import corrections
 from tables.columns.definitions import column_from, column_named, with_columns
+from tables.columns.models import Reminder
 from tables.columns.stored_cells import move_column
 from tables.following.places import extraction_of, lock
 from tables.following.reading import read_columns
@@ -63,6 +67,8 @@ def changed_plan(
     if not 1 <= position <= len(others) + 1:
         raise Refusal(_("A column's position is from 1 to %(count)s.") % {"count": len(others) + 1})
     others.insert(position - 1, column)
+    if before is None and term_role(column) in FUNCTIONS and not column.formula:
+        others = with_deadlines(plan.model_copy(update={"columns": others})).columns
     result = with_columns(plan.renamed({before.name: column.name}) if before else plan, others)
     return result, result.columns[position - 1]
 
@@ -84,7 +90,7 @@ def add_column(*, actor: Member, table: Table, given: Mapping[str, Any]) -> Colu
     extraction = _locked(actor, table)
     plan, column = changed_plan(extraction.plan, None, given)
     _store(actor, table, extraction, plan, "table.column_added")
-    read_columns(table, [column.name])
+    read_columns(table, [column.name, *changed_columns(extraction.plan, plan)])
     return column
 
 
@@ -125,6 +131,8 @@ def change_column(
     if column.name != before.name:
         move_column(extraction, before.name, column.name)
         corrections.follow_rename(table, before.name, column.name)
+        Reminder.objects.filter(table=table, column=column.name).delete()
+        Reminder.objects.filter(table=table, column=before.name).update(column=column.name)
     _store(actor, table, extraction, plan, "table.column_changed")
     if again or _reads_differently(before, column):
         read_columns(table, [column.name])
@@ -146,5 +154,6 @@ def remove_column(*, actor: Member, table: Table, name: str) -> None:
     plan = with_columns(plan, [each for each in plan.columns if each is not column])
     plan.choices = [choice for choice in plan.choices if choice.column != column.name]
     move_column(extraction, column.name, None)
+    Reminder.objects.filter(table=table, column=column.name).delete()
     corrections.set_aside(actor, table, column.name)
     _store(actor, table, extraction, plan, "table.column_removed")

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from extraction.kinds import kind_of_noun, kinds_in
 from extraction.plan import MOST_CHOICES, Column, Plan
+from extraction.planning.deadlines import with_deadlines
 from extraction.roles import OF_DOCUMENT, meaning_of, type_of
 from parsing.values.text_search import fold
 from tables.following.creation import LONGEST_TEXT, check_plan
@@ -71,7 +72,8 @@ def new_plan(*, unit: str, record: str, columns: Sequence[Mapping[str, Any]], la
     kinds = kinds_in(record) if kind_of_noun(record) == "line" else []
     fields = {"unit": unit, "record": record, "kinds": kinds, "language": "de" if language == "de" else "en"}
     plan = Plan.model_validate(fields | {"columns": []})
-    return with_columns(plan, [column_from(given, plan) for given in columns])
+    plan.columns = [column_from(given, plan) for given in columns]
+    return with_columns(plan.model_copy(update={"columns": []}), with_deadlines(plan).columns)
 
 
 def column_named(plan: Plan, name: str) -> Column | None:

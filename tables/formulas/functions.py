@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from parsing.values import dates
 from parsing.values.text_search import fold
+from tables.formulas.deadlines import Contract, Lazy
 from tables.formulas.values import Kind, NoValue, Number, Value, shared_currency, sort_keys
 
 MOST_PLACES = 10
-Lazy = Callable[[], Value]
 
 
 @dataclass(frozen=True)
@@ -169,9 +169,26 @@ def _if_empty(value: Lazy, otherwise: Lazy) -> Value:
     return otherwise()
 
 
-@function("today", "heute", "", "date", daily=True)
-def _today() -> date:
+def today() -> date:
     return timezone.localdate(timezone=timezone.get_default_timezone())
+
+
+function("today", "heute", "", "date", daily=True)(today)
+
+
+@function("term_end", "laufzeitende", "date text text", "date", lazy=True, daily=True)
+def _term_end(start: Lazy, term: Lazy, renewal: Lazy) -> date:
+    return Contract(start, term, renewal, today()).term_end()
+
+
+@function("notice_deadline", "kündigungstermin", "date text text text", "date", lazy=True, daily=True)
+def _notice_deadline(start: Lazy, term: Lazy, renewal: Lazy, notice: Lazy) -> date:
+    return Contract(start, term, renewal, today()).notice_deadline(notice)
+
+
+@function("earliest_end", "frühestes_ende", "date text text text", "date", lazy=True, daily=True)
+def _earliest_end(start: Lazy, term: Lazy, renewal: Lazy, notice: Lazy) -> date:
+    return Contract(start, term, renewal, today()).earliest_end(notice)
 
 
 @function("days_between", "tage_zwischen", "date date", "number")

@@ -7,6 +7,7 @@ from fractions import Fraction
 from math import floor
 from typing import Literal
 
+from extraction.records import Note
 from parsing.values.dates import add_months
 from parsing.values.text_search import fold
 
@@ -16,8 +17,20 @@ Kind = Literal["number", "date", "text", "boolean", "period"]
 class NoValue(Exception):
     """This row has no result. `tables.results.reasons` words the code."""
 
-    def __init__(self, code: str, subject: str = "") -> None:
-        self.code, self.subject = code, subject
+    def __init__(self, code: str, subject: str = "", steps: list[Note] | None = None) -> None:
+        self.code, self.subject, self.steps = code, subject, steps
+
+
+class Explained(date):
+    """A day with the steps that led to it. Arithmetic on it gives one without."""
+
+    steps: list[Note] | None = None
+
+    @classmethod
+    def of(cls, day: date, steps: list[Note]) -> "Explained":
+        explained = cls(day.year, day.month, day.day)
+        explained.steps = steps
+        return explained
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from django.urls import path
 from tables.pages import (
     asking,
     columns,
+    dates,
     match_rule,
     matches,
     new_match,
@@ -53,6 +54,8 @@ urlpatterns = [
     path("queries/<uuid:run_id>/", asking.of_answer, name="queries"),
     path("new/", new_table.new_table, name="new"),
     path("templates/<slug:template_id>/delete/", new_table.delete_template, name="delete_template"),
+    path("<int:table_id>/calendar/", dates.calendar, name="calendar"),
+    path("<int:table_id>/reminder/", dates.reminder, name="reminder"),
     path("<int:table_id>/column/", columns.column, name="column"),
     path("<int:table_id>/trials/<uuid:trial_id>/", columns.trial, name="trial"),
     path("<int:table_id>/template/", columns.as_template, name="as_template"),

@@ -18,11 +18,13 @@ from tables.results.row_order import rows_of, span_params
 from tables.results.selection import Selection
 
 ROWS_AT_ONCE = 20_000
-_OWN_REMARKS = stored.CORRECTED | stored.ADDED | stored.DOUBTFUL | stored.CELL_STATES["redacted"]
+_OWN_REMARKS = (
+    stored.EXPLAINED | stored.CORRECTED | stored.ADDED | stored.DOUBTFUL | stored.CELL_STATES["redacted"]
+)
 _SELECT = f"""
 SELECT document_id, position, flags, part, units, plain,
     CASE WHEN flags & {stored.CREDIT_NOTE} <> 0 THEN amounts END,
-    CASE WHEN flags & {_OWN_REMARKS} <> 0 OR changes ?| ARRAY['outdated', 'reopened']
+    CASE WHEN flags & {_OWN_REMARKS} <> 0 OR changes ?| ARRAY['outdated', 'reopened', 'amendments']
         THEN document_id || '-' || position
         ELSE (changes -> 'confirmed' ->> 'by') || left(changes -> 'confirmed' ->> 'at', 16) END
 FROM {{}} WHERE flags & %(left_out)s = 0 ORDER BY turn, position

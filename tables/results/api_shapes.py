@@ -44,6 +44,16 @@ class ReadValueSerializer(Shape):
     reason = serializers.CharField(required=False, help_text="Why code left the cell empty.")
 
 
+class AmendedValueSerializer(ReadValueSerializer):
+    path = serializers.CharField()
+
+
+class AmendmentSerializer(Shape):
+    key = serializers.CharField()
+    path = serializers.CharField()
+    in_force = serializers.BooleanField()
+
+
 class ReadCellSerializer(ReadValueSerializer):
     conflicts = ReadValueSerializer(many=True, required=False, help_text="Other values in the document.")
 
@@ -62,6 +72,10 @@ class CellSerializer(ReadCellSerializer):
     earlier_correction = serializers.DictField(
         required=False, help_text="The `value` of a correction that a new version of the file has outdated."
     )
+    amended = AmendedValueSerializer(
+        many=True, required=False, help_text="The contract's value, then each amendment's."
+    )
+    steps = _texts(required=False, help_text="How a deadline was worked out.")
     comments = serializers.IntegerField(required=False)
     formula = serializers.CharField(required=False, help_text="That of a computed column.")
 
@@ -98,6 +112,7 @@ class RowSerializer(FromDocumentSerializer):
     confirmed = ChangeSerializer(required=False)
     rejected = ChangeSerializer(required=False)
     added = ChangeSerializer(required=False)
+    amendments = AmendmentSerializer(many=True, required=False)
 
 
 class PartSerializer(Shape):

@@ -12,7 +12,7 @@ from extraction.records import Cell
 from parsing.values.numbers import as_text
 from tables.results.listing import Listing, listing_of
 from tables.results.provenance import word_layout
-from tables.results.reasons import reason_text
+from tables.results.reasons import reason_text, steps_text
 from tables.results.sums import Sum
 from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
@@ -147,6 +147,12 @@ def row_as_json(row: Row, columns: list[Column], *, with_keys: bool) -> Json:
             cells[column.name]["formula"] = column.formula
         if change := row.corrected.get(column.name):
             cells[column.name]["corrected"] = {**_change(change), "original": _cell(row.original(column))}
+        if amended := row.amended.get(column.name):
+            later = [{"path": each.by.path, **_cell(each.cell)} for each in amended]
+            cells[column.name]["amended"] = [
+                {"path": row.document.path, **_cell(row.original(column))},
+                *later,
+            ]
         if earlier := row.outdated.get(column.name):
             cells[column.name]["earlier_correction"] = {"value": earlier.value}
         if count := row.comments.get(column.name):
@@ -158,6 +164,10 @@ def row_as_json(row: Row, columns: list[Column], *, with_keys: bool) -> Json:
         "cells": cells,
         **_present(
             part=row.part,
+            amendments=[
+                {"path": each.path, "in_force": not each.pending} | _present(key=with_keys and each.key)
+                for each in row.amendments
+            ],
             collection=row.document.collection,
             partial=row.document.partial,
             identical_to=row.document.copy_of and row.document.copy_of.path,
@@ -188,4 +198,5 @@ def _cell(cell: Cell) -> Json:
         redacted=cell.redacted,
         conflicts=[_cell(other) for other in cell.conflicts],
         reason=reason_text(cell),
+        steps=steps_text(cell),
     )

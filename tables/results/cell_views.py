@@ -16,6 +16,7 @@ from tables.results import edit_actions
 from tables.results.conflicts import RowConflict
 from tables.results.current_table import CurrentTable
 from tables.results.evidence import cell_context, input_of
+from tables.results.links import family_context, link
 from tables.results.loader import find_document, find_row
 from tables.results.models import Role
 from tables.results.review_panel import history_context, review_context
@@ -56,7 +57,8 @@ def cell(request: MemberRequest, sheet: Sheet, entry_id: int, place: str, index:
             row = find_row(findings, entry_id, place)
         except NotAvailable:
             return _changed(request, "extraction/row_gone.html", {})
-    context |= cell_context(findings, row, column, formats) | review_context(sheet, row, column)
+    context |= cell_context(findings, row, column, formats, request.GET.get("source", ""))
+    context |= review_context(sheet, row, column) | family_context(findings, row, column, formats)
     if "fault" in context and "value" in data:
         context["input"] |= {"text": data["value"], "fault": context.pop("fault")}
     return (_changed if request.method == "POST" else render)(request, "extraction/cell.html", context)
@@ -76,6 +78,8 @@ def _edit(request: MemberRequest, sheet: Sheet, row: Row, column: Column) -> Non
         email = data.get("assignee")
         assignee = member_named(request.member.tenant, email) if email else None
         edit_actions.assign_rows(**common, **on_row, assignee=assignee)
+    elif "link" in data:
+        link(**common, amendment=data.get("link", ""), contract=data.get("contract"))
     elif "comment" in data:
         edit_actions.add_comment(**common, row=row, column=column, text=data.get("comment", ""))
     elif "value" in data:

@@ -27,6 +27,7 @@ class CurrentDocument(TenantModel):
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="+", db_index=False)
     # The other documents whose edits it shows, as those of an identical file: sorted ids with commas between.
     # A viewer who may not read one of them gets another `CurrentDocument` of the same entry.
+    # For a contract or an amendment, `tables.results.families.family_keys` follows.
     lenders = models.TextField(blank=True)
     # Of the plan and the code that worked it out. Empty once it is out of date.
     version = models.CharField(max_length=16, blank=True)

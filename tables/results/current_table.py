@@ -17,6 +17,7 @@ from knowledge.models import Collection as DocumentCollection
 from tables.results.access import table_for
 from tables.results.current_models import CurrentDocument
 from tables.results.current_values import editors_of, lenders_key, rows_table, store_entries, version_of
+from tables.results.families import family_keys, papers_of
 from tables.results.formulas import compute_table
 from tables.results.models import Edit
 from tables.results.readings import BATCH, add_check, entries_with_readings, outcome_of
@@ -174,6 +175,9 @@ class CurrentTable:
             else ""
             for file in self.files
         }
+        for pk, key in family_keys(papers_of(table, extraction, self.findings.scope.documents())).items():
+            if pk in lenders:
+                lenders[pk] += key
         if missing := self._without_stored(self.files, lenders):
             store_entries(table, extraction, {file.entry_id: lenders[file.entry_id] for file in missing})
             # A change may have come since, which the next request will show.

@@ -14,11 +14,14 @@ from django.utils import timezone
 
 from extraction import models
 from extraction.checks.verdict import is_problem, verdict_of
+from extraction.document.agreements import is_of_contracts
 from extraction.models import Entry, Extraction
 from extraction.plan import Plan
 from extraction.records import Reading, Record, unverified
 from knowledge.models import Document
+from tables.results.amendments import amend
 from tables.results.current_models import CurrentDocument, CurrentRow, CurrentTotal, Loan
+from tables.results.families import Tie, family_keys, papers_of, ties_in
 from tables.results.formulas import changes_daily, compute_table
 from tables.results.models import Edit, EditQuerySet, Table
 from tables.results.outlines import own_columns
@@ -33,7 +36,7 @@ from tables.results.row_values import (
     place_at,
     positions_by_entry,
 )
-from tables.results.table import DocumentOutcome, ResultTable, Row
+from tables.results.table import Amendment, DocumentOutcome, ResultTable, Row
 from tenants.isolation import current_tenant_id
 
 # Up to this many rows, a change stores its whole document again.
@@ -64,6 +67,7 @@ SELECT %s, file, total.* FROM unnest(%s::bigint[]) file CROSS JOIN LATERAL (
 def _code_version() -> bytes:
     here = Path(__file__).parent
     files = [*(here / f"{name}.py" for name in _SOURCES.split()), *sorted(here.glob("../formulas/*.py"))]
+    files += [here / "amendments.py", here.parents[1] / "extraction/document/contract_terms.py"]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 
@@ -106,7 +110,33 @@ def store_entries(table: Table, extraction: Extraction, lenders: Mapping[int, st
 
 
 def _ids_in(lenders: str) -> set[int]:
-    return {int(each) for each in lenders.split(",") if each}
+    amending = {tie.document_id for tie in ties_in(lenders) if tie.document_id}
+    return {int(each) for each in lenders.partition(";")[0].split(",") if each} | amending
+
+
+def _amendments(table: Table, plan: Plan, ties: list[Tie]) -> dict[tuple[int, int], Row]:
+    """By entry and part, with their corrections."""
+    documents = [outcome_of(*each) for each in entries_with_readings({tie.entry_id for tie in ties})]
+    ids = [document.document_id for document in documents]
+    paths = dict(Document.objects.filter(pk__in=ids).values_list("pk", "path"))
+    edits = Edit.objects.filter(table=table, document__in=ids, kind=Edit.Kind.CORRECT).order_by("pk")
+    rows, bare = {}, Plan(unit=plan.unit, record=plan.record, columns=plan.columns)
+    for document in documents:
+        document.path, document.records = paths.get(document.document_id, ""), list(document.records)
+        own = ResultTable(plan.columns, [document])
+        apply_edits(
+            own, bare, edits.filter(document=document.document_id).for_contents({document.content_id})
+        )
+        rows |= {(document.entry_id, row.part): row for row in own.rows}
+    return rows
+
+
+def _drop_outlived(stored: Iterable[CurrentDocument]) -> None:
+    """Values that were taken from an amendment's earlier version."""
+    used = {each.pk: {tie.entry_id for tie in ties_in(each.lenders)} - {0} for each in stored}
+    if ids := set().union(*used.values()):
+        gone = ids - set(Entry.objects.filter(pk__in=ids).values_list("pk", flat=True))
+        CurrentDocument.objects.filter(pk__in=[pk for pk, own in used.items() if own & gone]).delete()
 
 
 @transaction.atomic
@@ -123,6 +153,7 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
         return
     version = version_of(extraction.plan)
     found = CurrentDocument.objects.filter(entry__in=lenders)
+    _drop_outlived(each for each in found if each.lenders != lenders[each.entry_id])
     stored = {each.entry_id: each for each in found if each.lenders == lenders[each.entry_id]}
     wanted = [pk for pk in lenders if pk not in stored or stored[pk].version != version]
     entries = list(entries_with_readings(wanted))
@@ -147,6 +178,8 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
     for entry_id, _number, record in records_in(models.Row.objects.filter(entry__in=short)):
         records[entry_id].append(record)
     writer = _Writer(extraction.plan)
+    if ties := [tie for pk in wanted for tie in ties_in(lenders[pk]) if tie.document_id in present]:
+        writer.amendments = _amendments(table, extraction.plan, ties)
     for entry, reading in entries:
         current, document = stored[entry["pk"]], outcome_of(entry, reading)
         editors = _ids_in(current.lenders) | {document.document_id}
@@ -191,6 +224,7 @@ class _Writer:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.values = plan, RowValues(plan)
         self.waiting: list[dict[str, Any]] = []
+        self.amendments: dict[tuple[int, int], Row] = {}
 
     def add_document(
         self, current: CurrentDocument, document: DocumentOutcome, reading: Reading | None, edits: list[Edit]
@@ -203,12 +237,22 @@ class _Writer:
                 if len(doubtful) < MOST_UNVERIFIED and any(map(unverified, row.record.cells.values())):
                     doubtful.append(row.record.model_copy())
             table = rows_table(self.plan, rows, [document])
+            self._amend(rows, ties := ties_in(current.lenders))
             apply_edits(table, self.plan, edits)
+            if merged := {tie.to_part for tie in ties if not tie.document_id}:
+                table.rows = [row for row in table.rows if row.added or row.part not in merged]
             self.add_rows(current, table, reading)
         verdict = verdict_of(reading, doubtful)
         current.outcome, current.marks = verdict.check, list(marks_of(document).values())
         current.notes = [note.model_dump(exclude_defaults=True) for note in verdict.notes] or None
         current.last_edit, current.unplaced = edits[-1].pk if edits else 0, document.unplaced or None
+
+    def _amend(self, rows: list[Row], ties: list[Tie]) -> None:
+        for tie in ties:
+            if own := self.amendments.get((tie.entry_id, tie.part)):
+                by = Amendment(tie.entry_id, tie.document_id, tie.part, own.document.path, bool(tie.pending))
+                for row in (row for row in rows if row.part == tie.to_part):
+                    amend(row, by, own, self.plan)
 
     def _rows(self, document: DocumentOutcome) -> Iterator[list[Row]]:
         """All at once if they are in memory."""
@@ -295,7 +339,8 @@ def _update(table: Table, entries: QuerySet[Entry]) -> None:
             for pk, extraction_id, document_id, content_id in found
             if extraction_id == extraction.pk
         }
-        store_entries(table, extraction, lenders)
+        families = family_keys(papers_of(table, extraction, Document.objects.all()))
+        store_entries(table, extraction, {pk: key + families.get(pk, "") for pk, key in lenders.items()})
 
 
 def only_row_of(entry_id: int, edit: Edit) -> str | None:
@@ -331,7 +376,7 @@ def _update_rows(table: Table, entry_id: int, positions: list[int]) -> Iterator[
 
 def _stand_alone(document: DocumentOutcome, plan: Plan, positions: list[int], edits: EditQuerySet) -> bool:
     """Whether the rows can be worked out without the document's others."""
-    if _has_credit_note(document):
+    if _has_credit_note(document) or is_of_contracts(plan):
         return False
     if not (further := [position - FURTHER for position in positions if position >= FURTHER]):
         return True

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from extraction.pipeline.visible_rows import Findings
 from extraction.plan import Column
 from knowledge.scope import not_available
-from tables.results import edit_actions
+from tables.results import edit_actions, links
 from tables.results import edit_shapes as shapes
 from tables.results.as_json import row_as_json
 from tables.results.conflicts import RowConflict
@@ -171,6 +171,15 @@ class EditRoutes(MemberApi):
             formats=_json_formats(),
             stamp=given["stamp"],
         )
+        return Response(status=204)
+
+    @extend_schema(request=shapes.AmendmentLinkSerializer, responses={204: None})
+    @action(["post"], detail=True, url_path="edits/link")
+    def link(self, request: Request, pk: str) -> Response:
+        """Say which contract a document amends."""
+        findings, given = self.findings(), self.checked(shapes.AmendmentLinkSerializer)
+        keys = {name: key if not key or "." in key else f"{key}.0" for name, key in given.items()}
+        links.link(actor=self.actor, findings=findings, **keys)
         return Response(status=204)
 
     @extend_schema(request=shapes.NewRowSerializer, responses={201: shapes.EditSerializer})

@@ -72,6 +72,11 @@ class NewRowSerializer(Shape):
     values = serializers.DictField(child=ValueField(), help_text="By the names of the columns.")
 
 
+class AmendmentLinkSerializer(Shape):
+    amendment = serializers.CharField(help_text="An amendment's or a document's `key`; `7.2` for its part 2.")
+    contract = serializers.CharField(allow_null=True, help_text="Likewise. Null gives it a row of its own.")
+
+
 class EditQuerySerializer(Shape):
     row = _key(required=False)
     column = serializers.CharField(required=False, help_text="Leaves out what concerns other columns.")

@@ -35,6 +35,8 @@ SELECT {names} FROM jsonb_populate_recordset(NULL::results_edit, %s) RETURNING i
 def _corrections(row: Row, plan: Plan) -> dict[str, Any]:
     """The cells that were corrected, and those that may be computed from them."""
     computed = [column.name for column in plan.columns if column.formula and row.corrected]
+    # They could give an amendment's values away.
+    computed = [] if row.amended else computed
     return {name: row.cells[name].model_dump() for name in (*row.corrected, *computed) if name in row.cells}
 
 
@@ -97,7 +99,8 @@ class EditWriter:
                 "content_id": row.document.content_id,
                 "outline_id": outlines[row.document.entry_id],
                 "number": int(row.place) if row.place.isdigit() else None,
-                "record_data": row.record.model_dump(exclude_defaults=True),
+                "record_data": row.record.model_dump(exclude_defaults=True)
+                | ({"amended": row.amended_marks} if row.amended else {}),
                 "added_row_id": row.added and row.added.id,
                 "corrections": _corrections(row, plan) if kind == Edit.Kind.CONFIRM else None,
                 **common,

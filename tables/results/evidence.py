@@ -14,13 +14,17 @@ from tables.results.access import table_for
 from tables.results.derivations import derivation_of, input_spans
 from tables.results.locales import Formats
 from tables.results.provenance import word_layout
-from tables.results.reasons import reason_text
+from tables.results.reasons import reason_text, steps_text
 from tables.results.source_choices import can_choose
 from tables.results.table import Row
 from tables.results.typed_input import example
 
 
-def _explanation(state: str, cell: Cell) -> str:
+def _explanation(state: str, cell: Cell, is_amended: bool) -> str:
+    if is_amended:
+        return (
+            _("An amendment may change this value. Compare the two sources.") if state == "unverified" else ""
+        )
     if cell.reason:
         return reason_text(cell)
     if cell.computed:
@@ -47,14 +51,21 @@ def _as_input(cell: Cell, column: Column, formats: Formats) -> str:
     return "" if cell.value is None else labels.value_text(cell, column, formats)
 
 
-def cell_context(findings: Findings, row: Row, column: Column, formats: Formats) -> dict[str, Any]:
+def cell_context(
+    findings: Findings, row: Row, column: Column, formats: Formats, source: str = ""
+) -> dict[str, Any]:
+    """`source` says which of an amended cell's values the viewer shows, from 0; else it is the last."""
     cell, read, state = row.cell(column), row.original(column), labels.cell_state(row, column)
     spans = [span for each in (read, *read.conflicts) for span in each.spans]
     spans += input_spans(findings.plan.columns, row, column) if column.formula else []
     # A cell without a source span of its own opens at its row, with no highlight.
     own_first = sorted(findings.plan.columns, key=lambda each: each.per_document)
     nearby = [span for each in own_first for span in row.original(each).spans]
-    document = findings.scope.document(row.document.document_id)
+    document, amended = findings.scope.document(row.document.document_id), row.amended.get(column.name, [])
+    viewed = next((at for at in range(len(amended)) if str(at) == source), len(amended))
+    if viewed:
+        document = findings.scope.document(amended[viewed - 1].by.document_id)
+        spans, nearby = amended[viewed - 1].cell.spans, []
 
     def described(each: Cell) -> dict[str, Any]:
         return {"cell": each, "text": labels.value_text(each, column, formats)}
@@ -73,6 +84,8 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         "source": sources.get(column.name, ""),
         "sources_url": sources_url,
         "derivation": derivation_of(findings.plan.columns, row.cells, column, formats),
+        "steps": steps_text(cell),
+        "viewed": viewed,
         "row": row,
         "column": column,
         "shown": described(cell),
@@ -81,7 +94,7 @@ def cell_context(findings: Findings, row: Row, column: Column, formats: Formats)
         "conflicts": [described(each) for each in read.conflicts],
         "state": state,
         "state_name": labels.state_names()[state],
-        "explanation": "" if column.name in row.outdated else _explanation(state, cell),
+        "explanation": "" if column.name in row.outdated else _explanation(state, cell, bool(amended)),
         "remarks": [*labels.document_remarks(row.document, row.part), *row.document.notes],
         "check_name": labels.check_text(row.document),
         "input": input_of(column, _as_input(cell, column, formats), formats),

@@ -11,7 +11,7 @@ from extraction.records import Cell, Reason, unverified
 from extraction.roles import ADDITIVE, role_of
 from parsing.values.numbers import as_text
 from tables.formulas.program import Program, programs_for
-from tables.formulas.values import NoValue, Number, Value
+from tables.formulas.values import Explained, NoValue, Number, Value
 from tables.results.table import EMPTY, ResultTable, typed
 
 
@@ -48,7 +48,7 @@ def compute_table(table: ResultTable) -> None:
         return
     for row in table.rows:
         row.record.cells = compute(table.columns, row.record.cells)
-        if row.corrected or row.added:
+        if row.corrected or row.added or row.amended:
             entered = [column.name for column in table.columns if not column.formula and row.entered(column)]
             row.cells = compute(table.columns, row.cells, entered)
         else:
@@ -67,7 +67,7 @@ def _computed(
     try:
         value = program.run(lookup)
     except NoValue as missing:
-        return Cell(reason=Reason(code=missing.code, subject=missing.subject))
+        return Cell(reason=Reason(code=missing.code, subject=missing.subject), steps=missing.steps or None)
     inputs = [(name, cells.get(name, EMPTY)) for name in used]
     doubtful = any((unverified(cell) or cell.conflicts) and name not in entered for name, cell in inputs)
     cell = Cell(basis="derived", verified=not doubtful, computed=True)
@@ -77,6 +77,7 @@ def _computed(
         cell.start = next((one.start for _, one in inputs if one.additive), None)
     else:
         cell.value = value if isinstance(value, bool) else str(value) or None
+    cell.steps = value.steps if isinstance(value, Explained) else None
     cell.page = next((one.page for _, one in inputs if one.page), None)
     return cell
 

@@ -79,6 +79,7 @@ def _sentence(edit: Edit, column: Column, formats: Formats) -> str:
     if edit.kind == Kind.COMMENT:
         return _("Commented on “%(column)s”.") % {"column": column.name}
     sentences: dict[str, str] = {
+        Kind.LINK: _("Changed which contract this document amends."),
         Kind.CONFIRM: _("Checked the row."),
         Kind.REJECT: _("Rejected the row."),
         Kind.REOPEN: _("Reopened the row."),

@@ -10,6 +10,7 @@ from django.utils.translation import ngettext, pgettext
 from extraction.plan import Column
 from extraction.records import Cell, absent, unverified
 from tables.results.locales import Formats
+from tables.results.reasons import reason_text, short_reason
 from tables.results.sums import Sum, Sums
 from tables.results.table import Change, DocumentOutcome, Row, typed
 
@@ -101,6 +102,17 @@ def signature(change: Change, formats: Formats) -> str:
     return f"{change.by}, {formats.date(at)} {at:%H:%M %Z}"
 
 
+def lacks_contract(document: DocumentOutcome, part: int) -> bool:
+    """For a part that has a row: an amendment has one only while it is linked to no contract."""
+    agreement = document.identity_of(part).agreement
+    return bool(agreement and agreement.is_amendment)
+
+
+def before_amendment(row: Row, column: Column, formats: Formats) -> str:
+    cells = [row.original(column), *(each.cell for each in row.amended[column.name])]
+    return "" if cells[-2].value == cells[-1].value else value_text(cells[-2], column, formats)
+
+
 def document_remarks(document: DocumentOutcome, part: int | None = None) -> list[str]:
     """On one of the file's documents, or on the file."""
     remarks = [_("Document %(part)s in the file.") % {"part": part}] if part else []
@@ -117,12 +129,22 @@ def document_remarks(document: DocumentOutcome, part: int | None = None) -> list
 def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
     """The remarks on a row for exports, which lack the page's visual marks."""
     remarks = document_remarks(row.document, row.part)
+    if lacks_contract(row.document, row.part):
+        remarks.append(_("This is an amendment, and it is linked to no contract in this table."))
+    if row.amendments:
+        remarks.append(_("Amendments: %(paths)s.") % {"paths": ", ".join(one.path for one in row.amendments)})
     if row.confirmed and not row.reopened:
         remarks.append(_("Confirmed by %(who)s.") % {"who": signature(row.confirmed, formats)})
     if row.added:
         remarks.append(_("Added by %(who)s.") % {"who": signature(row.added, formats)})
     for column in columns:
         cell, words = row.cell(column), {"column": column.name}
+        if short_reason(cell):
+            remarks.append(f"{column.name}: {reason_text(cell)}")
+        if amended := row.amended.get(column.name):
+            words |= {"value": value_text(row.original(column), column, formats) or "–"}
+            text = _("%(column)s: amended by %(path)s, originally %(value)s.")
+            remarks.append(text % (words | {"path": amended[-1].by.path}))
         if change := row.corrected.get(column.name):
             words |= {"who": signature(change, formats)}
             words |= {"value": value_text(row.original(column), column, formats) or "–"}

@@ -10,7 +10,8 @@ from extraction.plan import Column
 from tables.results import labels
 from tables.results.locales import Formats
 from tables.results.paging import RowPage
-from tables.results.table import DocumentOutcome, Row
+from tables.results.reasons import short_reason
+from tables.results.table import Amendment, DocumentOutcome, Row
 
 # The side panel shows the rest.
 LONGEST_SHOWN = 400
@@ -60,7 +61,7 @@ class RowMarkup:
         cells = "".join(self._cell(row, column, index) for index, column in enumerate(self.columns))
         match = self._match(row) if self.page.has_match else ""
         if (part := (row.document, row.part)) not in self.sources:
-            self.sources[part] = self._source(*part)
+            self.sources[part] = self._source(*part, row.amendments)
         return (
             f'<tr data-row="{row.key}" class="{classes}" data-line="{line}" aria-rowindex="{line + 2}" '
             f'data-state="{row.state}" data-stamp="{row.stamp}" data-comments="{sum(row.comments.values())}">'
@@ -104,6 +105,11 @@ class RowMarkup:
         inner = f'<span class="value">{escape(text)}</span>'
         if cell.currency and cell.value is not None:
             inner += f' <span class="unit">{escape(cell.currency)}</span>'
+        if cell.reason and (why := short_reason(cell)):
+            inner += f'<span class="unit">{escape(why)}</span>'
+        if column.name in row.amended and (old := labels.before_amendment(row, column, self.formats)):
+            title = escape(_("Before the amendment"))
+            inner += f'<s class="before" title="{title}">{escape(old[:LONGEST_LINE])}</s>'
         classes = _classes(
             number=is_numeric(column),
             lengthy=len(text) > LONGEST_LINE or "\n" in text,
@@ -124,7 +130,7 @@ class RowMarkup:
         inner = f'<span class="{level}">{escape(labels.match_text(row))}</span>{buttons}'
         return f'<td data-column="match" class="match"><div>{inner}</div></td>'
 
-    def _source(self, document: DocumentOutcome, part: int) -> str:
+    def _source(self, document: DocumentOutcome, part: int, amendments: list[Amendment]) -> str:
         why, notes = " ".join(labels.document_remarks(document, part)), " ".join(document.notes)
         badges = [
             (document.partial, " warn", _("partly read"), notes),
@@ -138,6 +144,8 @@ class RowMarkup:
             (document.copy_of, "", _("copy"), why),
             (document.same_number.get(part), " warn", _("same number"), why),
             (document.identity_of(part).credit_note, "", _("credit note"), why),
+            (amendments, "", _("amended"), ", ".join(each.path for each in amendments)),
+            (labels.lacks_contract(document, part), " warn", _("amendment"), why),
         ]
         collection = document.collection if self.page.several_collections else ""
         folder = "/".join(filter(None, (collection, document.folder)))

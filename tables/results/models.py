@@ -115,6 +115,8 @@ class Edit(TenantModel):
         ADD = "add"
         ASSIGN = "assign"
         COMMENT = "comment"
+        # On an amendment. `cell_data["contract"]` has its contract's document and part, or None.
+        LINK = "link"
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="edits")
     document = models.ForeignKey(Document, models.CASCADE, related_name="+")

@@ -8,7 +8,7 @@ from extraction.plan import Condition, Plan
 from extraction.records import Cell
 from parsing.values.text_search import fold
 from tables.results.formulas import changes_daily, compute
-from tables.results.judging import judge_cells, judged
+from tables.results.judging import judge_cells, judged, left_to_table
 from tables.results.models import Edit
 from tables.results.placement import KnownPlacement, Placement
 from tables.results.table import EMPTY, Assignee, Change, DocumentOutcome, ResultTable, Row, same_value
@@ -30,16 +30,19 @@ def _lacking(conditions: list[Condition], others: list[Condition]) -> list[Condi
 def apply_edits(table: ResultTable, plan: Plan, edits: Iterable[Edit]) -> int:
     """Edits come oldest first, and hold for identical files alike. Returns how many found no row."""
     of_content: dict[int | None, list[Edit]] = defaultdict(list)
-    for edit in edits:
+    for edit in (each for each in edits if each.kind != Kind.LINK):
         for content_id in {edit.content_id, edit.present_content_id}:
             of_content[content_id].append(edit)
-    if not (of_content or any(document.unjudged for document in table.documents)):
+    judges_all = left_to_table(plan) or any(row.amended for row in table.rows)
+    if not (of_content or judges_all or any(document.unjudged for document in table.documents)):
         return 0
     of_document: dict[DocumentOutcome, list[Row]] = {document: [] for document in table.documents}
     for row in table.rows:
         of_document[row.document].append(row)
     for document, rows in of_document.items():
-        if document.status != "skipped" and (document.unjudged or document.content_id in of_content):
+        if document.status != "skipped" and (
+            judges_all or document.unjudged or document.content_id in of_content
+        ):
             rows[:] = _Layer(Placement(document, rows, plan)).apply(of_content[document.content_id])
     table.rows[:] = [row for rows in of_document.values() for row in rows]
     return len({pk for document in table.documents for pk in document.unplaced})
@@ -54,6 +57,10 @@ def _change(edit: Edit) -> Change:
     return Change(edit.pk, edit.by, edit.at, edit.text)
 
 
+def _marks_seen(edit: Edit) -> list[int]:
+    return list(edit.record_data.get("amended", []))
+
+
 class _Layer:
     """The edits of one document."""
 
@@ -64,6 +71,7 @@ class _Layer:
         # A value that follows the calendar would reopen its row every day.
         self.compared = plan.columns_to_read if changes_daily(plan.columns) else plan.columns
         self.computes = any(column.formula for column in self.compared)
+        self.on_computed = left_to_table(plan)
         self.corrections: dict[int, Edit] = {}
         # The values that each row's last check saw.
         self.seen: dict[Row, dict[str, Cell]] = {}
@@ -133,11 +141,14 @@ class _Layer:
         row.outdated.pop(name, None)
         typed_in = row.added and name in self.place.own
         before = edit.record.cells.get(edit.column, EMPTY)
-        if typed_in or self.place.same_file(edit) or same_value(before, read, column):
+        holds = typed_in or self.place.same_file(edit) or same_value(before, read, column)
+        if name in row.amended:
+            read, holds = row.amended[name][-1].cell, row.amended[name][-1].mark in _marks_seen(edit)
+        if holds:
             row.cells[name], row.corrected[name] = edit.cell, _change(edit)
             self.corrections[edit.pk] = edit
             return
-        # A new version of the file gives another value, which the correction must not hide.
+        # A new version of the file, or an amendment, gives another value, which the correction must not hide.
         row.cells[name] = read
         row.corrected.pop(name, None)
         if not same_value(edit.cell, read, column):
@@ -156,7 +167,14 @@ class _Layer:
         else:
             corrected = {name: Cell.model_validate(data) for name, data in edit.corrections.items()}
         # A cell that could not be read or worked out yet showed nothing to check.
-        cells = [(name, cell) for name, cell in (edit.record.cells | corrected).items() if not cell.reason]
+        marks = _marks_seen(edit)
+        amended = {name: one.cell for name, own in row.amended.items() for one in own if one.mark in marks}
+        if len(amended) < len(marks):
+            # The check was of terms that this viewer does not have, or that apply no more.
+            row.verdict = row.confirmed = None
+            return
+        read = {name: cell for name, cell in edit.record.cells.items() if not (marks and cell.computed)}
+        cells = [(name, cell) for name, cell in (read | amended | corrected).items() if not cell.reason]
         self.seen[row] = {self.place.names.get(name.casefold(), name): cell for name, cell in cells}
 
     def _reopen_if_changed(self, row: Row, seen: dict[str, Cell]) -> None:
@@ -186,11 +204,14 @@ class _Layer:
 
     def _meets_conditions(self, row: Row) -> bool:
         """A row that a correction takes out of the table's own conditions stays in view, as uncertain."""
-        if not (row.corrected or self.document.unjudged):
+        if not (row.corrected or row.amended or self.document.unjudged or self.on_computed):
             return True
         for condition, verdict in judged(row, self.plan):
             later = (self._new_conditions(self.corrections[each.id]) for each in row.corrected.values())
             left_to_us = condition.text in self.document.unjudged
+            if condition in self.on_computed:
+                # A row that a correction has just taken out stays in view, as below.
+                left_to_us = verdict == "unknown" or not row.corrected
             if verdict == "no" and (left_to_us or all(condition in each for each in later)):
                 return False
             if verdict == "no" or (verdict == "unknown" and (left_to_us or not condition.subject)):

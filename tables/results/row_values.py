@@ -25,9 +25,10 @@ from pydantic import TypeAdapter
 from extraction.plan import Column, Plan
 from extraction.records import Cell, Record
 from parsing.values.text_search import fold
-from tables.results.labels import cell_state, value_text
+from tables.results.labels import cell_state, lacks_contract, value_text
 from tables.results.locales import Formats
 from tables.results.plain_values import plain_values
+from tables.results.reasons import short_reason
 from tables.results.sums import Share, Shares
 from tables.results.table import DocumentOutcome, Row, Typed, typed
 
@@ -39,6 +40,8 @@ UNCERTAIN, UNSURE, READ_UNCERTAIN, ALIKE = (1 << bit for bit in range(7, 11))
 CREDIT_NOTE, MIXED_CURRENCIES = 1 << 11, 1 << 12
 _STATES = ("printed", "derived", "empty", "absent", "unverified", "redacted", "conflict", "entered")
 CELL_STATES = {state: 1 << bit for bit, state in enumerate(_STATES, 13)}
+# It has a remark on a deadline without a day, or on being an amendment.
+EXPLAINED = 1 << 28
 DOUBTFUL = CELL_STATES["unverified"] | CELL_STATES["conflict"]
 CHANGED = CONFIRMED | REJECTED | CORRECTED | ADDED
 
@@ -159,6 +162,7 @@ class RowValues:
             value = typed(cell, column)
             text = _words(cell, value, column)
             flags |= CELL_STATES[cell_state(row, column)]
+            flags |= EXPLAINED * bool(cell.reason and short_reason(cell))
             sorts.append(_text_key(text) if isinstance(value, str) else sort_key(value))
             for other in cell.conflicts:
                 text += f" {_words(other, typed(other, column), column)}"
@@ -209,6 +213,7 @@ def _flags(row: Row, shares: list[Share], flags: int, to_review: bool) -> int:
         | CORRECTED * bool(row.corrected)
         | ADDED * bool(row.added)
         | NEW * row.is_new
+        | EXPLAINED * lacks_contract(row.document, row.part)
         | LOOK * look
         | UNCERTAIN * uncertain
         | UNSURE * (uncertain or any(share.unverified for share in shares))
@@ -228,7 +233,7 @@ def _adapters() -> dict[str, TypeAdapter[Any]]:
 
 
 def changes_of(row: Row) -> dict[str, Any] | None:
-    if not (row.edit_ids or row.doubted):
+    if not (row.edit_ids or row.doubted or row.amendments):
         return None
     values = ((name, adapter, getattr(row, name)) for name, adapter in _adapters().items())
     data = {name: adapter.dump_python(value, mode="json") for name, adapter, value in values if value}

@@ -97,6 +97,32 @@ class Assignee:
     email: str
 
 
+@dataclass(frozen=True)
+class Amendment:
+    entry_id: int
+    document_id: int
+    part: int
+    path: str
+    # It takes effect on a later day.
+    pending: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.entry_id}.{self.part}"
+
+
+@dataclass(frozen=True)
+class Amended:
+    by: Amendment
+    # Its places are in the amendment's text.
+    cell: Cell
+
+    @property
+    def mark(self) -> int:
+        """How an edit remembers that its author saw this value, without holding another document's words."""
+        return crc32(repr((self.by.document_id, self.cell.value)).encode())
+
+
 @dataclass(eq=False)
 class Row:
     document: DocumentOutcome
@@ -123,6 +149,13 @@ class Row:
     # The ids of all its edits, undone ones too, and when one that is no comment was last made or undone.
     edit_ids: list[int] = field(default_factory=list)
     changed_at: datetime | None = None
+    # Of a contract, in the order in which they apply; and by column, the values that they have set.
+    amendments: list[Amendment] = field(default_factory=list)
+    amended: dict[str, list[Amended]] = field(default_factory=dict)
+
+    @property
+    def amended_marks(self) -> list[int]:
+        return [values[-1].mark for values in self.amended.values()]
 
     @property
     def state(self) -> State:
@@ -133,6 +166,7 @@ class Row:
         """Changes with each decision on the row, and with the values that were read."""
         cells = self.record.cells.items()
         values = repr(sorted((name, c.value) for name, c in cells if c.value is not None and not c.computed))
+        values += "".join(map(str, sorted(self.amended_marks)))
         return f"{microseconds(self.changed_at)}-{crc32(values.encode()):x}"
 
     @property

@@ -80,10 +80,11 @@ def _sources(
 ) -> Iterator[Line]:
     for column in columns:
         state, own = states[labels.cell_state(row, column)], row.cell(column)
+        path = row.amended[column.name][-1].by.path if column.name in row.amended else row.document.path
         for cell in (own, *own.conflicts):
             yield [
                 number,
-                row.document.path,
+                path,
                 column.name,
                 labels.value_text(cell, column, formats),
                 cell.text,

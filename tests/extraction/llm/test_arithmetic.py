@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction.llm.arithmetic import calculate, numbers_in_words
+from extraction.llm.arithmetic import calculate
 from extraction.llm.replies import as_ranges, numbers_in
+from parsing.values.number_words import numbers_in_words
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,10 @@ def new_row(world):
     return {"document": entry(world), "values": {_findings(world).plan.columns[0].name: "7"}}
 
 
+def _link(world):
+    return {"amendment": str(entry(world)), "contract": None}
+
+
 def shared_routes(prefix, args, entry_of, viewers, reviewers):
     def post(name, data):
         return Route(f"api:{prefix}-{name}", reviewers, args, "post", data, as_json)
@@ -64,6 +68,9 @@ ROUTES = [
     *shared_routes("table-edits", commented, entry, VIEWERS, REVIEWERS),
     Route("api:table-edits-add", REVIEWERS, table, "post", new_row, as_json),
     Route("api:table-edits-undo", REVIEWERS, lambda world: table(world, world.once(_commented)), "delete"),
+    # A table of invoice lines has no contracts. tests/tables/contracts tries the roles on one that has.
+    Route("api:table-edits-link", set(), table, "post", _link, as_json),
+    Route("api:tables-link", set(), run, "post", _link, as_json),
     Route("results:history", {OWNER}, run),
     Route("tables:history", VIEWERS, commented),
     Route("tables:history", REVIEWERS, table, "post", lambda world: {"undo": world.once(_commented)}),
