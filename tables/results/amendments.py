@@ -111,9 +111,8 @@ def _replaced(
         return found
     # Its source is changed in a way that code cannot carry over, so a person has to look.
     return {
-        each.name: cells[each.name].model_copy(
-            update=base.model_dump(include={"start", "end", "page"})
-            | {"quotes": [quote], "verified": False, "basis": "derived"}
+        each.name: base.model_copy(
+            update={"value": cells[each.name].value, "currency": cells[each.name].currency}
         )
         for each in inside
         if each.type != "boolean" and fold(replacement.old) in _source_words(cells[each.name])
