@@ -149,7 +149,7 @@ def documents(request: MemberRequest, sheet: Sheet, number: int) -> HttpResponse
         Paginator(signed.files, PAGE_SIZE).get_page(request.GET.get("page")),
         originals_of(signed),
     )
-    shown = signed.documents(page.object_list).values()
+    shown = signed.documents(list(page)).values()
     lines = [(each.path, labels.status_text(each), originals[each.entry_id].sha256) for each in shown]
     context = {"tab": "documents", "page": page, "lines": lines}
     return render(request, "tables/version_documents.html", _frame(sheet, signed) | context)

@@ -92,7 +92,7 @@ class SignedTable(CurrentTable):
     def notes_of(self, files: Collection[File]) -> dict[int, list[Note]]:
         noted = SignedFile.objects.filter(pk__in=[file.stored for file in files], notes__isnull=False)
         found = noted.values_list("entry_id", "notes")
-        return {entry_id: list(map(Note.model_validate, notes)) for entry_id, notes in found}
+        return {entry_id: list(map(Note.model_validate, notes or [])) for entry_id, notes in found}
 
     def _outcomes(self, files: Collection[File]) -> Iterator[tuple[File, DocumentOutcome, Reading | None]]:
         signed: Any = SignedFile.objects.filter(pk__in=[file.stored for file in files])
