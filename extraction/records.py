@@ -113,13 +113,29 @@ class Record(BaseModel):
     layout: int = 0
 
 
+class Deduction(BaseModel):
+    """Down payments that an invoice takes off. Amounts are decimal strings without a sign."""
+
+    # Whatever may be their invoices' numbers, and the amounts beside them.
+    numbers: list[str] = []
+    amounts: list[str] = []
+    # The invoice's own figures that include them, and those that do not.
+    before: list[str] = []
+    remaining: list[str] = []
+    # False where its lines bill only the rest.
+    from_lines: bool = True
+
+
 class Billing(BaseModel):
     """What an invoice or a credit note says on its payment, whatever columns were asked for."""
 
     # Decimal strings, with the printed sign: the total with tax, and what remains after down payments.
     total: str | None = None
     due: str | None = None
+    net: str | None = None
     iban: str | None = None
+    # All of the seller's, without spaces.
+    ibans: list[str] = []
     buyer: str | None = None
     # The buyer's order, and the invoice that a credit note corrects.
     order: str | None = None
@@ -127,6 +143,11 @@ class Billing(BaseModel):
     # The cash discount in percent, "0" where the terms offer none, and the last day for it.
     discount: str | None = None
     discount_until: str | None = None
+    # Whatever else on a credit note may be the number of an invoice.
+    named: list[str] = []
+    # It speaks of a down payment, and so may be one.
+    in_advance: bool = False
+    deduction: Deduction | None = None
 
 
 class Replacement(BaseModel):

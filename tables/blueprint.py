@@ -8,17 +8,22 @@ from extraction.blueprint import BLUEPRINT, TEMPLATE
 from extraction.pipeline.resumption import resume
 from extraction.settings import RUN_KIND, ExtractionSettings
 from knowledge.scope import Scope
+from tables.duplicates import remarked_findings, remarks_appendix, render_remarks
 from tables.matching.answers import match_appendix, render_match, result_of
 from tables.results import as_html, as_markdown
 from tables.results.locales import browser_formats
 
 
 def _render(message: Message, scope: Scope) -> str:
+    if findings := remarked_findings(message.run, scope):
+        return render_remarks(message, findings)
     match = result_of(message.run, scope)
     return render_match(match, browser_formats()) if match else as_html.render_result(message, scope)
 
 
 def _as_markdown(message: Message, scope: Scope) -> Appendix:
+    if findings := remarked_findings(message.run, scope):
+        return remarks_appendix(findings)
     match = result_of(message.run, scope)
     return match_appendix(match) if match else as_markdown.as_markdown(message, scope)
 

@@ -28,7 +28,7 @@ def _standing(standing: Following, scope: Scope) -> Table:
     )
     once = _("Files identical to another, whose rows count only once (%(count)s): %(names)s.")
     notes += [*naming(once, [file.path for file in copies]), *rows.notes_on_rows()]
-    table, named = rows.table(certain=False, notes=notes), [*rows.partly_read, *copies, *rows.namesakes]
+    table, named = rows.table(certain=False, notes=notes), [*rows.partly_read, *copies, *rows.remarked]
     return replace(
         table,
         name=standing.name,

@@ -43,6 +43,7 @@ from knowledge.seen_documents import record_seen
 from providers.choice import has_model, model_errors_as_job_errors, model_for
 from providers.error_messages import code_of
 from providers.types import BadReply, CutOff, PromptTooLong, Task
+from tables.duplicates import find_duplicates
 from tables.matching.answers import begin_match
 from tables.matching.requests import MATCH, WantedMatch, wanted_match
 from tables.queries.answer import (
@@ -122,6 +123,8 @@ def begin(work: Work) -> None:
         )
     if sql := sql_in(request.referred.text):
         return answer_sql(work, sql, request.previous, scope)
+    if find_duplicates(work, request):
+        return None
     try:
         if wanted := wanted_match(request.referred.text, work.run.language):
             return begin_match(work, request, wanted)

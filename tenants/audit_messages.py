@@ -177,6 +177,7 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "table.signed": _("Signed off version %(version)s of table no. %(table)s."),
         "table.deleted": _("Deleted table no. %(table)s."),
         "table.changed": _("Reviewed a row of a table: %(kind)s."),
+        "table.remark_decided": _("Decided on a remark of a table: %(kind)s, %(state)s."),
         "table.undone": _("Undid the review of a row: %(kind)s."),
     },
 }

@@ -1,9 +1,10 @@
 """The value that a column has for a document as a whole."""
 
 import re
+from decimal import Decimal
 from functools import cached_property
 
-from extraction.document.amounts import Amount, grand_total, net_total, tax_total
+from extraction.document.amounts import COIN, Amount, grand_total, net_total, tax_total
 from extraction.document.cells import Source, decimal_of, derived
 from extraction.document.choice_columns import settled
 from extraction.document.fields import find_field
@@ -11,12 +12,18 @@ from extraction.document.identity import Head
 from extraction.document.implied_total import implied_total
 from extraction.document.parties import find_parties, labelled_party
 from extraction.document.payment_terms import cash_discount, due_date
+from extraction.document.references import (
+    find_deduction,
+    named_by_credit_note,
+    sellers_ibans,
+    speaks_of_down_payment,
+)
 from extraction.document.sections import excerpt, under_heading
 from extraction.document.taxes import tax_at
 from extraction.document.units import with_unit
 from extraction.kinds import BILLS
 from extraction.plan import Column, ColumnType
-from extraction.records import Billing, Cell, Identity
+from extraction.records import Billing, Cell, Deduction, Identity
 from extraction.roles import ADDITIVE, MONEY, meaning_of, tax_rate_in
 from extraction.rules.invoice_lists import listed_invoices
 from extraction.rules.items import LineItems, find_line_items
@@ -24,6 +31,7 @@ from extraction.vocabulary import keys_of, lexicon
 from parsing.document import ParsedDocument
 from parsing.values.currencies import CURRENCY, currency_in
 from parsing.values.dates import find_dates
+from parsing.values.ibans import compact
 from parsing.values.numbers import as_text, find_numbers
 from parsing.values.text_search import find_term
 
@@ -80,9 +88,10 @@ class DocumentValues:
             return found if isinstance(found, str) else None
 
         rate, until = cash_discount(self.source, self.head.date)
-        return Billing(
+        billing = Billing(
             total=value("grand total", "number"),
             due=value("amount due", "number"),
+            net=value("net total", "number"),
             iban=value("IBAN"),
             buyer=value("buyer"),
             order=value("order number"),
@@ -90,6 +99,27 @@ class DocumentValues:
             discount=None if rate is None else as_text(rate),
             discount_until=until.isoformat() if until else None,
         )
+        billing.ibans = sellers_ibans(self.source)
+        if (stated := self.head.from_xml("iban")) and stated.value:
+            billing.ibans = list(dict.fromkeys([compact(str(stated.value)), *billing.ibans]))
+        if self.head.kind == "credit_note":
+            billing.named = named_by_credit_note(self.source)
+        else:
+            billing.in_advance, billing.deduction = (
+                speaks_of_down_payment(self.source),
+                self._deduction(billing),
+            )
+        return billing
+
+    def _deduction(self, billing: Billing) -> Deduction | None:
+        totals = [Decimal(each) for each in (billing.net, billing.total) if each]
+        printed = find_deduction(self.source, self.items.values, totals)
+        if not (self.head.invoice and billing.total and billing.due):
+            return printed
+        if (prepaid := Decimal(billing.total) - Decimal(billing.due)) <= COIN:
+            return printed
+        numbers = [*filter(None, [billing.corrects]), *(printed.numbers if printed else [])]
+        return Deduction(numbers=numbers, amounts=[as_text(prepaid)], remaining=[billing.due])
 
     def cell(self, column: Column) -> Cell:
         key = (column.name, column.type)

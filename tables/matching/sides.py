@@ -1,5 +1,6 @@
 """One side of a match: the rows of a table or a dataset that a viewer may read."""
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -99,6 +100,19 @@ class TableSide:
         return sum(file.check == "review" or file.status == "failed" for file in self._current.files)
 
     def lines(self) -> Iterator[Line]:
+        """A repeated invoice's lines repeat the other's, in their order."""
+        lines, by_invoice = list(self._lines()), defaultdict(list)
+        if repeats := self._current.repeats:
+            for line in lines:
+                by_invoice[line.document_id, line.part].append(line)
+        for file, parts in repeats.items():
+            for part, other in parts.items():
+                if originals := by_invoice[other.file.document_id, other.part]:
+                    for turn, line in enumerate(by_invoice[file.document_id, part]):
+                        line.copy_of = originals[min(turn, len(originals) - 1)].key
+        return iter(lines)
+
+    def _lines(self) -> Iterator[Line]:
         found, shares = Selection(self._current), Shares()
         _require_size(self.title, found.count())
         for row in found.rows():

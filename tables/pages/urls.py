@@ -17,6 +17,7 @@ from tables.pages import (
     versions,
 )
 from tables.results import cell_views, row_views, views
+from tables.results.remarks.views import remarks
 
 app_name = "tables"
 urlpatterns = [
@@ -38,6 +39,7 @@ urlpatterns = [
     path("<int:table_id>/hand-over.zip", versions.download, name="hand_over"),
     path("<int:table_id>/change/", table.change, name="change"),
     path("<int:table_id>/delete/", table.delete, name="delete"),
+    path("<int:table_id>/remarks/", remarks, name="remarks"),
     path("<int:table_id>/decide/", row_views.decide, name="decide"),
     path("<int:table_id>/correct/", row_views.correct, name="correct"),
     path("<int:table_id>/table.<slug:form>", views.download, name="download"),

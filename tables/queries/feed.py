@@ -16,6 +16,7 @@ from tables.results.plain_values import BEFORE_ORIGIN, BETWEEN, UNFIT, as_item, 
 from tables.results.readings import BATCH
 from tables.results.row_order import rows_of, span_params
 from tables.results.selection import Selection
+from tables.results.sort_filter import repeated_sql
 
 ROWS_AT_ONCE = 20_000
 _OWN_REMARKS = (
@@ -27,7 +28,7 @@ SELECT document_id, position, flags, part, units, plain,
     CASE WHEN flags & {_OWN_REMARKS} <> 0 OR changes ?| ARRAY['outdated', 'reopened', 'amendments']
         THEN document_id || '-' || position
         ELSE (changes -> 'confirmed' ->> 'by') || left(changes -> 'confirmed' ->> 'at', 16) END
-FROM {{}} WHERE flags & %(left_out)s = 0 ORDER BY turn, position
+FROM {{}} WHERE flags & %(left_out)s = 0 AND NOT {{}} ORDER BY turn, position
 """
 
 
@@ -67,13 +68,14 @@ class Feed:
             (columns.index(each), selection.numbers.index(each), each.per_document, selection.counted(each))
             for each in selection.summed
         ]
+        self._names = {columns.index(each): each.name for each in selection.summed}
         self._per_document = any(each.per_document for each in selection.summed)
         self._currency = cache(lambda units: as_item(currency_of(units.split(stored.SEPARATOR))))
         self._taken: set[tuple[File, int]] = set()
 
     def parts(self) -> Iterator[Part]:
         left_out = stored.REJECTED | stored.UNCERTAIN * self._certain
-        sql = _SELECT.format(rows_of(self._table))
+        sql = _SELECT.format(rows_of(self._table), repeated_sql(self._table))
         for spans in _batches(self._selection.spans):
             rows = list(map(_Stored._make, fetch(sql, span_params(spans) | {"left_out": left_out})))
             self._word_remarks(rows)
@@ -100,7 +102,7 @@ class Feed:
 
     def _parts_of(self, file: File, rows: Iterator[_Stored]) -> Iterator[Part]:
         path, apart, lines = item_of(file.path, "text"), file in self._selection.apart, []
-        original = self._table.originals.get(file, file)
+        original, uncounted = self._table.originals.get(file, file), self._table.uncounted.get(file, {})
         for row in rows:
             if apart:
                 if (original, row.position) in self._taken:
@@ -110,6 +112,9 @@ class Feed:
             unsure, items = row.flags & stored.UNSURE, own.split(BETWEEN)
             if apart or unsure or row.amounts or self._per_document:
                 self._count(items, row, file, apart)
+            if row.part in uncounted:
+                for at, name in self._names.items():
+                    items[at] = "null" if name in uncounted[row.part] else items[at]
             match, part = '"uncertain"' if unsure else '"yes"', f'"{row.part}"' if row.part else "null"
             remarks = self._remarks.get(self._remarks_key(row), "null")
             currency = self._currency(row.units)

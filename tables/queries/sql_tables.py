@@ -34,6 +34,8 @@ from tables.results.access import table_for
 from tables.results.current_table import CurrentTable, File
 from tables.results.labels import sum_remarks
 from tables.results.loader import table_remarks
+from tables.results.remarks.records import Remark
+from tables.results.remarks.wording import sentence_of
 from tables.results.selection import Group, Selection
 
 
@@ -99,8 +101,14 @@ class ExtractionTables:
         return [f for f in files if f.entry_id in partly], [f for f in files if f.entry_id in unread]
 
     @cached_property
-    def namesakes(self) -> list[File]:
-        return [file for file in self.current.files if file in self.current.namesakes and file.row_count]
+    def _warnings(self) -> list[Remark]:
+        """Those that may make a sum wrong."""
+        return [each for each in self.current.remarks if each.needs_look and not each.iban]
+
+    @property
+    def remarked(self) -> list[File]:
+        """The files that `notes_on_rows` may name."""
+        return [invoice.file for remark in self._warnings for invoice in remark.marked]
 
     @cached_property
     def _waiting(self) -> dict[int, str]:
@@ -128,8 +136,8 @@ class ExtractionTables:
         notes = []
         if rejected := self._selection.count(stored.REJECTED):
             notes.append(_("Rejected rows, which do not count: %(count)s.") % {"count": rejected})
-        twice = _("Files with the same seller and number, which all count (%(count)s): %(names)s.")
-        notes += naming(twice, [file.path for file in self.namesakes])
+        undecided = _("Open remarks (%(count)s): %(names)s.")
+        notes += naming(undecided, list(map(sentence_of, self._warnings)))
         notes += currencies_note(self.currencies, self.shape.added_names["currency"])
         return notes + table_remarks(self._selection)
 
@@ -158,7 +166,7 @@ class ExtractionTables:
         noted = self.current.notes_of(files)
         remarked = {
             *self.current.originals,
-            *self.namesakes,
+            *self.current.remarked,
             *self.partly_read,
             *(file for file in files if file.entry_id in noted),
         }

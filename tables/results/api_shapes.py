@@ -8,6 +8,7 @@ from rest_framework import serializers
 from extraction.checks.verdict import Check
 from extraction.plan import ColumnType
 from providers.api.usage import CallsSerializer
+from tables.results.remarks.records import Kind
 from tables.results.table import State, Status
 
 Shape = serializers.Serializer[Any]
@@ -97,6 +98,7 @@ class FromDocumentSerializer(Shape):
     path = serializers.CharField()
     collection = serializers.CharField(required=False)
     identical_to = serializers.CharField(required=False, help_text="The path of the very same file.")
+    repeats = serializers.CharField(required=False, help_text="The path of the same invoice, which counts.")
 
 
 class RowSerializer(FromDocumentSerializer):
@@ -167,6 +169,23 @@ class SumSerializer(Shape):
     uncertain = serializers.CharField(allow_null=True)
 
 
+class RemarkedInvoiceSerializer(Shape):
+    path = serializers.CharField()
+    part = serializers.IntegerField(allow_null=True)
+    number = serializers.CharField(allow_null=True)
+
+
+class InvoiceRemarkSerializer(Shape):
+    key = serializers.CharField()
+    kind = serializers.CharField(help_text=", ".join(get_args(Kind)))
+    text = serializers.CharField()
+    state = serializers.CharField(help_text="open, accepted or dismissed")
+    by = serializers.CharField(allow_null=True)
+    at = serializers.DateTimeField(allow_null=True)
+    invoice = RemarkedInvoiceSerializer()
+    other = RemarkedInvoiceSerializer(allow_null=True)
+
+
 class TableSerializer(Shape):
     columns = ColumnSerializer(many=True)
     rows = RowSerializer(many=True)
@@ -174,4 +193,5 @@ class TableSerializer(Shape):
     documents = OutcomeSerializer(many=True)
     usage = CallsSerializer()
     sums = SumSerializer(many=True)
+    invoice_remarks = InvoiceRemarkSerializer(many=True, required=False)
     remarks = _texts()

@@ -9,14 +9,17 @@ from django.utils.translation import gettext as _
 
 from agents.models import Message
 from agents.universal.presentation import render_queries
+from extraction.facts import facts_of
 from extraction.pipeline.visible_rows import Findings, findings_of
 from knowledge.scope import Scope
 from tables.results import labels
 from tables.results.access import table_for
+from tables.results.current_table import CurrentTable
 from tables.results.grid import MOST_ROWS, grid_context
 from tables.results.loader import table_of
 from tables.results.locales import Formats, browser_formats
 from tables.results.models import LONGEST_TITLE, Role
+from tables.results.remarks.views import remarks_context
 from tables.results.sheets import Sheet
 from tables.summary.answer import summarise
 
@@ -43,7 +46,7 @@ def render_answer(message: Message, scope: Scope, query: QueryDict, formats: For
         query = query if own else QueryDict(f"count={MOST_ROWS}")
         context |= grid_context(sheet, query, whole=_coverage(findings, in_all), controls=own)
         context |= {"in_all": in_all, "so_far": findings.so_far, "longest_title": LONGEST_TITLE}
-        context |= _below_table(findings) if with_summary else {}
+        context |= _below_table(sheet) if with_summary else {}
     return render_to_string("extraction/result.html", context)
 
 
@@ -65,7 +68,8 @@ def _coverage(findings: Findings, in_all: int) -> str:
     return _("The sums cover all rows.")
 
 
-def _below_table(findings: Findings) -> dict[str, Any]:
+def _below_table(sheet: Sheet) -> dict[str, Any]:
+    findings = sheet.findings
     if not findings.chat_answer.run.ended:
         return {}
     table, stored = table_of(findings, for_page=True), table_for(findings)
@@ -73,9 +77,6 @@ def _below_table(findings: Findings) -> dict[str, Any]:
         "table": table,
         "saved_as": stored if stored.saved else None,
         "changes": labels.changes_text(table.rows),
-        "repeats": [
-            (each, " ".join(labels.document_remarks(each)))
-            for each in table.documents
-            if each.records and (each.copy_of or each.namesakes)
-        ],
+        "remarks_first": facts_of(findings.chat_answer).remarks_first,
+        **remarks_context(sheet, CurrentTable(findings)),
     }

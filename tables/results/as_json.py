@@ -13,6 +13,7 @@ from parsing.values.numbers import as_text
 from tables.results.listing import Listing, listing_of
 from tables.results.provenance import word_layout
 from tables.results.reasons import reason_text, steps_text
+from tables.results.remarks.wording import remark_as_json
 from tables.results.sums import Sum
 from tables.results.table import Change, DocumentOutcome, ResultTable, Row
 
@@ -71,6 +72,8 @@ def _parts(table: Listing, with_keys: bool) -> Iterator[tuple[str, Any]]:
     yield "usage", table.usage
     yield "sums", list(map(_sum, table.sums.sums))
     yield "remarks", table.remarks
+    if table.invoice_remarks:
+        yield "invoice_remarks", map(remark_as_json, table.invoice_remarks)
     if rejected:
         yield "rejected_rows", (from_json(zlib.decompress(each)) for each in rejected)
 
@@ -126,7 +129,7 @@ def _document(document: DocumentOutcome, rows: int, columns: list[Column]) -> Js
             ],
             identical_to=document.copy_of and document.copy_of.path,
             unplaced_edits=document.unplaced,
-            same_number_as=[other.path for other in document.namesakes],
+            same_number_as=document.namesakes,
         ),
     }
 
@@ -171,6 +174,7 @@ def row_as_json(row: Row, columns: list[Column], *, with_keys: bool) -> Json:
             collection=row.document.collection,
             partial=row.document.partial,
             identical_to=row.document.copy_of and row.document.copy_of.path,
+            repeats=(original := row.document.repeats.get(row.part)) and original.file.path,
             confirmed=_change(row.confirmed),
             rejected=_change(row.rejected),
             added=_change(row.added),

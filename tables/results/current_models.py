@@ -37,7 +37,8 @@ class CurrentDocument(TenantModel):
     # The check and its notes, which take all rows as they were read to work out.
     outcome = models.CharField(max_length=10)
     notes = models.JSONField(null=True)
-    # `tables.results.repeats.marks_of`
+    # What `tables.results.remarks.facts` keeps of its invoices, and hashes of their sellers.
+    invoices = models.JSONField(null=True)
     marks = ArrayField(models.BigIntegerField(), default=list)
     # Whether some of its rows are part of others.
     nested = models.BooleanField(default=False)

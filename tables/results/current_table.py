@@ -1,13 +1,14 @@
 """A table's stored rows as one viewer has them now: which documents and rows, and loading some of them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection
 from django.db.models import Max, Min, QuerySet
+from pydantic_core import from_json
 
 from agents.run_data import AnswerData
 from extraction.models import Entry
@@ -19,21 +20,26 @@ from tables.results.current_models import CurrentDocument
 from tables.results.current_values import editors_of, lenders_key, rows_table, store_entries, version_of
 from tables.results.families import family_keys, papers_of
 from tables.results.formulas import compute_table
-from tables.results.models import Edit
+from tables.results.models import Edit, RemarkDecision
 from tables.results.readings import BATCH, add_check, entries_with_readings, outcome_of
-from tables.results.repeats import copies_among, mark_repeats
+from tables.results.remarks.checks import Checks
+from tables.results.remarks.records import Decision, Invoice, Remark
+from tables.results.repeats import copies_among, mark_copies
 from tables.results.row_values import FURTHER, row_from
 from tables.results.table import DocumentOutcome, Row
 
 # A page polls a growing table, and its rows should not move under the reader.
 MOST_LIVE_ROWS = 1000
+# One invoice may have thousands of repeats.
+MOST_REMARKS_PER_ROW = 6
 LAST = 2**62
 # A row's `CurrentDocument` and position.
 Place = tuple[int, int]
+T = TypeVar("T")
 
-_SAME_MARK = """
-SELECT array_agg(entry_id) FROM results_currentdocument, unnest(marks) mark
-WHERE {} GROUP BY mark HAVING count(*) > 1
+_INVOICES = """
+SELECT pk, invoices::text FROM unnest(%s::bigint[]) pk
+CROSS JOIN LATERAL (SELECT invoices FROM {} WHERE id = pk AND invoices IS NOT NULL OFFSET 0) stored
 """
 _ROWS = """
 SELECT wanted.document, wanted.position, read.record_data::text, stored.changes
@@ -91,8 +97,8 @@ def fetch(sql: str, params: Any) -> list[tuple[Any, ...]]:
 class CurrentTable:
     """Make one for each request: it remembers what the viewer could read. Stores whatever is missing."""
 
-    # The database tables of its rows, and of each file's totals if it has those.
-    rows_in = "results_currentrow"
+    # The database tables of its files and rows, and of each file's totals if it has those.
+    files_in, rows_in = "results_currentdocument", "results_currentrow"
     totals_in: str | None = "results_currenttotal"
 
     def __init__(
@@ -109,7 +115,7 @@ class CurrentTable:
         else:
             self.spans = self._of_answer(live)
         self.files = list(dict.fromkeys(span.file for span in self.spans))
-        self._find_stored()
+        self._find_stored(self.files)
         self.by_stored = {file.stored: file for file in self.files}
 
     def _entries(self) -> QuerySet[Entry]:
@@ -119,8 +125,8 @@ class CurrentTable:
         own = CurrentDocument.objects.filter(entry__in=self._only).values_list("marks", flat=True)
         alike = set(self._only)
         if marks := {mark for each in own for mark in each}:
-            sql = _SAME_MARK.format("extraction_id = %s AND mark = ANY(%s::bigint[])")
-            alike.update(*(ids for (ids,) in fetch(sql, [self.findings.extraction.pk, array(marks)])))
+            stored = CurrentDocument.objects.filter(extraction=self.findings.extraction)
+            alike.update(stored.filter(marks__overlap=list(marks)).values_list("entry_id", flat=True))
         contents = list(Entry.objects.filter(pk__in=alike).values_list("content_id", flat=True))
         # By content first: the planner would go through all entries of a new extraction.
         pairs = Entry.objects.filter(content__in=contents).values_list("pk", "extraction_id")
@@ -162,23 +168,23 @@ class CurrentTable:
                 spans.append(Span(file, FURTHER))
         return spans
 
-    def _find_stored(self) -> None:
+    def _find_stored(self, files: list[File]) -> None:
         table, extraction = table_for(self.findings), self.findings.extraction
         edits = Edit.objects.filter(table=table)
         if self._only is not None:
-            edits = edits.around({file.content_id for file in self.files})
+            edits = edits.around({file.content_id for file in files})
         known = {file.document_id: file.content_id for file in self._files}
         editors = editors_of(edits, self.findings.scope.documents(), known)
         lenders = {
             file.entry_id: lenders_key(editors[file.content_id], file.document_id)
             if file.content_id in editors
             else ""
-            for file in self.files
+            for file in files
         }
         for pk, key in family_keys(papers_of(table, extraction, self.findings.scope.documents())).items():
             if pk in lenders:
                 lenders[pk] += key
-        if missing := self._without_stored(self.files, lenders):
+        if missing := self._without_stored(files, lenders):
             store_entries(table, extraction, {file.entry_id: lenders[file.entry_id] for file in missing})
             # A change may have come since, which the next request will show.
             self._without_stored(missing, lenders, any_version=True)
@@ -215,38 +221,67 @@ class CurrentTable:
         files = self._comparable
         return dict(copies_among(files)) if len({file.content_id for file in files}) < len(files) else {}
 
-    def _with_same_mark(self, by_entry: Collection[int]) -> list[list[int]]:
-        if self._only is None:
-            found = fetch(_SAME_MARK.format("extraction_id = %s"), [self.findings.extraction.pk])
-        else:
-            found = fetch(_SAME_MARK.format("entry_id = ANY(%s::bigint[])"), [array(by_entry)])
-        return [ids for (ids,) in found]
+    def _invoices_in(self, files: list[File]) -> list[Invoice]:
+        by_pk = {file.stored: file for file in files if file not in self.originals}
+        found = fetch(_INVOICES.format(self.files_in), [array(by_pk)]) if by_pk else []
+        return [Invoice(**data, file=by_pk[pk]) for pk, text in found for data in from_json(text)]
+
+    def _decided(self) -> QuerySet[RemarkDecision]:
+        return table_for(self.findings).remark_decisions.all()
+
+    def _decisions(self) -> dict[tuple[str, tuple[int, ...]], Decision]:
+        """The latest on each remark whose documents the viewer has. An identical file stands for its twin."""
+        ids = {file.document_id: self.originals.get(file, file).document_id for file in self._comparable}
+        fields, found = ("subject", "document_id", "other_id", "state", "by", "at"), {}
+        for subject, document, other, *decision in self._decided().order_by("pk").values_list(*fields):
+            if document in ids and (other is None or other in ids):
+                pair = () if other is None else tuple(sorted((ids[document], ids[other])))
+                found[subject, pair] = Decision(*decision)
+        return found
 
     @cached_property
-    def _same_marks(self) -> list[list[File]]:
-        """The files that hold each seller and number, without identical copies."""
-        by_entry = {file.entry_id: file for file in self._comparable}
-        return [
-            [by_entry[pk] for pk in ids if pk in by_entry and by_entry[pk] not in self.originals]
-            for ids in self._with_same_mark(by_entry)
-        ]
+    def _checks(self) -> Checks:
+        if not (invoices := self._invoices_in(self.files)) and not self.originals:
+            return Checks([], {})
+        if others := self._comparable[len(self.files) :]:
+            self._find_stored(others)
+        return Checks(invoices + self._invoices_in(others), self._decisions())
 
     @cached_property
-    def namesakes(self) -> set[File]:
-        """The files with an invoice whose seller and number another has too."""
-        return {file for group in self._same_marks if len(group) > 1 for file in group}
+    def remarks(self) -> list[Remark]:
+        """Those on its own files."""
+        own = set(self.files)
+        return [each for each in self._checks.remarks if any(invoice.file in own for invoice in each.marked)]
 
     @cached_property
-    def _groups(self) -> dict[File, list[list[File]]]:
-        """For each file, the groups in which it may repeat another."""
-        groups = defaultdict(list)
-        for group in self._same_marks:
-            first = sorted(set(group), key=lambda file: (file.status != "rows", file.path))[:4]
-            for file in group:
-                groups[file].append(first)
-        for copy, original in self.originals.items():
-            groups[copy].append([original])
-        return groups
+    def remarked(self) -> dict[File, dict[int, list[Remark]]]:
+        """By file and part."""
+        found: dict[File, dict[int, list[Remark]]] = {}
+        for remark in self.remarks:
+            for invoice in remark.marked:
+                found.setdefault(invoice.file, {}).setdefault(invoice.part, []).append(remark)
+        return found
+
+    def _by_file(self, values: Iterable[tuple[Invoice, T]]) -> dict[File, dict[int, T]]:
+        """What holds for a file holds for its identical copies."""
+        found: dict[File, dict[int, T]] = defaultdict(dict)
+        for invoice, value in values:
+            found[invoice.file][invoice.part] = value
+        return dict(found) | {copy: found[file] for copy, file in self.originals.items() if file in found}
+
+    @cached_property
+    def repeats(self) -> dict[File, dict[int, Invoice]]:
+        """By file and part, the invoice that counts in its place."""
+        return self._by_file(self._checks.repeats.items())
+
+    @cached_property
+    def uncounted(self) -> dict[File, dict[int, frozenset[str]]]:
+        """By file and part, the columns in which another invoice counts for it."""
+        columns = dict.fromkeys(self._checks.repeats, frozenset(each.name for each in self.plan.columns))
+        for remark in self._checks.remarks:
+            if remark.columns and remark.applies:
+                columns[remark.invoice] = remark.columns | columns.get(remark.invoice, frozenset())
+        return self._by_file(columns.items())
 
     @cached_property
     def _collections(self) -> dict[int, str]:
@@ -276,7 +311,7 @@ class CurrentTable:
 
     def documents(self, files: Collection[File]) -> dict[File, DocumentOutcome]:
         """Each knows which others it repeats."""
-        related = {other for file in files for group in self._groups.get(file, []) for other in group}
+        related = {self.originals[file] for file in files if file in self.originals}
         by_entry = {file.entry_id: file for file in (*files, *related)}
         notes, outcomes = self.notes_of(by_entry.values()), {}
         for file, outcome, reading in self._outcomes(by_entry.values()):
@@ -284,7 +319,12 @@ class CurrentTable:
             outcome.unplaced = file.unplaced or []
             outcome.collection = self._collections.get(file.collection_id, "")
             add_check(outcome, reading, notes.get(file.entry_id, []))
-        mark_repeats(list(outcomes.values()))
+            outcome.repeats, outcome.uncounted = self.repeats.get(file, {}), self.uncounted.get(file, {})
+            for part, remarks in self.remarked.get(file, {}).items():
+                outcome.remarks[part] = sorted(remarks, key=lambda each: not each.needs_look)[
+                    :MOST_REMARKS_PER_ROW
+                ]
+        mark_copies(list(outcomes.values()))
         return {file: outcomes[file] for file in files if file in outcomes}
 
     def iter_documents(self) -> Iterator[DocumentOutcome]:

@@ -27,7 +27,7 @@ from tables.results.models import Edit, EditQuerySet, Table
 from tables.results.outlines import own_columns
 from tables.results.overlay import apply_edits, apply_to_row
 from tables.results.readings import BATCH, entries_with_readings, outcome_of, records_in
-from tables.results.repeats import marks_of
+from tables.results.remarks.facts import add_standing, as_data, invoice_of, marks_of
 from tables.results.row_values import (
     FURTHER,
     RowValues,
@@ -45,7 +45,7 @@ DOCUMENTS_AT_ONCE = 500
 MOST_UNVERIFIED = 1000
 # The code that the stored values depend on.
 _SOURCES = "alignment anchors current_values judging formulas labels outlines overlay placement repeats"
-_SOURCES += " plain_values row_values sums table"
+_SOURCES += " company_names remarks/facts plain_values row_values sums table"
 # PostgreSQL refuses COPY under row-level security.
 _INSERT = """
 INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, assignee, units, amounts, rank,
@@ -190,12 +190,12 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
             document.records = list(document.records)
         writer.add_document(current, document, reading, held)
         current.version = version
-    writer.finish([stored[entry["pk"]].pk for entry, _reading in entries])
+    writer.finish([stored[entry["pk"]] for entry, _reading in entries])
     CurrentDocument.objects.bulk_create(
         [stored[entry["pk"]] for entry, _reading in entries],
         update_conflicts=True,
         unique_fields=["pk"],
-        update_fields=["version", "last_edit", "unplaced", "outcome", "notes", "marks", "nested"],
+        update_fields=["version", "last_edit", "unplaced", "outcome", "notes", "invoices", "marks", "nested"],
     )
 
 
@@ -230,7 +230,7 @@ class _Writer:
         self, current: CurrentDocument, document: DocumentOutcome, reading: Reading | None, edits: list[Edit]
     ) -> None:
         doubtful: list[Record] = []
-        current.nested = False
+        current.nested, firsts = False, dict[int, Row]()
         for rows in self._rows(document):
             for row in rows:
                 current.nested |= bool(row.record.part_of)
@@ -242,8 +242,12 @@ class _Writer:
             if merged := {tie.to_part for tie in ties if not tie.document_id}:
                 table.rows = [row for row in table.rows if row.added or row.part not in merged]
             self.add_rows(current, table, reading)
+            for row in table.rows:
+                firsts.setdefault(row.part, row)
+        invoices = [found for row in firsts.values() if (found := invoice_of(row, self.plan))]
+        current.invoices, current.marks = list(map(as_data, invoices)) or None, marks_of(invoices)
         verdict = verdict_of(reading, doubtful)
-        current.outcome, current.marks = verdict.check, list(marks_of(document).values())
+        current.outcome = verdict.check
         current.notes = [note.model_dump(exclude_defaults=True) for note in verdict.notes] or None
         current.last_edit, current.unplaced = edits[-1].pk if edits else 0, document.unplaced or None
 
@@ -277,9 +281,11 @@ class _Writer:
                 cursor.execute(_INSERT, [current_tenant_id(), json.dumps(self.waiting, default=str)])
             self.waiting = []
 
-    def finish(self, documents: list[int]) -> None:
-        """Adds up the rows of these `CurrentDocument`s again."""
+    def finish(self, stored: list[CurrentDocument]) -> None:
+        """Adds up their rows again. The caller saves their `invoices`."""
         self.flush()
+        add_standing(stored)
+        documents = [each.pk for each in stored]
         CurrentTotal.objects.filter(document__in=documents).delete()
         places = range(1, len(number_columns(self.plan)) + 1)
         totals = (", ".join(f"{name}(amounts[{place}])" for place in places) for name in ("count", "sum"))
@@ -369,14 +375,14 @@ def _update_rows(table: Table, entry_id: int, positions: list[int]) -> Iterator[
             for first in range(0, len(positions), BATCH):
                 rows = _edited_again(current, document, positions[first : first + BATCH], edits, new)
                 writer.add_rows(current, rows_table(plan, rows), reading)
-            writer.finish([current.pk])
-            current.save(update_fields=["last_edit"])
+            writer.finish([current])
+            current.save(update_fields=["last_edit", "invoices"])
             yield current.pk
 
 
 def _stand_alone(document: DocumentOutcome, plan: Plan, positions: list[int], edits: EditQuerySet) -> bool:
     """Whether the rows can be worked out without the document's others."""
-    if _has_credit_note(document) or is_of_contracts(plan):
+    if _has_credit_note(document) or is_of_contracts(plan) or plan.unit == "document":
         return False
     if not (further := [position - FURTHER for position in positions if position >= FURTHER]):
         return True

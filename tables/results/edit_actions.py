@@ -91,7 +91,7 @@ def accept_proved(*, actor: Member, findings: Findings) -> int:
         row
         for row in writer.rows(keys_of(findings, Arrangement(only="open"), browser_formats()))
         if row.document.check == "proved"
-        and not (row.verdict or row.changed or row.uncertain or row.comments or row.document.same_number)
+        and not (row.verdict or row.changed or row.uncertain or row.comments or row.warnings)
         and row.place.isdigit()
         and not any(cell_state(row, column) in ("unverified", "conflict") for column in columns)
     )

@@ -13,12 +13,16 @@ from extraction.plan import Column
 from knowledge.scope import not_available
 from tables.results import edit_actions, links
 from tables.results import edit_shapes as shapes
+from tables.results.api_shapes import InvoiceRemarkSerializer
 from tables.results.as_json import row_as_json
 from tables.results.conflicts import RowConflict
+from tables.results.current_table import CurrentTable
 from tables.results.history import edits_of, unplaced_edits
 from tables.results.loader import find_document, find_row
 from tables.results.locales import Formats, formats_of
 from tables.results.models import Edit, EditQuerySet
+from tables.results.remarks.actions import decide_remark
+from tables.results.remarks.wording import remark_as_json
 from tables.results.table import Row
 from tenants.api.base import MemberApi
 from tenants.people import member_named
@@ -117,6 +121,22 @@ class EditRoutes(MemberApi):
     def undo(self, request: Request, pk: str, edit: str) -> Response:
         """Take an edit or a comment back. It stays in the history."""
         edit_actions.undo(actor=self.actor, findings=self.findings(), edit_id=int(edit))
+        return Response(status=204)
+
+    @extend_schema(responses=InvoiceRemarkSerializer(many=True))
+    @action(["get"], detail=True)
+    def remarks(self, request: Request, pk: str) -> Response:
+        """What the checks across your invoices point out."""
+        remarks: Any = CurrentTable(self.findings()).remarks
+        page = self.paginate_queryset(remarks)
+        return self.get_paginated_response(list(map(remark_as_json, page or [])))
+
+    @extend_schema(request=shapes.RemarkDecisionSerializer, responses={204: None})
+    @remarks.mapping.post
+    def decide_on_remark(self, request: Request, pk: str) -> Response:
+        """Accept, dismiss or reopen a remark."""
+        findings = self.findings()
+        decide_remark(actor=self.actor, findings=findings, **self.checked(shapes.RemarkDecisionSerializer))
         return Response(status=204)
 
     def _judge(self, judge: Callable[..., int]) -> Response:

@@ -110,3 +110,11 @@ class RowConflictSerializer(Shape):
     detail = serializers.CharField()
     row = RowSerializer(help_text="As it is now.")
     edits = PastEditSerializer(many=True, help_text="What others have done or undone since.")
+
+
+class RemarkDecisionSerializer(Shape):
+    key = serializers.CharField(help_text="A remark's `key`.")
+    state = serializers.RegexField("^(accepted|dismissed|open)$")
+    seen = serializers.CharField(
+        required=False, help_text="Its `state` as you saw it; 409 if that has changed."
+    )

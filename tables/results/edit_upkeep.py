@@ -3,12 +3,14 @@
 from collections import defaultdict
 
 from django.db import connection
+from django.db.models import Q
 
 from extraction.models import Extraction
 from extraction.pipeline.visible_rows import Findings
 from knowledge.scope import Scope
+from tables.results.access import table_for
 from tables.results.loader import readable_edits
-from tables.results.models import Edit, Outline, Table
+from tables.results.models import Edit, Outline, RemarkDecision, Table
 
 # Each JSON field that has an object by the columns' names, and the path to that object.
 _BY_COLUMN = [
@@ -25,6 +27,14 @@ WHERE table_id = %(table)s AND {field} #> %(old)s IS NOT NULL
 
 def copy_edits(findings: Findings, table: Table) -> None:
     """Into another table: those that the viewer may read."""
+    readable = findings.scope.documents().values("pk")
+    decided = table_for(findings).remark_decisions.filter(
+        Q(other=None) | Q(other__in=readable), document__in=readable
+    )
+    decisions = list(decided.order_by("pk"))
+    for decision in decisions:
+        decision.pk, decision.table = None, table
+    RemarkDecision.objects.bulk_create(decisions, batch_size=2000)
     edits = readable_edits(findings)
     outlines = Outline.objects.filter(pk__in=edits.values("outline_id")).in_bulk()
     for outline in outlines.values():

@@ -149,7 +149,7 @@ def _coverage(page: RowPage, whole: str) -> list[str]:
     """Which rows the sums cover."""
     counts = {"count": page.total, "all": page.progress.rows}
     filtered = page.total < page.progress.rows
-    if not page.sums.sums:
+    if not (page.sums.sums or page.sums.elsewhere):
         return [_("%(count)s of %(all)s rows match the filter.") % counts] if filtered else []
     sentences = [_("The sums cover the filtered rows: %(count)s of %(all)s.") % counts if filtered else whole]
     if page.rejected:

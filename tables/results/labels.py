@@ -11,6 +11,7 @@ from extraction.plan import Column
 from extraction.records import Cell, absent, unverified
 from tables.results.locales import Formats
 from tables.results.reasons import reason_text, short_reason
+from tables.results.remarks.wording import with_decision
 from tables.results.sums import Sum, Sums
 from tables.results.table import Change, DocumentOutcome, Row, typed
 
@@ -118,9 +119,8 @@ def document_remarks(document: DocumentOutcome, part: int | None = None) -> list
     remarks = [_("Document %(part)s in the file.") % {"part": part}] if part else []
     if document.copy_of:
         remarks.append(_("Identical to %(path)s; counts once.") % {"path": document.copy_of.path})
-    if namesakes := document.namesakes if part is None else document.same_number.get(part):
-        paths = ", ".join(other.path for other in namesakes)
-        remarks.append(_("Same seller and number as %(path)s; each file counts.") % {"path": paths})
+    own = (each for at, found in document.remarks.items() if part in (None, at) for each in found)
+    remarks += dict.fromkeys(map(with_decision, own))
     if document.identity_of(part or 0).credit_note:
         remarks.append(_("Credit note; counts as negative."))
     return remarks
@@ -189,6 +189,13 @@ def sum_remarks(sums: Sums) -> list[str]:
             sums.copies,
         )
         remarks.append(text % {"count": sums.copies})
+    if sums.elsewhere:
+        text = ngettext(
+            "%(count)s row of a repeated invoice or a down payment is not added again.",
+            "%(count)s rows of repeated invoices or down payments are not added again.",
+            sums.elsewhere,
+        )
+        remarks.append(text % {"count": sums.elsewhere})
     if sums.parts:
         text = ngettext(
             "%(count)s row is part of a row above it and is not added again.",
@@ -219,4 +226,4 @@ def sum_remarks(sums: Sums) -> list[str]:
             sums.conflicting,
         )
         remarks.append(text % {"count": sums.conflicting})
-    return remarks if sums.sums else []
+    return remarks if sums.sums or sums.elsewhere else []

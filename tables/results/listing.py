@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cache
 
 from extraction.plan import Column
+from tables.results.remarks.records import Remark
 from tables.results.sums import Share, Shares, Sums, addends, additive_columns, sums_of
 from tables.results.table import DocumentOutcome, ResultTable, Row
 
@@ -33,10 +34,15 @@ class Listing:
     usage: dict[str, int] = field(default_factory=dict)
     # By a document's key, how many rows it keeps. Needed where `rows` are not all of them.
     kept_by_document: Mapping[Hashable, int] | None = None
+    invoice_remarks: Sequence[Remark] = ()
 
 
 def counted_value(share: Share, counted: bool) -> Decimal | None:
-    return share.value if share.value is None or (counted and share.certain) else Decimal(0)
+    return (
+        share.value
+        if share.value is None or (counted and share.certain and not share.elsewhere)
+        else Decimal(0)
+    )
 
 
 def listing_of(
@@ -64,6 +70,7 @@ def listing_of(
         table.remarks,
         table.usage,
         Counter(row.document.key for row in table.kept_rows),
+        table.invoice_remarks,
     )
 
 

@@ -60,7 +60,7 @@ def table_of(findings: Findings, *, for_page: bool = False) -> ResultTable:
     found, documents = Selection(current), current.documents(current.files)
     table = ResultTable(findings.plan.columns, [], request=findings.extraction.request)
     # They already know which others they repeat, also in other answers.
-    table.documents = list(documents.values())
+    table.documents, table.invoice_remarks = list(documents.values()), current.remarks
     table.rows = [row for places in found.batches() for row in current.rows(places, documents)]
     table.remarks, table.rank_remarks = list(table_remarks(found)), found.remarks
     return table

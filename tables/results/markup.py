@@ -11,6 +11,7 @@ from tables.results import labels
 from tables.results.locales import Formats
 from tables.results.paging import RowPage
 from tables.results.reasons import short_reason
+from tables.results.remarks.wording import title_of
 from tables.results.table import Amendment, DocumentOutcome, Row
 
 # The side panel shows the rest.
@@ -56,7 +57,10 @@ class RowMarkup:
 
     def _row(self, row: Row, line: int) -> str:
         classes = _classes(
-            uncertain=row.uncertain, rejected=row.rejected, added=row.added, copy=row.document.copy_of
+            uncertain=row.uncertain,
+            rejected=row.rejected,
+            added=row.added,
+            copy=row.document.copy_of or row.part in row.document.uncounted,
         )
         cells = "".join(self._cell(row, column, index) for index, column in enumerate(self.columns))
         match = self._match(row) if self.page.has_match else ""
@@ -90,8 +94,8 @@ class RowMarkup:
             return _mark(row.state, f"{signed} {change.reason}".strip())
         if row.reopened:
             return _mark("reopened", _("Open again: a checked value has changed"))
-        if row.document.same_number:
-            return _mark("look", f"{_('Needs a look')}: {_('same number')}")
+        if row.warnings:
+            return _mark("look", f"{_('Needs a look')}: {title_of(row.warnings[0])}")
         if needs_look(row, self.columns):
             return _mark("look", _("Needs a look"))
         return '<span class="mark"></span>'
@@ -132,6 +136,10 @@ class RowMarkup:
 
     def _source(self, document: DocumentOutcome, part: int, amendments: list[Amendment]) -> str:
         why, notes = " ".join(labels.document_remarks(document, part)), " ".join(document.notes)
+        remarks = (each for each in document.remarks.get(part, []) if each.state != "dismissed")
+        titles = {
+            title_of(each): each.needs_look for each in reversed(list(remarks)) if each.kind != "credit_note"
+        }
         badges = [
             (document.partial, " warn", _("partly read"), notes),
             (
@@ -142,7 +150,7 @@ class RowMarkup:
             ),
             (part, "", _("document %(part)s") % {"part": part}, why),
             (document.copy_of, "", _("copy"), why),
-            (document.same_number.get(part), " warn", _("same number"), why),
+            *((True, " warn" * warns, title, why) for title, warns in titles.items()),
             (document.identity_of(part).credit_note, "", _("credit note"), why),
             (amendments, "", _("amended"), ", ".join(each.path for each in amendments)),
             (labels.lacks_contract(document, part), " warn", _("amendment"), why),

@@ -162,3 +162,16 @@ class Edit(TenantModel):
     @property
     def cell(self) -> Cell:
         return Cell.model_validate(self.cell_data)
+
+
+class RemarkDecision(TenantModel):
+    """A person's word on a remark. The latest holds; a signed version goes by the latest before it."""
+
+    table = models.ForeignKey(Table, models.CASCADE, related_name="remark_decisions")
+    # As in `tables.results.remarks.records.Remark`. It applies for those who may read its documents.
+    subject = models.CharField(max_length=24)
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")
+    state = models.CharField(max_length=10)
+    by = models.CharField(max_length=254)
+    at = models.DateTimeField(default=timezone.now)

@@ -50,6 +50,9 @@ class RowPage:
     remarks: list[str]
     # How many decisions find no row or column.
     unplaced: int
+    # How many remarks there are on its invoices, and how many of them are open.
+    invoice_remarks: int
+    open_remarks: int
 
 
 def page_of(
@@ -74,6 +77,8 @@ def page_of(
         found.several_collections,
         found.remarks,
         len(found.table.unplaced),
+        len(found.table.remarks),
+        sum(remark.state == "open" for remark in found.table.remarks),
     )
 
 

@@ -1,15 +1,8 @@
-"""What depends on a table's other documents: identical files, and invoices with the same seller and number.
+"""Which of a table's files are identical. That is not stored, since each viewer has other documents."""
 
-None of it is stored, since each viewer has other documents. `copies_among` is the one place that says which
-document repeats another, and `sums.counting` the one that takes its rows out of a sum.
-"""
-
-import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from extraction.kinds import NAMED_BY_TITLE
 from parsing.values.text_search import fold
 
 if TYPE_CHECKING:
@@ -47,28 +40,7 @@ def copies_among(files: Iterable[F]) -> Iterator[tuple[F, F]]:
             yield file, first
 
 
-def marks_of(document: "DocumentOutcome") -> dict[int, int]:
-    """By part, a hash of its seller and number."""
-    marks = {}
-    for part, identity in (document.parts or {0: document.identity}).items():
-        seller, number = letters(identity.seller), letters(identity.number)
-        # A reminder prints the number of its invoice, and does not repeat it.
-        kind = identity.kind if identity.kind in NAMED_BY_TITLE else None
-        if seller and number:
-            digest = hashlib.blake2b(f"{seller} {number} {kind}".encode(), digest_size=7).digest()
-            marks[part] = int.from_bytes(digest)
-    return marks
-
-
-def mark_repeats(documents: list["DocumentOutcome"]) -> None:
+def mark_copies(documents: list["DocumentOutcome"]) -> None:
     originals = dict(copies_among(documents))
-    by_mark: dict[int, list[tuple[DocumentOutcome, int]]] = defaultdict(list)
-    for document in sorted(documents, key=_precedence):
-        document.copy_of, document.same_number = originals.get(document), {}
-        if not document.copy_of and document.status != "skipped":
-            for part, mark in marks_of(document).items():
-                by_mark[mark].append((document, part))
-    for group in by_mark.values():
-        for document, part in group if len(group) > 1 else []:
-            # A few are enough to flag it, and listing a thousand would take quadratic time.
-            document.same_number[part] = [other[0] for other in group[:4] if other != (document, part)][:3]
+    for document in documents:
+        document.copy_of = originals.get(document)

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from tables.results.current_table import LAST, CurrentTable, Span, array, fetch
 from tables.results.row_values import REJECTED, UNCERTAIN, number_columns, rank_column
-from tables.results.sort_filter import part_sql
+from tables.results.sort_filter import part_sql, repeated_sql
 
 # Each file's rows come through the index, whatever the planner believes about a new table.
 _ROWS = """
@@ -66,7 +66,7 @@ def top_rows(table: CurrentTable) -> tuple[list[Span], list[str]]:
         SELECT document_id, turn, position, rank, {currency} AS currency,
             sum({counts}) OVER (PARTITION BY {currency} ORDER BY {order} ROWS UNBOUNDED PRECEDING)
                 - {counts} AS ahead
-        FROM {rows_of(table)} WHERE rank IS NOT NULL
+        FROM {rows_of(table)} WHERE rank IS NOT NULL AND NOT {repeated_sql(table)}
     ) ranked WHERE ahead < {rank.count} ORDER BY {order}
     """
     found, remarks = fetch(sql, params), []

@@ -19,7 +19,9 @@ from tables.results.sort_filter import (
     flags_sql,
     order_sql,
     part_sql,
+    repeated_sql,
     viewer_id,
+    warned_parts,
 )
 from tables.results.sums import Share, Sums, add_up, counting
 from tables.results.table import Row
@@ -61,6 +63,8 @@ class Selection:
 
     def _grouped(self, condition: str, *, by_row: bool = False) -> list[Group]:
         source, count, filled = totals_of(self.table), "sum(rows)", "sum(counts[{}])"
+        # The totals do not tell a file's parts apart.
+        by_row |= any(part for _file, part in warned_parts(self.table))
         if by_row or not (self.table.totals_in and are_whole(self.spans)):
             source, count, filled = self._rows, "count(*)", "count(amounts[{}])"
         places = range(1, len(self.numbers) + 1)
@@ -70,7 +74,9 @@ class Selection:
             {flags_sql(self.table)}, units, {", ".join(totals)}
         FROM {source} WHERE {condition} GROUP BY 3, 4, 1, 2
         """
-        found = self._fetch(sql, self.spans, apart=array(file.stored for file in self.apart))
+        found = self._fetch(
+            sql, self.spans, apart=array(file.stored for file in (*self.apart, *self.table.uncounted))
+        )
         middle = 5 + len(self.numbers)
         return [
             Group(row[0], row[1], row[2], row[3].split(stored.SEPARATOR), row[4], row[5:middle], row[middle:])
@@ -126,7 +132,9 @@ class Selection:
     def _summing(self) -> tuple[Sums, dict[str, list[Share]]]:
         result, counted = Sums(), {}
         for column in self.summed:
-            shares = self._one_by_one(column) + (self._by_document(column) if column.per_document else [])
+            shares = self._one_by_one(column) + (self._by_document if column.per_document else self._by_part)(
+                column
+            )
             counted[column.name] = counting(result, column, shares)
             add_up(
                 result, column, counted[column.name] + ([] if column.per_document else self._merged(column))
@@ -150,18 +158,22 @@ class Selection:
                 shares.append(share_from(group.flags, unit, None, group.rows - filled))
         return shares
 
-    def _shares(self, column: Column, fields: str, spans: list[Span], rest: str) -> list[Share]:
+    def _shares(
+        self, column: Column, fields: str, spans: list[Span], rest: str, amount: str = "{}"
+    ) -> list[Share]:
         index, table = self.numbers.index(column), self.table
         sql = f"""
         SELECT flags & {stored.UNCERTAIN | stored.CREDIT_NOTE}, {part_sql("units", index)},
-            amounts[{index + 1}], document_id, part, {fields}
+            {amount.format(f"amounts[{index + 1}]")}, document_id, part, {fields}
         FROM {self._rows} WHERE flags & {stored.REJECTED} = 0 AND {self._filter.sql} {rest}
         """
-        shares = []
+        shares, uncounted = [], table.uncounted
         for flags, unit, value, pk, part, rows, position, *nesting in self._fetch(sql, spans):
             file = table.by_stored[pk]
             place = (file, table.originals.get(file, file), position, part)
-            shares.append(share_from(flags, unit, value, rows, *place, *nesting))
+            share = share_from(flags, unit, value, rows, *place, *nesting)
+            elsewhere = file in uncounted and column.name in uncounted[file].get(part, ())
+            shares.append(share._replace(elsewhere=True) if elsewhere else share)
         return shares
 
     def _one_by_one(self, column: Column) -> list[Share]:
@@ -173,6 +185,13 @@ class Selection:
         spans = [span for span in self.spans if span.file not in self.apart]
         return self._shares(column, "count(*), min(position)", spans, "GROUP BY 1, 2, 3, 4, 5 ORDER BY 7")
 
+    def _by_part(self, column: Column) -> list[Share]:
+        """Of the files with an invoice for which another counts."""
+        files = self.table.uncounted.keys() - self.apart
+        rest = f"GROUP BY 1, 2, 4, 5, amounts[{self.numbers.index(column) + 1}] IS NULL"
+        spans = [span for span in self.spans if span.file in files] if files else []
+        return self._shares(column, "count(*), min(position)", spans, rest, "sum({})")
+
     def kept_by_file(self, files: Collection[File]) -> dict[int, int]:
         """By entry, how many of its rows are not rejected."""
         sql = f"SELECT document_id, count(*) FROM {self._rows} WHERE flags & {stored.REJECTED} = 0 GROUP BY 1"
@@ -180,9 +199,15 @@ class Selection:
         return {self.table.by_stored[pk].entry_id: count for pk, count in found}
 
     def counted_rows(self, *flags: int) -> dict[int, int]:
-        """Rows that are neither rejected nor a copy's: all of them by 0, and by each flag those with it."""
-        sql = f"SELECT flags, -count(*) FROM {self._rows} GROUP BY 1"
-        copies = self._fetch(sql, [span for span in self.spans if span.file in self.table.originals])
+        """Rows that are neither rejected nor repeat others: all by 0, and by each flag those with it."""
+        table, sql = self.table, f"SELECT flags, -count(*) FROM {self._rows} WHERE {{}} GROUP BY 1"
+        copies = self._fetch(
+            sql.format("true"), [span for span in self.spans if span.file in table.originals]
+        )
+        repeating = table.repeats.keys() - table.originals.keys()
+        copies += self._fetch(
+            sql.format(repeated_sql(table)), [span for span in self.spans if span.file in repeating]
+        )
         found = [(group.flags, group.rows) for group in self.groups] + copies
         return {
             flag: sum(rows for own, rows in found if own & (flag | stored.REJECTED) == flag)

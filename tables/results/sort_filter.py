@@ -1,7 +1,7 @@
 """Turns the order and the filters that a page asks for into SQL over the stored rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,12 +72,33 @@ def _match_texts() -> dict[int, str]:
     return dict(zip((stored.REJECTED, stored.CONFIRMED, stored.UNCERTAIN, -1), names, strict=True))
 
 
+def parts_sql(parts: Iterable[tuple[File, int]]) -> str:
+    """Whether a row is in one of these parts of files."""
+    listed = list(parts)
+    whole = f"document_id = ANY('{array(file.stored for file, part in listed if not part)}'::bigint[])"
+    if not (some := [(file.stored << 20) + part for file, part in listed if part]):
+        return whole
+    return f"({whole} OR (document_id << 20) + part = ANY('{array(some)}'::bigint[]))"
+
+
+def warned_parts(table: CurrentTable) -> list[tuple[File, int]]:
+    return [
+        (file, part)
+        for file, parts in table.remarked.items()
+        for part, remarks in parts.items()
+        if any(remark.needs_look for remark in remarks)
+    ]
+
+
+def repeated_sql(table: CurrentTable) -> str:
+    return parts_sql((file, part) for file, parts in table.repeats.items() for part in parts)
+
+
 def flags_sql(table: CurrentTable) -> str:
-    """A repeated invoice needs a look too. That is not stored, since it depends on the viewer's documents."""
-    if not table.namesakes:
+    """A remark calls for a look too. That is not stored, since it depends on the viewer's documents."""
+    if not (warned := warned_parts(table)):
         return "flags"
-    repeated = f"document_id = ANY('{array(file.stored for file in table.namesakes)}'::bigint[])"
-    return f"(flags | CASE WHEN {repeated} AND flags & {_DECIDED} = 0 THEN {stored.LOOK} ELSE 0 END)"
+    return f"(flags | CASE WHEN {parts_sql(warned)} AND flags & {_DECIDED} = 0 THEN {stored.LOOK} ELSE 0 END)"
 
 
 def _by_flag(values: Mapping[int, object], flags: str = "flags") -> str:

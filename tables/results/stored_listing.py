@@ -68,4 +68,5 @@ def selection_listing(found: Selection) -> Listing:
         findings.extraction.request,
         summary_remarks(findings) + table_remarks(found),
         usage_in(findings),
+        invoice_remarks=table.remarks,
     )

@@ -38,6 +38,8 @@ class Sums:
     copies: int = 0
     # Rows that are left out because a row that is counted includes them.
     parts: int = 0
+    # Rows of repeated invoices and down payments, for which another invoice counts.
+    elsewhere: int = 0
     credit_notes: bool = False
     once_per_document: list[str] = field(default_factory=list)
     # Cells of summed columns that hold no number, those that are unverified, and those in conflict.
@@ -66,6 +68,8 @@ class Share(NamedTuple):
     # Where the value is printed, and the spans of the rows that include this one.
     start: int | None = None
     part_of: Sequence[Sequence[int]] = ()
+    # Another invoice counts for it.
+    elsewhere: bool = False
 
     @property
     def certain(self) -> bool:
@@ -90,7 +94,8 @@ class Shares:
         conflicting = bool(cell.conflicts) and not row.entered(column)
         traits = (value, cell.currency, row.uncertain, row.is_unverified(column), conflicting, credit_note)
         place = (document, document.copy_of or document, row.place, part)
-        return Share(*traits, 1, *place, row.original(column).start, row.record.part_of)
+        elsewhere = column.name in document.uncounted.get(part, ())
+        return Share(*traits, 1, *place, row.original(column).start, row.record.part_of, elsewhere)
 
 
 def additive_columns(table: ResultTable) -> list[Column]:
@@ -118,6 +123,8 @@ def addends(column: Column, rows: Iterable[Row]) -> Iterator[tuple[Row, Share]]:
 
 def counting(result: Sums, column: Column, shares: list[Share]) -> list[Share]:
     """Those that count beside the others. What is left out is recorded in `result`."""
+    result.elsewhere = max(result.elsewhere, sum(share.rows for share in shares if share.elsewhere))
+    shares = [share for share in shares if not share.elsewhere]
     unique = _first_of_each(shares, lambda share: (share.original, share.place))
     result.copies = max(result.copies, len(shares) - len(unique))
     if column.per_document:

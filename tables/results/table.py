@@ -12,7 +12,8 @@ from zlib import crc32
 from extraction.checks.verdict import Check
 from extraction.plan import Column
 from extraction.records import Cell, Identity, LayoutReading, Record, unverified
-from tables.results.repeats import mark_repeats
+from tables.results.remarks.records import Invoice, Remark
+from tables.results.repeats import mark_copies
 
 Status = Literal["rows", "no_rows", "skipped", "failed"]
 State = Literal["open", "checked", "rejected"]
@@ -47,9 +48,12 @@ class DocumentOutcome:
     is_new: bool = False
     # As in `Entry`.
     unjudged: list[str] = field(default_factory=list)
-    # Set by the table: the first of several identical files, and by part, files with its seller and number.
+    # Set by the table: the first of several identical files.
     copy_of: "DocumentOutcome | None" = field(default=None, repr=False)
-    same_number: dict[int, list["DocumentOutcome"]] = field(default_factory=dict, repr=False)
+    # By part: its remarks, the invoice that it repeats, and the columns in which another counts for it.
+    remarks: dict[int, list[Remark]] = field(default_factory=dict, repr=False)
+    repeats: dict[int, Invoice] = field(default_factory=dict, repr=False)
+    uncounted: dict[int, frozenset[str]] = field(default_factory=dict, repr=False)
     # The ids of the edits that find no row or column in this reading.
     unplaced: list[int] = field(default_factory=list)
 
@@ -65,8 +69,17 @@ class DocumentOutcome:
         return self.entry_id or self
 
     @property
-    def namesakes(self) -> list["DocumentOutcome"]:
-        return list(dict.fromkeys(other for others in self.same_number.values() for other in others))
+    def namesakes(self) -> list[str]:
+        """The paths of a few files with the same seller and number."""
+        paths = (
+            invoice.file.path
+            for part, remarks in self.remarks.items()
+            for remark in remarks
+            if remark.kind in ("repeated", "same_number")
+            for invoice in remark.marked
+            if (invoice.file.entry_id, invoice.part) != (self.entry_id, part)
+        )
+        return list(dict.fromkeys(paths))
 
     def __post_init__(self) -> None:
         if self.partial or self.status == "failed":
@@ -186,6 +199,11 @@ class Row:
         return self.document.identity_of(self.part)
 
     @property
+    def warnings(self) -> list[Remark]:
+        """The remarks for which a person should look at it."""
+        return [remark for remark in self.document.remarks.get(self.part, []) if remark.needs_look]
+
+    @property
     def uncertain(self) -> bool:
         return self.record.match == "uncertain" and not (self.confirmed or self.rejected)
 
@@ -228,9 +246,10 @@ class ResultTable:
     remarks: list[str] = field(default_factory=list)
     # Remarks on what a ranking left out; also included in `remarks`.
     rank_remarks: list[str] = field(default_factory=list)
+    invoice_remarks: list[Remark] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        mark_repeats(self.documents)
+        mark_copies(self.documents)
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -15,6 +15,7 @@ from host.terminal import plain_line
 from tables.results import labels
 from tables.results.locales import Formats, terminal_formats
 from tables.results.markup import is_numeric
+from tables.results.remarks.wording import with_decision
 from tables.results.sums import sums_of
 from tables.results.table import ResultTable, Row
 
@@ -39,7 +40,7 @@ def print_grid(lines: list[list[str]], right: set[int], file: IO[str]) -> None:
 
 
 def footnotes(table: ResultTable, formats: Formats) -> list[str]:
-    """What the marks mean, the sums, and which documents repeat others."""
+    """What the marks mean, the sums, the identical files, and the remarks on invoices."""
     used = {labels.cell_state(row, column) for row in table.rows for column in table.columns}
     names = labels.state_names()
     lines = ["   ".join(f"{mark} {names[state]}" for state, mark in MARKS.items() if state in used)]
@@ -53,8 +54,9 @@ def footnotes(table: ResultTable, formats: Formats) -> list[str]:
         lines.append(line)
     lines.append(" ".join(labels.sum_remarks(sums)))
     for document in table.documents:
-        if document.records and (document.copy_of or document.namesakes):
+        if document.records and document.copy_of:
             lines.append(f"{document.path}: {' '.join(labels.document_remarks(document))}")
+    lines += map(with_decision, table.invoice_remarks)
     return [plain_line(line) for line in lines if line]
 
 
@@ -72,7 +74,8 @@ def grid_of(table: ResultTable, formats: Formats) -> list[list[str]]:
         path = "/".join(filter(None, (row.document.folder, labels.file_text(row.document))))
         line = [_cell(row, column, formats) for column in table.columns]
         line += [labels.match_text(row)] if has_match else []
-        lines.append([*line, f"{path} {_('(copy)')}" if row.document.copy_of else path])
+        is_copy = row.document.copy_of or row.part in row.document.repeats
+        lines.append([*line, f"{path} {_('(copy)')}" if is_copy else path])
     return [[plain_line(text) for text in line] for line in lines]
 
 

@@ -85,7 +85,7 @@ class SignedFile(TenantModel):
     # And these from its `CurrentDocument`.
     outcome = models.CharField(max_length=10)
     notes = models.JSONField(null=True)
-    marks = ArrayField(models.BigIntegerField())
+    invoices = models.JSONField(null=True)
     nested = models.BooleanField()
     unplaced = ArrayField(models.BigIntegerField(), null=True)
 

@@ -36,10 +36,11 @@ CROSS JOIN LATERAL (
 _COPY_FILES = """
 INSERT INTO signing_signedfile (tenant_id, version_id, document_id, path, sha256, file, entry_id, content_id,
     collection_id, collection_title, state, reason, partial, reading_data, row_count, is_new, unjudged,
-    outcome, notes, marks, nested, unplaced)
+    outcome, notes, invoices, nested, unplaced)
 SELECT %(tenant)s, %(version)s, copy.* FROM unnest(%(all)s::bigint[]) stored CROSS JOIN LATERAL (
     SELECT d.id, d.path, c.sha256, c.file, e.id, c.id, d.collection_id, l.title, e.state, e.reason, e.partial,
-        e.reading_data, e.row_count, e.is_new, e.unjudged, s.outcome, s.notes, s.marks, s.nested, s.unplaced
+        e.reading_data, e.row_count, e.is_new, e.unjudged, s.outcome, s.notes, s.invoices, s.nested,
+        s.unplaced
     FROM results_currentdocument s
     CROSS JOIN LATERAL (SELECT * FROM extraction_entry WHERE id = s.entry_id OFFSET 0) e
     CROSS JOIN LATERAL (SELECT * FROM knowledge_document WHERE id = e.document_id OFFSET 0) d

@@ -1,11 +1,10 @@
 """A signed version as one viewer has it now. It is filtered, summed and exported like the current table."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from extraction.records import Note, Reading, Record
@@ -14,6 +13,7 @@ from tables.results import labels
 from tables.results.access import OpenTable
 from tables.results.current_table import CurrentTable, File, Place, Span, array, fetch
 from tables.results.locales import Formats
+from tables.results.models import RemarkDecision
 from tables.results.readings import ENTRY_FIELDS, StoredRecords, outcome_of
 from tables.results.row_values import row_from
 from tables.results.table import Change, DocumentOutcome, Row
@@ -45,7 +45,7 @@ class _SignedRecords(StoredRecords):
 class SignedTable(CurrentTable):
     """A file's `stored` is its `SignedFile`."""
 
-    rows_in, totals_in = "signing_signedrow", None
+    files_in, rows_in, totals_in = "signing_signedfile", "signing_signedrow", None
 
     def __init__(self, opened: OpenTable, version: Version) -> None:
         self.version, self.findings, self.plan = version, opened.findings, version.plan
@@ -78,12 +78,8 @@ class SignedTable(CurrentTable):
         withheld = _("Rows are withheld: some signed documents have been deleted, or you may not read them.")
         return [waited] * self.version.documents_waited + [withheld] * self.withheld
 
-    def _with_same_mark(self, by_entry: Collection[int]) -> list[list[int]]:
-        by_mark = defaultdict(list)
-        for entry_id, marks in self.version.files.exclude(marks=[]).values_list("entry_id", "marks"):
-            for mark in marks:
-                by_mark[mark].append(entry_id)
-        return [ids for ids in by_mark.values() if len(ids) > 1]
+    def _decided(self) -> QuerySet[RemarkDecision]:
+        return RemarkDecision.objects.filter(table=self.version.table_id, at__lte=self.version.at)
 
     @cached_property
     def _collections(self) -> dict[int, str]:

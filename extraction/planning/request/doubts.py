@@ -39,7 +39,7 @@ def require_understood(parts: Parts, kind: str) -> None:
         )
         raise not_understood(words, advice)
     if kind in (*PRICED, "line") and (words := said("repeated")):
-        raise not_understood(words, _("Ask for all of them: the table marks those with the same number."))
+        raise not_understood(words, _("Say “Find duplicates”, optionally with a seller or a year."))
     own = [placed.condition for placed in parts.dates if role_of(placed.condition.subject) == "date"]
     if own and kind != "section" and (said("event") or parts.looks_ahead):
         advice = _("I can go by a document's own date or by its due date. Say which, or ask for a column.")

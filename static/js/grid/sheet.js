@@ -151,7 +151,7 @@ class Sheet {
     if (this.served.get(name) === html || typing) return;
     this.served.set(name, html);
     const open = new Set([...old.querySelectorAll("details[open] > summary")].map((each) => each.textContent));
-    for (const each of part.querySelectorAll("summary")) each.parentElement.open = open.has(each.textContent);
+    for (const each of part.querySelectorAll("summary")) each.parentElement.open = open.has(each.textContent) || each.parentElement.matches("[data-opens]");
     // A copy, since the parts inside it are still to be visited.
     const copy = document.importNode(part, true);
     old.replaceWith(copy);

@@ -8,8 +8,9 @@ from functools import cached_property, partial
 from tables.matching.engine.descriptions import SAME, Descriptions, words
 from tables.matching.engine.identifiers import Numbers, identifier
 from tables.matching.engine.items import CENT, ZERO, Difference, Group, Item, Limits, because, total
-from tables.matching.engine.parties import Parties, party_key
+from tables.matching.engine.parties import Parties
 from tables.matching.engine.pool import Pool
+from tables.results.company_names import party_key
 
 # How much more alike than the next a description must be to have no rival.
 _LEAD = 0.1

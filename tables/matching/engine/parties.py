@@ -3,34 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from extraction.vocabulary import phrases
 from parsing.values.text_search import words_of
 from tables.matching.engine.items import Item
+from tables.results.company_names import Words, legal_forms, name_words, party_key
 
-_UMLAUT = re.compile(r"(?<=[aou])e|(?<=s)s")
-_JOINERS = frozenset(["und", "and", "u", "the", "et", "en", "co", "fa", "firma"])
 # A name of this length may have been cut off by the bank.
 _CUT_OFF = 18
-Words = tuple[str, ...]
-
-
-@cache
-def _legal_forms() -> frozenset[str]:
-    return frozenset(word for phrase in phrases("companies", "legal_form") for word in words_of(phrase))
-
-
-@lru_cache(maxsize=100_000)
-def name_words(name: str) -> Words:
-    """Without legal forms, and the same for "ü", "ue" and "u"."""
-    words = words_of(name)
-    own = [word for word in words if word not in _legal_forms() and word not in _JOINERS] or words
-    return tuple(_UMLAUT.sub("", word) for word in own)
-
-
-def party_key(name: str) -> str:
-    return "".join(name_words(name))
 
 
 def account(iban: str) -> str:
@@ -65,7 +45,7 @@ def _likeness(shown: Words, name: Words, *, cut: bool) -> int:
 
 def _ends_in_legal_form(text: str, start: str) -> bool:
     """As a name does that is cut off at "GM"."""
-    return text.startswith(start) and any(form.startswith(text[len(start) :]) for form in _legal_forms())
+    return text.startswith(start) and any(form.startswith(text[len(start) :]) for form in legal_forms())
 
 
 class Parties:
@@ -97,7 +77,7 @@ class Parties:
         shown, cut = name_words(name), len(name) >= _CUT_OFF
         if not shown:
             return frozenset()
-        has_ended = words_of(name)[-1] in _legal_forms()
+        has_ended = words_of(name)[-1] in legal_forms()
         if (key := "".join(shown)) in self._names and (has_ended or not cut):
             return frozenset([key])
         starts = [word[: 8 if len(word) > 7 else 5 if len(word) > 4 else 3] for word in shown]

@@ -9,10 +9,11 @@ from decimal import Decimal
 from tables.matching.engine.citations import Citation, Citations, likeliest
 from tables.matching.engine.identifiers import Reference
 from tables.matching.engine.items import CENT, ZERO, Group, Item, Limits, because, total
-from tables.matching.engine.parties import Parties, account, party_key
+from tables.matching.engine.parties import Parties, account
 from tables.matching.engine.pool import Pool, connected
 from tables.matching.engine.settlement import discounts, settle
 from tables.matching.engine.subsets import adding_up
+from tables.results.company_names import party_key
 
 # A payment without a reference may be booked so many days before its invoice is dated.
 _EARLY = 5

@@ -8,9 +8,7 @@ QUARTER = Path(__file__).parents[1] / "quarter-end"
 
 
 def quarter_files():
-    paths = (
-        path for path in QUARTER.glob("**/*.*") if path.parent.name != "next" and "scan" not in path.name
-    )
+    paths = (path for path in QUARTER.glob("**/*.*") if path.parent.name != "next")
     return {str(path.relative_to(QUARTER)): path.read_bytes() for path in paths}
 
 

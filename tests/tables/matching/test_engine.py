@@ -10,8 +10,9 @@ from benchmarks.quarters.payments import payments
 from benchmarks.quarters.scores import score
 from tables.matching.engine.items import Decision, Difference, Item, Limits, Tolerance, total
 from tables.matching.engine.matcher import account_for, match
-from tables.matching.engine.parties import Parties, party_key
+from tables.matching.engine.parties import Parties
 from tables.matching.reasons import in_words
+from tables.results.company_names import party_key
 from tables.results.locales import formats_of
 
 _keys = count()
