@@ -77,7 +77,13 @@ def _fill(extraction: Any, collections: list[Any], rows: int, documents: int) ->
 
 
 def _reading(document: int) -> dict[str, Any]:
-    return {"method": "table", "identity": {"seller": f"Seller {document % 90}", "number": f"R-{document}"}}
+    """Of twenty invoices, one repeats an earlier one and one gives another account."""
+    original = document - 90 if document % 20 == 19 and document >= 90 else document
+    iban = "DE02120300000000202051" if document % 20 == 7 else "DE89370400440532013000"
+    identity = {"seller": f"Seller {document % 90}", "number": f"R-{original}", "kind": "invoice"}
+    identity["date"] = str(date(2024, 1, 1) + timedelta(original % 700))
+    billing = {"total": f"{original + 1}.00", "ibans": [iban]}
+    return {"method": "table", "identity": {**identity, "billing": billing}}
 
 
 def make_table(rows: int, documents: int) -> tuple[Any, Any, Any]:

@@ -58,9 +58,8 @@ class Facts(BaseModel):
     question: dict[str, Any] | None = None
     # The `tables.matching.models.Match` that it answered with.
     match: int | None = None
-    # It was asked for duplicates, and lists the remarks on that run's table, or on its own.
+    # It was asked for duplicates, and lists the remarks on that run's table.
     remarks_on: str = ""
-    remarks_first: bool = False
 
 
 def facts_of(answer: Answer) -> Facts:

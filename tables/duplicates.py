@@ -63,8 +63,6 @@ def find_duplicates(work: Work, request: Request) -> bool:
         return False
     if restriction and not (plan.document_conditions or plan.row_conditions or plan.selection != Selection()):
         return False
-    with work.commit() as run, changing(run) as (_answer, facts):
-        facts.remarks_first = True
     begin_extraction(work, request, plan, "builtin")
     return True
 

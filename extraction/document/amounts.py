@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from extraction.document.cells import Source, Span, once_per_source
 from extraction.document.spelling import respelled
@@ -239,6 +239,16 @@ def grand_total(amounts: Sequence[Amount]) -> Amount | None:
         and second.kind == "adjustment"
         and abs(third.value - first.value) == abs(second.value)
     }
+    # More is due than the total with tax, and nothing was charged in between: an earlier balance is in it.
+    with_arrears = [
+        due
+        for total, due in pairwise(amounts)
+        if (total.kind, due.kind) in (("total", "due"), ("grand", "due"))
+        and total.value in taxed
+        and 0 < total.value < due.value - 1
+        and due.value not in taxed
+    ]
+    candidates = [amount for amount in candidates if amount not in with_arrears]
     largest = max(abs(amount.value) for amount in candidates)
 
     def weight(amount: Amount) -> tuple[float, int]:

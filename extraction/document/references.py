@@ -7,12 +7,12 @@ from functools import cache
 from typing import NamedTuple
 
 from extraction.document.amounts import COIN, SUMS, classify, money_in
-from extraction.document.cells import Source, Span
+from extraction.document.cells import Source, Span, once_per_source
 from extraction.records import Deduction
 from extraction.vocabulary import pattern, phrases
 from parsing.values.dates import find_dates
 from parsing.values.ibans import find_ibans
-from parsing.values.numbers import as_text
+from parsing.values.numbers import FoundNumber, as_text
 from parsing.values.text_search import term_source
 
 MOST_NAMED = 40
@@ -20,6 +20,7 @@ MOST_NAMED = 40
 _BLOCK = 30
 _WORD = re.compile(r"(?<![\w./-])[^\W_][\w./-]{0,39}(?<![./-])")
 _GROUPED = re.compile(r"\b(?:[A-Z]{1,4}|\d+)(?: (?:/ )?\d[\d/-]*){1,3}(?![\d.,]*\d)")
+_POSTCODE = re.compile(r"(?<=, )\d{4,5} [A-ZÄÖÜ][a-zäöü]|(?<=\n)\d{4,5} [A-ZÄÖÜ][a-zäöü]+$")
 _NUMBER_SIGN = re.compile(r"(?i)(?:\b(?:nr|no|nummer|number)[.:]*|#) ?$")
 
 
@@ -56,6 +57,7 @@ def _numbers_in(source: Source, lines: Iterable[Span]) -> list[str]:
             number = re.sub(r"(?i)^n[or]\.", "", word[0])
             is_other = any(each.start <= word.start() and word.end() <= each.end for each in others)
             is_named = len(number) > 2 or _NUMBER_SIGN.search(text, start, word.end() - len(number))
+            is_other |= bool(_POSTCODE.match(text, word.start(), end))
             if is_named and not is_other and re.search(r"\d", number):
                 found.append(number)
     return list(dict.fromkeys(found))[:MOST_NAMED]
@@ -70,7 +72,7 @@ def named_by_credit_note(source: Source) -> list[str]:
     lines = []
     for line in _lines_with(source, _words("invoice", "reference")):
         own = source.lines[line]
-        lines += [own] if _numbers_in(source, [own]) else source.lines[line + 1 : line + 2]
+        lines += [own] if re.search(r"\d", source.text[slice(*own)]) else source.lines[line + 1 : line + 2]
     return _numbers_in(source, lines)
 
 
@@ -106,6 +108,7 @@ def _listed_under(source: Source, number: int, heading: _Line) -> list[_Line]:
     return lines
 
 
+@once_per_source
 def _on_down_payments(source: Source) -> list[_Line]:
     lines: dict[Span, _Line] = {}
     words = _words("down_payment", "earlier")
@@ -170,6 +173,16 @@ def _leaves_a_balance(source: Source, line: _Line, priced: list[_Line]) -> bool:
     before = _amounts_between(source, at - _BLOCK // 3, at, skipped)
     after = _amounts_between(source, at + 1, at + _BLOCK // 3, skipped)
     return any(total - amount in after for total in before for amount in {*line.amounts, sum(near)})
+
+
+def left_after_deduction(source: Source, total: Decimal, offset: int) -> FoundNumber | None:
+    """The total less the down payments below it, where that is printed under whatever label."""
+    lines = [line for line in _on_down_payments(source) if line.amounts and line.span[0] > offset]
+    if not lines:
+        return None
+    largest, last = [max(line.amounts) for line in lines], source.line_at(lines[-1].span[0])
+    below = (each for span in source.lines[last + 1 : last + 6] for each in money_in(source, *span))
+    return next((each for each in below if total - each.value in (sum(largest), max(largest))), None)
 
 
 def speaks_of_down_payment(source: Source) -> bool:

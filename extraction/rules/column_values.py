@@ -14,6 +14,7 @@ from extraction.document.parties import find_parties, labelled_party
 from extraction.document.payment_terms import cash_discount, due_date
 from extraction.document.references import (
     find_deduction,
+    left_after_deduction,
     named_by_credit_note,
     sellers_ibans,
     speaks_of_down_payment,
@@ -232,7 +233,10 @@ class DocumentValues:
         if role == "vat_amount":
             return derived(str(tax), *tax_cells) if len(taxes) > 1 else next(iter(tax_cells), None)
         if role == "amount_due":
-            return self.printed(next((amount for amount in reversed(amounts) if amount.kind == "due"), total))
+            if due := next((amount for amount in reversed(amounts) if amount.kind == "due"), None):
+                return self.printed(due)
+            rest = left_after_deduction(self.source, total.value, total.number.end) if total else None
+            return self.source.number_cell(rest) if rest else self.printed(total)
         if role == "total":
             if self.source.doc.doubts and (implied := implied_total(self.source, amounts, total)):
                 return implied

@@ -16,7 +16,7 @@ PHRASES = {
             positionen, positionen""",
         "grand": """rechnungsbetrag, rechnungssumme, endbetrag, endsumme, gesamtsumme, gesamtbetrag,
             rechnungstotal, gesamttotal, rechnungsendbetrag, gutschriftsbetrag,
-            gutschriftbetrag, gutschriftssumme""",
+            gutschriftbetrag, gutschriftssumme, gesamtleistung""",
         "total": "summe, gesamt, total, betrag, insgesamt, gesamtpreis",
         "carry": "übertrag, uebertrag, seitenübertrag, vortrag",
         "other": """summen, netto, brutto, nettobetrag, bruttobetrag, gesamtwert, nettowert,

@@ -1,5 +1,6 @@
 """An answer's table, sums and summary as HTML."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from agents.models import Message
 from agents.universal.presentation import render_queries
-from extraction.facts import facts_of
 from extraction.pipeline.visible_rows import Findings, findings_of
+from extraction.vocabulary import pattern
 from knowledge.scope import Scope
 from tables.results import labels
 from tables.results.access import table_for
@@ -77,6 +78,6 @@ def _below_table(sheet: Sheet) -> dict[str, Any]:
         "table": table,
         "saved_as": stored if stored.saved else None,
         "changes": labels.changes_text(table.rows),
-        "remarks_first": facts_of(findings.chat_answer).remarks_first,
+        "remarks_first": re.search(pattern("duplicate_words", "asked"), findings.extraction.request, re.I),
         **remarks_context(sheet, CurrentTable(findings)),
     }

@@ -26,10 +26,10 @@ def test_sums_credit_notes_repeats_and_sql_go_by_part(chat):
     table = table_of(chat.ask("Alle Positionen mit Betrag und Rechnungsbetrag").findings)
     shown = as_json(table)
     assert [row.get("part") for row in shown["rows"]] == [1, 2, 3, None]
-    assert [total["value"] for total in shown["sums"]] == ["580.00", "580.00"]
-    assert [len(row.document.same_number.get(row.part, [])) for row in table.rows] == [0, 1, 0, 1]
+    assert [total["value"] for total in shown["sums"]] == ["380.00", "380.00"]
+    assert [len(row.warnings) for row in table.rows] == [0, 1, 0, 1]
     numbers = result(chat.ask("SELECT document_number FROM result")).rows
-    assert numbers == [["RE-1"], ["RE-2"], ["GS-3"], ["RE-2"]]
+    assert numbers == [["RE-1"], ["RE-2"], ["GS-3"]]
     assert len(shown["documents"]) == 2
 
 

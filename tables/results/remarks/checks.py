@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from itertools import product, starmap
 from typing import get_args
 
 from parsing.values.ibans import is_valid
@@ -33,6 +34,10 @@ def _may_precede(earlier: Invoice, later: Invoice) -> bool:
     return earlier is not later and earlier.date <= (later.date or "9999") and all(agree)
 
 
+def _pair(one: Invoice, other: Invoice) -> tuple[int, ...]:
+    return tuple(sorted((one.file.document_id, other.file.document_id)))
+
+
 def _amounts(invoice: Invoice) -> set[Decimal]:
     return {abs(amount) for amount in map(Decimal, invoice.amounts) if amount}
 
@@ -40,6 +45,8 @@ def _amounts(invoice: Invoice) -> set[Decimal]:
 class Checks:
     def __init__(self, invoices: Iterable[Invoice], decisions: Decisions) -> None:
         self._decisions = decisions
+        # Of the seller at hand, by kind and number.
+        self._by_number: dict[tuple[str, str], list[Invoice]] = {}
         self.remarks: list[Remark] = []
         # For each that does not count at all, the one that does.
         self.repeats: dict[Invoice, Invoice] = {}
@@ -55,14 +62,19 @@ class Checks:
         self.remarks.sort(key=lambda each: (get_args(Kind).index(each.kind), each.invoice.file.path))
 
     def _add(self, kind: Kind, invoice: Invoice, other: Invoice, *subject: object, sure: bool) -> Remark:
-        pair = tuple(sorted((invoice.file.document_id, other.file.document_id)))
-        remark = Remark(kind, invoice, other, digest(*subject), pair, sure=sure)
-        remark.decision = self._decisions.get((remark.subject, pair), _OPEN)
+        """A decision on two different invoices holds whichever of their repeats it was made on."""
+        remark = Remark(kind, invoice, other, digest(*subject), _pair(invoice, other), sure=sure)
+        pairs = [remark.pair]
+        if invoice.key != other.key:
+            alike = ([each, *self._by_number[each.kind, each.key][:5]] for each in (invoice, other))
+            pairs = list(starmap(_pair, product(*alike)))
+        made = filter(None, (self._decisions.get((remark.subject, pair)) for pair in pairs))
+        remark.decision = max(made, key=lambda decision: str(decision.at), default=_OPEN)
         self.remarks.append(remark)
         return remark
 
     def _of_seller(self, own: list[Invoice]) -> None:
-        by_number = defaultdict(list)
+        by_number = self._by_number = defaultdict(list)
         for invoice in own:
             if invoice.key:
                 by_number[invoice.kind, invoice.key].append(invoice)
@@ -123,7 +135,7 @@ class Checks:
             each for each in group if each not in self.repeats and each.date <= (naming.date or "9999")
         ]
         deducts = set(map(Decimal, naming.deducts))
-        return max(earlier, key=lambda each: (bool(_amounts(each) & deducts), _by_date(each)), default=None)
+        return max(earlier, key=lambda each: (bool(_amounts(each) & deducts), each.date), default=None)
 
     def _down_payment(self, payment: Invoice, final: Invoice) -> None:
         covered = max(map(Decimal, final.deducts)) >= min(_amounts(payment), default=0) * _NEARLY_ALL

@@ -52,7 +52,7 @@ def shared_routes(prefix, args, entry_of, viewers, reviewers):
     return [
         *(
             Route(f"api:{prefix}-{name}", viewers, args)
-            for name in ("edits", "history", "unplaced", "comments")
+            for name in ("edits", "history", "unplaced", "comments", "remarks")
         ),
         Route(f"api:{prefix}-history", reviewers, args, data=on_row(entry_of, cell=True)),
         *(post(name, on_row(entry_of, reason="Seen")) for name in ("confirm", "reject", "reopen")),
@@ -71,6 +71,8 @@ ROUTES = [
     # A table of invoice lines has no contracts. tests/tables/contracts tries the roles on one that has.
     Route("api:table-edits-link", set(), table, "post", _link, as_json),
     Route("api:tables-link", set(), run, "post", _link, as_json),
+    Route("results:remarks", {OWNER}, run),
+    Route("tables:remarks", VIEWERS, table),
     Route("results:history", {OWNER}, run),
     Route("tables:history", VIEWERS, commented),
     Route("tables:history", REVIEWERS, table, "post", lambda world: {"undo": world.once(_commented)}),

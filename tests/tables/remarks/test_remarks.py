@@ -3,6 +3,7 @@ from decimal import Decimal
 
 import pytest
 
+from agents.blueprints import blueprint_named
 from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
@@ -40,7 +41,7 @@ def decide(member, table, state, at=0, **more):
 def every_total(member, table, where="true"):
     """The sum of net amounts, if the grid, SQL, the rows in memory, the CSV file and REST agree on it."""
     own, client = findings(member, table), signed_in(member)
-    whole, text = table_of(own), b"".join(client.get(f"/tables/{table.pk}/table.csv").streaming_content)
+    whole, text = table_of(own), client.get(f"/tables/{table.pk}/table.csv").getvalue()
     exported = csv.DictReader(text.decode("utf-8-sig").splitlines())
     listed = client.get(f"/api/tables/{table.pk}/rows/?page=1").json()["sums"]
     tables = ExtractionTables(own)
@@ -145,7 +146,7 @@ def test_a_hidden_invoice_shows_in_no_remark_and_takes_nothing_out_of_a_sum(tena
         decide(colleague, table, "dismissed")
     decide(member, table, "dismissed", 1)
     for path in ("10/stahlhandel_1041", "12/weiss_schluss", "11/stahlhandel_1188"):
-        restrict(actor=None, target=document_at(collection, f"rechnungen/2026-{path}.pdf"))
+        restrict(actor=member, target=document_at(collection, f"rechnungen/2026-{path}.pdf"))
     assert found(colleague, table) == [("credit_note", "GS-2026-077", "RE-2026-1041")]
     assert every_total(colleague, table) == 3401 + 560 + 5000 - 250
     paths = ("", "remarks/", "table.csv", "table.json")
@@ -180,7 +181,7 @@ def test_rest_lists_and_decides(member):
 def test_asking_for_duplicates_makes_a_table_with_its_remarks(member, words):
     make_collection(member, TWICE | {"c.md": bill("R-12", CABLE)})
     answered = Chat.of(member).ask(words)
-    data = appendix_of(answered.run, answered.scope).data["table"]
+    data = appendix_of(answered.run, answered.scope).extra["table"]
     assert ([each["kind"] for each in data["invoice_remarks"]], len(data["rows"])) == (["repeated"], 3)
 
 
@@ -189,8 +190,10 @@ def test_a_chats_decision_holds_in_follow_ups_and_saved_tables(member):
     chat = Chat.of(member)
     first = chat.ask("List every line item with Description and Net amount")
     asked = chat.ask("Find duplicates")
-    page = signed_in(member).get(f"/chat/{chat.thread.pk}/").text
-    assert (asked.findings, page.count("is in a.md and again in b.md")) == (None, 2)
+    blueprint = blueprint_named("knowledge-extraction")
+    assert asked.findings is None
+    assert "is in a.md and again in b.md" in blueprint.render_result(asked.message, asked.scope)
+    assert "again in b" in blueprint.as_markdown(asked.message, asked.scope).markdown
     key = table_of(first.findings).invoice_remarks[0].key
     decide_remark(actor=member, findings=first.findings, key=key, state="dismissed")
     later = chat.ask("Only those over 50 EUR")

@@ -10,7 +10,7 @@ from parsing.values.ibans import find_ibans, grouped, is_valid
 from tables.results.stored_listing import current_listing
 from tests.support.factories import make_collection
 from tests.support.following import findings, made
-from tests.tables.remarks.bills import GROSS, INVOICES, LINES, NET, bill, remarks
+from tests.tables.remarks.bills import DUE, GROSS, INVOICES, LINES, NET, bill, remarks
 
 de, en = partial(bill, language="de", title="Rechnung"), bill
 WORK = {"Work": 6000, "Material": 4000}
@@ -176,6 +176,9 @@ def test_the_work_counts_once_however_a_down_payment_is_deducted(member):
         for at in range(len(own) - 1)
     }
     assert (wrong, linked ^ earlier) == ({}, set())
+    assert {name: due for name, due in by_seller(member, invoices, DUE).items() if due != 11900} == {
+        "Quail": 15470
+    }
 
 
 CREDIT_NOTES = {

@@ -201,7 +201,7 @@ def test_a_row_knows_the_files_that_it_repeats_although_they_are_not_on_its_page
     (copy,), (namesake,) = (page(findings, offset=offset, limit=1).rows for offset in (1, 2))
     assert copy.document.copy_of.path == "a.md"
     for row in (namesake, find_row(findings, namesake.document.entry_id, "0")):
-        assert [other.path for other in row.document.namesakes] == ["a.md"]
+        assert row.document.namesakes == ["a.md"]
 
 
 def test_a_saved_ranking_follows_corrections_and_ranks_each_currency(member):

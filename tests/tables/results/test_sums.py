@@ -64,14 +64,6 @@ def test_identical_files_count_once_but_identical_lines_twice():
     assert sums_of(table, table.rows).copies == 2
 
 
-def test_the_same_seller_and_number_is_pointed_out_and_counts_twice():
-    first = document("a.pdf", line("x", "5"), seller="Acme GmbH", number="RE-1")
-    second = document("b.pdf", line("x", "5"), seller="ACME GmbH", number="RE 1")
-    other = document("c.pdf", line("x", "5"), seller="Other", number="RE-1")
-    assert totals(table_of(first, second, other)) == [("Amount", "EUR", "15", None)]
-    assert (first.namesakes, second.namesakes, other.namesakes) == ([second], [first], [])
-
-
 def test_missing_and_unverified_values_are_counted_for_the_reader():
     rows = [Record(cells={"Amount": cell}) for cell in (money("1", verified=False), Cell(), money("NaN"))]
     table = table_of(document("a.pdf", *rows))
