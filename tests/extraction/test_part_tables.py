@@ -26,7 +26,7 @@ def test_sums_credit_notes_repeats_and_sql_go_by_part(chat):
     table = table_of(chat.ask("Alle Positionen mit Betrag und Rechnungsbetrag").findings)
     shown = as_json(table)
     assert [row.get("part") for row in shown["rows"]] == [1, 2, 3, None]
-    assert [total["value"] for total in shown["sums"]] == ["380.00", "380.00"]
+    assert [total["value"] for total in shown["sums"]] == ["330.00", "330.00"]
     assert [len(row.warnings) for row in table.rows] == [0, 1, 0, 1]
     numbers = result(chat.ask("SELECT document_number FROM result")).rows
     assert numbers == [["RE-1"], ["RE-2"], ["GS-3"]]
@@ -35,7 +35,7 @@ def test_sums_credit_notes_repeats_and_sql_go_by_part(chat):
 
 def test_invoices_are_counted_and_not_files(chat):
     chat.ask("Alle Positionen")
-    assert result(chat.ask("Wie viele Rechnungen?")).rows == [[4]]
+    assert result(chat.ask("Wie viele Rechnungen?")).rows == [[3]]
 
 
 def test_a_year_selects_the_parts_of_that_year(chat):

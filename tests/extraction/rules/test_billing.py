@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from extraction.plan import Column, Plan
-from extraction.records import Billing
 from extraction.rules.column_values import identify
 from extraction.rules.part_readings import read_in_parts
 from extraction.rules.reader import read_document
@@ -20,9 +19,13 @@ def parsed(path):
 
 
 def test_a_final_invoice_asks_for_less_than_its_total():
-    assert identify(parsed("rechnungen/2026-12/weiss_schluss.pdf")).billing == Billing(
-        total="13566.00", due="7616.00", iban="DE75 5121 0800 1245 1261 99"
+    billing = identify(parsed("rechnungen/2026-12/weiss_schluss.pdf")).billing
+    assert (billing.total, billing.due, billing.iban) == (
+        "13566.00",
+        "7616.00",
+        "DE75 5121 0800 1245 1261 99",
     )
+    assert (billing.deduction.numbers, billing.deduction.remaining) == (["A-310"], ["7616.00"])
 
 
 @pytest.mark.parametrize(

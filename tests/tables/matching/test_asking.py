@@ -73,6 +73,8 @@ PAYMENTS = [
 def test_the_chat_matches_a_quarters_payments_and_asking_again_finds_the_same_match(member, quarter):
     answer = Chat.of(member).ask("Gleiche die Rechnungen mit dem Kontoauszug ab")
     assert pairings(answer) == PAYMENTS
+    twice, _open, final = result_of(answer.run, answer.scope).pairings[:3]
+    assert ([bool(item.copy_of) for item in twice.left], final.left[0].amount) == ([False, True], 7616)
     assert answer.prose.startswith("Hier ist der Abgleich")
     chat = Chat.of(member)
     chat.ask("Reconcile the invoices with the bank statement")
@@ -93,7 +95,8 @@ def test_the_chat_matches_lines_with_orders(member, quarter):
         ("price", "67.90", "62.50"),
     ]
     assert [(len(each.left), each.right[0].order) for each in result.pairings if each.place == "matched"] == [
-        (2, "B-4501"),
+        # The invoice's line, the same in its scan, and the returned sheets.
+        (3, "B-4501"),
         (1, "B-4522"),
     ]
     alone = {each.left[0].text: each.reasons[0].code for each in result.pairings if each.place == "left_only"}

@@ -28,5 +28,5 @@ def test_remarks_are_decided_beside_a_saved_table_and_in_the_chat(member):
         anna.goto(reverse("chat:thread", args=[chat.thread.pk]))
         anna.locator("[data-remark=down_payment]").get_by_role("button", name="Dismiss").click()
         expect(anna.locator("[data-remark=down_payment]")).to_contain_text("Dismissed by")
-        expect(anna.locator("[data-sum]").last).to_have_text("29,179.99 EUR")
+        expect(anna.locator("[data-sum]").last).to_have_text("29,160.79 EUR")
         anna.screenshot(path="/tmp/ask-2.png")
