@@ -20,7 +20,8 @@ def row_kinds(
 ) -> list[RowKind]:
     """`usual` is the number of figures in a data row, where earlier pages have shown it.
 
-    `sums` carries the columns' sums from page to page, and is kept up to date.
+    `sums` carries the columns' sums from page to page, and is kept up to date. Under `~column` it holds the
+    sum of the group that is still open.
     """
     counts = [sum(map(is_figure, filter(None, cells))) for cells in rows]
     labels = [label_of(cells) for cells in rows]
@@ -39,7 +40,7 @@ def row_kinds(
     )
     kinds: list[RowKind] = []
     sums = Counter() if sums is None else sums
-    after_total, is_priced, since = False, False, 0
+    after_total, is_priced, is_continued, since = False, False, bool(sums), 0
     for index, (cells, count, label) in enumerate(zip(rows, counts, labels, strict=True)):
         amounts = {column: value for column, cell in enumerate(cells) if cell and (value := cents(cell))}
         last = max(amounts, default=-1)
@@ -48,6 +49,7 @@ def row_kinds(
         counted = count > 1 and any(
             is_number(cell) and not is_amount(cell) and "%" not in cell for cell in cells
         )
+        closes = is_continued and not since and _closes_group(cells, label, amounts.get(last), sums[~last])
         kind: RowKind = "data"
         if any(header) and list(cells) == list(header):
             kind = "header"
@@ -64,8 +66,16 @@ def row_kinds(
             kind = "carry"
         elif (days[index] or dated_once) and label and not adds_up and not totals.is_total(label):
             kind = "total" if _sums_up(cells, label, rows[since:index]) else "data"
-        elif _sums_up(cells, label, rows[since:index]) or _is_total(
-            cells, label, sparse=sparse and not counted, full=count >= usual, adds_up=adds_up and not counted
+        elif (
+            closes
+            or _sums_up(cells, label, rows[since:index])
+            or _is_total(
+                cells,
+                label,
+                sparse=sparse and not counted,
+                full=count >= usual,
+                adds_up=adds_up and not counted,
+            )
         ):
             kind = "total"
         else:  # Whatever its words: a lone amount that sums up the rows, or a charge below a total.
@@ -73,6 +83,10 @@ def row_kinds(
             kind = "total" if charge or (sparse and adds_up and count == 1) else "data"
         if kind == "data":
             sums.update(amounts)
+            sums.update({~column: value for column, value in amounts.items()})
+        elif kind == "total":
+            for column in amounts:
+                del sums[~column]
         if kind != "header":
             # A total of hours or weights leaves the list of amounts open.
             after_total = kind == "total" and (after_total or not is_priced or any(map(is_amount, cells)))
@@ -81,6 +95,11 @@ def row_kinds(
             since = index + 1
         kinds.append(kind)
     return kinds
+
+
+def _closes_group(cells: Sequence[str], label: str, amount: int | None, group: int) -> bool:
+    """As "Total North" does without a number of its own, under a group that began on an earlier page."""
+    return amount == group and not cells[0] and totals.opens_with_total(label)
 
 
 def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -> bool:

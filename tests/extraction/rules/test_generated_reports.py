@@ -37,6 +37,11 @@ def test_a_row_of_a_summary_is_not_taken_for_the_total(tmp_path):
     assert read(*generate(8102, 46, tmp_path, records=60)).outcome == "right and proved"
 
 
+@pytest.mark.parametrize("number", [15, 37])
+def test_the_total_of_a_group_of_several_pages_is_no_record(number, tmp_path):
+    assert read(*generate(9417, number, tmp_path)).outcome == "right and proved"
+
+
 def test_a_count_under_the_last_row_is_no_part_of_it(tmp_path):
     assert read(*generate(8103, 66, tmp_path, records=90)).score.perfect
 
