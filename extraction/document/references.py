@@ -150,11 +150,13 @@ def find_deduction(source: Source, items: Sequence[Decimal], totals: Sequence[De
     amounts = {*_differences(largest), *(amount for line in lines for amount in line.amounts)}
     before = _amounts_between(source, first - _BLOCK // 3, last, skipped)
     after = _amounts_between(source, last + 1, last + _BLOCK, skipped)
+    # A total from before the deduction may be printed below it too, but then the rest follows.
     remaining = [
-        each for each in after if not any(each - amount in after for amount in _differences(largest))
+        each
+        for at, each in enumerate(after)
+        if any(each + amount in before for amount in amounts)
+        or not any(each - amount in after[0 if each in before else at :] for amount in _differences(largest))
     ]
-    # Twice a tax rate's or a payment's amount is no total from before the deduction.
-    remaining += [each for each in after if any(each + amount in before for amount in amounts)]
     billed = sum((item for item in items if -item not in amounts), Decimal(0))
     after_deduction = [total for total in totals if total in remaining]
     return Deduction(

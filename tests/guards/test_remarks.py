@@ -26,11 +26,13 @@ def test_a_remark_keeps_to_its_documents_rights_and_goes_with_them(world):
     open_to_all, closed = remarks(world.owner, table)
     for role in sorted(VIEWERS):
         client = world.client(role)
-        for url in (f"/tables/{table.pk}/remarks/", f"/api/tables/{table.pk}/remarks/"):
+        for prefix, options in (("", {}), ("/api", {"content_type": "application/json"})):
+            url = f"{prefix}/tables/{table.pk}/remarks/"
             shown = client.get(url).text
             assert (WORD in shown, "R-10" in shown) == (role == OWNER, role in REVIEWERS)
             posts = (
-                client.post(url, {"key": each.key, "state": "accepted"}) for each in (open_to_all, closed)
+                client.post(url, {"key": each.key, "state": "accepted"}, **options)
+                for each in (open_to_all, closed)
             )
             assert [reply.status_code < 300 for reply in posts] == [role in REVIEWERS, role == OWNER]
     assert "results_currentdocument" in tables_holding(WORD)

@@ -21,7 +21,6 @@ def test_remarks_are_decided_beside_a_saved_table_and_in_the_chat(member):
         expect(ben.locator("[data-sum]")).to_have_text("22,922.00 EUR")
         expect(ben.locator("[data-remark=repeated]")).to_contain_text("Both count.")
         expect(ben.locator(".remarks button")).to_have_count(0)
-        anna.screenshot(path="/tmp/ask-1.png")
         anna.get_by_role("button", name="Reopen").last.click()
         expect(anna.locator("[data-sum]")).to_have_text("19,521.00 EUR")
 
@@ -29,4 +28,3 @@ def test_remarks_are_decided_beside_a_saved_table_and_in_the_chat(member):
         anna.locator("[data-remark=down_payment]").get_by_role("button", name="Dismiss").click()
         expect(anna.locator("[data-remark=down_payment]")).to_contain_text("Dismissed by")
         expect(anna.locator("[data-sum]").last).to_have_text("29,160.79 EUR")
-        anna.screenshot(path="/tmp/ask-2.png")

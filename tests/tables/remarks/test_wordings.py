@@ -119,6 +119,44 @@ DOWN_PAYMENTS = {
             "Rechnungsbetrag: 8.330,00 EUR",
         ),
     ],
+    "Rabe": [
+        partial(de, "T-501", {"Teilrechnung Rohbau": 3000}, title="Teilrechnung", date="2026-01-10"),
+        partial(
+            SCHLUSS,
+            end="| Bisherige Rechnungen | Datum | Netto | USt. | Brutto |\n"
+            "|---|---|---|---|---|\n"
+            "| T-501 | 10.01.2026 | 3.000,00 | 570,00 | 3.570,00 |"
+            "\n\nRestforderung: 8.330,00 EUR",
+        ),
+    ],
+    "Specht": [
+        partial(de, "770012", {"Vorauszahlung 30 %": 3000}, date="2026-01-10"),
+        partial(
+            SCHLUSS,
+            end="Hiervon bereits bezahlt (Re.-Nr. 770012): 3.570,00 EUR\nOffener Betrag: 8.330,00 EUR",
+        ),
+    ],
+    "Taube": [
+        partial(de, "AK-2", {"Akontozahlung": 3000}, title="Akontorechnung", date="2026-01-10"),
+        partial(SCHLUSS, end="Akonto AK-2: 3.570,00- EUR\nÜberweisungsbetrag: 8.330,00 EUR"),
+    ],
+    "Uhu": [
+        FIRST,
+        SECOND,
+        partial(de, "SR-88", WORK | {"Verrechnung 1. Abschlag": -3000, "Verrechnung 2. Abschlag": -2000}),
+    ],
+    "Vole": [
+        partial(en, "P-100", {"Stage payment 1": 3000}, date="2026-01-10"),
+        partial(FINAL, end="Less payments on account: 3,570.00 EUR\nNow payable: 8,330.00 EUR"),
+    ],
+    "Wren": [
+        partial(en, "2207", {"Retainer": 3000}, date="2026-01-10"),
+        partial(FINAL, end="Retainer applied (Inv. 2207): -3,570.00 EUR\nBalance due: 8,330.00 EUR"),
+    ],
+    "Yak": [
+        DEPOSIT,
+        partial(FINAL, end="Prepayment invoice INV-0041: 3,570.00 EUR CR\nAmount payable: 8,330.00 EUR"),
+    ],
 }
 # These bill only the rest, and deduct nothing.
 RESTS = {
@@ -192,6 +230,10 @@ CREDIT_NOTES = {
     "Elster": ("2026/004", "Rechnungskorrektur RK-1", "Ursprüngliche Rechnungsnummer: 2026/004"),
     "Ibis": ("INV-0041", "Credit note CN-9", "Issued against INV-0041 for damaged goods."),
     "Jay": ("10442", "Credit memo 551", "Applies to invoice #10442"),
+    "Rabe": ("R2026-77", "Gutschrift Nr. G-12", "Betreff: Retoure aus Lieferung, berechnet mit R2026-77"),
+    "Specht": ("770012", "Korrekturrechnung Nr. 770090", "Korrektur zu Beleg 770012 vom 10.01.2026"),
+    "Vole": ("SI/0934", "Credit note SC/0011", "This credit relates to our invoice SI/0934."),
+    "Wren": ("2207", "Credit note 90", "Original Invoice No.: 2207"),
     "Kite": ("INV-19", "Credit note CN-3", "Reference: INV-19"),
 }
 
