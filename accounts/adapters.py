@@ -131,6 +131,8 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         token, profile = data["id_token"], data.get("userinfo", {})
         if token["iss"].rstrip("/") != provider.issuer or profile.get("sub", token["sub"]) != token["sub"]:
             raise ValueError("The token is from another issuer, or about another person.")
+        if token.get("nonce") not in (None, sociallogin.state.get("data")):
+            raise ValueError("The token belongs to another sign-in.")
         claims, tokens = {**token, **profile}, sociallogin.token
         groups = omitted_groups(provider, claims, tokens.token)
         member = member_for(provider=provider, claims=claims | (groups or {}))

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -60,7 +61,10 @@ def _leave(request: Any, onward: str | None, offline: dict[str, Any]) -> HttpRes
     if offline:
         request.session[ASKED_OFFLINE] = onward
     provider = get_adapter().get_provider(request, "openid_connect")
-    address = provider.redirect(request, "login", next_url=onward, **offline)["Location"]
+    # PKCE does the nonce's job, but some providers insist on one.
+    nonce = secrets.token_urlsafe(16)
+    options = offline | {"auth_params": {**offline.get("auth_params", {}), "nonce": nonce}}
+    address = provider.redirect(request, "login", next_url=onward, data=nonce, **options)["Location"]
     if not address.startswith(("https://", "http://")):
         raise ValueError("The authorization endpoint is no web address.")
     # A page instead of a redirect: the CSP's `form-action` would block ours and the provider's.

@@ -58,3 +58,9 @@ def serving(command, folder, port):
                 yield
             finally:
                 process.terminate()
+
+
+def trust_authority(monkeypatch, folder):
+    """As an operator would, for a company's own certificate authority."""
+    (folder / "authority.pem").write_text(authority_pem())
+    monkeypatch.setenv("SSL_CERT_FILE", str(folder / "authority.pem"))
