@@ -114,6 +114,8 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         app = SocialApp(provider="openid_connect", provider_id=chosen.tenant.slug, name=chosen.name)
         app.client_id, app.secret = chosen.client_id, secret
         app.settings = {"server_url": chosen.issuer + DISCOVERY, "oauth_pkce_enabled": True}
+        if chosen.secret_in_header:
+            app.settings["token_auth_method"] = "client_secret_basic"
         return [app]
 
     def get_requests_session(self) -> Any:

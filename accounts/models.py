@@ -85,6 +85,9 @@ class SignInProvider(TenantModel):
     trusts_addresses = models.BooleanField(
         _("Accept addresses that are not marked as verified"), default=False
     )
+    secret_in_header = models.BooleanField(
+        _("Send the secret in a header (client_secret_basic)"), default=False, db_default=False
+    )
     checks_second_factor = models.BooleanField(
         _("The provider always asks for a second factor"), default=False, db_default=False
     )

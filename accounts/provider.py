@@ -33,6 +33,7 @@ FIELDS = [
     "groups_claim",
     "admits_everyone",
     "trusts_addresses",
+    "secret_in_header",
     "checks_second_factor",
 ]
 

@@ -45,11 +45,16 @@ def refreshed(provider: SignInProvider, refresh_token: str) -> str:
     form, basic = {"grant_type": "refresh_token", "refresh_token": refresh_token}, None
     # The same choice as allauth makes at the sign-in.
     methods = configuration.get("token_endpoint_auth_methods_supported", [])
-    if "client_secret_basic" in methods and "client_secret_post" not in methods:
+    if provider.secret_in_header or (
+        "client_secret_basic" in methods and "client_secret_post" not in methods
+    ):
         basic = (provider.client_id, secret)
     else:
         form |= {"client_id": provider.client_id, "client_secret": secret}
     response = session_for(provider.tenant_id).post(configuration["token_endpoint"], form, auth=basic)
+    # Some providers name no reason. A pause in error does less harm than a blocked person's valid keys.
+    if response.status_code == 400 and not response.content:
+        raise TokenRefused
     reply = response.json()
     if response.status_code < 500 and reply.get("error") in ("invalid_grant", "access_denied"):
         raise TokenRefused

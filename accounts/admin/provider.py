@@ -29,7 +29,7 @@ class ProviderForm(forms.ModelForm[SignInProvider]):
         required=False,
         widget=forms.PasswordInput(attrs={"autocomplete": "new-password"}),
     )
-    field_order = ["name", "issuer", "client_id", "secret"]
+    field_order = ["name", "issuer", "client_id", "secret", "secret_in_header"]
 
     class Meta:
         model = SignInProvider
@@ -37,6 +37,9 @@ class ProviderForm(forms.ModelForm[SignInProvider]):
         help_texts = {
             "issuer": gettext_lazy(
                 "Such as https://login.example.com/realms/staff. A sysadmin must allow it."
+            ),
+            "secret_in_header": gettext_lazy(
+                "Try this if the provider refuses the client despite the right secret."
             ),
             "groups_claim": gettext_lazy("On each group's page you say which value belongs to it."),
             "admits_everyone": gettext_lazy("Otherwise only members and invited people get in."),

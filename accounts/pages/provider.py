@@ -29,6 +29,7 @@ from tenants.models import Tenant
 logger = logging.getLogger(__name__)
 # How providers refuse `offline_access` to one client or person. The second is Keycloak's.
 _NO_OFFLINE_ACCESS = re.compile("invalid_scope|not_allowed|consent_required")
+_CLIENT_REFUSED = re.compile("invalid_client|unauthorized_client")
 
 
 def _form(request: Any, slug: str, problem: str = "", status: int = 200) -> HttpResponse:
@@ -53,6 +54,10 @@ def _with_provider(request: Any, slug: str, step: Callable[[], HttpResponse]) ->
     except (OAuth2Error, *FAULTS) as fault:
         logger.warning("The provider of the tenant %s failed: %.300r", slug, fault)
         problem = _("The provider did not answer as expected. Try again, or ask a tenant admin to check it.")
+        if _CLIENT_REFUSED.search(str(fault)):
+            problem = _(
+                "The provider refused the client. A tenant admin should check its secret and how it is sent."
+            )
         return _form(request, slug, problem, 502)
 
 

@@ -238,7 +238,7 @@ def _mails(step: Step) -> Write:
         return mail
 
     batch = takewhile(lambda _uid: sum(sizes) < MAIL_BATCH_BYTES, waiting[:BATCH])
-    mails = step.each(batch, ask, "not_fetched")
+    mails: list[tuple[int, Mail | str | None]] = step.each(batch, ask, "not_fetched")
 
     def write(run: Run) -> str | None:
         if starts_over:

@@ -85,7 +85,9 @@ def test_a_member_is_known_by_the_subject_and_first_by_a_verified_address(provid
     assert user_id(through(provider, tenant, email, sub="2")) == member.user_id
 
 
-@pytest.mark.parametrize("wrong", [{"aud": "other"}, {"iss": "other"}, {"exp": 1}, {"sub": "other"}])
+@pytest.mark.parametrize(
+    "wrong", [{"aud": "other"}, {"iss": "other"}, {"exp": 1}, {"sub": "other"}, {"nonce": "other"}]
+)
 def test_a_wrong_token_signs_nobody_in(provider, tenant, member, wrong):
     provider.token = wrong
     client = through(provider, tenant, member.user.email)

@@ -1,4 +1,4 @@
-"""Invitations and password mails through a real SMTP server, aiosmtpd, which insists on TLS and a password."""
+"""Invitations and password mails through aiosmtpd, an SMTP server that insists on TLS and a password."""
 
 import re
 import ssl
@@ -78,7 +78,7 @@ def test_an_invitation_and_a_password_mail_arrive_and_their_links_work(serve, te
     with translation.override("de"):
         invite(actor=admin, email="neu@büro.example", mailed=True)
     [(recipients, message)] = inbox.mails
-    assert (recipients, message["Subject"]) == (
+    assert (recipients, message["Subject"].strip()) == (
         ["neu@xn--bro-hoa.example"],
         f"Einladung zu „{admin.tenant.name}“",
     )

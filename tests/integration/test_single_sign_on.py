@@ -44,14 +44,17 @@ def sign_in(server, member):
 
 
 @pytest.mark.parametrize("method", ["client_secret_post", "client_secret_basic"])
-def test_a_member_signs_in_gets_their_groups_and_keeps_their_keys_until_blocked(
+def test_a_member_signs_in_gets_their_groups_and_keeps_their_keys_until_deleted(
     server, admin, member, method
 ):
     connect(admin, server, method)
     for name in ("Buchhaltung Süd", "Legal"):
         save_group(actor=admin, name=name, claim=name)
     server.add_user(member.user.email, groups=["Buchhaltung Süd", "Choir"])
-    assert user_id(sign_in(server, member)) == member.user_id, (server.folder / "log").read_text()[-1500:]
+    if method == "client_secret_basic":
+        assert "how it is sent" in sign_in(server, member).last.text
+        save_provider(actor=admin, secret_in_header=True)
+    assert user_id(sign_in(server, member)) == member.user_id
     assert [group.name for group in groups_of(member)] == ["Buchhaltung Süd"]
 
     key = new_key(member)
@@ -59,9 +62,9 @@ def test_a_member_signs_in_gets_their_groups_and_keeps_their_keys_until_blocked(
         before = Identity.objects.get().encrypted_refresh_token
         pass_time(days=LEASE.days - 1)
         assert (works(key), Identity.objects.get().encrypted_refresh_token != before) == (True, True)
-    server.block(member.user.email)
+    server.delete_user(member.user.email)
     pass_time(hours=6)
-    assert not works(key), (server.folder / "log").read_text()[-1500:]
+    assert not works(key)
 
 
 def test_an_unverified_address_a_wrong_secret_and_an_unknown_certificate_let_nobody_in(

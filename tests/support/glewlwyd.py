@@ -25,7 +25,7 @@ external_url="https://127.0.0.1:{port}"
 login_url="login.html"
 api_prefix="api"
 log_mode="console"
-log_level="DEBUG"
+log_level="WARNING"
 cookie_secure=1
 session_key="SESSION"
 admin_scope="g_admin"
@@ -122,8 +122,9 @@ class Glewlwyd:
         usual = {"password": PASSWORD, "scope": [*SCOPES, "g_profile"], "email_verified": "1"}
         self._send("POST", "user/", username=email, email=email, **usual | fields)
 
-    def block(self, email):
-        self._send("PUT", f"user/{email}", **self.admin.get(f"user/{email}").json() | {"enabled": False})
+    def delete_user(self, email):
+        """It goes on refreshing the tokens of a user who is only disabled."""
+        self._send("DELETE", f"user/{email}")
 
     def sign_in(self, email, address):
         """Makes the calls of its login page, and returns where the browser is sent."""

@@ -83,3 +83,17 @@ def sheets_of(data):
         ]
         for table in body_of(data).iter(f"{_TABLE}table")
     }
+
+
+def calculated(folder, data, formulas):
+    """What LibreOffice makes of these formulas, in a further sheet of a workbook that it has saved."""
+    body = body_of(data)
+    sheet = etree.Element(f"{_TABLE}table", {f"{_TABLE}name": "Formulas"})
+    body.findall(".//table:table", NAMES)[-1].addnext(sheet)
+    row = etree.SubElement(sheet, f"{_TABLE}table-row")
+    for formula in formulas:
+        etree.SubElement(row, f"{_TABLE}table-cell", {f"{_TABLE}formula": f"of:={formula}"})
+    changed = etree.tostring(body.getroottree(), xml_declaration=True, encoding="UTF-8")
+    [saved] = converted(folder, {"formulas.fods": changed}, "fods").values()
+    values = body_of(saved).xpath(".//table:table[@table:name='Formulas']//@office:value", namespaces=NAMES)
+    return [Decimal(value) for value in values]
