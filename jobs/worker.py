@@ -19,6 +19,8 @@ from jobs.work import perform
 logger = logging.getLogger(__name__)
 # Threads beyond the usual number, with which a new answer need not wait for other people's long jobs.
 SPARE_THREADS = {"cpu": 1, "model": 0}
+# Taking over a slot or a child's answer needs the GIL several times, and waits this long for it each time.
+SWITCH_SECONDS = 0.0005
 
 
 class Worker:

@@ -1,6 +1,7 @@
 """Worker threads inside a command's own process, which spares it the start of separate workers."""
 
 import secrets
+import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ from jobs.heartbeats import unattended_queues
 from jobs.models import Job, Queue, Run
 from jobs.runs import stop_run
 from jobs.wakeups import routing
-from jobs.worker import Worker
+from jobs.worker import SWITCH_SECONDS, Worker
 from tenants.isolation import in_tenant
 
 POLL_SECONDS = 0.5
@@ -25,6 +26,7 @@ ABANDONED_AFTER = timedelta(days=7)
 @contextmanager
 def worker_pool(threads: Mapping[str, int], *, private: bool) -> Iterator[None]:
     """Works on jobs during the block. A private pool and its jobs are isolated from other workers."""
+    sys.setswitchinterval(SWITCH_SECONDS)
     pool = _Pool(threads, private)
     suffix = routing.suffix = f":{secrets.token_hex(6)}" if private else ""
     routing.wake_locally = pool.wake

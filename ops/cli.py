@@ -15,6 +15,7 @@ OWN_COMMANDS = {
     "serve": ("ops.launch.servers:serve", "Run everything: database, Redis, workers and web server."),
     "web": ("ops.launch.servers:web", "Run only a web server."),
     "worker": ("ops.launch.servers:worker", "Run only workers."),
+    "read": ("ops.read_command:read", "Print a file's text as Auslese reads it, with tables as Markdown."),
     "backup": ("ops.backup.commands:backup", "Save the database, files and secrets, while running."),
     "restore": ("ops.backup.commands:restore", "Fill an empty installation from a backup."),
     "manage": ("ops.launch.commands:manage", "Run one of Django's management commands."),

@@ -16,7 +16,7 @@ from extraction.pipeline.read_jobs import compile_patterns
 from jobs.heartbeats import report_presence
 from jobs.models import Queue
 from jobs.wakeups import TASK
-from jobs.worker import SPARE_THREADS, Worker
+from jobs.worker import SPARE_THREADS, SWITCH_SECONDS, Worker
 from knowledge.orphan_files import start_due_sweeps
 from knowledge.search.backfill import catch_up_everywhere
 from knowledge.sources.sync_run import start_due_syncs
@@ -56,8 +56,7 @@ def _warm_up() -> None:
 
 @worker_ready.connect
 def start_housekeeping(sender: Any, **_: Any) -> None:
-    # The GIL switch interval: handing over a slot needs the GIL several times, and waits this long each time.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SWITCH_SECONDS)
     queues = list(sender.app.amqp.queues.consume_from)
     _worker.start_housekeeping(partial(report_presence, queues), *SCHEDULED)
     if Queue.MODEL in queues:

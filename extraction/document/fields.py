@@ -10,7 +10,7 @@ from extraction.records import Cell
 from extraction.roles import meaning_of
 from extraction.vocabulary import keys_of, lexicon, phrases, tokens
 from parsing.values.dates import find_dates
-from parsing.values.text_search import term_source
+from parsing.values.text_search import any_term_source
 
 _SEPARATOR = re.compile(r"[ \t]*(?:\([^()\n]{1,40}\))?[ \t.°*]*(?P<colon>[:=#])?[ \t:*]*")
 _IDENTIFIER = re.compile(r"[^\W_][\w./-]*(?<![./-])")
@@ -24,10 +24,8 @@ IDENTIFIERS = ("document_number", "order_number", "customer_number", "vat_id", "
 
 @lru_cache(maxsize=256)
 def _label_pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
-    spellings = sorted(
-        {tuple(keys_of(label)) for label in labels} - {()}, key=lambda keys: -len("".join(keys))
-    )
-    either = "|".join(r"[ ./'’°-]{0,3}".join(map(term_source, keys)) for keys in spellings) or "(?!)"
+    spellings = [" ".join(keys_of(label)) for label in labels]
+    either = any_term_source(spellings, gap="[ ./'’°-]{0,3}")
     return re.compile(rf"(?<![^\W_])(?:{either})(?:(?<=[#%])|(?![^\W\d_]))", re.IGNORECASE)
 
 

@@ -11,19 +11,18 @@ from extraction.document.cells import Source
 from extraction.document.own_date import own_date
 from extraction.document.units import table_row_at
 from extraction.records import Cell
-from parsing.values.dates import MONTHS, find_dates, parse_period
-from parsing.values.text_search import fold, term_source
+from parsing.values.dates import MONTH_NAME, MONTHS, find_dates, parse_period
+from parsing.values.text_search import fold
 
-_MONTH = "|".join(term_source(name) for name in sorted(MONTHS, key=len, reverse=True))
-_NAMED_DAY = rf"""(?P<day>[0-3]?\d)(?:st|nd|rd|th)?[-. ]{{0,2}}(?P<month>{_MONTH})\b\.?
-    | (?P<month_first>{_MONTH})\.?[- ]?(?P<day_last>[0-3]?\d)(?!\d|[.,]\d)"""
+_NAMED_DAY = rf"""(?P<day>[0-3]?\d)(?:st|nd|rd|th)?[-. ]{{0,2}}(?P<month>{MONTH_NAME})\b\.?
+    | (?P<month_first>{MONTH_NAME})\.?[- ]?(?P<day_last>[0-3]?\d)(?!\d|[.,]\d)"""
 NAMED_DAY = re.compile(rf"(?<![\w.,])(?:{_NAMED_DAY})", re.IGNORECASE | re.VERBOSE)
 SHORT_DATE = re.compile(
     rf"(?:(?P<first>[0-3]?\d)(?P<mark>[./-])(?P<second>[0-3]?\d)(?:\.|(?![,/-]))(?!\d) | {_NAMED_DAY})",
     re.IGNORECASE | re.VERBOSE,
 )
 _UNTIL = re.compile(r"(?i)\s*(?:[-–—]|bis(?: zum)?|to|through|thru|until|au|t/m|tot)\s*")
-_MONTH_OF_YEAR = re.compile(rf"(?i)\b({_MONTH})\.? ((?:19|20)\d\d)\b")
+_MONTH_OF_YEAR = re.compile(rf"(?i)\b({MONTH_NAME})\.? ((?:19|20)\d\d)\b")
 _YEAR = re.compile(r"(?<![\w.,-])20\d\d(?![\w-]|[.,]\d)")
 # A card payment is listed with the day of the purchase, which may lie before the period.
 _SLACK = timedelta(days=10)

@@ -184,7 +184,7 @@ def read_again(
     placed = [(live[c.document].position if c.document in live else 0, c) for c in chosen]
     entries = enter(answer=answer, extraction=extraction, candidates=placed, in_full=in_full)
     record_seen(run, (candidate.document for candidate in chosen if not candidate.ready))
-    waiting = waiting_entries(extraction).filter(pk__in=[entry.pk for entry in entries])
+    waiting = waiting_entries(extraction).filter(pk__in=entries)
     _read(run, answer, facts, Workload.of(extraction, waiting, reader))
 
 

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -27,6 +28,7 @@ REUSED_AT_ONCE = 40
 # The same for documents that the built-in reader reads. A small request is still spread over many jobs.
 READ_AT_ONCE = 40
 FEWEST_JOBS = 8
+ENTERED_AT_ONCE = 1000
 
 
 def waiting_entries(extraction: Extraction) -> QuerySet[Entry]:
@@ -35,19 +37,21 @@ def waiting_entries(extraction: Extraction) -> QuerySet[Entry]:
 
 def enter(
     *, answer: Answer, extraction: Extraction, candidates: Iterable[tuple[int, Candidate]], in_full: set[int]
-) -> list[Entry]:
+) -> list[int]:
     """Make entries at these positions. A document that cannot be read is at once reported by this answer."""
-    placed = list(candidates)
-    contents = Content.objects.in_bulk([candidate.content for _p, candidate in placed if not candidate.ready])
-    entries = []
-    for position, candidate in placed:
-        entry = Entry(extraction=extraction, document_id=candidate.document, content_id=candidate.content)
-        entry.position, entry.recheck = position, candidate.recheck
-        entry.in_full, entry.unjudged = candidate.content in in_full, list(candidate.unjudged)
-        if not candidate.ready:
-            _report_unreadable(entry, answer, contents)
-        entries.append(entry)
-    return Entry.objects.bulk_create(entries, batch_size=1000)
+    ids, rest = [], iter(candidates)
+    while placed := list(islice(rest, ENTERED_AT_ONCE)):
+        contents = Content.objects.in_bulk([each.content for _position, each in placed if not each.ready])
+        entries = []
+        for position, candidate in placed:
+            entry = Entry(extraction=extraction, document_id=candidate.document, content_id=candidate.content)
+            entry.position, entry.recheck = position, candidate.recheck
+            entry.in_full, entry.unjudged = candidate.content in in_full, list(candidate.unjudged)
+            if not candidate.ready:
+                _report_unreadable(entry, answer, contents)
+            entries.append(entry)
+        ids += [entry.pk for entry in Entry.objects.bulk_create(entries)]
+    return ids
 
 
 def _report_unreadable(entry: Entry, answer: Answer, contents: Mapping[int, Content]) -> None:

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parsing.values import totals
-from parsing.values.text_search import fold, term_source
+from parsing.values.text_search import any_term_source, fold
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[%#§]")
+_ASCII_KEY = re.compile(r"[a-z]+|[0-9]+|[%#]")
 _LONGEST_PHRASE = 6
 _key = lru_cache(maxsize=20_000)(fold)
 
@@ -40,7 +41,9 @@ def tokens(text: str, start: int = 0, end: int | None = None) -> list[Token]:
 
 
 def keys_of(text: str) -> list[str]:
-    return [_key(word) for word in _TOKEN.findall(text)]
+    if text.isascii():
+        return _ASCII_KEY.findall(text.lower())
+    return list(map(_key, _TOKEN.findall(text)))
 
 
 @cache
@@ -69,10 +72,7 @@ def pattern(section: str, name: str) -> str:
 
 
 def pattern_of(listed: Iterable[str]) -> str:
-    ordered = sorted(set(listed), key=lambda phrase: (-len(phrase), phrase))
-    if not ordered:
-        return "(?:(?!))"
-    return r"(?<![^\W\d_])(?:" + "|".join(map(term_source, ordered)) + r")(?![^\W\d_])"
+    return rf"(?<![^\W\d_])(?:{any_term_source(listed, western=True)})(?![^\W\d_])"
 
 
 class Lexicon:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from parsing.values.convention import ENGLISH, Convention
-from parsing.values.text_search import fold, term_source
+from parsing.values.text_search import any_term_source, fold
 
 _MONTH_NAMES = (
     "januar january janvier januari jänner janv jan",
@@ -23,7 +23,7 @@ _MONTH_NAMES = (
     "dezember december décembre dez dec",
 )
 MONTHS = {fold(name): number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_MONTH = "|".join(term_source(name) for name in sorted(MONTHS, key=len, reverse=True))
+MONTH_NAME = any_term_source(MONTHS, western=True)
 _ORDINAL = r"(?:st|nd|rd|th|er|e)?"
 _YEAR = r"(?:1[89]|2[01])\d\d"
 _DATE = re.compile(
@@ -31,13 +31,14 @@ _DATE = re.compile(
       (?P<y1>{_YEAR})(?P<s1>[-/.])(?P<m1>\d\d?)(?P=s1)(?P<d1>\d\d?)
     | (?:(?<!\d-)|(?=\d\d?[./]))(?P<a>\d\d?)(?P<s2>[-/.])
         (?P<gap>[ ]?)(?P<b>\d\d?)(?P=s2)(?P=gap)(?P<y2>[ ]?{_YEAR}|\d\d)
-    | (?P<d3>\d\d?){_ORDINAL}(?:\s+day)?(?:\s+of)?[-./]?\s{{0,3}}(?P<m3>{_MONTH})\.?
+    | (?P<d3>\d\d?){_ORDINAL}(?:\s+day)?(?:\s+of)?[-./]?\s{{0,3}}(?P<m3>{MONTH_NAME})\.?
         (?:\s?[-/,]?\s{{0,3}}(?P<y3>{_YEAR})|[-/ ]?'?(?P<short>\d\d)(?![:.,]\d|,\s*\d{{4}}))
-    | (?<![^\W\d])(?P<m4>{_MONTH})\.?[-\s]{{0,3}}(?P<d4>\d\d?){_ORDINAL}(?:\s?,\s{{0,3}}|[-\s]{{1,3}})
+    | (?<![^\W\d])(?P<m4>{MONTH_NAME})\.?[-\s]{{0,3}}(?P<d4>\d\d?){_ORDINAL}(?:\s?,\s{{0,3}}|[-\s]{{1,3}})
         (?P<y4>{_YEAR})
     )(?!\d|[./]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_DIGITS = re.compile(r"\d\d")
 _PERIOD = re.compile(r"(?:(0?[1-9]|1[0-2])/)?((?:19|2[01])\d\d)|((?:19|2[01])\d\d)-(0[1-9]|1[0-2])", re.ASCII)
 # Two-digit years below this belong to the 2000s.
 _PIVOT = 70
@@ -80,7 +81,8 @@ def find_dates(
     text: str, convention: Convention = ENGLISH, start: int = 0, end: int | None = None
 ) -> list[FoundDate]:
     """Every full date (day, month and year) in `text[start:end]`."""
-    matches = _DATE.finditer(text, start, len(text) if end is None else end)
+    end = len(text) if end is None else end
+    matches = _DATE.finditer(text, start, end) if _DIGITS.search(text, start, end) else ()
     return [FoundDate(value, *match.span()) for match in matches if (value := _value(match, convention))]
 
 

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 _SPELLED_OUT = (
     {"ä": "ae", "ö": "oe", "ü": "ue", "œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "\u00ad": ""}
@@ -22,6 +24,8 @@ _VARIANTS = {
     '"': '["“”„«»]',
     "-": "[-‐‑‒–—−]",
 }
+_LAST_WESTERN, _LAST_LATIN = 0xFF, 0x17F
+_Tree = dict[str, "_Tree"]
 
 
 def fold(text: str) -> str:
@@ -39,16 +43,46 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", fold(text))
 
 
-@lru_cache(maxsize=256)
-def _letter(letter: str) -> str:
-    accented = [chr(code) for code in range(0xE0, 0x180) if fold(chr(code)) == letter and chr(code).islower()]
-    return f"[{letter}{''.join(accented)}]" if accented else re.escape(letter)
+@cache
+def _accented(last: int) -> dict[str, str]:
+    """For each plain letter its accented forms, up to this code point."""
+    forms: dict[str, str] = defaultdict(str)
+    for letter in filter(str.islower, map(chr, range(0xE0, last + 1))):
+        forms[fold(letter)] += letter
+    return dict(forms)
+
+
+def _pieces(term: str, last: int) -> list[str]:
+    accented = _accented(last)
+    return [
+        _VARIANTS.get(piece) or (f"[{piece}{accented[piece]}]" if piece in accented else re.escape(piece))
+        for piece in re.findall("ae|oe|ue|ss|.", fold(term))
+    ]
 
 
 def term_source(term: str) -> str:
     """A regular expression, to be used without regard to case, for every spelling that folds to the term."""
-    pieces = re.findall("ae|oe|ue|ss|.", fold(term))
-    return "".join(_VARIANTS.get(piece) or _letter(piece) for piece in pieces) or "(?!)"
+    return "".join(_pieces(term, _LAST_LATIN)) or "(?!)"
+
+
+def any_term_source(terms: Iterable[str], *, gap: str = "", western: bool = False) -> str:
+    """The same for several terms, the longer ones first. `gap` is a pattern in place of their spaces.
+
+    Terms that begin alike share that part, so that a place in a text is ruled out with few comparisons.
+    With only the accents of `western` languages, it compiles several times as fast.
+    """
+    tree: _Tree = {}
+    for term in sorted(set(terms) - {""}, key=lambda term: (-len(term.replace(" ", "")), term)):
+        node = tree
+        for piece in _pieces(term, _LAST_WESTERN if western else _LAST_LATIN):
+            node = node.setdefault(gap if gap and piece == _VARIANTS[" "] else piece, {})
+        node[""] = {}
+    return _branches(tree) or "(?!)"
+
+
+def _branches(tree: _Tree) -> str:
+    branches = [piece + _branches(rest) for piece, rest in tree.items()]
+    return f"(?:{'|'.join(branches)})" if len(branches) > 1 else "".join(branches)
 
 
 @lru_cache(maxsize=1024)

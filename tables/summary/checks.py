@@ -11,18 +11,20 @@ from extraction.checks.verdict import Verdict, verdict_of
 from extraction.models import Entry, Row
 from extraction.records import Reading, Record
 from knowledge.viewer.html import viewer_url
+from tables.results.readings import BATCH
 
 # Stored cells leave out what is false or empty.
 _MAY_BE_UNVERIFIED = "$.cells.* ? (!exists(@.verified) && (exists(@.value) || exists(@.text)))"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CheckedDocument:
     entry_id: int
     document_id: int
     path: str
     state: str
     partial: bool
+    # Without its proofs, which would be most of a long list's memory.
     verdict: Verdict
 
     @property
@@ -51,11 +53,15 @@ def checked_documents(entries: QuerySet[Entry]) -> list[CheckedDocument]:
     rows = Row.objects.filter(found, entry__in=entries).order_by("pk")
     for entry_id, data in rows.values_list("entry_id", "record_data"):
         records[entry_id].append(Record.model_validate(data))
-    fields = ("pk", "document_id", "document__path", "state", "partial", "reading_data")
-    checked = []
-    for pk, document_id, document_path, state, partial, data in entries.values_list(*fields):
-        verdict = verdict_of(Reading.model_validate(data) if data else None, records.get(pk, ()))
-        checked.append(CheckedDocument(pk, document_id, document_path, state, partial, verdict))
+    checked, places = [], list(entries.values_list("pk", "document_id", "document__path", "state", "partial"))
+    for first in range(0, len(places), BATCH):
+        batch = places[first : first + BATCH]
+        found_again = Entry.objects.filter(pk__in=[place[0] for place in batch])
+        readings = dict(found_again.values_list("pk", "reading_data"))
+        for pk, document_id, document_path, state, partial in batch:
+            reading = Reading.model_validate(data) if (data := readings.get(pk)) else None
+            verdict = verdict_of(reading, records.get(pk, ()))._replace(proofs=[])
+            checked.append(CheckedDocument(pk, document_id, document_path, state, partial, verdict))
     return checked
 
 

@@ -10,10 +10,10 @@ from extraction.planning.request.literals import NEAR, ORDERED, YEAR, Placed
 from extraction.planning.request.remaining_text import Wording, entry
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.values.convention import ENGLISH, GERMAN, Convention
-from parsing.values.dates import MONTHS, find_dates
-from parsing.values.text_search import fold, term_source
+from parsing.values.dates import MONTH_NAME, MONTHS, find_dates
+from parsing.values.text_search import fold
 
-_MONTH = r"\b(?:" + "|".join(map(term_source, sorted(MONTHS, key=len, reverse=True))) + r")\b"
+_MONTH = rf"\b{MONTH_NAME}\b"
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _UNITS = "|".join(f"(?P<{unit}>{entry(unit, 'periods')})" for unit in ("day", "week", *_MONTHS_IN))
 COUNT = r"\b\d{1,3}\b|" + "|".join(

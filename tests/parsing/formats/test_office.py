@@ -3,12 +3,12 @@ import io
 from datetime import date
 
 import pytest
-from django.core.management import call_command
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from extraction.planning.rule_planner import plan_request
 from extraction.rules.reader import read_document
+from ops import read_command
 from parsing.errors import Unreadable
 from parsing.formats import grid
 from parsing.formats.office import package as packages
@@ -198,5 +198,5 @@ def test_the_read_command_prints_utf_8_where_the_terminal_says_ascii(tmp_path, m
     (tmp_path / "a.csv").write_text(FILES["commas"], encoding="utf-8")
     output = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
     monkeypatch.setattr("sys.stdout", output)
-    call_command("read", str(tmp_path / "a.csv"))
+    read_command.read([str(tmp_path / "a.csv")])
     assert "| Bürostuhl |".encode() in output.buffer.getvalue()

@@ -2,10 +2,11 @@ import pickle
 import unicodedata
 
 import pytest
-from django.core.management import CommandError, call_command
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from host.errors import HostError
+from ops import read_command
 from parsing.errors import Unreadable
 from parsing.layout import tables
 from parsing.markdown_view import as_markdown
@@ -163,15 +164,15 @@ def test_packing_keeps_the_document_and_can_leave_out_the_words(read):
 def test_the_read_command_prints_markdown_or_the_reason(tmp_path, capsys):
     path = tmp_path / "invoice.txt"
     path.write_text(TYPED, encoding="utf-8")
-    call_command("read", str(path))
+    read_command.read([str(path)])
     assert (
         "| Pos | Bezeichnung | Menge | Betrag |\n| --- | --- | --- | --- |\n| 1 |" in capsys.readouterr().out
     )
     path.write_text("")
-    with pytest.raises(CommandError, match="empty"):
-        call_command("read", str(path))
-    with pytest.raises(CommandError, match="There is no file"):
-        call_command("read", str(tmp_path / "missing.pdf"))
+    with pytest.raises(HostError, match="empty"):
+        read_command.read([str(path)])
+    with pytest.raises(HostError, match="There is no file"):
+        read_command.read([str(tmp_path / "missing.pdf")])
 
 
 def test_a_long_run_of_like_lines_is_not_read_anew_from_each_and_hides_no_table(read, monkeypatch):
