@@ -231,7 +231,7 @@ def measure_growth(scratch: Path, most: int) -> None:
 def measure_sheet(scratch: Path, rows: int) -> None:
     with empty_home() as stack:
         columns = "Number,Date,Description,Quantity,Amount"
-        cost = extract(stack, made(scratch, sheet, rows), rows, columns, "List every booking")
+        cost = extract(stack, made(scratch, sheet, rows), rows, columns, "All rows")
     report(f"A sheet of {rows} rows through `extract`: {cost.beside(None)}")
 
 

@@ -14,7 +14,7 @@ from agents.models import Profile, Thread
 from agents.profiles import add_profile
 from agents.threads import delete_thread
 from extraction.blueprint import BLUEPRINT, TEMPLATE
-from extraction.models import KeptLayout
+from extraction.models import Entry, KeptLayout
 from extraction.settings import NO_LIMITS
 from knowledge.documents import Opener, remove_collection, remove_documents
 from knowledge.imports import files_under
@@ -32,6 +32,7 @@ from tenants.people import add_member, add_user
 
 # It has no password and its address receives no mail, so nobody can sign in as it.
 USER = "extract@auslese.invalid"
+DELETED_AT_ONCE = 2000
 
 
 @contextmanager
@@ -125,6 +126,14 @@ def follow_path(*, collection: Collection, source: Path) -> list[tuple[str, str]
     if gone := [pk for pk, path in documents.values_list("pk", "path") if path not in present]:
         remove_documents(documents.filter(pk__in=gone))
     return refused
+
+
+def discard(thread: Thread) -> None:
+    """Deletes a long table piece by piece, since Django loads what it deletes."""
+    ids = list(Entry.objects.filter(extraction__thread=thread).values_list("pk", flat=True))
+    for first in range(DELETED_AT_ONCE, len(ids), DELETED_AT_ONCE):
+        Entry.objects.filter(pk__in=ids[first : first + DELETED_AT_ONCE]).only("pk").delete()
+    delete_thread(thread=thread)
 
 
 @transaction.atomic

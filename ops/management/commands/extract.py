@@ -13,7 +13,7 @@ from agents.models import Message
 from agents.profiles import checked_settings
 from agents.scopes import scope_of
 from agents.terminal import add_set_option
-from agents.threads import delete_thread, start_thread
+from agents.threads import start_thread
 from extraction.blueprint import BLUEPRINT
 from extraction.facts import facts_of
 from extraction.models import Entry
@@ -22,7 +22,7 @@ from extraction.planning.json_schema import MOST_BYTES, SchemaError, TableSchema
 from host.terminal import plain
 from jobs.models import Run
 from ops.command_output import WRONG_USAGE, add_output_options, check_output, opened
-from ops.private_tenant import follow_path, forget, private_tenant, profile_for
+from ops.private_tenant import discard, follow_path, forget, private_tenant, profile_for
 from parsing.values.text_search import fold
 from tables.results.exports import export, write_export
 from tables.results.loader import load_table
@@ -118,7 +118,7 @@ class Command(OperatorCommand):
                 _deliver(message, options)
         finally:
             # Cached readings are stored separately, so asking again stays fast.
-            delete_thread(thread=thread)
+            discard(thread)
 
 
 def _asks(options: dict[str, Any]) -> bool:
