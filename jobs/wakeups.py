@@ -4,9 +4,12 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
-from celery import Celery
 from django.conf import settings
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 logger = logging.getLogger(__name__)
 TASK = "jobs.work"
@@ -32,7 +35,9 @@ def queue_name(queue: str) -> str:
 
 
 @cache
-def _sender() -> Celery:
+def _sender() -> "Celery":
+    from celery import Celery  # Most commands wake only their own threads.
+
     app = Celery("auslese", set_as_current=False)
     app.config_from_object(settings, namespace="CELERY")
     return app

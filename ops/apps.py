@@ -1,5 +1,6 @@
 """Fills the registries at start-up: kinds of job and run, blueprints, tools and suppliers of tables."""
 
+import gc
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -49,6 +50,8 @@ class OpsConfig(AppConfig):
         from tables.signing.models import signed_originals
         from tenants.people import after_joining_group
 
+        # Rows and cells are many objects and hardly a cycle, so the collector's usual pace only costs time.
+        gc.set_threshold(20_000)
         for module in DECLARING_MODULES:
             import_module(module)
         around_folder_moves.append(follow_moves)

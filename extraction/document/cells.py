@@ -25,6 +25,7 @@ _REDACTED = re.compile(
     rf"{REDACTION_MARKS}|^\W{{0,3}}(?:\*{{3,}}|x{{4,}}|redacted|geschwärzt)\W{{0,3}}$", re.IGNORECASE
 )
 _DECIMAL = re.compile(r"-?\d+(?:\.\d+)?")
+_TABLE_CELL = re.compile(r"\| ?([^|]*?) ?(?=\|)")
 _SEGMENT = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*")
 
 
@@ -36,6 +37,7 @@ class Source:
         self.text = doc.text
         self.convention = infer_convention(doc.text)
         self._numbers: dict[str, FoundNumber | None] = {}
+        self._segments: dict[int, list[Span]] = {}
         self._dates: dict[str, list[FoundDate]] = {}
         self.cache: dict[Callable[..., Any], dict[Any, Any]] = defaultdict(dict)
 
@@ -48,12 +50,17 @@ class Source:
         return max(0, bisect_right(self.lines, (offset, len(self.text))) - 1)
 
     def segments(self, line: int) -> list[Span]:
-        """A line's cells, empty ones too, or else its parts between wide gaps."""
+        """A line's cells, empty ones too, or else its parts between wide gaps. Do not change them."""
+        if line not in self._segments:
+            self._segments[line] = self._find_segments(line)
+        return self._segments[line]
+
+    def _find_segments(self, line: int) -> list[Span]:
         if not 0 <= line < len(self.lines):
             return []
         start, end = self.lines[line]
         if self.text.startswith("| ", start) and self.text.find("|", start + 1, end) > 0:
-            cells = re.compile(r"\| ?([^|]*?) ?(?=\|)").finditer(self.text, start, end)
+            cells = _TABLE_CELL.finditer(self.text, start, end)
             return [cell.span(1) for cell in cells]
         return [match.span() for match in _SEGMENT.finditer(self.text, start, end)]
 
@@ -73,9 +80,10 @@ class Source:
         return Quote(text=self.text[start:end], start=start, end=end, page=self.doc.page_at(start))
 
     def printed(self, value: str | list[str] | None, start: int, end: int, header: str | None = None) -> Cell:
+        text = self.text[start:end]
         return Cell(
-            value=value,
-            text=self.text[start:end],
+            value=text if value == text else value,  # One string for both, as there may be a million cells.
+            text=text,
             basis="printed",
             verified=True,
             start=start,

@@ -52,6 +52,13 @@ def ties(old: Sequence[Record], new: Sequence[Record], keys: Sequence[str]) -> d
     return {index: ordered[own[0]] for index, own in found.items() if len(own) == 1 and claims[own[0]] == 1}
 
 
+def _copy(reading: Reading) -> Reading:
+    """Its records and layouts may be given other cells and columns. A deep copy takes longer than reading."""
+    records = [record.model_copy() for record in reading.records]
+    layouts = [layout.model_copy(update={"columns": dict(layout.columns)}) for layout in reading.layouts]
+    return reading.model_copy(update={"records": records, "layouts": layouts})
+
+
 def merged(old: Reading, new: Reading, names: Collection[str], plan: Plan) -> Reading:
     """The old reading with the new one's cells in the named columns."""
     columns = [column for column in plan.columns if column.name in names]
@@ -59,7 +66,7 @@ def merged(old: Reading, new: Reading, names: Collection[str], plan: Plan) -> Re
     keys = [column.name for column in plan.columns if column.name in shared and is_own(column, plan)]
     tied = ties(old.records, new.records, keys) if any(is_own(column, plan) for column in columns) else {}
     of_part = {record.part: record for record in reversed(new.records)}
-    result = old.model_copy(deep=True)
+    result = _copy(old)
     untied: Counter[str] = Counter()
     for index, record in enumerate(result.records):
         record.cells = {c.name: record.cells[c.name] for c in plan.columns if c.name in record.cells}
@@ -93,7 +100,7 @@ def merged(old: Reading, new: Reading, names: Collection[str], plan: Plan) -> Re
 
 def failed(old: Reading, names: Collection[str], reason: str) -> Reading:
     """Earlier values stay, and the document says that they are."""
-    result = old.model_copy(deep=True)
+    result = _copy(old)
     for record in result.records:
         record.cells = {name: Cell(reason=Reason(code="not_read")) for name in names} | record.cells
     result.notes = [note for note in old.notes if not (note.code == NOT_READ and _is_about(note, names))]

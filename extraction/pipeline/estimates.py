@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from extraction.models import Pace
-from extraction.pipeline.readers import Reader
+from extraction.pipeline.readers import BUILTIN, Reader
 from extraction.settings import ExtractionSettings
 
 # Up to this length, a document takes about as long as any other.
 SHORT_DOCUMENT = 10_000
 # Seconds for a short document, until one has been measured.
-FIRST_GUESS = {True: 8.0, False: 0.05}
+FIRST_GUESS = {True: 8.0, False: 0.01}
+# A run of the rules with less weight counts for less, since its time is mostly that of starting.
+FAIR_LOAD = 200
 
 
 def weight(characters: int, settings: ExtractionSettings) -> float:
@@ -24,10 +26,10 @@ def measured_pace(reader: Reader) -> float | None:
 def record_pace(*, reader: str, seconds: float, load: float, lanes: int) -> float:
     """Updates the measured speed with this total weight and time, and returns the new pace."""
     latest = seconds * min(lanes, load) / load
-    pace, created = Pace.objects.get_or_create(reader=reader, defaults={"seconds": latest})
-    if not created:
-        pace.seconds = (pace.seconds + latest) / 2
-        pace.save(update_fields=["seconds"])
+    share, first = (min(load / FAIR_LOAD, 1), FIRST_GUESS[False]) if reader == BUILTIN else (1, latest)
+    pace, _created = Pace.objects.get_or_create(reader=reader, defaults={"seconds": first})
+    pace.seconds += (latest - pace.seconds) * share / 2
+    pace.save(update_fields=["seconds"])
     return pace.seconds
 
 

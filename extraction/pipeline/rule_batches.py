@@ -1,9 +1,13 @@
-"""Has the rules read one job's documents. In a long run child processes do it, so that all cores work."""
+"""Has the rules read one job's documents.
+
+Where there is much to read, child processes do it. They use all cores, and give a long list's memory back.
+"""
 
 from collections.abc import Sequence
 from functools import partial
 
 from extraction.models import Entry
+from extraction.pipeline.estimates import SHORT_DOCUMENT
 from extraction.pipeline.outcomes import Outcome
 from extraction.pipeline.readers import Reader
 from extraction.pipeline.reading_json import ReadingJson
@@ -22,8 +26,8 @@ from providers.embeddings.choice import embedder_for, has_embedder
 
 # A child takes as long to start as so many short documents take to read.
 WORTH_A_CHILD = 80
-# A longer document might not fit into a child's limits.
-MOST_CHILD_CHARACTERS = 1_000_000
+# What a child may take beyond the parser's limits. A list needs a third of these bytes.
+BYTES_A_CHARACTER, CHARACTERS_A_SECOND = 400, 10_000
 # The cache holds a reading as one value, for which PostgreSQL needs ten times its size in memory.
 MOST_CACHED_ROWS = 10_000
 
@@ -33,7 +37,7 @@ class RuleBatch:
         progress = ReadingData.of(work.run).progress
         self._work, self._reader = work, Reader(settings_of(work.run))
         self._packed = packed_forms([entry.document.content for entry in entries])
-        self._in_child = progress.total > 1 and progress.load >= WORTH_A_CHILD
+        self._in_child = progress.load >= WORTH_A_CHILD
         self._plans: dict[tuple[object, ...], tuple[Plan, str, str]] = {}
 
     def read(self, entry: Entry) -> Outcome:
@@ -41,12 +45,13 @@ class RuleBatch:
             raise not_available(entry.document_id)
         plan, as_json, key = self._plan(entry)
         reading: ReadingJson | None = None
-        if self._in_child and entry.document.content.characters <= MOST_CHILD_CHARACTERS:
+        characters = entry.document.content.characters
+        if self._in_child or characters >= WORTH_A_CHILD * SHORT_DOCUMENT:
             reading = run_limited(
                 "extraction.pipeline.rule_reading:read_packed",
                 *(packed, as_json, has_embedder(None)),
-                seconds=READ_SECONDS,
-                memory_bytes=READ_MEMORY_BYTES,
+                seconds=READ_SECONDS + characters / CHARACTERS_A_SECOND,
+                memory_bytes=READ_MEMORY_BYTES + characters * BYTES_A_CHARACTER,
             )
         if reading is None:
             embedder = partial(embedder_for, None, work=self._work)

@@ -18,6 +18,7 @@ from parsing.values.text_search import any_term_source, fold
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[%#§]")
 _ASCII_KEY = re.compile(r"[a-z]+|[0-9]+|[%#]")
 _LONGEST_PHRASE = 6
+_LONGEST_CACHED = 200
 _key = lru_cache(maxsize=20_000)(fold)
 
 
@@ -41,9 +42,17 @@ def tokens(text: str, start: int = 0, end: int | None = None) -> list[Token]:
 
 
 def keys_of(text: str) -> list[str]:
+    """Labels and lines are asked for many times each."""
+    return list(_cached_keys(text)) if len(text) <= _LONGEST_CACHED else _keys(text)
+
+
+def _keys(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_KEY.findall(text.lower())
     return list(map(_key, _TOKEN.findall(text)))
+
+
+_cached_keys = lru_cache(maxsize=4096)(_keys)
 
 
 @cache
