@@ -1,6 +1,7 @@
 """From files to a table without a model, beside LiteParse's bare reading of the same files.
 
 CPU time is that of all our processes and PostgreSQL. Install `liteparse` into an environment of its own.
+`large_table --exports` measures the exports.
 """
 
 import argparse
@@ -21,13 +22,13 @@ from typing import Any
 import httpx2
 
 from benchmarks import load_site
-from benchmarks.importing import cpu_seconds
+from benchmarks.cpu_time import cpu_seconds
 from benchmarks.load_site import LINES, Site, report
 from benchmarks.reading import PEER, PEERS
 from tests.support.migrated import copy_migrated_database
 from tests.support.stack import Stack
 
-PARTS = ("start", "extract", "chat", "growth", "sheet")
+PARTS = ("start", "extract", "chat", "contracts", "growth", "sheet")
 COLUMNS = "Description,Amount"
 LINES_EACH = 6
 # As many as the upload page sends in one request.
@@ -97,11 +98,15 @@ def made(scratch: Path, maker: Callable[[Path, int], None], count: int) -> Path:
     return folder
 
 
+def files_in(folder: Path) -> list[Path]:
+    return sorted(folder.rglob("*.pdf"))
+
+
 def read_by_peer(python: str | None, folder: Path) -> Cost | None:
     if python is None:
         return None
     code = PEER.format(name="liteparse", reading=PEERS["liteparse"][0])
-    done = subprocess.run([python, "-c", code, *sorted(folder.iterdir())], capture_output=True, check=True)
+    done = subprocess.run([python, "-c", code, *files_in(folder)], capture_output=True, check=True)
     cpu, seconds = json.loads(done.stdout.splitlines()[-1])
     report(f"LiteParse's bare reading: {(cost := Cost(seconds, cpu)).beside(None)}")
     return cost
@@ -173,16 +178,19 @@ def _wait(running: Site) -> None:
         time.sleep(0.05)
 
 
-def _upload(running: Site, member: Any, files: list[Path]) -> None:
+def _upload(running: Site, member: Any, collection: str, files: list[Path]) -> None:
     from django.conf import settings
     from django.urls import reverse
 
+    numbered = list(enumerate(files))
     cookie, token = running.cookie(member), "t" * 32
     cookies = {cookie["name"]: cookie["value"], settings.CSRF_COOKIE_NAME: token}
     with httpx2.Client(base_url=running.stack.url, cookies=cookies, timeout=120, trust_env=False) as client:
         for first in range(0, len(files), UPLOADED_AT_ONCE):
-            sent = [("file", (file.name, file.read_bytes())) for file in files[first:][:UPLOADED_AT_ONCE]]
-            url = reverse("knowledge:upload", args=["invoices"])
+            sent = [
+                ("file", (f"{n}.pdf", file.read_bytes())) for n, file in numbered[first:][:UPLOADED_AT_ONCE]
+            ]
+            url = reverse("knowledge:upload", args=[collection])
             reply = client.post(url, files=sent, headers={"X-CSRFToken": token})
             assert reply.json() == {"stored": len(sent), "refused": []}
 
@@ -202,7 +210,7 @@ def measure_chat(folder: Path, count: int, peer: Cost | None) -> None:
         make_collection(member, name="invoices")
         with _served(running, f"{count} invoices through upload and chat", peer):
             with _served(running, "  Upload, until all are searchable", peer):
-                _upload(running, member, sorted(folder.iterdir()))
+                _upload(running, member, "invoices", files_in(folder))
                 _wait(running)
             with _served(running, f"  “{LINES}”", peer):
                 message = running.ask(member)
@@ -216,6 +224,26 @@ def measure_chat(folder: Path, count: int, peer: Cost | None) -> None:
         with _served(running, "  One more column in the saved table", peer):
             add_column(actor=member, table=table, given={"name": "Quantity"})
             _wait(running)
+
+
+def measure_contracts(folder: Path, peer: Cost | None) -> None:
+    files = files_in(folder)
+    with empty_home() as stack:
+        cost = extract(stack, folder, len(files), "Section,Heading", "List every section")
+    report(f"{len(files)} contracts to a table of sections: {cost.beside(peer)}")
+    with load_site.site(None) as running:
+        from knowledge.search.models import IndexedContent
+        from tests.support.factories import make_collection
+
+        running.stack.serve()
+        running.member("warm", 20)
+        member = running.member("contracts", 0)
+        with running.inside(member):
+            make_collection(member, name="contracts")
+            with _served(running, "  From upload until all are searchable", peer):
+                _upload(running, member, "contracts", files)
+                _wait(running)
+            assert IndexedContent.objects.count() == len(files)
 
 
 def measure_growth(scratch: Path, most: int) -> None:
@@ -239,6 +267,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PYTHON", help="of an environment with liteparse")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--contracts", type=Path, metavar="FOLDER", help="of PDFs; else they are left out")
     parser.add_argument("--invoices", type=int, default=1000)
     parser.add_argument("--documents", type=int, default=100_000, help="compared with a tenth of them")
     parser.add_argument("--rows", type=int, default=50_000)
@@ -252,6 +281,8 @@ def main() -> None:
             measure_sheet(scratch, options.rows)
         if "growth" in options.only:
             measure_growth(scratch, options.documents)
+        if "contracts" in options.only and options.contracts:
+            measure_contracts(options.contracts, read_by_peer(options.peer, options.contracts))
         for name, measure in ("extract", measure_extract), ("chat", measure_chat):
             if name in options.only:
                 invoices = made(scratch, pdf_invoices, count)

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.importing import cpu_seconds
+from benchmarks.cpu_time import cpu_seconds
 from providers.embeddings.default import DEFAULT_MODEL
 from tests.support.stack import Stack
 

@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 import psycopg
 
-from benchmarks.importing import cpu_seconds
+from benchmarks.cpu_time import cpu_seconds
 from benchmarks.installation import installation
 from host.home import Home
 from tests.support.migrated import copy_migrated_database

@@ -9,7 +9,7 @@ import subprocess
 import time
 from typing import Any
 
-from benchmarks.importing import cpu_seconds
+from benchmarks.cpu_time import cpu_seconds
 from benchmarks.load_site import WAIT, Site, arguments, report, site
 
 THREADS = 4

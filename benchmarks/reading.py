@@ -1,4 +1,4 @@
-"""Speed and memory of importing and reading, beside other libraries' bare reading of the same files.
+"""Speed and memory of reading, beside other libraries' bare reading of the same files.
 
 `--peers` names a Python that has pypdf and `markitdown[pdf]`. Peers that it lacks are left out.
 """
@@ -18,7 +18,6 @@ from typing import Any
 
 import pypdfium2
 
-from benchmarks.importing import measure_import
 from parsing.formats.registry import read_file
 from parsing.serialization import pack, unpack
 
@@ -47,12 +46,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder that holds the corpus's sets")
     parser.add_argument("--peers", metavar="PYTHON", default=sys.executable)
-    parser.add_argument("--only", choices=("import", "reading", "peers"))
+    parser.add_argument("--only", choices=("reading", "peers"))
     options = parser.parse_args()
     folder = options.corpus / "contracts" / "documents"
     files = [str(path) for path in sorted(folder.rglob("*.pdf"))]
-    if options.only in (None, "import"):
-        measure_import(folder)
     if options.only in (None, "reading"):
         _measure_reading(options.corpus, files)
     if options.only in (None, "peers"):

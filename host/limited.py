@@ -23,7 +23,7 @@ from host.daemons import bare_environment, python_command, with_project
 from host.limited_child import OUT_OF_MEMORY, RAISED, STARTED
 
 # A child is replaced after so many calls or so much growth, because native parsers leak.
-MOST_CALLS = 1000
+MOST_CALLS = 10_000
 MOST_IDLE_BYTES = 300_000_000
 MOST_IDLE_CHILDREN = max(4, os.cpu_count() or 1)
 START_SECONDS = 120

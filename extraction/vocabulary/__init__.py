@@ -81,7 +81,9 @@ def pattern(section: str, name: str) -> str:
 
 
 def pattern_of(listed: Iterable[str]) -> str:
-    return rf"(?<![^\W\d_])(?:{any_term_source(listed, western=True)})(?![^\W\d_])"
+    if not (terms := list(listed)):
+        return "(?:(?!))"
+    return rf"(?<![^\W\d_])(?:{any_term_source(terms, western=True)})(?![^\W\d_])"
 
 
 class Lexicon:
