@@ -35,6 +35,7 @@ _NAMES: dict[TermRole, str] = {
     r"|(auto |automatic )?renewal( term| period)?",
     "notice": r"(ordentliche )?kuendigungsfrist(en)?|(termination )?notice( period)?|period of notice",
 }
+_BARE_NOTICE = r"(naechste\w* |next )?(kuendigung|(notice|cancell?ation) date)"
 _ENDS = r"(?:ende|schluss|ablauf)"
 _A = r"(?:(?:a|the|each|any|every|eines|des|jeden|jedes) )*"
 _ANCHORS: dict[Anchor, str] = {
@@ -188,6 +189,9 @@ def term_role(column: Column) -> TermRole | None:
     name = " ".join(words_of(re.sub(r"\(.*\)", "", column.read_as or column.name)))
     role = next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
     if column.type == "date":
+        described = re.fullmatch(_NAMES["deadline"], " ".join(words_of(column.description[:300])))
+        if role is None and (described or re.fullmatch(_BARE_NOTICE, name)):
+            return "deadline"
         return "deadline" if role == "notice" else None if role in ("term", "renewal") else role
     return role
 

@@ -18,13 +18,13 @@ from extraction.kinds import same_records
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
 from extraction.plan import Column, Condition, Plan, Selection
-from extraction.planning.deadlines import with_deadlines
+from extraction.planning.deadlines import kind_of_formula, with_deadlines
 from extraction.planning.overview import overview_of
 from extraction.planning.printed_columns import printed_columns, with_printed_types
 from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.request.literals import QUOTED
 from extraction.planning.rule_planner import plan_request
-from extraction.planning.selection import resolve
+from extraction.planning.selection import as_conditions, resolve
 from extraction.planning.sellers import is_seller
 from extraction.settings import settings_of
 from jobs.models import Run
@@ -183,7 +183,14 @@ class Request:
 
     def completed(self, plan: Plan) -> Plan:
         """With the columns and references that the user has fixed, whatever the planner made of them."""
-        return with_deadlines(self._as_fixed(plan), self.previous.plan if self.previous else None)
+        plan = with_deadlines(self._as_fixed(plan), self.previous.plan if self.previous else None)
+        if plan.selection.years and any(map(kind_of_formula, plan.columns)):
+            # An amendment is of a later year than its contract, so the year is judged in each document.
+            years = Selection(years=plan.selection.years)
+            plan = as_conditions(plan.model_copy(update={"selection": years})).model_copy(
+                update={"selection": plan.selection.model_copy(update={"years": []})}
+            )
+        return plan
 
     def _as_fixed(self, plan: Plan) -> Plan:
         if self.referred.collections:

@@ -34,8 +34,13 @@ def amend(row: Row, amendment: Amendment, own: Row, plan: Plan) -> None:
                 stated[name] and (not replacement.old or not cell.verified)
             ):
                 changes[name] = cell
+    restarts = any(term_role(each) == "start" and each.name in changes for each in columns)
     for column in columns:
         old, new = row.cell(column), changes.get(column.name)
+        if new and new is stated[column.name] and not (restarts or own.entered(column)):
+            # A length may be meant to run from the amendment's day, or from the end of the old term.
+            is_length = term_role(column) == "term" and find_durations(str(new.value))
+            new = new.model_copy(update={"verified": False}) if is_length else new
         if new and (not same_value(old, new, column) or (old.verified and not new.verified)):
             row.cells[column.name] = new = new.model_copy(update={"section": old.section})
             row.amended.setdefault(column.name, []).append(Amended(amendment, new))

@@ -120,7 +120,8 @@ def _amendments(table: Table, plan: Plan, ties: list[Tie]) -> dict[tuple[int, in
     ids = [document.document_id for document in documents]
     paths = dict(Document.objects.filter(pk__in=ids).values_list("pk", "path"))
     edits = Edit.objects.filter(table=table, document__in=ids, kind=Edit.Kind.CORRECT).order_by("pk")
-    rows, bare = {}, Plan(unit=plan.unit, record=plan.record, columns=plan.columns)
+    rows: dict[tuple[int, int], Row] = {}
+    bare = Plan(unit=plan.unit, record=plan.record, columns=plan.columns)
     for document in documents:
         document.path, document.records = paths.get(document.document_id, ""), list(document.records)
         own = ResultTable(plan.columns, [document])

@@ -128,7 +128,10 @@ def papers_of(table: Table, extraction: Extraction, documents: QuerySet[Document
             )
             paper.amends = [each for each in alike if contract and each.part == contract.part]
         elif cited.is_amendment:
-            rivals = {each for word in (*cited.numbers, *cited.dates, *cited.nouns) for each in by_word[word]}
+            rivals = {each for word in (*cited.numbers, *cited.dates) for each in by_word[word]}
+            # By its name alone, a contract fits only where no dates differ.
+            named = (each for noun in cited.nouns for each in by_word[noun])
+            rivals.update(each for each in named if not (cited.dates and each.agreement.dates))
             fits = {each: fit for each in rivals if (fit := _fit(cited, each.agreement))}
             most = max(fits.values(), default=None)
             best = [each for each, fit in fits.items() if fit == most]

@@ -35,6 +35,7 @@ def _mark(kind: str, name: str, text: str = "") -> str:
 
 def needs_look(row: Row, columns: list[Column]) -> bool:
     doubtful = any(labels.cell_state(row, column) in ("unverified", "conflict") for column in columns)
+    doubtful = doubtful or labels.lacks_contract(row.document, row.part)
     return row.uncertain or doubtful or row.document.check == "review"
 
 

@@ -202,6 +202,7 @@ def rank_column(plan: Plan) -> Column | None:
 
 def _flags(row: Row, shares: list[Share], flags: int, to_review: bool) -> int:
     state, uncertain = row.state, row.uncertain
+    to_review = to_review or lacks_contract(row.document, row.part)
     look = state == "open" and bool(
         uncertain or flags & DOUBTFUL or to_review or row.reopened or row.outdated
     )

@@ -25,6 +25,7 @@ READ = {
         "endet am 31.07.2027": "until 31 July 2027",
         "term of three years": "3 years",
         "auf unbestimmte Zeit": "indefinite",
+        "extended by two years": "2 years",
         "term is twelve months": "12 months",
     },
     "renewal": {"jeweils fünf Jahre": "5 years each time", "periods of twelve months": "12 months each time"},

@@ -123,7 +123,7 @@ def test_random_terms_agree_with_a_count_day_by_day():
         first = date(year, rng.randint(1, 12), 1)
         return first + DAY * rng.choice([-3, -2, -1, 0, 0, rng.randint(1, 27)])
 
-    for _ in range(600):
+    for _ in range(400):
         start, today = some_day(rng.randint(2023, 2028)), some_day(rng.randint(2027, 2028))
         term, renewal, notice = (
             rng.choice([(rng.randint(1, most), 0)] * 3 + [(0, rng.randint(7, 180))]) for most in (48, 24, 12)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from extraction.plan import Column, Plan
 from knowledge.datasets.query_runner import run_query
 from knowledge.documents import delete_document
 from knowledge.models import Role
@@ -13,7 +14,7 @@ from tables.sharing import share
 from tables.signing.sign_off import sign_off
 from tests.support.asking import Chat, select
 from tests.support.factories import document_at, drain, make_member
-from tests.support.following import upload
+from tests.support.following import made, upload
 from tests.support.web import signed_in
 from tests.tables.contracts.conftest import AMENDMENT, NIMBUS, reader
 
@@ -180,3 +181,16 @@ def test_the_chat_leaves_deadlines_and_their_conditions_to_code(
     rows = {row["path"][:4]: row for row in api("get", f"answers/{run.pk}/table/")["rows"]}
     assert column(rows, "Act by") == {path: DEADLINES[path] for path in expected}
     assert not any("Act by" in request.text for request in model.requests if not request.tools)
+
+
+def test_an_extension_that_a_model_takes_for_the_whole_term_gives_no_sure_day(collection, shown):
+    amended_by(collection, "The term is extended by two years.")
+    assert not shown()["Nimb"]["cells"][LAST_DAY]["verified"]
+
+
+def test_a_deadline_column_that_is_added_by_its_name_is_computed(member, collection, api):
+    table = made(member, collection, Plan(unit="document", record="contract", columns=[Column(name="Title")]))
+    api("post", f"tables/{table.pk}/columns/", 201, name="Notice deadline")
+    drain()
+    rows = {row["path"][:4]: row for row in api("get", f"tables/{table.pk}/rows/")["rows"]}
+    assert column(rows, "Notice deadline") == DEADLINES
