@@ -33,7 +33,7 @@ class Turn:
         return is_resumable(self.message.run)
 
 
-def _result(message: Message, scope: Scope) -> SafeString:
+def result_of(message: Message, scope: Scope) -> SafeString:
     blueprint = blueprint_of_run(message.run.kind)
     if blueprint is None or blueprint.render_result is None:
         return SafeString()
@@ -47,7 +47,7 @@ def turns_of(messages: Sequence[Message], scope: Scope) -> list[Turn]:
             message,
             [attached[pk] for pk in message.attached if pk in attached],
             as_html(shown_answer(message, scope)),
-            _result(message, scope),
+            result_of(message, scope),
         )
         for message in messages
     ]
@@ -81,5 +81,5 @@ def update_after(message: Message, scope: Scope, *, number: int, with_result: bo
                 "resumable": is_resumable(run),
             },
         ).strip(),
-        "result": _result(message, scope) if with_result or ended else None,
+        "result": result_of(message, scope) if with_result else None,
     }

@@ -3,12 +3,16 @@
 import asyncio
 import contextlib
 import logging
+import random
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from channels.db import database_sync_to_async
+from channels.db import DatabaseSyncToAsync
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
 from django.contrib.auth import get_user
@@ -17,8 +21,9 @@ from django.http.cookie import parse_cookie
 from django.http.request import split_domain_port, validate_host
 from django.utils import translation
 
+from agents.models import Message
 from agents.threads import own_message
-from chat.answers import update_after
+from chat.answers import result_of, update_after
 from chat.event_listener import listener_of
 from chat.socket_poll import shared_poll_of
 from knowledge.form_input import number_in
@@ -32,12 +37,17 @@ from tenants.page_tenant import tenant_in
 logger = logging.getLogger(__name__)
 # The poll interval when no notification arrives.
 POLL_SECONDS = 3.0
-# The session is checked before anything is sent, and after this many empty polls.
+# The session is checked before anything is sent, and after at most this many empty polls.
 QUIET_LOOKS = 10
 # Events that come faster than this go out together.
 BATCH_SECONDS = 0.15
+# The pause between two looks for a running answer's first result.
+RESULT_SECONDS = 0.3
 # Closing codes. After any but the first two, the page connects again.
 ENDED, REFUSED, FAULT = 4000, 4403, 4500
+# For results and the checks of idle sockets, so that a burst of those never takes the threads from the steps.
+_aside = ThreadPoolExecutor(2, "aside")
+Shown = TypeVar("Shown")
 
 
 def is_own_origin(origin: str, host: str) -> bool:
@@ -116,46 +126,78 @@ class AnswerSocket(PageSocket):
         self.number = number_in(query, "after")
         self.has_result = "has_result" in query
 
-    def read(self) -> tuple[int, Any]:
-        """The tenant and the update."""
+    def _as_viewer(self, read: Callable[[Message, Scope], Shown]) -> Shown:
         member = self.member()
+        self.tenant_id = member.tenant_id
         with in_tenant(member.tenant_id), translation.override(self.language):
-            message, scope = own_message(member, self.run_id), Scope.for_member(member)
-            update = update_after(message, scope, number=self.number, with_result=not self.has_result)
-            return member.tenant_id, update
+            return read(own_message(member, self.run_id), Scope.for_member(member))
+
+    async def read(self, read: Callable[[Message, Scope], Shown], *, aside: bool) -> Shown:
+        """Returns its database connection afterwards. Only what is done aside queues behind other sockets."""
+        threads = _aside if aside else None
+        return await DatabaseSyncToAsync(self._as_viewer, thread_sensitive=False, executor=threads)(read)
 
     async def send_until_ended(self) -> None:
+        self.changed, last = asyncio.Event(), None
+        # A failed answer may have been resumed before its result is read.
+        while not (last and last["ended"]):
+            first_result = asyncio.create_task(self.send_first_result())
+            try:
+                await self.send_steps(first_result)
+            finally:
+                first_result.cancel()
+            last = await self.read(partial(update_after, number=self.number, with_result=True), aside=True)
+        await self.send_json(last)
+
+    async def send_steps(self, first_result: asyncio.Task[None]) -> None:
         update = await self.send_update()
         if update.get("ended"):
             return
         with listener_of(asyncio.get_running_loop()).watch(self.run_id) as noticed:
             while not update.get("ended"):
                 await noticed.gather(BATCH_SECONDS)
-                if not update.get("behind"):
-                    await self.wait_for_events(noticed)
+                expected = update.get("behind") or await self.wait_for_events(noticed)
                 noticed.clear()
-                update = await self.send_update()
+                update = await self.send_update(aside=not expected)
+                if first_result.done():
+                    first_result.result()
 
-    async def wait_for_events(self, noticed: asyncio.Event) -> None:
+    async def send_first_result(self) -> None:
+        """Apart from the steps, which need not wait for a table. The page then refreshes it by itself."""
+        while not self.has_result:
+            await self.changed.wait()
+            self.changed.clear()
+            if result := await self.read(result_of, aside=True):
+                await self.send_json({"result": result, "outdated": self.changed.is_set()})
+                self.has_result = True
+            else:
+                await asyncio.sleep(RESULT_SECONDS)
+
+    async def wait_for_events(self, noticed: asyncio.Event) -> bool:
+        """False if there are none, and only the session is due to be checked."""
         loop = asyncio.get_running_loop()
-        for _ in range(QUIET_LOOKS):
+        # At random, or sockets that were opened together would always be checked together.
+        for _ in range(random.randint(QUIET_LOOKS // 2, QUIET_LOOKS)):
             with contextlib.suppress(TimeoutError):
                 # All sockets wake at the same moments, so they share one poll.
                 async with asyncio.timeout(POLL_SECONDS - loop.time() % POLL_SECONDS):
                     await noticed.wait()
-                return
+                return True
             if not await shared_poll_of(loop).is_quiet(self.tenant_id, self.run_id, self.number):
-                return
+                return True
             await self.send_json({})
+        return False
 
-    async def send_update(self) -> dict[str, Any]:
+    async def send_update(self, *, aside: bool = False) -> dict[str, Any]:
         """Sends an empty update where there is none, which tells the page that the connection is alive."""
-        # Returns its database connection afterwards, and does not queue behind other sockets.
-        self.tenant_id, update = await database_sync_to_async(self.read, thread_sensitive=False)()
-        update = update or {}
-        await self.send_json(update)
+        update = (
+            await self.read(partial(update_after, number=self.number, with_result=False), aside=aside) or {}
+        )
+        if update and not update["ended"]:
+            self.changed.set()
+        # The end comes with the result.
+        await self.send_json(update and update | {"ended": False})
         self.number = update.get("number", self.number)
-        self.has_result = self.has_result or bool(update.get("result"))
         return update
 
 

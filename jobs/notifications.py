@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import threading
+import time
 from uuid import UUID
 
 from channels.layers import get_channel_layer
 
 logger = logging.getLogger(__name__)
+# A topic is announced at once, and then not again for this long.
 BATCH_SECONDS = 0.1
 
 _pending: set[UUID | str] = set()
@@ -34,20 +36,30 @@ def announce(run_id: UUID | str, *, urgent: bool = False) -> None:
         _changed.notify()
 
 
+def _next_batch(resting: dict[UUID | str, float]) -> dict[UUID | str, bool]:
+    """Waits for topics that are urgent or have rested, and lets them rest again."""
+    with _changed:
+        while True:
+            now = time.monotonic()
+            for rested in [topic for topic, until in resting.items() if until <= now]:
+                del resting[rested]
+            if batch := {topic: topic in _urgent for topic in _urgent | _pending.difference(resting)}:
+                _pending.difference_update(batch)
+                _urgent.clear()
+                resting.update(dict.fromkeys(batch, now + BATCH_SECONDS))
+                return batch
+            _changed.wait(min(resting[topic] for topic in _pending) - now if _pending else None)
+
+
 def _send_batches() -> None:
     # One loop for the thread's life keeps one Redis connection.
     loop = asyncio.new_event_loop()
+    resting: dict[UUID | str, float] = {}
     while True:
-        with _changed:
-            _changed.wait_for(lambda: _pending)
-            batch = {run_id: run_id in _urgent for run_id in _pending}
-            _pending.clear()
-            _urgent.clear()
+        batch = _next_batch(resting)
         try:
             for run_id, urgent in batch.items():
                 notice = {"type": "run.events", "run": str(run_id), "urgent": urgent}
                 loop.run_until_complete(get_channel_layer().group_send(group_of(run_id), notice))
         except Exception as error:
             logger.warning("Could not announce new events: %s", type(error).__name__)
-        with _changed:
-            _changed.wait_for(lambda: _urgent, BATCH_SECONDS)

@@ -35,7 +35,7 @@ export class LiveAnswer {
   apply(update) {
     if (update.steps?.length) this.working = this.status.dataset.textWorking;
     this.status.textContent = this.working;
-    if (!("number" in update)) return;
+    if (!("number" in update)) return update.result && this.showFirstResult(update);
     this.number = update.number;
     this.addSteps(update.steps);
     if (update.outcome !== this.outcome) {
@@ -44,7 +44,11 @@ export class LiveAnswer {
     }
     if (update.ended) this.end(update.result);
     else if (this.result.firstElementChild) tell(this.result, "progress");
-    else if (update.result) this.showResult(update.result);
+  }
+
+  showFirstResult({ result, outdated }) {
+    this.showResult(result);
+    if (outdated) tell(this.result, "progress");
   }
 
   addSteps(steps) {

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 from django.db import connection
@@ -7,7 +8,7 @@ from websockets.sync.client import connect
 
 from agents.text_stream import AnswerStream
 from agents.threads import ask, delete_thread
-from chat import sockets
+from chat import answers, sockets
 from host.daemons import wait_for
 from jobs.claims import claim
 from jobs.work import Work
@@ -73,12 +74,39 @@ def test_a_dropped_socket_loses_and_repeats_nothing(open_socket):
 def test_a_notice_brings_news_without_polling_and_the_result_is_sent_once(open_socket, monkeypatch):
     monkeypatch.setattr(sockets, "POLL_SECONDS", 600)
     with open_socket() as socket:
-        updates = []
-        for _ in range(2):
-            step()
-            updates.append(next_update(socket))
+        step()
+        updates = [next_update(socket), next_update(socket)]
+        step()
+        updates.append(next_update(socket))
     assert steps_in(*updates) == ["a.txt", "b.txt"]
-    assert [bool(update["result"]) for update in updates] == [True, False]
+    assert [bool(update["result"]) for update in updates] == [False, True, False]
+
+
+@pytest.mark.parametrize("ends", [False, True])
+def test_steps_do_not_wait_for_the_result(open_socket, monkeypatch, ends):
+    begun, allowed, result_of = threading.Event(), threading.Event(), answers.result_of
+
+    def held_back(*arguments):
+        result = result_of(*arguments)
+        begun.set()
+        assert allowed.wait(20)
+        return result
+
+    for module in answers, sockets:
+        monkeypatch.setattr(module, "result_of", held_back)
+    with open_socket() as socket:
+        step()
+        assert begun.wait(20)
+        drain() if ends else step()
+        steps = []
+        while len(steps) < (3 if ends else 2):
+            steps += steps_in(next_update(socket))
+        allowed.set()
+        if ends:
+            assert "3 seen" in until_closed(socket)[0][-1]["result"]
+        else:
+            update = next_update(socket)
+            assert ("1 seen" in update["result"], update["outdated"]) == (True, True)
 
 
 def test_the_first_words_wait_for_no_batch(open_socket, message, monkeypatch):
