@@ -16,8 +16,6 @@ from typing import Any
 
 import psutil
 
-from host.home import Home
-from tests.support.migrated import copy_migrated_database
 from tests.support.model_server import ModelServer, call, slow
 from tests.support.reading_model import ScriptedReader
 from tests.support.stack import Stack
@@ -98,8 +96,9 @@ def _report(name: str, output: str, endpoint: Endpoint, server: ModelServer, cou
     calls = endpoint.calls
     gaps = [later - earlier - WAIT for earlier, later in zip(calls, calls[AT_ONCE:], strict=False)]
     print(
-        f"  {calls[AT_ONCE - 1] - calls[0]:.2f} s until all slots are in use, {1000 * mean(gaps):.1f} ms between "
-        f"two calls in a slot, {ended - calls[-1] - WAIT:.2f} s after the last reply"
+        f"  {calls[AT_ONCE - 1] - calls[0]:.2f} s until all slots are in use, "
+        f"{1000 * mean(gaps):.1f} ms between two calls in a slot, "
+        f"{ended - calls[-1] - WAIT:.2f} s after the last reply"
     )
     endpoint.calls.clear()
     endpoint.workers = []
@@ -122,7 +121,6 @@ def main() -> None:
         env = {"AUSLESE_MODEL": "scripted", "OPENAI_BASE_URL": server.url, "RECEIPTS": str(receipts)}
         # The product's defaults, in place of those for tests.
         env |= {"AUSLESE_LEASE_SECONDS": "15", "AUSLESE_MODEL_WORKERS": ""}
-        copy_migrated_database(Home(Path(folder, "home")))
         with Stack(Path(folder, "home"), env=env) as stack:
             children = psutil.Process(stack.serve().server.pid).children()
             endpoint.workers = [child for child in children if "-Q model" in " ".join(child.cmdline())]

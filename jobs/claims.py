@@ -49,6 +49,7 @@ WITH RECURSIVE waiting AS (
 )
 UPDATE jobs_job
 SET state = 'running', attempts = attempts + 1, started_at = clock_timestamp(),
+    holds_slot = false, slot_ticket = NULL,
     lease_until = clock_timestamp() + make_interval(secs => %(lease)s)
 WHERE id = (SELECT id FROM chosen)
 RETURNING *

@@ -82,6 +82,8 @@ class Job(models.Model):
     slot_key = models.CharField(max_length=60, blank=True)
     slot_limit = models.PositiveIntegerField(default=0)
     holds_slot = models.BooleanField(default=False)
+    # When it asked for a slot, in nanoseconds. None if it neither holds nor wants one.
+    slot_ticket = models.BigIntegerField(null=True)
     # The name of the exception that ended the last attempt.
     fault = models.CharField(max_length=100, blank=True)
 

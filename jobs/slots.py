@@ -1,43 +1,43 @@
 """Limits how many model calls run at once under one key and in one tenant, across all workers.
 
-A slot is a flag on the running job, so it ends with the job's lease.
+A slot is a flag on the running job, so it ends with the job's lease. A job that wants one takes a ticket, and
+whoever frees a slot gives it to the oldest ticket in the same statement, whichever process that waits in.
 """
 
-import threading
-from collections import defaultdict
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection
 
-from jobs.leases import LeaseLost, held
+from jobs import slot_signals
+from jobs.leases import LeaseLost
 from jobs.models import Job
 
-# A slot freed in this process is handed on at once; one freed in another is noticed after this time.
-POLL_SECONDS = 0.1
-# Sent as one message, the two statements are one transaction, and the second sees all that
-# earlier holders of the lock committed.
-TAKE = """
+# For a lost signal, and for a slot that became free because its job was cancelled or its worker died.
+POLL_SECONDS = 1.0
+_HELD = "id = %(id)s AND attempts = %(attempts)s AND state = 'running'"
+# Sent as one message, the statements are one transaction, and each sees all that earlier holders of the lock
+# committed. Waiting for another job's row could deadlock with a run that cancels its jobs. `+ 0` keeps the
+# planner from the index of all the tenant's jobs.
+_PASS_ON = f"""
 SELECT pg_advisory_xact_lock(hashtextextended('slots', %(tenant)s));
-UPDATE jobs_job SET holds_slot = (
-    SELECT count(*) < %(limit)s FROM jobs_job WHERE state = 'running' AND slot_key = %(key)s AND holds_slot
-) AND (
-    SELECT max_concurrent_calls IS NULL OR max_concurrent_calls > (
-        SELECT count(*) FROM jobs_job WHERE state = 'running' AND tenant_id = %(tenant)s AND holds_slot
-    ) FROM tenants_tenant WHERE id = %(tenant)s
-) WHERE id = %(id)s AND attempts = %(attempts)s AND state = 'running' RETURNING holds_slot
+UPDATE jobs_job SET slot_ticket = %(ticket)s, holds_slot = false
+WHERE {_HELD} AND slot_ticket IS DISTINCT FROM %(ticket)s;
+WITH holders AS MATERIALIZED (
+    SELECT slot_key, tenant_id FROM jobs_job WHERE state = 'running' AND holds_slot
+), granted AS (
+    UPDATE jobs_job SET holds_slot = true WHERE id = (
+        SELECT id FROM jobs_job waiting
+        WHERE state = 'running' AND tenant_id + 0 = %(tenant)s AND slot_ticket IS NOT NULL AND NOT holds_slot
+          AND slot_limit > (SELECT count(*) FROM holders WHERE slot_key = waiting.slot_key)
+          AND (SELECT max_concurrent_calls IS NULL
+                   OR max_concurrent_calls > (SELECT count(*) FROM holders WHERE tenant_id = %(tenant)s)
+               FROM tenants_tenant WHERE id = %(tenant)s)
+        ORDER BY slot_ticket LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+    ) RETURNING id || ' ' || slot_ticket AS signal
+) SELECT (SELECT signal FROM granted), (SELECT holds_slot FROM jobs_job WHERE {_HELD})
 """
-
-
-class _WaitQueue:
-    """This process's threads that want a slot. Only the first in line asks the database."""
-
-    def __init__(self) -> None:
-        self.first = threading.Lock()
-        self.freed = threading.Event()
-
-
-_lines: defaultdict[str, _WaitQueue] = defaultdict(_WaitQueue)
 
 
 def release_connection() -> None:
@@ -46,16 +46,36 @@ def release_connection() -> None:
         connection.close()
 
 
-def _take(job: Job) -> bool:
+def _pass_on(job: Job, ticket: int | None) -> tuple[bool, bool | None]:
+    """Queues the job with this ticket, or frees its slot. Then gives a free slot to the oldest ticket.
+
+    Whether there was one to give, and whether the job held one before that: None if it has lost its lease.
+    """
     with connection.cursor() as cursor:
-        limits: dict[str, str | int] = {"key": job.slot_key, "limit": job.slot_limit, "tenant": job.tenant_id}
-        cursor.execute(TAKE, {**limits, "id": job.pk, "attempts": job.attempts})
+        cursor.execute(
+            _PASS_ON, {"tenant": job.tenant_id, "id": job.pk, "attempts": job.attempts, "ticket": ticket}
+        )
         cursor.nextset()
-        row = cursor.fetchone()
+        cursor.nextset()
+        signal, holding = cursor.fetchone()
+    if signal:
+        slot_signals.send(signal)
     release_connection()
-    if row is None:
-        raise LeaseLost
-    return bool(row[0])
+    return bool(signal), holding
+
+
+def _wait(job: Job) -> None:
+    ticket = time.time_ns()
+    with slot_signals.expecting(f"{job.pk} {ticket}") as granted:
+        while not granted.is_set():
+            gave, holding = _pass_on(job, ticket)
+            if holding is None:
+                raise LeaseLost
+            if holding:
+                return
+            if not gave:
+                slot_signals.listen()
+                granted.wait(POLL_SECONDS)
 
 
 @contextmanager
@@ -64,15 +84,8 @@ def slot(job: Job) -> Iterator[None]:
     if not job.slot_limit:
         yield
         return
-    line = _lines[job.slot_key]
-    with line.first:
-        line.freed.clear()
-        while not _take(job):
-            line.freed.wait(POLL_SECONDS)
-            line.freed.clear()
     try:
+        _wait(job)
         yield
     finally:
-        held(job).update(holds_slot=False)
-        release_connection()
-        line.freed.set()
+        _pass_on(job, None)
