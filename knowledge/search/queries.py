@@ -96,7 +96,7 @@ def highlights(query: ParsedQuery, text: str) -> list[tuple[int, int]]:
     beginnings = tuple(start for word in loose for start in word.beginnings)
     anything = QueryWord(tuple(exact), beginnings)
     language = stemming_language(text.split())
-    tokens = [(one, terms_of(one[0], language)) for one in TOKEN.finditer(text)]
+    tokens = [(one, terms_of(one[0][: 4 * LONGEST_TERM], language)) for one in TOKEN.finditer(text)]
     held = {term for _found, terms in tokens for term in terms}
     exact.update(half for word in loose for pair in word.splits if held.issuperset(pair) for half in pair)
     for found, terms in tokens:

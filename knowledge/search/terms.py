@@ -7,8 +7,7 @@ backwards, to be found by its end, and a very long one from each inner syllable 
 
 import re
 from collections import Counter
-from functools import lru_cache, partial
-from itertools import chain
+from functools import lru_cache
 
 from knowledge.search.languages import stem, stemming_language
 from parsing.values.languages import FUNCTION_WORDS
@@ -17,7 +16,6 @@ from parsing.values.text_search import fold
 BACKWARDS = "<"
 INNER = ">"
 LONGEST_TERM = 48
-_LONGEST_TOKEN = 4 * LONGEST_TERM
 # The minimum length of the rest of a compound, besides the searched part.
 REST = 3
 _THREE_PARTS = 14
@@ -50,7 +48,8 @@ def _compound_terms(word: str) -> list[str]:
     return terms
 
 
-def _terms_of(language: str, token: str) -> tuple[str, ...]:
+@lru_cache(maxsize=50_000)
+def terms_of(token: str, language: str) -> tuple[str, ...]:
     parts = parts_of(token)
     words = [*parts, "".join(parts)] if len(parts) > 1 else parts
     terms = []
@@ -63,26 +62,15 @@ def _terms_of(language: str, token: str) -> tuple[str, ...]:
     return tuple(terms)
 
 
-# A cache for each language, since one with a single string as its key is twice as fast.
-_TERMS = {one: lru_cache(maxsize=30_000)(partial(_terms_of, one)) for one in ("", *FUNCTION_WORDS)}
-_tokens_of = lru_cache(maxsize=50_000)(TOKEN.findall)
-
-
-def terms_of(token: str, language: str) -> tuple[str, ...]:
-    return _TERMS[language](token[:_LONGEST_TOKEN])
-
-
-def _tokens_in(text: str) -> list[str]:
-    """Looking up what stands between spaces is several times as fast as searching the whole text."""
-    pieces = text.replace("-\n", "-").split()
-    if max(map(len, pieces), default=0) > _LONGEST_TOKEN:
-        # The caches would grow with them.
-        return [token[:_LONGEST_TOKEN] for token in TOKEN.findall(text)]
-    return list(chain.from_iterable(map(_tokens_of, pieces)))
-
-
 def count_terms(text: str, usual_language: str) -> tuple[dict[str, int], int]:
     """How often each term occurs, and the number of words that gave any."""
-    tokens = _tokens_in(text)
-    words = list(filter(None, map(_TERMS[stemming_language(tokens) or usual_language], tokens)))
-    return Counter(chain.from_iterable(words)), len(words)
+    tokens = Counter(TOKEN.findall(text))
+    language = stemming_language(tokens) or usual_language
+    counts: dict[str, int] = {}
+    words = 0
+    for token, times in tokens.items():
+        if terms := terms_of(token[: 4 * LONGEST_TERM], language):
+            words += times
+            for term in terms:
+                counts[term] = counts.get(term, 0) + times
+    return counts, words

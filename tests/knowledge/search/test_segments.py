@@ -10,7 +10,6 @@ from knowledge.imports import import_files
 from knowledge.search import keyword_index, merging, occurrences, segment_writing
 from knowledge.search.backfill import catch_up_everywhere
 from knowledge.search.models import Segment, SegmentBlock, TermList
-from knowledge.search.terms import count_terms
 from tenants.isolation import in_tenant
 from tests.guards.traces import tables_holding
 from tests.knowledge.search.test_keywords import EXPECTED, FILES, keywords, paths
@@ -154,12 +153,3 @@ def test_deletions_that_meet_two_segments_in_opposite_order_both_commit(small):
         for thread in threads:
             thread.join()
         assert (errors, states(), SegmentBlock.objects.count()) == ([], ["dropped", "dropped"], 0)
-
-
-def test_words_between_spaces_give_the_terms_of_the_whole_text():
-    chance = random.Random(2)
-    pieces = ["ab", "Über", "12", "-", "-\n", "\n", " ", ",", ".", "_", "\u00ad", "\u0301", "\u00a0", "–"]
-    for _ in range(2000):
-        text = "".join(chance.choices(pieces, k=8))
-        # A very long piece is too much for the caches, so the whole text is searched.
-        assert count_terms(text, "de") == count_terms(f"{text} {'.' * 300}", "de"), text
