@@ -17,7 +17,8 @@ def check_products(subject: Subject) -> list[int]:
     """The records in which it does not."""
     amounts = [series for series in subject.series if series.is_amount]
     quantities, prices = subject.of_role("quantity"), subject.of_role("unit_price")
-    held, failed, misses = [], [], 0
+    held: list[int] = []
+    failed, misses = [], 0
     for index, (quantity, price) in enumerate(zip(quantities, prices, strict=True)):
         if price.value is None and misses > _MOST_MISSES + len(held):
             continue
