@@ -117,7 +117,8 @@ def entries_of(work: Work) -> tuple[list[Entry], list[Entry]]:
     extraction = Extraction.objects.get(pk=entries[0].extraction_id)
     extraction.plan_data = ReadingData.of(work.run).plan or extraction.plan_data
     present = scope.contents_of([entry.document_id for entry in entries])
-    reachable, others = [], []
+    reachable: list[Entry] = []
+    others: list[Entry] = []
     for entry in entries:
         entry.extraction = extraction
         (reachable if present.get(entry.document_id) == entry.content_id else others).append(entry)

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from extraction.document.nesting import with_parents
 from extraction.document.provenance import with_layouts
-from extraction.pipeline.likeness import add_likeness, uncertain_records
+from extraction.pipeline.likeness import add_likeness, topics_of, uncertain_records
 from extraction.pipeline.reading_json import ReadingJson
 from extraction.plan import Plan
 from extraction.records import Reading
@@ -45,6 +45,8 @@ def read_packed(packed: bytes, plan: str, has_embedder: bool) -> ReadingJson | N
     # A reading makes many objects and hardly a cycle, so the collector's usual pace only costs time.
     gc.set_threshold(50_000)
     try:
+        if topics_of(_plan_from(plan)):
+            no_embedder()  # Rather now than after all the rows are read.
         reading = read_by_rules(unpack(packed, words=False), _plan_from(plan), no_embedder)
     except _EmbedderNeeded:
         return None

@@ -5,9 +5,13 @@ from django.db.models import F
 
 from extraction.models import KeptReading, Row
 from extraction.pipeline import read_jobs, rule_batches, rule_reading
+from extraction.plan import Column, Condition, Plan
+from host.limited import ChildDied
 from jobs import work
 from jobs.models import Job
-from tests.support.asking import Chat, invoices
+from parsing.child_process import parse
+from parsing.serialization import unpack
+from tests.support.asking import Chat, invoice, invoices
 from tests.support.factories import drain, make_collection, step
 
 PARTS = [f"Part {number}a" for number in range(1, 65)]
@@ -66,3 +70,30 @@ def test_child_processes_read_what_the_worker_would(chat, monkeypatch, needs_emb
 
     assert list(rows.filter(answer__run=chat.ask().run)) == expected
     assert [len(reading.records) for reading in calls] == [1] * len(PARTS)
+
+
+def test_a_child_leaves_a_topic_to_the_worker_if_that_has_an_embedding_model(tmp_path):
+    (path := tmp_path / "a.md").write_text(invoice("Desk"))
+    packed = parse(str(path), path.name).packed
+    lines = Plan(unit="record", record="invoice line", columns=[Column(name="Description")])
+    topic = Condition(text="furniture", operator="about", values=["furniture"])
+    on_topic = lines.model_copy(update={"row_conditions": [topic]}).model_dump_json()
+
+    assert rule_reading.read_packed(packed, on_topic, True) is None
+    assert len(rule_reading.read_packed(packed, on_topic, False).records) == 1
+    assert len(rule_reading.read_packed(packed, lines.model_dump_json(), True).records) == 1
+
+
+def test_a_document_that_kills_the_child_fails_alone(chat, monkeypatch):
+    def in_child(_target, packed, *arguments, **_limits):
+        if "Part 11a" in unpack(packed).text:
+            raise ChildDied
+        return rule_reading.read_packed(packed, *arguments)
+
+    monkeypatch.setattr(rule_batches, "WORTH_A_CHILD", 0)
+    monkeypatch.setattr(rule_batches, "run_limited", in_child)
+
+    answer = chat.ask()
+
+    assert answer.values() == [part for part in PARTS if part != "Part 11a"]
+    assert answer.states["11.md"] == "failed"
