@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -195,19 +195,24 @@ def _upload(running: Site, member: Any, collection: str, files: list[Path]) -> N
             assert reply.json() == {"stored": len(sent), "refused": []}
 
 
-def measure_chat(folder: Path, count: int, peer: Cost | None) -> None:
-    with load_site.site(None) as running, ExitStack() as inside:
-        from extraction.pipeline.visible_rows import findings_of
-        from knowledge.scope import Scope
-        from tables.columns.actions import add_column
-        from tables.saving import save_answer
-        from tests.support.factories import make_collection
+@contextmanager
+def _new_collection(running: Site, name: str) -> Iterator[Any]:
+    """Inside a tenant of its own. Gives the member."""
+    from tests.support.factories import make_collection
 
-        running.stack.serve()
-        running.finish(running.ask(running.member("warm", 20)), 20)
-        member = running.member("invoices", 0)
-        inside.enter_context(running.inside(member))
-        make_collection(member, name="invoices")
+    member = running.member(name, 0)
+    with running.inside(member):
+        make_collection(member, name=name)
+        yield member
+
+
+def measure_chat(running: Site, folder: Path, count: int, peer: Cost | None) -> None:
+    from extraction.pipeline.visible_rows import findings_of
+    from knowledge.scope import Scope
+    from tables.columns.actions import add_column
+    from tables.saving import save_answer
+
+    with _new_collection(running, "invoices") as member:
         with _served(running, f"{count} invoices through upload and chat", peer):
             with _served(running, "  Upload, until all are searchable", peer):
                 _upload(running, member, "invoices", files_in(folder))
@@ -215,35 +220,32 @@ def measure_chat(folder: Path, count: int, peer: Cost | None) -> None:
             with _served(running, f"  “{LINES}”", peer):
                 message = running.ask(member)
                 _wait(running)
-        message.run.refresh_from_db()
         findings = findings_of(message.run.pk, Scope.for_member(member))
         assert findings
         assert findings.entries().filter(row_count__gte=LINES_EACH).count() == count
         table = save_answer(actor=member, findings=findings, title="Lines")
         _wait(running)
         with _served(running, "  One more column in the saved table", peer):
-            add_column(actor=member, table=table, given={"name": "Quantity"})
+            add_column(actor=member, table=table, given={"name": "Article number"})
             _wait(running)
 
 
-def measure_contracts(folder: Path, peer: Cost | None) -> None:
-    files = files_in(folder)
+def measure_sections(folder: Path, peer: Cost | None) -> None:
+    count = len(files_in(folder))
     with empty_home() as stack:
-        cost = extract(stack, folder, len(files), "Section,Heading", "List every section")
-    report(f"{len(files)} contracts to a table of sections: {cost.beside(peer)}")
-    with load_site.site(None) as running:
-        from knowledge.search.models import IndexedContent
-        from tests.support.factories import make_collection
+        cost = extract(stack, folder, count, "Section,Heading", "List every section")
+    report(f"{count} contracts to a table of sections: {cost.beside(peer)}")
 
-        running.stack.serve()
-        running.member("warm", 20)
-        member = running.member("contracts", 0)
-        with running.inside(member):
-            make_collection(member, name="contracts")
-            with _served(running, "  From upload until all are searchable", peer):
-                _upload(running, member, "contracts", files)
-                _wait(running)
-            assert IndexedContent.objects.count() == len(files)
+
+def measure_upload(running: Site, folder: Path, peer: Cost | None) -> None:
+    from knowledge.search.models import IndexedContent
+
+    files = files_in(folder)
+    with _new_collection(running, "contracts") as member:
+        with _served(running, f"{len(files)} contracts from upload until all are searchable", peer):
+            _upload(running, member, "contracts", files)
+            _wait(running)
+        assert IndexedContent.objects.count() == len(files)
 
 
 def measure_growth(scratch: Path, most: int) -> None:
@@ -281,12 +283,20 @@ def main() -> None:
             measure_sheet(scratch, options.rows)
         if "growth" in options.only:
             measure_growth(scratch, options.documents)
-        if "contracts" in options.only and options.contracts:
-            measure_contracts(options.contracts, read_by_peer(options.peer, options.contracts))
-        for name, measure in ("extract", measure_extract), ("chat", measure_chat):
-            if name in options.only:
-                invoices = made(scratch, pdf_invoices, count)
-                measure(invoices, count, read_by_peer(options.peer, invoices))
+        if "extract" in options.only:
+            invoices = made(scratch, pdf_invoices, count)
+            measure_extract(invoices, count, read_by_peer(options.peer, invoices))
+        if contracts := options.contracts if "contracts" in options.only else None:
+            measure_sections(contracts, read_by_peer(options.peer, contracts))
+        if contracts or "chat" in options.only:
+            invoices = made(scratch, pdf_invoices, count)
+            with load_site.site(None) as running:
+                running.stack.serve()
+                running.finish(running.ask(running.member("warm", 20)), 20)
+                if "chat" in options.only:
+                    measure_chat(running, invoices, count, read_by_peer(options.peer, invoices))
+                if contracts:
+                    measure_upload(running, contracts, read_by_peer(options.peer, contracts))
 
 
 if __name__ == "__main__":
