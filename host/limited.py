@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import os
 import pickle
+import select
 import signal
 import subprocess
 import tempfile
@@ -14,7 +15,6 @@ import threading
 import time
 from collections import defaultdict
 from multiprocessing import Pipe
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -53,11 +53,11 @@ def run_limited(target: str, *arguments: Any, seconds: float, memory_bytes: int)
 
     Arguments and results must be picklable. The limits cover the call alone, not the module's import.
     """
-    request = pickle.dumps((target, pickle.dumps(arguments), seconds, memory_bytes))
+    packed = pickle.dumps(arguments)
     module = target.partition(":")[0]
     child = _take(module)
     try:
-        kind, value = child.call(request, seconds, memory_bytes)
+        kind, value = child.call(target, packed, seconds, memory_bytes)
     except BaseException:
         child.end()
         raise
@@ -81,7 +81,7 @@ def end_idle_children() -> None:
 class _Child:
     def __init__(self) -> None:
         self.calls = 0
-        self.folder = Path.cwd()
+        self.folder = os.getcwd()  # noqa: PTH109 - compared for each call
         self.complaints = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - it lives as long as the child
         self.connection, theirs = Pipe()
         with theirs:
@@ -95,15 +95,24 @@ class _Child:
                 start_new_session=True,
             )
         self.meter = psutil.Process(self.process.pid)
+        # Its memory while it is idle.
+        self.idle_bytes = 0
+        # `Connection.poll` takes as long to set up as a short file takes to read.
+        self.answers = select.poll()
+        self.answers.register(self.connection, select.POLLIN)
 
-    def call(self, request: bytes, seconds: float, memory_bytes: int) -> tuple[str, Any]:
+    def call(self, target: str, arguments: bytes, seconds: float, memory_bytes: int) -> tuple[str, Any]:
+        """In its first call, the child says when it has imported the module."""
         self.calls += 1
         self.complaints.truncate(0)
         try:
-            self.connection.send_bytes(request)
-            if not self.connection.poll(START_SECONDS):
-                raise ChildDied("The child process did not start.")
-            kind, value = self.connection.recv()
+            self.connection.send_bytes(pickle.dumps((target, arguments, seconds, memory_bytes)))
+            kind, value = STARTED, None
+            if self.calls == 1:
+                if not self.answers.poll(1000 * START_SECONDS):
+                    raise ChildDied("The child process did not start.")
+                kind, value = self.connection.recv()
+                self.idle_bytes = self.resident_bytes()
             if kind == STARTED:
                 self._await_answer(seconds, memory_bytes)
                 kind, value = self.connection.recv()
@@ -111,6 +120,7 @@ class _Child:
             raise self._cause_of_death() from None
         if kind == OUT_OF_MEMORY:
             raise MemoryLimit(f"More than {memory_bytes} bytes were needed.")
+        self.idle_bytes = self.resident_bytes()
         return kind, value
 
     def resident_bytes(self) -> int:
@@ -128,8 +138,8 @@ class _Child:
         self.complaints.close()
 
     def _await_answer(self, seconds: float, memory_bytes: int) -> None:
-        deadline, ceiling = time.monotonic() + seconds, self.resident_bytes() + memory_bytes
-        while not self.connection.poll(max(0, min(0.1, deadline - time.monotonic()))):
+        deadline, ceiling = time.monotonic() + seconds, self.idle_bytes + memory_bytes
+        while not self.answers.poll(1000 * max(0, min(0.1, deadline - time.monotonic()))):
             if time.monotonic() >= deadline:
                 raise TimeLimit(f"No answer within {seconds:g} seconds.")
             if self.resident_bytes() > ceiling:
@@ -160,13 +170,14 @@ def _take(module: str) -> _Child:
             child = _idle[module].pop() if _idle[module] else None
         if child is None:
             return _Child()
-        if child.process.poll() is None and child.folder == Path.cwd():  # Arguments may be relative paths.
+        # Arguments may be relative paths.
+        if child.process.poll() is None and child.folder == os.getcwd():  # noqa: PTH109
             return child
         child.end()
 
 
 def _give_back(module: str, child: _Child) -> None:
-    if child.calls < MOST_CALLS and child.resident_bytes() < MOST_IDLE_BYTES:
+    if child.calls < MOST_CALLS and child.idle_bytes < MOST_IDLE_BYTES:
         with _lock:
             if len(_idle[module]) < MOST_IDLE_CHILDREN:
                 _idle[module].append(child)

@@ -2,6 +2,7 @@
 
 import fcntl
 import importlib
+import itertools
 import math
 import os
 import pickle
@@ -15,10 +16,11 @@ from pathlib import Path
 from typing import Any
 
 STARTED, RETURNED, RAISED, OUT_OF_MEMORY = "started", "returned", "raised", "out of memory"
+_STATM = Path("/proc/self/statm")
 
 
 def serve(connection: Connection) -> None:
-    while True:
+    for call in itertools.count():
         try:
             target, arguments, seconds, memory_bytes = pickle.loads(connection.recv_bytes())
         except EOFError:
@@ -26,7 +28,8 @@ def serve(connection: Connection) -> None:
         try:
             module, _, name = target.partition(":")
             function = getattr(importlib.import_module(module), name)
-            connection.send((STARTED, None))
+            if call == 0:
+                connection.send((STARTED, None))
             answer = _call(function, pickle.loads(arguments), seconds, memory_bytes)
         except MemoryError:
             answer = pickle.dumps((OUT_OF_MEMORY, None))
@@ -42,7 +45,7 @@ def _call(function: Callable[..., Any], arguments: tuple, seconds: float, memory
     signal.alarm(math.ceil(seconds) + 5)
     try:
         if sys.platform == "linux":  # macOS ignores this limit; there the parent polls the memory use.
-            used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+            used = int(_STATM.read_bytes().split()[5]) * resource.getpagesize()
             limit = used + memory_bytes
             if before[1] == resource.RLIM_INFINITY or limit < before[1]:
                 resource.setrlimit(resource.RLIMIT_DATA, (limit, before[1]))

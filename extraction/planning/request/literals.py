@@ -11,7 +11,7 @@ from parsing.values.currencies import CURRENCY, currency_in
 from parsing.values.dates import find_dates
 from parsing.values.grammar import SCALE_WORD, power_of
 from parsing.values.numbers import as_text, read_in_any_language, scaled
-from parsing.values.text_search import term_source
+from parsing.values.text_search import any_term_source
 
 QUOTED = r"""[„“"«»]([^„“”"«»]+)[“”"«»]|(?<!\w)['‘‚](\w(?:[^'‘’]*\S)?)['’‘](?!\w)"""
 YEAR = r"(?<![\w./-])(?:19[5-9]|20\d)\d(?!\w|[.,]\d)"
@@ -58,7 +58,7 @@ def take_folders(wording: Wording) -> list[str]:
 
 
 def _amount(name: str) -> str:
-    units = "|".join(map(term_source, phrases("roles", "quantity")))
+    units = any_term_source(phrases("roles", "quantity"), western=True)
     return (
         rf"(?P<{name}>(?:{CURRENCY} ?)?"
         rf"(?P<{name}_digits>-?\d{{1,3}}(?: \d{{3}})+(?:[.,]\d+)?\b|-?\d(?:[\d.,'’]*\d)?)(?:[.,]-)?"
@@ -79,6 +79,14 @@ def _is_year(match: re.Match[str], name: str) -> bool:
 
 def take_comparisons(wording: Wording, names: dict[str, str]) -> list[Placed]:
     """Comparisons of numbers. Their subject is left empty unless a unit, "10 Stück", shows it."""
+    # Compiling the patterns for numbers takes longer than all the rest of planning.
+    found = _take_numbers(wording, names) if re.search(r"\d", wording.rest) else []
+    for match in wording.take(entry("negative", "comparisons")):
+        found.append(Placed(Condition(text=match[0], operator="lt", values=["0"]), *match.span()))
+    return sorted(found, key=lambda placed: placed.start)
+
+
+def _take_numbers(wording: Wording, names: dict[str, str]) -> list[Placed]:
     found: list[Placed] = []
 
     def add(match: re.Match[str], *bounds: tuple[Operator, str]) -> None:
@@ -117,9 +125,7 @@ def take_comparisons(wording: Wording, names: dict[str, str]) -> list[Placed]:
     for match in wording.find(rf"(?<![\w.,-]){a}"):
         if match["a_percent"] or match["a_units"] or currency_in(match[0]):
             add(match, ("eq", "a"))
-    for match in wording.take(word("negative")):
-        found.append(Placed(Condition(text=match[0], operator="lt", values=["0"]), *match.span()))
-    return sorted(found, key=lambda placed: placed.start)
+    return found
 
 
 def _before_month(wording: Wording, match: re.Match[str]) -> bool:
