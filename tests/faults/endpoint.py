@@ -10,6 +10,8 @@ from tests.support.reading_model import ScriptedReader
 
 STORY_REQUEST = "Tell me a story"
 STORY = " ".join(f"Word{number}" for number in range(16)) + "."
+# Marks the documents of saved tables.
+LEDGER = "From the ledger."
 ENTRIES = [f"Entry {number}" for number in range(8)]
 COLUMNS = [{"name": "Description"}, {"name": "Amount", "type": "number"}]
 READER = ScriptedReader(rows=r"(?P<description>Item\d+) costs (?P<amount>[0-9.]+\d)")
@@ -30,7 +32,7 @@ def _reply(request):
     if request.tools:
         return "plan", scripted.call("select", unit="record", record="item", columns=COLUMNS)
     if READER.handles(request):
-        return "extraction", READER(request)
+        return "table" if LEDGER in request.text else "extraction", READER(request)
     if item := re.search(r"The current item.*:\n(.*)", request.text):
         return "workflow", f"Answer to {item[1]}."
     if request.schema_name:

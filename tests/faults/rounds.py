@@ -1,8 +1,9 @@
-"""A round: an import, an extraction, a workflow and a streamed answer at once, struck midway and checked."""
+"""A round: an import, an extraction, a saved table, a workflow and a streamed answer, struck and checked."""
 
 import time
 from collections import Counter
 
+from tests.faults.books import EXPECTED
 from tests.faults.endpoint import ENTRIES, SPOILERS, STORY, STORY_REQUEST, release
 from tests.faults.site import IMPORTED
 from tests.faults.strikes import STRIKES
@@ -56,8 +57,9 @@ class Round:
     def _start(self):
         site, random = self.site, self.random
         site.endpoint.begin(
-            {"extraction": random.randint(4, 5), "workflow": random.randint(1, 4), "answer": 0}
+            {"extraction": random.randint(4, 5), "workflow": random.randint(1, 4), "answer": 0, "table": 0}
         )
+        site.books.begin()
         site.api("POST", "collections/", json={"title": "Imported", "name": "imported"})
         site.upload("imported", IMPORTED)
         self.runs["import"] = str(site.value("SELECT run_id FROM jobs_job WHERE not_before > '2998-01-01'"))
@@ -71,9 +73,10 @@ class Round:
         """Each run has finished some work and has a call or a file held back. The rest is set moving."""
         site, endpoint = self.site, self.site.endpoint
         site.until(lambda: all(map(self.finished, PIECES)), "each run has finished a piece")
-        site.until(lambda: all(map(endpoint.waiting, REQUESTS)), "each run waits for the model")
+        site.until(lambda: all(map(endpoint.waiting, [*REQUESTS, "table"])), "each run waits for the model")
         release([*endpoint.waiting("extraction")[1:], *endpoint.waiting("workflow")[1:]])
         release([] if keep_answer else endpoint.waiting("answer"))
+        release(endpoint.waiting("table") if self.random.random() < 0.5 else [])
         time.sleep(self.random.uniform(0, 0.15))
 
     def finished(self, name):
@@ -120,6 +123,7 @@ class Round:
         hits = site.api("GET", "search/?q=walnut&collection=imported&mode=keyword&limit=50")["results"]
         return {
             "index": site.sql(_INDEX),
+            "books": site.books.outcome(),
             "hits": sorted(hit["path"] for hit in hits),
             "rows": [{key: value for key, value in row.items() if key != "key"} for row in table["rows"]],
             "documents": [(document["path"], document["status"]) for document in table["documents"]],
@@ -139,6 +143,7 @@ class Round:
         for thread in self.threads:
             self.site.api("DELETE", f"threads/{thread}/")
         self.site.api("DELETE", "collections/imported/")
+        self.site.books.clear()
         self.site.until(self.site.is_idle, "the round is cleared away")
         self.site.sql("DELETE FROM extraction_keptreading")
 
@@ -148,5 +153,6 @@ def undisturbed(site, random):
     outcome = Round(site, random).play([])
     assert (len(outcome["rows"]), len(outcome["hits"])) == (44, len(IMPORTED)), outcome
     assert outcome["texts"]["workflow"] == " ".join(f"Answer to {entry}." for entry in ENTRIES), outcome
+    assert outcome["books"] == EXPECTED, outcome["books"]
     assert outcome["texts"]["answer"] == STORY, outcome
     return outcome

@@ -10,6 +10,7 @@ import psycopg
 
 from host.daemons import wait_for
 from host.services import Services
+from tests.faults.books import Books
 from tests.faults.endpoint import Endpoint
 from tests.support.migrated import copy_migrated_database
 from tests.support.model_server import ModelServer
@@ -29,7 +30,10 @@ from accounts.keys import add_key
 from agents.blueprints import enable_blueprint
 from agents.profiles import add_profile
 from knowledge.sharing import create_collection
+from tables.columns.definitions import new_plan
+from tables.columns.models import TableTemplate
 from tenants.isolation import in_tenant
+from tests.faults.endpoint import COLUMNS
 from tests.support.factories import make_member, make_tenant
 from tests.support.workflows import ai, d, list_loop, listing, workflow_profile
 member = make_member(make_tenant())
@@ -41,7 +45,9 @@ with in_tenant(member.tenant_id):
     add_profile(actor=None, slug="answer", template="all-tools", collections=library)
     summary = ai("summary", "Sum up.", context=[d.Link(step="loop")])
     workflow = workflow_profile(listing(), list_loop(parallelism=3), summary, collections=library)
-    print(workflow.slug, add_key(actor=None, member=member, name="faults")[1])
+    plan = new_plan(unit="record", record="item", columns=COLUMNS, language="en")
+    template = TableTemplate.objects.create(title="Items", plan_data=plan.model_dump(mode="json"))
+    print(template.pk, workflow.slug, add_key(actor=None, member=member, name="faults")[1])
 """
 # Files are read too quickly to be caught midway, so the import's jobs are made due by `Site.let_read`.
 _HOLD_READING = """
@@ -63,12 +69,13 @@ class Site:
         self.stack.serve()
         printed, errors = preparing.communicate()
         assert preparing.returncode == 0, errors
-        workflow, key = printed.split()
+        self.template, workflow, key = printed.split()
         self.profiles = {"extraction": "extraction", "workflow": workflow, "answer": "answer"}
         self._http.headers["Authorization"] = f"Bearer {key}"
         self.upload("library", LIBRARY)
         self.until(self.is_idle, "the library is imported")
         self.sql(_HOLD_READING)
+        self.books = Books(self)
 
     def api(self, method, path, **options):
         reply = self._http.request(method, f"{self.stack.url}/api/{path}", **options)
