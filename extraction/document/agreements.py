@@ -14,6 +14,7 @@ from parsing.values.dates import find_dates
 from parsing.values.text_search import fold, words_of
 
 _OPENING = 1500
+_SHORT = 4000
 _MOST = 12
 _OWN_ROLES = {"title", "parties", "issue_date", "date", "document_number", "seller", "buyer"}
 _OWN_NAMES = re.compile(
@@ -29,8 +30,16 @@ _AMENDMENT = re.compile(
     r"(?<!inkl )(?<!mit )(?<!samt )\b(?:\w*nachtrag|amendment|addendum|side letter"
     r"|vertrags(?:aenderung|ergaenzung|verlaengerung)"
     r"|(?:aenderungs|ergaenzungs|zusatz|verlaengerungs|nachtrags)(?:vereinbarung|vertrag)"
-    r"|(?:aenderung|ergaenzung|verlaengerung) (?:des|der|zum|zur) \w*(?:vertrag|vereinbarung)\w*"
+    r"|(?:aenderung|ergaenzung|verlaengerung|anpassung|modification|extension|variation|supplement)"
+    r"(?: \w+){0,2} (?:des|der|ihres|unseres|zum|zur|to|of)(?: \w+){0,4} "
+    r"\w*(?:vertrag|vereinbarung|agreement|contract|lease)\w*"
     r"|(?:extension|variation|amending) agreement)\b"
+)
+# What only an amendment says.
+_AMENDS = re.compile(
+    r"wie folgt (?:geaendert|ergaenzt|neu gefasst)|\b(?:is|are) hereby amended (?!and restated)"
+    r"|im uebrigen (?:bleib\w+|gelten|gilt) [^.]{0,80}unveraendert"
+    r"|all other (?:terms|provisions)[^.]{0,80}remain (?:unchanged|the same)"
 )
 _CITED_DATE = re.compile(r"\b(?:vom|am|of|dated|on|effective|datum|date)(?: the)?:? ?$")
 _SECTION = re.compile(
@@ -53,7 +62,8 @@ def is_amendment(source: Source, kind: str | None) -> bool:
             return True
         if _NOUN.search(line):
             break
-    return kind == "amendment"
+    # A contract with an amendment bound in behind it is still that contract.
+    return kind == "amendment" or (kind != "contract" and bool(_AMENDS.search(fold(source.text[:_SHORT]))))
 
 
 def names_the_document(name: str) -> bool:

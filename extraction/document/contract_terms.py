@@ -220,6 +220,8 @@ def _is_forever(rest: str, text: str) -> bool:
 
 def parse_term(text: str) -> Term:
     rest, days = fold(text), dict[bool, date]()
+    if "verlaenger" in rest:
+        raise Unclear(text)
     for found in reversed(find_dates(rest)):
         before = _BEFORE_DATE.search(rest[: found.start])
         assert before

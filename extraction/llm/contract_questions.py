@@ -14,6 +14,7 @@ from parsing.document import ParsedDocument
 
 REPLACEMENTS, TAKES_EFFECT = "amendment_replacements", "amendment_takes_effect"
 _DEPENDS = {"en": "depends on", "de": "abhängig von"}
+_EXTENDED = {"en": "extended by", "de": "verlängert um"}
 # `extraction.document.contract_terms` reads all of these.
 FORMS = {
     "en": {
@@ -52,7 +53,7 @@ def for_contract(questions: Questions, plan: Plan, *, is_amendment: bool) -> Que
             forms = ", ".join(f'"{form}"' for form in FORMS[plan.language].get(role, []))
             hints.append(fill(f"term_{role}", forms=forms, depends=_DEPENDS[plan.language]))
         if is_amendment and not names_the_document(question.name):
-            hints.append(fill("amended"))
+            hints.append(fill("amended", extended=_EXTENDED[plan.language]))
         values.append(replace(question, description=" ".join(filter(None, hints))))
     if is_amendment:
         when = "Only if it names a day from which its changes apply."

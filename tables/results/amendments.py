@@ -15,8 +15,8 @@ from parsing.values.text_search import fold, term_source
 from tables.results.table import Amended, Amendment, Row, same_value, typed
 
 _UNITS = {
-    "en": {"year": "years", "month": "months", "day": "days"},
-    "de": {"Jahr": "Jahre", "Monat": "Monate", "Tag": "Tage"},
+    "en": {"year": "years", "month": "months", "week": "weeks", "day": "days"},
+    "de": {"Jahr": "Jahre", "Monat": "Monate", "Woche": "Wochen", "Tag": "Tage"},
 }
 
 
@@ -164,5 +164,6 @@ def _with_replacement(cell: Cell, column: Column, replacement: Replacement, lang
 
 def _in_words(length: Duration, language: str) -> str:
     years, months = (0, length.months) if length.months % 12 else divmod(length.months, 12)
-    counts = zip((years, months, length.days), _UNITS[language].items(), strict=True)
+    weeks, days = (0, length.days) if length.days % 7 else divmod(length.days, 7)
+    counts = zip((years, months, weeks, days), _UNITS[language].items(), strict=True)
     return " ".join(f"{count} {names[count > 1]}" for count, names in counts if count)

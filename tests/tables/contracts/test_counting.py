@@ -59,6 +59,7 @@ CASES = """
 2026-01-01|2 years|1 year|30 business days|2027-12-31|unclear_term
 2026-01-01|2 years|1 year|3 months for the tenant, 6 months for the landlord|2027-12-31|unclear_term
 2026-01-01|2 years|two periods of 1 year|1 month|2027-12-31|unclear_term
+2026-01-01|verlängert um 3 Jahre|1 Jahr|1 Monat|unclear_term|unclear_term
 2026-01-01|1,5 Jahre|1 Jahr|1 Monat|unclear_term|unclear_term
 2026-03-15|2 years|1 year|3 months to the end of a month|2028-03-14|terms_differ
 2026-01-01|2 years from 1 March 2026|1 year|1 month|two_starts|two_starts
