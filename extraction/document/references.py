@@ -10,7 +10,7 @@ from extraction.document.amounts import COIN, SUMS, classify, money_in
 from extraction.document.cells import Source, Span, once_per_source
 from extraction.records import Deduction
 from extraction.vocabulary import pattern, phrases
-from parsing.values.dates import find_dates
+from parsing.values.dates import FoundDate, find_dates
 from parsing.values.ibans import find_ibans
 from parsing.values.numbers import FoundNumber, as_text
 from parsing.values.text_search import term_source
@@ -52,7 +52,10 @@ def _numbers_in(source: Source, lines: Iterable[Span]) -> list[str]:
     """Whatever may be an invoice's number: no amount, no date, and no mere count."""
     text, found = source.text, []
     for start, end in lines:
-        others = [*money_in(source, start, end), *find_dates(text, source.convention, start, end)]
+        others: list[FoundNumber | FoundDate] = [
+            *money_in(source, start, end),
+            *find_dates(text, source.convention, start, end),
+        ]
         for word in (*_WORD.finditer(text, start, end), *_GROUPED.finditer(text, start, end)):
             number = re.sub(r"(?i)^n[or]\.", "", word[0])
             is_other = any(each.start <= word.start() and word.end() <= each.end for each in others)

@@ -101,7 +101,7 @@ class Feed:
                 self._remarks[key] = item_of(words or None, "text")
 
     def _parts_of(self, file: File, rows: Iterator[_Stored]) -> Iterator[Part]:
-        path, apart, lines = item_of(file.path, "text"), file in self._selection.apart, []
+        path, apart, lines = item_of(file.path, "text"), file in self._selection.apart, list[str]()
         original, uncounted = self._table.originals.get(file, file), self._table.uncounted.get(file, {})
         for row in rows:
             if apart:

@@ -1,6 +1,7 @@
 """An answer's queries: shows them, and works them out again once a table behind them has changed."""
 
 from dataclasses import replace
+from uuid import UUID
 
 from django.db.models import Q
 from django.template.loader import render_to_string
@@ -29,10 +30,10 @@ def _extraction_of(query: Query, result: QueryResult) -> Extraction | None:
     # An earlier release stored neither. Its query was about the thread's last table.
     earlier = Answer.objects.filter(
         kind__in=(Answer.Kind.TABLE, Answer.Kind.SAMPLE),
-        extraction__thread=AnswerData.of(query.run).thread,
+        extraction__thread=UUID(AnswerData.of(query.run).thread),
         run__created_at__lt=query.run.created_at,
     )
-    return (answer := earlier.order_by("pk").last()) and answer.extraction
+    return answer.extraction if (answer := earlier.order_by("pk").last()) else None
 
 
 def _is_outdated(query: Query, result: QueryResult) -> bool:

@@ -412,7 +412,7 @@ def _edited_again(
     rows = []
     for position in positions:
         record = records.get(position)
-        row = record and Row(document, str(position), record, dict(record.cells))
+        row = Row(document, str(position), record, dict(record.cells)) if record else None
         own = [*(earlier[pk] for pk in before.get(position, []) if pk in earlier), *new.get(position, [])]
         rows += apply_to_row(document, row, current.extraction.plan, own)
     return rows

@@ -21,6 +21,7 @@ from tests.support.factories import drain
 from tests.support.model_server import ModelServer, call, hang, rate_limited, unauthorized
 from tests.support.reading_model import ScriptedReader
 from tests.support.stack import Stack
+from tests.tables.matching.conftest import QUARTER
 
 
 def _write(folder, files):
@@ -329,3 +330,9 @@ def test_a_broken_schema_is_refused_with_its_place(extract, folder, tmp_path):
     (tmp_path / "schema.json").write_text('{"properties":\n{')
     with pytest.raises(CommandError, match=r"not valid JSON.*line 2"):
         extract(folder, "--schema", tmp_path / "schema.json")
+
+
+def test_a_repeated_invoice_and_a_down_payment_count_once(extract):
+    folder = QUARTER / "rechnungen"
+    table = json.loads(extract(folder, "Alle Rechnungen mit Nettobetrag", "--format", "json").out)
+    assert ([each["value"] for each in table["sums"]], len(table["invoice_remarks"])) == (["19521.00"], 4)

@@ -162,9 +162,9 @@ class Checks:
                 fitting = (
                     each for each in reversed(by_amount[amount]) if each in free and _may_precede(each, final)
                 )
-                if amount in wanted and (payment := next(fitting, None)):
-                    found.append(payment)
-                    wanted -= free.pop(payment)
+                if amount in wanted and (latest := next(fitting, None)):
+                    found.append(latest)
+                    wanted -= free.pop(latest)
             if not (named or found) and len(free) < 1000:
                 earlier = [
                     each for each in free if free[each] and not each.deducts and _may_precede(each, final)

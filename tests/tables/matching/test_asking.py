@@ -9,7 +9,6 @@ from agents.blueprints import blueprint_named
 from agents.tools import ToolContext, call_tool, library
 from extraction.planning.request.doubts import NotUnderstood
 from knowledge import terminal as import_terminal
-from knowledge.imports import import_files
 from knowledge.scope import Scope
 from ops.management.commands import match as command
 from tables.matching.answers import result_of
@@ -99,7 +98,11 @@ def test_the_chat_matches_lines_with_orders(member, quarter):
         (3, "B-4501"),
         (1, "B-4522"),
     ]
-    alone = {each.left[0].text: each.reasons[0].code for each in result.pairings if each.place == "left_only"}
+    alone = {
+        each.left[0].text: each.reasons[0].code
+        for each in result.pairings
+        if each.place == "left_only" and not each.left[0].copy_of
+    }
     assert alone.pop("Fracht") == "not_ordered"
     assert (len(alone), set(alone.values())) == (7, {"no_order"})
 
@@ -138,12 +141,7 @@ def test_the_tool_matches_saved_tables_within_the_callers_scope(member, quarter)
 
 @pytest.fixture
 def run_match(db, capsys, monkeypatch):
-    def imported(**arguments):
-        result = import_files(**arguments)
-        drain()
-        return result
-
-    monkeypatch.setattr(import_terminal, "import_files", imported)
+    monkeypatch.setattr(import_terminal.ReadingProgress, "wait", lambda _self, **_how: drain())
     monkeypatch.setattr(command.time, "sleep", lambda seconds: drain())
 
     def run(left, right, *options):

@@ -170,15 +170,18 @@ def test_an_invoice_that_came_twice_needs_a_look_and_is_not_accepted_with_the_pr
         cells = r'<td data-column="1" class=""><div><span class="value">([^<]+)'
         return re.findall(cells, client.get(f"{url}rows/?{query}").text)
 
-    twice, page = ["RE-2026-1041"] * 2, client.get(url).text
-    assert numbers("only=look") == numbers("sort=look")[:2] == twice
-    assert "2 need a look" in page
-    assert (page.count("mark-look"), page.count("mark-credit")) == (2, 1)
+    # The others have another IBAN, or are a down payment and its final invoice.
+    twice, others, page = ["RE-2026-1041"] * 2, ["RE-2026-1188", "A-310", "S-344"], client.get(url).text
+    assert numbers("only=look") == numbers("sort=look")[:5] == twice + others
+    assert "5 need a look" in page
+    assert (page.count("mark-look"), page.count("mark-credit")) == (5, 1)
     client.post(f"{url}decide/", {"action": "accept"})
-    assert numbers("only=checked")
-    assert numbers("only=look") == twice
+    assert numbers("only=checked") == []
+    assert numbers("only=look") == twice + others
     restrict(actor=None, target=document_at(collection, "scan_0007.pdf"))
-    assert numbers("only=look") == []
+    assert numbers("only=look") == others
+    client.post(f"{url}decide/", {"action": "accept"})
+    assert numbers("only=checked") == ["RE-2026-1041"]
 
 
 @pytest.mark.parametrize(
