@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from agents.loop import loop_kind, start_loop
 from agents.models import Loop
 from agents.retrieval.citations import checked, checked_so_far, cited_in
+from agents.retrieval.highlights import HIGHLIGHT
 from agents.retrieval.models import Passage, Retrieval
 from agents.retrieval.passages import earlier_turns, retrieval_of, source_of
 from agents.retrieval.sentences import snippet
@@ -16,7 +17,7 @@ from agents.retrieval.templates import prompt, with_instructions
 from agents.scopes import scope_of
 from agents.text_stream import show_text
 from jobs.models import Run
-from jobs.runs import end_run
+from jobs.runs import add_job, end_run
 from knowledge.contents import parsed
 from knowledge.search.editions import later_versions
 from knowledge.search.hits import Hit
@@ -127,7 +128,10 @@ def _answer_ended(run: Run, loop: Loop) -> None:
     if loop.fitted:
         retrieval.note("fitted")
     retrieval.save()
-    return show_text(run, checked(loop.text, citable))
+    text = checked(loop.text, citable)
+    if cited_in(text):
+        add_job(run, HIGHLIGHT)
+    return show_text(run, text)
 
 
 ANSWER = loop_kind(

@@ -49,6 +49,7 @@ class PassageSerializer(PassagePlaceSerializer):
     text = serializers.CharField()
     verdict = serializers.CharField(allow_null=True, help_text="suitable, excluded or unclear.")
     sentence = serializers.CharField(allow_null=True)
+    cited = serializers.ListField(child=serializers.CharField(), help_text="The sentences that are cited.")
 
 
 class SearchRoundSerializer(serializers.Serializer[Any]):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from agents.retrieval.sentences import sentences_of
+
 # "[2]", "[1, 3]", "[1-3]" and the brackets that some models use; a year in brackets is no citation.
 _CITATION = r" ?[\[【]\^?(\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20})[\]】]"
 _CODE_OR_CITATION = re.compile(rf"```.*?(?:```|\Z)|`[^`\n]*(?:`|$)|{_CITATION}", re.DOTALL | re.MULTILINE)
@@ -21,6 +23,27 @@ def _numbers(listed: str) -> list[int]:
 def cited_in(text: str) -> list[int]:
     cited = (match[1] for match in _CODE_OR_CITATION.finditer(text) if match[1])
     return sorted({number for listed in cited for number in _numbers(listed)})
+
+
+def statements_in(text: str) -> dict[int, list[str]]:
+    """By number, the words that each citation follows, back to the previous one or their paragraph's start."""
+    found: dict[int, list[str]] = {}
+    start, statement = 0, ""
+    for match in _CODE_OR_CITATION.finditer(text):
+        if not match[1]:
+            continue
+        before = text[start : match.start()].rstrip().rpartition("\n\n")[2]
+        sentences = [before[first:last] for first, last in sentences_of(before)]
+        # The end of the previous statement's sentence belongs to that one.
+        if start and len(sentences) > 1 and not sentences[0][0].isupper():
+            del sentences[0]
+        # In "[1][2]", both stand for the same words.
+        if any(map(str.isalnum, before)):
+            statement = " ".join(sentences)
+        for number in _numbers(match[1]):
+            found.setdefault(number, []).append(statement)
+        start = match.end()
+    return found
 
 
 def checked(text: str, allowed: Collection[int]) -> str:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.progress import describes
 from agents.retrieval.answer import has_answer_model, start_answering
+from agents.retrieval.highlights import closest_in_meaning
 from agents.retrieval.models import Passage
 from agents.retrieval.passages import (
     attached_to,
@@ -30,13 +31,11 @@ from knowledge.search.editions import later_versions
 from knowledge.search.hits import Hit, SearchResult
 from knowledge.search.scope_search import LONGEST_QUERY, search
 from providers.choice import model_for
-from providers.embeddings.choice import embedder_for
 from providers.types import ModelError, Task
 
 CLASSIC = "retrieval.classic"
 LONGEST_REWRITE = 500
 REWRITE_TOKENS = 200
-MOST_SENTENCES = 20
 
 
 def _query(work: Work, question: str) -> str:
@@ -57,13 +56,8 @@ def _closest(hit: Hit, query: str) -> Span | None:
     """Falls back to embeddings if no word is shared, as with a question in another language."""
     # Without the header that a part of a table is given.
     text = hit.text[hit.start - hit.end :]
-    if span := closest_sentence(text, query):
-        return span
-    spans = sentences_of(text)[:MOST_SENTENCES]
-    if len(spans) > 1 and (embedder := embedder_for(None)):
-        vectors = embedder.embed([text[start:end] for start, end in spans])
-        return spans[int((vectors @ embedder.embed([query], query=True)[0]).argmax())]
-    return next(iter(spans), None)
+    found = closest_sentence(text, query) or closest_in_meaning(text, query)
+    return found or next(iter(sentences_of(text)), None)
 
 
 def _with_versions_in_force(scope: Scope, query: str, found: SearchResult) -> SearchResult:

@@ -55,6 +55,8 @@ class Passage(TenantModel):
     # The verdict's deciding sentence or, without a model, the sentence closest to the question.
     sentence_start = models.PositiveIntegerField(null=True)
     sentence_end = models.PositiveIntegerField(null=True)
+    # The spans of the sentences that the answer cites it for.
+    cited = models.JSONField(default=list, db_default=[])
 
     class Meta:
         ordering = ["number", "pk"]

@@ -7,6 +7,7 @@ from agents.answer_basis import basis_of_prose
 from agents.models import Message
 from agents.retrieval.citations import checked, cited_in
 from agents.retrieval.models import Passage, Retrieval
+from agents.retrieval.small_talk import small_talk_in
 from agents.scopes import scope_of
 from agents.thread_scope import focus_of
 from agents.threads import conversation
@@ -38,7 +39,9 @@ def attached_to(run: Run, scope: Scope) -> list[Document]:
 def earlier_turns(run: Run) -> list[dict[str, Any]]:
     """The thread so far, without its citations: they would be mistaken for this answer's passages."""
     earlier = conversation(run, scope_of(run), most=EARLIER_TURNS)
-    return [{**turn, "content": checked(turn["content"][:LONGEST_EARLIER_TEXT], ())} for turn in earlier]
+    pairs = zip(earlier[::2], earlier[1::2], strict=True)
+    turns = [turn for pair in pairs if not small_talk_in(pair[0]["content"]) for turn in pair]
+    return [{**turn, "content": checked(turn["content"][:LONGEST_EARLIER_TEXT], ())} for turn in turns]
 
 
 def record_search(

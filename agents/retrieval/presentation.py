@@ -57,6 +57,7 @@ def _source_json(source: CitedPassage) -> dict[str, Any]:
         "text": "".join(source.pieces),
         "verdict": source.passage.verdict or None,
         "sentence": source.sentence or None,
+        "cited": source.cited,
     }
 
 

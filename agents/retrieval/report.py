@@ -51,8 +51,15 @@ class CitedPassage:
 
     @property
     def url(self) -> str:
-        span = (self.passage.start, self.passage.end)
-        return viewer_url(self.document.pk, [span], at=(self.passage.sentence or span)[0])
+        """Highlights the whole passage only if no sentence of it is known to matter."""
+        passage = self.passage
+        spans = [(start, end) for start, end in passage.cited]
+        spans = spans or [passage.sentence or (passage.start, passage.end)]
+        return viewer_url(self.document.pk, spans, at=spans[0][0])
+
+    @property
+    def cited(self) -> list[str]:
+        return [parsed(self.document).text[start:end] for start, end in self.passage.cited]
 
     @property
     def pieces(self) -> tuple[str, str, str]:

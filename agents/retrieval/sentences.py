@@ -1,4 +1,4 @@
-"""Sentences in a passage: the one closest to a question, and the one that a model quotes."""
+"""Sentences in a passage: the one closest to a question, and those that a model quotes or repeats."""
 
 import re
 from collections import Counter
@@ -16,6 +16,8 @@ _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _OMISSION = re.compile(r"\[?(?:…|\.\.\.)\]?")
 # Words count as the same if they share this many first letters, which covers most endings.
 _STEM = 5
+# Two words, or a number, that only this sentence has.
+_LEAST_FURTHER_SCORE = 2
 
 
 def sentences_of(text: str) -> list[Span]:
@@ -52,6 +54,32 @@ def closest_sentence(text: str, question: str) -> Span | None:
     # At the same score, a statement says more than the heading above it.
     best = max(scores, key=lambda span: (scores[span], text[span[1] - 1] in ".!"), default=None)
     return best if best and scores[best] else None
+
+
+def supporting_sentences(text: str, statement: str) -> list[Span]:
+    """The sentences that a statement repeats. Each shares two words or a number that no better one has."""
+    left = set(topic_words(statement))
+    stems = {span: {_stem(word) for word in words_of(text[slice(*span)])} for span in sentences_of(text)}
+    found: list[Span] = []
+    while stems:
+        shared = {span: {word for word in left if _stem(word) in own} for span, own in stems.items()}
+        sentences_with = Counter(word for words in shared.values() for word in words)
+        # What is asked for is most often a figure.
+        scores = {
+            span: sum((1 + word.isdigit()) * sentences_with[word] ** -0.5 for word in sorted(words))
+            for span, words in shared.items()
+            if len(words) > 1 or any(map(str.isdigit, words))
+        }
+        best = max(scores, key=lambda span: (scores[span], text[span[1] - 1] in ".!"), default=None)
+        if best is None or (found and scores[best] < _LEAST_FURTHER_SCORE):
+            break
+        found.append(best)
+        left -= shared[best]
+    return sorted(found)
+
+
+def _stem(word: str) -> str:
+    return word[:_STEM] if word.isalpha() else word
 
 
 def snippet(text: str, around: Span | None, length: int) -> str:

@@ -10,6 +10,7 @@ from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Retrieval
 from agents.retrieval.passages import EARLIER_TURNS
 from agents.retrieval.settings import RUN_KIND, settings_of
+from agents.retrieval.small_talk import small_talk_in
 from agents.retrieval.strategy import is_agentic, search_endpoint
 from agents.run_data import AnswerData
 from agents.scopes import scope_of
@@ -28,8 +29,13 @@ def advance(run: Run) -> None:
     if run.stage:
         return
     run.stage = "retrieving"
-    run.language = answer_language(run)
+    talk = small_talk_in(AnswerData.of(run).request)
+    run.language = (talk and talk.language) or answer_language(run)
     with translation.override(run.language):
+        if talk:
+            Retrieval.objects.create(run=run, question=AnswerData.of(run).request)
+            show_text(run, talk.reply)
+            return
         try:
             _open(run)
         except Refusal as refusal:
