@@ -13,6 +13,7 @@ from agents.models import Message
 from agents.progress import ProgressLine, lines_of
 from agents.prose import as_html
 from agents.resumption import is_resumable
+from chat.models import Rating
 from jobs.events import events_after
 from jobs.models import Run
 from knowledge.models import Document
@@ -27,6 +28,7 @@ class Turn:
     attachments: list[Document]
     prose: SafeString
     result: SafeString
+    rating: Rating | None
 
     @property
     def resumable(self) -> bool:
@@ -42,12 +44,14 @@ def result_of(message: Message, scope: Scope) -> SafeString:
 
 def turns_of(messages: Sequence[Message], scope: Scope) -> list[Turn]:
     attached = scope.documents().in_bulk({pk for message in messages for pk in message.attached})
+    ratings = {rating.message_id: rating for rating in Rating.objects.filter(message__in=messages)}
     return [
         Turn(
             message,
             [attached[pk] for pk in message.attached if pk in attached],
             as_html(shown_answer(message, scope)),
             result_of(message, scope),
+            ratings.get(message.pk),
         )
         for message in messages
     ]

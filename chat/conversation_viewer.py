@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agents.models import Message, Thread
-from agents.threads import is_disclosed
+from chat.models import Rating
 from knowledge.provenance import blocking_documents
 from knowledge.scope import Scope, not_available
 from tenants.audit import audit
@@ -19,7 +19,7 @@ from tenants.roles import require_admin
 class Conversation:
     thread: Thread
     messages: list[Message]
-    # How many turns are hidden: asked without the disclosure, or based on an unreadable document.
+    # How many turns are hidden: neither disclosed nor handed in, or based on an unreadable document.
     undisclosed: int
     closed: int
 
@@ -31,14 +31,23 @@ def disclosure() -> str:
     )
 
 
-def viewable_threads(actor: Member) -> QuerySet[Thread]:
-    """Of profiles that have the viewer on now, and with a message that was sent while it was on."""
-    require_admin(actor)
-    threads = Thread.objects.filter(
-        profile__settings__conversation_viewer=True,
-        messages__run__input__settings__conversation_viewer=True,
+def _disclosed_messages() -> QuerySet[Message]:
+    """Those sent while the viewer was on, if it still is, and those up to an answer that is handed in."""
+    viewer_on = Q(
+        thread__profile__settings__conversation_viewer=True, run__input__settings__conversation_viewer=True
     )
-    counted = threads.annotate(turns=Count("messages"), last=Max("messages__created_at"))
+    later = Rating.objects.filter(message__thread=OuterRef("thread"), message__gte=OuterRef("pk"))
+    return Message.objects.filter(viewer_on | Exists(later.filter(handed_in=True)))
+
+
+def viewable_threads(actor: Member) -> QuerySet[Thread]:
+    """Their counts and times are those of the disclosed messages alone."""
+    require_admin(actor)
+    counted = Thread.objects.filter(messages__in=_disclosed_messages()).annotate(
+        turns=Count("messages"),
+        last=Max("messages__created_at"),
+        handed_in=Exists(Rating.objects.filter(message__thread=OuterRef("pk"), handed_in=True)),
+    )
     return counted.select_related("profile", "member__user").order_by("-last", "pk")
 
 
@@ -58,7 +67,7 @@ def open_conversation(*, actor: Member, thread_id: UUID) -> Conversation:
     scope = Scope.for_member(actor)
     messages = list(thread.messages.select_related("run", "thread"))
     readable = next((at for at, one in enumerate(messages) if not _is_readable(one, scope)), len(messages))
-    disclosed = [one for one in messages if is_disclosed(one.run)]
+    disclosed = set(_disclosed_messages().filter(thread=thread)) & set(messages)
     # A running answer may still access more documents.
     shown = [one for one in messages[:readable] if one in disclosed and one.run.ended]
     audit(

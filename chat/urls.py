@@ -17,6 +17,7 @@ urlpatterns = [
     path("threads/<uuid:thread_id>/delete/", views.delete, name="delete"),
     path("answers/<uuid:run_id>/stop/", views.stop, name="stop"),
     path("answers/<uuid:run_id>/resume/", views.resume, name="resume"),
+    path("answers/<uuid:run_id>/rating/", views.rate, name="rating"),
     path("answers/<uuid:run_id>/steps/", views.steps, name="steps"),
     path("answers/<uuid:run_id>/searches/", views.searches, name="searches"),
 ]

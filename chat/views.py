@@ -19,6 +19,7 @@ from agents.profiles import collection_ids, usable_profile, usable_profiles, wit
 from agents.scopes import profile_scope
 from agents.threads import LONGEST_REQUEST, delete_thread, own_message, own_thread
 from agents.universal.searches import searches_of
+from chat import ratings
 from chat.answers import all_steps, turns_of
 from chat.submission import send_first_message, send_message
 from chat.thread_list import list_threads, rename_thread
@@ -177,6 +178,25 @@ def stop(request: MemberRequest, run_id: UUID) -> HttpResponse:
 def resume(request: MemberRequest, run_id: UUID) -> HttpResponse:
     message = resumption.resume(member=request.member, run_id=run_id)
     return go_to(request, reverse("chat:thread", args=[message.thread_id]))
+
+
+@require_POST
+@member_view
+def rate(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    """Takes a thumb alone, no thumb to remove the rating, or the whole form."""
+    member, fields = request.member, request.POST
+    message, thumb, rating = own_message(member, run_id), text_in(fields, "thumb"), None
+    if "comment" in fields:
+        comment, handed_in = text_in(fields, "comment"), "handed_in" in fields
+        rating = ratings.rate(
+            actor=member, message=message, thumb=thumb, comment=comment, handed_in=handed_in
+        )
+    elif thumb:
+        rating = ratings.rate(actor=member, message=message, thumb=thumb)
+    else:
+        ratings.remove_rating(actor=member, message=message)
+    context = {"message": message, "rating": rating, "asks_why": "comment" not in fields}
+    return render(request, "chat/actions.html", context)
 
 
 @require_safe

@@ -11,7 +11,7 @@ from administration.api import people, reports, tenants
 from administration.expiry.api import Expiry
 from agents.api import profiles
 from agents.retrieval.api import Retrievals, SearchStrategyApi
-from chat.api import answers, threads
+from chat.api import answers, ratings, threads
 from knowledge.api import access, administration, collections, documents
 from knowledge.datasets import api as datasets
 from knowledge.metadata.api import Metadata
@@ -56,6 +56,7 @@ VIEW_SETS: dict[str, Any] = {
     "admin/grants": administration.Grants,
     "admin/models": endpoints.Models,
     "admin/model-choices": endpoints.ModelChoices,
+    "admin/ratings": ratings.ProfileRatings,
     "admin/usage": reports.UsageReport,
     "admin/audit": reports.AuditLog,
     "platform/tenants": tenants.Tenants,
@@ -83,6 +84,7 @@ router.register("matches", Matches, "matches")
 router.register("tables", table_queries.TableQueries, "table-queries")
 router.register("tables", TableDates, "table-dates")
 router.register("table-templates", TableTemplates, "table-templates")
+router.register("answers", ratings.AnswerRating, "ratings")
 router.register("answers", Retrievals, "retrievals")
 
 app_name = "api"

@@ -144,6 +144,8 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
     },
     "conversations": {
         "expiry.deleted": _("Deleted expired threads: %(threads)s. Days: %(days)s."),
+        "conversation.handed_in": _("Handed in a thread for admins to read."),
+        "conversation.taken_back": _("Took back a thread that was handed in."),
         "conversation.viewed": _("Opened a thread of %(member)s with the profile “%(profile)s”."),
     },
     "exports": {

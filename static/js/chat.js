@@ -1,6 +1,7 @@
 // The chat page: joins the thread, its running answer and the composer.
 
 import { Composer } from "./composer.js";
+import "./copy_answer.js";
 import { LiveAnswer } from "./live.js";
 
 const main = document.getElementById("main");

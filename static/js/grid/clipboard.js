@@ -14,7 +14,7 @@ export async function copyRows(sheet) {
   }
 }
 
-async function toClipboard(pending) {
+export async function toClipboard(pending) {
   if (window.ClipboardItem && navigator.clipboard) {
     // Safari allows the write only during the click, so it is handed the promise.
     const blob = pending.then((text) => new Blob([text], { type: "text/plain" }));
