@@ -43,7 +43,7 @@ def test_an_admin_sees_counts_but_no_comment_and_no_thread(member, admin, rules)
     (counts,) = (one for one in visitor.api("get", "admin/ratings/")["results"] if one["answers"])
     assert [counts[name] for name in ("answers", "up", "down", "handed_in")] == [3, 1, 1, 0]
     pages = visitor.read("admin:ratings") + visitor.read("admin:conversations")
-    assert "wombatpeak" not in pages and member.user.email not in pages
+    assert [text for text in ("wombatpeak", member.user.email) if text in pages] == []
     assert opened(admin, chat).status_code == 404
     delete_thread(thread=chat.thread)
     assert tables_holding("wombatpeak") == []
@@ -57,7 +57,7 @@ def test_a_thread_is_handed_in_up_to_its_answer_and_keeps_to_the_documents_right
     assert not any(text in opened(admin, chat).text for text in (QUESTION, "25 is wrong"))
     grant(actor=None, target=rules, holder=admin, role=Role.READER)
     page = opened(admin, chat).text
-    assert QUESTION in page and "&lt;b&gt;25 is wrong" in page and "numbatcreek" not in page
+    assert [text in page for text in (QUESTION, "&lt;b&gt;25 is wrong", "numbatcreek")] == [True, True, False]
     assert [one.turns for one in signed_in(admin).get(reverse("admin:conversations")).context["page"]] == [2]
     rate(member, second, thumb="down", handed_in=False)
     assert opened(admin, chat).status_code == 404
