@@ -24,6 +24,7 @@ from tables.api import saved as saved_tables
 from tables.api.columns import TableColumns
 from tables.api.dates import TableDates
 from tables.api.edits import TableEdits
+from tables.api.evaluations import TableEvaluations
 from tables.api.grants import TableGrants
 from tables.api.matches import Matches
 from tables.api.templates import TableTemplates
@@ -83,6 +84,7 @@ router.register("tables", TableColumns, "table-columns")
 router.register("matches", Matches, "matches")
 router.register("tables", table_queries.TableQueries, "table-queries")
 router.register("tables", TableDates, "table-dates")
+router.register("tables", TableEvaluations, "table-evaluations")
 router.register("table-templates", TableTemplates, "table-templates")
 router.register("answers", ratings.AnswerRating, "ratings")
 router.register("answers", Retrievals, "retrievals")

@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "tables.following",
     "tables.columns",
     "tables.signing",
+    "tables.evaluation",
     "tables.printed",
     "tables.matching",
     "workflows",

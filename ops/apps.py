@@ -27,6 +27,7 @@ DECLARING_MODULES = (
     "tables.queries.model_questions",
     "tables.columns.trials",
     "tables.dates.reminders",
+    "tables.evaluation.runs",
     # Standing tables come first, so that they keep their names in a clash.
     "tables.sql_supplier",
     "tables.printed.sql_tables",

@@ -168,6 +168,9 @@ SENTENCES: dict[str, dict[str, StrOrPromise]] = {
         "table.column_removed": _("Removed a column from table no. %(table)s."),
         "table.reminder_set": _("Changed a reminder of table no. %(table)s."),
         "table.column_tried": _("Tried a column of table no. %(table)s."),
+        "table.evaluated": _(
+            "Compared models on %(documents)s documents of table no. %(table)s: %(models)s."
+        ),
         "table_template.saved": _("Saved the columns of table no. %(table)s as template no. %(template)s."),
         "table_template.removed": _("Removed the table template no. %(template)s."),
         "match.created": _("Made match no. %(match)s."),

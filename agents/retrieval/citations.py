@@ -26,7 +26,7 @@ def cited_in(text: str) -> list[int]:
 
 
 def statements_in(text: str) -> dict[int, list[str]]:
-    """By number, the words that each citation follows, back to the previous one or their paragraph's start."""
+    """By number, the words before each citation, back to the previous one or their paragraph's start."""
     found: dict[int, list[str]] = {}
     start, statement = 0, ""
     for match in _CODE_OR_CITATION.finditer(text):

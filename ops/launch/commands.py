@@ -16,7 +16,7 @@ from ops.launch.platform import Platform
 
 WITH_COMMANDS = ("administration", "ops", "agents", "knowledge", "accounts", "tenants")
 # These commands run their jobs in-process, so they use their own model even while `serve` uses another.
-WITH_OWN_MODEL = ("extract", "match")
+WITH_OWN_MODEL = ("evaluate", "extract", "match")
 # Of Django's own commands: those that work on the schema, and those that need no server.
 AS_OWNER = ("migrate", "makemigrations", "showmigrations", "sqlmigrate", "squashmigrations", "dbshell")
 WITHOUT_SERVERS = ("check", "collectstatic", "diffsettings", "findstatic", "spectacular")

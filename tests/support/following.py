@@ -7,6 +7,7 @@ from tables.following.creation import create_table
 from tables.following.reading import read_columns
 from tables.following.status import status_of
 from tables.results.access import open_table
+from tables.results.edit_actions import check_rows
 from tables.results.loader import table_of
 from tables.saving import save_answer
 from tests.support.asking import COLUMNS
@@ -36,6 +37,11 @@ def findings(member, table):
 
 def rows(member, table):
     return table_of(findings(member, table)).rows
+
+
+def check_all(member, table):
+    keys = [row.key for row in rows(member, table) if not row.rejected]
+    check_rows(actor=member, findings=findings(member, table), keys=keys)
 
 
 def values(member, table, column="Description"):

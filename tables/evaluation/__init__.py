@@ -1,0 +1,1 @@
+"""Reads the documents of a checked table with other models, and compares. The table stays as it is."""
