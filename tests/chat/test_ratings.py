@@ -103,13 +103,10 @@ def test_an_answer_is_copied_asked_again_and_handed_in(member, admin, rules, mod
         turn.get_by_label("Bad answer").click()
         turn.get_by_label("What was good or wrong?").fill("It is 30 now.")
         turn.get_by_label("Hand in").check()
-        page.screenshot(path="/tmp/judge-chat.png")  # SHOT
         turn.get_by_role("button", name="Save").click()
         expect(turn.get_by_text("Handed in")).to_be_visible()
         page.context.add_cookies([{**cookies[1], "url": url}])
         page.goto(reverse("admin:ratings"))
-        page.screenshot(path="/tmp/judge-ratings.png")  # SHOT
         page.get_by_role("link", name="1", exact=True).click()
         page.locator("td.when a").click()
         expect(page.get_by_text("It is 30 now.")).to_be_visible()
-        page.screenshot(path="/tmp/judge-thread.png")  # SHOT

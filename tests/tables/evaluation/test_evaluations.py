@@ -71,7 +71,7 @@ def review(api, member, table):
     api("post", "edits/correct/", 204, row=cable.key, column="Amount", value="12")
     api("post", "edits/reject/", 204, row=desk.key)
     document = api("get", "rows/")["documents"][1]["key"]
-    api("post", "edits/add/", 204, document=document, values={"Description": "Freight", "Amount": "3"})
+    api("post", "edits/add/", 201, document=document, values={"Description": "Freight", "Amount": "3"})
     check_all(member, table)
 
 
@@ -223,7 +223,6 @@ def test_an_admin_compares_models_from_the_tables_page(member, table, api, serve
         for count in "12":
             page.get_by_label("Documents to read").fill(count)
             expect(page.locator("#sample")).to_contain_text(f"To be read: {count}")
-        page.screenshot(path="/tmp/judge-estimate.png")  # SHOT
         page.get_by_role("button", name="Start the comparison").click()
         expect(page.get_by_text("Readings done: 0 of 4")).to_be_visible()
         aside(drain)
@@ -231,4 +230,3 @@ def test_an_admin_compares_models_from_the_tables_page(member, table, api, serve
         page.get_by_text("No model · Differences").click()
         page.get_by_role("row", name="Extra row silent").get_by_role("link").click()
         expect(page.locator("#panel mark").first).to_have_text("Desk")
-        page.screenshot(path="/tmp/judge-report.png", full_page=True)  # SHOT

@@ -144,7 +144,7 @@ def test_downloads_hold_the_rows_beyond_the_limit_and_are_audited(member, client
     chat = Chat(member, client, rows_per_answer=2).ask()
     assert (chat.sum(), chat.sum(all=1)) == ("20.00 EUR", "1,225.00 EUR")
     assert "only the rows of this answer" in chat.page()
-    assert "data-send" in chat.page()
+    assert 'data-send="continue"' in chat.page()
     assert len(client.get(f"{chat.url}table.csv").content.splitlines()) == 5
     copied = client.post(f"{chat.url}copy/?all=1&q=dock").json()["text"]
     assert copied.splitlines()[1].startswith("Hardware dock\t1\t1200.00\tEUR")
