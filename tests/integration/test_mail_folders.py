@@ -43,7 +43,6 @@ def server():
 @pytest.fixture(autouse=True)
 def _read_in_this_process(monkeypatch):
     monkeypatch.setattr(read_job, "run_limited", lambda _name, *arguments, **_limits: parse(*arguments))
-    monkeypatch.setattr(read_job, "index_new_content", lambda *arguments: None)
 
 
 def allow(tenant, port, host="127.0.0.1", **options):
