@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from django.conf import settings
 from django.db import NotSupportedError
 from django.db.backends.postgresql import base
-from psycopg import ClientCursor
+from psycopg import ClientCursor, Cursor
 from psycopg.pq import Format, TransactionStatus
 
 from tenants.isolation import current_tenant_id
@@ -25,7 +25,7 @@ class RestrictedCursor(base.Cursor):
     callproc = copy = stream = _refuse
 
 
-class RestrictedBinaryCursor(base.ServerBindingCursor):
+class RestrictedBinaryCursor(Cursor[Any]):
     callproc = copy = stream = _refuse
 
 

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.db.models.deletion
 import tenants.isolation
 from django.db import migrations, models
@@ -37,7 +39,9 @@ ALTER TABLE search_segmentblock SET (toast_tuple_target = 8160),
 """
 
 
-def term_list(first_chunk, chunks, terms="", sizes=b"", entries=b""):
+def term_list(
+    first_chunk: int, chunks: int, terms: str = "", sizes: bytes = b"", entries: bytes = b""
+) -> dict[str, Any]:
     import numpy as np
 
     old = np.frombuffer(entries, OLD_ENTRY)
@@ -54,7 +58,7 @@ def term_list(first_chunk, chunks, terms="", sizes=b"", entries=b""):
     }
 
 
-def convert_postings(apps, schema_editor):
+def convert_postings(apps: Any, schema_editor: Any) -> None:
     lists = apps.get_model("search", "TermList")
     indexed = apps.get_model("search", "IndexedContent").objects.filter(posted__gt=0).order_by("pk")
     with schema_editor.connection.cursor() as cursor:
@@ -67,7 +71,7 @@ def convert_postings(apps, schema_editor):
                 lists.objects.create(tenant_id=tenant_id, content_id=content_id, **row)
 
 
-def tenant(**options):
+def tenant(**options: Any) -> Any:
     return models.ForeignKey(
         default=tenants.isolation.current_tenant_id,
         on_delete=django.db.models.deletion.CASCADE,
@@ -77,7 +81,7 @@ def tenant(**options):
     )
 
 
-def segment(**options):
+def segment(**options: Any) -> Any:
     return models.ForeignKey(
         db_constraint=False,
         db_index=False,
