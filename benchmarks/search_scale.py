@@ -18,6 +18,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import psutil
 import psycopg
 
 from benchmarks.installation import installation
@@ -104,6 +105,8 @@ def _build(owner: psycopg.Connection, chunks: int, kept: Path) -> None:
 
 
 def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any) -> None:
+    from django.db import connection
+
     from knowledge.scope import Scope
     from knowledge.search.best_chunks import KEYWORD_WEIGHT
     from knowledge.search.corpus import corpus_of
@@ -118,12 +121,18 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
         assert (len(result.hits), result.mode, result.notice) == (10, mode, "")
         return {hit.chunk_id for hit in result.hits}
 
+    database = psutil.Process(connection.connection.info.backend_pid)
+
+    def spent() -> float:
+        """Unlike the clock, it depends little on other programs. PostgreSQL's comes in steps of 10 ms."""
+        return time.process_time() + sum(database.cpu_times()[:2])
+
     times, cpu, hybrid = [], [], []
     for text in texts:
-        start, used = time.perf_counter(), time.process_time()
+        start, used = time.perf_counter(), spent()
         hybrid.append(found(text, "hybrid"))
         times.append(1000 * (time.perf_counter() - start))
-        cpu.append(1000 * (time.process_time() - used))
+        cpu.append(1000 * (spent() - used))
     corpus = corpus_of(selection_of(Scope.for_member(member)))
     readable = np.isin(chunks >> NUMBER_BITS, corpus.contents)
     chunks = chunks[readable]
@@ -139,7 +148,8 @@ def _measure(member: Any, name: str, texts: list[str], chunks: Any, cosines: Any
         alone += [recall(found(text, "similarity"), similarity)] if number % 4 == 0 else []
     print(
         f"{name:>5} ({len(chunks)} chunks): p95 {np.percentile(times, 95):.0f} ms, "
-        f"median {np.median(times):.0f} ms ({np.median(cpu):.0f} ms of CPU outside PostgreSQL), "
+        f"median {np.median(times):.0f} ms (CPU with PostgreSQL: p95 {np.percentile(cpu, 95):.0f} ms, "
+        f"median {np.median(cpu):.0f} ms), "
         f"first {times[0]:.0f} ms; recall@10 {np.mean(both):.3f}, of similarity alone {np.mean(alone):.3f}",
         flush=True,
     )

@@ -102,14 +102,14 @@ class TermList(Postings):
 
 
 class SegmentBlock(Postings):
-    """A segment's postings of the terms that begin with the same four bytes."""
+    """A segment's postings of the terms with one beginning; see `knowledge.search.segments.head_of`."""
 
     pk = models.CompositePrimaryKey("segment", "head")
     tenant = _tenant_without_constraint()
     segment = models.ForeignKey(
         Segment, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
-    head = models.IntegerField()
+    head = models.BigIntegerField()
 
 
 class Space(TenantModel):

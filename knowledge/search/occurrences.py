@@ -12,8 +12,8 @@ from knowledge.search import merging
 from knowledge.search.arrays import Ids, among, as_array, binary_rows, spans
 from knowledge.search.corpus import Corpus
 from knowledge.search.models import NUMBER_BITS
-from knowledge.search.segments import Layout, lists_in
-from knowledge.search.term_tables import Occurrences, TermTable, Wanted, head_of
+from knowledge.search.segments import Layout, head_of, lists_in
+from knowledge.search.term_tables import Occurrences, TermTable, Wanted
 
 # Term lists are read this many chunks at a time, so that memory stays flat before they are merged.
 CHUNKS_PER_QUERY = 4000
@@ -21,10 +21,13 @@ _LOOSE = """SELECT first_chunk, chunks FROM search_termlist
 WHERE content_id = ANY(%s::bigint[]) AND coalesce(segment_id, 0) <> ALL(%s::bigint[]) ORDER BY 1"""
 _LISTS = """SELECT first_chunk, words, textsend(terms), sizes, entries FROM search_termlist
 WHERE first_chunk = ANY(%s::bigint[]) ORDER BY 1"""
-# One statement, so that a segment which it returns had all its blocks.
+# One statement, so that a segment which it returns had all its blocks. `OFFSET 0` forces one index scan
+# for each range, whatever the planner estimates.
 _BLOCKS = """SELECT segment.id, blocks.* FROM search_segment segment, LATERAL (
     SELECT string_agg(textsend(terms), ''), string_agg(sizes, ''), string_agg(entries, '')
-    FROM search_segmentblock WHERE segment_id = segment.id AND head = ANY(%s::int[])
+    FROM unnest(%s::bigint[], %s::bigint[]) wanted(low, high), LATERAL (
+        SELECT * FROM search_segmentblock WHERE segment_id = segment.id AND head BETWEEN low AND high OFFSET 0
+    ) block
 ) blocks WHERE segment.id = ANY(%s::bigint[]) AND state <> 'dropped'"""
 
 
@@ -85,8 +88,8 @@ def _worth_reading(corpus: Corpus) -> list[Layout]:
 
 def _blocks(wanted: Sequence[Wanted], segment_ids: list[int]) -> dict[int, list[bytes]]:
     """A segment that has been dropped meanwhile is left out."""
-    heads = sorted({head_of(one.text) for one in wanted})
-    rows = binary_rows(_BLOCKS, heads, segment_ids) if segment_ids else []
+    ranges = sorted({(head_of(text), head_of(text, b"\xff" if prefix else b"\0")) for text, prefix in wanted})
+    rows = binary_rows(_BLOCKS, *map(list, zip(*ranges, strict=True)), segment_ids) if segment_ids else []
     return {pk: [column or b"" for column in columns] for pk, *columns in rows}
 
 

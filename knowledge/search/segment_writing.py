@@ -10,14 +10,13 @@ from django.db import connection
 from knowledge.search.arrays import binary_rows, spans
 from knowledge.search.models import Segment
 from knowledge.search.postings import ENTRY
-from knowledge.search.segments import LIST
-from knowledge.search.term_tables import head_of
+from knowledge.search.segments import LIST, head_of
 
 _LISTS = """SELECT first_chunk, list.chunks = whole.chunks, list.words, textsend(terms), sizes, entries
 FROM search_termlist list JOIN search_indexedcontent whole USING (content_id)
 WHERE first_chunk = ANY(%s::bigint[]) ORDER BY 1"""
 _INSERT = """INSERT INTO search_segmentblock (tenant_id, segment_id, head, terms, sizes, entries)
-SELECT %s, %s, * FROM unnest(%b::int[], %b::text[], %b::bytea[], %b::bytea[])"""
+SELECT %s, %s, * FROM unnest(%b::bigint[], %b::text[], %b::bytea[], %b::bytea[])"""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.search.models import Segment
+from knowledge.search.terms import BACKWARDS
 
 # A record for each term list. A whole one has all the chunks of its content.
 LIST = np.dtype([("first_chunk", "<i8"), ("chunks", "<i4"), ("words", "<i4"), ("whole", "?")])
+_BACKWARDS = BACKWARDS.encode()
+
+
+def head_of(term: bytes, filling: bytes = b"\0") -> int:
+    """A block's key, in the order of the terms. Written backwards, many share four bytes: "-ung", "-tion"."""
+    size = 6 if term.startswith(_BACKWARDS) else 4
+    return int.from_bytes(term[:size].ljust(size, filling).ljust(6, b"\0"))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from knowledge.search.arrays import Ids, spans
 from knowledge.search.postings import ENTRY
 from knowledge.search.terms import REST
 
-# No prefix that a query asks for is shorter, so all its terms are in one block of a segment.
+# No prefix that a query asks for is shorter, so these bytes of all terms are compared first.
 HEAD_BYTES = 4
 _MASKS = np.array([0, 0xFF, 0xFFFF, 0xFFFFFF, -1], dtype=np.int32)
 
@@ -32,10 +32,6 @@ class Occurrences(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def head_of(term: bytes) -> int:
-    return int.from_bytes(term[:HEAD_BYTES].ljust(HEAD_BYTES, b"\0"), "little", signed=True)
-
-
 class TermTable:
     def __init__(self, rows: Sequence[Sequence[bytes]], first_places: Sequence[int]) -> None:
         """Each row has `terms`, `sizes` and `entries`, and counts its chunks from its first place."""
@@ -53,7 +49,10 @@ class TermTable:
         self._first_places = np.repeat(first_places, [len(own) // 2 for own in sizes])
 
     def find(self, wanted: Wanted) -> Occurrences:
-        text, terms = wanted.text, np.flatnonzero(self._heads == head_of(wanted.text))
+        text = wanted.text
+        terms = np.flatnonzero(
+            self._heads == int.from_bytes(text[:HEAD_BYTES].ljust(HEAD_BYTES, b"\0"), "little", signed=True)
+        )
         lengths = self._lengths[terms]
         terms = terms[lengths >= len(text) + REST if wanted.prefix else lengths == len(text)]
         for offset in range(HEAD_BYTES, len(text)):

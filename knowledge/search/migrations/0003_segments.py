@@ -113,7 +113,7 @@ class Migration(migrations.Migration):
                 ("pk", models.CompositePrimaryKey("segment", "head", blank=True, editable=False, primary_key=True, serialize=False)),
                 ("segment", segment()),
                 ("tenant", tenant(db_constraint=False, db_index=False)),
-                ("head", models.IntegerField()),
+                ("head", models.BigIntegerField()),
                 ("terms", models.TextField()),
                 ("sizes", models.BinaryField()),
                 ("entries", models.BinaryField()),

@@ -15,7 +15,16 @@ from tests.guards.traces import tables_holding
 from tests.knowledge.search.test_keywords import EXPECTED, FILES, keywords, paths
 from tests.support.factories import as_files, document_at, drain, make_collection, make_member, make_tenant
 
-COMPOUNDS = ["Frist", "Kündigungsfrist", "Kündigung", "Mietvertragsanlage", "Miete", "Vertrag"]
+COMPOUNDS = [
+    "Frist",
+    "Kündigungsfrist",
+    "Kündigung",
+    "Grabmal",
+    "Mal",
+    "Mietvertragsanlage",
+    "Miete",
+    "Vertrag",
+]
 WORDS = [*COMPOUNDS, "a", "7", "70", "7001", "70012", "Ωμέγα", "契約書", "ab-c"]
 SHELF = {f"{n}.txt": f"Wombat number{n}x" for n in range(8)}
 
