@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from extraction.plan import Column
 from extraction.records import Cell
-from parsing.values.text_search import fold
 from tables.formulas.functions import FUNCTIONS
 from tables.formulas.program import check_percentages, programs_for
 from tables.formulas.syntax import FormulaError, bracketed, parse
@@ -167,7 +166,7 @@ def test_computed_amounts_follow_corrections_and_are_summed_like_printed_ones():
 
 def test_the_reference_lists_every_function():
     text = (Path(__file__).parents[3] / "docs/reference/formulas.md").read_text()
-    assert [name for name in FUNCTIONS if f"`{name}" not in fold(text)] == []
+    assert [name for name in FUNCTIONS if f"`{name}" not in text.replace("ü", "ue")] == []
 
 
 AMOUNTS = st.decimals(-(10**9), 10**9, places=2)
