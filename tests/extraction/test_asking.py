@@ -175,14 +175,15 @@ def test_without_a_model_a_greeting_or_a_reconciliation_starts_no_extraction(mem
 def test_a_model_declines_in_words_and_offers_a_table_for_each_side(member, model):
     make_collection(member, invoices(1))
     model.queue(
-        "Hello to you.", call("reply", text="I read each alone.", suggestions=["All invoices", "All orders"])
+        "Hello to you.",
+        call("reply", text="I read each alone.", suggestions=["All contracts", "All policies"]),
     )
     chat = Chat.of(member)
 
     assert chat.ask("Hello!").prose == "Hello to you."
-    declined = chat.ask("Match invoices against orders")
+    declined = chat.ask("Reconcile the contracts with the policies")
 
-    assert (declined.prose, declined.offers) == ("I read each alone.", ["All invoices", "All orders"])
+    assert (declined.prose, declined.offers) == ("I read each alone.", ["All contracts", "All policies"])
     assert not readings(model)
 
 

@@ -4,7 +4,7 @@ from tables.columns.templates import save_template
 from tables.columns.trials import try_column
 from tests.guards.routes import Route
 from tests.guards.routes.saved_tables import EDITORS, VIEWERS, as_json, saved_table, table
-from tests.guards.world import ADMIN, MEMBERS, OWNER, READERS
+from tests.guards.world import ADMIN, MEMBERS, OUTSIDER, OWNER, READERS
 from tests.support.factories import drain
 
 
@@ -53,7 +53,7 @@ ROUTES = [
     Route("api:table-columns-column", EDITORS, column, "delete"),
     Route("api:table-templates-list", MEMBERS),
     Route("api:table-templates-list", EDITORS, method="post", data=_as_template, options=as_json),
-    Route("api:table-templates-detail", MEMBERS, template),
+    Route("api:table-templates-detail", MEMBERS - {OUTSIDER}, template),
     Route("api:table-templates-detail", {OWNER, ADMIN}, template, "delete"),
     Route("api:table-templates-tables", READERS, template, "post", _places, as_json),
     Route("tables:new", MEMBERS),
