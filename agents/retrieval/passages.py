@@ -7,8 +7,8 @@ from agents.answer_basis import basis_of_prose
 from agents.models import Message
 from agents.retrieval.citations import checked, cited_in
 from agents.retrieval.models import Passage, Retrieval
-from agents.retrieval.small_talk import small_talk_in
 from agents.scopes import scope_of
+from agents.small_talk import small_talk_in
 from agents.thread_scope import focus_of
 from agents.threads import conversation
 from jobs.models import Run

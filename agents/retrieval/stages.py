@@ -10,10 +10,10 @@ from agents.retrieval.classic import CLASSIC
 from agents.retrieval.models import Retrieval
 from agents.retrieval.passages import EARLIER_TURNS
 from agents.retrieval.settings import RUN_KIND, settings_of
-from agents.retrieval.small_talk import small_talk_in
 from agents.retrieval.strategy import is_agentic, search_endpoint
 from agents.run_data import AnswerData
 from agents.scopes import scope_of
+from agents.small_talk import small_talk_in
 from agents.text_stream import show_text
 from agents.thread_scope import focus_of
 from agents.threads import inherit_seen

@@ -7,8 +7,8 @@ import json
 import re
 from typing import Any
 
+from agents.small_talk import small_talk_in
 from api.openai.request_body import CompletionRequest
-from parsing.values.text_search import words_of
 
 MOST_TITLE_WORDS = 8
 # What Open WebUI asks for, by the key that it expects, and the answer that means "nothing".
@@ -27,14 +27,6 @@ _TITLE = re.compile(
 )
 _QUOTED = re.compile(r"(?:^|\W)(?:user|prompt):[ \t]*\"?\s*(.+)", re.I)
 _EMOJI = "Your task is to reflect the speaker's likely facial expression"
-_GREETINGS = {
-    "de": r"hallo|guten (?:morgen|tag|abend)|moin|servus|gruezi|grueezi|gruess (?:gott|dich)|tschuess"
-    r"|(?:vielen|besten) dank|danke(?: ?schoen| sehr)?|wie geht(?: ?s| es(?: dir| ihnen)?)|wer bist du"
-    r"|wer sind sie|was (?:kannst du|koennen sie)|hilfe|zusammen",
-    "en": r"hello|hi|hey|there|good (?:morning|afternoon|evening|day)|(?:good)?bye|thanks(?: a lot)?"
-    r"|thank you(?: very much)?|how are you(?: today| doing)?|who are you|what can you do|help|test|ping",
-}
-_ANY_GREETING = "|".join(_GREETINGS.values())
 
 
 def background_task_reply(request: CompletionRequest) -> str | None:
@@ -68,7 +60,5 @@ def _title(request: str) -> str:
 
 def greeting_language(text: str) -> str | None:
     """None unless the whole message is a greeting or thanks."""
-    words = " ".join(words_of(text)) if len(text) < 100 else ""
-    if not re.fullmatch(rf"(?:(?:{_ANY_GREETING})(?: |$))+", words):
-        return None
-    return "de" if re.search(rf"\b(?:{_GREETINGS['de']})\b", words) else "en"
+    talk = small_talk_in(text)
+    return (talk.language or "en") if talk else None

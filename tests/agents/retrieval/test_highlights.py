@@ -6,7 +6,7 @@ import pytest
 
 from agents.retrieval.citations import statements_in
 from agents.retrieval.sentences import supporting_sentences
-from agents.retrieval.small_talk import small_talk_in
+from agents.small_talk import small_talk_in
 from knowledge.contents import parsed
 from tests.support.assistant import MANAGERS, QUESTION, Assistant, citing
 
@@ -73,6 +73,9 @@ def test_a_source_highlights_only_what_is_cited(member, rules, model_server, rep
         ("Thanks! And apprentices?", None),
         ("Hi, wie geht das?", None),
         ("Hallo GmbH", None),
+        ("Ja, danke", None),
+        ("Was können Sie?", ("greeting", "de")),
+        ("Was können Sie zur Miete sagen?", None),
         ("Danke, und 2024?", None),
         ('"Hallo"', None),
         ("Super", None),

@@ -18,19 +18,20 @@ _PHRASES = {
     ("thanks", "de"): "danke(?: ?schoen| ?sehr)?|(?:(?:vielen|besten|herzlichen|lieben|tausend) )+dank"
     "|ich danke|merci",
     ("thanks", "en"): "(?:many )?thanks|thank you|thx|cheers|much appreciated",
-    ("greeting", "de"): "hallo|hallo?echen|(?:schoenen )?guten (?:morgen|tag|abend)|moin|servus|gruezi"
-    "|gruess (?:gott|dich)|mahlzeit|wie geht(?: es| s|s)(?: dir| ihnen)?",
+    ("greeting", "de"): "hallo|hallo?echen|(?:schoenen )?guten (?:morgen|tag|abend)|moin|servus|gruee?zi"
+    "|gruess (?:gott|dich)|mahlzeit|wie geht(?: es| s|s)(?: dir| ihnen)?"
+    "|wer (?:bist du|sind sie)|was (?:kannst du|koennen sie)|^hilfe$",
     ("greeting", "en"): "hello|hiya|howdy|greetings|good (?:morning|afternoon|evening|day)"
-    "|how are you(?: doing| today)?",
+    "|how are you(?: doing| today)?|who are you|what can you do|^(?:help|test|ping)$",
     ("greeting", ""): "hi|hey",
 }
 # What comes with them, and asks nothing.
 _FILLERS = (
     "fuer (?:die|deine|ihre) (?:schnelle )?(?:hilfe|antwort|auskunft|infos?)|das (?:hilft|war s|wars|reicht)"
-    "|das hat geholfen|alles klar|sehr gut|zusammen|dir|ihnen|vielmals|nochmals?|dafuer|noch|und|ja|nein"
+    "|das hat geholfen|alles klar|sehr gut|zusammen|dir|ihnen|vielmals|nochmals?|dafuer|noch|und"
     "|super|prima|perfekt|toll|gut|klasse|auslese"
     "|for (?:the|your) (?:quick )?(?:help|answer|reply|info)|that (?:helps|helped|s all|is all)|got it"
-    "|(?:very|so) much|a lot|there|everyone|all|again|and|yes|no|great|perfect|nice|cool|ok|okay"
+    "|(?:very|so) much|a lot|there|everyone|all|again|and|great|perfect|nice|cool|ok|okay"
 )
 _PATTERNS = {key: re.compile(rf"\b(?:{phrases})\b") for key, phrases in _PHRASES.items()}
 _FILLER = re.compile(rf"\b(?:{_FILLERS})\b")
