@@ -1,6 +1,7 @@
 """Which invoices a booking's text cites."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from tables.matching.engine.identifiers import (
     Spellings,
     is_distinctive,
     outermost,
+    runs_of,
     spellings,
 )
 from tables.matching.engine.items import ZERO, Item
+from tables.matching.engine.series import series
 
 
 class Citation(NamedTuple):
@@ -44,11 +47,30 @@ class Citations:
 
     def of(self, booking: Item, parties: frozenset[str]) -> list[Citation]:
         """Those of the booking's own parties if there are any, else of others."""
-        mentions = list(Reference(booking.text).mentions(self._known))
-        if not mentions:
+        reference = Reference(booking.text)
+        if not (mentions := list(reference.mentions(self._known))):
             return []
         own = self._of_parties(mentions, parties, same_party=True)
-        return own or self._of_others(booking, mentions, known=bool(parties))
+        # A shop's order number may be that of its invoice too, but only the amount can show that.
+        return [
+            each._replace(clear=False) if reference.of_other_document(each.mention) else each
+            for each in own or self._of_others(booking, mentions, known=bool(parties))
+        ]
+
+    def in_series(self, booking: Item, parties: frozenset[str]) -> Iterator[list[Item]]:
+        """Each set of the parties' invoices that a shortened list or a range may stand for."""
+        reference = Reference(booking.text, with_figures=True)
+        for first in self._of_parties(list(reference.mentions(self._known)), parties, same_party=True)[:10]:
+            for numbers in series(first.invoice.number, reference.after(first.mention)):
+                found = [
+                    invoice
+                    for number in numbers
+                    for party in sorted(parties)
+                    for invoice, whole in self._by_party.get((party, "".join(runs_of(number))), ())
+                    if whole
+                ]
+                if found:
+                    yield list(dict.fromkeys([first.invoice, *found]))
 
     def _of_parties(
         self, mentions: list[Mention], parties: frozenset[str], *, same_party: bool

@@ -24,7 +24,7 @@ def words(text: str) -> tuple[str, ...]:
 def _akin(one: str, other: str) -> bool:
     """Abbreviated, part of a compound, or mistyped."""
     short, long = sorted((one, other), key=len)
-    if len(short) < 3 or not short.isalpha():
+    if len(short) < 3 or not short.isalpha() or long in (f"un{short}", f"non{short}", f"{short}less"):
         return False
     return long.startswith(short) or (
         len(short) > 3 and (short in long or SequenceMatcher(None, short, long).ratio() > 0.8)
@@ -55,7 +55,23 @@ def likeness(one: str, other: str) -> float:
     low, high = sorted((_share(first, second), _share(second, first)))
     score = min(0.99, (low + 2 * high) / 3)
     # Where each has a word that the other lacks, as "left" and "right", they may be two things.
-    return score if figures[0] == figures[1] and high >= 0.9 else min(score, SAME - 0.01)
+    sure = figures[0] == figures[1] and high >= 0.9 and not (_has_more(first, second) and _has_more(second, first))
+    return score if sure and _same_order(first, second) else min(score, SAME - 0.01)
+
+
+def _has_more(own: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    rest = [word for word in other if word not in own]
+    return any(
+        not any(_akin(word, it) or it.startswith(word) or word.startswith(it) for it in rest)
+        for word in own
+        if word not in other and not any(_akin(word, it) for it in other)
+    )
+
+
+def _same_order(own: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """ "M8x10" is not "M10x8"."""
+    first, second = ([it[at - 1 : at + 2] for at in range(1, len(it)) if it[at] == "x"] for it in (own, other))
+    return not any(size[::-1] in second and size not in second for size in first)
 
 
 class Descriptions:

@@ -19,6 +19,11 @@ _OTHER_NUMBER = re.compile(
     r"\b(?:kd|knd|kunden?|kundenkonto|debitor|cust|customer|account|acct|konto|kto|mandat|mref|plz|tel)"
     r"[ .-]*(?:nr|nummer|no|number|id)?[ .:#+]*\d+"
 )
+# In a booking, neither are these.
+_OTHER_DOCUMENT = re.compile(
+    r"\b(?:auftrags?|bestellung|bestell|best|lieferschein|vertrags?|angebots?|avis|order|po|contract|quote)"
+    r"[ .-]*(?:nr|nummer|no|number)?[ .:#]+\d+"
+)
 _BESIDE_LETTER = re.compile(r"(?<=\D)-|-(?=\D)")
 _AS_SHAPE = str.maketrans("123456789", "000000000")
 # No number is longer, and a bank's text is not either.
@@ -76,8 +81,10 @@ class Mention(NamedTuple):
 class Reference:
     """A text that may cite numbers."""
 
-    def __init__(self, text: str) -> None:
-        self._text = _OTHER_NUMBER.sub(" | ", _NO_NUMBER.sub(" | ", fold(text[:_LONGEST_TEXT])))
+    def __init__(self, text: str, *, with_figures: bool = False) -> None:
+        """`with_figures` keeps what looks like an amount or a date, as the list "1041,42" does."""
+        text = fold(text[:_LONGEST_TEXT])
+        self._text = _OTHER_NUMBER.sub(" | ", text if with_figures else _NO_NUMBER.sub(" | ", text))
         self._found = list(_RUN.finditer(self._text))
         self.runs = [run[0] for run in self._found]
 
@@ -85,6 +92,14 @@ class Reference:
         """What stands before this run."""
         inside = 0 < index < len(self.runs)
         return self._text[self._found[index - 1].end() : self._found[index].start()] if inside else " "
+
+    def after(self, mention: Mention) -> str:
+        return self._text[self._found[mention.stop - 1].end() :]
+
+    def of_other_document(self, mention: Mention) -> bool:
+        """Whether the text calls it an order's number or the like."""
+        start = self._found[mention.first].start()
+        return any(label.start() <= start < label.end() for label in _OTHER_DOCUMENT.finditer(self._text))
 
     def _glued(self, index: int) -> bool:
         return self._gap(index) in ("-", "/", ".", "_") and all(map(str.isdigit, self.runs[index - 1 :][:2]))

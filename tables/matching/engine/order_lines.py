@@ -1,12 +1,13 @@
 """Matches invoice lines with the lines of orders or price lists."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, partial
 
 from tables.matching.engine.descriptions import SAME, Descriptions, words
-from tables.matching.engine.identifiers import Numbers, identifier
+from tables.matching.engine.identifiers import Numbers, identifier, runs_of
 from tables.matching.engine.items import CENT, ZERO, Difference, Group, Item, Limits, because, total
 from tables.matching.engine.parties import Parties
 from tables.matching.engine.pool import Pool
@@ -14,6 +15,10 @@ from tables.results.company_names import party_key
 
 # How much more alike than the next a description must be to have no rival.
 _LEAD = 0.1
+_ARTICLE_LABEL = re.compile(
+    r"(?i)\b(?:ihre?|kunden|your|customer)[ -]*(?:art|mat|sach|teile|item|part|ref|sku)[a-z]*"
+    r"[ .-]*(?:nr|nummer|no|number|code)?[ .:#]+(\w[\w./-]*)"
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,11 @@ class _Lines:
             found[identifier(item.article)].append(item)
         found.pop("", None)
         return found
+
+    def cited_in(self, text: str) -> list[Item]:
+        """Those whose article number a description gives after a label, as in "Ihre Art.-Nr. 4711"."""
+        label = _ARTICLE_LABEL.search(text)
+        return self.by_article.get(identifier(label[1]), []) if label else []
 
     @cached_property
     def descriptions(self) -> Descriptions:
@@ -83,6 +93,7 @@ def match_order_lines(pool: Pool, limits: Limits) -> None:
 def _choose(pool: Pool, line: Item, among: list[_Lines], *, in_order: bool) -> _Choice | None:
     article = identifier(line.article)
     found = [item for lines in among for item in lines.by_article.get(article, ())]
+    found = found or [item for lines in among for item in lines.cited_in(line.text)]
     how, firm = "article", True
     if not found:
         rated = sorted(
@@ -98,8 +109,7 @@ def _choose(pool: Pool, line: Item, among: list[_Lines], *, in_order: bool) -> _
             return None
         found = [item for score, item in rated if score > rated[0][0] - _LEAD]
         how = "description" if rated[0][0] == 1 else "similar_description"
-        # Buyer and seller may number an article differently, or it is another article.
-        firm = rated[0][0] >= (SAME if in_order else 1) and not (article and found[0].article)
+        firm = rated[0][0] >= (SAME if in_order else 1) and not _same_make(line.article, found[0].article)
         firm &= in_order or not found[0].order
     if any(item.currency != line.currency for item in found):
         pool.notes[line] = because("other_currency")
@@ -114,6 +124,12 @@ def _choose(pool: Pool, line: Item, among: list[_Lines], *, in_order: bool) -> _
         key=lambda its: (unit_price(its[0]) != unit_price(line), its[0].quantity != line.quantity),
     )
     return _Choice(tuple(rivals[0]), how, firm and len(rivals) == 1)
+
+
+def _same_make(one: str, other: str) -> bool:
+    """Two numbers of one make name two articles. Buyer and seller each have their own make."""
+    first, second = ([run.isdigit() for run in runs_of(number)] for number in (one, other))
+    return bool(first) and first == second and abs(len(one) - len(other)) < 3
 
 
 def _take(pool: Pool, chosen: dict[tuple[Item, ...], list[tuple[Item, _Choice]]], limits: Limits) -> None:

@@ -11,7 +11,7 @@ from tables.matching.engine.identifiers import Reference
 from tables.matching.engine.items import CENT, ZERO, Group, Item, Limits, because, total
 from tables.matching.engine.parties import Parties, account
 from tables.matching.engine.pool import Pool, connected
-from tables.matching.engine.settlement import discounts, settle
+from tables.matching.engine.settlement import adds_up, discounts, settle
 from tables.matching.engine.subsets import adding_up
 from tables.results.company_names import party_key
 
@@ -97,7 +97,7 @@ class _Matcher:
 
     def by_reference(self) -> None:
         index = Citations({invoice: self.invoice_parties[invoice] for invoice in self.pool.left})
-        pairs = []
+        meant, unexplained = {}, []
         for booking in self.pool.right:
             cited = index.of(booking, self.parties_of[booking])
             for each in cited:
@@ -105,39 +105,71 @@ class _Matcher:
                     self.pool.notes[booking] = self.pool.notes[each.invoice] = because("other_currency")
             if cited := [each for each in cited if self.pool.may_pair(each.invoice, booking)]:
                 self.citations[booking] = cited
-                pairs += [(invoice, booking) for invoice in self._meant(booking, cited)]
-        for invoices, bookings in connected(pairs):
+            if invoices := self._borne_out(booking, cited) or self._in_series(booking, index):
+                meant[booking] = invoices
+            elif clear := [each.invoice for each in likeliest(cited) if each.clear]:
+                meant[booking] = clear
+                unexplained.append(booking)
+        for booking in self._mistaken(unexplained, meant):
+            del meant[booking]
+        for invoices, bookings in connected((one, booking) for booking, some in meant.items() for one in some):
             group = self.settle(invoices, bookings, "reference")
-            if self._tangled(group) or (group.status == "differs" and self._doubtful(group)):
+            if _tangled(group, meant) or (group.status == "differs" and self._doubtful(group)):
                 group.status = "suggested"
             self.pool.take(group)
 
-    def _meant(self, booking: Item, cited: list[Citation]) -> list[Item]:
-        """A citation that is not clear counts only where the amounts bear it out."""
+    def _borne_out(self, booking: Item, cited: list[Citation]) -> list[Item]:
+        """The cited invoices whose amounts fit. Only so does a citation count that is not clear."""
         likely = likeliest(cited)
         clear = [each.invoice for each in likely if each.clear]
-        if len(clear) == len({each.invoice for each in cited}):
-            return clear
         every = [each.invoice for each in likely if each.same_party or not each.mention.piece]
         pieces = {each.invoice for each in likely if each.mention.piece}
-        for invoices in (clear, every):
-            if invoices and self.settle(invoices, [booking]).status == "matched":
+        for invoices in (clear, every) if every != clear else (clear,):
+            if invoices and adds_up(self.settle(invoices, [booking])):
                 return [] if len(invoices) == 1 and invoices[0] in pieces else invoices
-        others = dict.fromkeys(each.invoice for each in cited if not each.mention.piece)
-        alone = [one for one in others if one.amount == self.paid(one, booking)]
-        return alone if len(alone) == 1 and not pieces else clear
+        # One of the numbers may mean something else.
+        whole = list(dict.fromkeys(each.invoice for each in cited if not each.mention.piece))
+        some = adding_up(whole, self.paid(whole[0], booking)) if len(whole) > 1 else None
+        return some.items if some and some.alone and not pieces else []
 
-    def _tangled(self, group: Group) -> bool:
-        """Bookings that cite different invoices may be linked by a number that means something else."""
-        if len(group.left) == 1 or len(group.right) == 1:
-            return False
-        cited = [{each.invoice for each in self.citations[booking]} for booking in group.right]
-        return any(not own.issuperset(group.left) for own in cited)
+    def _in_series(self, booking: Item, index: Citations) -> list[Item]:
+        if not (parties := self.parties_of[booking]):
+            return []
+        for invoices in index.in_series(booking, parties):
+            may_pair = all(self.pool.may_pair(invoice, booking) for invoice in invoices)
+            if may_pair and adds_up(self.settle(invoices, [booking])):
+                return invoices
+        return []
+
+    def _mistaken(self, bookings: list[Item], meant: dict[Item, list[Item]]) -> list[Item]:
+        """Those that pay an invoice which nothing cites, while the cited one does not add up with them."""
+        paying = defaultdict(list)
+        for booking, invoices in meant.items():
+            for invoice in invoices:
+                paying[invoice].append(booking)
+        uncited = {
+            (party, invoice.amount)
+            for invoice in self.pool.left
+            if invoice not in paying
+            for party in self.invoice_parties[invoice]
+        }
+        return [
+            booking
+            for booking in bookings
+            if any((party, self.paid(meant[booking][0], booking)) in uncited for party in self.parties_of[booking])
+            and not adds_up(self.settle(meant[booking], paying[meant[booking][0]]))
+        ]
 
     def _doubtful(self, group: Group) -> bool:
         """Where the amounts disagree, the number may be mistyped, or another company's."""
+        if adds_up(group):
+            return False
+        open_amount = total(group.left) - sum(self.paid(group.left[0], booking) for booking in group.right)
+        if len(group.left) > 1 and any(ZERO < (item.amount or ZERO) <= open_amount for item in group.left):
+            # Nothing may have been paid on one of them.
+            return True
         for booking in group.right:
-            cited = [each for each in self.citations[booking] if each.invoice in group.left]
+            cited = [each for each in self.citations.get(booking, ()) if each.invoice in group.left]
             if any(self.invoice_parties[each.invoice] and not each.same_party for each in cited):
                 return True
             if all(each.invoice.amount != self.paid(each.invoice, booking) for each in cited) and any(
@@ -188,7 +220,8 @@ class _Matcher:
 
     def _take_pair(self, invoice: Item, booking: Item) -> None:
         group = self.settle([invoice], [booking], "party")
-        if Reference(booking.text).cites_another(invoice.number):
+        others = any(each.clear and each.invoice is not invoice for each in self.citations.get(booking, ()))
+        if others or Reference(booking.text).cites_another(invoice.number):
             group.status, group.reasons = "suggested", [*group.reasons, because("other_number")]
         elif group.status == "differs" or self._recurs([invoice]):
             group.status = "suggested"
@@ -320,6 +353,11 @@ class _Matcher:
         for left, right in connected(pairs):
             if len(left) == len(right) == 1:
                 self.suggest(left, right, "outside_period" if self.parties_of[right[0]] else "amount_only")
+
+
+def _tangled(group: Group, meant: dict[Item, list[Item]]) -> bool:
+    """Bookings that cite different invoices may be linked by a number that means something else."""
+    return any(len(meant[booking]) < len(group.left) for booking in group.right)
 
 
 def _by_day(item: Item) -> date:

@@ -28,6 +28,11 @@ def settle(invoices: list[Item], bookings: list[Item], limits: Limits, direction
     return group
 
 
+def adds_up(group: Group) -> bool:
+    """Whether the amounts bear the group out, though a discount may not have been the payer's right."""
+    return group.status == "matched" or group.reasons[-1].code.startswith("discount_")
+
+
 def _make_up(invoices: list[Item], bookings: list[Item], due: Decimal, paid: Decimal) -> list[Reason]:
     credits = sum((item.amount or 0) < 0 for item in invoices)
     reasons = []

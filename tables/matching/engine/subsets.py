@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from math import gcd
+from math import comb, gcd
 
 from tables.matching.engine.items import ZERO, Item
 
@@ -15,7 +15,9 @@ _CHANCE = 1 / 2000
 @dataclass(frozen=True)
 class Subset:
     items: list[Item]
-    # No other combination gives the sum, and it is unlikely to be chance.
+    # No other combination gives the sum.
+    alone: bool
+    # And it is unlikely to be chance.
     firm: bool
 
 
@@ -46,9 +48,9 @@ def adding_up(candidates: list[Item], wanted: Decimal, *, out_of: Decimal = ZERO
     chosen = [index for index in range(len(items)) if best >> index & 1]
     # Round amounts meet far more often than odd ones.
     step = gcd(10_000, *(cents[index] for index in chosen))
-    tried = sum(bits.bit_count() <= len(chosen) for bits in range(1, 1 << len(items)))
+    tried = sum(comb(len(items), size + 1) for size in range(len(chosen)))
     chance = (
         tried * step / max(abs(target), abs(round(out_of * 100)), *(abs(cents[index]) for index in chosen))
     )
-    firm = len(found) == 1 and len(candidates) <= MOST and chance < _CHANCE
-    return Subset([items[index] for index in chosen], firm)
+    alone = len(found) == 1 and len(candidates) <= MOST
+    return Subset([items[index] for index in chosen], alone, alone and chance < _CHANCE)
