@@ -1,5 +1,6 @@
 """A second set of quarters, whose numbers, names and spellings share nothing with the first."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,12 +21,22 @@ _TRADES = (
 )
 _FORMS = ["GmbH", "GmbH", "GmbH & Co. KG", "OHG", "UG (haftungsbeschränkt)", "SE", "Limited", "LLP", "Inc."]
 _SHORT = {"Limited": "Ltd", "Engineering": "Eng", "verwaltung": "verw.", "technik": "techn.", " & ": " u. "}
-# The text before the counter, its digits, and the text after it.
-_SCHEMES = [
-    ("", 4, ""), ("", 6, ""), ("RG", 5, ""), ("2026-", 4, ""), ("", 4, "/26"), ("26/", 5, ""), ("SI-", 6, ""),
-    ("9004", 6, ""), ("VR 26-", 4, ""), ("2026.04.", 4, ""), ("INV", 4, ""), ("A-", 4, "-2026"), ("", 3, "/2026"),
-]  # fmt: skip
-_LABELS = ["RE ", "Rg. ", "Rechnung ", "Re.-Nr. ", "RNR", "ReNr.", "Inv ", "Invoice #", "Beleg ", "", "RG.NR."]
+# Each "#" is a digit of the counter.
+_SCHEMES = ["####", "######", "RG#####", "2026-####", "####/26", "26/#####", "SI-######", "9004######"]
+_SCHEMES += ["VR 26-####", "2026.04.####", "INV####", "A-####-2026", "###/2026"]
+_LABELS = [
+    "RE ",
+    "Rg. ",
+    "Rechnung ",
+    "Re.-Nr. ",
+    "RNR",
+    "ReNr.",
+    "Inv ",
+    "Invoice #",
+    "Beleg ",
+    "",
+    "RG.NR.",
+]
 _MONTHS = {4: "April", 5: "Mai", 6: "Juni"}
 _GOODS = [
     ("Sechskantschraube DIN 933 verzinkt", "6kt-Schraube verz. DIN933", "M{}x{}"),
@@ -46,7 +57,7 @@ class _Partner:
     name: str
     iban: str
     currency: str
-    scheme: tuple[str, int, str]
+    scheme: str
     account: int
     amounts: set[Decimal] = field(default_factory=set)
 
@@ -114,10 +125,10 @@ class _Ledger(_Books):
                 return amount
 
     def number(self, partner: _Partner) -> tuple[str, str]:
-        before, digits, after = self.scheme if self.sales else partner.scheme
+        scheme = self.scheme if self.sales else partner.scheme
         self.counters[run := "" if self.sales else partner.name] += 1
-        count = f"{self.counters[run]:0{digits}}"
-        return f"{before}{count}{after}", count
+        count = f"{self.counters[run]:0{scheme.count('#')}}"
+        return re.sub("#+", count, scheme), count
 
     def invoice(self, partner: _Partner, **values: Any) -> Item:
         number, count = self.number(partner)
@@ -184,7 +195,10 @@ class _Ledger(_Books):
         self.true("no reference", one, [self.book(partner, total(one), one, text)])
 
     def third_party(self, partner: _Partner) -> None:
-        one, name = [self.invoice(partner)], self.random.choice(["Nordfactor Bank AG", "Zentralregulierung eG"])
+        one, name = (
+            [self.invoice(partner)],
+            self.random.choice(["Nordfactor Bank AG", "Zentralregulierung eG"]),
+        )
         booking = self.book(partner, total(one), one, f"Rechnung {one[0].number}", party=name, iban="")
         self.true("third party", one, [booking])
 
@@ -195,13 +209,18 @@ class _Ledger(_Books):
         self.true("swapped digits", one, [self.book(partner, total(one), one, f"Rechnung {number}")])
 
     def discount(self, partner: _Partner) -> None:
-        rate, day = Decimal(self.random.choice(["1.5", "2", "3"])), _START + timedelta(self.random.randrange(70))
+        rate, day = (
+            Decimal(self.random.choice(["1.5", "2", "3"])),
+            _START + timedelta(self.random.randrange(70)),
+        )
         case = self.random.choice(["cash discount", "cash discount, terms unknown", "cash discount, late"])
         terms = {} if "unknown" in case else {"discount": rate, "discount_until": day + timedelta(14)}
         some = [self.invoice(partner, day=day, **terms) for _ in range(self.random.choice([1, 1, 1, 2, 3]))]
         paid = sum(_cents(total([item]) * (100 - rate) / 100) for item in some)
         text = "RE " + ", ".join(map(self.spelled, some))
-        text += self.random.choice(["", f" abzgl. {_german(rate)}% Skonto", f" ./. Sk {_german(total(some) - paid)}"])
+        text += self.random.choice(
+            ["", f" abzgl. {_german(rate)}% Skonto", f" ./. Sk {_german(total(some) - paid)}"]
+        )
         booking = self.book(partner, Decimal(paid), some, text, days=40 if "late" in case else 9)
         self.true(case, some, [booking], "late" not in case)
 
@@ -210,7 +229,9 @@ class _Ledger(_Books):
         numbers, counts = [item.number for item in some], [self.counts[item] for item in some]
         texts = {
             "listed": "RE " + self.random.choice([", ", " ", "+", ";", " u. ", ","]).join(numbers),
-            "with amounts": " ".join(f"{i.number} {i.day:%d.%m.%y} {_german(total([i]))}" for i in some)[:140],
+            "with amounts": " ".join(f"{i.number} {i.day:%d.%m.%y} {_german(total([i]))}" for i in some)[
+                :140
+            ],
             "shortened": "RE " + self.random.choice("/,+").join([numbers[0], *(c[-2:] for c in counts[1:])]),
             "range": f"Rechnungen {numbers[0]}{self.random.choice([' bis ', ' - ', ' to '])}{numbers[-1]}",
             "advice": f"Zahlung lt. Avis {self.random.randrange(10**7, 10**8)}",
@@ -236,7 +257,8 @@ class _Ledger(_Books):
         due, part = total(one), _cents(total(one) * self.random.choice([30, 40, 50]) / 100)
         cases = {
             "instalments": [(part, "1. Rate "), (due - part, "Restzahlung ")],
-            "three instalments": [(_cents(due / 3), "Teil 1/3 ")] * 2 + [(due - 2 * _cents(due / 3), "Rest ")],
+            "three instalments": [(_cents(due / 3), "Teil 1/3 ")] * 2
+            + [(due - 2 * _cents(due / 3), "Rest ")],
             "part paid": [(part, "Abschlag ")],
             "paid twice": [(due, ""), (due, self.random.choice(["", "Mahnung "]))],
             "dunning fee": [(due + 5, "inkl. Mahngebuehr ")],
@@ -258,7 +280,9 @@ class _Ledger(_Books):
             one = [self.invoice(partner, amount=amount, day=date(2026, month, 1))]
             if month < 6 or self.random.random() < 0.6:
                 text = self.cite(partner, one[0]) if cited else f"Miete {_MONTHS[month]} 2026"
-                booking = self.book(partner, amount, one, text, days=self.random.randint(2, 45 if cited else 6))
+                booking = self.book(
+                    partner, amount, one, text, days=self.random.randint(2, 45 if cited else 6)
+                )
                 self.true("recurring" if cited else "recurring, by month", one, [booking])
 
     def look_alike(self, partner: _Partner) -> None:
@@ -268,7 +292,9 @@ class _Ledger(_Books):
         if kind == 0 and other is not partner:
             self.book(other, total(one), one, f"Kaution Vertrag V{self.random.randrange(10**7)}")
         elif kind == 1:
-            self.book(partner, self.amount(partner), one, f"Kassenzeichen {count}", party="Stadtkasse", iban="")
+            self.book(
+                partner, self.amount(partner), one, f"Kassenzeichen {count}", party="Stadtkasse", iban=""
+            )
         elif kind == 2:
             self.book(partner, total(one), one, f"Rechnung {self.number(partner)[0]}")
         elif kind == 3:
@@ -289,7 +315,9 @@ class _Ledger(_Books):
             ]
         )
         text = text.format(self.random.randint(100, 9999))
-        self.book(partner, self.amount(partner), [], text, party=name, iban="", days=self.random.randint(1, 90))
+        self.book(
+            partner, self.amount(partner), [], text, party=name, iban="", days=self.random.randint(1, 90)
+        )
 
     def generate(self, rows: int) -> Quarter:
         common = {self.single: 48, self.no_reference: 7, self.discount: 8, self.collective: 7, self.uneven: 7}
@@ -304,7 +332,8 @@ class _Purchases(_Books):
         count, day = self.counters[""], _START + timedelta(random.randrange(60))
         order = f"EK-26/{count:05}"
         cited = random.choice(
-            [order] * 4 + [f"EK26{count:05}", f"Best. {order}", f"26/{count:05}", f"{order} vom {day:%d.%m.%Y}"]
+            [order] * 4
+            + [f"EK26{count:05}", f"Best. {order}", f"26/{count:05}", f"{order} vom {day:%d.%m.%Y}"]
         )
         shared = {"party": partner.name, "currency": partner.currency}
         # Several sizes of few goods, so that an order's lines look alike.
@@ -321,7 +350,9 @@ class _Purchases(_Books):
             if style == "in text":
                 billed["text"] = f"{text}, Ihre Art.-Nr. {article}"
             billed |= {"number": f"RG{count + 70000}", "day": day + timedelta(12)}
-            self.deliver(f"article {style}", ordered, billed, f"{name} {measure.replace(str(size[0]), '12', 1)}")
+            self.deliver(
+                f"article {style}", ordered, billed, f"{name} {measure.replace(str(size[0]), '12', 1)}"
+            )
         if random.random() < 0.2:
             text = random.choice(["Fracht und Verpackung", "Mindermengenzuschlag", "Carriage"])
             self.line(self.quarter.left, billed | {"text": text, "article": ""}, 1, Decimal("14.90"))

@@ -5,7 +5,9 @@ from functools import cache
 
 from extraction.document.cells import Source, Span
 from extraction.document.fields import label_spans, values_at
+from extraction.document.units import table_row_at
 from extraction.records import Cell
+from extraction.roles import role_of
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.values.text_search import fold
 
@@ -115,6 +117,8 @@ def find_seller(source: Source) -> tuple[Cell, bool]:
             if not _is_name(name) or fold(name) == buyer or _REGISTERED.match(name):
                 continue
             has_form = bool(_company().search(name))
+            if not has_form and _is_in_price_table(source, start):
+                continue
             sender_line = index == 0 and line < 15 and len(_DIVIDER.findall(whole)) >= 2
             sender_line = (
                 sender_line
@@ -134,6 +138,11 @@ def find_seller(source: Source) -> tuple[Cell, bool]:
                 )
     score, span = max(scored, key=lambda entry: entry[0], default=(0, (0, 0)))
     return (source.cell(*span), score >= 6) if score >= 1.5 else (Cell(), False)
+
+
+def _is_in_price_table(source: Source, offset: int) -> bool:
+    place = table_row_at(source.doc, offset)
+    return place is not None and "unit_price" in map(role_of, place[0].header)
 
 
 def _is_addressed(source: Source, line: int) -> bool:

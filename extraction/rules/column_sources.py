@@ -21,7 +21,7 @@ from extraction.rules.label_blocks import label_origin
 from extraction.rules.layouts import Layout, Origins, PrintedColumn, type_of_role
 from extraction.rules.meanings import Meanings
 from extraction.rules.statement_columns import words_in
-from extraction.vocabulary import keys_of, phrases
+from extraction.vocabulary import keys_of, lexicon, phrases
 
 # The roles that will do for an asked one, best first.
 STAND_INS = {
@@ -78,6 +78,13 @@ class ColumnFinder:
         self.columns = [column for column in columns if column.type != "boolean"]
         self.meanings = meanings or Meanings(None)
         self.headings = GroupHeadings(source, lines)
+        # Those that ask for an entry's "party" or "purpose". "Payer" beside "Payee" asks for its header.
+        asked = {
+            c.name: lexicon("entry_texts").exact(keys_of(c.name)) for c in self.columns if not c.per_document
+        }
+        self.entry_texts = {
+            name: one for name, one in asked.items() if one and [*asked.values()].count(one) == 1
+        }
         self._named: dict[Layout, dict[str, ColumnSource]] = {}
         self._found: dict[Layout, dict[str, ColumnSource]] = {}
         self._labels: dict[str, list[tuple[int, str, str]]] = {}
@@ -153,6 +160,8 @@ class ColumnFinder:
                 heading := self.headings.labelled(layout, column.name)
             ):
                 pairs.append((SAME_MEANING, column, ColumnSource("label", (heading,), heading.label)))
+            if origins := layout.entry_texts.get(self.entry_texts.get(column.name, "")):
+                pairs.append((SAME_WORDS - 0.05, column, ColumnSource("header", origins)))
             quoted = _QUOTED.findall(column.description)
             for printed in layout.with_parts:
                 score = likeness(column.name, printed.header)

@@ -1,9 +1,11 @@
 """Tells a list of invoices, such as one of open items, from an invoice."""
 
 from extraction.document.identity import Head
-from extraction.roles import MONEY, role_of
+from extraction.roles import DATES, MONEY, role_of
 from extraction.vocabulary import keys_of, lexicon
 from parsing.document import ParsedDocument, Table
+
+AMOUNTS = MONEY | {"debit", "credit"}
 
 
 def invoice_list(doc: ParsedDocument) -> Table | None:
@@ -11,11 +13,11 @@ def invoice_list(doc: ParsedDocument) -> Table | None:
     for table in doc.tables[:3]:
         roles = {lexicon("matching").exact(keys_of(name)) or role_of(name) for name in table.header}
         roles |= {lexicon("records").exact(keys_of(name)) for name in table.header}
-        if (
-            roles & {"document_number", "invoice"}
-            and roles & MONEY
-            and not roles & {"quantity", "unit_price"}
-        ):
+        # Beside a date and a customer or supplier, a bare "No." or "Reference" is the invoice's.
+        numbered = roles & {"document_number", "invoice"} or (
+            roles & {"number", "reference"} and roles & DATES and roles & {"seller", "buyer", "due_date"}
+        )
+        if numbered and roles & AMOUNTS and not roles & {"quantity", "unit_price"}:
             return table
     return None
 

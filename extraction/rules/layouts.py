@@ -120,6 +120,8 @@ class Layout:
     group: Origin | None = None
     # Roles that nothing but their position speaks for.
     guessed: frozenset[str] = frozenset()
+    # For a statement's entries: where the "party" and the "purpose" stand, whatever their headers.
+    entry_texts: dict[str, Origins] = field(default_factory=dict)
 
     @cached_property
     def with_parts(self) -> list[PrintedColumn]:

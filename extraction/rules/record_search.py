@@ -163,7 +163,11 @@ class RecordSearch:
             records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
             return Found(self.by_role, layouts, records, None, topic if on_topic else None, outdated)
 
-        readings = map(read, statement_readings(self.source, self.lines, self.grids, billed=self.billed))
+        is_meant = names_entries(self.plan.record) and "purpose" in self.by_role.entry_texts.values()
+        readings = map(
+            read,
+            statement_readings(self.source, self.lines, self.grids, billed=self.billed, is_meant=is_meant),
+        )
         usual = next(readings, None)
         return (
             best_of(self.printed, usual, readings, lambda one: one.records)

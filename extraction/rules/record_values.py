@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from extraction.document.cells import decimal_of, derived
 from extraction.document.choice_columns import settled
 from extraction.document.rows import FoundRecord
+from extraction.kinds import BILLS
 from extraction.plan import Column
 from extraction.records import Cell
 from extraction.roles import OF_DOCUMENT, Basis, meaning_of, tax_rate_in
@@ -31,6 +32,14 @@ def record_cell(values: DocumentValues, record: FoundRecord, column: Column, sid
         is_own = decimal_of(record.roles.get("vat_rate") or values.single_rate) == rate
         tax = _by_role(values, record, "vat_amount", None, side)[0] if is_own else None
         return values.marked(tax or Cell(), "vat_amount", column)
+    if (
+        role == "parties"
+        and not column.per_document
+        and {"date", "amount"} <= record.roles.keys()
+        and values.head.kind not in (*BILLS, "contract", "amendment")
+    ):
+        # Each entry of an account has its own, and the document's would be the first entry's or the holder.
+        return Cell()
     if role == "page":
         place = values.source.printed(None, record.start, record.end)
         return derived(str(values.source.doc.page_at(record.start)), place)

@@ -18,6 +18,7 @@ DEBIT_MARKS = r"s|d|dr|db|dbit|soll|debit|af|-"
 CREDIT_MARKS = r"h|c|cr|crdt|haben|credit|bij|\+"
 _MARK = re.compile(rf"(?i)(?:{DEBIT_MARKS}|{CREDIT_MARKS})\.?")
 _MARKED = re.compile(rf"(?i)\d\W{{0,3}}(?:[A-Z]{{3}} )?(?:{DEBIT_MARKS}|{CREDIT_MARKS})\.?$")
+_OF_ACCOUNT = re.compile(r"(?i)iban|bic|konto|account|\bid\b|n(?:umbe)?r\b|nummer")
 _AFTER_DATE = r"^(?:(?:\d[\d./-]*\d\.?|\d\d?\.? \pL{3}|\pL{3} \d\d?) ){1,2}(.+)"
 
 
@@ -125,6 +126,13 @@ def _holds_money(column: PrintedColumn) -> bool:
     return column.is_numeric and (column.is_money or (exact and role in LINE_AMOUNTS))
 
 
+def entry_text_of(column: PrintedColumn) -> str | None:
+    """Whether its header names the other "party" or the "purpose"."""
+    keys = keys_of(column.header)
+    said = lexicon("entry_texts").found(keys) or {lexicon("entry_headers").exact(keys)}
+    return None if _OF_ACCOUNT.search(column.header) else min(filter(None, said), default=None)
+
+
 def _texts(columns: list[PrintedColumn]) -> list[PrintedColumn]:
     """The columns that together are the entry's text."""
     named = [
@@ -133,8 +141,9 @@ def _texts(columns: list[PrintedColumn]) -> list[PrintedColumn]:
         if (
             meaning_of(column.header).role == "description"
             or words_in(column.header) & {"counterparty", "booking"}
+            or entry_text_of(column)
         )
-        and not re.search(r"(?i)iban|bic|konto|account|\bid\b|n(?:umbe)?r\b|nummer", column.header)
+        and not _OF_ACCOUNT.search(column.header)
     ]
     wordy = [
         column for column in columns if column.letters > 3 * len(column.filled) > 0 and not column.is_numeric

@@ -11,8 +11,8 @@ from extraction.document.periods import SHORT_DATE
 from extraction.recipes.recipe import Origin
 from extraction.rules.examples import Example, layouts_from
 from extraction.rules.grids import Grid
-from extraction.rules.layouts import Layout, Origins, at_lines
-from extraction.rules.statement_columns import Ledger, ledger_of, words_in
+from extraction.rules.layouts import Layout, Origins, PrintedColumn, at_lines
+from extraction.rules.statement_columns import Ledger, entry_text_of, ledger_of, words_in
 from extraction.rules.statement_signs import Signs
 from extraction.vocabulary import keys_of, lexicon
 from parsing.values.currencies import CURRENCY
@@ -26,15 +26,18 @@ _MOST_OTHER_WORDS = 3
 
 
 def statement_readings(
-    source: Source, lines: Sequence[Line], grids: Sequence[Grid], *, billed: bool
+    source: Source, lines: Sequence[Line], grids: Sequence[Grid], *, billed: bool, is_meant: bool = False
 ) -> Iterator[list[Layout]]:
-    """The ways to read a statement, the likeliest first. `billed` says that it calls itself an invoice."""
+    """The ways to read a statement, the likeliest first.
+
+    `billed` says that it calls itself an invoice, and `is_meant` that bank transactions are asked for.
+    """
     said = lexicon("statements").found(keys_of(source.text[:_OPENING] + source.text[-_OPENING:]))
     if billed and "card" not in said:
         return
     ledgers = [ledger for grid in grids if (ledger := ledger_of(grid))]
     is_named = bool(said & {"statement", "card"})
-    if not is_named and not any(ledger.is_evident for ledger in ledgers):
+    if not (is_named or is_meant) and not any(ledger.is_evident for ledger in ledgers):
         return
     # An account's statement may mention a card, and a card's may not say that it is one.
     is_card = "card" in said and not any(ledger.debit for ledger in ledgers)
@@ -43,6 +46,8 @@ def statement_readings(
         tables = [_of_table(ledger, signs) for ledger in ledgers]
         in_tables = [layout for layouts in tables for layout in layouts]
         in_text = signs.of_text(layouts_from(_in_text(source, lines))) if is_named else []
+        for layout in in_text:
+            layout.entry_texts = {"purpose": layout.roles.get("description", ())}
         yield in_tables + in_text
         if in_text and in_tables:
             yield in_tables
@@ -58,18 +63,45 @@ def statement_readings(
 def _of_table(ledger: Ledger, signs: Signs, *, all_dated: bool = False) -> list[Layout]:
     grid = ledger.grid
     titles = words_in(grid.titles[0].text) if grid.titles else set()
-    if "pending" in titles or ("balance" in titles and not ledger.texts):
+    # A sentence may say that pending entries are left out.
+    is_pending = "pending" in titles and not grid.titles[0].text.endswith(".")
+    if is_pending or ("balance" in titles and not ledger.texts):
         return []
     rows = list(_entries(ledger, all_dated=all_dated))
     roles: dict[str, Origins] = {"date": _date(ledger, rows)}
     if ledger.value_date:
         roles["value_date"] = (ledger.value_date.origin,)
-    if texts := [column.origin for column in ledger.texts]:
-        roles["description"] = tuple(
-            origin.model_copy(update={"joined": tuple(texts[index + 1 :])})
-            for index, origin in enumerate(texts)
-        )
-    return signs.of_table(ledger, grid.layout(rows, roles)) if rows else []
+    if ledger.texts:
+        roles["description"] = _joined(ledger.texts)
+    layout = grid.layout(rows, roles)
+    layout.entry_texts = _entry_texts(ledger)
+    return signs.of_table(ledger, layout) if rows else []
+
+
+def _joined(columns: list[PrintedColumn]) -> Origins:
+    texts = [column.origin for column in columns]
+    return tuple(
+        origin.model_copy(update={"joined": tuple(texts[index + 1 :])}) for index, origin in enumerate(texts)
+    )
+
+
+def _entry_texts(ledger: Ledger) -> dict[str, Origins]:
+    """Without a column for the other party, its name is somewhere in the whole text."""
+    parties = [column for column in ledger.texts if entry_text_of(column) == "party" and column.filled]
+    rest = [column for column in ledger.texts if column not in parties]
+    named = [c for c in rest if lexicon("entry_texts").found(keys_of(c.header))] if parties else []
+    unnamed = [column for column in rest if column not in named]
+    return {"party": _other_party(parties), "purpose": _joined(named) + _joined(unnamed)}
+
+
+def _other_party(columns: list[PrintedColumn]) -> Origins:
+    """Of a payer and a payee, the one that stands in every row is the account's holder."""
+    rows = [set(names) for names in zip(*(column.texts for column in columns), strict=True)]
+    holders = set.intersection(*rows) - {""} if len(columns) > 1 else set()
+    if len(holders) != 1:
+        return _joined(columns)
+    holder = f"^{re.escape(holders.pop()[:80])}"
+    return tuple(column.origin.model_copy(update={"unless": holder}) for column in columns)
 
 
 def _date(ledger: Ledger, rows: list[Line]) -> Origins:

@@ -1,7 +1,8 @@
 """Makes the items that are matched from a side's lines, as the rule says."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -11,8 +12,9 @@ from django.utils.translation import gettext as _
 from extraction.plan import Column
 from extraction.records import Billing
 from extraction.roles import role_of
+from extraction.rules.statement_columns import DEBIT_MARKS
 from parsing.values.currencies import currency_in
-from tables.matching.engine.items import Item
+from tables.matching.engine.items import ZERO, Item
 from tables.matching.rules import SIDES, Rule, SideName, position_of
 from tables.matching.sides import Line
 from tables.results.table import Typed
@@ -20,12 +22,18 @@ from tenants.errors import Refusal
 
 _KINDS: dict[str, type] = {"day": date, "amount": Decimal, "quantity": Decimal, "price": Decimal}
 _NO_BILLING = Billing()
+_DEBIT = re.compile(rf"(?i)(?:{DEBIT_MARKS})\.?")
 
 
 def _as_field(field: str, value: Typed) -> Any:
     if field in _KINDS:
         return value if isinstance(value, _KINDS[field]) else None
     return "" if value is None else str(value)
+
+
+def _mostly_negative(amounts: Iterable[Decimal | None]) -> bool:
+    signed = [amount for amount in amounts if amount]
+    return (sum(1 if amount > 0 else -1 for amount in signed) or sum(signed)) < 0
 
 
 def _day(text: str | None) -> date | None:
@@ -44,12 +52,20 @@ def items_of(
     if pays and not whole_documents:
         _refuse_invoice_lines(columns, lines)
     is_due = "amount" in places and role_of(columns[places["amount"]].name) == "amount_due"
+    debit, mark = places.pop("debit", None), places.pop("mark", None)
+    has_minus = debit is not None and _mostly_negative(
+        _as_field("amount", line.values[debit]) for line in lines
+    )
     items = []
     for line in lines:
         item = Item(line.key, **{field: _as_field(field, line.values[at]) for field, at in places.items()})
         item.currency = (
             item.currency and (currency_in(item.currency) or item.currency.upper())
         ) or line.currency
+        if debit is not None and (taken := _as_field("amount", line.values[debit])):
+            item.amount = (item.amount or ZERO) + (taken if has_minus else -taken)
+        if mark is not None and item.amount and _DEBIT.fullmatch(str(line.values[mark])):
+            item.amount = -abs(item.amount)
         if rule.kind == "columns":
             item.keys, item.values = (tuple(line.values[at] for at in each) for each in (keys, compared))
         elif rule.kind == "order-lines":
@@ -58,6 +74,10 @@ def items_of(
             _add_own_values(item, line, places)
             item.amount = _payable(item.amount, line, is_due=is_due, has_column="amount" in places)
         items.append(item)
+    if pays and not whole_documents and _mostly_negative(item.amount for item in items):
+        # A ledger has its invoices on one side of the account, and its credit notes on the other.
+        for item in items:
+            item.amount = item.amount and -item.amount
     _mark_copies(items, lines, overlapping=rule.kind == "payments" and not pays)
     return items
 

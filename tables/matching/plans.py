@@ -8,8 +8,8 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from extraction.plan import Column, Plan
-from extraction.roles import MONEY, role_of, type_of
-from extraction.rules.invoice_lists import invoice_list
+from extraction.roles import role_of, type_of
+from extraction.rules.invoice_lists import AMOUNTS, invoice_list
 from extraction.vocabulary import keys_of, lexicon, phrases
 from knowledge.contents import parsed
 from knowledge.datasets.models import Sheet
@@ -17,6 +17,7 @@ from knowledge.models import Collection, Content, Document, Folder
 from knowledge.scope import Scope
 from parsing.document import ParsedDocument
 from parsing.values.text_search import fold
+from parsing.values.units import without_unit
 from tables.columns.templates import template_with_id
 from tables.following.creation import create_table
 from tables.matching.actions import create_match
@@ -43,8 +44,10 @@ def _open_items(documents: Iterable[Document]) -> list[Column]:
     headers = [_list_header(parsed(document)) for document in islice(documents, _SAMPLED)]
     columns = []
     for name in headers[0][:_MOST_COLUMNS] if headers and all(headers) else []:
-        is_amount = lexicon("matching").exact(keys_of(name)) in MONEY
-        columns.append(Column(name=name, type="number" if is_amount else type_of(name)))
+        role = lexicon("matching").exact(keys_of(without_unit(name)))
+        columns.append(
+            Column(name=name, type="number" if role in AMOUNTS else "text" if role else type_of(name))
+        )
     return columns
 
 

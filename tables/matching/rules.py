@@ -8,8 +8,9 @@ from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, ConfigDict, Field
 
 from extraction.plan import Column, ColumnType
-from extraction.roles import role_of
+from extraction.roles import meaning_of, names_identifier, role_of
 from extraction.vocabulary import keys_of, lexicon
+from parsing.values.units import without_unit
 from tables.matching.engine.items import Kind, Limits, Tolerance
 from tables.results.locales import Formats
 from tenants.errors import Refusal
@@ -24,6 +25,7 @@ KINDS = {
 }
 LABELS = {
     "number": gettext_lazy("Invoice number"),
+    "reference": gettext_lazy("Further number"),
     "party": gettext_lazy("Other party"),
     "buyer": gettext_lazy("Buyer"),
     "day": gettext_lazy("Date"),
@@ -34,25 +36,32 @@ LABELS = {
     "quantity": gettext_lazy("Quantity"),
     "price": gettext_lazy("Unit price"),
     "amount": gettext_lazy("Amount"),
+    "debit": gettext_lazy("Debit, which is taken off the amount"),
+    "mark": gettext_lazy("Mark for debit or credit"),
     "currency": gettext_lazy("Currency"),
 }
-_TYPES: dict[str, ColumnType] = {"day": "date", "quantity": "number", "price": "number", "amount": "number"}
+_TYPES: dict[str, ColumnType] = {"day": "date"}
+_TYPES |= dict.fromkeys(("quantity", "price", "amount", "debit"), "number")
+_SIGNED = ("amount", "debit", "mark", "currency")
 _OF_LINES = ("party", "order", "article", "text", "quantity", "price", "amount", "currency")
 # The fields of `Item` that each side's columns can fill.
 FIELDS: dict[Kind, dict[SideName, tuple[str, ...]]] = {
     "payments": {
-        "left": ("number", "party", "buyer", "day", "iban", "amount", "currency"),
-        "right": ("day", "party", "text", "iban", "amount", "currency"),
+        "left": ("number", "reference", "party", "buyer", "day", "iban", *_SIGNED),
+        "right": ("day", "party", "text", "iban", *_SIGNED),
     },
     "order-lines": {"left": ("number", *_OF_LINES), "right": _OF_LINES},
     "columns": {"left": ("amount", "currency"), "right": ("amount", "currency")},
 }
 _ROLES = {
-    "number": ("document_number", "number", "invoice"),
+    "number": ("document_number", "number", "invoice", "reference"),
+    "reference": ("reference", "document_number"),
     "party": ("seller", "parties", "counterparty", "buyer"),
     "buyer": ("buyer",),
     "day": ("issue_date", "date", "value_date"),
-    "text": ("description",),
+    "text": ("description", "reference", "party_name"),
+    "debit": ("debit",),
+    "mark": ("mark",),
     "iban": ("iban",),
     "order": ("order_number", "order"),
     "article": ("article_number",),
@@ -60,7 +69,8 @@ _ROLES = {
     "price": ("unit_price",),
     "currency": ("currency",),
 }
-_PAYABLE = ("amount_due", "total", "gross_amount", "amount")
+_NAMES = ("party", "buyer")
+_PAYABLE = ("amount_due", "total", "gross_amount", "credit", "amount", "balance", "debit")
 _OF_A_LINE = ("net_amount", "amount", "gross_amount")
 
 
@@ -86,16 +96,29 @@ def fits(field: str, column: Column) -> bool:
 
 def _meaning(column: Column) -> str | None:
     name = column.read_as or column.name
-    keys = keys_of(name)
+    keys = keys_of(without_unit(name))
     return lexicon("matching").exact(keys) or lexicon("records").exact(keys) or role_of(name)
 
 
 def _guessed(kind: Kind, side: SideName, columns: Sequence[Column]) -> dict[str, str]:
     found: dict[str, str] = {}
-    free = {column.name: column for column in columns}
+    # "Amount" goes before "Amount in foreign currency".
+    free = {c.name: c for c in sorted(columns, key=lambda c: not meaning_of(c.read_as or c.name).exact)}
     for field in FIELDS[kind][side]:
         roles = _ROLES.get(field) or (_OF_A_LINE if kind == "order-lines" else _PAYABLE)
-        named = (c for role in roles for c in free.values() if _meaning(c) == role and fits(field, c))
+        if field == "party" and kind == "payments":
+            # Beside a name, "Supplier" heads the number of its account.
+            roles = ("party_name", *roles)
+        elif field == "debit" and not any(
+            c.name == found.get("amount") and _meaning(c) == "credit" for c in columns
+        ):
+            continue
+        named = (
+            c
+            for role in roles
+            for c in free.values()
+            if _meaning(c) == role and fits(field, c) and not (field in _NAMES and names_identifier(c.name))
+        )
         if column := next(named, None):
             found[field] = free.pop(column.name).name
     # By elimination.

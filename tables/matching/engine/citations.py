@@ -35,6 +35,8 @@ class Citations:
         known: set[str] = set()
         for invoice, parties in parties_of.items():
             own = spellings(invoice.number)
+            if invoice.reference:
+                own = dict.fromkeys(spellings(invoice.reference), False) | own
             known.update(own)
             for spelling, whole in own.items():
                 if whole:

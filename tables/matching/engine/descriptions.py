@@ -55,7 +55,11 @@ def likeness(one: str, other: str) -> float:
     low, high = sorted((_share(first, second), _share(second, first)))
     score = min(0.99, (low + 2 * high) / 3)
     # Where each has a word that the other lacks, as "left" and "right", they may be two things.
-    sure = figures[0] == figures[1] and high >= 0.9 and not (_has_more(first, second) and _has_more(second, first))
+    sure = (
+        figures[0] == figures[1]
+        and high >= 0.9
+        and not (_has_more(first, second) and _has_more(second, first))
+    )
     return score if sure and _same_order(first, second) else min(score, SAME - 0.01)
 
 
@@ -70,7 +74,9 @@ def _has_more(own: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 def _same_order(own: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """ "M8x10" is not "M10x8"."""
-    first, second = ([it[at - 1 : at + 2] for at in range(1, len(it)) if it[at] == "x"] for it in (own, other))
+    first, second = (
+        [it[at - 1 : at + 2] for at in range(1, len(it)) if it[at] == "x"] for it in (own, other)
+    )
     return not any(size[::-1] in second and size not in second for size in first)
 
 

@@ -25,6 +25,12 @@ _OTHER_DOCUMENT = re.compile(
     r"[ .-]*(?:nr|nummer|no|number)?[ .:#]+\d+"
 )
 _BESIDE_LETTER = re.compile(r"(?<=\D)-|-(?=\D)")
+# The counter after a year or a range's digits, as in "2600417".
+_PADDED = re.compile(r"[1-9]\d*00([1-9]\d{2,})")
+_YEAR = re.compile(r"(?:20)?[23]\d")
+_INVOICE_LABEL = re.compile(
+    r"\b(?:rechnung|rechn|re|rg|invoice|inv)[ .-]*(?:nr|nummer|no|number)?[ .:#]*(?=\d{3})"
+)
 _AS_SHAPE = str.maketrans("123456789", "000000000")
 # No number is longer, and a bank's text is not either.
 _LONGEST, _LONGEST_TEXT = 40, 1000
@@ -59,7 +65,11 @@ def spellings(number: str) -> dict[str, bool]:
             rest = start + runs[first + 1 :]
             for form in (rest, runs[: digits[0]] + rest):
                 found["".join(form)] = found[_bare(form)] = False
-    found = {form: False for form in found if len(form) > 2}
+    if digits and (padded := _PADDED.fullmatch(runs[digits[-1]])):
+        found[padded[1]] = False
+    if len(digits) > 1 and digits[-1] == len(runs) - 1 and _YEAR.fullmatch(runs[-1]):
+        found |= spellings(" ".join(runs[:-1]))
+    found = {form: False for form in found if len(form) > 2 and not _YEAR.fullmatch(form)}
     # Without a digit, it would be found in ordinary words.
     return found | ({"".join(runs): True, _bare(runs): True} if digits else {})
 
@@ -119,8 +129,10 @@ class Reference:
                     yield Mention(spelling, first, stop, self._glued(first) or self._glued(stop))
 
     def cites_another(self, number: str) -> bool:
-        """Whether it cites a number of the same make as this one, which is not this one."""
-        own = "".join(runs_of(number))
+        """Whether it cites an invoice, or a number of the same make as this one, which is not this one."""
+        own, text = "".join(runs_of(number)), "".join(self.runs)
+        if own and _INVOICE_LABEL.search(self._text) and not any(it in text for it in spellings(number)):
+            return True
         return any(
             _cites_another(self.runs, form)
             for form in {own, own.lstrip("abcdefghijklmnopqrstuvwxyz")}

@@ -29,6 +29,8 @@ class Item:
     # Of the invoice, and for a credit note that of the invoice which it corrects.
     number: str = ""
     corrects: str = ""
+    # A further number by which a payer may cite it, as where `number` is the bookkeeper's own.
+    reference: str = ""
     # A booking's whole text, or a line's description.
     text: str = ""
     # The cash discount in percent that an invoice offers: 0 for none, None where its terms are unknown.

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property, partial
 
@@ -67,6 +67,12 @@ def match_order_lines(pool: Pool, limits: Limits) -> None:
     order_of = {
         (party_key(line.party), identifier(line.number)): line.order for line in pool.left if line.order
     }
+    # The supplier of a price list that no invoice is from may have been misread.
+    billing = {party for line in pool.left for party in suppliers.by_name(line.party)}
+    unclaimed = [_Lines()]
+    unclaimed[0].items = [
+        line for party in sorted(listed.keys() - billing - {""}) for line in listed[party].items
+    ]
     chosen: dict[tuple[Item, ...], list[tuple[Item, _Choice]]] = defaultdict(list)
     for line in pool.left:
         corrected = (
@@ -82,6 +88,8 @@ def match_order_lines(pool: Pool, limits: Limits) -> None:
             or _choose(pool, line, [listed[party] for party in parties if party in listed], in_order=False)
             or _choose(pool, line, loose, in_order=False)
         )
+        if not choice and not named and (other := _choose(pool, line, unclaimed, in_order=False)):
+            choice = replace(other, firm=False)
         if choice:
             chosen[choice.lines].append((line, choice))
         elif orders:

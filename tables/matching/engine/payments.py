@@ -30,6 +30,7 @@ def match_payments(pool: Pool, limits: Limits) -> None:
     matcher.by_party(matcher.less_discount)
     matcher.by_sums()
     matcher.by_doubtful_reference()
+    matcher.further_bookings()
     matcher.repeated_payments()
     matcher.by_amount()
 
@@ -112,7 +113,9 @@ class _Matcher:
                 unexplained.append(booking)
         for booking in self._mistaken(unexplained, meant):
             del meant[booking]
-        for invoices, bookings in connected((one, booking) for booking, some in meant.items() for one in some):
+        for invoices, bookings in connected(
+            (one, booking) for booking, some in meant.items() for one in some
+        ):
             group = self.settle(invoices, bookings, "reference")
             if _tangled(group, meant) or (group.status == "differs" and self._doubtful(group)):
                 group.status = "suggested"
@@ -156,7 +159,10 @@ class _Matcher:
         return [
             booking
             for booking in bookings
-            if any((party, self.paid(meant[booking][0], booking)) in uncited for party in self.parties_of[booking])
+            if any(
+                (party, self.paid(meant[booking][0], booking)) in uncited
+                for party in self.parties_of[booking]
+            )
             and not adds_up(self.settle(meant[booking], paying[meant[booking][0]]))
         ]
 
@@ -317,6 +323,24 @@ class _Matcher:
                 group.status = "suggested"
             self.pool.take(group)
 
+    def further_bookings(self) -> None:
+        """One that seems to cite a matched invoice may have returned or completed its payment."""
+        groups = {item: group for group in self.pool.groups if not group.decision for item in group.left}
+        for booking in [each for each in self.citations if each in self.pool.right]:
+            cited = [
+                c.invoice for c in likeliest(self.citations[booking]) if c.same_party and not c.mention.piece
+            ]
+            group = groups.get(cited[0]) if len(cited) == 1 else None
+            if not group or not all(self.pool.may_pair(invoice, booking) for invoice in group.left):
+                continue
+            if not adds_up(group) or abs(total([booking])) == abs(total(cited)):
+                self._add_doubtful(group, booking, "part_of_number")
+
+    def _add_doubtful(self, group: Group, booking: Item, how: str) -> None:
+        self.pool.extend(group, [], [booking])
+        again = self.settle(group.left, group.right, how)
+        group.status, group.reasons, group.differences = "suggested", again.reasons, again.differences
+
     def repeated_payments(self) -> None:
         """A booking like one that has settled an invoice already."""
         settled = {
@@ -331,10 +355,7 @@ class _Matcher:
                 if group and all(self.in_time(invoice, booking) for invoice in group.left):
                     reference = Reference(booking.text)
                     if not any(reference.cites_another(invoice.number) for invoice in group.left):
-                        self.pool.extend(group, [], [booking])
-                        again = self.settle(group.left, group.right, "repeated")
-                        group.status, group.reasons = "suggested", again.reasons
-                        group.differences = again.differences
+                        self._add_doubtful(group, booking, "repeated")
                     break
 
     def by_amount(self) -> None:

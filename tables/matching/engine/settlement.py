@@ -30,7 +30,7 @@ def settle(invoices: list[Item], bookings: list[Item], limits: Limits, direction
 
 def adds_up(group: Group) -> bool:
     """Whether the amounts bear the group out, though a discount may not have been the payer's right."""
-    return group.status == "matched" or group.reasons[-1].code.startswith("discount_")
+    return group.status == "matched" or any(each.code.startswith("discount_") for each in group.reasons)
 
 
 def _make_up(invoices: list[Item], bookings: list[Item], due: Decimal, paid: Decimal) -> list[Reason]:

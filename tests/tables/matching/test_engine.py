@@ -8,6 +8,7 @@ import pytest
 from benchmarks.quarters.orders import order_lines
 from benchmarks.quarters.payments import payments
 from benchmarks.quarters.scores import score
+from benchmarks.quarters.unseen import deliveries, purchases, sales
 from tables.matching.engine.items import Decision, Difference, Item, Limits, Tolerance, total
 from tables.matching.engine.matcher import account_for, match
 from tables.matching.engine.parties import Parties
@@ -218,7 +219,13 @@ def test_any_two_tables_match_by_chosen_columns():
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(("kind", "generate"), [("payments", payments), ("order-lines", order_lines)])
+@pytest.mark.parametrize(
+    ("kind", "generate"),
+    [
+        *(("payments", each) for each in (payments, purchases, sales)),
+        *(("order-lines", each) for each in (order_lines, deliveries)),
+    ],
+)
 def test_generated_quarters_are_matched_rightly_and_accounted_for(kind, generate, seed):
     quarter, random = generate(seed, 300), Random(seed)
     result = score(quarter, match(kind, quarter.left, quarter.right))
@@ -245,3 +252,76 @@ def test_generated_quarters_are_matched_rightly_and_accounted_for(kind, generate
     for side, items in (("left", quarter.left), ("right", quarter.right)):
         euros = total([item for item in items if item.currency == "EUR"])
         assert sum(amount for place, amount in sums.items() if place[:2] == ("EUR", side)) == euros
+
+
+NUMBERED = [("1098", "500.00"), ("1099", "300.00"), ("1100", "200.00"), ("1101", "300.00")]
+
+
+@pytest.mark.parametrize(
+    "text", ["RE 1098/99/00", "RE 1098,99,00", "RE 1098 + 99 + 100", "1098 bis 1100", "Rechnungen 1098-1100"]
+)
+def test_shortened_lists_and_ranges_are_spelled_out(text):
+    found = paid([invoice(*each) for each in NUMBERED], [booking(text, "-1000")])
+    assert found == [("matched", ["1098", "1099", "1100"], 1)]
+
+
+@pytest.mark.parametrize("text", ["Auftrag 1098 Rechnung 1100", "1098 1100"])
+def test_a_number_that_the_amount_does_not_bear_out_settles_nothing(text):
+    assert paid([invoice(*each) for each in NUMBERED], [booking(text, "-200")]) == [("matched", ["1100"], 1)]
+
+
+@pytest.mark.parametrize(("text", "amount"), [("Anzahlung Auftrag 1098", "-77"), ("RE 1098 1100", "-190.17")])
+def test_neither_an_order_number_nor_a_list_that_is_hardly_paid_is_firm(text, amount):
+    assert paid([invoice(*each) for each in NUMBERED], [booking(text, amount)])[0][0] == "suggested"
+
+
+def test_a_mistyped_number_leaves_the_invoice_that_it_names_to_its_own_payment():
+    invoices = [invoice("R-1012", "70.10"), invoice("R-1021", "93.40")]
+    found = paid(invoices, [booking("R-1012", "-70.10"), booking("R-1012", "-93.40")])
+    assert found == [("matched", ["R-1012"], 1), ("suggested", ["R-1021"], 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"), [("Rechnung 400/2026", "suggested"), ("RE 400", "suggested"), ("RE 399", "matched")]
+)
+def test_a_number_before_its_year_is_told_from_its_neighbour(text, status):
+    assert paid([invoice("399/2026", "70")], [booking(text, "-70")])[0][0] == status
+
+
+@pytest.mark.parametrize(
+    ("billed", "ordered"),
+    [
+        ("Arbeitshandschuh Nitril puderfrei Größe L", "Arbeitshandschuh Nitril puderfrei Größe M"),
+        ("Sechskantschraube unverzinkt", "Sechskantschraube verzinkt"),
+        ("Sechskantschraube M8x10", "Sechskantschraube M10x8"),
+    ],
+)
+def test_one_letter_a_negation_or_the_order_of_sizes_may_make_another_thing(billed, ordered):
+    (group,) = match("order-lines", [line(billed, 1, 9)], [line(ordered, 1, 9)]).groups
+    assert group.status == "suggested"
+
+
+@pytest.mark.parametrize(
+    ("text", "article", "status"),
+    [
+        ("Rohr", "88120034", "matched"),
+        ("Rohr", "A-101", "suggested"),
+        ("Tube, your item no. A-100", "", "matched"),
+    ],
+)
+def test_a_sellers_own_article_number_is_no_other_article(text, article, status):
+    billed, ordered = line(text, 1, 9, article=article), line("Rohr", 1, 9, article="A-100")
+    assert match("order-lines", [billed], [ordered]).groups[0].status == status
+
+
+def test_a_price_of_a_supplier_who_billed_nothing_is_only_suggested():
+    agreed = Item("p", party="Preisliste Herbst", article="A-100", price=Decimal(9))
+    assert (
+        match("order-lines", [line("Rohr", 1, 9, "", article="A-100")], [agreed]).groups[0].status
+        == "suggested"
+    )
+
+
+def test_a_return_that_names_only_the_counter_keeps_the_invoice_from_agreeing():
+    bookings = [booking("2600417", "-70"), booking("Rückgabe RE 417", "70")]
+    assert paid([invoice("2600417", "70.00")], bookings) == [("suggested", ["2600417"], 2)]
