@@ -245,7 +245,7 @@ def measure_upload(running: Site, folder: Path, peer: Cost | None) -> None:
         with _served(running, f"{len(files)} contracts from upload until all are searchable", peer):
             _upload(running, member, "contracts", files)
             _wait(running)
-        assert IndexedContent.objects.count() == len(files)
+        assert IndexedContent.objects.count() == len({file.read_bytes() for file in files})
 
 
 def measure_growth(scratch: Path, most: int) -> None:
