@@ -165,6 +165,9 @@ class ColumnFinder:
             quoted = _QUOTED.findall(column.description)
             for printed in layout.with_parts:
                 score = likeness(column.name, printed.header)
+                if role == "iban" and "party" in lexicon("entry_texts").found(keys_of(printed.header)):
+                    # An export may give the holder's account too.
+                    score += 0.5
                 if any(likeness(header, printed.header) >= SAME_WORDS for header in quoted):
                     score = _DESCRIBED
                 if score >= (SAME_MEANING if column.per_document else CONTAINED) and (

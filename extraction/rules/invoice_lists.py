@@ -6,6 +6,11 @@ from extraction.vocabulary import keys_of, lexicon
 from parsing.document import ParsedDocument, Table
 
 AMOUNTS = MONEY | {"debit", "credit"}
+_PARTIES = {"seller", "buyer", "counterparty", "party_name"}
+
+
+def _is_most_of(doc: ParsedDocument, table: Table) -> bool:
+    return bool(table.rows) and 3 * (table.rows[-1].end - table.rows[0].start) > 2 * len(doc.text)
 
 
 def invoice_list(doc: ParsedDocument) -> Table | None:
@@ -13,9 +18,9 @@ def invoice_list(doc: ParsedDocument) -> Table | None:
     for table in doc.tables[:3]:
         roles = {lexicon("matching").exact(keys_of(name)) or role_of(name) for name in table.header}
         roles |= {lexicon("records").exact(keys_of(name)) for name in table.header}
-        # Beside a date and a customer or supplier, a bare "No." or "Reference" is the invoice's.
+        # A bare "No." is an invoice's in a list of parties and dates that is most of its document.
         numbered = roles & {"document_number", "invoice"} or (
-            roles & {"number", "reference"} and roles & DATES and roles & {"seller", "buyer", "due_date"}
+            roles & {"number", "reference"} and roles & DATES and roles & _PARTIES and _is_most_of(doc, table)
         )
         if numbered and roles & AMOUNTS and not roles & {"quantity", "unit_price"}:
             return table

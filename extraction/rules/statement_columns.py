@@ -94,7 +94,7 @@ def ledger_of(grid: Grid) -> Ledger | None:
         ]
     if not dates:
         return None
-    dates.sort(key=lambda column: "value_date" in words_in(column.header))
+    dates.sort(key=lambda c: (meanings[c].role == "due_date", "value_date" in words_in(c.header)))
     money = [column for column in rest if _holds_money(column) and "foreign" not in words_in(column.header)]
     marks = [c for c in rest if any(c.texts) and all(_MARK.fullmatch(text) for text in c.texts if text)]
     marks = [c for c in marks if c.filled or "+" in c.texts or len(set(c.texts)) > 1]

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from extraction.kinds import kind_of_noun
 from extraction.plan import Column
 from extraction.records import Billing
 from extraction.roles import role_of
@@ -52,7 +53,7 @@ def items_of(
     if pays and not whole_documents:
         _refuse_invoice_lines(columns, lines)
     is_due = "amount" in places and role_of(columns[places["amount"]].name) == "amount_due"
-    debit, mark = places.pop("debit", None), places.pop("mark", None)
+    debit, mark, kind = (places.pop(field, None) for field in ("debit", "mark", "type"))
     has_minus = debit is not None and _mostly_negative(
         _as_field("amount", line.values[debit]) for line in lines
     )
@@ -78,6 +79,9 @@ def items_of(
         # A ledger has its invoices on one side of the account, and its credit notes on the other.
         for item in items:
             item.amount = item.amount and -item.amount
+    for item, line in zip(items, lines, strict=True):
+        if kind is not None and item.amount and kind_of_noun(str(line.values[kind])) == "credit_note":
+            item.amount = -abs(item.amount)
     _mark_copies(items, lines, overlapping=rule.kind == "payments" and not pays)
     return items
 

@@ -37,6 +37,7 @@ LABELS = {
     "price": gettext_lazy("Unit price"),
     "amount": gettext_lazy("Amount"),
     "debit": gettext_lazy("Debit, which is taken off the amount"),
+    "type": gettext_lazy("Invoice or credit note"),
     "mark": gettext_lazy("Mark for debit or credit"),
     "currency": gettext_lazy("Currency"),
 }
@@ -47,7 +48,7 @@ _OF_LINES = ("party", "order", "article", "text", "quantity", "price", "amount",
 # The fields of `Item` that each side's columns can fill.
 FIELDS: dict[Kind, dict[SideName, tuple[str, ...]]] = {
     "payments": {
-        "left": ("number", "reference", "party", "buyer", "day", "iban", *_SIGNED),
+        "left": ("number", "reference", "party", "buyer", "day", "iban", *_SIGNED, "type"),
         "right": ("day", "party", "text", "iban", *_SIGNED),
     },
     "order-lines": {"left": ("number", *_OF_LINES), "right": _OF_LINES},
@@ -62,6 +63,7 @@ _ROLES = {
     "text": ("description", "reference", "party_name"),
     "debit": ("debit",),
     "mark": ("mark",),
+    "type": ("document_type",),
     "iban": ("iban",),
     "order": ("order_number", "order"),
     "article": ("article_number",),

@@ -53,6 +53,16 @@ Konto;Beschriftung;Rechnungs-Nr.;Datum;Betrag Soll;Betrag Haben
 70001;Altbach Druck GmbH;5100000013;GS-77;09.04.2026;119,00
 70002;Bärwald KG;5100000014;2026-0815;03.04.2026;452,21-
 """,
+    "a type": """Nr;Name;Belegart;Datum;Betrag
+RE-1041;Altbach Druck GmbH;Rechnung;02.04.2026;1.190,00
+GS-77;Altbach Druck GmbH;Gutschrift;09.04.2026;119,00
+2026-0815;Bärwald KG;Rechnung;03.04.2026;452,21
+""",
+    "the due date first": """Fälligkeit;Datum;Lieferant;Rechnung;Soll;Haben
+02.05.2026;02.04.2026;Altbach Druck GmbH;RE-1041;;1.190,00
+09.05.2026;09.04.2026;Altbach Druck GmbH;GS-77;119,00;
+03.05.2026;03.04.2026;Bärwald KG;2026-0815;;452,21
+""",
     "bare numbers": """Date,Num,Vendor,Due Date,Open Balance
 04/02/2026,RE-1041,Altbach Druck GmbH,05/13/2026,"1,190.00"
 04/09/2026,GS-77,Altbach Druck GmbH,05/13/2026,-119.00
@@ -83,6 +93,15 @@ def test_an_export_gives_the_other_party_the_purpose_and_the_sign(tmp_path, name
 @pytest.mark.parametrize("text", ONE_TEXT)
 def test_without_a_column_for_the_party_the_purpose_is_the_whole_text(tmp_path, text):
     assert bookings(tmp_path, text) == [["2026-04-21", None, "Altbach Ltd RE 41", "452.20"]]
+
+
+def test_the_iban_is_the_other_partys(tmp_path):
+    (path := tmp_path / "bank.csv").write_text(
+        "IBAN Auftragskonto;Buchungstag;IBAN Zahlungsbeteiligter;Verwendungszweck;Betrag\n"
+        "DE02120300000000202051;14.04.2026;DE89370400440532013000;RE 41;-119,00\n"
+    )
+    table = read_files({"bank": path}, shipped_templates("en")["bank-transactions"].plan)
+    assert values_of(table, "bank")[0][4] == "DE89370400440532013000"
 
 
 def matched(member, kind, left, right):
