@@ -6,6 +6,7 @@ Report a seed that was not used to change the matching.
 """
 
 import argparse
+import gc
 import time
 from collections.abc import Callable
 
@@ -33,6 +34,7 @@ def main() -> None:
     parser.add_argument("--details", action="store_true", help="Show each case, and the wrong matches.")
     parser.add_argument("--only", action="append", choices=_GENERATORS, help="Run this generator.")
     given = parser.parse_args()
+    gc.set_threshold(20_000)  # As in `config.settings`.
     for name in given.only or _GENERATORS:
         kind, generate = _GENERATORS[name]
         quarter = generate(given.seed, given.rows)

@@ -56,7 +56,7 @@ class Citations:
         # A shop's order number may be that of its invoice too, but only the amount can show that.
         return [
             each._replace(clear=False) if reference.of_other_document(each.mention) else each
-            for each in own or self._of_others(booking, mentions, known=bool(parties))
+            for each in own or self._of_others(booking, reference, mentions, known=bool(parties))
         ]
 
     def in_series(self, booking: Item, parties: frozenset[str]) -> Iterator[list[Item]]:
@@ -91,7 +91,9 @@ class Citations:
             citations += [Citation(invoice, mention, same_party, clear) for invoice in invoices]
         return citations
 
-    def _of_others(self, booking: Item, mentions: list[Mention], *, known: bool) -> list[Citation]:
+    def _of_others(
+        self, booking: Item, reference: Reference, mentions: list[Mention], *, known: bool
+    ) -> list[Citation]:
         """The payee may be a factor or a payment service, and a list of open items may name nobody."""
         citations = self._of_parties(mentions, frozenset([""]), same_party=False)
         mentions = [mention for mention in mentions if not mention.piece]
@@ -99,6 +101,9 @@ class Citations:
             invoices = self._whole.get(mention.spelling, [])
             if len(invoices) == 1 and not known and is_distinctive(mention.spelling):
                 citations.append(Citation(invoices[0], mention, same_party=False, clear=True))
+        if booking.party and not reference.names_invoice:
+            # In a stranger's booking, a few digits and the amount may agree by chance.
+            mentions = [m for m in mentions if len(m.spelling) > 5 or not m.spelling.isdigit()]
         for invoice, own in self._by_amount.get(abs(booking.amount or ZERO), [])[:200]:
             cited = [m for m in mentions if len(m.spelling) > 3 and m.spelling in own]
             citations += [Citation(invoice, mention, same_party=False, clear=False) for mention in cited]

@@ -103,6 +103,10 @@ class Reference:
         inside = 0 < index < len(self.runs)
         return self._text[self._found[index - 1].end() : self._found[index].start()] if inside else " "
 
+    @property
+    def names_invoice(self) -> bool:
+        return bool(_INVOICE_LABEL.search(self._text))
+
     def after(self, mention: Mention) -> str:
         return self._text[self._found[mention.stop - 1].end() :]
 
@@ -131,7 +135,7 @@ class Reference:
     def cites_another(self, number: str) -> bool:
         """Whether it cites an invoice, or a number of the same make as this one, which is not this one."""
         own, text = "".join(runs_of(number)), "".join(self.runs)
-        if own and _INVOICE_LABEL.search(self._text) and not any(it in text for it in spellings(number)):
+        if own and self.names_invoice and not any(it in text for it in spellings(number)):
             return True
         return any(
             _cites_another(self.runs, form)

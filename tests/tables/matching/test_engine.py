@@ -325,3 +325,8 @@ def test_a_price_of_a_supplier_who_billed_nothing_is_only_suggested():
 def test_a_return_that_names_only_the_counter_keeps_the_invoice_from_agreeing():
     bookings = [booking("2600417", "-70"), booking("Rückgabe RE 417", "70")]
     assert paid([invoice("2600417", "70.00")], bookings) == [("suggested", ["2600417"], 2)]
+
+
+@pytest.mark.parametrize(("text", "status"), [("Kassenzeichen 1273", "suggested"), ("Rg. 1273", "matched")])
+def test_a_short_number_in_a_strangers_booking_must_be_called_an_invoices(text, status):
+    assert paid([invoice("1273", "47.60")], [booking(text, "-47.60", "Stadtkasse")])[0][0] == status
