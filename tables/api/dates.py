@@ -29,7 +29,7 @@ class TableDates(SavedTableApi):
     serializer_class = ReminderSerializer
     pagination_class = None
 
-    @extend_schema(parameters=[DateColumnSerializer], responses={(200, "text/calendar"): OpenApiTypes.BINARY})
+    @extend_schema(parameters=[DateColumnSerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
     @action(["get"], detail=True)
     def calendar(self, request: Request, pk: str) -> HttpResponse:
         """A date column as an iCalendar file."""
