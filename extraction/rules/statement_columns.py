@@ -129,8 +129,8 @@ def _holds_money(column: PrintedColumn) -> bool:
 def entry_text_of(column: PrintedColumn) -> str | None:
     """Whether its header names the other "party" or the "purpose"."""
     keys = keys_of(column.header)
-    said = lexicon("entry_texts").found(keys) or {lexicon("entry_headers").exact(keys)}
-    return None if _OF_ACCOUNT.search(column.header) else min(filter(None, said), default=None)
+    said = lexicon("entry_texts").found(keys) or {lexicon("entry_headers").exact(keys) or ""}
+    return None if _OF_ACCOUNT.search(column.header) else min(said) or None
 
 
 def _texts(columns: list[PrintedColumn]) -> list[PrintedColumn]:

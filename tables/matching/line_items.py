@@ -34,7 +34,8 @@ def _as_field(field: str, value: Typed) -> Any:
 
 def _mostly_negative(amounts: Iterable[Decimal | None]) -> bool:
     signed = [amount for amount in amounts if amount]
-    return (sum(1 if amount > 0 else -1 for amount in signed) or sum(signed)) < 0
+    lead = sum(1 if amount > 0 else -1 for amount in signed)
+    return lead < 0 if lead else sum(signed, ZERO) < 0
 
 
 def _day(text: str | None) -> date | None:
