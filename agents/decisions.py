@@ -22,6 +22,10 @@ prompt = Prompts(__file__)
 MOST_HALVINGS = 4
 
 
+def unusable_reply() -> str:
+    return _("The model's reply was empty or cut off.")
+
+
 def ask_model(work: Work, loop: Loop, tools: Sequence[Tool], *, at_limit: bool) -> tuple[Reply, Fitted]:
     kind, options = kinds[loop.kind], LoopOptions(**loop.options)
     with model_errors_as_job_errors():
@@ -47,7 +51,7 @@ def ask_model(work: Work, loop: Loop, tools: Sequence[Tool], *, at_limit: bool) 
     # Do not retry if text was already streamed or a configured limit was hit: it would be cut off again.
     kept_if_cut = kind.streams or options.max_tokens
     if not reply.text.strip() or (reply.cut_off and not kept_if_cut):
-        raise RetryLater(_("The model's reply was empty or cut off."), 0)
+        raise RetryLater(unusable_reply(), 0)
     return Reply(reply.text, (), reply.cut_off, reply.usage), fitted
 
 

@@ -1,26 +1,33 @@
 """Converts a small Llama-style model on the hub to GGUF: `python -m benchmarks.convert_to_gguf [NAME]`.
 
-It needs `pip install gguf`, and handles one safetensors file with SmolLM's tokenizer.
+It needs `pip install gguf`, and handles one safetensors file with SmolLM's tokenizer. It fetches
+conda-forge's llama-quantize to give the result the usual quantisation.
 """
 
 import json
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from host import hub
+from host import hub, programs
 
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# Elsewhere the solver would pick a CUDA build of several gigabytes.
+LLAMA_CPP = "llama.cpp" if sys.platform == "darwin" else "llama.cpp * cpu*"
 
 
 def converted(repository: str = SMALL_MODEL) -> Path:
     """The GGUF file in the download cache, made on first use."""
     weights = hub.fetch_file(repository, "model.safetensors")
-    target = weights.with_name(f"{repository.partition('/')[2]}-F32.gguf")
+    target = weights.with_name(f"{repository.partition('/')[2]}-{hub.USUAL_QUANTISATION}.gguf")
     if not target.exists():
-        draft = target.with_suffix(".draft")
-        _write(repository, weights, draft)
+        whole, draft = target.with_suffix(".bf16"), target.with_suffix(".draft")
+        _write(repository, weights, whole)
+        quantise = programs.fetch([LLAMA_CPP]) / "llama-quantize"
+        subprocess.run([quantise, whole, draft, hub.USUAL_QUANTISATION], check=True, capture_output=True)
+        whole.unlink()
         draft.rename(target)
     return target
 
@@ -66,7 +73,8 @@ def _write(repository: str, weights: Path, target: Path) -> None:
         # llama.cpp rotates neighbouring rows of a head; the hub's layout rotates its two halves.
         if count := heads.get(name.split(".")[-2]):
             tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), tensor)
+        kind = gguf.GGMLQuantizationType.BF16 if tensor.ndim > 1 else None
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), tensor, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -74,18 +82,18 @@ def _write(repository: str, weights: Path, target: Path) -> None:
 
 
 def _tensors(path: Path) -> Iterator[tuple[str, Any]]:
-    """As float32, the quickest type in a build without AVX. A bfloat16 is the upper half of one."""
+    """Matrices stay bfloat16. Vectors must be float32, of which a bfloat16 is the upper half."""
     import numpy
 
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        data = file.read()
+        data = numpy.memmap(file, mode="r", offset=file.tell())
     header.pop("__metadata__", None)
     for name, entry in header.items():
         if entry["dtype"] != "BF16":
             sys.exit(f"{name} is {entry['dtype']}; only BF16 weights can be converted.")
-        halves = numpy.frombuffer(data[slice(*entry["data_offsets"])], "<u2").reshape(entry["shape"])
-        yield name, (halves.astype("<u4") << 16).view("<f4")
+        halves = data[slice(*entry["data_offsets"])].view("<u2").reshape(entry["shape"])
+        yield name, halves if halves.ndim > 1 else (halves.astype("<u4") << 16).view("<f4")
 
 
 if __name__ == "__main__":

@@ -113,6 +113,8 @@ class Site:
             KeptReading.objects.all().delete()
             enable_blueprint(actor=None, name=BLUEPRINT)
             slug, chosen = f"load-{uuid.uuid4().hex}", NO_LIMITS | settings
+            # With instructions, the model also reads the invoices that the rules can prove.
+            chosen |= {"instructions": "Be exact."} if self.model else {}
             profile = add_profile(
                 actor=None, slug=slug, template=TEMPLATE, all_collections=True, settings=chosen
             )

@@ -38,7 +38,9 @@ from tests.support.factories import make_collection, make_member, make_tenant
 member = make_member(make_tenant())
 with in_tenant(member.tenant_id):
     import_and_wait(actor=member, collection=make_collection(member), source=Path(os.environ["RECEIPTS"]))
-    answer = Chat.of(member, concurrent_calls={AT_ONCE}, **NO_LIMITS).send({REQUEST!r})
+    # With instructions, the model also reads the receipts that the rules can prove.
+    chat = Chat.of(member, concurrent_calls={AT_ONCE}, instructions="Be exact.", **NO_LIMITS)
+    answer = chat.send({REQUEST!r})
     list(follow(answer.run))
     table = load_table(answer.run, answer.scope)
     print(json.dumps([time.time(), len(table.rows)]))

@@ -30,6 +30,9 @@ NOTES = {
     "column_guessed": gettext_noop(
         "No header names “%(column)s”, so its values were taken from the likeliest column. Check them."
     ),
+    "model_unanswered": gettext_noop(
+        "The model gave no usable reply, so this document was read as it would be without a model."
+    ),
     "few_columns": gettext_noop("Most columns are empty, so these may not be the rows that were asked for."),
     "section_left_out": gettext_noop(
         "The rows under “%(line)s” (%(count)s) were left out as no longer current. Name them to get them."

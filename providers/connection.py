@@ -78,6 +78,7 @@ def environment_connection() -> Connection | None:
         model=model,
         api_key=_variable("OPENAI_API_KEY"),
         context_tokens=math.ceil(_positive("AUSLESE_MODEL_CONTEXT", DEFAULT_CONTEXT_TOKENS)),
+        tools=_variable("AUSLESE_MODEL_TOOLS") != "0",
         from_environment=True,
     )
 

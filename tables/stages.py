@@ -3,12 +3,14 @@
 from django.utils.translation import gettext as _
 
 from agents.answer_runs import answer_kind
+from agents.decisions import unusable_reply
 from agents.loop import loop_kind, start_loop
 from agents.models import Loop
 from agents.run_data import AnswerData
 from agents.scopes import scope_of
 from agents.tools import Tool
 from agents.universal.queries import record_query
+from extraction.facts import Planner
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Answer, Extraction
 from extraction.pipeline.completion import close_answer
@@ -62,6 +64,8 @@ AFTER_SEARCH = "extraction.after_search"
 PLAN_AT_ONCE = "extraction.plan_at_once"
 SEARCHING = "searching"
 WORKING = "working"
+# After these errors of its search, a request can still be planned.
+_OF_A_WEAK_MODEL = ("no_tools", "empty_reply", "prompt_too_long", "prompt_cut")
 
 correction_finders.append(corrected_columns)
 
@@ -138,6 +142,8 @@ def begin(work: Work) -> None:
             return _plan_without_model(work, request)
         except NotUnderstood as doubt:
             return say(work, str(doubt))
+    if plan := request.plain_plan():
+        return begin_extraction(work, request, plan, "builtin")
     messages, named = request.messages(*_querying(request))
     settings = settings_of(work.run)
     with work.commit() as run:
@@ -177,13 +183,9 @@ def _plan_without_model(work: Work, request: Request) -> None:
 @job(AFTER_SEARCH, Queue.CPU, awaited=True)
 def after_search(work: Work) -> None:
     loop = Loop.objects.defer("messages").get(run=work.run)
-    if loop.outcome == Loop.Outcome.FAILED:
-        if code_of(loop.text) not in ("prompt_too_long", "prompt_cut"):
-            raise Refusal(loop.text)
-        # Without the tools and their results, the request may fit a small context.
-        with work.commit() as run:
-            add_job(run, PLAN_AT_ONCE, planner="no_selection")
-        return
+    has_failed = loop.outcome == Loop.Outcome.FAILED
+    if has_failed and code_of(loop.text) not in _OF_A_WEAK_MODEL and loop.text != unusable_reply():
+        raise Refusal(loop.text)
     scope = scope_of(work.run)
     request, state = Request.of(work.run, scope), loop.state
     at_limit = loop.outcome in (Loop.Outcome.MAX_DECISIONS, Loop.Outcome.MAX_TOOL_CALLS)
@@ -206,12 +208,21 @@ def after_search(work: Work) -> None:
         )
     elif answer_by_rules(work, request.referred.text, request.previous, scope):
         return
-    elif not at_limit and (asks_to_reconcile(request.referred.text) or not request.fallback_plan()):
-        say(work, loop.text)
+    elif at_limit:
+        _plan_at_once(work, "by_folder")
+    elif not asks_to_reconcile(request.referred.text) and (plan := request.fallback_plan()):
+        # A model that calls no tool has checked no document, and is no better at a plan than the rules.
+        begin_extraction(work, request, plan, "builtin")
+    elif has_failed:
+        # Without the tools and their results, the request may fit a small context.
+        _plan_at_once(work, "no_selection")
     else:
-        # A model that answers a request for records from memory has not checked any document.
-        with work.commit() as run:
-            add_job(run, PLAN_AT_ONCE, planner="by_folder" if at_limit else "no_selection")
+        say(work, loop.text)
+
+
+def _plan_at_once(work: Work, planner: Planner) -> None:
+    with work.commit() as run:
+        add_job(run, PLAN_AT_ONCE, planner=planner)
 
 
 @job(PLAN_AT_ONCE, Queue.MODEL)

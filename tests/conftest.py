@@ -75,7 +75,8 @@ def member(tenant):
 
 @pytest.fixture
 def model_server(monkeypatch):
-    """A scripted server that is the platform's model."""
+    """A scripted server that is the platform's model. It also gets to plan the tests' plain requests."""
+    monkeypatch.setattr("extraction.planning.planner.is_plain", lambda plan: False)
     with ModelServer() as server:
         monkeypatch.setenv("AUSLESE_MODEL", "scripted")
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)

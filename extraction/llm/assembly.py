@@ -15,6 +15,7 @@ from extraction.llm.results import Assignment, FoundRow, Part
 from extraction.llm.structured_invoice import Exact
 from extraction.plan import Condition
 from extraction.records import Agreement, Cell, Note, Reading, Record
+from extraction.rules.document_conditions import judge_document
 from parsing.document import ParsedDocument
 
 # What the checks can say of a document that was read only in part.
@@ -115,6 +116,15 @@ def reading_of(copier: Copier, exact: Exact | None, tasks: list[Assignment], par
     reading.notes += [note for note in unread_notes(doc) if note not in reading.notes]
 
     verdicts = _judge_document(doc, questions, first_parts, fields, in_full)
+    for ruled in verdicts:
+        # Where the rules can compare a name too and find another, the model's yes is not enough.
+        is_comparable = ruled.is_claim and ruled.condition.operator != "about" and ruled.condition.subject
+        if (
+            is_comparable
+            and ruled.verdict == "yes"
+            and judge_document(copier.values, [ruled.condition])[0] == "no"
+        ):
+            ruled.verdict = "unknown"
     if any(question.key == REPLACEMENTS for question in questions.values):
         # Its contract may meet the conditions, and must not be shown without it.
         unmet = any(ruled.verdict == "no" for ruled in verdicts)
@@ -152,6 +162,7 @@ class _Ruled:
     on_document: bool
     verdict: Verdict
     evidence: str
+    is_claim: bool = False
 
 
 def _row_tests(questions: Questions) -> list[Test]:
@@ -177,7 +188,13 @@ def _judge_document(
         if verdict == "no" and not merged.quote and questions.wants_rows:
             verdict = "unknown"
         ruled.append(
-            _Ruled(claim.condition, claim.on_document, verdict, merged.quote.text if merged.quote else "")
+            _Ruled(
+                claim.condition,
+                claim.on_document,
+                verdict,
+                merged.quote.text if merged.quote else "",
+                is_claim=True,
+            )
         )
     return ruled
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from extraction.conditions import COMPARISONS
 from extraction.document.contract_terms import TermRole, term_role
-from extraction.kinds import kind_of
+from extraction.kinds import kind_of, names_entries
 from extraction.plan import Column, Condition, Plan
 from extraction.roles import LINE_AMOUNTS, meaning_of
 from parsing.values.text_search import fold, words_of
@@ -57,6 +57,8 @@ class Questions:
     wants_rows: bool
     # Whether the records are the lines that a printed total adds up.
     itemised: bool
+    # Whether a total or balance that proves some records leaves no room for others.
+    is_one_list: bool
     values: tuple[Question, ...]
     tests: tuple[Test, ...]
     claims: tuple[Claim, ...]
@@ -103,6 +105,8 @@ def questions_for(plan: Plan) -> Questions:
     row_claims: list[Condition] = []
     conditions = [(c, True) for c in plan.document_conditions] + [(c, False) for c in plan.row_conditions]
     for condition, on_document in conditions:
+        # This reader knows one comparison for a condition, and has any other judged by its words.
+        condition = Condition(text=condition.text) if condition.otherwise else condition
         whole = on_document or not wants_rows
         named = (
             q for q in values if fold(q.name) == fold(condition.subject) and (q.per_document or not whole)
@@ -127,6 +131,7 @@ def questions_for(plan: Plan) -> Questions:
         plan.language,
         wants_rows,
         itemised,
+        itemised or names_entries(plan.record),
         tuple(values),
         tuple(tests),
         tuple(claims),

@@ -4,15 +4,18 @@
 windows of `second_read` too, and `assemble`.
 """
 
+from functools import cached_property
+
 from extraction.document.agreements import is_amendment, is_of_contracts
 from extraction.document.cells import Source
 from extraction.document.windows import Span, Window, cut_windows, halve, likeliest
 from extraction.llm.assembly import is_partial, reading_of
 from extraction.llm.assignments import assign
 from extraction.llm.contract_questions import for_contract
-from extraction.llm.copies import Copier
+from extraction.llm.copies import Copier, Copy
 from extraction.llm.layouts import Layouts, MemoryLayouts
 from extraction.llm.merge import merge_rows
+from extraction.llm.proved import UNANSWERED, needs_model, open_columns, proved_reading, with_additions
 from extraction.llm.questions import questions_for
 from extraction.llm.recipe_writer import best_copy
 from extraction.llm.reports import LEFT_OVER, reasons
@@ -22,7 +25,7 @@ from extraction.llm.today import today_for
 from extraction.llm.view import View
 from extraction.llm.window_reader import read_view
 from extraction.plan import Plan
-from extraction.records import Reading
+from extraction.records import Note, Reading
 from extraction.rules.column_values import DocumentValues
 from parsing.document import ParsedDocument
 from parsing.values.text_search import words_of
@@ -88,15 +91,30 @@ class _Reader:
         self.copier = Copier(values, plan, self.questions)
         self.exact = read_exactly(doc, plan, self.questions)
 
+    @cached_property
+    def proved(self) -> Reading | None:
+        return proved_reading(self.doc, self.plan)
+
     def prepare(self, model: Model, options: Options, layouts: Layouts) -> list[Assignment]:
+        rules = self.copier.by_rules() if self.plan.unit == "record" and not self.exact else None
+        if (rules and not rules.report.complete) or not self.proved:
+            return self._assignments(rules, model, options, layouts)
+        opened = open_columns(self.plan, has_instructions=bool(options.instructions.strip()))
+        if not needs_model(self.proved, self.plan, self.questions, opened):
+            end = len(self.doc.text)
+            return [
+                Assignment(start=0, end=end, view_start=0, view_end=end, ask=False, proved=True, settled=True)
+            ]
+        tasks = self._assignments(rules, model, options, layouts)
+        return [task.model_copy(update={"proved": True, "opened": opened}) for task in tasks]
+
+    def _assignments(
+        self, rules: Copy | None, model: Model, options: Options, layouts: Layouts
+    ) -> list[Assignment]:
         doc, plan, limit = self.doc, self.plan, options.full_read_characters
         limit = None if self.exact or limit is None or len(doc.text) <= limit else limit
         windows = cut(doc, plan, options, limit)
-        copy = (
-            best_copy(self.copier, model, options, layouts)
-            if plan.unit == "record" and not self.exact
-            else None
-        )
+        copy = best_copy(self.copier, rules, model, options, layouts) if rules else None
         if copy is None:
             windows = windows if limit is None else likeliest(doc, windows, _sought_words(plan), limit)
             return [Assignment(**window.model_dump()) for window in windows]
@@ -113,11 +131,16 @@ class _Reader:
         ]
 
     def read(self, task: Assignment, model: Model, options: Options) -> WindowResult:
+        if task.settled:
+            return WindowResult(parts=[])
         options = options.model_copy(update={"today": today_for(self.plan, options.instructions)})
         window = Window(**{name: getattr(task, name) for name in Window.model_fields})
         try:
             return WindowResult(parts=self._parts(window, task, model, options))
         except (BadReply, CutOff, PromptTooLong):
+            if task.proved:
+                parts = self._parts(window, task.model_copy(update={"ask": False}), model, options)
+                return WindowResult(parts=[part.model_copy(update={"unanswered": True}) for part in parts])
             if not window.again:
                 raise
             # The first read stands, and with it the note on what is wrong.
@@ -142,7 +165,7 @@ class _Reader:
 
     def second_read(self, tasks: list[Assignment], results: list[WindowResult]) -> list[Assignment]:
         parts = [part for result in results for part in result.parts]
-        if not self.questions.wants_rows or self.exact or any(task.again for task in tasks):
+        if not self.questions.wants_rows or self.exact or any(task.again or task.proved for task in tasks):
             return []
         rows = merge_rows(parts)
         copied = sum(row.copied for row in rows)
@@ -164,7 +187,16 @@ class _Reader:
 
     def assemble(self, tasks: list[Assignment], results: list[WindowResult]) -> Reading:
         parts = [part for _, result in zip(tasks, results, strict=True) for part in result.parts]
-        return reading_of(self.copier, self.exact, tasks, parts)
+        rules = self.proved if any(task.proved for task in tasks) else None
+        if rules and tasks[0].settled:
+            return rules
+        reading = reading_of(self.copier, self.exact, tasks, parts)
+        if rules is None:
+            return reading
+        if any(part.unanswered for part in parts):
+            rules.notes.append(Note(code=UNANSWERED))
+            return rules
+        return with_additions(rules, reading, self.plan, self.questions, tasks[0].opened)
 
     def finish(self, tasks: list[Assignment], model: Model, options: Options) -> Reading:
         results = [self.read(task, model, options) for task in tasks]

@@ -15,13 +15,13 @@ from extraction.llm.sample import Sample
 from providers.types import BadReply, CutOff, Message, Model, PromptTooLong
 
 _LARGEST_SAMPLE = 32_000
-_REPLY_TOKENS = 6000
+# Of a reply: to begin with, for each column, and at most. A model that loops writes up to the limit.
+_REPLY_TOKENS, _TOKENS_A_COLUMN, _MOST_REPLY_TOKENS = 600, 200, 6000
 _MOST_REVIEWS = 3
 
 
-def best_copy(copier: Copier, model: Model, options: Options, layouts: Layouts) -> Copy | None:
+def best_copy(copier: Copier, rules: Copy, model: Model, options: Options, layouts: Layouts) -> Copy | None:
     """None if the document is to be read as text."""
-    rules = copier.by_rules()
     wanted = {question.key for question in copier.questions.of_rows} & set(copier.columns) - {LINE_AMOUNT}
     if rules.report.proved and rules.filled >= wanted:
         return rules
@@ -31,6 +31,8 @@ def best_copy(copier: Copier, model: Model, options: Options, layouts: Layouts) 
     )
     if written is None:
         return rules if rules.is_sound else None
+    if rules.report.proved and copier.questions.is_one_list:
+        return copier.completed(rules, written)
     if rules.report.proved and _share_rows(rules, written):
         return written if _adds_a_kind(rules, written) else copier.completed(rules, written)
     return max(written, rules, key=lambda copy: copy.rank)
@@ -88,6 +90,7 @@ class _Writer:
         self.request = "\n".join(
             [copier.questions.record, list_questions(self.questions), options.instructions]
         )
+        self.reply_tokens = min(_MOST_REPLY_TOKENS, _REPLY_TOKENS + _TOKENS_A_COLUMN * len(self.questions))
 
     @property
     def budget(self) -> int:
@@ -144,7 +147,7 @@ class _Writer:
             questions=list_questions(self.questions),
         )
         prompt = messages([rules], self.options.instructions, fence, shown)
-        return prompt, self.model.structured(prompt, Draft, step="write_recipe", max_tokens=_REPLY_TOKENS)
+        return prompt, self.model.structured(prompt, Draft, step="write_recipe", max_tokens=self.reply_tokens)
 
     def _review(self, prompt: list[Message], draft: Draft, result: str) -> Draft | None:
         fence = fence_for("result", result)
@@ -153,7 +156,7 @@ class _Writer:
             {"role": "user", "content": fill("review", fence=fence, outcome=result)},
         ]
         reply = self.model.structured(
-            [*prompt, *turns], Amendment, step="amend_recipe", max_tokens=_REPLY_TOKENS
+            [*prompt, *turns], Amendment, step="amend_recipe", max_tokens=self.reply_tokens
         )
         return reply.amended
 

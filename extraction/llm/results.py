@@ -57,6 +57,11 @@ class Assignment(Window, frozen=True):
     find_rows: bool = True
     # There is something to ask, but it lies beyond `full_read_characters`.
     beyond_limit: bool = False
+    # The rules have proved the document, and these columns are the model's nonetheless. See `llm.proved`.
+    proved: bool = False
+    opened: list[str] = []
+    # They have also left nothing open, so that their reading is the result.
+    settled: bool = False
 
 
 class Formula(BaseModel):
@@ -80,6 +85,8 @@ class Part(BaseModel):
     formulas: dict[str, Formula] = {}
     judgements: dict[str, Judgement] = {}
     beyond_limit: bool = False
+    # The model gave no usable reply, and the rules' reading stands.
+    unanswered: bool = False
 
 
 class WindowResult(BaseModel):

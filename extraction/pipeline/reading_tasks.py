@@ -6,6 +6,7 @@ from functools import cached_property
 from extraction.document.parts import DocumentPart
 from extraction.llm import known_rows
 from extraction.llm import reader as with_model
+from extraction.llm.proved import UNANSWERED
 from extraction.llm.reader import Assignment, Options
 from extraction.models import Entry, Extraction
 from extraction.pipeline.column_merge import UNTIED, merged
@@ -80,7 +81,7 @@ class ReadingTask:
         entry, reading = self.entry, completed(reading, self.document, self.plan)
         if self.basis and entry.state == Entry.State.WAITING:
             reading = merged(self.basis, reading, entry.unread_columns, self.whole_plan)
-        has_gaps = any(note.code == UNTIED for note in reading.notes)
+        has_gaps = any(note.code in (UNTIED, UNANSWERED) for note in reading.notes)
         key = "" if has_gaps else cache_key(entry, self.reader)
         return Outcome(entry, ReadingJson.of(reading), key=key, fresh=True)
 

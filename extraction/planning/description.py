@@ -25,7 +25,7 @@ _DATE_COMPARISONS = {
 }
 
 
-def describe_plan(plan: Plan) -> str:
+def describe_plan(plan: Plan, *, with_model: bool = False) -> str:
     """A few sentences in the active language. They hold the user's words as plain text."""
     kind = kind_of(plan)
     params = {"record": plan.record, "columns": ", ".join(column.name for column in plan.columns)}
@@ -36,10 +36,10 @@ def describe_plan(plan: Plan) -> str:
         documents.append(gettext("in the folder %(values)s") % {"values": _either(plan.selection.folders)})
     if documents:
         sentences.append(gettext("Documents: %(conditions)s.") % {"conditions": "; ".join(documents)})
-    if firm := [_clause(condition) for condition in plan.row_conditions if condition.operator != "about"]:
+    if firm := [_clause(one) for one in plan.row_conditions if with_model or one.operator != "about"]:
         sentences.append(gettext("Rows: %(conditions)s.") % {"conditions": "; ".join(firm)})
     for condition in plan.row_conditions:
-        if condition.operator == "about":
+        if condition.operator == "about" and not with_model:
             sentences.append(_topic(condition, kind) % {"words": condition.text})
     return " ".join(sentences)
 

@@ -17,13 +17,14 @@ from agents.threads import history
 from extraction.kinds import same_records
 from extraction.llm.messages import LANGUAGES
 from extraction.models import Extraction
-from extraction.plan import Column, Condition, Plan, Selection
+from extraction.plan import Column, Plan, Selection
 from extraction.planning.deadlines import kind_of_formula, with_deadlines
 from extraction.planning.overview import overview_of
+from extraction.planning.plain import is_plain
 from extraction.planning.printed_columns import printed_columns, with_printed_types
 from extraction.planning.request.doubts import NotUnderstood
 from extraction.planning.request.literals import QUOTED
-from extraction.planning.rule_planner import plan_request
+from extraction.planning.rule_planner import asks_to_reconcile, plan_request
 from extraction.planning.selection import as_conditions, resolve
 from extraction.planning.sellers import is_seller
 from extraction.settings import settings_of
@@ -32,7 +33,6 @@ from knowledge.models import Collection, Document
 from knowledge.scope import Scope
 from knowledge.seen_documents import unreadable_seen
 from parsing.values.text_search import fold
-from providers.choice import has_model
 from providers.prompt_files import Prompts, todays_date
 from tenants.errors import Refusal
 
@@ -121,6 +121,18 @@ class Request:
         closed = unreadable_seen(Scope.for_member(self.run.member))
         return not closed.filter(run__in=self.previous.answers.values("run_id")).exists()
 
+    def plain_plan(self) -> Plan | None:
+        """The rules' plan, where no model is needed. A follow-up and instructions need one."""
+        if (
+            self.previous
+            or settings_of(self.run).instructions.strip()
+            or asks_to_reconcile(self.referred.text)
+        ):
+            return None
+        with suppress(Refusal):
+            return plan if (plan := self.builtin_plan()) and is_plain(plan) else None
+        return None
+
     def fallback_plan(self) -> Plan | None:
         """For when a model has made none."""
         with suppress(NotUnderstood):
@@ -149,10 +161,6 @@ class Request:
             plan = _in_places(plan, [self.files[0].collection.name], plan.selection.folders)
         if plan and not AnswerData.of(self.run).options.column_details:
             plan = with_printed_types(self.scope, plan, previous)
-        if plan and has_model():
-            # A model's reader knows one comparison per condition, and judges any other by its words.
-            for conditions in (plan.row_conditions, plan.document_conditions):
-                conditions[:] = [Condition(text=c.text) if c.otherwise else c for c in conditions]
         return plan
 
     def _chosen_folders(self, plan: Plan) -> list[str]:

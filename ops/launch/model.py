@@ -30,7 +30,6 @@ def provide_model(supervisor: Supervisor, choice: str | None) -> None:
             filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
         )
         os.environ.update(variables, no_proxy=bypass, NO_PROXY=bypass)
-        os.environ.update(AUSLESE_MODEL_CONTEXT=str(local_model.CONTEXT_TOKENS))
         os.environ.setdefault("AUSLESE_MODEL_TIMEOUT", "1800")  # Calls queue up, and a processor is slow.
     elif not os.environ.get("AUSLESE_MODEL", "").strip():
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):

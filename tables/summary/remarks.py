@@ -78,10 +78,12 @@ def on_planning(findings: Findings, facts: Facts, *, with_names: bool) -> Iterat
         )
     if facts.planner == "builtin" and not facts.with_model:
         yield _("No model was used.")
+    elif facts.planner == "builtin":
+        yield _("The request was planned by rules.")
     elif not facts.with_model and findings.chat_answer.kind != Answer.Kind.TOO_MANY:
         yield _("The documents were read without a model.")
     if facts.planner == "builtin" and with_names:
-        yield describe_plan(findings.plan)
+        yield describe_plan(findings.plan, with_model=facts.with_model)
     if (rank := findings.plan.rank) and rank.count and with_names:
         highest = _(
             "Of the rows that were found, the table shows the first %(count)s by “%(column)s”, descending."

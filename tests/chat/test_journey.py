@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.asking import LINES, invoices, scripted
+from tests.support.asking import BILLED_LINES, invoices, scripted
 from tests.support.browser import ask, browsing, sign_in, wait_for_answer
 from tests.support.model_server import ModelServer
 from tests.support.stack import Stack
@@ -52,7 +52,7 @@ def test_a_user_uploads_asks_reloads_in_mid_run_and_gets_the_whole_table(tmp_pat
         sign_in(page, "user@example.com", "a long password")
         upload(page, folder)
         page.get_by_role("link", name="Chat").click()
-        turn = ask(page, LINES)
+        turn = ask(page, BILLED_LINES)
         finished = turn.locator(".steps li").filter(has_text=FINISHED)
         rows = turn.locator(".result tbody tr")
         expect(finished).to_have_count(3)

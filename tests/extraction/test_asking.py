@@ -189,13 +189,13 @@ def test_a_model_declines_in_words_and_offers_a_table_for_each_side(member, mode
 
 def test_a_model_that_answers_from_its_head_is_not_believed(member, model):
     make_collection(member, invoices(1))
-    model.queue("There is one desk for 99 EUR.", "no plan", "no plan", "no plan")
+    model.queue("There is one desk for 99 EUR.")
 
     answer = Chat.of(member).ask()
 
     assert answer.values() == ["Part 1a"]
     assert "99" not in answer.text
-    assert "The model selected no documents." in answer.text
+    assert "The request was planned by rules." in answer.text
 
 
 def test_an_empty_scope_says_so_and_calls_no_model(member, model):

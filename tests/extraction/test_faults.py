@@ -45,7 +45,7 @@ def failing_on(words, fault):
     ],
 )
 def test_a_document_that_the_model_fails_on_harms_no_other_and_can_be_retried(member, model, fault, reason):
-    make_collection(member, invoices(3))
+    make_collection(member, {path: text.partition("Net total")[0] for path, text in invoices(3).items()})
     model.respond = failing_on("Part 2a", fault)
     chat = Chat.of(member)
 

@@ -9,7 +9,7 @@ from tests.faults.site import IMPORTED
 from tests.faults.strikes import STRIKES
 
 REQUESTS = {
-    "extraction": "List every item with Description and Amount",
+    "extraction": "List every item about costs with Description and Amount",
     "workflow": "Go",
     "answer": STORY_REQUEST,
 }

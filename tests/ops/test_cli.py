@@ -7,7 +7,7 @@ import pytest
 
 from host import ports
 from host.daemons import wait_for
-from tests.support.asking import LINES, invoice, scripted
+from tests.support.asking import BILLED_LINES, invoice, scripted
 from tests.support.model_server import ModelServer
 from tests.support.processes import free_port, is_gone
 from tests.support.stack import Stack
@@ -120,7 +120,7 @@ def test_extract_keeps_its_own_model_and_its_services_while_serve_comes_and_goes
             "OPENAI_BASE_URL": server.url,
             "AUSLESE_LEASE_SECONDS": "60",
         }
-        extract = stack.start("extract", tmp_path, LINES, "--format", "json", env=own_model)
+        extract = stack.start("extract", tmp_path, BILLED_LINES, "--format", "json", env=own_model)
         assert asked.wait(120)
         database = stack.pid("postgres")
         stack.serve()

@@ -17,6 +17,8 @@ from tests.support.model_server import call
 from tests.support.reading_model import ScriptedReader
 
 LINES = "List every line item with Description and Amount"
+# With a topic, so that a model plans it in any process.
+BILLED_LINES = f"{LINES} about furniture"
 COLUMNS = [{"name": "Description"}, {"name": "Amount", "type": "number"}]
 _numbers = itertools.count(1)
 

@@ -27,7 +27,7 @@ def where(words, answer):
 
 
 @pytest.fixture
-def cell(read):
+def cell(read, without_rules):
     def cell(text, name, kind, answer):
         key = name.lower()
         return (
@@ -39,7 +39,7 @@ def cell(read):
     return cell
 
 
-def test_a_receipt_costs_one_call_and_its_values_keep_their_labels(read, server):
+def test_a_receipt_costs_one_call_and_its_values_keep_their_labels(read, server, without_rules):
     reader = ScriptedReader(fields={"date": r"DATE: (\S+)", "total": r"^TOTAL\t(\S+)"})
     (record,) = read(text_document(RECEIPT), document_plan(Date="date", Total="number"), reader).records
     found = [(cell.value, cell.text, cell.header, cell.verified) for cell in record.cells.values()]
@@ -174,7 +174,7 @@ def test_one_window_that_quotes_a_clause_outweighs_those_that_miss_it(read):
 @pytest.mark.parametrize(
     ("ruling", "matches"),
     [
-        (("yes", "Acme Ltd"), {"yes"}),
+        (("yes", "Acme Ltd"), {"uncertain"}),
         (("no", "Acme Ltd"), set()),
         (("no", ""), {"uncertain"}),
         (("no", "Someone Else Ltd"), {"uncertain"}),
