@@ -1,6 +1,6 @@
 """Converts a small Llama-style model on the hub to GGUF: `python -m benchmarks.convert_to_gguf [NAME]`.
 
-It needs `pip install gguf`, and handles one safetensors file with SmolLM's tokenizer. It fetches
+It handles one safetensors file with SmolLM's tokenizer. It fetches
 conda-forge's llama-quantize to give the result the usual quantisation.
 """
 
@@ -10,6 +10,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import gguf
+import numpy
 
 from host import hub, programs
 
@@ -33,11 +36,6 @@ def converted(repository: str = SMALL_MODEL) -> Path:
 
 
 def _write(repository: str, weights: Path, target: Path) -> None:
-    try:
-        import gguf
-    except ImportError:
-        sys.exit("Converting a model needs the package gguf: pip install gguf")
-
     config, tokenizer, chat = (
         json.loads(hub.fetch_file(repository, name).read_text(encoding="utf-8"))
         for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
@@ -83,8 +81,6 @@ def _write(repository: str, weights: Path, target: Path) -> None:
 
 def _tensors(path: Path) -> Iterator[tuple[str, Any]]:
     """Matrices stay bfloat16. Vectors must be float32, of which a bfloat16 is the upper half."""
-    import numpy
-
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         data = numpy.memmap(file, mode="r", offset=file.tell())

@@ -2,7 +2,7 @@
 
     python -m benchmarks.local_server [--model REPOSITORY] [--prompt 128] [--reply 16] [--threads 1]
 
-Both are started as `--local-model` starts them. The first run needs `pip install gguf` to convert the model.
+Both are started as `--local-model` starts them.
 """
 
 import argparse

@@ -3,7 +3,6 @@
     python -m benchmarks.small_model [--model REPOSITORY] [--documents 10] [--only TASK ...]
 
 It fails if the model loses a right row, adds a wrong one as certain, or gets a wrong document proved.
-The first run needs `pip install gguf` to convert the model.
 """
 
 import argparse
@@ -103,11 +102,10 @@ def _run(folder: Path, task: Task, samples: list[Sample], model: Path | None) ->
     table = json.loads(done.stdout)
     outcomes = [_outcome(table, task, sample) for sample in samples]
     print(f"  {'with the model' if model else 'no model'}: {sum((one.score for one in outcomes), Score())}")
+    uncertain, wrong = sum(one.uncertain for one in outcomes), sum(one.wrong for one in outcomes)
+    checks, seconds = dict(Counter(one.check for one in outcomes)), time.monotonic() - started
     print(
-        f"    {sum(one.uncertain for one in outcomes)} uncertain, {sum(one.wrong for one in outcomes)} wrong and "
-        f"certain; {dict(Counter(one.check for one in outcomes))}; {time.monotonic() - started:.0f} s; "
-        f"{table['usage']}",
-        flush=True,
+        f"    {uncertain} uncertain, {wrong} wrong and certain; {checks}; {seconds:.0f} s; {table['usage']}"
     )
     return outcomes
 

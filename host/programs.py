@@ -1,4 +1,4 @@
-"""Finds outside programs, and fetches them from conda-forge on first need."""
+"""Fetches outside programs from conda-forge on first need."""
 
 import asyncio
 import hashlib
@@ -15,17 +15,6 @@ from host.home import cache_folder
 from host.locks import locked
 
 CHANNEL = "conda-forge"
-
-
-def find(program: str, *packages: str) -> Path:
-    """The program from the PATH, or else from these conda-forge packages (by default, its namesake)."""
-    if on_path := shutil.which(program):
-        return Path(on_path)
-    packages = packages or (program,)
-    path = fetch(packages) / program
-    if not path.exists():
-        raise HostError(f"{_names(packages)} from {CHANNEL} holds no {program}. Put {program} on the PATH.")
-    return path
 
 
 def fetch(packages: Sequence[str], *, cache: Path | None = None) -> Path:

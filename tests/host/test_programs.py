@@ -1,4 +1,3 @@
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,22 +23,21 @@ def installs(monkeypatch, tmp_path):
     return done
 
 
-def test_a_program_on_the_path_is_not_fetched(installs):
-    assert str(programs.find("sh")) == shutil.which("sh")
-    assert not installs
+def fetch(name):
+    return programs.fetch([name]) / name
 
 
 def test_racing_starts_fetch_once(installs):
     with ThreadPoolExecutor(4) as pool:
-        (path,) = set(pool.map(programs.find, ["made-up-tool"] * 4))
+        (path,) = set(pool.map(fetch, ["made-up-tool"] * 4))
     assert path.exists()
     assert len(installs) == 1
 
 
 def test_a_moved_cache_is_fetched_again(installs, tmp_path, monkeypatch):
-    programs.find("made-up-tool")
+    fetch("made-up-tool")
     monkeypatch.setenv("AUSLESE_CACHE", str((tmp_path / "cache").rename(tmp_path / "moved")))
-    programs.find("made-up-tool")
+    fetch("made-up-tool")
     assert len(installs) == 2
 
 
@@ -52,5 +50,5 @@ def test_a_failed_download_gets_a_plain_message_and_is_not_kept(installs, monkey
 
         offline.setattr(programs, "_install", fail)
         with pytest.raises(HostError, match=r"(?s)made-up-tool from conda-forge.*connection reset.*network"):
-            programs.find("made-up-tool")
-    assert programs.find("made-up-tool").exists()
+            fetch("made-up-tool")
+    assert fetch("made-up-tool").exists()

@@ -1,6 +1,7 @@
 """A real S3 server, SeaweedFS, on loopback."""
 
 import json
+import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
 
@@ -35,7 +36,7 @@ def s3_server(folder):
         "volume.minFreeSpace": "50MiB",
     }
     command = [
-        programs.find("weed", "seaweedfs"),
+        shutil.which("weed") or programs.fetch(["seaweedfs"]) / "weed",
         "server",
         "-s3",
         *(f"-{k}={v}" for k, v in options.items()),
