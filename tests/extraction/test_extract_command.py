@@ -15,7 +15,7 @@ from knowledge.models import Content
 from tables import terminal
 from tenants.isolation import in_tenant
 from tenants.models import Tenant
-from tests.support.asking import LINES, invoice, invoices, readings, scripted
+from tests.support.asking import BILLED_LINES, LINES, invoice, invoices, readings, scripted
 from tests.support.dialects import DIALECTS, Ollama
 from tests.support.factories import drain
 from tests.support.model_server import ModelServer, call, hang, rate_limited, unauthorized
@@ -100,7 +100,7 @@ def _use(server, monkeypatch):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_the_readmes_request_ends_with_a_table_in_each_dialect(extract, tmp_path, monkeypatch, dialect):
+def test_a_request_with_a_topic_ends_with_a_table_in_each_dialect(extract, tmp_path, monkeypatch, dialect):
     files = {f"{n}.md": invoice(f"Cable {n}", f"Server {n}") for n in (1, 2)}
     files = {
         name: text.replace("10.00 |\n\n", "900.00 |\n\n").replace("20.00", "910.00")
@@ -115,13 +115,13 @@ def test_the_readmes_request_ends_with_a_table_in_each_dialect(extract, tmp_path
 
     with dialect(respond, api_key="key") as server:
         _use(server, monkeypatch)
-        request = ("All line items over 500 EUR", "--columns", "Description,Quantity,Amount")
+        request = ("All line items about hardware over 500 EUR", "--columns", "Description,Quantity,Amount")
         output = extract(_write(tmp_path / "invoices", files), *request, "--format", "json")
 
     assert _descriptions(output) == ["Server 1", "Server 2"]
     assert any(message["role"] == "tool" for message in server.answered[1].messages)
     assert len(readings(server)) >= 2
-    assert "selected no documents" not in output.err
+    assert "planned by rules" not in output.err
 
 
 @pytest.mark.parametrize("cuts_to_half", [True, False])
@@ -143,7 +143,7 @@ def test_a_long_document_is_read_whole_on_a_server_that_cuts_prompts(
 
 
 def test_a_request_that_outgrows_the_context_is_planned_whole_or_by_rules(extract, folder, monkeypatch):
-    request = "Please " * 2500 + LINES
+    request = "Please " * 2500 + BILLED_LINES
     with Ollama(lambda asked: scripted()(asked) if asked.schema_name != "Wanted" else {}) as server:
         _use(server, monkeypatch)
         output = extract(folder, request, "--format", "json")
