@@ -16,6 +16,10 @@ def has_page_images(media_type: str) -> bool:
     return media_type == "application/pdf" or media_type.startswith("image/")
 
 
+def is_sheet(media_type: str) -> bool:
+    return media_type in ("text/csv", "application/vnd.ms-excel") or "spreadsheet" in media_type
+
+
 @dataclass(slots=True)
 class Word:
     start: int

@@ -15,6 +15,7 @@ from extraction.rules.layouts import Layout, Origins, PrintedColumn, at_lines
 from extraction.rules.statement_columns import Ledger, entry_text_of, ledger_of, words_in
 from extraction.rules.statement_signs import Signs
 from extraction.vocabulary import keys_of, lexicon
+from parsing.document import is_sheet
 from parsing.values.currencies import CURRENCY
 from parsing.values.dates import MONTHS, find_dates
 
@@ -125,7 +126,10 @@ def _entries(ledger: Ledger, *, all_dated: bool) -> Iterator[Line]:
 def _is_entry(ledger: Ledger, line: Line, *, dated: bool, any_text: bool) -> bool:
     grid = ledger.grid
     if not any(re.search(r"\d", grid.text(line, column)) for column in ledger.amounts):
-        return False
+        # On a page such a line is a notice. In an export it is a booking whose amount is missing.
+        is_booking = dated and line.kind == "data" and is_sheet(grid.source.doc.media_type)
+        words = " ".join(grid.text(line, column) for column in ledger.texts).strip()
+        return is_booking and bool(words) and not _names_balance(words, dated=True)
     if not dated and line.kind != "data":
         return False
     if any_text and line.kind == "data":

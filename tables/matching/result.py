@@ -82,6 +82,7 @@ class _Worked:
     lost_decisions: int
     left_out: int
     assumed_currency: str
+    without_amount: int
 
 
 class Result:
@@ -141,7 +142,8 @@ class Result:
         order = {place: at for at, place in enumerate(PLACES)}
         pairings.sort(key=lambda pairing: order[pairing.place])
         left_out = sum(map(len, every.values())) - len(left) - len(right)
-        return _Worked(pairings, account_for(outcome), decisions, lost, left_out, currency)
+        unknown = sum(item.amount is None for item in left + right)
+        return _Worked(pairings, account_for(outcome), decisions, lost, left_out, currency, unknown)
 
     def _is_no_row(self, side: SideName, item: Item) -> bool:
         """Such as that of a letter among the invoices."""
@@ -219,6 +221,9 @@ class Result:
                 side.whole_documents or "amount" in self.rule.columns(name)
             ):
                 remarks.append(_("No column of “%(title)s” is set as the amount.") % {"title": side.title})
+        if worked.without_amount and self.rule.kind == "payments":
+            text = _("Rows whose amount is missing or could not be read, and which are in no sum: %(count)s.")
+            remarks.append(text % {"count": worked.without_amount})
         if worked.left_out:
             text = _("Uncertain rows that have neither a number nor an amount, and are left out: %(count)s.")
             remarks.append(text % {"count": worked.left_out})

@@ -232,3 +232,12 @@ def test_a_side_that_is_not_imported_yet_is_refused_until_it_is(api, member, boo
     api("post", "matches/", 409, kind="payments", left=sides[0], right=sides[1])
     drain()
     assert ("matched", ["R-1001"], ["Rg R1001"]) in Matched(api, "payments", *sides).groups()
+
+
+@pytest.mark.parametrize("amount", ["", "n/a"])
+def test_a_booking_without_an_amount_stays_in_the_result_and_is_named(api, member, amount):
+    bank = HEAD + "".join(BOOKINGS).replace("-249,50", amount)
+    make_collection(member, {"op/items.csv": ITEMS, "bank/a.csv": bank}, name="gaps")
+    match = Matched(api, "payments", {"place": "gaps/op"}, {"place": "gaps/bank"})
+    assert ("differs", ["R-1002"], ["R 1002"]) in match.groups()
+    assert any("in no sum: 1" in remark for remark in match.result()["remarks"])
