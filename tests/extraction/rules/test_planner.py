@@ -211,3 +211,10 @@ def test_any_wording_gives_a_plan_with_columns_or_a_reason_or_none(words, follow
     with suppress(NotUnderstood):
         plan = planned(" ".join(words), previous=planned("Alle Positionen") if follow_up else None)
         assert plan is None or (plan.columns and describe_plan(plan))
+
+
+def test_one_booking_is_the_same_record_as_many():
+    one, many = (
+        plan_request(f"List {words}", columns=["Amount"]) for words in ("every booking", "all bookings")
+    )
+    assert (one.record, one.row_conditions) == (many.record, [])
