@@ -241,7 +241,7 @@ import json, os
 member = make_member(make_tenant())
 with in_tenant(member.tenant_id):
     import_and_wait(actor=member, collection=make_collection(member), source=Path(os.environ["FOLDER"]))
-    answer = Chat.of(member, concurrent_calls=2, minutes_per_answer=0).send({LINES!r})
+    answer = Chat.of(member, concurrent_calls=2, minutes_per_answer=0).send({BILLED_LINES!r})
     list(follow(answer.run))
     print(json.dumps([answer.run.state, answer.values(), answer.lines]))
 """
