@@ -3,6 +3,7 @@
     python -m benchmarks.small_model [--model REPOSITORY] [--documents 10] [--only TASK ...]
 
 It fails if the model loses a right row, adds a wrong one as certain, or gets a wrong document proved.
+So small a model is not asked about proved documents. AUSLESE_MODEL_SMALL=0 shows what it would make of them.
 """
 
 import argparse

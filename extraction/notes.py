@@ -33,6 +33,9 @@ NOTES = {
     "model_unanswered": gettext_noop(
         "The model gave no usable reply, so this document was read as it would be without a model."
     ),
+    "model_too_small": gettext_noop(
+        "The model is too small to judge reliably, so this document was read as it would be without a model."
+    ),
     "few_columns": gettext_noop("Most columns are empty, so these may not be the rows that were asked for."),
     "section_left_out": gettext_noop(
         "The rows under “%(line)s” (%(count)s) were left out as no longer current. Name them to get them."

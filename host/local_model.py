@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
 
 from host import hub, ports
 from host.daemons import bare_environment
@@ -18,6 +19,8 @@ from host.supervisor import Child, Supervisor
 
 # Apache-2.0, 2.7 GB, trained on German among many languages, and reliable at tool calls for its size.
 DEFAULT = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
+# A model of 1.7 billion parameters called rows a match that were none. See benchmarks.small_model.
+LEAST_PARAMETERS = 3_000_000_000
 CPU_INFO = Path("/proc/cpuinfo")
 
 
@@ -70,10 +73,14 @@ def start(supervisor: Supervisor, choice: str) -> dict[str, str]:
     supervisor.wait_until(
         lambda: ports.status_of("127.0.0.1", port, "/health") == 200, what="llama-server", seconds=600
     )
+    # Where the model's chat template has no place for tools, the server drops them without an error.
+    has_tools = _get("/props", port, key).get("chat_template_caps", {}).get("supports_tools", True)
+    is_small = _get("/v1/models", port, key)["data"][0]["meta"]["n_params"] < LEAST_PARAMETERS
     return {
         "AUSLESE_MODEL": name,
         "AUSLESE_MODEL_CONTEXT": str(CONTEXT_TOKENS),
-        "AUSLESE_MODEL_TOOLS": str(int(_can_call_tools(port, key))),
+        "AUSLESE_MODEL_TOOLS": str(int(has_tools)),
+        "AUSLESE_MODEL_SMALL": os.environ.get("AUSLESE_MODEL_SMALL") or str(int(is_small)),
         "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1",
         "OPENAI_API_KEY": key,
     }
@@ -89,9 +96,7 @@ def _check_built_in(tuning: dict[str, str]) -> None:
         print(f"Only a llama-server on the PATH would read {', '.join(unknown)}.", file=sys.stderr)
 
 
-def _can_call_tools(port: int, key: str) -> bool:
-    """Where the model's chat template has no place for tools, the server drops them without an error."""
+def _get(path: str, port: int, key: str) -> Any:
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-        connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
-        abilities = json.load(connection.getresponse()).get("chat_template_caps", {})
-    return bool(abilities.get("supports_tools", True))
+        connection.request("GET", path, headers={"Authorization": f"Bearer {key}"})
+        return json.load(connection.getresponse())

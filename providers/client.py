@@ -83,6 +83,7 @@ class Client:
         self.name = connection.model
         self.context_tokens = connection.context_tokens
         self.fingerprint = connection.fingerprint
+        self.is_small = connection.small
         self.usage = Usage()
         self._slot = slot
         self._record = record

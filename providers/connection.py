@@ -24,6 +24,8 @@ class Connection:
     # False where it is known beforehand that the server lacks them.
     json_schema: bool = True
     tools: bool = True
+    # Too small to be trusted with what the rules can plan or prove.
+    small: bool = False
     # Only the endpoint that the environment names gets the headers that the environment sets.
     from_environment: bool = False
     # For a tenant's address that only a wildcard allows.
@@ -47,7 +49,8 @@ class Connection:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(f"{self.base_url.rstrip('/')}\n{self.model}".encode()).hexdigest()[:32]
+        identity = f"{self.base_url.rstrip('/')}\n{self.model}" + "\nsmall" * self.small
+        return hashlib.sha256(identity.encode()).hexdigest()[:32]
 
 
 def is_address(url: str) -> bool:
@@ -79,6 +82,7 @@ def environment_connection() -> Connection | None:
         api_key=_variable("OPENAI_API_KEY"),
         context_tokens=math.ceil(_positive("AUSLESE_MODEL_CONTEXT", DEFAULT_CONTEXT_TOKENS)),
         tools=_variable("AUSLESE_MODEL_TOOLS") != "0",
+        small=_variable("AUSLESE_MODEL_SMALL") == "1",
         from_environment=True,
     )
 

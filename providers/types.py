@@ -150,6 +150,10 @@ class Model(Protocol):
         """Less than `context_tokens` once the server has been found to shorten prompts."""
 
     @property
+    def is_small(self) -> bool:
+        """Too small to be trusted with what the rules can plan or prove."""
+
+    @property
     def fingerprint(self) -> str:
         """Changes with the endpoint or the model. Used in cache keys."""
 

@@ -11,7 +11,7 @@ Check = Literal["proved", "read", "review"]
 REMARKS = frozenset(
     {"column_not_found", "net_worked_out", "gross_worked_out", "other_amount", "condition_unconfirmed"}
     | {"xml_unreadable", "contradicts", "words_absent", "words_occur", "condition_absent", "other_kind"}
-    | {"section_not_counted", "lines_not_counted", "model_unanswered"}
+    | {"section_not_counted", "lines_not_counted", "model_unanswered", "model_too_small"}
 )
 _MOST_NAMED = 8
 _LONGEST = 40

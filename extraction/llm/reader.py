@@ -100,10 +100,20 @@ class _Reader:
         if (rules and not rules.report.complete) or not self.proved:
             return self._assignments(rules, model, options, layouts)
         opened = open_columns(self.plan, has_instructions=bool(options.instructions.strip()))
-        if not needs_model(self.proved, self.plan, self.questions, opened):
+        is_open = needs_model(self.proved, self.plan, self.questions, opened)
+        if model.is_small or not is_open:
             end = len(self.doc.text)
             return [
-                Assignment(start=0, end=end, view_start=0, view_end=end, ask=False, proved=True, settled=True)
+                Assignment(
+                    start=0,
+                    end=end,
+                    view_start=0,
+                    view_end=end,
+                    ask=False,
+                    proved=True,
+                    settled=True,
+                    withheld=is_open,
+                )
             ]
         tasks = self._assignments(rules, model, options, layouts)
         return [task.model_copy(update={"proved": True, "opened": opened}) for task in tasks]
@@ -189,6 +199,7 @@ class _Reader:
         parts = [part for _, result in zip(tasks, results, strict=True) for part in result.parts]
         rules = self.proved if any(task.proved for task in tasks) else None
         if rules and tasks[0].settled:
+            rules.notes += [Note(code="model_too_small")] * tasks[0].withheld
             return rules
         reading = reading_of(self.copier, self.exact, tasks, parts)
         if rules is None:

@@ -60,8 +60,9 @@ class Assignment(Window, frozen=True):
     # The rules have proved the document, and these columns are the model's nonetheless. See `llm.proved`.
     proved: bool = False
     opened: list[str] = []
-    # They have also left nothing open, so that their reading is the result.
+    # Their reading is the result, as it leaves nothing open, or that is withheld from a small model.
     settled: bool = False
+    withheld: bool = False
 
 
 class Formula(BaseModel):

@@ -33,7 +33,9 @@ from knowledge.models import Collection, Document
 from knowledge.scope import Scope
 from knowledge.seen_documents import unreadable_seen
 from parsing.values.text_search import fold
+from providers.choice import choose
 from providers.prompt_files import Prompts, todays_date
+from providers.types import ModelError, Task
 from tenants.errors import Refusal
 
 # The built-in planner's time grows with the square of their number.
@@ -129,8 +131,9 @@ class Request:
             or asks_to_reconcile(self.referred.text)
         ):
             return None
-        with suppress(Refusal):
-            return plan if (plan := self.builtin_plan()) and is_plain(plan) else None
+        with suppress(Refusal, ModelError):
+            plan, choice = self.builtin_plan(), choose(Task.MAIN)
+            return plan if plan and (is_plain(plan) or (choice and choice.connection().small)) else None
         return None
 
     def fallback_plan(self) -> Plan | None:

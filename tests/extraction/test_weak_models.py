@@ -97,3 +97,16 @@ def test_a_model_that_agrees_to_any_seller_adds_no_certain_row(member, model):
     answer = Chat.of(member).ask(f"{LINES} from Acme")
 
     assert [row.record.match for row in answer.findings.rows()] == ["yes", "uncertain"]
+
+
+def test_a_small_model_neither_plans_nor_judges_what_the_rules_can(member, model, monkeypatch):
+    monkeypatch.setenv("AUSLESE_MODEL_SMALL", "1")
+    make_collection(member, {"a.md": invoice("Desk", "Training"), "b.md": "Chair costs 5.00"})
+    model.respond = ScriptedReader(rows=r"(?P<description>Chair) costs (?P<amount>[0-9.]+)")
+
+    answer = Chat.of(member).ask(f"{LINES} about furniture")
+
+    assert answer.values() == ["Desk", "Training", "Chair"]
+    assert [row.record.match for row in answer.findings.rows()] == ["uncertain", "uncertain", "yes"]
+    assert not any(request.tools or "Desk" in request.text for request in model.requests)
+    assert "too small to judge" in answer.text

@@ -66,7 +66,7 @@ def test_it_answers_only_with_its_key_and_knows_whether_the_model_has_tools(
 
     assert ask(server["OPENAI_API_KEY"]).json()["choices"][0]["message"]["content"] == "Hello"
     assert ask("another").status_code == 401
-    assert server["AUSLESE_MODEL_TOOLS"] == tools
+    assert (server["AUSLESE_MODEL_TOOLS"], server["AUSLESE_MODEL_SMALL"]) == (tools, "1")
 
 
 def test_a_processor_without_avx2_is_named_before_any_download(supervisor, monkeypatch, tmp_path):
