@@ -44,6 +44,7 @@ class InProcess:
     """The scripted reader without HTTP, which thousands of windows would not need."""
 
     context_tokens = real_context_tokens = 32768
+    is_small = False
     fingerprint = "scripted"
 
     def __init__(self, reader):
