@@ -57,6 +57,15 @@ class Listener:
         self._tasks = {asyncio.create_task(self._listen())}
 
     async def _listen(self) -> None:
+        """The Redis client can swallow a cancellation while it connects, and the process would never end."""
+        receiving = asyncio.create_task(self._receive())
+        try:
+            await asyncio.wait([receiving])
+        finally:
+            while receiving.cancel():
+                await asyncio.wait([receiving], timeout=0.1)
+
+    async def _receive(self) -> None:
         while True:
             try:
                 notice = await self._layer.receive(await self._channel)

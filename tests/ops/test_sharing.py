@@ -16,7 +16,7 @@ from ops.backup.restoration import restore
 from ops.launch import shared_state
 from ops.s3 import file_store
 from ops.s3_storage import S3Storage
-from tests.support.asking import LINES, invoice, scripted
+from tests.support.asking import BILLED_LINES, invoice, scripted
 from tests.support.model_server import ModelServer
 from tests.support.processes import free_port
 from tests.support.s3_server import KEYS
@@ -70,7 +70,7 @@ class Client(requests.Session):
         assert wait_for(lambda: not self.get("/api/documents/?state=importing").json()["count"], seconds=90)
 
     def answers(self):
-        answer = self.post("/api/threads/", json={"profile": "tables", "text": LINES}).json()["id"]
+        answer = self.post("/api/threads/", json={"profile": "tables", "text": BILLED_LINES}).json()["id"]
         assert wait_for(lambda: self.get(f"/api/answers/{answer}/events/").json()["ended"], seconds=90)
         rows = self.get(f"/api/answers/{answer}/table/").json()["rows"]
         documents = {d["path"]: d["id"] for d in self.get("/api/documents/").json()["results"]}

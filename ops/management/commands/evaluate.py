@@ -2,8 +2,8 @@
 
 import json
 import sys
-import time
 from dataclasses import replace
+from time import sleep
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -112,7 +112,7 @@ def _wait_for(opened: OpenTable, evaluation: Evaluation) -> Report:
             while not evaluation.run.ended:
                 report = report_of(opened, evaluation)
                 bar.update(task, completed=report.done, total=report.total)
-                time.sleep(0.25)
+                sleep(0.25)
                 evaluation.run.refresh_from_db()
     finally:
         # Only this process would do its jobs.

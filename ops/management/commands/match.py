@@ -2,8 +2,8 @@
 
 import io
 import sys
-import time
 from pathlib import Path
+from time import sleep
 from typing import IO, Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -54,7 +54,7 @@ class Command(OperatorCommand):
             match = match_of(actor=member, kind=options["kind"], left=left, right=right)
             try:
                 while Following.objects.filter(table__in=match.tables, run__isnull=False).exists():
-                    time.sleep(0.05)
+                    sleep(0.05)
                 for table in match.tables:
                     table.refresh_from_db()
                 self._deliver(Result(match, Scope.for_member(member)), options)

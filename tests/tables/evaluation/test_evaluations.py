@@ -195,7 +195,7 @@ def test_the_command_estimates_first_and_always_includes_the_rules(
     tenant, member, table, api, server, capsys, monkeypatch
 ):
     review(api, member, table)
-    monkeypatch.setattr("ops.management.commands.evaluate.time.sleep", lambda seconds: drain())
+    monkeypatch.setattr("ops.management.commands.evaluate.sleep", lambda seconds: drain())
     call_command("evaluate", "Lines", "--estimate", tenant=tenant.slug)
     assert "Estimate for Large" in capsys.readouterr().out
     assert not table.evaluations.exists()

@@ -142,7 +142,7 @@ def test_the_tool_matches_saved_tables_within_the_callers_scope(member, quarter)
 @pytest.fixture
 def run_match(db, capsys, monkeypatch):
     monkeypatch.setattr(import_terminal.ReadingProgress, "wait", lambda _self, **_how: drain())
-    monkeypatch.setattr(command.time, "sleep", lambda seconds: drain())
+    monkeypatch.setattr(command, "sleep", lambda seconds: drain())
 
     def run(left, right, *options):
         call_command("match", str(QUARTER / left), str(QUARTER / right), *options)

@@ -39,7 +39,9 @@ def test_a_user_sorts_filters_checks_corrects_and_exports_a_table(tmp_path):
     with Stack(tmp_path / "home") as stack:
         stack.python(SET_UP.format(email=EMAIL, password=PASSWORD, path=str(sample.write(tmp_path))))
         stack.serve()
-        with browsing(stack.url, locale="de-DE", permissions=["clipboard-read", "clipboard-write"]) as page:
+        clipboard = ["clipboard-read", "clipboard-write"]
+        # The 400 is that of the refused "12.5".
+        with browsing(stack.url, locale="de-DE", permissions=clipboard, expected="status of 400") as page:
             sign_in(page, EMAIL, PASSWORD)
             page.goto("/knowledge/")
             page.goto("/")
