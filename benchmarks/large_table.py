@@ -53,12 +53,16 @@ def _record(chance: random.Random, document: int, number: int) -> dict[str, Any]
 def _fill(extraction: Any, collections: list[Any], rows: int, documents: int) -> None:
     from extraction.models import Entry, Row
     from knowledge.models import Content, Document, Folder
+    from knowledge.search.keyword_index import VERSION
+    from knowledge.search.models import IndexedContent
 
     chance, each = random.Random(1), rows // documents
     roots = [Folder.objects.get(collection=one, path="") for one in collections]
     contents = Content.objects.bulk_create(
         Content(sha256=f"{at:064}", reader_version=2**30, size=1, state="ready") for at in range(documents)
     )
+    # Or workers would try to index them all the while.
+    IndexedContent.objects.bulk_create(IndexedContent(content=c, version=VERSION, chunks=0) for c in contents)
     files = Document.objects.bulk_create(
         Document(collection=collections[at % 2], folder=roots[at % 2], path=f"{at:06}.pdf", content=content)
         for at, content in enumerate(contents)
