@@ -67,7 +67,8 @@ def spellings(number: str) -> dict[str, bool]:
                 found["".join(form)] = found[_bare(form)] = False
     if digits and (padded := _PADDED.fullmatch(runs[digits[-1]])):
         found[padded[1]] = False
-    if len(digits) > 1 and digits[-1] == len(runs) - 1 and _YEAR.fullmatch(runs[-1]):
+    # In "RE-2026-2028", the end counts up and only looks like a year.
+    if len(digits) > 1 and [at for at in digits if _YEAR.fullmatch(runs[at])] == [len(runs) - 1]:
         found |= spellings(" ".join(runs[:-1]))
     found = {form: False for form in found if len(form) > 2 and not _YEAR.fullmatch(form)}
     # Without a digit, it would be found in ordinary words.
