@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F
 
 from jobs.notifications import announce
-from tables.results.current_values import update_all, update_entries
+from tables.results.current_updates import update_all, update_entries
 from tables.results.models import Table
 
 

@@ -9,43 +9,38 @@ from pathlib import Path
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from extraction import models
 from extraction.checks.verdict import is_problem, verdict_of
-from extraction.document.agreements import is_of_contracts
 from extraction.models import Entry, Extraction
 from extraction.plan import Plan
 from extraction.records import Reading, Record, unverified
 from knowledge.models import Document
 from tables.results.amendments import amend
 from tables.results.current_models import CurrentDocument, CurrentRow, CurrentTotal, Loan
-from tables.results.families import Tie, family_keys, papers_of, ties_in
+from tables.results.families import Tie, ties_in
 from tables.results.formulas import changes_daily, compute_table
 from tables.results.models import Edit, EditQuerySet, Table
-from tables.results.outlines import own_columns
-from tables.results.overlay import apply_edits, apply_to_row
+from tables.results.overlay import apply_edits
 from tables.results.readings import BATCH, entries_with_readings, outcome_of, records_in
 from tables.results.remarks.facts import add_standing, as_data, invoice_of, marks_of
 from tables.results.row_values import (
-    FURTHER,
     RowValues,
     changes_of,
     number_columns,
-    place_at,
-    positions_by_entry,
 )
 from tables.results.table import Amendment, DocumentOutcome, ResultTable, Row
 from tenants.isolation import current_tenant_id
 
-# Up to this many rows, a change stores its whole document again.
-SHORT_DOCUMENT = 50
 DOCUMENTS_AT_ONCE = 500
 MOST_UNVERIFIED = 1000
 # The code that the stored values depend on.
 _SOURCES = "alignment anchors current_values judging formulas labels outlines overlay placement repeats"
-_SOURCES += " company_names remarks/facts plain_values row_values sums table"
+_SOURCES += (
+    " amendments families company_names current_updates remarks/facts plain_values row_values sums table"
+)
 # PostgreSQL refuses COPY under row-level security.
 _INSERT = """
 INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, assignee, units, amounts, rank,
@@ -178,7 +173,7 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
     short = [entry["pk"] for entry, _reading in entries if entry["row_count"] <= BATCH]
     for entry_id, _number, record in records_in(models.Row.objects.filter(entry__in=short)):
         records[entry_id].append(record)
-    writer = _Writer(extraction.plan)
+    writer = Writer(extraction.plan)
     if ties := [tie for pk in wanted for tie in ties_in(lenders[pk]) if tie.document_id in present]:
         writer.amendments = _amendments(table, extraction.plan, ties)
     for entry, reading in entries:
@@ -187,7 +182,7 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
         held = [edit for edit in edits[document.content_id] if edit.document_id in editors]
         if entry["row_count"] <= BATCH:
             document.records = records[entry["pk"]]
-        elif held or _has_credit_note(document):
+        elif held or has_credit_note(document):
             document.records = list(document.records)
         writer.add_document(current, document, reading, held)
         current.version = version
@@ -200,7 +195,7 @@ def _store_batch(table: Table, extraction: Extraction, lenders: dict[int, str]) 
     )
 
 
-def _has_credit_note(document: DocumentOutcome) -> bool:
+def has_credit_note(document: DocumentOutcome) -> bool:
     """Its sign can depend on all its rows."""
     return any(identity.credit_note for identity in (document.identity, *document.parts.values()))
 
@@ -221,7 +216,7 @@ def rows_table(plan: Plan, rows: list[Row], documents: Iterable[DocumentOutcome]
     return table
 
 
-class _Writer:
+class Writer:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.values = plan, RowValues(plan)
         self.waiting: list[dict[str, Any]] = []
@@ -292,127 +287,3 @@ class _Writer:
         totals = (", ".join(f"{name}(amounts[{place}])" for place in places) for name in ("count", "sum"))
         with connection.cursor() as cursor:
             cursor.execute(_ADD_UP.format(*totals), [current_tenant_id(), documents])
-
-
-def _of_table(table: Table) -> list[int]:
-    """The ids of the extractions that show its edits."""
-    chain = Q(pk=table.chain_id) | Q(origin=table.chain_id) if table.chain_id else Q(pk__in=[])
-    extractions = Extraction.objects.filter(chain | Q(pk=table.extraction_id or 0)).values_list(
-        "pk", flat=True
-    )
-    return list(extractions)
-
-
-def update_all(table: Table) -> None:
-    """The chat's answers catch up when they are next shown."""
-    CurrentDocument.objects.filter(extraction__in=_of_table(table)).update(version="")
-    if table.extraction_id:
-        _update(table, Entry.objects.filter(extraction=table.extraction_id, superseded=False))
-
-
-def update_entries(table: Table, entry_ids: Collection[int], keys: Collection[str]) -> None:
-    """Whole entries, and single rows of others. Identical files catch up when they are next shown."""
-    whole, places = set(entry_ids), positions_by_entry(keys)
-    if not (whole or places):
-        return
-    entries = Entry.objects.filter(pk__in=whole | places.keys())
-    found = list(entries.values_list("pk", "content_id", "document_id", "row_count"))
-    done = [
-        pk
-        for entry_id, _content, _document, count in found
-        if count > SHORT_DOCUMENT and entry_id not in whole
-        for pk in _update_rows(table, entry_id, places[entry_id])
-    ]
-    alike = Entry.objects.filter(content__in={each[1] for each in found}).values_list("pk", "extraction_id")
-    extractions = _of_table(table)
-    touched = [pk for pk, extraction_id in alike if extraction_id in extractions]
-    loans = Loan.objects.filter(lender__in={each[2] for each in found}, borrower__extraction__in=extractions)
-    CurrentDocument.objects.filter(entry__in=touched).exclude(pk__in=done).update(version="")
-    if borrowers := set(loans.values_list("borrower_id", flat=True)) - set(done):
-        CurrentDocument.objects.filter(pk__in=borrowers).update(version="")
-    _update(table, entries)
-
-
-def _update(table: Table, entries: QuerySet[Entry]) -> None:
-    """For a viewer who may read all documents. Any other gets theirs on first use."""
-    found = list(entries.values_list("pk", "extraction_id", "document_id", "content_id"))
-    edits = Edit.objects.filter(table=table)
-    if len(found) <= DOCUMENTS_AT_ONCE:
-        edits = edits.around({each[3] for each in found})
-    editors = editors_of(edits, Document.objects.all(), {each[2]: each[3] for each in found})
-    for extraction in Extraction.objects.filter(pk__in={each[1] for each in found}):
-        lenders = {
-            pk: lenders_key(editors.get(content_id, ()), document_id)
-            for pk, extraction_id, document_id, content_id in found
-            if extraction_id == extraction.pk
-        }
-        families = family_keys(papers_of(table, extraction, Document.objects.all()))
-        store_entries(table, extraction, {pk: key + families.get(pk, "") for pk, key in lenders.items()})
-
-
-def only_row_of(entry_id: int, edit: Edit) -> str | None:
-    """The key of the row that shows the edit, unless several or none do."""
-    stored = list(CurrentDocument.objects.filter(entry_id=entry_id).values_list("pk", flat=True))
-    rows = CurrentRow.objects.filter(document__in=stored, changes__edit_ids__contains=[edit.pk])
-    found = list(rows.values_list("position", flat=True).distinct()[:2])
-    return f"{entry_id}-{place_at(found[0])}" if len(found) == 1 else None
-
-
-def _update_rows(table: Table, entry_id: int, positions: list[int]) -> Iterator[int]:
-    """Stores single rows again without loading the others. Gives each `CurrentDocument` that allows it."""
-    for entry, reading in entries_with_readings([entry_id]):
-        document = outcome_of(entry, reading)
-        for current in CurrentDocument.objects.filter(entry_id=entry_id).select_related("extraction"):
-            plan = current.extraction.plan
-            edits = Edit.objects.filter(table=table).for_contents({document.content_id}).order_by("pk")
-            if current.version != version_of(plan) or not _stand_alone(document, plan, positions, edits):
-                continue
-            writer, new = _Writer(plan), defaultdict(list)
-            for edit in edits.filter(pk__gt=current.last_edit, document=document.document_id):
-                current.last_edit = edit.pk
-                new[FURTHER + (edit.added_row_id or edit.pk) if edit.number is None else edit.number].append(
-                    edit
-                )
-            for first in range(0, len(positions), BATCH):
-                rows = _edited_again(current, document, positions[first : first + BATCH], edits, new)
-                writer.add_rows(current, rows_table(plan, rows), reading)
-            writer.finish([current])
-            current.save(update_fields=["last_edit", "invoices"])
-            yield current.pk
-
-
-def _stand_alone(document: DocumentOutcome, plan: Plan, positions: list[int], edits: EditQuerySet) -> bool:
-    """Whether the rows can be worked out without the document's others."""
-    if _has_credit_note(document) or is_of_contracts(plan) or plan.unit == "document":
-        return False
-    if not (further := [position - FURTHER for position in positions if position >= FURTHER]):
-        return True
-    added = edits.filter(pk__in=further, kind=Edit.Kind.ADD, content=document.content_id)
-    of_all_rows = edits.filter(kind=Edit.Kind.CORRECT).exclude(
-        column__in=[each.name for each in own_columns(plan)]
-    )
-    return added.count() == len(further) and not of_all_rows.exists()
-
-
-def _edited_again(
-    current: CurrentDocument,
-    document: DocumentOutcome,
-    positions: list[int],
-    edits: EditQuerySet,
-    new: Mapping[int, list[Edit]],
-) -> list[Row]:
-    stored = CurrentRow.objects.filter(document=current, position__in=positions)
-    before = {position: ids or [] for position, ids in stored.values_list("position", "changes__edit_ids")}
-    stored.delete()
-    earlier = edits.in_bulk([pk for ids in before.values() for pk in ids])
-    read = models.Row.objects.filter(
-        entry=document.entry_id, number__in=[each for each in positions if each < FURTHER]
-    )
-    records = {number: record for _entry, number, record in records_in(read)}
-    rows = []
-    for position in positions:
-        record = records.get(position)
-        row = Row(document, str(position), record, dict(record.cells)) if record else None
-        own = [*(earlier[pk] for pk in before.get(position, []) if pk in earlier), *new.get(position, [])]
-        rows += apply_to_row(document, row, current.extraction.plan, own)
-    return rows

@@ -12,7 +12,7 @@ from extraction.records import Cell, Record
 from knowledge.scope import Scope, not_available
 from tables.results.access import audit_details, role_of
 from tables.results.changes import changed
-from tables.results.current_values import only_row_of
+from tables.results.current_updates import only_row_of
 from tables.results.edit_writer import EditWriter, Stamps
 from tables.results.labels import cell_state
 from tables.results.loader import readable_edits
