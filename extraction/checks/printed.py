@@ -52,10 +52,10 @@ class Figure:
 
 
 class Printed:
-    def __init__(self, source: Source, span: Span | None = None, lines: Sequence[Line] | None = None) -> None:
+    def __init__(self, source: Source, span: Span | None = None) -> None:
         self.source, self.text = source, source.text
         self.start, self.end = span or (0, len(source.text))
-        self.all_lines = lines_of(source) if lines is None else lines
+        self.all_lines = lines_of(source)
         first, stop = (
             bisect_left(self.all_lines, at, key=lambda line: line.start) for at in (self.start, self.end)
         )
@@ -63,9 +63,10 @@ class Printed:
         self._starts = [line.start for line in self.lines]
         # The starts of the rows in sections that were left out as outdated.
         self.outdated: set[int] = set()
-        self.shapes: dict[int, str] = {}
-        self._figures: dict[int, list[Figure]] = {}
-        self._dates: dict[int, list[Span]] = {}
+        # By the starts of the lines, and shared with all other readings of the source.
+        self.shapes: dict[int, str] = source.cache[Printed]
+        self._figures: dict[int, list[Figure]] = source.cache[Printed.figures]
+        self._dates: dict[int, list[Span]] = source.cache[Printed.dates]
 
     def line_at(self, offset: int) -> Line:
         return self.lines[max(0, bisect_right(self._starts, offset) - 1)]

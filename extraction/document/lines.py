@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from extraction.document.cells import Source, Span
+from extraction.document.cells import Source, Span, once_per_source
 from parsing.values.text_search import fold
 
 LineKind = Literal["data", "header", "section", "carry", "total", "text"]
@@ -46,6 +46,7 @@ def layout_key(line: Line) -> str:
     return digest([label[0] if label else "", str(len(line.cells))])
 
 
+@once_per_source
 def lines_of(source: Source) -> list[Line]:
     rows = {
         row.start: (row, header)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 
-from extraction.document.cells import Source
+from extraction.document.cells import Source, source_of
 from extraction.document.lines import Line, layout_key, lines_of
 from extraction.plan import Column, Plan
 from extraction.records import Cell, LayoutReading, Provenance, Reading, Record
@@ -16,7 +16,7 @@ _SAMPLE = 200
 def with_layouts(reading: Reading, doc: ParsedDocument, plan: Plan) -> Reading:
     if plan.unit == "document" or reading.method in ("xml", "sections", "fields") or not reading.records:
         return reading
-    if not (places := _Places(Source(doc), reading.records)).lines:
+    if not (places := _Places(source_of(doc), reading.records)).lines:
         return reading
     layouts: dict[str, list[Record]] = defaultdict(list)
     for record in reading.records:

@@ -1,13 +1,13 @@
 """Read one document with a model, in steps, so that each window can be a job of its own.
 
-`prepare` copies its list by a recipe and cuts it into windows. Then `read_window` for each of them, read the
+`prepare` copies its list by a recipe and cuts it into windows. Then `read` each of them, read the
 windows of `second_read` too, and `assemble`.
 """
 
 from functools import cached_property
 
 from extraction.document.agreements import is_amendment, is_of_contracts
-from extraction.document.cells import Source
+from extraction.document.cells import source_of
 from extraction.document.windows import Span, Window, cut_windows, halve, likeliest
 from extraction.llm.assembly import is_partial, reading_of
 from extraction.llm.assignments import assign
@@ -35,14 +35,10 @@ __all__ = [
     "Assignment",
     "Layouts",
     "MemoryLayouts",
+    "ModelReader",
     "Options",
     "WindowResult",
-    "assemble",
-    "finish",
-    "prepare",
     "read_document",
-    "read_window",
-    "second_read",
 ]
 
 # Tables of figures and German text take more tokens than English prose does.
@@ -79,12 +75,12 @@ def _sought_words(plan: Plan) -> dict[str, int]:
     return dict.fromkeys(words_of(" ".join(texts)), 1) | dict.fromkeys(words_of(" ".join(terms)), 10)
 
 
-class _Reader:
+class ModelReader:
     """One document and one plan, with what all steps need worked out once."""
 
     def __init__(self, doc: ParsedDocument, plan: Plan) -> None:
         self.doc, self.plan = doc, plan
-        values, self.questions = DocumentValues(Source(doc)), questions_for(plan)
+        values, self.questions = DocumentValues(source_of(doc)), questions_for(plan)
         if is_of_contracts(plan):
             amends = is_amendment(values.source, values.head.kind)
             self.questions = for_contract(self.questions, plan, is_amendment=amends)
@@ -141,6 +137,7 @@ class _Reader:
         ]
 
     def read(self, task: Assignment, model: Model, options: Options) -> WindowResult:
+        """Raises a `ModelError` rather than return less than the window holds."""
         if task.settled:
             return WindowResult(parts=[])
         options = options.model_copy(update={"today": today_for(self.plan, options.instructions)})
@@ -174,6 +171,9 @@ class _Reader:
         return real < model.context_tokens and window.end - window.start > fitting
 
     def second_read(self, tasks: list[Assignment], results: list[WindowResult]) -> list[Assignment]:
+        """The windows to read once more, because a check failed."""
+        if self.plan.unit != "record":
+            return []
         parts = [part for result in results for part in result.parts]
         if not self.questions.wants_rows or self.exact or any(task.again or task.proved for task in tasks):
             return []
@@ -209,49 +209,20 @@ class _Reader:
             return rules
         return with_additions(rules, reading, self.plan, self.questions, tasks[0].opened)
 
+    def read_once(self, tasks: list[Assignment], model: Model, options: Options) -> Reading:
+        return self.assemble(tasks, [self.read(task, model, options) for task in tasks])
+
     def finish(self, tasks: list[Assignment], model: Model, options: Options) -> Reading:
+        """All steps after `prepare`."""
         results = [self.read(task, model, options) for task in tasks]
         more = self.second_read(tasks, results)
         results += [self.read(task, model, options) for task in more]
         return self.assemble(tasks + more, results)
 
 
-def prepare(
-    doc: ParsedDocument, plan: Plan, model: Model, options: Options, layouts: Layouts
-) -> list[Assignment]:
-    return _Reader(doc, plan).prepare(model, options, layouts)
-
-
-def read_window(
-    doc: ParsedDocument, plan: Plan, task: Assignment, model: Model, options: Options
-) -> WindowResult:
-    """Raises a `ModelError` rather than return less than the window holds."""
-    return _Reader(doc, plan).read(task, model, options)
-
-
-def second_read(
-    doc: ParsedDocument, plan: Plan, tasks: list[Assignment], results: list[WindowResult]
-) -> list[Assignment]:
-    """The windows to read once more, because a check failed."""
-    return _Reader(doc, plan).second_read(tasks, results) if plan.unit == "record" else []
-
-
-def assemble(
-    doc: ParsedDocument, plan: Plan, tasks: list[Assignment], results: list[WindowResult]
-) -> Reading:
-    return _Reader(doc, plan).assemble(tasks, results)
-
-
-def finish(
-    doc: ParsedDocument, plan: Plan, tasks: list[Assignment], model: Model, options: Options
-) -> Reading:
-    """All steps after `prepare`."""
-    return _Reader(doc, plan).finish(tasks, model, options)
-
-
 def read_document(
     doc: ParsedDocument, plan: Plan, model: Model, options: Options, layouts: Layouts
 ) -> Reading:
     """All steps, one after the other."""
-    reader = _Reader(doc, plan)
+    reader = ModelReader(doc, plan)
     return reader.finish(reader.prepare(model, options, layouts), model, options)

@@ -6,7 +6,6 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from extraction.document.parts import DocumentPart
-from extraction.llm import reader as with_model
 from extraction.llm.reader import Assignment, WindowResult
 from extraction.models import Entry, KeptReading, WindowRead
 from extraction.pipeline.faults import RunOver, entry_ids, sorting_faults
@@ -117,13 +116,9 @@ def read(work: Work) -> None:
             by_document = {id(part.document): own for part, own in prepared.items()}
 
             def finish(document: ParsedDocument, plan: Plan) -> Reading:
-                windows = by_document[id(document)]
-                if not task.has_its_rows:
-                    return with_model.finish(document, plan, windows, model, task.options)
-                results = [
-                    with_model.read_window(document, plan, one, model, task.options) for one in windows
-                ]
-                return with_model.assemble(document, plan, windows, results)
+                steps = task.model_reader(document, plan)
+                read_all = steps.read_once if task.has_its_rows else steps.finish
+                return read_all(by_document[id(document)], model, task.options)
 
             return _finish(work, task, read_parts(parts, plan, finish))
         windows = [_stored(window, part) for part, own in prepared.items() for window in own]
@@ -178,7 +173,7 @@ def read_window(work: Work) -> None:
         if part is None:
             return
         window = Assignment.model_validate(kept.window)
-        result = with_model.read_window(part.document, task.plan, window, model, task.options)
+        result = task.model_reader(part.document, task.plan).read(window, model, task.options)
         stored = storable(result)
         with work.commit() as run:
             ReadingData.of(run).progress.strikes = []
@@ -200,12 +195,12 @@ def assemble(work: Work) -> None:
             results = [WindowResult.model_validate(each.result) for each in own]
             if not own and (reading := passed_over(part, task.plan)):
                 readings[part] = reading
-            elif not task.has_its_rows and (
-                again := with_model.second_read(part.document, task.plan, windows, results)
-            ):
+                continue
+            steps = task.model_reader(part.document, task.plan)
+            if not task.has_its_rows and (again := steps.second_read(windows, results)):
                 more += [_stored(window, part) for window in again]
             else:
-                readings[part] = with_model.assemble(part.document, task.plan, windows, results)
+                readings[part] = steps.assemble(windows, results)
         if more:
             return _add_windows(work, task.entry, more)
         _finish(work, task, joined(readings, task.plan), windows=True)

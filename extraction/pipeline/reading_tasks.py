@@ -1,13 +1,12 @@
 """What a job has to read in one document: all of a plan, or only some columns of rows that it has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from extraction.document.parts import DocumentPart
 from extraction.llm import known_rows
-from extraction.llm import reader as with_model
 from extraction.llm.proved import UNANSWERED
-from extraction.llm.reader import Assignment, Options
+from extraction.llm.reader import Assignment, ModelReader, Options
 from extraction.models import Entry, Extraction
 from extraction.pipeline.column_merge import UNTIED, merged
 from extraction.pipeline.column_plans import basis_of, is_own, narrowed_plan
@@ -36,6 +35,7 @@ class ReadingTask:
     document: ParsedDocument
     # With a model, the reading that the entry's unread columns are merged into.
     basis: Reading | None
+    _readers: dict[tuple[int, str], ModelReader] = field(default_factory=dict)
 
     @property
     def whole_plan(self) -> Plan:
@@ -70,11 +70,17 @@ class ReadingTask:
             return not self.basis.partial
         return self.basis.method == "model" and known_rows.on_own_lines(self.document, self.basis.records)
 
+    def model_reader(self, document: ParsedDocument, plan: Plan) -> ModelReader:
+        """One for each part and kind of record, so that the steps share what the rules have found."""
+        if (key := (id(document), plan.record)) not in self._readers:
+            self._readers[key] = ModelReader(document, plan)
+        return self._readers[key]
+
     def prepare(self, part: DocumentPart, model: Model) -> list[Assignment]:
         if self.basis and self.has_its_rows:
             wanted = self.entry.unread_columns
             return known_rows.prepare(part, self.plan, self.basis.records, wanted, self.options)
-        return with_model.prepare(part.document, self.plan, model, self.options, StoredLayouts())
+        return self.model_reader(part.document, self.plan).prepare(model, self.options, StoredLayouts())
 
     def outcome(self, reading: Reading) -> Outcome:
         """Of a model's reading."""

@@ -11,7 +11,7 @@ from extraction.pipeline.reading_json import ReadingJson
 from extraction.plan import Plan
 from extraction.records import Reading
 from extraction.rules.meanings import GetEmbedder
-from extraction.rules.part_readings import read_in_parts
+from extraction.rules.part_readings import parts_to_read, read_parts
 from extraction.rules.reader import read_document
 from parsing.document import ParsedDocument
 from parsing.serialization import unpack
@@ -29,7 +29,9 @@ def completed(reading: Reading, document: ParsedDocument, plan: Plan) -> Reading
 
 
 def read_by_rules(document: ParsedDocument, plan: Plan, get_embedder: GetEmbedder) -> Reading:
-    reading = read_in_parts(document, plan, partial(read_document, embedder=get_embedder))
+    # While the parts are held, all steps share what is worked out about them.
+    parts = parts_to_read(document, plan)
+    reading = read_parts(parts, plan, partial(read_document, embedder=get_embedder))
     if (records := uncertain_records(reading, plan)) and (embedder := get_embedder()):
         add_likeness(records, plan, embedder)
     return completed(reading, document, plan)

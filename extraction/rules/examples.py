@@ -10,8 +10,12 @@ from extraction.recipes.patterns import MOST_CHARACTERS, captured
 from extraction.recipes.recipe import Origin
 from extraction.rules.layouts import Layout, Origins
 
-_PIECE = re.compile(r"(?P<digits>\d(?:[\d.,']*\d)?)|(?P<letters>[^\W\d_]+)|(?P<gap>\s+)|(?P<mark>.)\4*")
-_GENERAL = {"digits": r"\d(?:[\d.,']*\d)?", "letters": r"\pL+", "gap": r"\s+"}
+_LATIN = "[a-zA-ZÀ-ɏ]"
+_PIECE = re.compile(
+    rf"(?P<digits>\d(?:[\d.,']*\d)?)|(?P<latin>{_LATIN}++(?![^\W\d_]))|(?P<letters>[^\W\d_]+)|(?P<gap>\s+)|(?P<mark>.)\5*"
+)
+# RE2 takes a millisecond to compile each class of all letters.
+_GENERAL = {"digits": r"\d(?:[\d.,']*\d)?", "latin": "[a-zÀ-ɏ]+", "letters": r"\pL+", "gap": r"\s+"}
 
 
 @dataclass(slots=True)

@@ -17,7 +17,7 @@ from extraction.document.amounts import (
     tax_sums,
     tolerance,
 )
-from extraction.document.cells import Source, decimal_of, derived
+from extraction.document.cells import Source, decimal_of, derived, once_per_source
 from extraction.document.rows import FoundRecord, amount_of
 from extraction.recipes.executor import run_recipe
 from extraction.recipes.recipe import RecipeField
@@ -104,8 +104,15 @@ class LineItems:
 
 
 def find_line_items(source: Source) -> LineItems:
+    return LineItems(source, *_best_items(source))
+
+
+@once_per_source
+def _best_items(source: Source) -> tuple[list[FoundRecord], Sequence[Layout]]:
+    """Without the source, which its own cache would otherwise keep alive."""
     printed = Printed(source)
-    return ItemReader(printed, grids_of(source, printed.all_lines), lambda _: ()).best()
+    items = ItemReader(printed, grids_of(source, printed.all_lines), lambda _: ()).best()
+    return items.lines, items.layouts
 
 
 class ItemReader:

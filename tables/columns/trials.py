@@ -11,7 +11,6 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from extraction.llm import reader as with_model
 from extraction.models import Entry
 from extraction.pipeline.column_merge import merged
 from extraction.pipeline.column_plans import is_own, whole_reading
@@ -193,8 +192,7 @@ def _with_model(task: ReadingTask, old: Reading, model: Model) -> Reading:
             windows = [
                 one for one in windows if any(one.own.holds(r.start - part.offset) for r in old.records)
             ]
-        results = [with_model.read_window(document, plan, one, model, task.options) for one in windows]
-        return with_model.assemble(document, plan, windows, results)
+        return task.model_reader(document, plan).read_once(windows, model, task.options)
 
     return read_parts(task.parts, task.plan, read)
 

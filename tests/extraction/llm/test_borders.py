@@ -11,12 +11,10 @@ from extraction.llm.merge import merge_rows
 from extraction.llm.reader import (
     Assignment,
     MemoryLayouts,
+    ModelReader,
     Options,
     WindowResult,
-    assemble,
     cut,
-    prepare,
-    read_window,
 )
 from extraction.llm.results import FoundRow, Part
 from extraction.plan import Condition
@@ -60,12 +58,12 @@ def read_with_borders(doc, plan, reader, borders, overlap=0):
     windows = windows_at(lines, borders, Span(0, len(doc.text)), overlap, 120)
     model, options = InProcess(reader), Options()
     with patch("extraction.llm.reader.cut", return_value=windows):
-        windows = prepare(doc, plan, model, options, MemoryLayouts())
-    results = [read_window(doc, plan, window, model, options) for window in windows]
+        windows = ModelReader(doc, plan).prepare(model, options, MemoryLayouts())
+    results = [ModelReader(doc, plan).read(window, model, options) for window in windows]
     # As between jobs.
     windows = [Assignment.model_validate_json(window.model_dump_json()) for window in windows]
     results = [WindowResult.model_validate_json(result.model_dump_json()) for result in results]
-    return assemble(doc, plan, windows, results)
+    return ModelReader(doc, plan).assemble(windows, results)
 
 
 def assert_each_once(reading, items):
@@ -156,7 +154,9 @@ def test_the_windows_of_an_unfinished_run_of_the_first_release_are_read_to_the_e
     copied = {"start": doc.text.index("| Laptop"), "end": border - 1, "cells": cells, "copied": True}
     done = WindowResult.model_validate({"parts": [{"window": first, "rows": [copied]}]})
     windows = [Assignment.model_validate(window) for window in (first, second)]
-    reading = assemble(doc, plan, windows, [done, read_window(doc, plan, windows[1], model, Options())])
+    reading = ModelReader(doc, plan).assemble(
+        windows, [done, ModelReader(doc, plan).read(windows[1], model, Options())]
+    )
     assert (values(reading, "Amount"), reading.notes) == (["1000.00", "300.00", "60.00"], [])
 
 
