@@ -143,6 +143,8 @@ class KeptReading(TenantModel):
     content = models.ForeignKey(Content, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=64)
     reading_data = models.JSONField()
+    # Of a long list: the data of its `PackedRecords`. `reading_data` then has their `count` in their place.
+    packed_records = models.BinaryField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["content", "key"], name="one_reading_per_key")]

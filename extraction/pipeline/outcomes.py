@@ -14,7 +14,7 @@ from extraction.notes import word_note
 from extraction.pipeline import column_merge
 from extraction.pipeline.column_plans import changed_columns, whole_readings
 from extraction.pipeline.destinations import destination_of
-from extraction.pipeline.reading_json import ReadingJson
+from extraction.pipeline.reading_json import PackedRecords, ReadingJson
 from extraction.plan import Plan
 from extraction.records import Note
 from extraction.run_data import ReadingData
@@ -52,6 +52,10 @@ WHERE row.entry_id = (new->>0)::bigint AND row.number = (new->>1)::int AND row.e
 _KEEP = """
 INSERT INTO extraction_keptreading (tenant_id, content_id, key, reading_data)
 SELECT %s, (new->>0)::bigint, new->>1, new->2 FROM jsonb_array_elements(%s::jsonb) new ON CONFLICT DO NOTHING
+"""
+_KEEP_PACKED = """
+INSERT INTO extraction_keptreading (tenant_id, content_id, key, reading_data, packed_records)
+VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
 """
 ROWS_AT_ONCE = 1000
 # In a longer run, one event stands for all the documents of a job.
@@ -153,14 +157,27 @@ def _store(run: Run, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
         updates.append({"id": entry.pk, "unread_columns": unread, **_fields(reading, outcome.reason)})
         if reading:
             readings.append((entry, reading))
-            cached += [f'[{entry.content_id},"{outcome.key}",{reading.text()}]'] if outcome.key else []
+            cached += [(entry.content_id, outcome.key, reading)] if outcome.key else []
     with connection.cursor() as cursor:
         cursor.execute(_UPDATE_ENTRIES, [without_nul(json.dumps(updates)), [each["id"] for each in updates]])
         for rows in _rows_as_json(readings):
             cursor.execute(_INSERT_ROWS, [run.tenant_id, rows])
-        if cached:
-            cursor.execute(_KEEP, [run.tenant_id, f"[{','.join(cached)}]"])
+    _keep(run, cached)
     return updates
+
+
+def _keep(run: Run, readings: Sequence[tuple[int, str, ReadingJson]]) -> None:
+    """Each with its content and key."""
+    short = []
+    with connection.cursor() as cursor:
+        for content_id, key, reading in readings:
+            if isinstance(records := reading.records, PackedRecords):
+                head = json.dumps(reading.head | {"count": records.count})
+                cursor.execute(_KEEP_PACKED, [run.tenant_id, content_id, key, head, records.data])
+            else:
+                short.append(f'[{content_id},"{key}",{reading.text()}]')
+        if short:
+            cursor.execute(_KEEP, [run.tenant_id, f"[{','.join(short)}]"])
 
 
 def _announce(run: Run, outcomes: Sequence[Outcome], updates: list[dict[str, Any]]) -> None:

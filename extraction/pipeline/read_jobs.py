@@ -212,9 +212,8 @@ def reuse(work: Work) -> None:
     with sorting_faults(work):
         entries, others = entries_of(work)
         kept = KeptReading.objects.filter(key=work.args["key"], content__in=[e.content_id for e in entries])
-        readings = {
-            pk: ReadingJson.from_data(data) for pk, data in kept.values_list("content", "reading_data")
-        }
+        found = kept.values_list("content", "reading_data", "packed_records")
+        readings = {pk: ReadingJson.from_data(*fields) for pk, *fields in found}
         reason = out_of_reach(work.run)
         outcomes = [Outcome(entry, readings.get(entry.content_id), reason) for entry in entries]
         outcomes += [Outcome(entry, reason=reason) for entry in others]

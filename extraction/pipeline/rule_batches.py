@@ -28,8 +28,6 @@ from providers.embeddings.choice import embedder_for, has_embedder
 WORTH_A_CHILD = 80
 # What a child may take beyond the parser's limits. A list needs a third of these bytes.
 BYTES_A_CHARACTER, CHARACTERS_A_SECOND = 400, 10_000
-# The cache holds a reading as one value, for which PostgreSQL needs ten times its size in memory.
-MOST_CACHED_ROWS = 10_000
 
 
 class RuleBatch:
@@ -56,9 +54,7 @@ class RuleBatch:
         if reading is None:
             embedder = partial(embedder_for, None, work=self._work)
             reading = ReadingJson.of(read_by_rules(unpack(packed, words=False), plan, embedder))
-        return Outcome(
-            entry, reading, key=key if len(reading.records) <= MOST_CACHED_ROWS else "", fresh=True
-        )
+        return Outcome(entry, reading, key=key, fresh=True)
 
     def _plan(self, entry: Entry) -> tuple[Plan, str, str]:
         """With its JSON and the cache key. Most entries have the same."""

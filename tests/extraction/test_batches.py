@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 
 from extraction.models import KeptReading, Row
-from extraction.pipeline import read_jobs, rule_batches, rule_reading
+from extraction.pipeline import read_jobs, reading_json, rule_batches, rule_reading
 from extraction.plan import Column, Condition, Plan
 from host.limited import ChildDied
 from jobs import work
@@ -54,6 +54,18 @@ def test_a_job_passes_on_what_is_left_after_its_time_or_after_its_worker_died(ch
     assert (answer.values(), jobs.count()) == (["Part 9a"], 18)
     drain()
     assert answer.values() == PARTS
+
+
+def test_a_long_list_is_cached_compressed_and_gives_the_same_rows_again(chat, monkeypatch):
+    monkeypatch.setattr(reading_json, "MOST_PLAIN_RECORDS", 0)
+    monkeypatch.setattr(reading_json, "_LINES_AT_ONCE", 1)
+    rows = Row.objects.order_by("entry__position", "number").values_list("record_data", "entry__reading_data")
+    expected = list(rows.filter(answer__run=chat.ask().run))
+    assert len(expected) == len(PARTS)
+    assert not KeptReading.objects.filter(packed_records=None).exists()
+    monkeypatch.setattr(rule_batches.RuleBatch, "read", None)
+
+    assert list(rows.filter(answer__run=chat.ask().run)) == expected
 
 
 @pytest.mark.parametrize("needs_embedder", [False, True])
