@@ -1,14 +1,11 @@
 """The web server's entry point: pages and MCP over HTTP, progress over websockets."""
 
 import os
-import warnings
 
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 pages = get_asgi_application()
-# WhiteNoise's responses raise it, and are small.
-warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402

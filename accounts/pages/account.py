@@ -55,7 +55,7 @@ def revoke(request: Any, key_id: int) -> HttpResponse:
 @member_view
 def disconnect_app(request: Any, key_id: int) -> HttpResponse:
     disconnect(actor=request.member, key_id=key_id)
-    return render(request, "accounts/connectors.html", {"connectors": own_connectors(request.member)})
+    return render(request, "accounts/connectors.html", {"keys": own_connectors(request.member)})
 
 
 @require_POST

@@ -1,13 +1,26 @@
-"""Headers that hold for every request and page."""
+"""Static files, and headers that hold for every request and page."""
 
 from collections.abc import Callable
+from io import BytesIO
 
 from django.http import HttpRequest, HttpResponse
+from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.responders import StaticFile
 
 _SOURCES = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
 )
 POLICY = f"{_SOURCES}; form-action 'self'"
+
+
+class StaticFiles(WhiteNoiseMiddleware):
+    """Sends each file whole, since all are small. Under ASGI, Django warns about WhiteNoise's own stream."""
+
+    @staticmethod
+    def serve(static_file: StaticFile, request: HttpRequest) -> HttpResponse:
+        found = static_file.get_response(request.method, request.META)
+        with found.file or BytesIO() as file:
+            return HttpResponse(file.read(), status=found.status, headers=dict(found.headers))
 
 
 def https_unless_told_otherwise(
