@@ -70,6 +70,7 @@ NOTES = {
         "To read it, ask for “all rows with” and the names of its columns."
     ),
     "other_kind": gettext_noop("The document is of another kind than was asked for: “%(found)s”."),
+    "no_bookings": gettext_noop("Its rows have no dates, and nothing in it speaks of an account."),
     "fewer_rows": gettext_noop(
         "Rows of a table are missing, also after a second try: %(read)s of %(printed)s read. "
         "Check it from page %(page)s on."

@@ -77,9 +77,16 @@ def _may_bill(source: Source, offset: int) -> bool:
     return any(money_in(source, *line) for line in lines)
 
 
+def _ends_sentence(source: Source, line: int, word: Span) -> bool:
+    """Whether a word stands alone only because the sentence above it was wrapped."""
+    above = source.text[slice(*source.lines[line - 1])].split() if line else []
+    closed = source.text[word[1] : source.lines[line][1]].strip() == "."
+    return closed and len(above) > _FEW and above[-1].isalpha()
+
+
 def _weight(source: Source, line: int, word: Span, before: list[str], after: list[str]) -> int:
     ordinary = (key.isdigit() or lexicon("title_words").exact([key]) for key in before)
-    if not all(ordinary) or _REFERENCE.match(source.text, word[1]):
+    if not all(ordinary) or _REFERENCE.match(source.text, word[1]) or _ends_sentence(source, line, word):
         return MENTION
     rest = [key for key in after if not lexicon("title_words").exact([key])]
     if not rest and not after:

@@ -27,9 +27,13 @@ from extraction.rules.outdated import outdated_notes
 from extraction.rules.record_search import RecordSearch
 from extraction.rules.record_values import record_cell
 from extraction.rules.section_rows import read_sections
+from extraction.vocabulary import keys_of, lexicon
 from parsing.document import ParsedDocument
 from parsing.values.numbers import as_text
 from parsing.values.text_search import holds_term
+
+_OPENING = 5000
+_OF_AN_ACCOUNT = ("statement", "card", "booking", "balance", "value_date")
 
 
 def read_document(doc: ParsedDocument, plan: Plan, embedder: GetEmbedder | None = None) -> Reading:
@@ -87,6 +91,8 @@ def _read(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbedder |
         reading = _read_fields(values, plan)
     else:
         reading = _read_rows(values, plan, kind, embedder)
+        if _are_no_bookings(values, plan, reading.records):
+            reading = Reading(method="fields", skipped=Note(code="no_bookings"))
     if verdict == "unknown" and reason and reading.records:
         reading.notes.append(reason)
         for record in reading.records:
@@ -230,6 +236,15 @@ def _empty_columns(plan: Plan, records: list[Record]) -> list[str]:
 
 def _lacks_most_columns(plan: Plan, records: list[Record]) -> bool:
     return len(_empty_columns(plan, records)) * 2 > len(plan.columns)
+
+
+def _are_no_bookings(values: DocumentValues, plan: Plan, records: list[Record]) -> bool:
+    """Whether bookings are asked for, and these rows have only amounts, as a menu has."""
+    dates = {column.name for column in plan.columns if column.type == "date"}
+    if not (records and dates and names_entries(plan.record) and _lacks_most_columns(plan, records)):
+        return False
+    words = lexicon("statements").found(keys_of(values.source.text[:_OPENING]))
+    return dates <= set(_empty_columns(plan, records)) and words.isdisjoint(_OF_AN_ACCOUNT)
 
 
 def _missing_columns(plan: Plan, records: list[Record]) -> list[Note]:

@@ -95,9 +95,10 @@ def _shared_collection(tenant: Tenant) -> Collection:
 
 
 def _load_samples(collection: Collection) -> None:
-    from ops.demo.samples import write_samples  # Slow to import, and needed once.
+    from ops.demo.samples import bank_statement, write_samples  # Slow to import, and needed once.
 
     with tempfile.TemporaryDirectory() as folder:
         samples = write_samples(Path(folder))
-        print(f"Reading {len(samples)} invented sample documents ...", file=sys.stderr)
+        bank_statement(samples).write(Path(folder))
+        print(f"Reading {len(samples) + 1} invented sample documents ...", file=sys.stderr)
         import_and_wait(actor=None, collection=collection, source=Path(folder))

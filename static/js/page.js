@@ -145,6 +145,11 @@ document.addEventListener("click", ({ target }) => {
     dialog.querySelector("input[autofocus]")?.select();
   }
 });
+// The panel's upper part is low and scrolls by itself, so a fold would open out of sight.
+panel.addEventListener("click", ({ target }) => {
+  const fold = target.closest(".fold > summary")?.parentElement;
+  if (fold && !fold.open) requestAnimationFrame(() => fold.scrollIntoView({ block: "nearest" }));
+});
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || event.defaultPrevented || document.querySelector("dialog[open]")) return;
   const menu = document.querySelector(".menu[open]");

@@ -63,11 +63,15 @@ def _side(words: str, language: str) -> WantedSide | None:
     if _is_filler(f"{before} {after}"):
         return WantedSide.model_validate({"holds": holds})
     # The planner knows how requests restrict invoices and bookings.
-    noun = phrases("match_words", "all_bookings" if holds == "bookings" else "all_invoices", language)[0]
-    plan = plan_request(f"{noun} {after}", language=language) if _is_filler(before) else None
+    usual = phrases("match_words", "all_bookings" if holds == "bookings" else "all_invoices", language)[0]
+    every, noun = usual.split(maxsplit=1)
+    leading = "".join(word for word in re.findall(r"\S+\s*", before) if not _is_filler(word))
+    plan = plan_request(f"{every} {leading}{noun} {after}", language=language)
     if (
         plan is None
         or plan.rank
+        # The planner takes a leading word that it does not know for a topic, as in "the red invoices".
+        or (leading and not all(condition.subject for condition in plan.row_conditions))
         or not (plan.row_conditions or plan.document_conditions or plan.selection != Selection())
     ):
         raise not_understood(words.strip(), _("Name the two sides, each with a folder, a year or a seller."))

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from extraction.plan import Column
 from knowledge.form_input import number_in, text_in
 from knowledge.scope import not_available
+from tables.following.status import status_of
 from tables.results import labels
 from tables.results.access import OpenTable
 from tables.results.current_table import CurrentTable
@@ -66,12 +67,14 @@ def versions(request: MemberRequest, sheet: Sheet) -> HttpResponse:
         except Conflict as conflict:
             context["fault"] = str(conflict)
     if sheet.may_edit and "signed" not in context:
-        proposal = proposal_of(_opened(request, sheet))
+        opened = _opened(request, sheet)
+        proposal = proposal_of(opened)
         current, counts = proposal.found.table, counts_of(proposal.found)
         rows = current.rows(Selection(current, Arrangement(only="open")).places(0, MOST_NAMED))
         named = [(_values(row, current, sheet.formats), row.document.name) for row in rows]
         context |= {
             "proposal": proposal,
+            "unread": status_of(opened.findings).failed,
             "counts": counts,
             "named": named,
             "more": counts.unchecked - len(rows),

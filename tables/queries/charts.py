@@ -101,7 +101,8 @@ def _lines(chart: Chart, time: Field, series: dict[str, list[int]], measure: Fie
     def y(amount: float) -> float:
         return round(BOTTOM - (BOTTOM - TOP) * (amount - low) / (high - low), 1)
 
-    for label, own in series.items():
+    # The first line is drawn boldest, which is not for the rows that are in doubt.
+    for label, own in sorted(series.items(), key=lambda each: _("uncertain") in each[0].split(" · ")):
         points = [
             (x(at), y(_amount(measure, at)), f"{time.text(at, formats)}: {measure.text(at, formats)}")
             for at in sorted(own, key=time.moment)

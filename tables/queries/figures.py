@@ -52,6 +52,8 @@ class Field:
             return format_date(self.moment(at), "MMM y", locale=formats.tag.replace("-", "_"))
         if value and self.kind == "moment":
             return f"{formats.date(self.moment(at))} {value[11:]}"
+        if value in ("yes", "uncertain") and self.title in ("match", _("Match")):
+            return _("yes") if value == "yes" else _("uncertain")
         return value or ""
 
     def moment(self, at: int) -> datetime:

@@ -47,7 +47,7 @@ def test_the_demo_prints_the_known_rows_and_a_way_in_and_a_second_start_adds_not
         assert "locked by a password" in first
         assert re.sub(r"http\S+", "", second) == re.sub(r"http\S+", "", first)
         assert len(re.findall(r"@demo\.example +[0-9a-f]{16}\n", second)) == 3
-        assert stack.python(READINGS) == str(len(all_samples()) + len(list(SAMPLES.rglob("*.md"))))
+        assert stack.python(READINGS) == str(len(all_samples()) + 1 + len(list(SAMPLES.rglob("*.md"))))
 
         cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
         browser = urllib.request.build_opener(cookies, urllib.request.ProxyHandler({}))

@@ -16,7 +16,7 @@ class Sample:
 
     # Relative to the folder of samples.
     path: str
-    kind: Literal["invoice", "contract"]
+    kind: Literal["invoice", "contract", "statement"]
     data: bytes = field(repr=False)
     fields: dict[str, Any]
     rows: list[dict[str, Any]] = field(default_factory=list, repr=False)

@@ -38,6 +38,20 @@ def test_a_contract_that_may_hold_a_clause_in_other_words_stays_uncertain():
     assert [record.match for record in reading.records] == ["uncertain"]
 
 
+def test_the_last_word_of_a_wrapped_sentence_is_no_title():
+    wrapped = ["Der Lieferant liefert innerhalb von drei Werktagen nach der", "Bestellung."]
+    assert identify(document("# Liefervertrag über Bürobedarf", *wrapped)).kind == "contract"
+    assert identify(document("Bestellung.", *wrapped)).kind == "order"
+
+
+def test_the_prices_of_a_menu_are_no_bookings():
+    menu = ["Tag;Gericht;Betrag", "Montag;Linsen;5,20 EUR", "Dienstag;Forelle;6,90 EUR"]
+    columns = "Buchungstag,Empfänger,IBAN,Betrag"
+    reading = ask(document("# Speiseplan", menu), "Alle Buchungen", columns)
+    assert (reading.records, reading.skipped.code) == ([], "no_bookings")
+    assert len(ask(document("Alter Kontostand", menu), "Alle Buchungen", columns).records) == 2
+
+
 def test_a_noun_finds_its_verb():
     assert rows(ask(AGREEMENT, "All clauses about termination", "Heading")) == [["Term"]]
 

@@ -48,6 +48,19 @@ def test_a_restriction_is_kept_or_refused_and_never_passed_over():
     assert wanted_match("Alle Rechnungen mit Bestellung", "de") is None
 
 
+@pytest.mark.parametrize(
+    ("request_", "language"),
+    [
+        ("Match the 2025 invoices from Acme against the bank statement", "en"),
+        ("Match Acme's 2025 invoices with the bank statement", "en"),
+        ("Gleiche die Acme-Rechnungen von 2025 mit dem Kontoauszug ab", "de"),
+    ],
+)
+def test_a_year_or_a_seller_may_stand_before_the_side(request_, language):
+    left = wanted_match(request_, language).left
+    assert (left.years, left.terms) == ([2025], ["Acme"])
+
+
 def pairings(answer):
     result = result_of(answer.run, answer.scope)
     return [

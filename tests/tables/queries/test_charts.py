@@ -1,4 +1,5 @@
 import pytest
+from django.utils import translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -32,6 +33,13 @@ def test_periods_make_a_line_for_each_label_on_a_scale_of_time():
     assert [line.label for line in chart.lines] == ["A", "B"]
     assert [point[:2] for point in chart.lines[0].points] == [(76, 103), (204.6, 194), (466, 148.5)]
     assert [words for _y, words in chart.levels] == ["0", "5", "10", "15", "20"]
+
+
+def test_uncertain_rows_are_named_in_the_readers_language_and_do_not_get_the_first_line():
+    rows = [[match, f"2025-0{month}", "5"] for month in (1, 2, 3) for match in ("uncertain", "yes")]
+    with translation.override("de"):
+        (chart,) = drawn(["Treffer", "Monat", "Summe"], rows)
+    assert [line.label for line in chart.lines] == ["ja", "unsicher"]
 
 
 def test_a_list_is_charted_only_by_what_it_is_sorted_by():

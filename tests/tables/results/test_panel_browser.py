@@ -55,6 +55,9 @@ def test_a_reviewer_chooses_between_two_values_checks_comments_and_sees_the_hist
                 press("Correct")
                 page.fill("#cell-value", text)
 
+            panel.get_by_text("How this layout was read").click()
+            expect(panel.locator(".fold[open] dd").last).to_be_in_viewport()
+
             correct("My words")
             stack.python(CORRECTS_FIRST.format(email=OTHER, password=PASSWORD))
             press("Save")

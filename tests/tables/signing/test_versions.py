@@ -100,6 +100,14 @@ def test_the_signer_and_the_version_are_told_that_documents_wait(member, table, 
     assert "still waiting" in " ".join(signing.get("rows/?version=1")["remarks"])
 
 
+def test_the_signer_is_told_that_a_document_could_not_be_read(member, table, collection):
+    address = f"/tables/{table.pk}/versions/"
+    assert "could not be read" not in signed_in(member).get(address).text
+    upload(collection, {"c.pdf": "%PDF-1.7 and nothing more"})
+    drain()
+    assert "1 document could not be read" in signed_in(member).get(address).text
+
+
 def test_each_signs_and_sees_only_what_they_may_read(member, table, collection, signing):
     colleague = colleague_of(member, table, collection, "editor")
     restrict(actor=member, target=document_at(collection, "b.md"))
