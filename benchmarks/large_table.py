@@ -90,7 +90,7 @@ def _reading(document: int) -> dict[str, Any]:
     return {"method": "table", "identity": {**identity, "billing": billing}}
 
 
-def make_table(rows: int, documents: int) -> tuple[Any, Any, Any]:
+def make_table(rows: int, documents: int, owner: Any = None) -> tuple[Any, Any, Any]:
     """The table, its owner, and a reviewer who may read every second document."""
     from django.db import transaction
 
@@ -103,8 +103,8 @@ def make_table(rows: int, documents: int) -> tuple[Any, Any, Any]:
     from tenants.isolation import in_tenant
     from tests.support.factories import make_collection, make_member, make_tenant
 
-    tenant = make_tenant(f"large-{time.time_ns()}")
-    owner, colleague = make_member(tenant), make_member(tenant)
+    owner = owner or make_member(make_tenant(f"large-{time.time_ns()}"))
+    tenant, colleague = owner.tenant, make_member(owner.tenant)
     columns = [
         {"name": name, "type": kind, "per_document": name in ("Seller", "Date")}
         for name, kind in COLUMNS.items()

@@ -1,0 +1,1 @@
+"""Times what users do, through each interface that offers it."""
