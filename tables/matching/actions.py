@@ -100,7 +100,7 @@ def decide(
     keys: dict[SideName, set[str]] = {}
     currencies = set()
     for side, given in zip(SIDES, (left, right), strict=True):
-        items = {item.key: item for pairing in result.pairings for item in pairing.items(side)}
+        items = result.items(side)
         if not items.keys() >= set(given):
             raise Conflict(_("One of these rows is no longer in the match. Load it again."))
         keys[side] = {items[key].copy_of or key for key in given}
@@ -121,9 +121,8 @@ def decide(
     )
     rows = []
     for side in SIDES:
-        anchors = result.anchors(side)
         for key in sorted(keys[side]):
-            rows.append(anchors.anchor(result.lines[side][key]))
+            rows.append(result.anchors[side].anchor(result.lines[side][key]))
             rows[-1].decision, rows[-1].side = decision, side
     DecidedRow.objects.bulk_create(rows)
     _changed(opened.match)

@@ -1,7 +1,7 @@
 """Finds the rows of people's decisions among a side's present lines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -19,11 +19,12 @@ def _text(value: Typed) -> str | None:
 
 
 class Anchors:
-    def __init__(self, columns: Sequence[Column], lines: Sequence[Line], *, whole_documents: bool) -> None:
+    def __init__(self, columns: Sequence[Column], lines: Iterable[Line], *, whole_documents: bool) -> None:
         self._whole = whole_documents
         self._places = {(c.read_as or c.name): at for at, c in enumerate(columns) if not c.formula}
         self._lines: dict[int, list[Line]] = defaultdict(list)
-        for line in lines:
+        self.by_key = {line.key: line for line in lines}
+        for line in self.by_key.values():
             self._lines[line.document_id].append(line)
         self._indexes: dict[tuple[int, tuple[str, ...]], dict[tuple[Any, ...], list[Line]]] = {}
 
@@ -34,9 +35,11 @@ class Anchors:
         """By the columns that the table still has."""
         names = tuple(sorted(name for name in values if name == _PART or name in self._places))
         if (document_id, names) not in self._indexes:
-            index = self._indexes[document_id, names] = defaultdict(list)
-            for line in self._lines[document_id] if names else ():
+            index = defaultdict(list)
+            for line in self._lines.get(document_id, ()) if names else ():
                 index[self._values(line, names)].append(line)
+            # Only once it is complete, since requests share it.
+            self._indexes[document_id, names] = index
         return self._indexes[document_id, names].get(tuple(values[name] for name in names), [])
 
     def anchor(self, line: Line) -> DecidedRow:

@@ -3,9 +3,9 @@
 import threading
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 from zlib import crc32
 
@@ -15,8 +15,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from knowledge.scope import Scope
 from tables.matching.anchors import Anchors
 from tables.matching.engine.items import Decision, Difference, Item, Reason, because
-from tables.matching.engine.matcher import account_for
-from tables.matching.engine.matcher import match as run_engine
+from tables.matching.engine.matcher import Matching, account_for
 from tables.matching.line_items import items_of
 from tables.matching.models import DecidedRow, Match, MatchDecision
 from tables.matching.rules import LABELS, SIDES, SideName
@@ -74,15 +73,26 @@ class Pairing:
 
 @dataclass
 class _Worked:
+    """With people's decisions."""
+
     pairings: list[Pairing]
     # By currency, side and place.
     sums: dict[tuple[str, str, str], Decimal]
     # With the keys of their rows, where all of these were found.
     decisions: list[tuple[MatchDecision, Decision]]
     lost_decisions: int
+
+
+@dataclass
+class _Ruled:
+    """What the rule alone makes of the rows. Working this out takes nearly all the time."""
+
+    matching: Matching
     left_out: int
     assumed_currency: str
     without_amount: int
+    # The latest, by match and revision.
+    worked: dict[tuple[int | None, int], _Worked] = field(default_factory=dict)
 
 
 class Result:
@@ -97,61 +107,69 @@ class Result:
         return sum(side.pending for side in self.sides.values())
 
     @cached_property
-    def lines(self) -> dict[SideName, dict[str, Line]]:
-        def load(side: Side) -> dict[str, Line]:
-            return _remembered(side.version, lambda: {line.key: line for line in side.lines()})
+    def anchors(self) -> dict[SideName, Anchors]:
+        def load(side: Side) -> Anchors:
+            return Anchors(side.columns, side.lines(), whole_documents=side.whole_documents)
 
-        return {name: load(side) for name, side in self.sides.items()}
-
-    def anchors(self, name: SideName) -> Anchors:
-        side = self.sides[name]
-        return Anchors(side.columns, list(self.lines[name].values()), whole_documents=side.whole_documents)
+        return {name: _remembered(side.version, partial(load, side)) for name, side in self.sides.items()}
 
     @cached_property
-    def _worked(self) -> _Worked:
+    def lines(self) -> dict[SideName, dict[str, Line]]:
+        return {name: anchors.by_key for name, anchors in self.anchors.items()}
+
+    @cached_property
+    def _ruled(self) -> _Ruled:
         if self.rule.kind == "columns" and not self.rule.keys:
             raise Refusal(_("Choose the columns by which rows belong together."))
         versions = tuple(side.version for side in self.sides.values())
-        return _remembered(
-            (self.match.pk, self.match.revision, self.rule.model_dump_json(), versions), self._work
-        )
+        return _remembered((self.rule.model_dump_json(), versions), self._apply_rule)
+
+    @cached_property
+    def _worked(self) -> _Worked:
+        key = self.match.pk, self.match.revision
+        worked = self._ruled.worked.get(key) or self._apply_decisions()
+        self._ruled.worked = {key: worked}
+        return worked
+
+    def items(self, side: SideName) -> dict[str, Item]:
+        """Those that take part, by key."""
+        return self._ruled.matching.by_key[SIDES.index(side)]
 
     def _items(self, name: SideName) -> list[Item]:
         side, lines = self.sides[name], list(self.lines[name].values())
         return items_of(self.rule, name, side.columns, lines, whole_documents=side.whole_documents)
 
-    def _work(self) -> _Worked:
+    def _apply_rule(self) -> _Ruled:
         every = {name: self._items(name) for name in SIDES}
         left, right = ([i for i in every[name] if not self._is_no_row(name, i)] for name in SIDES)
         currency = _assume_currency(left + right)
+        left_out = sum(map(len, every.values())) - len(left) - len(right)
+        unknown = sum(item.amount is None for item in left + right)
+        return _Ruled(Matching(self.rule.kind, left, right, self.rule.limits), left_out, currency, unknown)
+
+    def _apply_decisions(self) -> _Worked:
         decisions, lost = self._decisions()
-        outcome = run_engine(self.rule.kind, left, right, self.rule.limits, [one for _, one in decisions])
+        outcome = self._ruled.matching.outcome([one for _, one in decisions])
         stored = {id(one): row for row, one in decisions}
         pairings = [
             Pairing(g.status, g.left, g.right, g.reasons, g.differences, stored.get(id(g.decision)))
             for g in outcome.groups
         ]
-        for item in outcome.left_only:
-            pairings.append(
-                Pairing("left_only", [item], [], [outcome.notes.get(item) or self._alone("left")], [])
-            )
-        for item in outcome.right_only:
-            pairings.append(
-                Pairing("right_only", [], [item], [outcome.notes.get(item) or self._alone("right")], [])
-            )
+        left, right = (because(f"{self.rule.kind}_{side}_only") for side in SIDES)
+        pairings += (
+            Pairing("left_only", [i], [], [outcome.notes.get(i, left)], []) for i in outcome.left_only
+        )
+        pairings += (
+            Pairing("right_only", [], [i], [outcome.notes.get(i, right)], []) for i in outcome.right_only
+        )
         order = {place: at for at, place in enumerate(PLACES)}
         pairings.sort(key=lambda pairing: order[pairing.place])
-        left_out = sum(map(len, every.values())) - len(left) - len(right)
-        unknown = sum(item.amount is None for item in left + right)
-        return _Worked(pairings, account_for(outcome), decisions, lost, left_out, currency, unknown)
+        return _Worked(pairings, account_for(outcome), decisions, lost)
 
     def _is_no_row(self, side: SideName, item: Item) -> bool:
         """Such as that of a letter among the invoices."""
         is_empty = item.amount is None and not (item.number or item.text or item.keys)
         return is_empty and self.lines[side][item.key].uncertain
-
-    def _alone(self, side: SideName) -> Reason:
-        return because(f"{self.rule.kind}_{side}_only")
 
     def _decisions(self) -> tuple[list[tuple[MatchDecision, Decision]], int]:
         """Those whose rows the viewer has, oldest first, and how many no longer find a row."""
@@ -159,8 +177,7 @@ class Result:
         stored = DecidedRow.objects.filter(decision__match=self.match.pk or 0).select_related("decision")
         for row in stored.order_by("decision_id"):
             rows[row.decision].append(row)
-        anchors = {name: self.anchors(name) for name in SIDES} if rows else {}
-        readable = {name: side.document_ids for name, side in self.sides.items()}
+        anchors, readable = self.anchors, {name: side.document_ids for name, side in self.sides.items()}
         found, lost = [], 0
         for decision, own in rows.items():
             left, right = (
@@ -203,7 +220,7 @@ class Result:
 
     def remarks(self) -> list[str]:
         """What may be missing from it."""
-        worked, remarks = self._worked, []
+        ruled, worked, remarks = self._ruled, self._worked, []
         for side in self.sides.values():
             values = {"title": side.title}
             if side.pending:
@@ -221,15 +238,15 @@ class Result:
                 side.whole_documents or "amount" in self.rule.columns(name)
             ):
                 remarks.append(_("No column of “%(title)s” is set as the amount.") % {"title": side.title})
-        if worked.without_amount and self.rule.kind == "payments":
+        if ruled.without_amount and self.rule.kind == "payments":
             text = _("Rows whose amount is missing or could not be read, and which are in no sum: %(count)s.")
-            remarks.append(text % {"count": worked.without_amount})
-        if worked.left_out:
+            remarks.append(text % {"count": ruled.without_amount})
+        if ruled.left_out:
             text = _("Uncertain rows that have neither a number nor an amount, and are left out: %(count)s.")
-            remarks.append(text % {"count": worked.left_out})
-        if worked.assumed_currency:
+            remarks.append(text % {"count": ruled.left_out})
+        if ruled.assumed_currency:
             text = _("Rows that name no currency are taken to be in %(currency)s.")
-            remarks.append(text % {"currency": worked.assumed_currency})
+            remarks.append(text % {"currency": ruled.assumed_currency})
         if worked.lost_decisions:
             text = ngettext(
                 "%(count)s decision no longer applies, as a row of it has changed or was rejected.",

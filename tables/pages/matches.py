@@ -60,12 +60,10 @@ def _found(result: Result, pairing: Pairing, words: list[str], formats: Formats)
 def _splits(result: Result, formats: Formats) -> list[tuple[MatchDecision, str]]:
     """The latest ones, each with its rows in words."""
     splits = [(stored, keys) for stored, keys in result.decisions if not keys.together][-PAGE:]
-    items = {
-        (s, i.key): i for each in (result.pairings if splits else ()) for s in SIDES for i in each.items(s)
-    }
 
     def words(side: SideName, keys: frozenset[str]) -> str:
-        present = [items[side, key] for key in sorted(keys) if (side, key) in items][:3]
+        items = result.items(side)
+        present = [items[key] for key in sorted(keys) if key in items][:3]
         return "; ".join(str(labels.shown_row(result, side, item, formats)) for item in present)
 
     return [(stored, f"{words('left', keys.left)} ≠ {words('right', keys.right)}") for stored, keys in splits]

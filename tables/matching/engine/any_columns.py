@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
 
 from tables.matching.engine.descriptions import Descriptions
 from tables.matching.engine.identifiers import identifier
@@ -19,7 +18,6 @@ def _plain(value: Value) -> Value:
 
 
 def match_columns(pool: Pool, limits: Limits) -> None:
-    pool.take_decided(partial(compare, limits=limits))
     alike: dict[tuple[object, ...], tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
     for side, items in enumerate((pool.left, pool.right)):
         for item in items:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cached_property
 
 from tables.matching.engine.descriptions import SAME, Descriptions, words
 from tables.matching.engine.identifiers import Numbers, identifier, runs_of
@@ -53,7 +53,6 @@ class _Lines:
 
 
 def match_order_lines(pool: Pool, limits: Limits) -> None:
-    pool.take_decided(partial(compare, limits=limits))
     orders: dict[str, _Lines] = defaultdict(_Lines)
     # By supplier: the lines of their orders, and their agreed prices. "" is for an unknown supplier.
     ordered: dict[str, _Lines] = defaultdict(_Lines)

@@ -1,19 +1,18 @@
 """Matches invoices with bookings, in passes from strict to loose."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
+from tables.matching.engine.books import Books
 from tables.matching.engine.citations import Citation, Citations, likeliest
 from tables.matching.engine.identifiers import Reference
-from tables.matching.engine.items import CENT, ZERO, Group, Item, Limits, because, total
-from tables.matching.engine.parties import Parties, account
+from tables.matching.engine.items import CENT, ZERO, Group, Item, because, total
 from tables.matching.engine.pool import Pool, connected
-from tables.matching.engine.settlement import adds_up, discounts, settle
+from tables.matching.engine.settlement import adds_up, discounts
 from tables.matching.engine.subsets import adding_up
-from tables.results.company_names import party_key
 
 # A payment without a reference may be booked so many days before its invoice is dated.
 _EARLY = 5
@@ -21,9 +20,8 @@ _EARLY = 5
 _MOST_RIVALS = 50
 
 
-def match_payments(pool: Pool, limits: Limits) -> None:
-    matcher = _Matcher(pool, limits)
-    pool.take_decided(matcher.settle)
+def match_payments(pool: Pool, books: Books) -> None:
+    matcher = _Matcher(pool, books)
     matcher.by_reference()
     matcher.by_party(lambda invoice: [invoice.amount or ZERO])
     matcher.complete()
@@ -35,54 +33,17 @@ def match_payments(pool: Pool, limits: Limits) -> None:
     matcher.by_amount()
 
 
-def _usual_direction(invoices: Iterable[Item], bookings: Iterable[Item]) -> int:
-    """Whether invoices are paid by negative bookings, as a buyer's are, or by positive ones."""
-    amounts, votes = {invoice.amount for invoice in invoices}, Counter[int]()
-    for booking in bookings:
-        for direction in (-1, 1) if booking.amount else ():
-            votes[direction] += (booking.amount or 0) * direction in amounts
-    return 1 if votes[1] > votes[-1] else -1
-
-
 def _days_between(invoice: Item, booking: Item) -> int:
     return (booking.day - invoice.day).days if booking.day and invoice.day else 0
 
 
 class _Matcher:
-    def __init__(self, pool: Pool, limits: Limits) -> None:
-        self.pool, self.limits = pool, limits
-        self.usual = _usual_direction(pool.left, pool.right)
-        parties = Parties(pair for item in pool.left for pair in ((item.party, item.iban), (item.buyer, "")))
-        self.parties_of = {booking: parties.of(booking) for booking in pool.right}
-        sellers = {item: party_key(item.party) or account(item.iban) for item in pool.left}
-        # A statement names the account's holder too, who is a party to every invoice.
-        counts = Counter(key for item in pool.left for key in {sellers[item], party_key(item.buyer)} if key)
-        everywhere = {key for key, count in counts.items() if count == len(pool.left)}
-        holder = everywhere if len(everywhere) == 1 and len(counts) > 1 else set()
-        self.sellers = sellers
-        self.invoice_parties = {
-            item: frozenset({sellers[item], party_key(item.buyer)} - holder - {""}) for item in pool.left
-        }
-        self.parties_of = {booking: found - holder for booking, found in self.parties_of.items()}
-        self.invoices, self.bookings = _by_party(self.invoice_parties), _by_party(self.parties_of)
-        self.billed = Counter((party, item.amount) for party, own in self.invoices.items() for item in own)
+    def __init__(self, pool: Pool, books: Books) -> None:
+        self.pool, self.books, self.limits = pool, books, books.limits
+        self.parties_of, self.invoice_parties = books.parties_of, books.invoice_parties
+        self.direction, self.paid, self.settle = books.direction, books.paid, books.settle
         self.citations: dict[Item, list[Citation]] = {}
-
-    def direction(self, invoice: Item, booking: Item) -> int:
-        """The company's own invoices, among those that it received, are paid the other way."""
-        parties = self.parties_of[booking]
-        if not (invoice.buyer and invoice.party and parties & self.invoice_parties[invoice]):
-            return self.usual
-        return self.usual if self.sellers[invoice] in parties else 1
-
-    def paid(self, invoice: Item, booking: Item) -> Decimal:
-        return (booking.amount or ZERO) * self.direction(invoice, booking)
-
-    def settle(self, invoices: list[Item], bookings: list[Item], how: str = "") -> Group:
-        direction = self.direction(invoices[0], bookings[0]) if invoices and bookings else self.usual
-        group = settle(invoices, bookings, self.limits, direction)
-        group.reasons[:0] = [because(how)] if how else []
-        return group
+        self._index_free()
 
     def suggest(self, invoices: list[Item], bookings: list[Item], how: str) -> None:
         group = self.settle(invoices, bookings, how)
@@ -236,7 +197,9 @@ class _Matcher:
     def _recurs(self, invoices: list[Item]) -> bool:
         """Where a party keeps billing one amount, the amount does not tell which invoice is paid."""
         return any(
-            self.billed[party, item.amount] > 1 for item in invoices for party in self.invoice_parties[item]
+            self.books.billed[party, item.amount] > 1
+            for item in invoices
+            for party in self.invoice_parties[item]
         )
 
     def _open_invoices(self, booking: Item) -> list[Item]:
@@ -257,14 +220,14 @@ class _Matcher:
         ]
         return sorted(found, key=_by_day)
 
-    def _forget_taken(self) -> None:
+    def _index_free(self) -> None:
         """Keeps the passes on sums from walking over what is settled."""
         self.invoices = _by_party({item: self.invoice_parties[item] for item in self.pool.left})
         self.bookings = _by_party({item: self.parties_of[item] for item in self.pool.right})
 
     def complete(self) -> None:
         """A cited group that does not add up may lack a credit note, an invoice or an instalment."""
-        for group in [each for each in self.pool.groups if each.status == "differs" and not each.decision]:
+        for group in [each for each in self.pool.groups if each.status == "differs"]:
             invoice, booking = group.left[0], max(group.right, key=_by_day)
             direction = self.direction(invoice, booking)
             gap = total(group.right) * direction - total(group.left)
@@ -285,7 +248,7 @@ class _Matcher:
 
     def by_sums(self) -> None:
         """One booking for several invoices, then several bookings for one invoice."""
-        self._forget_taken()
+        self._index_free()
         found = []
         for booking in self.pool.right:
             invoices = self._open_invoices(booking)
@@ -325,7 +288,7 @@ class _Matcher:
 
     def further_bookings(self) -> None:
         """One that seems to cite a matched invoice may have returned or completed its payment."""
-        groups = {item: group for group in self.pool.groups if not group.decision for item in group.left}
+        groups = {item: group for group in self.pool.groups for item in group.left}
         for booking in [each for each in self.citations if each in self.pool.right]:
             cited = [
                 c.invoice for c in likeliest(self.citations[booking]) if c.same_party and not c.mention.piece
@@ -346,7 +309,7 @@ class _Matcher:
         settled = {
             (party, group.right[0].amount): group
             for group in self.pool.groups
-            if len(group.right) == 1 and not group.decision
+            if len(group.right) == 1
             for party in self.parties_of[group.right[0]]
         }
         for booking in list(self.pool.right):
@@ -366,7 +329,7 @@ class _Matcher:
         pairs = [
             (invoice, booking)
             for booking in self.pool.right
-            for invoice in invoices.get((booking.amount or ZERO) * self.usual, [])[:_MOST_RIVALS]
+            for invoice in invoices.get((booking.amount or ZERO) * self.books.usual, [])[:_MOST_RIVALS]
             if booking.amount and self.pool.may_pair(invoice, booking)
             if self.parties_of[booking] & self.invoice_parties[invoice]
             or (not self.parties_of[booking] and self.in_time(invoice, booking))

@@ -10,7 +10,7 @@ from benchmarks.quarters.payments import payments
 from benchmarks.quarters.scores import score
 from benchmarks.quarters.unseen import deliveries, purchases, sales
 from tables.matching.engine.items import Decision, Difference, Item, Limits, Tolerance, total
-from tables.matching.engine.matcher import account_for, match
+from tables.matching.engine.matcher import Matching, account_for, match
 from tables.matching.engine.parties import Parties
 from tables.matching.reasons import in_words
 from tables.results.company_names import party_key
@@ -162,6 +162,56 @@ def test_a_persons_decision_holds_wherever_all_its_rows_are_present():
     assert paid(invoices, [paying], decisions=[Decision(made.left, made.right, together=False)]) == []
 
 
+def decided(invoice, booking, together):
+    return Decision(frozenset([invoice.key]), frozenset([booking.key]), together)
+
+
+def pairs(outcome):
+    return [(group.status, group.left, group.right) for group in outcome.groups]
+
+
+def test_rows_that_a_decision_frees_get_new_suggestions():
+    one, other = invoice("R-551", "70.00"), invoice("R-552", "70.00", day=date(2026, 10, 6))
+    first, second = booking("", "-70.00"), booking("", "-70.00", day=date(2026, 10, 21))
+    matching = Matching("payments", [one, other], [first, second], Limits())
+    at_first = [("suggested", [one], [first]), ("suggested", [other], [second])]
+    assert pairs(matching.outcome()) == at_first
+    crossed = [("suggested", [one], [second]), ("suggested", [other], [first])]
+    assert pairs(matching.outcome([decided(one, first, False)])) == crossed
+    assert pairs(matching.outcome([decided(one, second, True)])) == [("matched", [one], [second]), crossed[1]]
+    assert pairs(matching.outcome()) == at_first
+
+
+def test_the_rest_of_a_firm_group_stays_firm_and_a_new_pair_is_only_suggested():
+    one, other = invoice("R-551", "70.00"), invoice("R-552", "70.00")
+    first, second = booking("R-551", "70.00"), booking("R-551", "70.00")
+    outcome = match("payments", [one, other], [first, second], decisions=[decided(other, second, True)])
+    assert pairs(outcome) == [("matched", [one], [first]), ("matched", [other], [second])]
+    lone = booking("Danke", "-70.00")
+    cited = booking("R-551", "-70.00")
+    outcome = match("payments", [one], [cited, lone], decisions=[decided(one, cited, False)])
+    assert (pairs(outcome), outcome.right_only) == ([("suggested", [one], [lone])], [cited])
+
+
+@pytest.mark.parametrize(("kind", "generate"), [("payments", payments), ("order-lines", deliveries)])
+def test_a_decision_matches_only_open_rows_again_and_accepting_moves_nothing(kind, generate):
+    quarter, pools = generate(5, 600), []
+    matching = Matching(kind, quarter.left, quarter.right, Limits())
+    method, before = matching._method, matching.outcome()
+    matching._method = method._replace(run=lambda pool: (pools.append(len(pool.left)), method.run(pool)))
+
+    def on(group, together):
+        return Decision(*(frozenset(i.key for i in side) for side in (group.left, group.right)), together)
+
+    accepted = [on(group, True) for group in before.groups if group.status != "matched"]
+    after = matching.outcome(accepted)
+    assert sum(bool(group.decision) for group in after.groups) == len(accepted) > 0
+    assert [each[1:] for each in pairs(after)] == [each[1:] for each in pairs(before)]
+    assert not pools
+    matching.outcome([on(before.groups[0], False)])
+    assert 0 < pools[0] < len(quarter.left) / 2
+
+
 def test_billed_lines_add_up_and_differ_in_quantity_and_price():
     ordered = [
         line("Rohr 40x40x3", 100, "6.80"),
@@ -237,7 +287,11 @@ def test_generated_quarters_are_matched_rightly_and_accounted_for(kind, generate
         Decision(frozenset(one), frozenset(other), False)
         for one, other, *_ in random.sample(quarter.truth, 40)
     ]
-    outcome = match(kind, quarter.left, quarter.right, decisions=split)
+    joined = [
+        Decision(frozenset([one.key]), frozenset([other.key]), True)
+        for one, other in zip(random.sample(quarter.left, 20), random.sample(quarter.right, 20), strict=True)
+    ]
+    outcome = match(kind, quarter.left, quarter.right, decisions=split + joined)
     grouped = [item.key for group in outcome.groups for item in group.left + group.right]
     keys = grouped + [item.key for item in outcome.left_only + outcome.right_only]
     assert sorted(keys) == sorted(item.key for item in quarter.left + quarter.right)
@@ -245,8 +299,12 @@ def test_generated_quarters_are_matched_rightly_and_accounted_for(kind, generate
         assert words(group)
         assert len({item.currency for item in group.left + group.right}) == 1
         left, right = ({item.key for item in side} for side in (group.left, group.right))
-        assert group.status == "suggested" or not any(
-            left & each.left and right & each.right for each in split
+        if group.status != "suggested" and not group.decision:
+            assert any(left <= one and right <= other for one, other, *_ in quarter.truth)
+        assert (
+            group.status == "suggested"
+            or group.decision
+            or not any(left & each.left and right & each.right for each in split)
         )
     sums = account_for(outcome)
     for side, items in (("left", quarter.left), ("right", quarter.right)):
