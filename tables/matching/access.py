@@ -6,25 +6,17 @@ from django.db.models import Q, QuerySet
 
 from knowledge.scope import Scope, not_available
 from tables.matching.models import Match
-from tables.results.access import require_role, tables_for
+from tables.results.access import InRole, require_role, tables_for
 from tables.results.models import Role
 from tenants.models import Member
 
 
 @dataclass(frozen=True)
-class OpenMatch:
+class OpenMatch(InRole):
     match: Match
     role: Role
     member: Member
     scope: Scope
-
-    @property
-    def may_review(self) -> bool:
-        return self.role.includes(Role.REVIEWER)
-
-    @property
-    def may_edit(self) -> bool:
-        return self.role.includes(Role.EDITOR)
 
 
 def matches_for(member: Member, scope: Scope | None = None) -> QuerySet[Match]:

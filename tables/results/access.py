@@ -15,6 +15,20 @@ from tenants.errors import Forbidden
 from tenants.models import Member
 
 
+class InRole:
+    """What a member may do with something that they have opened."""
+
+    role: Role
+
+    @property
+    def may_review(self) -> bool:
+        return self.role.includes(Role.REVIEWER)
+
+    @property
+    def may_edit(self) -> bool:
+        return self.role.includes(Role.EDITOR)
+
+
 @dataclass(frozen=True)
 class OpenTable:
     """A saved table as one member sees it."""

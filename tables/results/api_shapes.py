@@ -175,13 +175,17 @@ class RemarkedInvoiceSerializer(Shape):
     number = serializers.CharField(allow_null=True)
 
 
-class InvoiceRemarkSerializer(Shape):
-    key = serializers.CharField()
-    kind = serializers.CharField(help_text=", ".join(get_args(Kind)))
-    text = serializers.CharField()
+class RemarkStateSerializer(Shape):
     state = serializers.CharField(help_text="open, accepted or dismissed")
     by = serializers.CharField(allow_null=True)
     at = serializers.DateTimeField(allow_null=True)
+
+
+class InvoiceRemarkSerializer(RemarkStateSerializer):
+    key = serializers.CharField()
+    kind = serializers.CharField(help_text=", ".join(get_args(Kind)))
+    text = serializers.CharField()
+    history = RemarkStateSerializer(many=True, help_text="All decisions on it, oldest first.")
     invoice = RemarkedInvoiceSerializer()
     other = RemarkedInvoiceSerializer(allow_null=True)
 

@@ -229,14 +229,14 @@ class CurrentTable:
     def _decided(self) -> QuerySet[RemarkDecision]:
         return table_for(self.findings).remark_decisions.all()
 
-    def _decisions(self) -> dict[tuple[str, tuple[int, ...]], Decision]:
-        """The latest on each remark whose documents the viewer has. An identical file stands for its twin."""
+    def _decisions(self) -> dict[tuple[str, tuple[int, ...]], list[Decision]]:
+        """Those on each remark whose documents the viewer has. An identical file stands for its twin."""
         ids = {file.document_id: self.originals.get(file, file).document_id for file in self._comparable}
-        fields, found = ("subject", "document_id", "other_id", "state", "by", "at"), {}
+        fields, found = ("subject", "document_id", "other_id", "state", "by", "at"), defaultdict(list)
         for subject, document, other, *decision in self._decided().order_by("pk").values_list(*fields):
             if document in ids and (other is None or other in ids):
                 pair = () if other is None else tuple(sorted((ids[document], ids[other])))
-                found[subject, pair] = Decision(*decision)
+                found[subject, pair].append(Decision(*decision))
         return found
 
     @cached_property

@@ -97,7 +97,7 @@ class EditRoutes(MemberApi):
     @action(["get"], detail=True, url_path="edits/unplaced")
     def unplaced(self, request: Request, pk: str) -> Response:
         """The edits that no longer find their row or column."""
-        return self.paged(unplaced_edits(self.findings()).select_related("document"))
+        return self.paged(unplaced_edits(CurrentTable(self.findings())).select_related("document"))
 
     @extend_schema(**EDITS)
     @action(["get"], detail=True)

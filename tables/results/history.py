@@ -88,6 +88,6 @@ def _sentence(edit: Edit, column: Column, formats: Formats) -> str:
     return sentences[edit.kind]
 
 
-def unplaced_edits(findings: Findings) -> EditQuerySet:
+def unplaced_edits(table: CurrentTable) -> EditQuerySet:
     """The decisions that find no row or column in the table as it is now."""
-    return readable_edits(findings).filter(pk__in=CurrentTable(findings).unplaced)
+    return readable_edits(table.findings).filter(pk__in=table.unplaced)

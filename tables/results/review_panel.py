@@ -8,8 +8,11 @@ from django.utils.translation import gettext as _
 from extraction.plan import Column
 from tables.results import labels
 from tables.results.access import reviewers_of
+from tables.results.current_table import CurrentTable
 from tables.results.history import Event, as_events, edits_of, shown_value, unplaced_edits
 from tables.results.models import Edit
+from tables.results.remarks.records import Decision, Remark
+from tables.results.remarks.wording import decision_in_words, history_of
 from tables.results.sheets import Sheet
 from tables.results.table import Change, Row
 
@@ -32,7 +35,15 @@ def _line(event: Event, sheet: Sheet) -> dict[str, Any]:
         "text": "" if is_hidden else edit.text,
         "signature": labels.signature(Change(edit.pk, event.by, event.at), sheet.formats),
         "values": " · ".join(values),
+        "at": event.at,
     }
+
+
+def _remark_line(remark: Remark, decision: Decision, sheet: Sheet) -> dict[str, Any]:
+    assert decision.at
+    sentence, meaning = decision_in_words(remark, decision)
+    signature = labels.signature(Change(0, decision.by, decision.at), sheet.formats)
+    return {"sentence": sentence, "text": meaning, "signature": signature, "at": decision.at}
 
 
 def _standing_changes(row: Row, column: Column, sheet: Sheet) -> list[tuple[Change, str]]:
@@ -79,13 +90,16 @@ def history_context(sheet: Sheet) -> dict[str, Any]:
     findings, formats = sheet.findings, sheet.formats
     edits = edits_of(findings).select_related("document")
     latest = edits.order_by(Coalesce("undone_at", "at").desc(), "-pk")[:MOST_LISTED]
-    unplaced = unplaced_edits(findings).select_related("document")
+    current = CurrentTable(findings)
+    unplaced, decided = unplaced_edits(current).select_related("document"), history_of(current.remarks)
+    lines = [_line(event, sheet) for event in as_events(findings.plan, latest, formats)]
+    lines += [_remark_line(*each, sheet) for each in decided[-MOST_LISTED:]]
     return {
         "sheet": sheet,
         "unplaced": [
             _line(event, sheet) for event in as_events(findings.plan, unplaced[:MOST_LISTED], formats)
         ],
         "more_unplaced": max(0, unplaced.count() - MOST_LISTED),
-        "history": [_line(event, sheet) for event in reversed(as_events(findings.plan, latest, formats))],
-        "older": max(0, edits.count() - MOST_LISTED),
+        "history": sorted(lines, key=lambda line: line["at"])[::-1],
+        "older": sum(max(0, count - MOST_LISTED) for count in (edits.count(), len(decided))),
     }

@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from agents.threads import own_message
 from extraction.pipeline.visible_rows import Findings, findings_of
 from knowledge.scope import Scope, not_available
-from tables.results.access import open_table
+from tables.results.access import InRole, open_table
 from tables.results.locales import Formats, browser_formats
 from tables.results.models import Role, Table
 from tenants.middleware import MemberRequest, member_view
@@ -22,7 +22,7 @@ View = Callable[..., HttpResponseBase]
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Sheet(InRole):
     """A table as one member has it in the browser."""
 
     findings: Findings
@@ -43,14 +43,6 @@ class Sheet:
         if self.saved:
             return reverse("tables:table", args=[self.saved.pk])
         return reverse("results:table", args=[self.findings.chat_answer.run_id])
-
-    @property
-    def may_review(self) -> bool:
-        return self.role.includes(Role.REVIEWER)
-
-    @property
-    def may_edit(self) -> bool:
-        return self.role.includes(Role.EDITOR)
 
 
 def formats_for(request: MemberRequest) -> Formats:

@@ -15,6 +15,7 @@ from tables.results.loader import readable_edits
 from tables.results.locales import Formats
 from tables.results.models import Edit
 from tables.results.readings import BATCH
+from tables.results.remarks.wording import decision_in_words, history_of
 from tables.results.selection import Selection
 from tables.results.table import Row
 from tables.results.xlsx import Book, Line, Link
@@ -78,6 +79,10 @@ class ReviewRecord:
     def close(self, title: str, originals: Mapping[int, Original], names: Mapping[int, str]) -> None:
         """`names` are the files' paths beside the workbook. Both are by entry."""
         self._add_edits_without_row()
+        for remark, decision in history_of(self._table.remarks):
+            at = timezone.localtime(decision.at).isoformat(" ", "seconds")
+            words = decision_in_words(remark, decision)
+            self._events.add([None, remark.invoice.file.path, None, decision.by, at, *words])
         self._add_cover(title)
         titles = [_("Path"), _("Collection"), _("Outcome"), "SHA-256", _("File")]
         documents = self._book.sheet(_("Documents"), titles)

@@ -35,6 +35,9 @@ def test_a_remark_keeps_to_its_documents_rights_and_goes_with_them(world):
                 for each in (open_to_all, closed)
             )
             assert [reply.status_code < 300 for reply in posts] == [role in REVIEWERS, role == OWNER]
+    for role in sorted(VIEWERS):
+        shown = world.client(role).get(f"/tables/{table.pk}/history/").text
+        assert (WORD in shown, "R-10" in shown) == (role == OWNER, role in REVIEWERS)
     assert "results_currentdocument" in tables_holding(WORD)
     delete_document(actor=world.owner, document=locked)
     assert (tables_holding(WORD), table.remark_decisions.count()) == ([], 1)

@@ -11,8 +11,7 @@ from tables.results.remarks.records import Decision, Invoice, Kind, Remark, dige
 
 # A final invoice may deduct a tenth less, where a security was held back.
 _NEARLY_ALL = Decimal("0.89")
-_OPEN = Decision()
-Decisions = Mapping[tuple[str, tuple[int, ...]], Decision]
+Decisions = Mapping[tuple[str, tuple[int, ...]], list[Decision]]
 
 
 def _by_date(invoice: Invoice) -> tuple[str, int, int]:
@@ -68,8 +67,8 @@ class Checks:
         if invoice.key != other.key:
             alike = ([each, *self._by_number[each.kind, each.key][:5]] for each in (invoice, other))
             pairs = list(starmap(_pair, product(*alike)))
-        made = filter(None, (self._decisions.get((remark.subject, pair)) for pair in pairs))
-        remark.decision = max(made, key=lambda decision: str(decision.at), default=_OPEN)
+        made = (each for pair in set(pairs) for each in self._decisions.get((remark.subject, pair), ()))
+        remark.decisions = sorted(made, key=lambda decision: str(decision.at))
         self.remarks.append(remark)
         return remark
 
@@ -190,7 +189,7 @@ class Checks:
                 if not valid or (party and first is not invoice):
                     kind: Kind = "changed_iban" if valid else "invalid_iban"
                     subject = digest("account", party, iban)
-                    decision = self._decisions.get((subject, ()), _OPEN)
-                    remark = Remark(kind, invoice, first if valid else None, subject, (), decision, iban)
+                    made = self._decisions.get((subject, ()), [])
+                    remark = Remark(kind, invoice, first if valid else None, subject, (), made, iban)
                     known[iban] = remark
                     self.remarks.append(remark)

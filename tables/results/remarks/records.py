@@ -72,7 +72,8 @@ class Remark:
     # What a decision is stored under: a hash of the numbers or the account, and the documents of a pair.
     subject: str
     pair: tuple[int, ...] = ()
-    decision: Decision = field(default_factory=Decision)
+    # Oldest first.
+    decisions: list[Decision] = field(default_factory=list)
     iban: str = ""
     # Later invoices with the same account.
     further: list[Invoice] = field(default_factory=list)
@@ -84,6 +85,10 @@ class Remark:
     @cached_property
     def key(self) -> str:
         return digest(self.subject, self.pair)
+
+    @property
+    def decision(self) -> Decision:
+        return self.decisions[-1] if self.decisions else Decision()
 
     @property
     def state(self) -> State:

@@ -1,12 +1,13 @@
 """Remarks in words, and as JSON."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from parsing.values.ibans import grouped, is_valid
-from tables.results.remarks.records import Invoice, Remark
+from tables.results.remarks.records import Decision, Invoice, Remark
 
 
 def title_of(remark: Remark) -> str:
@@ -86,19 +87,38 @@ def choices_of(remark: Remark) -> dict[str, str]:
     return {"accepted": _("Count it once"), "dismissed": _("Count both")} if remark.columns else {}
 
 
+def history_of(remarks: Iterable[Remark]) -> list[tuple[Remark, Decision]]:
+    """Oldest first."""
+    made = ((remark, decision) for remark in remarks for decision in remark.decisions)
+    return sorted(made, key=lambda each: str(each[1].at))
+
+
+def decision_in_words(remark: Remark, decision: Decision) -> tuple[str, str]:
+    """What was decided, and what that means."""
+    sentence = {
+        "accepted": _("Accepted the remark: %(remark)s"),
+        "dismissed": _("Dismissed the remark: %(remark)s"),
+        "open": _("Reopened the remark: %(remark)s"),
+    }[decision.state]
+    return sentence % {"remark": _finding(remark)}, choices_of(remark).get(decision.state, "")
+
+
+def _decided(decision: Decision) -> dict[str, Any]:
+    at = decision.at and decision.at.isoformat(timespec="seconds")
+    return {"state": decision.state, "by": decision.by or None, "at": at}
+
+
 def _located(invoice: Invoice) -> dict[str, Any]:
     return {"path": invoice.file.path, "part": invoice.part or None, "number": invoice.number or None}
 
 
 def remark_as_json(remark: Remark) -> dict[str, Any]:
-    at = remark.decision.at
     return {
         "key": remark.key,
         "kind": remark.kind,
         "text": sentence_of(remark),
-        "state": remark.state,
-        "by": remark.decision.by or None,
-        "at": at.isoformat(timespec="seconds") if at else None,
+        **_decided(remark.decision),
+        "history": list(map(_decided, remark.decisions)),
         "invoice": _located(remark.invoice),
         "other": remark.other and _located(remark.other),
     }

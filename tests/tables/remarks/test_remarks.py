@@ -1,5 +1,8 @@
 import csv
+import re
 from decimal import Decimal
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -23,6 +26,7 @@ from tests.support.following import findings, made, rows, saved, upload
 from tests.support.web import signed_in
 from tests.tables.matching.conftest import QUARTER, quarter_files
 from tests.tables.remarks.bills import DUE, INVOICES, LINES, NET, NUMBER, bill, found, remarks, total
+from tests.tables.signing.test_hand_over import lines, workbook
 
 EN = formats_of("en")
 CABLE = {"Cable": 100, "Plug": 20}
@@ -103,6 +107,14 @@ def test_a_decision_outlives_a_new_version_and_a_signed_version_keeps_its_own(me
     sign_off(actor=member, table=table)
     decide(member, table, "open")
     assert (every_total(member, table), signed_sum(1), signed_sum(2)) == (120, 120, 240)
+
+    client, url = signed_in(member), f"/tables/{table.pk}/"
+    assert re.findall(r"(\w+) the remark: R", client.get(f"{url}history/").text) == ["Reopened", "Dismissed"]
+    (remark,) = client.get(f"/api{url}remarks/").json()["results"]
+    assert [each["state"] for each in remark["history"]] == ["dismissed", "open"]
+    download = client.get(f"{url}versions/2/table.zip")
+    (line,) = lines(workbook(ZipFile(BytesIO(download.getvalue())), "review.xlsx")["History"])
+    assert (line[3], line[5][:20], line[6]) == (member.user.email, "Dismissed the remark", "Count both")
 
 
 def test_another_total_counts_too_until_the_remark_is_accepted(member):
