@@ -31,6 +31,11 @@ def _valid(pattern: str) -> str:
 Pattern = Annotated[str, AfterValidator(_valid)]
 
 
+def letters_like(text: str) -> str:
+    """A class of letters, without brackets. RE2 takes half a millisecond to compile that of all letters."""
+    return "a-zÀ-ɏ" if all(each <= "ɏ" for each in text if each.isalpha()) else r"\pL"
+
+
 def matches(pattern: str, text: str) -> bool:
     """An empty pattern matches nothing."""
     return bool(pattern) and _compiled(pattern).search(text) is not None

@@ -6,16 +6,12 @@ from dataclasses import dataclass, field
 
 from extraction.document.cells import Span
 from extraction.document.lines import Line
-from extraction.recipes.patterns import MOST_CHARACTERS, captured
+from extraction.recipes.patterns import MOST_CHARACTERS, captured, letters_like
 from extraction.recipes.recipe import Origin
 from extraction.rules.layouts import Layout, Origins
 
-_LATIN = "[a-zA-ZÀ-ɏ]"
-_PIECE = re.compile(
-    rf"(?P<digits>\d(?:[\d.,']*\d)?)|(?P<latin>{_LATIN}++(?![^\W\d_]))|(?P<letters>[^\W\d_]+)|(?P<gap>\s+)|(?P<mark>.)\5*"
-)
-# RE2 takes a millisecond to compile each class of all letters.
-_GENERAL = {"digits": r"\d(?:[\d.,']*\d)?", "latin": "[a-zÀ-ɏ]+", "letters": r"\pL+", "gap": r"\s+"}
+_PIECE = re.compile(r"(?P<digits>\d(?:[\d.,']*\d)?)|(?P<letters>[^\W\d_]+)|(?P<gap>\s+)|(?P<mark>.)\4*")
+_GENERAL = {"digits": r"\d(?:[\d.,']*\d)?", "gap": r"\s+"}
 
 
 @dataclass(slots=True)
@@ -55,7 +51,8 @@ def _pattern(example: Example, role: str) -> str:
 
 
 def _shape(text: str) -> str:
+    general = _GENERAL | {"letters": f"[{letters_like(text)}]+"}
     return "".join(
-        _GENERAL.get(piece.lastgroup or "") or rf"\x{{{ord(piece[0][0]):x}}}+"
+        general.get(piece.lastgroup or "") or rf"\x{{{ord(piece[0][0]):x}}}+"
         for piece in _PIECE.finditer(text)
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from extraction.document.cells import Source, Span
 from extraction.document.lines import Line
+from extraction.recipes.patterns import letters_like
 from extraction.recipes.recipe import Lines, Origin
 from extraction.roles import LINE_AMOUNTS, meaning_of
 from extraction.rules.layouts import Layout, PrintedColumn
@@ -36,7 +37,8 @@ def label_pattern(label: str) -> str:
 
 def label_origin(label: str, where: str = "details") -> Origin:
     """The value after a label, but not after a longer one: "Price" is not in "Unit price"."""
-    lines = Lines(pattern=rf"(?:^|[^\pL ] ?|  ){label_pattern(label)}")
+    letters = letters_like(label)
+    lines = Lines(pattern=rf"(?:^|[^{letters} ] ?|  ){label_pattern(label)}")
     return Origin.model_validate({"where": where, "lines": lines, "label": label, "part": VALUE})
 
 
