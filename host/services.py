@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn
 
@@ -116,8 +117,9 @@ class Services:
     def _stop_if_unused(self) -> bool:
         if is_held(self._users):
             return False
-        self.redis.stop()
-        self.postgres.stop()
+        with ThreadPoolExecutor() as together:
+            for stopping in [together.submit(server.stop) for server in (self.redis, self.postgres)]:
+                stopping.result()
         self._janitor.stop(signal.SIGTERM)
         self._remove_sockets()
         return True

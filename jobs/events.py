@@ -11,6 +11,7 @@ from django.db import transaction
 from jobs.models import Event, Run
 from jobs.notifications import announce
 from jobs.registry import kind_of
+from jobs.wakeups import routing
 
 
 def emit(run: Run, kind: str, /, **data: Any) -> None:
@@ -22,7 +23,9 @@ def emit_each(run: Run, kind: str, data: Sequence[dict[str, Any]]) -> None:
     numbered = enumerate(data, run.last_event + 1)
     Event.objects.bulk_create(Event(run=run, number=number, kind=kind, data=own) for number, own in numbered)
     run.last_event += len(data)
-    transaction.on_commit(partial(announce, run.pk))
+    # No page follows the runs of a command's private pool.
+    if not routing.suffix:
+        transaction.on_commit(partial(announce, run.pk))
     if after_event := kind_of(run).after_event:
         after_event(run)
 
@@ -33,6 +36,7 @@ def events_after(run_id: UUID, number: int, limit: int = 1000) -> list[Event]:
 
 def follow(run: Run, *, after: int = 0, pause: float = 0.1) -> Iterator[list[Event]]:
     """Batches of events until the run has ended; an empty batch whenever nothing has happened."""
+    began = time.monotonic()
     while True:
         events = events_after(run.pk, after)
         after = events[-1].number if events else after
@@ -40,4 +44,4 @@ def follow(run: Run, *, after: int = 0, pause: float = 0.1) -> Iterator[list[Eve
         yield events
         if run.ended and after >= run.last_event:
             return
-        time.sleep(pause)
+        time.sleep(min(pause, 0.01 + (time.monotonic() - began) / 10))

@@ -90,8 +90,9 @@ def serving(
         from jobs.worker import SPARE_THREADS
 
         for queue, count in threads.items():
-            celery = ["celery", "--quiet", "-A", "config.celery", "worker", "-Q", queue, "--pool", "threads"]
-            celery += ["-c", str(count + SPARE_THREADS[queue])]
+            # In the background, so that pages stay quick beside long runs.
+            celery = ["--background", "celery", "--quiet", "-A", "config.celery", "worker", "-Q", queue]
+            celery += ["--pool", "threads", "-c", str(count + SPARE_THREADS[queue])]
             celery += ["--without-mingle", "--without-gossip", "--without-heartbeat"]
             supervisor.start(Child(f"worker-{queue}", celery))
             if address and queue == "model":

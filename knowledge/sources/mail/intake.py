@@ -16,7 +16,6 @@ from knowledge.metadata.values import set_source_metadata
 from knowledge.sources.mail.mailbox import MOST_MAIL_BYTES, Mail
 from knowledge.sources.models import Source, TakenMail
 from parsing.errors import Unreadable
-from parsing.formats.mail.eml import subject_in
 from tenants.storable import one_line
 
 # Servers add other fields on delivery, and when they filter or migrate a mailbox.
@@ -38,6 +37,9 @@ def digest_of(mail: Mail) -> str:
 
 
 def path_of(mail: Mail) -> str:
+    # It brings the readers of all attachments, which most processes never need.
+    from parsing.formats.mail.eml import subject_in
+
     subject = one_line(subject_in(_head_and_body(mail.data)[0]))
     subject = " ".join(re.sub(r'[\\/:*?"<>|]', " ", subject).split())[:LONGEST_SUBJECT]
     day = timezone.localtime(mail.received).date().isoformat()
