@@ -93,10 +93,10 @@ def _unlike(subject: Subject) -> Iterator[int]:
         own = {i for i in series.filled if series.cells[i].basis == "printed"}
         if 2 * len(own) <= len(subject.records):
             return
-        shapes = {shape_of(printed, subject.own_lines[index]) for index in sorted(own)[:50]}
-        for index, line in enumerate(subject.own_lines):
-            if index in own or index in series.confirmed or line.header is not None:
-                continue
+        known = own | series.confirmed
+        others = [i for i, line in enumerate(subject.own_lines) if i not in known and line.header is None]
+        shapes = {shape_of(printed, subject.own_lines[index]) for index in sorted(own)[:50] if others}
+        for index in others:
             lines = printed.lines_in(*subject.span(index))
             if not any(map(printed.figures, lines)) or any(shape_of(printed, one) in shapes for one in lines):
                 yield index
