@@ -164,6 +164,9 @@ def change_source(
     source.save(update_fields=changed)
     schedule(source)
     audit(actor, "source.changed", collection=collection.name, fields=changed)
+    # Otherwise the refusal of the old secret would stand until the next sync.
+    if source.problem and credential.strip():
+        source.run = start_sync(source)
     return source
 
 

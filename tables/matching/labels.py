@@ -105,10 +105,11 @@ def account_titles() -> list[str]:
 
 
 def account_grid(result: Result, formats: Formats) -> list[list[str]]:
-    """The titles, then each side's sums in each currency. Empty if there are no amounts."""
+    """The titles, then each side's sums in each of its currencies. Empty if there are no amounts."""
     lines = [
         [plain_line(result.sides[side].title), *(money(value, currency, formats) for value in parts.values())]
         for currency, side, parts in result.account()
+        if any(parts.values())
     ]
     return [[_("Sums"), *account_titles()], *lines] if lines else []
 

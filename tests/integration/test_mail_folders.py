@@ -192,7 +192,8 @@ def test_problems_name_their_cause_and_delete_nothing(member, box, monkeypatch):
     followed = followed_by(member, box, folder="Invoices", credential="wrong")
     assert followed.source.problem == "mail_sign_in"
     change_source(**followed.target, credential=PASSWORD)
-    assert followed.sync() == {"added": 1}
+    drain()
+    assert (followed.source.problem, len(followed.paths())) == ("", 1)
     monkeypatch.setattr(mailbox, "MOST_MAILS", 0)
     assert (followed.sync(), followed.source.problem) == ({}, "too_many_mails")
     withdraw_mail_server(actor=None, server=MailServer.objects.get())

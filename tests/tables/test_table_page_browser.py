@@ -85,6 +85,17 @@ def test_two_people_see_each_others_decisions_and_cannot_overwrite_them_unnotice
         expect(ben.locator("tr.added")).to_contain_text("Freight")
 
 
+def test_a_wide_name_stays_in_view_beside_the_panel(member):
+    team = Team(member, {"a.md": invoice("Docking station with two ports and a power supply of 100 W")})
+    with team.browsers("owner") as (page,):
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.reload()
+        cell(page, 0, 2).click()
+        expect(page.locator(".evidence")).to_be_visible()
+        page.locator(".table-frame").evaluate("frame => frame.scrollLeft = 9999")
+        expect(row(page, 0).locator(".name")).to_have_css("position", "sticky")
+
+
 def test_others_changes_keep_the_scroll_position_and_selection_and_a_revoked_page_stops(member):
     team = Team(member, LONG)
     keys = [each.key for each in table_of(team.findings).rows]

@@ -27,6 +27,7 @@ export class Columns {
     // By a column's `data-id`, a hash of its name, so that the storage holds nothing of the table.
     this.chosen = { widths: {}, order: [], hidden: [], wrap: null, ...stored(this.key) };
     this.fitted = {};
+    this.narrowed = {};
   }
 
   /** The header cells, in the order in which they are shown. */
@@ -44,7 +45,7 @@ export class Columns {
   }
 
   widthOf({ dataset: { id } }) {
-    return this.chosen.widths[id] ?? this.fitted[id] ?? COMFORTABLE;
+    return this.chosen.widths[id] ?? Math.min(this.fitted[id] ?? COMFORTABLE, this.narrowed[id] ?? Infinity);
   }
 
   /** Applies the choices to whatever the server has sent since. */
@@ -115,10 +116,14 @@ export class Columns {
     this.table.style.width = `calc(var(--marks) + ${sum(shown.map((header) => this.widthOf(header)))}px)`;
   }
 
-  /** The first column scrolls with the others where it would leave them no room. */
+  /** Where the first column would leave the others no room, as beside the panel, it narrows or scrolls with them. */
   pinName() {
-    const taken = this.table.rows[0].cells[0].offsetWidth + this.widthOf(this.shown[0]);
-    this.section.classList.toggle("name-unpinned", taken > this.table.closest(".table-frame").clientWidth * 0.66);
+    const [name] = this.shown;
+    const room = Math.floor(this.table.closest(".table-frame").clientWidth * 0.66) - this.table.rows[0].cells[0].offsetWidth;
+    const before = this.widthOf(name);
+    this.narrowed = room >= TIGHT ? { [name.dataset.id]: room } : {};
+    if (this.widthOf(name) !== before) this.size();
+    this.section.classList.toggle("name-unpinned", this.widthOf(name) > room);
   }
 
   list(all, shown) {
