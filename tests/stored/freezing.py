@@ -16,7 +16,7 @@ from pathlib import Path
 import django
 import requests
 
-from host.daemons import PROJECT_FOLDER
+from host.daemons import PROJECT_FOLDER, wait_for
 from tests.support.model_server import ModelServer
 from tests.support.stack import Stack
 
@@ -65,6 +65,24 @@ class Caller(requests.Session):
         return json.loads(self.get(path).text.replace(self.url, ADDRESS))
 
 
+def _matched_compared_and_rated(api, made):
+    """Gives the paths that show what was stored."""
+    table = made["saved"]["table"]
+    sides = {"left": {"table": table}, "right": {"dataset": "sales/orders"}}
+    match = f"/api/matches/{api.post('/api/matches/', json={'kind': 'columns', **sides}).json()['id']}/"
+    api.patch(match, json={"rule": {"keys": [["Description", "item"]], "compare": [["Amount", "total"]]}})
+    result = api.said(f"{match}result/")
+    api.post(f"{match}decisions/", json={side: [result[f"{side}_only"][0]["key"]] for side in sides})
+    wine = api.said(f"/api/tables/{table}/rows/")["rows"][0]["key"]
+    api.post(f"/api/tables/{table}/edits/confirm/", json={"row": wine})
+    comparisons = f"/api/tables/{table}/evaluations/"
+    comparison = f"{comparisons}{api.post(comparisons, json={'models': ['scripted']}).json()['id']}/"
+    assert wait_for(lambda: api.said(comparison)["state"] == "done", seconds=60)
+    rating = f"/api/answers/{made['answers']['answer']}/rating/"
+    api.post(rating, json={"thumb": "down", "comment": "Too short.", "handed_in": True})
+    return [match, f"{match}result/", comparison, rating]
+
+
 def _changed_and_recorded(api, made):
     table = f"/api/answers/{made['answers']['table']}"
     row = api.said(f"{table}/table/")["rows"][0]["key"]
@@ -86,6 +104,7 @@ def _changed_and_recorded(api, made):
     paths += ["/api/admin/groups/", "/api/collections/sales/tables/", f"/api/reviews/{made['review']}/"]
     paths += [f"/api/tables/{made['saved']['table']}/{part}" for part in ABOUT_A_TABLE]
     paths += [f"/api/table-templates/{made['saved']['template']}/"]
+    paths += _matched_compared_and_rated(api, made)
     digests = {
         pk: hashlib.sha256(api.get(f"/api/documents/{pk}/file/").content).hexdigest() for pk in documents
     }

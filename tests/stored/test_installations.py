@@ -55,7 +55,7 @@ def require_the_review_to_go_on(api, reader, table):
     assert hashlib.sha256(handed.read("sources/2-pens.md")).hexdigest() == signed["sha256"]
     reader.post(f"{url}/edits/confirm/", json={"row": reader.said(f"{url}/rows/")["rows"][-1]["key"]})
     second = api.post(f"{url}/sign-off/").json()
-    assert [second[key] for key in ("version", "checked", "rejected", "unchecked")] == [2, 2, 1, 2]
+    assert [second[key] for key in ("version", "checked", "rejected", "unchecked")] == [2, 3, 1, 1]
 
 
 @pytest.mark.timeout(600)
