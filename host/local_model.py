@@ -15,12 +15,11 @@ from host import hub, ports
 from host.daemons import bare_environment
 from host.errors import HostError
 from host.llama_server import CACHE_MEGABYTES, CONTEXT_TOKENS, VARIABLES
+from host.model_sizes import LEAST_PARAMETERS
 from host.supervisor import Child, Supervisor
 
 # Apache-2.0, 2.7 GB, trained on German among many languages, and reliable at tool calls for its size.
 DEFAULT = "unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
-# A model of 1.7 billion parameters called rows a match that were none. See benchmarks.small_model.
-LEAST_PARAMETERS = 3_000_000_000
 CPU_INFO = Path("/proc/cpuinfo")
 
 

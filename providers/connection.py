@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
+from host.model_sizes import is_named_small
 from providers.types import Refused
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
@@ -82,7 +83,7 @@ def environment_connection() -> Connection | None:
         api_key=_variable("OPENAI_API_KEY"),
         context_tokens=math.ceil(_positive("AUSLESE_MODEL_CONTEXT", DEFAULT_CONTEXT_TOKENS)),
         tools=_variable("AUSLESE_MODEL_TOOLS") != "0",
-        small=_variable("AUSLESE_MODEL_SMALL") == "1",
+        small=given == "1" if (given := _variable("AUSLESE_MODEL_SMALL")) else is_named_small(model),
         from_environment=True,
     )
 

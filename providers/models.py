@@ -9,6 +9,7 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from host.model_sizes import is_named_small
 from providers.addresses import permission
 from providers.connection import DEFAULT_CONTEXT_TOKENS, Connection, is_address
 from providers.error_messages import model_error_message
@@ -114,6 +115,7 @@ class Endpoint(PlatformOrTenantModel):
             context_tokens=self.context_tokens,
             json_schema=self.supports_json_schema is not False,
             tools=self.supports_tools is not False,
+            small=is_named_small(self.model),
         )
 
     def cost(self, usage: Usage) -> Decimal:

@@ -99,8 +99,9 @@ def test_a_model_that_agrees_to_any_seller_adds_no_certain_row(member, model):
     assert [row.record.match for row in answer.findings.rows()] == ["yes", "uncertain"]
 
 
-def test_a_small_model_neither_plans_nor_judges_what_the_rules_can(member, model, monkeypatch):
-    monkeypatch.setenv("AUSLESE_MODEL_SMALL", "1")
+@pytest.mark.parametrize("variable", [("AUSLESE_MODEL_SMALL", "1"), ("AUSLESE_MODEL", "smollm2:1.7b")])
+def test_a_small_model_neither_plans_nor_judges_what_the_rules_can(member, model, monkeypatch, variable):
+    monkeypatch.setenv(*variable)
     make_collection(member, {"a.md": invoice("Desk", "Training"), "b.md": "Chair costs 5.00"})
     model.respond = ScriptedReader(rows=r"(?P<description>Chair) costs (?P<amount>[0-9.]+)")
 
