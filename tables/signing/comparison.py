@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from itertools import compress
+from typing import Literal, NamedTuple, get_args
 
 from extraction.plan import Column
 from tables.results.alignment import align
-from tables.results.current_table import CurrentTable, File, Place, Span, fetch
+from tables.results.current_table import CurrentTable, File, Place, Span, array, fetch
 from tables.results.row_order import rows_of, span_params
 from tables.results.row_values import CHECKED, FURTHER, REJECTED, position_of
 from tables.results.selection import Selection
@@ -27,6 +28,18 @@ _READ = """
 _SEEN = """
 CASE WHEN {0} ->> 'value' IS NOT NULL THEN concat({0} ->> 'value', ' ' || ({0} ->> 'currency'))
     WHEN ({0} ->> 'redacted')::boolean THEN chr(5) ELSE coalesce({0} ->> 'text', '') END
+"""
+# Where two states of one reading hold anything different. Only those rows are fetched.
+_CHANGED = """
+SELECT pair.document, position
+FROM unnest(%(documents)s::bigint[], %(olds)s::bigint[], %(news)s::bigint[]) pair(document, old, new)
+CROSS JOIN LATERAL (
+    SELECT position
+    FROM ({} = pair.old OFFSET 0) one FULL JOIN ({} = pair.new OFFSET 0) other USING (position)
+    WHERE (one.state, one.changes, one.cells, one.computed)
+        IS DISTINCT FROM (other.state, other.changes, other.cells, other.computed)
+    OFFSET 0
+) changed
 """
 
 
@@ -87,6 +100,12 @@ class _Side:
             edited = _SEEN.format(f"coalesce(changes -> 'cells' -> %({name})s::text, {own})")
             shown.append(part_sql("words", table.plan.columns.index(column)) if is_computed else edited)
         record = "record_data" if isinstance(table, SignedTable) else _READ
+        results = ", ".join(compress(shown, computed))
+        self.stored_sql = f"""
+        SELECT position, flags & {CHECKED | REJECTED} AS state, changes, ARRAY[{results}]::text[] AS computed,
+            ({record} -> 'cells') - %(ignored)s::text[] AS cells
+        FROM {table.rows_in} stored WHERE document_id
+        """
         # The concatenation unpacks a compressed record once, instead of once for each cell.
         self._sql = f"""
         SELECT document_id, position, flags & {CHECKED | REJECTED} AS state,
@@ -96,15 +115,17 @@ class _Side:
         LATERAL (SELECT coalesce({record}, changes -> 'record') || '{{}}' AS record OFFSET 0) whole
         """
 
-    def _fetch(self, sql: str, files: Sequence[File]) -> list[tuple[Any, ...]]:
-        spans = [span for file in files for span in self._spans[file]]
-        return fetch(sql, span_params(spans) | self._names)
+    def is_whole(self, document: int) -> bool:
+        """A ranking has only some rows of a document."""
+        return self._spans[self.files[document]] == [Span(self.files[document])]
 
-    def lines(self, documents: list[int]) -> dict[int, list[_Line]]:
-        """By document, in their order."""
-        found = defaultdict(list)
-        files = [self.files[pk] for pk in documents if pk in self.files]
-        for stored, position, state, read, shown in sorted(self._fetch(self._sql, files)):
+    def lines(self, documents: list[int], only: dict[int, list[int]]) -> dict[int, list[_Line]]:
+        """By document, in their order. `only` narrows some documents to these positions."""
+        found, spans = defaultdict(list), list[Span]()
+        for pk, file in ((pk, self.files[pk]) for pk in documents if pk in self.files):
+            spans += [Span(file, at, at) for at in only[pk]] if pk in only else self._spans[file]
+        rows = fetch(self._sql, span_params(spans) | self._names) if spans else []
+        for stored, position, state, read, shown in sorted(rows):
             line = _Line((stored, position), state, tuple(read), tuple(shown))
             found[self.table.by_stored[stored].document_id].append(line)
         return found
@@ -135,21 +156,41 @@ class Comparison:
         both = [pk for pk in ordered if pk in before.files and pk in now.files]
         self.replaced_files = [files[pk].path for pk in both if before.sha256(pk) != now.sha256(pk)]
         self.pairs: list[Pair] = []
+        changed = self._changed_positions([pk for pk in both if self._same_reading(pk)])
         for first in range(0, len(ordered), FILES_AT_ONCE):
             batch = ordered[first : first + FILES_AT_ONCE]
-            old_lines, new_lines = before.lines(batch), now.lines(batch)
+            old_lines, new_lines = before.lines(batch, changed), now.lines(batch, changed)
             for pk in batch:
                 self.pairs += self._differing(pk, old_lines[pk], new_lines[pk])
         self.counts = Counter(pair.kind for pair in self.pairs)
+
+    def _same_reading(self, document: int) -> bool:
+        before, now = (
+            (side.sha256(document), side.files[document].entry_id, side.files[document].row_count)
+            for side in self._sides
+        )
+        return before == now
+
+    def _changed_positions(self, documents: list[int]) -> dict[int, list[int]]:
+        """By document. It leaves out those whose stored rows cannot be held against each other."""
+        if self.renamed_columns:
+            return {}
+        before, now = self._sides
+        found: dict[int, list[int]] = {pk: [] for pk in documents if before.is_whole(pk) and now.is_whole(pk)}
+        olds, news = (array(side.files[pk].stored for pk in found) for side in self._sides)
+        # Computed cells are compared by their words, since only a signed record holds them.
+        read = {one.name for one, other in self.common if not (one.formula or other.formula)}
+        ignored = list({each.name for each in self.old.plan.columns + self.new.plan.columns} - read)
+        params = {"documents": array(found), "olds": olds, "news": news, "ignored": ignored}
+        for pk, position in fetch(_CHANGED.format(before.stored_sql, now.stored_sql), params):
+            found[pk].append(position)
+        return found
 
     def _partners(self, document: int, old: list[_Line], new: list[_Line]) -> dict[int, int]:
         """Rows are paired by what was read, so that no correction makes a row another one."""
         if not (old and new):
             return {}
-        before, now = self._sides
-        one, other = before.files[document], now.files[document]
-        same_file = before.sha256(document) == now.sha256(document)
-        same_reading = same_file and (one.entry_id, one.row_count) == (other.entry_id, other.row_count)
+        same_reading = self._same_reading(document)
         kept = {line.place[1]: at for at, line in enumerate(new) if same_reading or line.place[1] >= FURTHER}
         partners = {at: kept[line.place[1]] for at, line in enumerate(old) if line.place[1] in kept}
         if same_reading:

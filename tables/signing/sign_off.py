@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db import connection, transaction
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from tables.following.status import pending
 from tables.results.access import OpenTable, open_table
 from tables.results.changes import changed
-from tables.results.current_table import CurrentTable, array
+from tables.results.current_table import CurrentTable, Span, array
 from tables.results.current_values import version_of
 from tables.results.models import Edit, Role, Table
 from tables.results.row_order import rows_of, span_params
@@ -55,10 +56,10 @@ SELECT %(tenant)s, signed.id, loan.lender_id
 FROM results_loan loan CROSS JOIN {_SIGNED.format("loan.borrower_id")}
 WHERE loan.borrower_id = ANY(%(all)s::bigint[])
 """
-_FIELDS = "position, flags, part, assignee, units, amounts, rank, sorts, words, starts, part_of, changes"
+_FIELDS = "position, flags, part, assignee, units, amounts, rank, sorts, words, starts, part_of"
 _COPY_ROWS = f"""
-INSERT INTO signing_signedrow (tenant_id, document_id, record_data, {_FIELDS})
-SELECT %(tenant)s, signed.id, read.record_data, {_FIELDS}
+INSERT INTO signing_signedrow (tenant_id, document_id, record_data, changes, {_FIELDS})
+SELECT %(tenant)s, signed.id, {{record}}, {{changes}}, {_FIELDS}
 FROM {{rows}} CROSS JOIN {_SIGNED.format("span.file")}
 LEFT JOIN LATERAL (
     SELECT record_data FROM extraction_row WHERE entry_id = own.entry_id AND number = stored.position OFFSET 0
@@ -74,15 +75,12 @@ FROM results_edit WHERE table_id = %(table)s AND document_id IN (
     UNION SELECT lender_id FROM results_loan WHERE borrower_id = ANY(%(all)s::bigint[])
 )
 """
-_ADD_COMPUTED = """
-UPDATE signing_signedrow row SET changes = given.changes,
-    record_data = jsonb_set(record_data, '{cells}', coalesce(record_data -> 'cells', '{}') || given.cells)
-FROM json_to_recordset(%s) AS given(document bigint, position bigint, cells jsonb, changes jsonb),
-LATERAL (
-    SELECT id FROM signing_signedrow WHERE document_id = given.document AND position = given.position OFFSET 0
-) found
-WHERE row.id = found.id
-"""
+# The given items follow the spans. Each has a row's computed cells, and its changes with them.
+_WITH_COMPUTED = {
+    "record": "jsonb_set(record_data, '{cells}', "
+    "coalesce(record_data -> 'cells', '{}') || (%(given)s::jsonb -> (turn::int - 1) -> 0))",
+    "changes": "nullif(%(given)s::jsonb -> (turn::int - 1) -> 1, 'null')",
+}
 
 
 @dataclass(frozen=True)
@@ -145,35 +143,33 @@ def sign_off(
         documents_waited=bool(proposal.pending),
     )
     _copy(found, version)
-    _add_computed_cells(found, version)
     audit(actor, "table.signed", table=table.pk, version=version.number)
     changed(table, entries=[])
     return version
 
 
 def _copy(found: Selection, version: Version) -> None:
-    files = found.table.files
+    files, rows = found.table.files, rows_of(found.table)
     params = {"tenant": version.tenant_id, "table": version.table_id, "version": version.pk}
     lists = {"all": array(file.stored for file in files), "documents": array(f.document_id for f in files)}
     with connection.cursor() as cursor:
-        for sql in (_COPY_FILES, _COPY_LOANS, _COPY_ROWS.format(rows=rows_of(found.table)), _COPY_EDITS):
-            cursor.execute(sql, params | lists | span_params(found.spans))
+        for sql in (_COPY_FILES, _COPY_LOANS, _COPY_EDITS):
+            cursor.execute(sql, params | lists)
+        if names := [column.name for column in version.plan.columns if column.formula]:
+            for batch in _computed(found, names):
+                cursor.execute(_COPY_ROWS.format(rows=rows, **_WITH_COMPUTED), params | batch)
+        else:
+            sql = _COPY_ROWS.format(rows=rows, record="record_data", changes="changes")
+            cursor.execute(sql, params | span_params(found.spans))
 
 
-def _add_computed_cells(found: Selection, version: Version) -> None:
+def _computed(found: Selection, names: list[str]) -> Iterator[dict[str, str]]:
     """The current table works them out when it is shown, which may give another result on another day."""
-    if not (names := [column.name for column in version.plan.columns if column.formula]):
-        return
-    signed = dict(version.files.values_list("entry_id", "pk"))
+    files = {file.entry_id: file for file in found.table.files}
     for places in found.batches():
-        given = [
-            {
-                "document": signed[row.document.entry_id],
-                "position": position_of(row.place),
-                "cells": {name: row.record.cells[name].model_dump(exclude_defaults=True) for name in names},
-                "changes": changes_of(row),
-            }
-            for row in found.table.rows(places)
-        ]
-        with connection.cursor() as cursor:
-            cursor.execute(_ADD_COMPUTED, [json.dumps(given)])
+        spans, given = [], []
+        for row in found.table.rows(places):
+            spans.append(Span(files[row.document.entry_id], position_of(row.place), position_of(row.place)))
+            cells = {name: row.record.cells[name].model_dump(exclude_defaults=True) for name in names}
+            given.append((cells, changes_of(row)))
+        yield span_params(spans) | {"given": json.dumps(given)}

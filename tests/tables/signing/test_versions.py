@@ -3,6 +3,7 @@ from hashlib import sha256
 
 import pytest
 
+from extraction.models import Row
 from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
@@ -205,3 +206,21 @@ def test_a_comparison_names_added_removed_and_changed_rows(collection, signing, 
     assert found["replaced_files"] == ["c.md"]
     signing.sign()
     assert signing.get("versions/1/changes/?to=2") == found
+
+
+def test_a_comparison_sees_each_kind_of_change_within_one_reading(table, signing, monkeypatch):
+    signing.post("columns/", name="Day", formula="TODAY()")
+    signing.sign()
+    signing.edit("correct", "Desk", column="Description", value="DESK")
+    signing.edit("comment", "Cable", column="Amount", text="Why?")
+    lamp = Row.objects.get(entry__extraction=table.extraction, entry__document__path="b.md")
+    lamp.record_data["cells"]["Description"]["value"] = "LAMP"
+    lamp.save()
+
+    def changed():
+        found = _changes(signing.get("versions/1/changes/"))
+        return [(line, [cell["column"] for cell in cells]) for _kind, line, cells in found]
+
+    assert changed() == [("DESK", ["Description"]), ("LAMP", ["Description"])]
+    monkeypatch.setattr("django.utils.timezone.localdate", lambda **_: date(2040, 1, 1))
+    assert changed()[0] == ("Cable", ["Day"])
