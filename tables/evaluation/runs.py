@@ -41,6 +41,9 @@ from tenants.errors import Refusal
 
 RUN_KIND, BY_RULES, WITH_MODEL = "evaluation", "evaluation.rules", "evaluation.model"
 MOST_CANDIDATES = 6
+FILES_PER_JOB = 25
+# A document and its content.
+File = tuple[int, int]
 
 
 class EvaluationData(RunData):
@@ -86,11 +89,12 @@ def start_evaluation(
             )
             for offer in offers
         ]
-        for kind in (BY_RULES, WITH_MODEL):
+        places = [(file.document_id, file.content_id) for file in files]
+        for kind, size in ((BY_RULES, FILES_PER_JOB), (WITH_MODEL, 1)):
             # Document by document, so that one that is stopped has something to compare.
             own = [one.pk for one in candidates if bool(one.fingerprint) == (kind == WITH_MODEL)]
-            places = ({"document": file.document_id, "content": file.content_id} for file in files)
-            add_jobs(run, kind, ({"candidate": pk, **place} for place in places for pk in own))
+            batches = (places[first : first + size] for first in range(0, len(places), size))
+            add_jobs(run, kind, ({"candidate": pk, "files": each} for each in batches for pk in own))
     details = {"table": opened.table.pk, "models": ", ".join(offer.name for offer in offers)}
     audit(None if by_operator else opened.member, "table.evaluated", documents=len(files), **details)
     return evaluation
@@ -123,45 +127,57 @@ class _OwnRecipes:
         CandidateRecipe.objects.bulk_create([recipe], ignore_conflicts=True)
 
 
-def _save(args: dict[str, int], **fields: Any) -> None:
-    """Unless the document or the table was deleted meanwhile."""
-    document = Document.objects.filter(pk=args["document"], content=args["content"])
-    candidate = Candidate.objects.filter(pk=args["candidate"])
-    if all(rows.select_for_update(no_key=True).values_list("pk") for rows in (document, candidate)):
-        CandidateReading.objects.create(**{f"{name}_id": pk for name, pk in args.items()}, **fields)
+def _save(candidate_id: int, found: dict[File, dict[str, Any]]) -> None:
+    """Each file's fields, unless its document or the table was deleted meanwhile."""
+    documents = Document.objects.filter(pk__in=[document for document, _content in found]).order_by("pk")
+    present = found.keys() & documents.select_for_update(no_key=True).values_list("pk", "content")
+    if Candidate.objects.filter(pk=candidate_id).select_for_update(no_key=True).values_list("pk"):
+        CandidateReading.objects.bulk_create(
+            CandidateReading(
+                candidate_id=candidate_id, document_id=file[0], content_id=file[1], **found[file]
+            )
+            for file in sorted(present)
+        )
 
 
 def _failed(run: Run, failed: Job, reason: str) -> None:
-    _save(failed.args, reason=reason)
+    _save(failed.args["candidate"], {tuple(file): {"reason": reason} for file in failed.args["files"]})
 
 
 @job(BY_RULES, Queue.CPU, failed=_failed)
 @job(WITH_MODEL, Queue.MODEL, failed=_failed)
 def read(work: Work) -> None:
     try:
-        candidate, entry = _assignment(work)
+        candidate, entries = _assignment(work)
     except Refusal as refusal:
         with work.commit() as run:
             return end_run(run, Run.State.FAILED, str(refusal))
-    if entry is None:
-        return None
-    began = time.thread_time()
-    with model_errors_as_job_errors():
-        reading = _reading(work, candidate, entry)
-    seconds, data = time.thread_time() - began, storable(reading)
-    with work.commit():
-        return _save(work.args, reading_data=data, seconds=seconds)
+    found: dict[File, dict[str, Any]] = {}
+
+    def read_one(file: File) -> None:
+        began = time.thread_time()
+        with model_errors_as_job_errors():
+            reading = _reading(work, candidate, entries[file])
+        found[file] = {"seconds": time.thread_time() - began, "reading_data": storable(reading)}
+
+    rest = work.through(list(entries), read_one)
+    with work.commit() as run:
+        _save(candidate.pk, found)
+        return add_jobs(run, work.job.kind, ({"candidate": candidate.pk, "files": each} for each in rest))
 
 
-def _assignment(work: Work) -> tuple[Candidate, Entry | None]:
-    """Without an entry if the document was replaced, or the member may no longer read it."""
+def _assignment(work: Work) -> tuple[Candidate, dict[File, Entry]]:
+    """Without the documents that were replaced, or that the member may no longer read."""
     candidate = Candidate.objects.filter(pk=work.args["candidate"]).select_related("evaluation").first()
     if candidate is None or work.run.member is None:
         raise Refusal(_("The table was deleted."))
     findings = open_table(work.run.member, candidate.evaluation.table_id, needs=Role.EDITOR).findings
-    return candidate, findings.entries().filter(
-        document=work.args["document"], content=work.args["content"]
-    ).first()
+    files = set(map(tuple, work.args["files"]))
+    entries = findings.entries().filter(document__in=[file[0] for file in files])
+    found = (
+        ((each.document_id, each.content_id), each) for each in entries.select_related("document__content")
+    )
+    return candidate, {file: entry for file, entry in found if file in files}
 
 
 def _reading(work: Work, candidate: Candidate, entry: Entry) -> Reading:

@@ -9,12 +9,14 @@ from playwright.sync_api import expect
 
 from extraction.models import KeptLayout, KeptReading
 from extraction.plan import Column, Plan
+from knowledge.contents import parsed
 from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
 from providers.models import Endpoint, TaskModel
 from tables.evaluation.models import CandidateReading, CandidateRecipe
 from tables.saving import delete_table
+from tenants.errors import Refusal
 from tenants.isolation import in_tenant
 from tests.guards.traces import tables_holding
 from tests.support.admins import Visitor
@@ -88,6 +90,20 @@ def test_what_people_changed_is_what_the_reader_gets_wrong_and_the_table_stays(m
         "10.00",
     )
     assert api("get", "rows/") == before
+
+
+def test_a_document_that_cannot_be_read_fails_without_the_others_of_its_job(
+    member, table, evaluate, monkeypatch
+):
+    def parsed_unless_second(document):
+        if document.path == "b.md":
+            raise Refusal("Damaged.")
+        return parsed(document)
+
+    check_all(member, table)
+    monkeypatch.setattr("tables.evaluation.runs.parsed", parsed_unless_second)
+    (result,) = evaluate()["models"]
+    assert (result["right_cells"], result["failures"]) == (4, [{"path": "b.md", "reason": "Damaged."}])
 
 
 def test_only_what_was_checked_counts(member, table, api, evaluate):
