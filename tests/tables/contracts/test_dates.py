@@ -3,10 +3,12 @@
 import pytest
 from icalendar import Calendar
 
+from extraction.plan import Column
 from jobs.runs import start_soon
 from tables.dates.reminders import REMIND
-from tests.support.factories import drain
-from tests.support.following import rows
+from tests.support.asking import invoice
+from tests.support.factories import drain, make_collection
+from tests.support.following import PLAN, made, rows
 from tests.support.web import signed_in
 from tests.tables.contracts.test_families import DEADLINES, LAST_DAY, colleague_without_the_amendment
 
@@ -75,3 +77,18 @@ def test_the_calendar_has_an_event_for_each_row_that_keeps_its_identity(member, 
     assert list(before.values())[1]["summary"] == f"{LAST_DAY}: Hall, north; END:VEVENT"
     on_day("2027-01-15")
     assert [str(events()[uid].start) for uid in before] == ["2028-01-15", "2027-01-31", "2027-09-30"]
+
+
+def test_an_invoices_own_date_comes_once_while_any_of_its_lines_stands(member, api):
+    files = {"a.md": invoice("Cable", "Desk", "Lamp"), "b.md": invoice("Pen", date="2025-01-02")}
+    columns = [*PLAN.columns, Column(name="Invoice date", type="date", per_document=True)]
+    table = made(member, make_collection(member, files), PLAN.model_copy(update={"columns": columns}))
+
+    def days():
+        response = signed_in(member).get(f"/tables/{table.pk}/calendar/", {"column": "Invoice date"})
+        return [str(each.start) for each in Calendar.from_ical(response.content).events]
+
+    assert days() == ["2025-01-02", "2025-03-17"]
+    cable, _desk, _lamp, pen = rows(member, table)
+    api("post", f"tables/{table.pk}/edits/reject/", 204, rows=[cable.key, pen.key])
+    assert days() == ["2025-03-17"]
