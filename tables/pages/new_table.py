@@ -1,8 +1,11 @@
 """The page that makes a table from a template, or from documents and columns."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import F, Window
+from django.db.models.functions import RowNumber
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -28,11 +31,12 @@ _MOST_FOLDERS = 200
 
 def places_in(scope: Scope) -> list[tuple[Collection, list[Folder]]]:
     collections = scope.listed().collections().filter(datasets=False).order_by("title")
-    folders = scope.folders().exclude(path="").order_by("lineage__len", "path")
-    return [
-        (each, sorted(folders.filter(collection=each)[:_MOST_FOLDERS], key=lambda one: one.path.split("/")))
-        for each in collections
-    ]
+    turn = Window(RowNumber(), partition_by="collection", order_by=[F("lineage__len"), "path"])
+    folders = scope.folders().filter(collection__in=collections).exclude(path="").alias(turn=turn)
+    by_collection = defaultdict(list)
+    for folder in sorted(folders.filter(turn__lte=_MOST_FOLDERS), key=lambda one: one.path.split("/")):
+        by_collection[folder.collection_id].append(folder)
+    return [(each, by_collection[each.pk]) for each in collections]
 
 
 def _plan(request: MemberRequest, lines: list[ColumnFields], template: Template | None) -> Plan:
