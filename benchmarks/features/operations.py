@@ -1,6 +1,5 @@
 """What is timed, by area."""
 
-import html
 import re
 import tempfile
 import uuid
@@ -182,7 +181,7 @@ def matching(company: "Company", by: Clients) -> None:
     by.page("Match: a search", f"{page}?q=logistik")
     shown = by.page("Match: the suggestions", f"{page}?show=suggested")
     for title, action in (("accepting", "accept"), ("accepting another", "accept"), ("splitting", "split")):
-        name = html.unescape(re.findall(f'name="{action}" value="(.+?)"', shown)[0])
+        name = re.findall(f'"{action}": "(.+?)"', shown)[0]
         shown = by.page(f"Match: {title}", f"{page}decide/", {action: name, "show": "suggested"})
     group = by.rest("Match: 100 groups", f"{route}result/?only=suggested&limit=100")["groups"][0]
     by.mcp("Match: 100 groups", "match_tables", kind="payments", **sides)

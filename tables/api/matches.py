@@ -1,8 +1,9 @@
 """Makes, changes and deletes matches, gives their results, and takes people's decisions."""
 
+from functools import partial
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -18,13 +19,15 @@ from knowledge.datasets.models import Sheet
 from knowledge.scope import Scope, not_available
 from tables.matching import actions
 from tables.matching.access import OpenMatch, matches_for, open_match
-from tables.matching.as_json import result_as_json
+from tables.matching.as_json import json_parts
 from tables.matching.exports import download_of
 from tables.matching.models import Match
 from tables.matching.plans import Source, match_of
 from tables.matching.result import PLACES, Result
 from tables.matching.rules import KINDS, SIDES, Rule
 from tables.results.access import open_table
+from tables.results.as_json import write_parts
+from tables.results.exports import written_json
 from tables.results.locales import Formats, browser_formats
 from tables.results.models import LONGEST_TITLE, Role
 from tenants.api.base import MemberApi
@@ -131,22 +134,21 @@ class Matches(MemberApi, GenericViewSet[Any]):
 
     @extend_schema(parameters=[MatchPageSerializer], responses=OpenApiTypes.OBJECT)
     @action(["get"], detail=True)
-    def result(self, request: Request, pk: str) -> Response:
+    def result(self, request: Request, pk: str) -> HttpResponseBase:
         """Worked out from the rows that the caller may read. `pending` counts documents still to be read."""
         opened, given = self._opened(), self.checked(MatchPageSerializer)
         result = Result(opened.match, opened.scope)
         pairings = [each for each in result.pairings if given.get("only", each.place) == each.place]
         audit(self.actor, "match.exported", match=opened.match.pk, format="json")
-        return Response(
-            result_as_json(result, self._formats(), pairings[given["offset"] :][: given.get("limit")])
-        )
+        parts = json_parts(result, self._formats(), pairings[given["offset"] :][: given.get("limit")])
+        return written_json(partial(write_parts, parts))
 
     @extend_schema(
         parameters=[OpenApiParameter("form", str, "path", enum=["csv", "xlsx"])],
         responses={(200, "*/*"): OpenApiTypes.BINARY},
     )
     @action(["get"], detail=True, url_path="export/(?P<form>csv|xlsx)")
-    def export(self, request: Request, pk: str, form: str) -> HttpResponse:
+    def export(self, request: Request, pk: str, form: str) -> HttpResponseBase:
         """The result as a file."""
         return download_of(self._opened(), form, self._formats())
 

@@ -23,12 +23,13 @@ from tables.following.models import Following
 from tables.matching import labels
 from tables.matching.access import matches_for, open_match
 from tables.matching.actions import create_match
-from tables.matching.as_json import result_as_json
+from tables.matching.as_json import json_parts
 from tables.matching.models import Match
 from tables.matching.plans import side_plan
 from tables.matching.requests import WantedMatch
 from tables.matching.result import Pairing, Result
 from tables.matching.rules import SIDES, rule_in_words
+from tables.results.as_json import joined_parts
 from tables.results.locales import Formats, browser_formats
 from tenants.errors import NotAvailable, Refusal
 
@@ -123,5 +124,5 @@ def match_appendix(result: Result) -> Appendix:
         for grid in grids
         if grid
     ]
-    data = {"id": result.match.pk, **result_as_json(result, formats, pairings)}
+    data = {"id": result.match.pk, **joined_parts(json_parts(result, formats, pairings))}
     return Appendix(blocks(f"**{escaped(labels.counts_text(result))}**", *tables, *ending), {"match": data})

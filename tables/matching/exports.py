@@ -1,24 +1,26 @@
 """A match's result as a file. In CSV and XLSX, each row of either side is a line with its group's number."""
 
-import io
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
+from itertools import chain
+from typing import IO
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
-from pydantic_core import to_json
 
 from agents.downloads import attachment
 from tables.matching.access import OpenMatch
-from tables.matching.as_json import result_as_json
+from tables.matching.as_json import json_parts
 from tables.matching.labels import account_titles, scope_note
 from tables.matching.reasons import in_words
 from tables.matching.result import PLACES, Result
 from tables.matching.rules import SIDES, rule_in_words
+from tables.results.as_json import write_parts
 from tables.results.delimited import write_lines
-from tables.results.exports import MEDIA_TYPES
+from tables.results.exports import MEDIA_TYPES, written
 from tables.results.locales import Formats
 from tables.results.table import Typed
 from tables.results.xlsx import Book
@@ -55,13 +57,16 @@ def _lines(result: Result, formats: Formats) -> Iterator[list[Typed]]:
                 ]
 
 
-def export(result: Result, form: str, formats: Formats) -> bytes:
+def write_export(result: Result, form: str, formats: Formats, file: IO[bytes]) -> None:
     if form == "json":
-        return to_json(result_as_json(result, formats), indent=1) + b"\n"
-    file = io.BytesIO()
-    if form == "csv":
-        write_lines([_titles(result), *_lines(result, formats)], formats, file)
-        return file.getvalue()
+        write_parts(json_parts(result, formats, result.pairings), file)
+    elif form == "csv":
+        write_lines(chain([_titles(result)], _lines(result, formats)), formats, file)
+    else:
+        _write_xlsx(result, formats, file)
+
+
+def _write_xlsx(result: Result, formats: Formats, file: IO[bytes]) -> None:
     book = Book(file)
     rows = book.sheet(_("Matching"), _titles(result), direct=True)
     for values in _lines(result, formats):
@@ -72,10 +77,11 @@ def export(result: Result, form: str, formats: Formats) -> bytes:
         sums.add([result.sides[side].title, currency, *parts.values()])
     sums.close([*rule_in_words(result.rule, formats), scope_note(), *result.remarks()])
     book.close()
-    return file.getvalue()
 
 
-def download_of(opened: OpenMatch, form: str, formats: Formats) -> HttpResponse:
-    data = export(Result(opened.match, opened.scope), form, formats)
+def download_of(opened: OpenMatch, form: str, formats: Formats) -> HttpResponseBase:
+    write = partial(write_export, Result(opened.match, opened.scope), form, formats)
+    name = f"{slugify(_('Matching'))}-{timezone.localdate()}.{form}"
+    response = written(write, attachment(b"", MEDIA_TYPES[form], name))
     audit(opened.member, "match.exported", match=opened.match.pk, format=form)
-    return attachment(data, MEDIA_TYPES[form], f"{slugify(_('Matching'))}-{timezone.localdate()}.{form}")
+    return response

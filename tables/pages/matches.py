@@ -5,7 +5,7 @@ from typing import Any
 from zlib import crc32
 
 from django.core.paginator import Paginator
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -191,7 +191,7 @@ def sources(request: MemberRequest, match_id: int) -> HttpResponse:
 
 @require_GET
 @member_view
-def download(request: MemberRequest, match_id: int, form: str) -> HttpResponse:
+def download(request: MemberRequest, match_id: int, form: str) -> HttpResponseBase:
     if form not in FORMS:
         raise not_available(form)
     return download_of(open_match(request.member, match_id), form, formats_for(request))

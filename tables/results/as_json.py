@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import IO, Any
 
 from pydantic_core import from_json, to_json
@@ -29,13 +29,21 @@ def as_json(table: ResultTable, rows: list[Row] | None = None, *, with_keys: boo
 
 
 def listed_json(table: Listing, *, with_keys: bool = False) -> Json:
-    parts = _parts(table, with_keys)
+    return joined_parts(_parts(table, with_keys))
+
+
+def joined_parts(parts: Iterable[tuple[str, Any]]) -> Json:
     return {name: list(value) if isinstance(value, Iterator) else value for name, value in parts}
 
 
 def write_json(table: Listing, file: IO[bytes], *, with_keys: bool = False) -> None:
     """The same as `as_json`, row by row."""
-    for index, (name, value) in enumerate(_parts(table, with_keys)):
+    write_parts(_parts(table, with_keys), file)
+
+
+def write_parts(parts: Iterable[tuple[str, Any]], file: IO[bytes]) -> None:
+    """An object with these keys and values. An iterator is written item by item."""
+    for index, (name, value) in enumerate(parts):
         file.write(f'{"," if index else "{"}\n "{name}": '.encode())
         if isinstance(value, Iterator):
             file.write(b"[")

@@ -48,16 +48,20 @@ def export(table: ResultTable, form: str, formats: Formats | None = None) -> byt
 
 
 def download_of(listing: Listing, form: str, formats: Formats, name: str) -> HttpResponseBase:
-    return _sent(partial(write_export, listing, form, formats), attachment(b"", MEDIA_TYPES[form], name))
+    return written(partial(write_export, listing, form, formats), attachment(b"", MEDIA_TYPES[form], name))
 
 
 def json_reply(listing: Listing) -> HttpResponseBase:
     """For REST, with the keys that edits need."""
+    return written_json(partial(write_json, listing, with_keys=True))
+
+
+def written_json(write: Callable[[IO[bytes]], None]) -> HttpResponseBase:
     empty = HttpResponse(content_type=MEDIA_TYPES["json"], headers={"Cache-Control": "private, no-store"})
-    return _sent(partial(write_json, listing, with_keys=True), empty)
+    return written(write, empty)
 
 
-def _sent(write: Callable[[IO[bytes]], None], response: HttpResponse) -> HttpResponseBase:
+def written(write: Callable[[IO[bytes]], None], response: HttpResponse) -> HttpResponseBase:
     """The file is finished first, so that an error cannot leave a download that looks complete."""
     file = tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY)  # noqa: SIM115
     write(file)

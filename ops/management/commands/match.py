@@ -16,7 +16,7 @@ from ops.command_output import add_output_options, check_output, opened
 from ops.private_tenant import follow_path, private_tenant, profile_for
 from tables.following.models import Following
 from tables.matching import labels
-from tables.matching.exports import export
+from tables.matching.exports import write_export
 from tables.matching.plans import match_of
 from tables.matching.result import Result
 from tables.matching.rules import rule_in_words
@@ -83,7 +83,9 @@ class Command(OperatorCommand):
             with opened(options["output"]) as file:
                 if form == "table":
                     _print(result, text := io.StringIO())
-                file.write(text.getvalue().encode() if form == "table" else export(result, form, formats))
+                    file.write(text.getvalue().encode())
+                else:
+                    write_export(result, form, formats, file)
         for note in notes:
             print(plain_line(note), file=sys.stdout if on_screen else sys.stderr)
         if result.pending or not all(result.lines.values()):
