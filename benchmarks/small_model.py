@@ -1,9 +1,9 @@
-"""The whole `auslese extract` on a small local model, beside no model, over ten invented invoices.
+"""The whole `auslese extract` on a small local model, beside no model, over ten invented documents.
 
-    python -m benchmarks.small_model [--model REPOSITORY] [--documents 10] [--only TASK ...]
+    python -m benchmarks.small_model [--model REPOSITORY]
 
-It fails if the model loses a right row, adds a wrong one as certain, or gets a wrong document proved.
-So small a model is not asked about proved documents. AUSLESE_MODEL_SMALL=0 shows what it would make of them.
+The rules prove four of them, read two that print no total, and find nothing in four of prose, which the model
+reads. It fails if the model loses a right row, adds a wrong one as sure, or gets a wrong document proved.
 """
 
 import argparse
@@ -14,49 +14,70 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from benchmarks.convert_to_gguf import SMALL_MODEL, converted
+from benchmarks.cpu_time import cpu_seconds
 from benchmarks.scoring import Json, Score, score_rows
 from benchmarks.tasks import same_row
 from host.daemons import python_command, with_project
-from ops.demo.samples import LAYOUT_NAMES, Sample, generate_invoice
+from ops.demo.samples import LAYOUT_NAMES, generate_invoice
 
-LINES = 3
-
-
-@dataclass(frozen=True)
-class Task:
-    request: str
-    columns: tuple[str, ...]
-    rows: Callable[[Sample], list[list[Any]]]
-
-
-def _lines(sample: Sample, *, hardware: bool = False) -> list[list[Any]]:
-    return [[row["description"], row["amount"]] for row in sample.rows if row["hardware"] or not hardware]
-
-
-TASKS = {
-    "lines": Task("List every line item", ("Description", "Net amount"), _lines),
-    "totals": Task(
-        "List every invoice",
-        ("Invoice number", "Invoice date", "Total"),
-        lambda sample: [[sample.fields[name] for name in ("number", "date", "total")]],
-    ),
-    "topic": Task(
-        "List every line item about hardware", ("Description", "Net amount"), partial(_lines, hardware=True)
-    ),
-    # No invoice prints it, so that any value in it is wrong.
-    "column": Task(
-        "List every line item",
-        ("Description", "Net amount", "Cost centre"),
-        lambda sample: [[*row, ""] for row in _lines(sample)],
-    ),
+REQUEST, COLUMNS = "List every line item", ("Description", "Amount")
+Rows = list[list[str]]
+# By group and file name, the text and its right rows.
+WRITTEN: dict[str, dict[str, tuple[str, Rows]]] = {
+    "no total": {
+        "garden.md": (
+            "# Invoice G-204\n\n| Description | Amount |\n| --- | --- |\n"
+            "| Hedge cutting | 180.00 |\n| Green waste | 45.50 |\n",
+            [["Hedge cutting", "180.00"], ["Green waste", "45.50"]],
+        ),
+        "werkstatt.csv": (
+            "Bezeichnung;Betrag\nÖlwechsel;89,90\nBremsbeläge;142,00\nWischerblätter;24,50\n",
+            [["Ölwechsel", "89.90"], ["Bremsbeläge", "142.00"], ["Wischerblätter", "24.50"]],
+        ),
+    },
+    "prose": {
+        "plumber.txt": (
+            "Dear Ms Reed,\n\nWe charge EUR 120.00 for the new tap and EUR 65.00 for labour, as agreed.\n",
+            [["tap", "120.00"], ["labour", "65.00"]],
+        ),
+        "translator.txt": (
+            "Hello Tom,\n\nThe translation came to USD 340.00, and proofreading to another USD 80.00. "
+            "Please send USD 420.00 by Friday.\n",
+            [["translation", "340.00"], ["proofreading", "80.00"]],
+        ),
+        "maler.txt": (
+            "Sehr geehrter Herr Vogt,\n\nfür den Anstrich berechnen wir 450,00 EUR und für das Gerüst "
+            "90,00 EUR, wie besprochen.\n",
+            [["Anstrich", "450.00"], ["Gerüst", "90.00"]],
+        ),
+        "caterer.txt": (
+            "Hi Ana,\n\nThe buffet costs GBP 600.00 this time. We had quoted GBP 50.00 for delivery, but "
+            "do not charge it.\n",
+            [["buffet", "600.00"]],
+        ),
+    },
 }
+
+
+def write_documents(folder: Path) -> dict[str, dict[str, Rows]]:
+    """Gives the right rows by group and file name."""
+    folder.mkdir()
+    groups: dict[str, dict[str, Rows]] = {"with a total": {}}
+    for seed, layout in enumerate(LAYOUT_NAMES[:4]):
+        sample = generate_invoice(lines=3, layout=layout, seed=seed)
+        (folder / (name := Path(sample.path).name)).write_bytes(sample.data)
+        groups["with a total"][name] = [[row["description"], row["amount"]] for row in sample.rows]
+    for group, files in WRITTEN.items():
+        for name, (text, rows) in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+            groups.setdefault(group, {})[name] = rows
+    return groups
 
 
 @dataclass(frozen=True)
@@ -69,72 +90,74 @@ class Outcome:
     wrong: int
     check: str
 
+    @property
+    def is_wrongly_proved(self) -> bool:
+        return self.check == "proved" and not self.score.perfect
+
     def is_worse_than(self, other: "Outcome") -> bool:
         return self.score.right < other.score.right or self.wrong > other.wrong
 
 
-def _outcome(table: Json, task: Task, sample: Sample) -> Outcome:
-    names, types = ([column[key] for column in table["columns"]] for key in ("name", "type"))
-    path, expected = Path(sample.path).name, task.rows(sample)
+def _outcome(table: Json, path: str, expected: Rows) -> Outcome:
     rows = [row for row in table["rows"] if row["path"] == path]
 
-    def same(found: Sequence[Any], wanted: Sequence[Any]) -> bool:
-        empty = (value is None for value, right in zip(found, wanted, strict=True) if right == "")
-        return same_row(found, wanted, types) and all(empty)
-
     def score(rows: list[Json]) -> Score:
-        return score_rows([[row["cells"][name]["value"] for name in names] for row in rows], expected, same)
+        values = [[row["cells"][name]["value"] for name in COLUMNS] for row in rows]
+        return score_rows(values, expected, partial(same_row, types=("text", "number")))
 
     sure = score([row for row in rows if row["match"] == "yes"])
     check = next(document["check"] for document in table["documents"] if document["path"] == path)
     return Outcome(score(rows), len(rows) - sure.found, sure.found - sure.right, check)
 
 
-def _run(folder: Path, task: Task, samples: list[Sample], model: Path | None) -> list[Outcome]:
+def _extract(folder: Path, model: Path | None) -> Json:
     others = ("DATABASE_URL", "REDIS_URL", "AUSLESE_MODEL")
     environment = {name: value for name, value in with_project(os.environ).items() if name not in others}
     environment |= {"AUSLESE_HOME": str(folder.parent / "home"), "AUSLESE_EMBEDDING_MODEL": "none"}
-    command = python_command("ops.cli", "extract", str(folder), task.request, "--format", "json")
-    command += ["--columns", ",".join(task.columns), *([f"--local-model={model}"] if model else [])]
-    started = time.monotonic()
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if not done.stdout:
-        sys.exit(f"`auslese extract` gave no table:\n{done.stderr}")
-    table = json.loads(done.stdout)
-    outcomes = [_outcome(table, task, sample) for sample in samples]
-    print(f"  {'with the model' if model else 'no model'}: {sum((one.score for one in outcomes), Score())}")
-    uncertain, wrong = sum(one.uncertain for one in outcomes), sum(one.wrong for one in outcomes)
-    checks, seconds = dict(Counter(one.check for one in outcomes)), time.monotonic() - started
-    print(
-        f"    {uncertain} uncertain, {wrong} wrong and certain; {checks}; {seconds:.0f} s; {table['usage']}"
-    )
+    output = folder.parent / f"{'model' if model else 'rules'}.json"
+    command = python_command("ops.cli", "extract", str(folder), REQUEST, "--columns", ",".join(COLUMNS))
+    command += ["--format", "json", "--output", str(output), *([f"--local-model={model}"] if model else [])]
+    started, cpu = time.monotonic(), 0.0
+    with subprocess.Popen(command, env=environment) as process:
+        while process.poll() is None:
+            cpu = max(cpu, cpu_seconds(process.pid))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+    if not output.exists():
+        sys.exit("`auslese extract` gave no table.")
+    table: Json = json.loads(output.read_text(encoding="utf-8"))
+    seconds = time.monotonic() - started
+    print(f"{'With the model' if model else 'No model'}: {seconds:.0f} s, {cpu:.0f} CPU s, {table['usage']}")
+    return table
+
+
+def _run(folder: Path, groups: dict[str, dict[str, Rows]], model: Path | None) -> list[Outcome]:
+    table, outcomes = _extract(folder, model), []
+    for group, files in groups.items():
+        own = [_outcome(table, path, rows) for path, rows in files.items()]
+        score, checks = sum((one.score for one in own), Score()), Counter(one.check for one in own)
+        print(
+            f"  {group}: {score.right} of {score.expected} rows right, {score.found - score.right} wrong, "
+            f"{sum(one.wrong for one in own)} of them unflagged; {sum(one.uncertain for one in own)} "
+            f"uncertain; {sum(one.is_wrongly_proved for one in own)} wrongly proved; {dict(checks)}",
+            flush=True,
+        )
+        outcomes += own
     return outcomes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--model", default=SMALL_MODEL)
-    parser.add_argument("--documents", type=int, default=10)
-    parser.add_argument("--only", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--folder", type=Path, help="an empty folder in which to keep documents and tables")
     options = parser.parse_args()
-    model, faults = converted(options.model), 0
-    samples = [
-        generate_invoice(lines=LINES, layout=LAYOUT_NAMES[seed % len(LAYOUT_NAMES)], seed=seed)
-        for seed in range(options.documents)
-    ]
+    model = converted(options.model)
     with tempfile.TemporaryDirectory() as scratch:
-        (folder,) = {sample.write(Path(scratch)).parent for sample in samples}
-        for name in options.only:
-            print(f"{name}: “{TASKS[name].request}” with {', '.join(TASKS[name].columns)}")
-            alone, helped = (_run(folder, TASKS[name], samples, one) for one in (None, model))
-            worse = sum(map(Outcome.is_worse_than, helped, alone))
-            proved = sum(
-                one.check == "proved" and bool(one.wrong or one.score.right < one.score.expected)
-                for one in helped
-            )
-            print(f"  {worse} documents worse than without the model, {proved} wrong and proved", flush=True)
-            faults += worse + proved
-    sys.exit(1 if faults else 0)
+        groups = write_documents(folder := (options.folder or Path(scratch)) / "documents")
+        alone, helped = (_run(folder, groups, one) for one in (None, model))
+    worse = sum(map(Outcome.is_worse_than, helped, alone))
+    print(f"{worse} documents are worse than without the model.")
+    sys.exit(1 if worse or any(one.is_wrongly_proved for one in helped) else 0)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,10 @@ NOTES = {
     "model_too_small": gettext_noop(
         "The model is too small to judge reliably, so this document was read as it would be without a model."
     ),
+    "read_by_small_model": gettext_noop(
+        "A small model read this document, as the rules could not. Its rows may be wrong or incomplete."
+    ),
+    "nothing_read": gettext_noop("Neither the rules nor the model found rows here, so some may be missing."),
     "few_columns": gettext_noop("Most columns are empty, so these may not be the rows that were asked for."),
     "section_left_out": gettext_noop(
         "The rows under “%(line)s” (%(count)s) were left out as no longer current. Name them to get them."

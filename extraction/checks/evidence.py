@@ -8,8 +8,10 @@ from extraction.checks.printed import WORD
 from extraction.checks.subject import Subject
 from extraction.checks.verdict import named
 from extraction.document.cells import Span, decimal_of
+from extraction.document.fields import label_spans
 from extraction.records import Cell, unverified
 from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, counts_instead, meaning_of, role_of
+from extraction.vocabulary import phrases
 
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
@@ -141,7 +143,8 @@ def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
     # A column of words or codes is no amount, whatever its name: the German "Charge" is a batch.
     if empty and role in LINE_AMOUNTS and len(empty) < len(cells):
         role = role if any(series.name == name for series in subject.series) else None
-    subject.inconclusive |= bool(empty) and (len(empty) == len(cells) or role in LINE_AMOUNTS)
+    is_unread = len(empty) == len(cells) and _is_labelled(subject, name)
+    subject.inconclusive |= bool(empty) and (is_unread or role in LINE_AMOUNTS)
     if not empty or role not in _EXPECTED:
         return
     if subject.plan.unit == "document":
@@ -159,6 +162,13 @@ def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
         empty = [i for i in empty if not any(map(printed.dates, printed.lines_in(*subject.span(i))))]
     if empty:
         subject.problem("value_missing", subject.span(empty[0]), empty, column=name, count=len(empty))
+
+
+def _is_labelled(subject: Subject, name: str) -> bool:
+    """Whether the document names the column. If not, its being empty says nothing against the rows."""
+    printed, (role, _, exact) = subject.printed, meaning_of(name)
+    names = [name, *(phrases("roles", role) if role and exact else ())]
+    return any(printed.start <= start < printed.end for start, _ in label_spans(printed.source, names))
 
 
 def _has_unread_words(subject: Subject, index: int) -> bool:

@@ -7,23 +7,11 @@ decide on its uncertain rows. Where it disagrees with anything else, both are sh
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
-from extraction.checks.verdict import verdict_of
 from extraction.llm.questions import Questions
 from extraction.plan import Column, Plan
 from extraction.records import Cell, Note, Reading, Record, absent
-from extraction.rules.reader import read_document
-from parsing.document import ParsedDocument
 
 UNANSWERED = "model_unanswered"
-
-
-def proved_reading(doc: ParsedDocument, plan: Plan) -> Reading | None:
-    """The rules' reading, if it is proved but for the columns that it leaves empty."""
-    reading = filled = read_document(doc, plan)
-    if verdict_of(reading).check == "read" and (empty := _unfilled(reading, plan)):
-        columns = [column for column in plan.columns if column.name not in empty]
-        filled = read_document(doc, plan.model_copy(update={"columns": columns})) if columns else reading
-    return reading if verdict_of(filled).check == "proved" else None
 
 
 def open_columns(plan: Plan, *, has_instructions: bool) -> list[str]:

@@ -6,6 +6,7 @@ windows of `second_read` too, and `assemble`.
 
 from functools import cached_property
 
+from extraction.checks.verdict import verdict_of
 from extraction.document.agreements import is_amendment, is_of_contracts
 from extraction.document.cells import source_of
 from extraction.document.windows import Span, Window, cut_windows, halve, likeliest
@@ -15,17 +16,19 @@ from extraction.llm.contract_questions import for_contract
 from extraction.llm.copies import Copier, Copy
 from extraction.llm.layouts import Layouts, MemoryLayouts
 from extraction.llm.merge import merge_rows
-from extraction.llm.proved import UNANSWERED, needs_model, open_columns, proved_reading, with_additions
+from extraction.llm.proved import UNANSWERED, needs_model, open_columns, with_additions
 from extraction.llm.questions import questions_for
 from extraction.llm.recipe_writer import best_copy
 from extraction.llm.reports import LEFT_OVER, reasons
 from extraction.llm.results import Assignment, Options, Part, WindowResult
+from extraction.llm.small_models import doubted, stands_alone
 from extraction.llm.structured_invoice import read_exactly
 from extraction.llm.today import today_for
 from extraction.llm.view import View
 from extraction.llm.window_reader import read_view
 from extraction.plan import Plan
 from extraction.records import Note, Reading
+from extraction.rules import reader as rule_reader
 from extraction.rules.column_values import DocumentValues
 from parsing.document import ParsedDocument
 from parsing.values.text_search import words_of
@@ -88,15 +91,21 @@ class ModelReader:
         self.exact = read_exactly(doc, plan, self.questions)
 
     @cached_property
-    def proved(self) -> Reading | None:
-        return proved_reading(self.doc, self.plan)
+    def by_rules(self) -> Reading:
+        return rule_reader.read_document(self.doc, self.plan)
+
+    @property
+    def is_proved(self) -> bool:
+        return verdict_of(self.by_rules).check == "proved"
 
     def prepare(self, model: Model, options: Options, layouts: Layouts) -> list[Assignment]:
         rules = self.copier.by_rules() if self.plan.unit == "record" and not self.exact else None
-        if (rules and not rules.report.complete) or not self.proved:
-            return self._assignments(rules, model, options, layouts)
+        is_proved = not (rules and not rules.report.complete) and self.is_proved
+        if not (is_proved or (model.is_small and stands_alone(self.by_rules))):
+            tasks = self._assignments(rules, model, options, layouts)
+            return [task.model_copy(update={"small": True}) for task in tasks] if model.is_small else tasks
         opened = open_columns(self.plan, has_instructions=bool(options.instructions.strip()))
-        is_open = needs_model(self.proved, self.plan, self.questions, opened)
+        is_open = needs_model(self.by_rules, self.plan, self.questions, opened)
         if model.is_small or not is_open:
             end = len(self.doc.text)
             return [
@@ -145,7 +154,7 @@ class ModelReader:
         try:
             return WindowResult(parts=self._parts(window, task, model, options))
         except (BadReply, CutOff, PromptTooLong):
-            if task.proved:
+            if task.proved or task.small:
                 parts = self._parts(window, task.model_copy(update={"ask": False}), model, options)
                 return WindowResult(parts=[part.model_copy(update={"unanswered": True}) for part in parts])
             if not window.again:
@@ -175,7 +184,8 @@ class ModelReader:
         if self.plan.unit != "record":
             return []
         parts = [part for result in results for part in result.parts]
-        if not self.questions.wants_rows or self.exact or any(task.again or task.proved for task in tasks):
+        is_final = any(task.again or task.proved or task.small for task in tasks)
+        if not self.questions.wants_rows or self.exact or is_final:
             return []
         rows = merge_rows(parts)
         copied = sum(row.copied for row in rows)
@@ -197,7 +207,7 @@ class ModelReader:
 
     def assemble(self, tasks: list[Assignment], results: list[WindowResult]) -> Reading:
         parts = [part for _, result in zip(tasks, results, strict=True) for part in result.parts]
-        rules = self.proved if any(task.proved for task in tasks) else None
+        rules = self.by_rules if any(task.proved or task.small for task in tasks) else None
         if rules and tasks[0].settled:
             rules.notes += [Note(code="model_too_small")] * tasks[0].withheld
             return rules
@@ -206,7 +216,11 @@ class ModelReader:
             return reading
         if any(part.unanswered for part in parts):
             rules.notes.append(Note(code=UNANSWERED))
+            if tasks[0].small and not rules.records:
+                rules.notes.append(Note(code="nothing_read"))
             return rules
+        if tasks[0].small:
+            return doubted(reading, rules)
         return with_additions(rules, reading, self.plan, self.questions, tasks[0].opened)
 
     def read_once(self, tasks: list[Assignment], model: Model, options: Options) -> Reading:

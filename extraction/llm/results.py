@@ -63,6 +63,8 @@ class Assignment(Window, frozen=True):
     # Their reading is the result, as it leaves nothing open, or that is withheld from a small model.
     settled: bool = False
     withheld: bool = False
+    # A small model reads what the rules cannot. See `llm.small_models`.
+    small: bool = False
 
 
 class Formula(BaseModel):
