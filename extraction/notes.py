@@ -128,6 +128,14 @@ NOTES = {
     "other_sender": gettext_noop("The addresses in the document suggest that it comes from “%(found)s”."),
     "other_header": gettext_noop("“%(column)s” was read from under “%(found)s”, which means something else."),
     "year_unlikely": gettext_noop("The year of %(date)s does not fit the dates that the document prints."),
+    "day_first_guessed": gettext_noop(
+        "The document does not show whether %(date)s begins with the day or the month. Such dates were read "
+        "with the day first."
+    ),
+    "month_first_guessed": gettext_noop(
+        "The document does not show whether %(date)s begins with the day or the month. Such dates were read "
+        "with the month first."
+    ),
     "column_untied": gettext_noop(
         "Rows to which no value of “%(column)s” could be tied: %(count)s. Look them up in the document."
     ),

@@ -20,6 +20,8 @@ def check_own_fields(subject: Subject) -> None:
         cell = subject.column(column.name)[0]
         if column.type == "number" or cell.value is None or cell.start is None or cell.header:
             continue
+        if role_of(column.name) == "due_date":
+            continue  # Where it has no label, the terms of payment name it.
         if column.type == "date":
             first = next((span for line in printed.lines for span in printed.dates(line)), None)
             subject.inconclusive |= first is None or first[0] != cell.start

@@ -9,6 +9,7 @@ from extraction.checks.line_totals import path_to
 from extraction.checks.printed import Printed
 from extraction.checks.subject import ZERO, Series, Subject
 from extraction.document.amounts import COIN, SUMS, Amount, grand_total, tax_sums
+from extraction.document.identity import Head
 from extraction.roles import LINE_AMOUNTS, TOTALS
 
 _CENT = Decimal("0.01")
@@ -44,7 +45,10 @@ def check_own_totals(subject: Subject) -> None:
     subject.report.complete = any(series.confirmed for series in columns)
     negative = any((series.values[0] or ZERO) < 0 for series in columns)
     total = grand_total(amounts)
-    subject.inconclusive |= negative != (subject.printed.is_credit_note or bool(total and total.value < 0))
+    is_negative = bool(total and total.value < 0)
+    # Sums give a credit note its sign. Only one that corrects an invoice is surely no self-billed invoice.
+    is_unsigned = subject.printed.is_credit_note and not is_negative and Head(subject.printed.source).corrects
+    subject.inconclusive |= negative != (subject.printed.is_credit_note or is_negative) and not is_unsigned
 
 
 def _check_payments(subject: Subject, series: Series, amounts: list[Amount]) -> None:

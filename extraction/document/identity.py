@@ -8,7 +8,7 @@ from extraction.document.e_invoice import LocatedInvoice, locate_invoice
 from extraction.document.fields import identifier, labelled
 from extraction.document.own_date import day_of_delivery, own_date
 from extraction.document.parties import find_seller
-from extraction.document.titles import Title, find_titles, in_record, main_title
+from extraction.document.titles import Title, find_titles, in_record, main_title, unbilled_title
 from extraction.kinds import BILLS, kind_of_label
 from extraction.records import Cell, Identity
 from extraction.vocabulary import phrases
@@ -35,7 +35,8 @@ class Head:
 
     @cached_property
     def date(self) -> Cell:
-        cell = self.from_xml("issue_date") or own_date(self.source, quotes_an_invoice=self.kind == "reminder")
+        title_at = next((one.word[0] for one in self._titles if one.weight and one.kind in BILLS), None)
+        cell = self.from_xml("issue_date") or own_date(self.source, kind=self.kind, title_at=title_at)
         return day_of_delivery(self.source) if cell.basis == "empty" and self.kind == "invoice" else cell
 
     @cached_property
@@ -123,6 +124,12 @@ class Head:
     @property
     def has_title(self) -> bool:
         return any(title.weight and title.kind == self.kind for title in self._titles)
+
+    @property
+    def unbilled_title(self) -> str:
+        """Such as "Insurance policy". Empty if it has none, or has an invoice's number."""
+        span = None if self.invoice or self._labelled_kind else unbilled_title(self.source)
+        return self.source.text[slice(*span)].strip("# ") if span else ""
 
     def calls_itself(self, *kinds: str) -> bool:
         return self.kind in kinds or any(title.kind in kinds for title in self._titles)

@@ -13,10 +13,11 @@ _HEAD, _OPENING, _ENDING = 2500, 8000, 3000
 _RANGE = re.compile(r"\s*(?:[-–]|bis(?: zum)?|to|au|t/m|tot|through|until)\s*", re.IGNORECASE)
 _COMPACT = re.compile(r"(?im)^\W*(date|datum)\b[^\d\n]{0,12}(20\d{6})\b")
 _PLACE = re.compile(r"[A-ZÄÖÜ][^\W\d_]{2,}(?<!tag)(?<!day)(?:[ /-][^\W\d_]+){0,3},")
-_LABELLED, _TITLED, _PHRASED, _DATED, _ALONE, _AMID = 100, 90, 70, 65, 45, 30
+# A cited date may be that of another document, such as the invoice that a credit note corrects.
+_LABELLED, _TITLED, _PHRASED, _DATED, _CITED, _ALONE, _AMID = 100, 90, 70, 65, 60, 45, 30
 
 
-def own_date(source: Source, *, quotes_an_invoice: bool = False) -> Cell:
+def own_date(source: Source, *, kind: str | None = None, title_at: int | None = None) -> Cell:
     """The date on which the document was issued or made. A date in running text is none."""
     text = source.text
     dates = find_dates(text, source.convention, 0, _OPENING)
@@ -30,12 +31,12 @@ def own_date(source: Source, *, quotes_an_invoice: bool = False) -> Cell:
         ):
             continue
         score, label = _weigh(source, date, before)
-        if (
-            quotes_an_invoice
-            and score in (_LABELLED, _TITLED)
-            and "invoice" in map(kind_of_label, label.split())
-        ):
+        of_invoice = score in (_LABELLED, _TITLED) and "invoice" in map(kind_of_label, label.split())
+        if of_invoice and kind == "reminder":
             continue
+        is_below = title_at is not None and source.line_at(date.start) > source.line_at(title_at) + 1
+        if (of_invoice and kind == "credit_note") or (score == _TITLED and is_below):
+            score, label = _CITED, label if score == _LABELLED else ""
         if score and (not best or score > best[0]):
             best = score, date, label
     if not best:
@@ -43,7 +44,7 @@ def own_date(source: Source, *, quotes_an_invoice: bool = False) -> Cell:
         return source.cell(*compact.span(2), "date", compact[1]) if compact else Cell()
     score, date, label = best
     return source.printed(
-        date.value.isoformat(), date.start, date.end, label if score in (_LABELLED, _DATED) else None
+        date.value.isoformat(), date.start, date.end, label if score in (_LABELLED, _DATED, _CITED) else None
     )
 
 

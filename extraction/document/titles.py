@@ -18,6 +18,7 @@ from parsing.values.dates import parse_date
 # How much words look like a title: among other words, with only a number or date, and on their own.
 MENTION, NUMBERED, PLAIN = range(3)
 _LINES = 45
+_HEAD_LINES = 15
 _SHORT = 2
 _FEW = 5
 _DIGIT = re.compile(r"\d")
@@ -119,6 +120,33 @@ def main_title(titles: list[Title], *, has_invoice_number: bool) -> Title | None
         if not outdone:
             return title
     return next(iter(usual), None)
+
+
+def unbilled_title(source: Source) -> Span | None:
+    """That of an insurance policy, a payslip or the like, unless another title makes a bill of it."""
+    bills = [title for title in find_titles(source) if title.kind in BILLS and title.weight]
+    for line in range(min(len(source.lines), _HEAD_LINES)):
+        for segment in source.segments(line):
+            keys = keys_of(words := source.text[slice(*segment)])
+            # An invoice for a premium cites the policy after a label, or in a sentence.
+            if (
+                len(keys) > _FEW + 1
+                or ":" in words
+                or not (hit := next(lexicon("unbilled").hits(keys), None))
+            ):
+                continue
+            others = keys[: hit.first] + keys[hit.stop :]
+            is_billed = any(_names_a_bill(key) for key in others) or any(t.segment != segment for t in bills)
+            if not (
+                is_billed or money_in(source, *source.lines[line]) or table_row_at(source.doc, segment[0])
+            ):
+                return segment
+    return None
+
+
+def _names_a_bill(key: str) -> bool:
+    titles = lexicon("titles")
+    return titles.exact([key]) in BILLS or (titles.ending(key, 7) or [None])[0] in BILLS
 
 
 def in_record(source: Source, offset: int) -> bool:

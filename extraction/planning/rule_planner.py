@@ -185,6 +185,7 @@ def _kind(parts: Parts, *, given: bool) -> str | None:
     if _asks_for_entries(parts) and not billed:
         return "row"
     if "row" in kinds:
+        of_lines &= not any(lexicon("any_rows").found(keys_of(phrase.text)) for phrase in parts.records)
         return "line" if billed or not parts.columns or (of_lines and not foreign) else "row"
     if documents and not parts.noun:
         return "line" if of_lines and billed else documents[0]

@@ -43,6 +43,8 @@ def _support(judged: tuple[Verdict, str | None]) -> int:
 def other_kind(values: DocumentValues, kind: str) -> Note | None:
     """Why the document is not of the kind that is asked for, where that is beyond doubt."""
     head = values.head
+    if kind in BILLS and (title := head.unbilled_title):
+        return Note(code="other_kind", params={"found": title})
     if kind in NAMED_BY_TITLE:
         differs = head.kind != kind and (head.is_titled or bool(head.invoice) or not _mentions(values, kind))
     elif kind == "contract":

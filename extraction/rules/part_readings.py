@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from extraction.checks.date_order import date_order_notes
 from extraction.document.agreements import add_agreement, is_of_contracts
 from extraction.document.amounts import find_amounts, grand_total
 from extraction.document.choice_columns import keep_to_choices
@@ -92,6 +93,7 @@ def joined(readings: Mapping[DocumentPart, Reading], plan: Plan) -> Reading:
     """One reading for the file, with places in its whole text. It uses the given ones up."""
     for part, reading in readings.items():
         keep_to_choices(reading, plan)
+        reading.notes += date_order_notes(part.head.source, plan, reading)
         if reading.records and is_of_contracts(plan):
             add_agreement(reading, part.head.source)
         if reading.records and _may_be_asked(part, plan):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from parsing.builder import Builder, RowKind
 from parsing.errors import Unreadable
 from parsing.formats.headers import Cells, filled, header_among, is_labels, is_units, joined_labels, sections
+from parsing.formats.serial_dates import write_out_dates
 from parsing.layout.figures import is_figure
 from parsing.layout.kinds import row_kinds
 from parsing.values import totals
@@ -59,6 +60,7 @@ def _write_table(body: list[Cells], has_header: bool, builder: Builder, sure: bo
     rows: list[tuple[RowKind, Cells]] = [("header", header)] if has_header else []
     if has_header and len(body) > 1 and is_units(body[0], body[1]):
         rows.append(("header", body.pop(0)))
+    write_out_dates(header, body)
     for kind, cells in zip(row_kinds(header, body), body, strict=True):
         rows.append(("total" if kind in ("data", "section") and _is_unworked_total(cells) else kind, cells))
     builder.table(rows, sure=sure)

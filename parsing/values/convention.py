@@ -6,16 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from parsing.values.currencies import CURRENCY, main_currency
+from parsing.values.date_order import date_order
 from parsing.values.languages import document_language
 
 _SAMPLE = 60_000
 _DIGIT_RUN = re.compile(r"(?<![\w.,/-])-?(\d[\d.,'’]*\d)(?![\w/]|[.,-]\d)")
 _THOUSANDS = r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![.,]?\d)"
 _WHOLE_MONEY = re.compile(rf"{_THOUSANDS} ?{CURRENCY}(?!/)|{CURRENCY} ?{_THOUSANDS}(?!/)")
-_SLASHED = re.compile(r"(?<![\d/-])(\d{1,2})([/-])(\d{1,2})\2(?:\d{4}|\d{2})(?![\d/-])")
-_US_ADDRESS = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b|\bU\.?S\.?A\b|United States")
-_DOLLARS = re.compile(r"\$[\s|]*-?[.\d]|\d ?\$|[(S]\$|(?i:usd|dollar)")
-_MONTH_THEN_DAY = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d{1,2}, \d{4}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +25,8 @@ class Convention:
     spaced: bool = False
     currency: str | None = None
     language: str = "en"
+    # Nothing in the document settles `day_first`.
+    order_is_guess: bool = False
 
 
 ENGLISH = Convention()
@@ -42,7 +41,8 @@ def infer_convention(text: str) -> Convention:
         bool(re.search(r"(?:\| |: |\t)[-+−]?\d{1,3} \d{3}[.,]\d\d\b", sample))
         and not re.search(r"\d[.,']?\d{3}[.,]\d\d\b", sample)
     )
-    return Convention(decimal, _day_first(sample, language, currency), spaced, currency, language)
+    order = date_order(text, sample, language, currency, decimal)
+    return Convention(decimal, order.day_first, spaced, currency, language, order.is_guess)
 
 
 def _decimal_mark(text: str) -> Literal[",", "."] | None:
@@ -60,17 +60,3 @@ def _decimal_mark(text: str) -> Literal[",", "."] | None:
     if votes[","] == votes["."]:
         return None
     return "," if votes[","] > votes["."] else "."
-
-
-def _day_first(text: str, language: str, currency: str | None) -> bool:
-    pairs = [(int(first), int(second)) for first, _, second in _SLASHED.findall(text)]
-    lead = sum((second <= 12 < first <= 31) - (first <= 12 < second <= 31) for first, second in pairs)
-    if lead:
-        return lead > 0
-    if language != "en" or currency not in (None, "USD"):
-        return True
-    signs = bool(_US_ADDRESS.search(text)) + bool(_MONTH_THEN_DAY.search(text))
-    # A scan's speck may pass for a lone "$".
-    dollars = currency == "USD" and bool(_DOLLARS.search(text))
-    # Many countries print "$" and put the day first; they levy a GST or VAT, which the US does not.
-    return not (signs or dollars) or (signs < 2 and bool(re.search(r"\b(?:GST|VAT|ABN)\b", text)))

@@ -108,6 +108,6 @@ def test_a_small_model_neither_plans_nor_judges_what_the_rules_can(member, model
     answer = Chat.of(member).ask(f"{LINES} about furniture")
 
     assert answer.values() == ["Desk", "Training", "Chair"]
-    assert [row.record.match for row in answer.findings.rows()] == ["uncertain", "uncertain", "yes"]
+    assert [row.record.match for row in answer.findings.rows()] == ["uncertain"] * 3
     assert not any(request.tools or "Desk" in request.text for request in model.requests)
     assert "too small to judge" in answer.text
