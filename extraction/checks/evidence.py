@@ -11,7 +11,7 @@ from extraction.document.cells import Span, decimal_of
 from extraction.document.fields import label_spans
 from extraction.records import Cell, unverified
 from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, counts_instead, meaning_of, role_of
-from extraction.vocabulary import phrases
+from extraction.vocabulary import keys_of, lexicon, phrases
 
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
@@ -152,6 +152,8 @@ def _check_gaps(subject: Subject, name: str, cells: list[Cell]) -> None:
     elif role in LINE_AMOUNTS:
         explained = subject.report.complete and len(empty) < len(cells)
         lines = subject.own_lines
+        if lexicon("matching").exact(keys_of(name)) in ("debit", "credit"):
+            empty = [i for i in empty if not any(i in one.filled for one in subject.series if one.asked)]
         empty = [i for i in empty if not explained and any(one.is_money for one in printed.figures(lines[i]))]
     elif role == "description":
         empty = [index for index in empty if _has_unread_words(subject, index)]

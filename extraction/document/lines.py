@@ -35,13 +35,13 @@ def digest(words: Sequence[str]) -> str:
     return hashlib.sha256("".join(fold("|".join(words)).split()).encode()).hexdigest()[:16]
 
 
-_of_header = lru_cache(maxsize=256)(digest)
+header_key = lru_cache(maxsize=256)(digest)
 
 
 def layout_key(line: Line) -> str:
     """The same for records under the same header or, outside tables, with the same first label and width."""
     if line.header is not None:
-        return _of_header(line.header)
+        return header_key(line.header)
     label = re.match(r"[^\d:|]{2,40}:", line.text)
     return digest([label[0] if label else "", str(len(line.cells))])
 

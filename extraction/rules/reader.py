@@ -235,7 +235,8 @@ def _empty_columns(plan: Plan, records: list[Record]) -> list[str]:
 
 
 def _lacks_most_columns(plan: Plan, records: list[Record]) -> bool:
-    return len(_empty_columns(plan, records)) * 2 > len(plan.columns)
+    chosen = {choice.column for choice in plan.choices}
+    return len(set(_empty_columns(plan, records)) - chosen) * 2 > len(plan.columns)
 
 
 def _are_no_bookings(values: DocumentValues, plan: Plan, records: list[Record]) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from extraction.checks.printed import Printed
 from extraction.document.identity import Head
+from extraction.document.lines import layout_key
 from extraction.document.pay import is_payslip, side_topic
 from extraction.document.rows import FoundRecord
 from extraction.kinds import PRICED, kind_of_noun, names_entries
@@ -90,6 +91,8 @@ class RecordSearch:
         self.wanted = [column for column in own if column.type != "boolean"]
 
     def find(self, kind: str) -> Found:
+        if self.plan.choices and (chosen := self._chosen_lists()):
+            return self._listed(chosen)
         if entries := self._pay() or self._entries(kind):
             # An account's entries are not "the lines of invoices".
             of_bills = kind == "line" and self.plan.kinds and set(self.plan.kinds) <= set(PRICED)
@@ -119,6 +122,15 @@ class RecordSearch:
         # A price list has no amounts, and a few of its lines can pass for items by chance. So can a summary.
         named = max((len(self.by_role.named_sources(layout)) for layout in items.layouts), default=0)
         return self._listed(self._fitting(self._lists, min(every, named + 1) if items.records else 0), items)
+
+    def _chosen_lists(self) -> list[Layout]:
+        """Those for which the plan says where every column stands."""
+        chosen = {(choice.layout, choice.column) for choice in self.plan.choices}
+        return [
+            layout
+            for layout in (self._lists if len(chosen) >= len(self.plan.columns) else ())
+            if all((layout_key(layout.lines[0]), column.name) in chosen for column in self.plan.columns)
+        ]
 
     def _fills_all(self, found: Found) -> bool:
         cells = (pair for record in found.records for pair in record.cells.items())

@@ -8,6 +8,7 @@ from typing import NamedTuple
 _SLASHED = re.compile(r"(?<![\d/-])(\d{1,2})([/-])(\d{1,2})\2(\d{4}|\d{2})(?![\d/-])")
 _PATTERN = re.compile(r"(?i)\b(?:(dd|tt|jj)[/-]mm|mm[/-](?:dd|tt))[/-](?:yy|jj|aa)")
 _US_ADDRESS = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b|\bU\.?S\.?A\b|United States")
+_UK_POSTCODE = re.compile(r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b")
 _DOLLARS = re.compile(r"\$[\s|]*-?[.\d]|\d ?\$|[(S]\$|(?i:usd|dollar)")
 _MONTHS = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _MONTH_THEN_DAY = re.compile(rf"\b{_MONTHS} \d{{1,2}}, \d{{4}}")
@@ -51,16 +52,16 @@ def _by_country(text: str, language: str, currency: str | None, decimal: str) ->
     # "LA Fitness" and "Le Pain" make no list French that has decimal points.
     if language == "de" or decimal == "," or currency not in (None, "USD", *_EITHER_WAY):
         return True
-    signs = bool(_US_ADDRESS.search(text)) + bool(_MONTH_THEN_DAY.search(text))
-    # Many countries print "$" and put the day first; they levy a GST or VAT, which the US does not.
     if currency in _EITHER_WAY:
         return None
+    signs = bool(_US_ADDRESS.search(text)) + bool(_MONTH_THEN_DAY.search(text))
+    # Many countries print "$" and put the day first; they levy a GST or VAT, which the US does not.
     if signs < 2 and _SALES_TAX.search(text):
         return True
     # A scan's speck may pass for a lone "$".
     if signs or (currency == "USD" and _DOLLARS.search(text)):
         return False
-    return True if _DAY_THEN_MONTH.search(text) else None
+    return True if _DAY_THEN_MONTH.search(text) or _UK_POSTCODE.search(text) else None
 
 
 def _longest_column(text: str) -> list[Day]:

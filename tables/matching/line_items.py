@@ -38,6 +38,14 @@ def _mostly_negative(amounts: Iterable[Decimal | None]) -> bool:
     return lead < 0 if lead else sum(signed, ZERO) < 0
 
 
+def _negative_layouts(amounts: Iterable[tuple[Line, Decimal | None]]) -> set[int]:
+    """Each program has its own way with signs."""
+    by_layout = defaultdict(list)
+    for line, amount in amounts:
+        by_layout[line.layout].append(amount)
+    return {layout for layout, own in by_layout.items() if _mostly_negative(own)}
+
+
 def _day(text: str | None) -> date | None:
     return date.fromisoformat(text) if text else None
 
@@ -55,8 +63,8 @@ def items_of(
         _refuse_invoice_lines(columns, lines)
     is_due = "amount" in places and role_of(columns[places["amount"]].name) == "amount_due"
     debit, mark, kind = (places.pop(field, None) for field in ("debit", "mark", "type"))
-    has_minus = debit is not None and _mostly_negative(
-        _as_field("amount", line.values[debit]) for line in lines
+    with_minus = _negative_layouts(
+        (line, _as_field("amount", line.values[debit])) for line in lines if debit is not None
     )
     items = []
     for line in lines:
@@ -65,7 +73,7 @@ def items_of(
             item.currency and (currency_in(item.currency) or item.currency.upper())
         ) or line.currency
         if debit is not None and (taken := _as_field("amount", line.values[debit])):
-            item.amount = (item.amount or ZERO) + (taken if has_minus else -taken)
+            item.amount = (item.amount or ZERO) + (taken if line.layout in with_minus else -taken)
         if mark is not None and item.amount and _DEBIT.fullmatch(str(line.values[mark])):
             item.amount = -abs(item.amount)
         if rule.kind == "columns":
@@ -76,11 +84,12 @@ def items_of(
             _add_own_values(item, line, places)
             item.amount = _payable(item.amount, line, is_due=is_due, has_column="amount" in places)
         items.append(item)
-    if pays and not whole_documents and _mostly_negative(item.amount for item in items):
-        # A ledger has its invoices on one side of the account, and its credit notes on the other.
-        for item in items:
-            item.amount = item.amount and -item.amount
+    # A ledger has its invoices on one side of the account, and its credit notes on the other.
+    is_ledger = pays and not whole_documents
+    turned = _negative_layouts(zip(lines, (item.amount for item in items), strict=True) if is_ledger else ())
     for item, line in zip(items, lines, strict=True):
+        if item.amount and line.layout in turned:
+            item.amount = -item.amount
         if kind is not None and item.amount and kind_of_noun(str(line.values[kind])) == "credit_note":
             item.amount = -abs(item.amount)
     _mark_copies(items, lines, overlapping=rule.kind == "payments" and not pays)

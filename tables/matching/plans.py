@@ -1,54 +1,30 @@
 """The tables that a match makes for its sides, where it is given documents."""
 
-from collections.abc import Iterable
-from itertools import islice
-
 from django.db import transaction
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from extraction.plan import Column, Plan
-from extraction.roles import role_of, type_of
-from extraction.rules.invoice_lists import AMOUNTS, invoice_list
-from extraction.vocabulary import keys_of, lexicon, phrases
+from extraction.roles import role_of
+from extraction.vocabulary import phrases
 from knowledge.contents import parsed
 from knowledge.datasets.models import Sheet
-from knowledge.models import Collection, Content, Document, Folder
+from knowledge.models import Collection, Content, Folder
 from knowledge.scope import Scope
-from parsing.document import ParsedDocument
-from parsing.values.text_search import fold
-from parsing.values.units import without_unit
 from tables.columns.templates import template_with_id
 from tables.following.creation import create_table
 from tables.matching.actions import create_match
 from tables.matching.engine.items import Kind
 from tables.matching.models import Match
+from tables.matching.open_items import list_columns, list_headers
 from tables.matching.rules import SIDES, SideName
 from tables.results.models import Table
 from tenants.errors import Conflict, Refusal
 from tenants.models import Member
 
-_SAMPLED = 8
-_MOST_COLUMNS = 30
+# Each is opened while the user waits, until one is no list.
+_SAMPLED = 50
 Source = Table | Sheet | Collection | Folder
-
-
-def _list_header(doc: ParsedDocument) -> list[str]:
-    """That of a list of invoices, if the document is one."""
-    table = invoice_list(doc)
-    return list({fold(name): name for name in table.header if name.strip()}.values()) if table else []
-
-
-def _open_items(documents: Iterable[Document]) -> list[Column]:
-    """The columns of the first list, if each of the documents is a list of invoices."""
-    headers = [_list_header(parsed(document)) for document in islice(documents, _SAMPLED)]
-    columns = []
-    for name in headers[0][:_MOST_COLUMNS] if headers and all(headers) else []:
-        role = lexicon("matching").exact(keys_of(without_unit(name)))
-        columns.append(
-            Column(name=name, type="number" if role in AMOUNTS else "text" if role else type_of(name))
-        )
-    return columns
 
 
 def side_plan(kind: Kind, side: SideName, documents: Scope) -> tuple[str, Plan]:
@@ -77,10 +53,11 @@ def side_plan(kind: Kind, side: SideName, documents: Scope) -> tuple[str, Plan]:
     if not ready.exists() and documents.documents().filter(content__state=Content.State.IMPORTING).exists():
         # Whether they are invoices or a list of them decides what a row is.
         raise Conflict(_("The invoices are still being imported. Try again in a moment."))
-    if columns := _open_items(ready.select_related("content").order_by("path")[:_SAMPLED]):
+    if headers := list_headers(map(parsed, ready.select_related("content").order_by("path")[:_SAMPLED])):
+        columns, choices = list_columns(headers, language)
         record = phrases("records", "row", language)[0]
         return _("Open items"), plan.model_copy(
-            update={"unit": "record", "record": record, "columns": columns}
+            update={"unit": "record", "record": record, "columns": columns, "choices": choices}
         )
     plan.columns.append(Column(name=_("Amount due"), type="number"))
     return template.title, plan

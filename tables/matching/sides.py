@@ -1,12 +1,13 @@
 """One side of a match: the rows of a table or a dataset that a viewer may read."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from hashlib import sha256
+from zlib import crc32
 
 from django.db.models import Max
 from django.urls import reverse
@@ -53,12 +54,21 @@ class Line:
     uncertain: bool = False
     # The key of the row that it repeats.
     copy_of: str = ""
+    # The same for documents whose columns were read from under the same headers.
+    layout: int = 0
 
 
 def _require_size(title: str, rows: int) -> None:
     if rows > MOST_ROWS:
         message = _("“%(title)s” has more than %(limit)s rows, which is the most for one side of a match.")
         raise Refusal(message % {"title": title, "limit": MOST_ROWS})
+
+
+def _layout_of(document: DocumentOutcome, columns: Sequence[Column]) -> int:
+    """Without the headers of numbers, as a list may leave its debit or its credit column empty."""
+    places = document.layouts[0].columns if document.layouts else {}
+    labels = [places[each.name].label for each in columns if each.type != "number" and each.name in places]
+    return crc32(repr(labels).encode())
 
 
 class TableSide:
@@ -115,6 +125,7 @@ class TableSide:
     def _lines(self) -> Iterator[Line]:
         found, shares = Selection(self._current), Shares()
         _require_size(self.title, found.count())
+        layouts: dict[int, int] = {}
         for row in found.rows():
             if row.rejected:
                 continue
@@ -129,9 +140,12 @@ class TableSide:
                 )
             currency = next((cell.currency for cell in cells if cell.currency), row.identity.currency)
             document, original = row.document, row.document.copy_of
+            if document.entry_id not in layouts:
+                layouts[document.entry_id] = _layout_of(document, self.columns)
             yield Line(
                 *(row.key, document.document_id, document.path, row.part, values, read, currency or ""),
                 *(row.identity, row.uncertain, f"{original.entry_id}-{row.place}" if original else ""),
+                layout=layouts[document.entry_id],
             )
 
     def rows(self, lines: Collection[Line]) -> list[Row]:

@@ -1,6 +1,9 @@
 """Invented lists and bank exports, with the headers and signs that programs and banks give them."""
 
+from collections import Counter
+
 import pytest
+from django.utils import translation
 
 from benchmarks.scoring import read_files, values_of
 from knowledge.scope import Scope
@@ -123,6 +126,33 @@ def test_open_items_count_with_their_side_of_the_account(member, name):
         ("matched", ["1190.00", "-119.00"]),
         ("matched", ["452.21"]),
     ]
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_lists_with_different_headers_and_signs_are_each_read_by_their_own(member, language):
+    files = {
+        f"{name}.csv": text.replace("-1041", f"-{at}1041").replace("-77", f"-{at}77").encode()
+        for at, (name, text) in enumerate(LISTS.items())
+    }
+    files["z.csv"] = b"Vendor,Invoice No,Currency,Total,Outstanding\nCobalt Ltd,C-19,GBP,640.00,140.00\n"
+    lists, bank = make_collection(member, files), make_collection(member, {"b.csv": BOOKINGS}, name="bank")
+    with translation.override(language):
+        match = match_of(actor=member, kind="payments", left=lists, right=bank)
+    drain()
+    for table in match.tables:
+        table.refresh_from_db()
+    result = Result(match, Scope.for_member(member))
+
+    items = [item for each in result.pairings for item in each.left]
+    assert Counter((item.party, str(item.amount), str(item.day)) for item in items) == {
+        ("Altbach Druck GmbH", "1190.00", "2026-04-02"): len(LISTS),
+        ("Altbach Druck GmbH", "-119.00", "2026-04-09"): len(LISTS),
+        ("Bärwald KG", "452.21", "2026-04-03"): len(LISTS),
+        ("Cobalt Ltd", "140.00", "None"): 1,
+    }
+    assert {"RE-01041", "RE-51041", "C-19"} <= {item.number for item in items}
+    assert [item.currency for item in items if item.number == "C-19"] == ["GBP"]
+    assert result.sides["left"].doubtful == 0
 
 
 def test_a_price_list_that_names_no_supplier_holds_for_any(member):
