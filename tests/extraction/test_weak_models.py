@@ -111,3 +111,27 @@ def test_a_small_model_neither_plans_nor_judges_what_the_rules_can(member, model
     assert [row.record.match for row in answer.findings.rows()] == ["uncertain"] * 3
     assert not any(request.tools or "Desk" in request.text for request in model.requests)
     assert "too small to judge" in answer.text
+
+
+def test_a_small_model_reads_only_what_the_rules_cannot_and_proves_nothing(member, model, monkeypatch):
+    monkeypatch.setenv("AUSLESE_MODEL_SMALL", "1")
+    listed = "| Description | Amount |\n| --- | --- |\n| Desk | 80.00 |\n| Lamp | 20.00 |"
+    prose = "Hello, the Chair costs 5.00 and the Stool costs 7.00 as agreed.\n\nTotal: 12.00 EUR"
+    make_collection(member, {"a.md": listed, "b.md": prose})
+    model.respond = ScriptedReader(rows=r"(?P<description>Chair|Stool) costs (?P<amount>[0-9.]+)")
+
+    answer = Chat.of(member).ask()
+
+    assert answer.values() == ["Desk", "Lamp", "Chair", "Stool"]
+    assert [row.record.match for row in answer.findings.rows()] == ["yes", "yes", "uncertain", "uncertain"]
+    assert not any("Desk" in request.text for request in model.requests)
+    assert "A small model read this document" in answer.text
+    assert "proved" not in answer.text
+
+
+def test_a_small_model_without_a_usable_reply_leaves_the_document_to_review(member, model, monkeypatch):
+    monkeypatch.setenv("AUSLESE_MODEL_SMALL", "1")
+    make_collection(member, {"a.md": "Hello, the chair costs 5.00 as agreed."})
+    model.respond = lambda request: "Sure!"
+
+    assert "some may be missing" in Chat.of(member).ask().text

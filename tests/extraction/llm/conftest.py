@@ -30,7 +30,7 @@ def model(server):
 def without_rules(monkeypatch):
     """As for a layout that the rules cannot read, so that the model's own reading shows."""
     monkeypatch.setattr(Copier, "by_rules", lambda _: Copy([], Report()))
-    monkeypatch.setattr("extraction.llm.reader._Reader.is_proved", False)
+    monkeypatch.setattr("extraction.llm.reader.ModelReader.is_proved", False)
 
 
 @pytest.fixture

@@ -62,14 +62,14 @@ def at_random(request, chance):
 def test_random_replies_change_no_proved_value_and_prove_no_other(read, plan):
     doc = invoice(after=WITH_TAX)
     alone = read_document(doc, plan)
-    *known, further = (column.name for column in plan.columns)
+    *known, _further = (column.name for column in plan.columns)
     for seed in range(15):
         reading = read(doc, plan, lambda request, chance=random.Random(seed): at_random(request, chance))  # noqa: B008
 
         assert [values(reading, name) for name in known] == [values(alone, name) for name in known], seed
         assert {record.match for record in reading.records} == {"yes"}, seed
-        is_filled = values(reading, further) != values(alone, further)
-        assert verdict_of(reading).check == ("read" if is_filled else "proved"), seed
+        is_changed = reading.records != alone.records
+        assert verdict_of(reading).check == ("read" if is_changed else "proved"), seed
 
 
 @pytest.mark.parametrize("reply", ["No.", {}, cut_off({"fields": {"project": None}})])

@@ -2,7 +2,9 @@
 
 import pytest
 
+from benchmarks.scoring import plan_of, read_files
 from extraction.checks.verdict import verdict_of
+from extraction.kinds import kind_of
 from extraction.planning.rule_planner import plan_request
 from extraction.rules.own_columns import own_columns
 from extraction.rules.reader import read_document
@@ -186,3 +188,13 @@ def test_meter_readings_that_multiply_out_are_no_invoice_lines():
 def test_the_amount_of_an_unknown_tax_is_not_the_lines():
     table = ["Item;Qty;Labour amount;CGST amount", "Oil change;1;350.00;31.50"]
     assert rows(ask(document(table), "All line items", "Item,Amount")) == [["Oil change", "350.00"]]
+
+
+@pytest.mark.parametrize(
+    "request_text", ["List all entries", "every record", "List every booking", "Jeder Datensatz"]
+)
+def test_entries_and_records_are_the_rows_of_a_plain_sheet(tmp_path, request_text):
+    (path := tmp_path / "a.csv").write_text("Date,Description,Amount\n2026-03-02,Chairs,412.00\n")
+    plan = plan_of(request_text, ["Date", "Description", "Amount"])
+    (row,) = read_files({"a": path}, plan)["rows"]
+    assert (kind_of(plan), row["match"], row["cells"]["Amount"]["value"]) == ("row", "yes", "412.00")
