@@ -90,8 +90,9 @@ _CELL = TypeAdapter(Cell)
 
 
 def unverified(cell: Cell) -> bool:
-    filled = cell.value is not None or bool(cell.text)
-    return filled and not (cell.verified or cell.redacted or absent(cell))
+    return not (cell.verified or cell.redacted or absent(cell)) and (
+        cell.value is not None or bool(cell.text)
+    )
 
 
 def absent(cell: Cell) -> bool:

@@ -1,7 +1,6 @@
 """Works out a table's current values from readings, edits and formulas, and stores them."""
 
 import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
@@ -11,6 +10,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from pydantic_core import to_json
 
 from extraction import models
 from extraction.checks.verdict import is_problem, verdict_of
@@ -38,9 +38,8 @@ DOCUMENTS_AT_ONCE = 500
 MOST_UNVERIFIED = 1000
 # The code that the stored values depend on.
 _SOURCES = "alignment anchors current_values judging formulas labels outlines overlay placement repeats"
-_SOURCES += (
-    " amendments families company_names current_updates remarks/facts plain_values row_values sums table"
-)
+_SOURCES += " amendments families company_names current_updates locales remarks/facts plain_values"
+_SOURCES += " row_values sums table"
 # PostgreSQL refuses COPY under row-level security.
 _INSERT = """
 INSERT INTO results_currentrow (tenant_id, document_id, position, flags, part, assignee, units, amounts, rank,
@@ -267,14 +266,15 @@ class Writer:
         compute_table(table)
         for row in table.rows:
             values = self.values.of(row, to_review=to_review)
-            self.waiting.append(values | {"document": current.pk, "changes": changes_of(row)})
+            values["document"], values["changes"] = current.pk, changes_of(row)
+            self.waiting.append(values)
             if len(self.waiting) >= BATCH:
                 self.flush()
 
     def flush(self) -> None:
         if self.waiting:
             with connection.cursor() as cursor:
-                cursor.execute(_INSERT, [current_tenant_id(), json.dumps(self.waiting, default=str)])
+                cursor.execute(_INSERT, [current_tenant_id(), to_json(self.waiting).decode()])
             self.waiting = []
 
     def finish(self, stored: list[CurrentDocument]) -> None:

@@ -5,8 +5,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date
 from decimal import Decimal
+from itertools import islice
 from typing import IO
 
 from django.utils.translation import gettext as _
@@ -16,6 +16,7 @@ from tables.results.listing import Listing
 from tables.results.locales import Formats
 from tables.results.table import Typed
 
+_LINES_AT_ONCE = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _FORMULA = re.compile(r"""[\s\u200b-\u200f\ufeff"]*[=+\-@＝＋－＠]""")
 # A program that expects another separator would start a cell here.
@@ -24,17 +25,21 @@ _FORMULA_WITHIN = re.compile(r"""(?<=[;,\n])(?="*(?:=|[+\-@][\w.+\-]*[(|!]))""")
 
 def inert(text: str) -> str:
     """Escapes text so that a spreadsheet does not interpret it as a formula."""
+    if text[:1].isalnum() and text.isprintable() and "," not in text and ";" not in text:
+        return text
     text = _FORMULA_WITHIN.sub("'", _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\t", " ")))
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _field(value: Typed, formats: Formats) -> str:
+    if isinstance(value, str):
+        return value and inert(value)
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     if isinstance(value, Decimal):
         return formats.number(value, grouped=False)
     # Excel reads an ISO date as a date in every locale.
-    return value.isoformat() if isinstance(value, date) else inert(value or "")
+    return value.isoformat() if value else ""
 
 
 def _lines(table: Listing, formats: Formats, *, counted: bool) -> Iterator[list[Typed]]:
@@ -51,8 +56,11 @@ def _texts(lines: Iterable[Iterable[Typed]], formats: Formats) -> Iterator[list[
 
 def write_lines(lines: Iterable[Iterable[Typed]], formats: Formats, file: IO[bytes]) -> None:
     """Without the byte order mark, Excel would garble umlauts."""
-    text = codecs.getwriter("utf-8-sig")(file)
-    csv.writer(text, delimiter=formats.separator).writerows(_texts(lines, formats))
+    file.write(codecs.BOM_UTF8)
+    texts = _texts(lines, formats)
+    while batch := list(islice(texts, _LINES_AT_ONCE)):
+        csv.writer(text := io.StringIO(), delimiter=formats.separator).writerows(batch)
+        file.write(text.getvalue().encode())
 
 
 def write_csv(table: Listing, formats: Formats, file: IO[bytes]) -> None:

@@ -1,12 +1,12 @@
 """Stores edits for one row or for a hundred thousand, in batches and under the table's lock."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from django.db import connection
 from django.utils import timezone
+from pydantic_core import to_json
 
 from extraction.pipeline.visible_rows import Findings
 from extraction.plan import Plan
@@ -109,7 +109,7 @@ class EditWriter:
         ]
         names = ", ".join(map(connection.ops.quote_name, edits[0]))
         with connection.cursor() as cursor:
-            cursor.execute(_INSERT.format(names=names), [json.dumps(edits)])
+            cursor.execute(_INSERT.format(names=names), [to_json(edits).decode()])
             return [pk for (pk,) in cursor.fetchall()]
 
     def _audit(self, kind: str, documents: set[int], rows: int) -> None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from extraction.plan import Column
-from tables.results.labels import file_text, match_text, row_remarks, signature
+from tables.results.labels import document_remarks, file_text, match_text, own_remarks, signature
 from tables.results.listing import Listing, currencies_in
 from tables.results.locales import Formats
 from tables.results.plain_values import page_of
@@ -43,9 +43,7 @@ def fields_of(table: Listing, formats: Formats, *, counted: bool = True) -> list
         ExportField(_("Path"), lambda row: row.document.path),
         ExportField(_("File"), lambda row: file_text(row.document), is_file=True),
         ExportField(_("Page"), lambda row: page_of(row, table.columns)),
-        ExportField(
-            pgettext("table", "Remarks"), lambda row: " ".join(row_remarks(row, table.columns, formats))
-        ),
+        _remarks_field(table.columns, formats),
     ]
     taken = {column.name.casefold() for column in table.columns}
     for index, extra in enumerate(fields):
@@ -56,6 +54,16 @@ def fields_of(table: Listing, formats: Formats, *, counted: bool = True) -> list
             )
             taken.add(fields[index].title.casefold())
     return fields
+
+
+def _remarks_field(columns: list[Column], formats: Formats) -> ExportField:
+    # Wording them takes longer than all the rest of a row.
+    of_document = lru_cache(maxsize=256)(document_remarks)
+
+    def value(row: Row) -> Typed:
+        return " ".join(of_document(row.document, row.record.part) + own_remarks(row, columns, formats))
+
+    return ExportField(pgettext("table", "Remarks"), value)
 
 
 def _counted(table: Listing, column: Column, row: Row) -> Typed:

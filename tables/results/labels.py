@@ -128,7 +128,12 @@ def document_remarks(document: DocumentOutcome, part: int | None = None) -> list
 
 def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
     """The remarks on a row for exports, which lack the page's visual marks."""
-    remarks = document_remarks(row.document, row.part)
+    return document_remarks(row.document, row.part) + own_remarks(row, columns, formats)
+
+
+def own_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
+    """Those that its document's other rows need not share."""
+    remarks = []
     if lacks_contract(row.document, row.part):
         remarks.append(_("This is an amendment, and it is linked to no contract in this table."))
     if row.amendments:
@@ -137,8 +142,12 @@ def row_remarks(row: Row, columns: list[Column], formats: Formats) -> list[str]:
         remarks.append(_("Confirmed by %(who)s.") % {"who": signature(row.confirmed, formats)})
     if row.added:
         remarks.append(_("Added by %(who)s.") % {"who": signature(row.added, formats)})
+    is_changed = row.amended or row.corrected or row.outdated or row.reopened
     for column in columns:
-        cell, words = row.cell(column), {"column": column.name}
+        cell = row.cell(column)
+        if cell.verified and not (is_changed or cell.reason or cell.conflicts):
+            continue
+        words = {"column": column.name}
         if short_reason(cell):
             remarks.append(f"{column.name}: {reason_text(cell)}")
         if amended := row.amended.get(column.name):

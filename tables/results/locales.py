@@ -29,9 +29,9 @@ class Formats:
 
     def number(self, value: Decimal, *, grouped: bool = True, places: int = 0) -> str:
         """With all its digits, and at least `places` after the decimal mark."""
-        places = max(places, len(f"{value:f}".partition(".")[2]))
-        text = format(value if value else abs(value), f"{',' if grouped else ''}.{places}f")
-        return text.translate({ord(","): self.group, ord("."): self.decimal})
+        whole, _point, fraction = format(value or abs(value), ",f" if grouped else "f").partition(".")
+        whole = whole.replace(",", self.group)
+        return whole + self.decimal + fraction.ljust(places, "0") if fraction or places else whole
 
     def date(self, value: date) -> str:
         return self.date_pattern.format(d=value.day, m=value.month, y=value.year)

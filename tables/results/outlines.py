@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from extraction import models
 from extraction.plan import Column, Plan
+from extraction.records import Record
 from knowledge.models import Content
 from tables.results.alignment import Values, align
 from tables.results.models import Outline, Table
@@ -66,10 +67,24 @@ def hashes_of(document: DocumentOutcome, columns: list[Column]) -> Hashes:
     )
 
 
-def stored_outlines(table: Table, plan: Plan, rows: Iterable[Row]) -> dict[int, int]:
+def _load_records(documents: list[DocumentOutcome], rows: list[Row], plan: Plan) -> None:
+    """Where all of a document's rows are at hand, they are not loaded again."""
+    read: dict[DocumentOutcome, dict[int, Record]] = defaultdict(dict)
+    for row in rows:
+        if row.place.isdigit():
+            read[row.document][int(row.place)] = row.record
+    one_row, others = {row.document: row for row in rows}, []
+    for document in documents:
+        if len(own := read[document]) == len(document.records):
+            document.records = [own[number] for number in sorted(own)]
+        else:
+            others.append(one_row[document])
+    load_records(others, plan.columns_to_read)
+
+
+def stored_outlines(table: Table, plan: Plan, rows: list[Row]) -> dict[int, int]:
     """The id of each entry's outline, which is written with the first edit of its reading."""
-    one_row = {row.document.entry_id: row for row in rows}
-    by_entry = {entry: row.document for entry, row in one_row.items()}
+    by_entry = {row.document.entry_id: row.document for row in rows}
     firsts = dict(models.Row.objects.filter(entry__in=by_entry, number=0).values_list("entry_id", "pk"))
     asked = _hash(plan.model_dump_json(include={"columns", "choices"}))
     keys = {entry: f"{entry}-{firsts.get(entry, 0)}-{asked}" for entry in by_entry}
@@ -78,7 +93,7 @@ def stored_outlines(table: Table, plan: Plan, rows: Iterable[Row]) -> dict[int, 
     )
     ids = dict(stored.values_list("key", "pk"))
     if missing := [document for entry, document in by_entry.items() if keys[entry] not in ids]:
-        load_records([one_row[document.entry_id] for document in missing], plan.columns_to_read)
+        _load_records(missing, rows, plan)
         contents = Content.objects.filter(pk__in={document.content_id for document in missing})
         files = dict(contents.values_list("pk", "sha256"))
         made = (

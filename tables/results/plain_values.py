@@ -2,12 +2,13 @@
 
 import json
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from extraction.plan import Column
 from knowledge.datasets.cells import canonical
 from knowledge.sql_tables import Type
-from tables.results.table import Row, typed
+from tables.results.table import Row
 
 # JSON escapes both. One stands between the row's own values, the other before those of its document.
 BETWEEN, BEFORE_ORIGIN = "\x1f", "\x1e"
@@ -18,9 +19,14 @@ as_item = json.JSONEncoder(ensure_ascii=False).encode
 
 def page_of(row: Row, columns: list[Column]) -> Decimal | None:
     """The page of the row itself, not that of the document's date or number."""
-    cells = (row.cell(column) for column in sorted(columns, key=lambda column: column.per_document))
-    pages = (page for cell in cells for page in (cell.page, *(quote.page for quote in cell.quotes)))
-    return next((Decimal(page) for page in pages if page), None)
+    of_document = None
+    for column in columns:
+        cell = row.cell(column)
+        if page := cell.page or next((quote.page for quote in cell.quotes if quote.page), None):
+            if not column.per_document:
+                return Decimal(page)
+            of_document = of_document or Decimal(page)
+    return of_document
 
 
 def item_of(value: Any, type: Type, unfit: str = UNFIT) -> str:
@@ -30,9 +36,15 @@ def item_of(value: Any, type: Type, unfit: str = UNFIT) -> str:
         return unfit
 
 
-def plain_values(row: Row, columns: list[Column]) -> str:
-    """JSON items: the row's own, then its page and its document's seller, number and date."""
-    own = BETWEEN.join([item_of(typed(row.cell(column), column), column.type) for column in columns])
+def plain_values(row: Row, columns: list[Column], items: list[str]) -> str:
+    """JSON items: the row's own `items`, then its page and its document's seller, number and date."""
     identity = row.identity
-    texts = [item_of(each, "text") for each in (page_of(row, columns), identity.seller, identity.number)]
-    return f"{own}{BEFORE_ORIGIN}{','.join(texts)},{item_of(identity.date, 'date', 'null')}"
+    origin = _origin(page_of(row, columns), identity.seller, identity.number, identity.date)
+    return BETWEEN.join(items) + BEFORE_ORIGIN + origin
+
+
+@lru_cache(maxsize=64)
+def _origin(page: Decimal | None, seller: str | None, number: str | None, day: str | None) -> str:
+    return ",".join(
+        [*(item_of(each, "text") for each in (page, seller, number)), item_of(day, "date", "null")]
+    )

@@ -13,7 +13,7 @@ Signed versions keep these fields for good, so a change to their form needs a mi
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import MISSING, fields
 from datetime import date
 from decimal import Decimal
@@ -27,7 +27,7 @@ from extraction.records import Cell, Record
 from parsing.values.text_search import fold
 from tables.results.labels import cell_state, lacks_contract, value_text
 from tables.results.locales import Formats
-from tables.results.plain_values import plain_values
+from tables.results.plain_values import item_of, plain_values
 from tables.results.reasons import short_reason
 from tables.results.sums import Share, Shares
 from tables.results.table import DocumentOutcome, Row, Typed, typed
@@ -57,10 +57,11 @@ _DATES = " ".join(
 _NEUTRAL = Formats("", DECIMAL, GROUP, _DATES, "")
 _UNSTORABLE = re.compile(r"[\x00-\x08\ud800-\udfff]")
 _KEY = re.compile(r"([1-9][0-9]{0,17})-(0|[1-9][0-9]{0,8}|e[1-9][0-9]{0,17})")
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"([0-9]+)")
 _INVERSE = str.maketrans("0123456789", "9876543210")
 # Keys of numbers, dates and truths come before this, and those of texts begin with it.
 TEXT_KEY = "t"
+_MOST_KNOWN = 2000
 
 
 def position_of(place: str) -> int:
@@ -80,7 +81,8 @@ def place_at(position: int) -> str:
 
 
 def searchable(text: str) -> str:
-    return _UNSTORABLE.sub("", fold(text))
+    text = fold(text)
+    return text if text.isprintable() else _UNSTORABLE.sub("", text)
 
 
 def sort_key(value: Typed) -> str:
@@ -93,12 +95,11 @@ def sort_key(value: Typed) -> str:
 
 
 def _text_key(folded: str) -> str:
-    return TEXT_KEY + _DIGITS.sub(_counted, folded[:200])
-
-
-def _counted(found: re.Match[str]) -> str:
-    digits = found[0].lstrip("0")
-    return f"{len(digits):03}{digits}"
+    parts = _DIGITS.split(folded[:200])
+    for at in range(1, len(parts), 2):
+        digits = parts[at].lstrip("0")
+        parts[at] = f"{len(digits):03}{digits}"
+    return TEXT_KEY + "".join(parts)
 
 
 def _number_key(value: Decimal) -> str:
@@ -147,26 +148,45 @@ def _words(cell: Cell, value: Typed, column: Column) -> str:
     return f"{text} {searchable(cell.currency)}" if cell.currency else text
 
 
+def _forms(cell: Cell, column: Column) -> tuple[str, str, str]:
+    """What stands for a cell in `sorts`, `words` and `plain`."""
+    value = typed(cell, column)
+    words = _words(cell, value, column)
+    key = _text_key(words) if isinstance(value, str) else sort_key(value)
+    for other in cell.conflicts:
+        words += f" {_words(other, typed(other, column), column)}"
+    return key, words, item_of(value, column.type)
+
+
 class RowValues:
     """Works out the stored fields of one plan's rows."""
 
     def __init__(self, plan: Plan) -> None:
         self.columns, self.numbers, self.shares = plan.columns, number_columns(plan), Shares()
         self.ranked = rank_column(plan)
+        # For each column. Names, days and quantities repeat.
+        self._known: list[dict[Hashable, tuple[str, str, str]]] = [{} for _column in plan.columns]
 
     def of(self, row: Row, *, to_review: bool) -> dict[str, Any]:
         """`to_review` says that the row's document has a problem."""
-        flags, sorts, words = 0, [], []
-        for column in self.columns:
+        flags, sorts, words, items = 0, [], [], []
+        for column, known in zip(self.columns, self._known, strict=True):
             cell = row.cell(column)
-            value = typed(cell, column)
-            text = _words(cell, value, column)
             flags |= CELL_STATES[cell_state(row, column)]
-            flags |= EXPLAINED * bool(cell.reason and short_reason(cell))
-            sorts.append(_text_key(text) if isinstance(value, str) else sort_key(value))
-            for other in cell.conflicts:
-                text += f" {_words(other, typed(other, column), column)}"
-            words.append(text)
+            if cell.reason and short_reason(cell):
+                flags |= EXPLAINED
+            key = cell.value, cell.text, cell.currency, cell.additive, cell.redacted
+            if cell.conflicts or isinstance(cell.value, list):
+                forms = _forms(cell, column)
+            elif key in known:
+                forms = known[key]
+            else:
+                if len(known) >= _MOST_KNOWN:
+                    known.clear()
+                forms = known[key] = _forms(cell, column)
+            sorts.append(forms[0])
+            words.append(forms[1])
+            items.append(forms[2])
         shares = [self.shares.of(row, column) for column in self.numbers]
         additive = [row.original(column).additive for column in self.numbers]
         return {
@@ -179,7 +199,7 @@ class RowValues:
             "rank": self._rank(row),
             "sorts": SEPARATOR.join(sorts),
             "words": SEPARATOR.join(words),
-            "plain": plain_values(row, self.columns),
+            "plain": plain_values(row, self.columns, items),
             "starts": [share.start for share in shares],
             "part_of": row.record.part_of or None,
         }
@@ -202,9 +222,9 @@ def rank_column(plan: Plan) -> Column | None:
 
 def _flags(row: Row, shares: list[Share], flags: int, to_review: bool) -> int:
     state, uncertain = row.state, row.uncertain
-    to_review = to_review or lacks_contract(row.document, row.part)
+    unlinked = lacks_contract(row.document, row.record.part)
     look = state == "open" and bool(
-        uncertain or flags & DOUBTFUL or to_review or row.reopened or row.outdated
+        uncertain or flags & DOUBTFUL or to_review or unlinked or row.reopened or row.outdated
     )
     return (
         flags
@@ -214,7 +234,7 @@ def _flags(row: Row, shares: list[Share], flags: int, to_review: bool) -> int:
         | CORRECTED * bool(row.corrected)
         | ADDED * bool(row.added)
         | NEW * row.is_new
-        | EXPLAINED * lacks_contract(row.document, row.part)
+        | EXPLAINED * unlinked
         | LOOK * look
         | UNCERTAIN * uncertain
         | UNSURE * (uncertain or any(share.unverified for share in shares))

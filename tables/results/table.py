@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Literal
 from zlib import crc32
@@ -136,7 +136,7 @@ class Amended:
         return crc32(repr((self.by.document_id, self.cell.value)).encode())
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Row:
     document: DocumentOutcome
     # The record's index in its document; for a row that a person added or kept, "e" and that change's id.
@@ -279,18 +279,21 @@ def microseconds(moment: datetime | None) -> int:
 
 def typed(cell: Cell, column: Column) -> Typed:
     """The value in its column's type, or as text where it does not fit that type."""
-    value = cell.value
+    value, kind = cell.value, column.type
+    if isinstance(value, str):
+        return value if kind == "text" else _parsed(value, kind)
     if isinstance(value, list):
         return "; ".join(value) or None
-    if value is None and not cell.redacted:
-        # Words in place of a date or a number, such as "perpetual".
-        return cell.text or None
-    if not isinstance(value, str):
-        return value
+    # Words in place of a date or a number, such as "perpetual".
+    return cell.text or None if value is None and not cell.redacted else value
+
+
+@lru_cache(maxsize=4096)
+def _parsed(value: str, kind: str) -> Typed:
     try:
-        if column.type == "number" and (number := Decimal(value)).is_finite() and abs(number.adjusted()) < 40:
+        if kind == "number" and (number := Decimal(value)).is_finite() and abs(number.adjusted()) < 40:
             return number
-        if column.type == "date":
+        if kind == "date":
             return date.fromisoformat(value)
     except (InvalidOperation, ValueError):
         pass
@@ -299,5 +302,6 @@ def typed(cell: Cell, column: Column) -> Typed:
 
 def same_value(one: Cell, other: Cell, column: Column) -> bool:
     """12 equals 12.00. An amount without a currency equals that with any."""
-    currencies = {one.currency, other.currency} - {None, ""}
-    return len(currencies) < 2 and typed(one, column) == typed(other, column)
+    if one.currency and other.currency and one.currency != other.currency:
+        return False
+    return typed(one, column) == typed(other, column)

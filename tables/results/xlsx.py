@@ -6,10 +6,11 @@ XlsxWriter needs four times as long for a table's sources, which have ten values
 import re
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
+from itertools import zip_longest
+from types import NoneType
 from typing import IO, NamedTuple
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
@@ -93,6 +94,15 @@ def _cell(value: Typed | int | Link) -> str:
     return _number(value) if isinstance(value, Decimal) else f"<c><v>{value}</v></c>"
 
 
+def _cells(column: Sequence[Typed | int | Link]) -> Iterable[str]:
+    """Paths, names and states repeat, so each is written out once."""
+    kinds = set(map(type, column)) - {NoneType}
+    # Equal numbers may differ in their decimal places, and 1 equals True.
+    if Decimal in kinds or len(kinds) > 1:
+        return map(_cell, column)
+    return map({value: _cell(value) for value in set(column)}.__getitem__, column)
+
+
 def _letters(column: int) -> str:
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
@@ -118,8 +128,6 @@ class Sheet:
         self._count = 0
         # The column, first and last row and target of each run of equal links.
         self._links: list[tuple[int, int, int, str]] = []
-        # Paths, names and states repeat. Equal numbers may differ in their decimal places, so they cannot.
-        self._cached = lru_cache(maxsize=4096, typed=True)(_cell)
 
     def add(self, line: Line) -> None:
         if self._count + len(self._lines) >= MOST_ROWS - 2:
@@ -149,13 +157,13 @@ class Sheet:
 
     def _flush(self) -> IO[bytes]:
         file = self._file = self._file or self._open()
-        rows, cached = [], self._cached
-        for number, line in enumerate(self._lines, self._count + 2):
-            cells = [_number(value) if type(value) is Decimal else cached(value) for value in line]
-            rows.append(f'<row r="{number}">{"".join(cells)}</row>')
-            if Link in map(type, line):
-                self._link(number, line)
-        file.write("".join(rows).encode())
+        columns, numbers = list(zip_longest(*self._lines)), range(self._count + 2, MOST_ROWS + 1)
+        rows = zip(numbers, map("".join, zip(*map(_cells, columns), strict=True)), strict=False)
+        file.write("".join([f'<row r="{number}">{cells}</row>' for number, cells in rows]).encode())
+        if any(Link in set(map(type, column)) for column in columns):
+            for number, line in zip(numbers, self._lines, strict=False):
+                if Link in map(type, line):
+                    self._link(number, line)
         self._count, self._lines = self._count + len(self._lines), []
         return file
 
