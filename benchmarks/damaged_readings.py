@@ -10,6 +10,7 @@ import random
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from pathlib import Path
 
 from benchmarks.business_documents import chosen_tasks, in_process, parser_for_sets
@@ -104,7 +105,7 @@ def outcomes(
 ) -> Iterator[tuple[str, str]]:
     for name, damage in DAMAGES.items():
         for _ in range(trials):
-            damaged = [record.model_copy(deep=True) for record in records]
+            damaged = [deepcopy(record) for record in records]
             if damage(damaged, plan.columns[-1].name, chance):
                 report = check_records(printed, plan, damaged)
                 yield name, "caught" if report.problems else "proved" if report.proved else "missed"

@@ -13,7 +13,10 @@ REASONS = {
     "no_table": gettext_noop("A dataset collection takes tables. Save the file as CSV, XLSX, XLS or ODS."),
     "too_large": gettext_noop("The file is larger than %(detail)s. Split it."),
     "too_many_pages": gettext_noop("The file has too many pages (limit: %(detail)s). Split it."),
-    "too_many_cells": gettext_noop("The file has too many cells (limit: %(detail)s). Split it."),
+    "too_many_cells": gettext_noop(
+        "The file has too many cells (limit: %(detail)s). Split it, or save a long list as CSV and add it to "
+        "a dataset collection, which takes millions of rows."
+    ),
     "too_many_pixels": gettext_noop("The image has more than %(detail)s megapixels. Scale it down."),
     "too_many_files": gettext_noop("The archive holds too many files (limit: %(detail)s). Split it."),
     "unpacks_too_large": gettext_noop("The file unpacks to more than %(detail)s. Split it."),

@@ -59,10 +59,10 @@ class Builder:
 
         `parents` gives `Row.parent`, with both rows counted from the first of `rows`.
         """
-        runs = [(kind, [_cell_run(cell) for cell in cells]) for kind, cells in rows]
+        runs = [(kind, list(map(_tidied, cells))) for kind, cells in rows]
         if continues is None:
             width = max((len(cells) for _, cells in runs), default=0)
-            header = [run.text for run in runs[0][1]] if runs and runs[0][0] == "header" else []
+            header = list(map(_text_of, runs[0][1])) if runs and runs[0][0] == "header" else []
             self._doc.tables.append(Table(header + [""] * (width - len(header)), []))
         index = len(self._doc.tables) - 1 if continues is None else continues
         table = self._doc.tables[index]
@@ -72,7 +72,7 @@ class Builder:
             for number, (kind, cells) in enumerate(runs):
                 if number:
                     self._write("\n")
-                table.rows.append(self._row(kind, cells + [Run("")] * (len(table.header) - len(cells))))
+                table.rows.append(self._row(kind, cells + [""] * (len(table.header) - len(cells))))
             first = len(table.rows) - len(runs)
             for child, parent in (parents or {}).items():
                 table.rows[first + child].parent = first + parent
@@ -134,18 +134,19 @@ class Builder:
         run = text if isinstance(text, Run) else Run(normalise(text).strip("\n").rstrip())
         if run.text:
             start = self._open_block()
-            self._write_run(run)
+            self._place_words(run, start)
+            self._write(run.text)
             self._close_block(Block(kind, start, self._length, len(self._doc.pages), level))
 
-    def _row(self, kind: RowKind, runs: list[Run]) -> Row:
-        start = self._length
-        cells = []
-        for run in runs:
-            self._write("| ")
-            cells.append(Cell(run.text, self._length, self._length + len(run.text)))
-            self._write_run(run)
-            self._write(" ")
-        self._write("|")
+    def _row(self, kind: RowKind, runs: list[str | Run]) -> Row:
+        start = at = self._length
+        cells, texts = [], list(map(_text_of, runs))
+        for run, text in zip(runs, texts, strict=True):
+            cells.append(Cell(text, at + 2, at + 2 + len(text)))
+            if isinstance(run, Run):
+                self._place_words(run, at + 2)
+            at += len(text) + 3
+        self._write(f"| {' | '.join(texts)} |" if texts else "|")
         return Row(kind, cells, start, self._length, len(self._doc.pages))
 
     def _open_block(self) -> int:
@@ -162,16 +163,19 @@ class Builder:
         self._doc.blocks.append(block)
         self._doc.pages[-1].end = block.end
 
-    def _write_run(self, run: Run) -> None:
-        self._words.extend(run.words, self._length)
+    def _place_words(self, run: Run, start: int) -> None:
+        self._words.extend(run.words, start)
         if run.doubts:
-            self._doc.doubts += [(self._length + start, self._length + end) for start, end in run.doubts]
-        self._write(run.text)
+            self._doc.doubts += [(start + first, start + end) for first, end in run.doubts]
 
     def _write(self, text: str) -> None:
         self._parts.append(text)
         self._length += len(text)
 
 
-def _cell_run(cell: str | Run) -> Run:
-    return cell if isinstance(cell, Run) else Run(" ".join(normalise(cell).split()))
+def _tidied(cell: str | Run) -> str | Run:
+    return cell if isinstance(cell, Run) else " ".join(normalise(cell).split())
+
+
+def _text_of(cell: str | Run) -> str:
+    return cell.text if isinstance(cell, Run) else cell

@@ -141,5 +141,7 @@ class ParsedDocument:
         return next((one for one in self.attachments if one.first_page <= page <= one.last_page), None)
 
     def page_at(self, offset: int) -> int:
+        if len(self.pages) == 1:
+            return self.pages[0].number
         at = bisect_right(self.pages, offset, key=lambda page: page.start)
         return self.pages[at - 1].number if at else self.pages[0].number if self.pages else 1

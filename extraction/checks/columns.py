@@ -67,7 +67,8 @@ def _cut_short(subject: Subject, cells: list[Cell]) -> Span | None:
 def _labels(subject: Subject, texts: dict[int, str]) -> list[int]:
     """The label next to a value is easily taken for the value. A list of fields names each only once."""
     names = {tuple(keys_of(column.name)) for column in subject.plan.columns}
-    labels = [index for index, text in texts.items() if len(text) < 60 and tuple(keys_of(text)) in names]
+    alike = {text for text in set(texts.values()) if len(text) < 60 and tuple(keys_of(text)) in names}
+    labels = [index for index, text in texts.items() if text in alike]
     return labels if 2 * len(labels) > len(texts) else []
 
 

@@ -60,7 +60,7 @@ def _likeness(printed: Printed, line: Line) -> Hashable | None:
 
 
 def _filled(line: Line) -> frozenset[int]:
-    return frozenset(index for index, (start, end) in enumerate(line.cells) if end > start)
+    return frozenset([index for index, (start, end) in enumerate(line.cells) if end > start])
 
 
 def left_over_lines(subject: Subject) -> list[Line]:
@@ -138,7 +138,7 @@ def _left_identifiers(subject: Subject) -> list[Line]:
         return subject.printed.text[slice(*line.cells[0])] if len(line.cells) > 1 else ""
 
     taken = {opening(line) for line in subject.own_lines} - {""}
-    forms = {_DIGIT.sub("9", one) for one in taken}
+    forms = set(_DIGIT.sub("9", "\0".join(taken)).split("\0"))
     if len(taken) < 3 or len(forms) > 1 or not _IDENTIFIER.fullmatch(min(forms)) or find_dates(min(taken)):
         return []
     headers = {None, *(line.header for line in subject.own_lines)}

@@ -13,6 +13,7 @@ from extraction.records import Cell, unverified
 from extraction.roles import ADDITIVE, DATES, LINE_AMOUNTS, counts_instead, meaning_of, role_of
 from extraction.vocabulary import keys_of, lexicon, phrases
 
+_NO_DIGITS = re.compile(r"\D+")
 _EXPECTED = LINE_AMOUNTS | {"total", "document_number", "issue_date", "date", "description"}
 
 
@@ -33,7 +34,7 @@ def _doubled(subject: Subject) -> Iterator[int]:
     seen: set[tuple[int | None, ...]] = set()
     for index, (record, anchor) in enumerate(zip(subject.records, subject.anchors, strict=True)):
         own = [anchor] if anchor and subject.series else record.cells.values()
-        key = tuple(cell.start for cell in own if subject.is_own(index, cell))
+        key = tuple([cell.start for cell in own if subject.is_own(index, cell)])
         if key in seen and key:
             yield index
         seen.add(key)
@@ -184,8 +185,8 @@ def _is_as_printed(cell: Cell) -> bool:
     """Whether a copied number has the digits of its text. Sign and scale may come from elsewhere."""
     if cell.basis != "printed" or not cell.text or cell.text == cell.value or decimal_of(cell) is None:
         return True
-    digits = re.sub(r"\D", "", cell.text)
-    return not digits or re.sub(r"\D", "", str(cell.value)).strip("0") in digits
+    digits = _NO_DIGITS.sub("", cell.text)
+    return not digits or _NO_DIGITS.sub("", str(cell.value)).strip("0") in digits
 
 
 def _place(subject: Subject, index: int, cell: Cell) -> Span:

@@ -66,6 +66,7 @@ class Subject:
         self.sum_lines: set[int] = set()
         # Set where a proof holds, but leaves something open that a wrong reading could hide in.
         self.inconclusive = False
+        self._columns: dict[str, list[Cell]] = {}
 
     def proof(self, code: str, place: Span, **params: str | int | Decimal) -> None:
         self.report.proofs.append(self.printed.note(code, place, **params))
@@ -84,8 +85,11 @@ class Subject:
         return cell.start is not None and record.start <= cell.start < record.end
 
     def column(self, name: str) -> list[Cell]:
-        empty = Cell()
-        return [record.cells.get(name, empty) for record in self.records]
+        """Do not change it."""
+        if name not in self._columns:
+            empty = Cell()
+            self._columns[name] = [record.cells.get(name, empty) for record in self.records]
+        return self._columns[name]
 
     def of_role(self, role: str) -> list[Cell]:
         """The cells that the reader gave this role, or else those of the column whose name has it."""
@@ -95,9 +99,14 @@ class Subject:
 
     def _in_printed_scale(self, cell: Cell, role: str | None, name: str) -> Cell:
         """Under a header such as "in TEUR", the totals are printed in thousands too."""
-        value, source = decimal_of(cell), self.printed.source
-        if cell.start is None or cell.end is None or not value or cell.text == cell.value:
+        if (
+            cell.start is None
+            or cell.end is None
+            or cell.text == cell.value
+            or not (value := decimal_of(cell))
+        ):
             return cell
+        source = self.printed.source
         number = source.number(cell.start, cell.end)
         if not number or abs(number.value) == abs(value):
             return cell
@@ -133,6 +142,8 @@ class Subject:
         empty = Cell()
         for role in _SUMMED_ROLES:
             cells = [record.roles.get(role, empty) for record in self.records]
+            if all(cell is empty for cell in cells):
+                continue
             header = next((cell.header for cell in cells if cell.header), "")
             unasked = Series(header, role, cells, False)
             twins = [one for one in found if one.values == unasked.values]
@@ -145,8 +156,9 @@ class Subject:
     def anchors(self) -> list[Cell | None]:
         """For each record, the cell that makes it one: its amount, else another number, else any cell."""
         anchors: list[Cell | None] = []
-        for index, record in enumerate(self.records):
-            for cell in chain((one.cells[index] for one in self.series), record.cells.values()):
+        columns = [one.cells for one in self.series]
+        for index, (record, *numbers) in enumerate(zip(self.records, *columns, strict=True)):
+            for cell in chain(numbers, record.cells.values()):
                 if cell.value is not None and self.is_own(index, cell):
                     anchors.append(cell)
                     break
@@ -160,7 +172,8 @@ class Subject:
         lines = []
         for anchor, record in zip(self.anchors, self.records, strict=True):
             first = self.printed.line_at(record.start)
-            line = self.printed.line_at(anchor.start) if anchor and anchor.start is not None else first
+            at = anchor.start if anchor else None
+            line = first if at is None or first.start <= at < first.end else self.printed.line_at(at)
             lines.append(first if (first.kind, line.kind) == ("data", "section") else line)
         return lines
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
 
@@ -81,16 +81,8 @@ class Source:
 
     def printed(self, value: str | list[str] | None, start: int, end: int, header: str | None = None) -> Cell:
         text = self.text[start:end]
-        return Cell(
-            value=text if value == text else value,  # One string for both, as there may be a million cells.
-            text=text,
-            basis="printed",
-            verified=True,
-            start=start,
-            end=end,
-            page=self.doc.page_at(start),
-            header=header or None,
-        )
+        value = text if value == text else value  # One string for both, as there may be a million cells.
+        return Cell(value, text, "printed", True, start, end, self.doc.page_at(start), header=header or None)
 
     def number(self, start: int, end: int) -> FoundNumber | None:
         """The number that a cell is, or else the one that it begins with, as in "10,00 (per 100)"."""
@@ -174,4 +166,9 @@ def derived(value: str | bool, *grounds: Cell) -> Cell:
 
 def decimal_of(cell: Cell | None) -> Decimal | None:
     value = cell.value if cell else None
-    return Decimal(value) if isinstance(value, str) and _DECIMAL.fullmatch(value) else None
+    return _decimal(value) if isinstance(value, str) else None
+
+
+@lru_cache(maxsize=4096)
+def _decimal(text: str) -> Decimal | None:
+    return Decimal(text) if _DECIMAL.fullmatch(text) else None

@@ -1,5 +1,6 @@
 """Points the values of an invoice's XML to the places where its pages print them."""
 
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -82,7 +83,7 @@ class LocatedInvoice:
         return lines
 
     def _line(self, entries: dict[str, Entry], printed: FoundRecord) -> FoundRecord:
-        line = printed.model_copy(update={"roles": dict(printed.roles)})
+        line = replace(printed, roles=dict(printed.roles))
         taken: set[Span] = set()
         for role in sorted(entries, key=lambda role: role != "net_amount"):
             entry = entries[role]

@@ -26,12 +26,14 @@ def with_unit(
 
     A value that code worked out takes them from the cells that it rests on.
     """
-    spans = [(cell.start, cell.end)] if cell.basis == "printed" else [(q.start, q.end) for q in cell.quotes]
-    units = [_unit_at(doc, convention, start, end, role) for start, end in spans if start is not None and end]
-    currency = cell.currency or next((unit.currency for unit, _ in units if unit.currency), None)
-    power = max((unit.power for unit, _ in units), default=0)
+    currency, power, is_stated = cell.currency or None, 0, False
+    for place in [cell] if cell.basis == "printed" else cell.quotes:
+        if place.start is not None and place.end:
+            unit, states = _unit_at(doc, convention, place.start, place.end, role)
+            currency, power = currency or unit.currency or None, max(power, unit.power)
+            is_stated |= states
     # A column that is named "in TEUR" keeps that scale.
-    if power or any(is_stated for _, is_stated in units):
+    if power or is_stated:
         power -= unit_of(name).power
     value = as_text(scaled(Decimal(str(cell.value)), power)) if power else cell.value
     if (value, currency) == (cell.value, cell.currency):
@@ -61,13 +63,13 @@ def _unit_in_table(
     doc: ParsedDocument, table: Table, row: Row, column: int, role: str | None, usual: str | None
 ) -> Unit:
     # A second row of the header may hold the units.
-    tiers = [tier.cells for tier in table.rows[1:2] if tier.kind == "header"]
     labels = table.header
-    for tier in tiers:
+    if len(table.rows) > 1 and table.rows[1].kind == "header":
+        tier = table.rows[1].cells
         labels = [f"{label} {tier[at].text}" if at < len(tier) else label for at, label in enumerate(labels)]
     if role not in MONEY and (role or column >= len(labels) or role_of(labels[column]) not in MONEY):
         own = unit_of(labels[column], usual) if column < len(labels) else Unit()
-        return Unit(None if role else own.currency, own.power)
+        return Unit(None, own.power) if role and own.currency else own
     unit = unit_in_row(labels, [cell.text for cell in row.cells], column, usual)
     above = _block_at(doc, table.rows[0].start, step=-1)
     # The price of one piece or share is printed in full, also in a table "in thousands".

@@ -100,7 +100,7 @@ class _KindReader:
         """Records of blocks side by side each get their own stretch of the line."""
         if shares_line and self.own:
             return min(spot.start for spot in self.own), max(spot.end for spot in self.own)
-        used = [line.index, *(spot.line for spot in self.own)]
+        used = [line.index, *[spot.line for spot in self.own]]
         return self.lines[min(used)].start, self.lines[max(used)].end
 
     def _details_stop(self, line: Line, starts: list[int]) -> int:
@@ -146,7 +146,7 @@ class _KindReader:
                 self.own.append(spot)
             if kind == "number":
                 self._sign_and_scale(cell, origin, at)
-            elif kind == "text":
+            elif kind == "text" and (origin.every or origin.joined or spot.further):
                 self._append(cell, origin, at, spot, list(spots) if origin.every else [])
             return cell
         return None

@@ -47,6 +47,9 @@ class Finder:
         self.label = re.compile(rf"(?<!\w){label}(?!\w)", re.IGNORECASE) if label else None
         searched = select(lines, place.lines) if place.lines else lines
         self.allowed = {line.index for line in searched} if place.lines else None
+        # Most places are a cell and nothing more.
+        is_plain = not (label or place.lines or place.offset or place.part or place.unless)
+        self.whole_cell = place.cell if is_plain else None
         self.found: list[tuple[int, Spot]] = []
         self.by_key: dict[str, list[Line]] = {}
         if place.where == "look_up":
@@ -60,8 +63,11 @@ class Finder:
     def spots(self, at: Position) -> Iterator[Spot]:
         """The candidates, best first."""
         where, own = self.place.where, at.line.index
-        if where in ("row", "details"):
-            for line in self.lines[own : at.stop if where == "details" else own + 1]:
+        if where == "row":
+            if spot := self._in_line(self.lines[own]):
+                yield spot
+        elif where == "details":
+            for line in self.lines[own : at.stop]:
                 if spot := self._in_line(line):
                     yield spot
         elif where == "look_up":
@@ -101,6 +107,8 @@ class Finder:
 
     def _in_line(self, line: Line, step: int = 0) -> Spot | None:
         place = self.place
+        if self.whole_cell and not step:
+            return self._in_cell(line, self.whole_cell)
         if self.allowed is not None and line.index not in self.allowed:
             return None
         if not 0 <= line.index + place.offset + step < len(self.lines):
@@ -112,15 +120,21 @@ class Finder:
             spot = self._labelled(line, self.label)
         elif not place.cell:
             spot = Spot(line.index, line.start, line.end, None)
-        elif place.cell > len(line.cells):
-            return None
         else:
-            spot = Spot(line.index, *line.cells[place.cell - 1], line.header_of(place.cell - 1))
+            spot = self._in_cell(line, place.cell)
         if spot and place.part:
             span = captured(place.part, self.text[spot.start : spot.end])
             spot = spot._replace(start=spot.start + span[0], end=spot.start + span[1]) if span else None
         words = self.text[spot.start : spot.end] if spot else ""
         return spot if words.strip() and not matches(place.unless, words) else None
+
+    def _in_cell(self, line: Line, cell: int) -> Spot | None:
+        if cell > len(line.cells):
+            return None
+        start, end = line.cells[cell - 1]
+        return (
+            Spot(line.index, start, end, line.header_of(cell - 1)) if self.text[start:end].strip() else None
+        )
 
     def _in_entry(self, entry: Entry) -> Spot | None:
         """After a label, the value is the rest of the entry."""

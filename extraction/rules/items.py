@@ -218,7 +218,7 @@ def _with_amounts(printed: Printed, items: LineItems) -> LineItems:
     """Where lines print only one price, the printed sum tells whether it is the unit's or the line's."""
 
     def with_roles(line: FoundRecord, roles: dict[str, Cell]) -> FoundRecord:
-        return line.model_copy(update={"roles": roles})
+        return replace(line, roles=roles)
 
     header = items.lines[0].roles.get("unit_price", Cell()).header or ""
     basis = meaning_of(header).basis

@@ -1,5 +1,6 @@
 """Reads one document's records without a model: lines, table rows, sections or the document's own fields."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from extraction.checks.checker import check_records
@@ -136,7 +137,8 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbed
     search = RecordSearch(printed, plan, columns, billed=billed, embedder=embedder)
     found = search.items() if invoice and kind == "line" else search.find(kind)
     reading = Reading(method="table")
-    records, side = found.records, None
+    # A copy, since the lines of priced items are still needed.
+    records, side = list(found.records) if found.items else found.records, None
     if found.items:
         values.items, side = found.items, found.items.basis
         if invoice and invoice.invoice.lines:
@@ -157,21 +159,22 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbed
             records[index].cells[field_name(column)] = cell
         guesses = [name for name in guesses if name != column.name or len(chosen) < len(records)]
     rows = [
-        record.model_copy(
-            update={"cells": {c.name: record_cell(values, record, c, side) for c in plan.columns}}
+        FoundRecord(
+            one.start, one.end, {c.name: record_cell(values, one, c, side) for c in plan.columns}, one.roles
         )
-        for record in records
+        for one in records
     ]
     if reading.method != "xml":
         printed.outdated = {row.start for section in found.outdated for row in section.rows}
         report = check_records(printed, plan, rows)
         add_reports(reading, [report])
         reading.notes += outdated_notes(report, found.outdated, printed)
-    for record, cells in zip(records, (row.cells for row in rows), strict=True):
+    conditions = [condition for condition in plan.row_conditions if condition is not found.topic]
+    for record, row in zip(_used_up(records), _used_up(rows), strict=True):
+        cells = row.cells
         verdict = all_of(
             any_of(_judge_record(values, record, one, side) for one in condition.alternatives())
-            for condition in plan.row_conditions
-            if condition is not found.topic
+            for condition in conditions
         )
         if verdict == "no":
             reading.dropped += 1
@@ -182,6 +185,13 @@ def _read_rows(values: DocumentValues, plan: Plan, kind: str, embedder: GetEmbed
     if reading.records:
         reading.notes += [Note(code="column_guessed", params={"column": name}) for name in guesses]
     return reading
+
+
+def _used_up(records: list[FoundRecord]) -> Iterator[FoundRecord]:
+    """Empties the list on the way, so that a long one is not in memory twice."""
+    records.reverse()
+    while records:
+        yield records.pop()
 
 
 def _xml_lines(invoice: LocatedInvoice, items: LineItems, reading: Reading) -> list[FoundRecord]:

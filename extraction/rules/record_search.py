@@ -12,6 +12,7 @@ from extraction.document.rows import FoundRecord
 from extraction.kinds import PRICED, kind_of_noun, names_entries
 from extraction.plan import Column, Condition, Plan
 from extraction.recipes.executor import run_recipe
+from extraction.recipes.recipe import Recipe
 from extraction.roles import LINE_AMOUNTS, meaning_of
 from extraction.rules.choice import best_of
 from extraction.rules.column_roles import ColumnRoles
@@ -163,7 +164,10 @@ class RecordSearch:
         topics = (one for one in self.plan.row_conditions if one.operator == "about" and not one.negated)
         topic = next((one for one in topics if len(one.values) == 1 and not one.otherwise), None)
 
-        def read(layouts: list[Layout]) -> Found:
+        tried: list[Recipe] = []
+
+        def read(layouts: list[Layout]) -> Found | None:
+            """None if it would only repeat the usual reading."""
             if kind == "row":
                 least = len(self.wanted) / 2
                 layouts = [one for one in layouts if len(self._matched(one, self.by_role)) >= least]
@@ -172,7 +176,10 @@ class RecordSearch:
                 on_topic or self._named(layouts, self.plan.record) or without_repeats(self.source, layouts)
             )
             layouts, outdated = current_lists(self.source, self.lines, layouts, self.plan)
-            records = run_recipe(write_recipe(layouts, self.by_role.fields), self.source, self.lines)
+            if (recipe := write_recipe(layouts, self.by_role.fields)) in tried[:1]:
+                return None
+            tried.append(recipe)
+            records = run_recipe(recipe, self.source, self.lines)
             return Found(self.by_role, layouts, records, None, topic if on_topic else None, outdated)
 
         is_meant = names_entries(self.plan.record) and "purpose" in self.by_role.entry_texts.values()
@@ -182,7 +189,7 @@ class RecordSearch:
         )
         usual = next(readings, None)
         return (
-            best_of(self.printed, usual, readings, lambda one: one.records)
+            best_of(self.printed, usual, filter(None, readings), lambda one: one.records)
             if usual and usual.records
             else None
         )

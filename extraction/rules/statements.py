@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from extraction.document.amounts import SUMS, classify, money_in
 from extraction.document.cells import Source
@@ -26,6 +27,12 @@ _AFTER_AMOUNT = re.compile(rf"(?:\s|{CURRENCY})*(?:[SH+-]|[CD]R)?(?:\s|{CURRENCY
 _MOST_OTHER_WORDS = 3
 
 
+class _Entries(NamedTuple):
+    usual: list[Line]
+    # Also those dated rows whose words name a balance or a sum.
+    literal: list[Line]
+
+
 def statement_readings(
     source: Source, lines: Sequence[Line], grids: Sequence[Grid], *, billed: bool, is_meant: bool = False
 ) -> Iterator[list[Layout]]:
@@ -42,9 +49,10 @@ def statement_readings(
         return
     # An account's statement may mention a card, and a card's may not say that it is one.
     is_card = "card" in said and not any(ledger.debit for ledger in ledgers)
+    entries = {ledger: _entries(ledger) for ledger in ledgers}
     for as_printed in (is_card, not is_card):
         signs = Signs(source, lines, is_card=as_printed)
-        tables = [_of_table(ledger, signs) for ledger in ledgers]
+        tables = [_of_table(ledger, signs, own.usual) for ledger, own in entries.items()]
         in_tables = [layout for layouts in tables for layout in layouts]
         in_text = signs.of_text(layouts_from(_in_text(source, lines))) if is_named else []
         for layout in in_text:
@@ -53,30 +61,27 @@ def statement_readings(
         if in_text and in_tables:
             yield in_tables
         # A transfer's purpose may be "Übertrag" or "Saldo", which only the balances can tell.
-        literal = [layout for ledger in ledgers for layout in _of_table(ledger, signs, all_dated=True)]
-        if sum(len(one.lines) for one in literal) > sum(len(one.lines) for one in in_tables):
+        if any(len(own.literal) > len(own.usual) for own in entries.values()):
+            literal = [
+                one for ledger, own in entries.items() for one in _of_table(ledger, signs, own.literal)
+            ]
             yield literal + in_text
         # One table may list what the others hold already, or what is not booked yet.
         for left_out in tables if 1 < len(tables) <= _MOST_TABLES and len(lines) <= _MOST_LINES else ():
             yield [layout for layout in in_tables + in_text if layout not in left_out]
 
 
-def _of_table(ledger: Ledger, signs: Signs, *, all_dated: bool = False) -> list[Layout]:
-    grid = ledger.grid
-    titles = words_in(grid.titles[0].text) if grid.titles else set()
-    # A sentence may say that pending entries are left out.
-    is_pending = "pending" in titles and not grid.titles[0].text.endswith(".")
-    if is_pending or ("balance" in titles and not ledger.texts):
+def _of_table(ledger: Ledger, signs: Signs, rows: list[Line]) -> list[Layout]:
+    if not rows:
         return []
-    rows = list(_entries(ledger, all_dated=all_dated))
     roles: dict[str, Origins] = {"date": _date(ledger, rows)}
     if ledger.value_date:
         roles["value_date"] = (ledger.value_date.origin,)
     if ledger.texts:
         roles["description"] = _joined(ledger.texts)
-    layout = grid.layout(rows, roles)
+    layout = ledger.grid.layout(list(rows), roles)
     layout.entry_texts = _entry_texts(ledger)
-    return signs.of_table(ledger, layout) if rows else []
+    return signs.of_table(ledger, layout)
 
 
 def _joined(columns: list[PrintedColumn]) -> Origins:
@@ -113,14 +118,23 @@ def _date(ledger: Ledger, rows: list[Line]) -> Origins:
     return origin, Origin(where="above", lines=at_lines(grid.lines), cell=origin.cell)
 
 
-def _entries(ledger: Ledger, *, all_dated: bool) -> Iterator[Line]:
+def _entries(ledger: Ledger) -> _Entries:
     """A row without a date is of the day above it. After a sum, there is no such day."""
-    grid, has_day = ledger.grid, True
+    grid, has_day, found = ledger.grid, True, _Entries([], [])
+    titles = words_in(grid.titles[0].text) if grid.titles else set()
+    # A sentence may say that pending entries are left out.
+    is_pending = "pending" in titles and not grid.titles[0].text.endswith(".")
+    if is_pending or ("balance" in titles and not ledger.texts):
+        return found
     for line in grid.lines:
         dated = date_end(grid.source, *line.cells[(ledger.date.origin.cell or 1) - 1]) is not None
         has_day = dated or (has_day and not (line.kind == "total" and line is not grid.lines[0]))
-        if has_day and _is_entry(ledger, line, dated=dated, any_text=all_dated and dated):
-            yield line
+        if has_day and _is_entry(ledger, line, dated=dated, any_text=False):
+            found.usual.append(line)
+            found.literal.append(line)
+        elif dated and _is_entry(ledger, line, dated=True, any_text=True):
+            found.literal.append(line)
+    return found
 
 
 def _is_entry(ledger: Ledger, line: Line, *, dated: bool, any_text: bool) -> bool:

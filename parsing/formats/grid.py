@@ -1,6 +1,7 @@
 """Writes rows of cells, as sheets and word processors give them, as a document's titles, tables and notes."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from parsing.builder import Builder, RowKind
 from parsing.errors import Unreadable
@@ -32,10 +33,17 @@ def write_grid(rows: Iterable[Sequence[str]], builder: Builder, *, sure: bool = 
 
 def _squared(rows: Iterable[Sequence[str]]) -> list[Cells]:
     """Rows of one length, without the columns that are empty throughout."""
-    stripped = [[cell.strip() for cell in cells] for cells in rows]
-    used = sorted({at for cells in stripped for at, cell in enumerate(cells) if cell})
-    check_cells(len(stripped) * len(used))
-    return [[cells[at] if at < len(cells) else "" for at in used] for cells in stripped]
+    stripped = [list(map(str.strip, cells)) for cells in rows]
+    width, found = max(map(len, stripped), default=0), set[int]()
+    for cells in stripped:
+        found.update(compress(range(width), cells))
+        if len(found) == width:
+            break
+    check_cells(len(stripped) * len(used := sorted(found)))
+    return [
+        cells if len(cells) == len(used) == width else [cells[at] if at < len(cells) else "" for at in used]
+        for cells in stripped
+    ]
 
 
 def _end(rows: list[Cells], start: int) -> int:
@@ -74,5 +82,5 @@ def _is_second_tier(header: Cells, cells: Cells, below: Cells) -> bool:
 
 def _is_unworked_total(cells: Cells) -> bool:
     """A total whose formula was saved without its result."""
-    formulas = [cell for cell in cells if cell.startswith("=")]
+    formulas = [cell for cell in cells if cell[:1] == "="]
     return bool(formulas) and totals.is_total(" ".join(cell for cell in cells if cell not in formulas))

@@ -53,7 +53,7 @@ def read(source: InputFile) -> ParsedDocument:
 def write_rows(rows: Iterable[Cells], builder: Builder) -> None:
     count, held = 0, []
     for cells in rows:
-        check_cells(count := count + max(1, len(cells) - 1))
+        check_cells(count := count + max(1, len(cells) - 1, len(cells) - cells.count("")))
         held.append(cells)
     write_grid(held, builder, sure=all(_is_sound(list(section)) for section in sections(held)))
 

@@ -29,6 +29,7 @@ _DATE = re.compile(
     r"|\d{1,2}\.?[ -][^\W\d]{3,9}\.?[ -]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2} ?, \d{4}"
 )
 _DAY_OF_MONTH = re.compile(r"\d\d/\d\d|\d\d?\.? ([^\W\d]{3,9})\.?|([^\W\d]{3,9})\.? \d\d?")
+_DAY_AND_MONTH = re.compile(r"[0-3]\d\.(?:0[1-9]|1[0-2])")
 _CENTS = re.compile(rf"(?:[.,]\d\d|{NO_CENTS})$")
 _GROUP_TOTAL = re.compile(TOTAL_STEMS)
 _BLANKS = frozenset(["-", "--", "---", "–", "––", "—", "−", "./.", "n/a", "N/A", "n.a.", "k.A.", "k. A."])
@@ -71,7 +72,7 @@ def is_figure(text: str) -> bool:
 
 def is_day(text: str) -> bool:
     """For a first column, where "05.03" is no amount."""
-    return is_date(text) or bool(re.fullmatch(r"[0-3]\d\.(?:0[1-9]|1[0-2])", text))
+    return is_date(text) or bool(_DAY_AND_MONTH.fullmatch(text))
 
 
 def is_blank(text: str) -> bool:

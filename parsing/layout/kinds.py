@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from parsing.builder import RowKind
 from parsing.layout.figures import cents, digits_of, is_amount, is_day, is_figure, is_number, is_sign
@@ -12,7 +13,42 @@ _LONGEST_GROUP = 2000
 
 
 def label_of(cells: Sequence[str]) -> str:
-    return " ".join(cell for cell in cells if cell and not is_figure(cell) and not is_sign(cell))
+    return " ".join([cell for cell in cells if cell and not is_figure(cell) and not is_sign(cell)])
+
+
+@dataclass(slots=True)
+class _Facts:
+    """What a row says by itself. It is worked out at once, while the caches still hold its cells."""
+
+    # How many of its cells are figures, and by column those with cents.
+    count: int
+    amounts: dict[int, int]
+    has_number: bool
+    has_amount: bool
+    # Whether it has a quantity or a position beside another figure.
+    counted: bool
+    is_dated: bool
+    label: str
+    mentions_total: bool
+    is_carry: bool
+
+    @classmethod
+    def of(cls, cells: Sequence[str]) -> "_Facts":
+        count, amounts, has_number, has_amount, has_other = 0, {}, False, False, False
+        for column, cell in enumerate(cells):
+            if cell and is_figure(cell):
+                count += 1
+                if is_number(cell):
+                    has_number = True
+                    if is_amount(cell):
+                        has_amount = True
+                        if value := cents(cell):
+                            amounts[column] = value
+                    elif "%" not in cell:
+                        has_other = True
+        label, is_dated = label_of(cells), bool(cells) and is_day(cells[0])
+        words = label, totals.mentions_total(label), totals.is_carry(label)
+        return cls(count, amounts, has_number, has_amount, count > 1 and has_other, is_dated, *words)
 
 
 def row_kinds(
@@ -23,55 +59,53 @@ def row_kinds(
     `sums` carries the columns' sums from page to page, and is kept up to date. Under `~column` it holds the
     sum of the group that is still open.
     """
-    counts = [sum(map(is_figure, filter(None, cells))) for cells in rows]
-    labels = [label_of(cells) for cells in rows]
-    plain = Counter(
-        n
-        for n, label in zip(counts, labels, strict=True)
-        if n > 2 or (n and not totals.mentions_total(label))
-    )
+    facts = list(map(_Facts.of, rows))
+    plain = Counter(row.count for row in facts if row.count > 2 or (row.count and not row.mentions_total))
     usual = usual or max(plain, key=lambda count: (plain[count] * count**3, count), default=0)
-    mostly_figures = usual > 0 and 2 * counts.count(0) <= len(rows)
-    days = [bool(cells) and is_day(cells[0]) for cells in rows]
+    mostly_figures = usual > 0 and 2 * sum(not row.count for row in facts) <= len(rows)
     # Where a day's date is printed once, a row without one is no sum for that reason.
-    dated_once = sum(days) > 1 and any(
-        count and not day and label and not totals.mentions_total(label) and not totals.is_carry(label)
-        for count, day, label in zip(counts, days, labels, strict=True)
+    dated_once = sum(row.is_dated for row in facts) > 1 and any(
+        row.count and not row.is_dated and row.label and not (row.mentions_total or row.is_carry)
+        for row in facts
     )
     kinds: list[RowKind] = []
     sums = Counter() if sums is None else sums
     after_total, is_priced, is_continued, since = False, False, bool(sums), 0
-    for index, (cells, count, label) in enumerate(zip(rows, counts, labels, strict=True)):
-        amounts = {column: value for column, cell in enumerate(cells) if cell and (value := cents(cell))}
+    labels = list(header) if any(header) else None
+    for index, (cells, row) in enumerate(zip(rows, facts, strict=True)):
+        count, label, amounts, counted = row.count, row.label, row.amounts, row.counted
         last = max(amounts, default=-1)
         adds_up = last >= 0 and sums[last] == amounts[last]
         sparse = count < usual and (count == 1 or count <= usual - 2)
-        counted = count > 1 and any(
-            is_number(cell) and not is_amount(cell) and "%" not in cell for cell in cells
-        )
         closes = is_continued and not since and _closes_group(cells, label, amounts.get(last), sums[~last])
+        may_sum_up = row.mentions_total and 0 < index - since < _LONGEST_GROUP
         kind: RowKind = "data"
-        if any(header) and list(cells) == list(header):
+        if list(cells) == labels:
             kind = "header"
-        elif not any(map(is_number, cells)):
+        elif not row.has_number:
             if mostly_figures and len(header) > 2 and sum(map(bool, cells)) == 1:
                 kind = "section"
         elif count == 1 < usual and COUNT.fullmatch(" ".join(filter(None, cells))):
             kind = "total"
         elif not amounts and cells[0] and count == 1 and is_figure(cells[0]):
             pass  # a numbered item without a price
-        elif not index and not sums and count == usual == 1 and any(header) and totals.is_tax(label):
+        elif not index and not sums and count == usual == 1 and labels and totals.is_tax(label):
             pass  # With no rows above it, a tax is an item, as among a payslip's deductions.
-        elif totals.is_carry(label) and not counted and (count < usual or count == 1 or adds_up):
+        elif row.is_carry and not counted and (count < usual or count == 1 or adds_up):
             kind = "carry"
-        elif (days[index] or dated_once) and label and not adds_up and not totals.is_total(label):
-            kind = "total" if _sums_up(cells, label, rows[since:index]) else "data"
+        elif (
+            (row.is_dated or dated_once)
+            and label
+            and not adds_up
+            and not (row.mentions_total and totals.is_total(label))
+        ):
+            kind = "total" if may_sum_up and _sums_up(cells, label, rows[since:index]) else "data"
         elif (
             closes
-            or _sums_up(cells, label, rows[since:index])
+            or (may_sum_up and _sums_up(cells, label, rows[since:index]))
             or _is_total(
                 cells,
-                label,
+                row,
                 sparse=sparse and not counted,
                 full=count >= usual,
                 adds_up=adds_up and not counted,
@@ -82,16 +116,17 @@ def row_kinds(
             charge = after_total and (sparse or (count < usual and not counted and not is_figure(cells[0])))
             kind = "total" if charge or (sparse and adds_up and count == 1) else "data"
         if kind == "data":
-            sums.update(amounts)
-            sums.update({~column: value for column, value in amounts.items()})
+            for column, value in amounts.items():
+                sums[column] += value
+                sums[~column] += value
         elif kind == "total":
             for column in amounts:
                 del sums[~column]
         if kind != "header":
             # A total of hours or weights leaves the list of amounts open.
-            after_total = kind == "total" and (after_total or not is_priced or any(map(is_amount, cells)))
-            is_priced = is_priced or any(map(is_amount, cells))
-        if kind in ("total", "header") or totals.opens_with_total(label):
+            after_total = kind == "total" and (after_total or not is_priced or row.has_amount)
+            is_priced = is_priced or row.has_amount
+        if kind in ("total", "header") or (row.mentions_total and totals.opens_with_total(label)):
             since = index + 1
         kinds.append(kind)
     return kinds
@@ -104,8 +139,6 @@ def _closes_group(cells: Sequence[str], label: str, amount: int | None, group: i
 
 def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -> bool:
     """Whether a row such as "Total North" has the sums of the group above it in most of its columns."""
-    if not 0 < len(group) < _LONGEST_GROUP or not totals.mentions_total(label):
-        return False
     # Two rows may have the same figures, but a total lacks the other cells of its only row.
     if len(group) == 1 and not (
         totals.opens_with_total(label) and sum(map(bool, cells)) < sum(map(bool, group[0]))
@@ -118,10 +151,10 @@ def _sums_up(cells: Sequence[str], label: str, group: Sequence[Sequence[str]]) -
     return 2 * agree > len(columns)
 
 
-def _is_total(cells: Sequence[str], label: str, *, sparse: bool, full: bool, adds_up: bool) -> bool:
-    if not label:
+def _is_total(cells: Sequence[str], row: _Facts, *, sparse: bool, full: bool, adds_up: bool) -> bool:
+    if not (label := row.label):
         return adds_up and not full
-    if not totals.mentions_total(label):
+    if not row.mentions_total:
         return False
     numbered = bool(cells[0]) and is_figure(cells[0])
     if totals.is_total(label):

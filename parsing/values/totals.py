@@ -114,7 +114,13 @@ _BESIDE_CARRY = (
 
 
 def is_carry(label: str) -> bool:
-    rest, found = _CARRY.subn("", " ".join(label_words(label)))
+    return _is_carry(label_words(label))
+
+
+# The labels of a long list often differ only in their numbers.
+@lru_cache(maxsize=4096)
+def _is_carry(words: tuple[str, ...]) -> bool:
+    rest, found = _CARRY.subn("", " ".join(words))
     return bool(found) and all(word in _BESIDE_CARRY for word in rest.split())
 
 
@@ -123,7 +129,11 @@ def _is_total_word(word: str) -> bool:
 
 
 def mentions_total(label: str) -> bool:
-    words = label_words(label)
+    return _mentions_total(label_words(label))
+
+
+@lru_cache(maxsize=4096)
+def _mentions_total(words: tuple[str, ...]) -> bool:
     return any(map(_is_total_word, words[:3])) or bool(_TOTAL_PHRASES.search(" ".join(words)))
 
 

@@ -62,6 +62,15 @@ class Package:
                 element.tag = element.tag.rpartition("}")[2]
                 yield element
 
+    def pieces(self, name: str) -> Iterator[bytes]:
+        """The part's XML as it stands, for a search that is far quicker than parsing it."""
+        _check(self.size_of(name))
+        with open_member(self._archive, self._parts[name.lower()]) as file:
+            yield from iter(lambda: file.read(1 << 20), b"")
+
+    def size_of(self, name: str) -> int:
+        return self._parts[name.lower()].file_size if name in self else 0
+
     def tree(self, name: str) -> Element:
         root = Element("")
         for element in self.elements(name):

@@ -9,6 +9,7 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from parsing.document import ParsedDocument
+from parsing.formats.grid import MAX_CELLS, check_cells
 from parsing.formats.legibility import LEAST_POINTS, WHITE, Colour, blends_in, hex_colour
 from parsing.formats.office.number_formats import BUILT_IN, shown
 from parsing.formats.office.package import Package, attribute
@@ -16,6 +17,9 @@ from parsing.formats.office.workbook import Worksheet, as_document
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _ESCAPE = re.compile(r"_x([0-9A-F]{4})_")
+_VALUE_END = re.compile(rb"</[vt]>(?<!<[vt]></[vt]>)(?:</is>)?</c>")
+# A sheet with fewer bytes cannot be over the limit.
+_WORTH_COUNTING = MAX_CELLS * len("<c><v>1</v></c>")
 _RANGE = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
 
 
@@ -37,7 +41,7 @@ class _Book:
     def text(self, cell: Element) -> str:
         kind, value = cell.get("t", "n"), cell.findtext("v")
         if kind == "inlineStr":
-            return "".join(_string(part, self.as_seen) for part in cell.findall("is"))
+            return "".join([_string(part, self.as_seen) for part in cell.findall("is")])
         if not value:
             formula = cell.findtext("f")
             return f"={formula}" if formula and kind != "str" else ""
@@ -79,10 +83,15 @@ def _is_struck(font: Element | None) -> bool:
     )
 
 
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+
+
 def _string(element: Element, as_seen: bool) -> str:
-    runs = [run for run in element.findall("r") if not (as_seen and _is_struck(run.find("rPr")))]
-    text = "".join(holder.findtext("t", "") for holder in (element, *runs))
-    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    if not (runs := element.findall("r")):
+        return _unescaped(element.findtext("t", ""))
+    runs = [run for run in runs if not (as_seen and _is_struck(run.find("rPr")))]
+    text = _unescaped("".join(holder.findtext("t", "") for holder in (element, *runs)))
     return _OwnFonts(text) if as_seen and any(run.find("rPr") is not None for run in runs) else text
 
 
@@ -132,7 +141,14 @@ def _column(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters[:3])))
 
 
+def _check_length(package: Package, part: str) -> None:
+    """Refuses an overlong sheet in a second, where reading up to the limit would take twenty."""
+    if package.size_of(part) > _WORTH_COUNTING:
+        check_cells(sum(len(_VALUE_END.findall(piece)) for piece in package.pieces(part)))
+
+
 def _sheet(package: Package, part: str, sheet: Worksheet, book: _Book) -> Worksheet:
+    _check_length(package, part)
     row, is_plain = 0, True
     pale: list[tuple[int, int, str]] = []
     for element in package.elements(part):
