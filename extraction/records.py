@@ -1,9 +1,9 @@
 """What a reader returns for one document. Spans point into the parsed document's text."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from pydantic import BaseModel, Field, TypeAdapter
 
@@ -38,6 +38,24 @@ class Note(BaseModel):
     part: int = 0
 
 
+class _Nothing(list[Any]):
+    """The one empty list that cells share. Two of their own would be a third of their memory."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return 0
+
+    def __iadd__(self, items: Iterable[Any]) -> list[Any]:  # type: ignore[override,misc]
+        return list(items)
+
+    def _refuse(self, *arguments: Any) -> NoReturn:
+        raise TypeError("This list is shared. Add to it with +=.")
+
+    append = extend = insert = __setitem__ = _refuse
+
+
+_NOTHING = _Nothing()
+
+
 @dataclass(slots=True)
 class Cell:
     """Used like the models around it. As one of them it would take four times the memory."""
@@ -50,7 +68,7 @@ class Cell:
     start: int | None = None
     end: int | None = None
     page: int | None = None
-    quotes: list[Quote] = field(default_factory=list)
+    quotes: list[Quote] = _NOTHING
     # The column header or field label printed with the value.
     header: str | None = None
     # Set on amounts of money: the ISO code where the document shows one, else "".
@@ -59,7 +77,7 @@ class Cell:
     additive: bool = False
     redacted: bool = False
     # Other values that the document gives for the same cell.
-    conflicts: list["Cell"] = field(default_factory=list)
+    conflicts: list["Cell"] = _NOTHING
     # Worked out by its column's formula.
     computed: bool = False
     # Why code left it empty.

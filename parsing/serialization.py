@@ -55,14 +55,14 @@ def unpack(data: bytes | memoryview, *, words: bool = True) -> ParsedDocument:
         raise ValueError("These bytes are not a packed document.")
     _, size, count = _HEAD.unpack_from(view)
     body = json.loads(zlib.decompress(view[_HEAD.size : _HEAD.size + size]))
-    text = body["text"]
+    text, known = body["text"], dict[str, Any]()
     return ParsedDocument(
         media_type=body["media_type"],
         text=text,
         pages=[Page(*page) for page in body["pages"]],
         blocks=[Block(*block) for block in body["blocks"]],
         tables=[
-            Table(header, [_unpack_row(row, text) for row in rows], sure)
+            Table(header, [_unpack_row(row, text, known) for row in rows], sure)
             for header, sure, rows in body["tables"]
         ],
         words=_unpack_words(view[_HEAD.size + size :], count) if words and count else [],
@@ -86,10 +86,15 @@ def _pack_row(row: Row, text: str) -> tuple[Any, ...]:
     return row.kind, row.start, row.end, row.page, cells, *([] if row.parent is None else [row.parent])
 
 
-def _unpack_row(packed: list[Any], text: str) -> Row:
+def _unpack_row(packed: list[Any], text: str, known: dict[str, Any]) -> Row:
+    """A long table is not in memory twice, since `packed` is emptied, and equal texts are one string."""
     kind, start, end, page, places, *parent = packed
-    cells = [Cell(c[2] if len(c) > 2 else text[c[0] : c[1]], c[0], c[1]) for c in places]
-    return Row(kind, cells, start, end, page, *parent)
+    packed.clear()
+    cells = []
+    for place in places:
+        own = place[2] if len(place) > 2 else text[place[0] : place[1]]
+        cells.append(Cell(known.setdefault(own, own), place[0], place[1]))
+    return Row(known.setdefault(kind, kind), cells, start, end, page, *parent)
 
 
 def _unpack_words(data: memoryview, count: int) -> WordList:

@@ -36,6 +36,7 @@ class Source:
         self.doc = doc
         self.text = doc.text
         self.convention = infer_convention(doc.text)
+        self._texts: dict[str, str] = {}
         self._numbers: dict[str, FoundNumber | None] = {}
         self._segments: dict[int, list[Span]] = {}
         self._dates: dict[str, list[FoundDate]] = {}
@@ -80,8 +81,9 @@ class Source:
         return Quote(text=self.text[start:end], start=start, end=end, page=self.doc.page_at(start))
 
     def printed(self, value: str | list[str] | None, start: int, end: int, header: str | None = None) -> Cell:
-        text = self.text[start:end]
-        value = text if value == text else value  # One string for both, as there may be a million cells.
+        # There may be a million cells, so equal texts are one string.
+        text = self._texts.setdefault(text := self.text[start:end], text)
+        value = text if value == text else value
         return Cell(value, text, "printed", True, start, end, self.doc.page_at(start), header=header or None)
 
     def number(self, start: int, end: int) -> FoundNumber | None:

@@ -61,7 +61,7 @@ class Calendar:
             return Cell()
         *_, found, period = min(choices)
         cell = self.source.printed(found.isoformat(), *match.span(), header)
-        cell.quotes.append(self.source.quote(period.start, period.end))
+        cell.quotes += [self.source.quote(period.start, period.end)]
         return cell
 
     def _month_and_day(self, match: re.Match[str]) -> tuple[int, int]:

@@ -188,7 +188,7 @@ def _has_operands(
         if (place := next(places, None)) is None:
             return False
         doc, found = place
-        cell.quotes.append(quote_of(doc, Span(found.start, found.end)))
+        cell.quotes += [quote_of(doc, Span(found.start, found.end))]
     return True
 
 

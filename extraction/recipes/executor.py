@@ -165,7 +165,7 @@ class _KindReader:
             spans += [(origin.separator, (spot.start, spot.end)), *((" ", span) for span in spot.further)]
         for separator, span in spans:
             if isinstance(cell.value, str):
-                cell.quotes.append(quote := self.source.quote(*span))
+                cell.quotes += [quote := self.source.quote(*span)]
                 cell.value += separator + " ".join(quote.text.split())
 
     def _sign_and_scale(self, cell: Cell, origin: Origin, at: Position) -> None:
@@ -174,7 +174,7 @@ class _KindReader:
             return
         if isinstance(sign, Sign):
             if spot := self._first(sign.place, at):
-                cell.quotes.append(quote := self.source.quote(spot.start, spot.end))
+                cell.quotes += [quote := self.source.quote(spot.start, spot.end)]
                 if matches(sign.negative, quote.text):
                     value = -abs(value)
                 elif matches(sign.positive, quote.text):
