@@ -22,6 +22,7 @@ from tables.following.places import extraction_of, lock
 from tables.following.reading import read_columns
 from tables.results.access import open_table, require_role
 from tables.results.changes import changed
+from tables.results.current_updates import keep_for_empty_column
 from tables.results.formulas import programs_of
 from tables.results.models import Role, Table
 from tenants.audit import audit
@@ -89,7 +90,14 @@ def add_column(*, actor: Member, table: Table, given: Mapping[str, Any]) -> Colu
     """`given` has the fields of a `Column`, and perhaps a `position` from 1."""
     extraction = _locked(actor, table)
     plan, column = changed_plan(extraction.plan, None, given)
-    _store(actor, table, extraction, plan, "table.column_added")
+    Extraction.objects.filter(pk=extraction.pk).update(plan_data=storable(plan))
+    audit(actor, "table.column_added", table=table.pk)
+    if column.formula:
+        changed(table)
+    else:
+        # Each document's rows are stored again as soon as the column has been read in it.
+        keep_for_empty_column(extraction, Extraction.objects.get(pk=extraction.pk).plan)
+        changed(table, entries=[])
     read_columns(table, [column.name, *changed_columns(extraction.plan, plan)])
     return column
 

@@ -50,15 +50,14 @@ def rows(request: MemberRequest, sheet: Sheet) -> HttpResponse:
 @sheet_view()
 def documents(request: MemberRequest, sheet: Sheet) -> HttpResponse:
     findings = sheet.findings
-    checked = checked_documents(findings.entries())
+    checked = checked_documents(findings.entries(), examples=MOST_ITEMS)
     waiting = sorted(waiting_documents(findings).values())
     paths = [SummaryItem(path) for path in waiting[:MOST_ITEMS]]
     lists = [SummaryList(_("Still being read"), paths, more=len(waiting) - len(paths))]
     lists += document_lists(findings.entries(), checked, MOST_ITEMS, [])
     for check, title in (("proved", _("Proved by their totals")), ("read", _("Read"))):
-        found = [one for one in checked if one.verdict.check == check and one.state == "rows"]
-        items = [SummaryItem(one.path, url=one.url) for one in found[:MOST_ITEMS]]
-        lists.append(SummaryList(title, items, more=len(found) - len(items)))
+        items = [SummaryItem(one.path, url=one.url) for one in checked.examples[check]]
+        lists.append(SummaryList(title, items, more=checked.with_rows[check] - len(items)))
     context = {
         "table": sheet.table,
         "checks": check_line(checked),

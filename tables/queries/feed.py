@@ -61,6 +61,7 @@ class Feed:
         self._remarked = {file.stored for file in remarked}
         self._remarks: dict[Hashable, str] = {}
         columns = self._table.plan.columns
+        self._width = len(columns)
         self._numbers = [columns.index(column) for column in selection.numbers]
         self._typed = [at for at, column in enumerate(columns) if column.type != "text"]
         # Each summed column's place among all and among the numbers, and the rows that count in it.
@@ -110,6 +111,8 @@ class Feed:
                 self._taken.add((original, row.position))
             own, _mark, origin = row.plain.partition(BEFORE_ORIGIN)
             unsure, items = row.flags & stored.UNSURE, own.split(BETWEEN)
+            # A new column that has yet to be read.
+            items += ["null"] * (self._width - len(items))
             if apart or unsure or row.amounts or self._per_document:
                 self._count(items, row, file, apart)
             if row.part in uncounted:

@@ -32,6 +32,7 @@ from tables.results.table import DocumentOutcome, Row
 MOST_LIVE_ROWS = 1000
 # One invoice may have thousands of repeats.
 MOST_REMARKS_PER_ROW = 6
+FILES_AT_ONCE = 5000
 LAST = 2**62
 # A row's `CurrentDocument` and position.
 Place = tuple[int, int]
@@ -223,8 +224,13 @@ class CurrentTable:
 
     def _invoices_in(self, files: list[File]) -> list[Invoice]:
         by_pk = {file.stored: file for file in files if file not in self.originals}
-        found = fetch(_INVOICES.format(self.files_in), [array(by_pk)]) if by_pk else []
-        return [Invoice(**data, file=by_pk[pk]) for pk, text in found for data in from_json(text)]
+        ids, sql = list(by_pk), _INVOICES.format(self.files_in)
+        return [
+            Invoice(**data, file=by_pk[pk])
+            for first in range(0, len(ids), FILES_AT_ONCE)
+            for pk, text in fetch(sql, [array(ids[first : first + FILES_AT_ONCE])])
+            for data in from_json(text)
+        ]
 
     def _decided(self) -> QuerySet[RemarkDecision]:
         return table_for(self.findings).remark_decisions.all()

@@ -53,6 +53,21 @@ def update_all(table: Table) -> None:
         _update(table, Entry.objects.filter(extraction=table.extraction_id, superseded=False))
 
 
+def keep_for_empty_column(extraction: Extraction, plan: Plan) -> None:
+    """Lets stored values serve a new `plan` as they are, if it only ends in one more column without values.
+
+    A field that is missing at the end of a row's lists counts as empty. Those of numbers must be there.
+    """
+    before = extraction.plan
+    if plan.model_copy(update={"columns": plan.columns[:-1]}) != before or plan.columns[-1].type == "number":
+        return
+    if plan.row_conditions or plan.rank or is_of_contracts(plan):
+        return
+    # An edit may name a column that was removed, and so find this one.
+    unedited = CurrentDocument.objects.filter(extraction=extraction, last_edit=0)
+    unedited.filter(version=version_of(before)).update(version=version_of(plan))
+
+
 def update_entries(table: Table, entry_ids: Collection[int], keys: Collection[str]) -> None:
     """Whole entries, and single rows of others. Identical files catch up when they are next shown."""
     whole, places = set(entry_ids), positions_by_entry(keys)

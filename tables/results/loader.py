@@ -39,7 +39,7 @@ def summary_remarks(findings: Findings) -> list[str]:
         return []
     # The last answer knows how far the extraction has come.
     answer = findings.extraction.answers.latest("pk") if findings.so_far else findings.answer
-    summary = summarise(answer.run, findings.scope)
+    summary = summarise(answer.run, findings.scope, counts=False)
     return summary.remarks if summary else []
 
 

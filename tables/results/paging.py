@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from extraction.pipeline.visible_rows import Findings
 from tables.results.current_table import CurrentTable
@@ -93,6 +94,21 @@ def keys_of(findings: Findings, arrangement: Arrangement, formats: Formats) -> l
 
 def progress_of(findings: Findings, member: Member | None = None) -> Progress:
     return _progress(Selection(CurrentTable(findings)))
+
+
+class RowCounts(NamedTuple):
+    """As in `Progress`."""
+
+    rows: int
+    rejected: int
+    uncertain: int
+
+
+def row_counts(findings: Findings) -> RowCounts:
+    """Unlike the whole progress, they need no comparison of all invoices."""
+    found = Selection(CurrentTable(findings)).rows_by_flags()
+    of_kinds = (sum(rows for flags, rows in found if is_kind(kind, flags)) for kind in RowCounts._fields[1:])
+    return RowCounts(sum(rows for _flags, rows in found), *of_kinds)
 
 
 def _progress(found: Selection) -> Progress:

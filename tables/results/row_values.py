@@ -2,8 +2,8 @@
 
 - `position`: the record's number, or `FURTHER` plus the id of the edit that brought the row.
 - `sorts`, `words`: for each column a key to sort and compare by, and the text to search.
+- `plain`: the values for SQL. These three may lack new columns at the end, which are then empty.
 - `amounts`, `units`, `starts`: for each column of numbers, its `Share`.
-- `plain`: the values for SQL.
 - `rank`: the key of the table's own order.
 - `changes`: what the edits made of the row, so that showing it needs neither them nor its neighbours.
 

@@ -83,6 +83,12 @@ class Selection:
             for row in found
         ]
 
+    def rows_by_flags(self) -> list[tuple[Any, ...]]:
+        """How many of all rows have each set of stored flags."""
+        whole = self.table.totals_in and are_whole(self.spans)
+        source, count = (totals_of(self.table), "sum(rows)") if whole else (self._rows, "count(*)")
+        return self._fetch(f"SELECT flags, {count} FROM {source} GROUP BY 1", self.spans)
+
     @cached_property
     def groups(self) -> list[Group]:
         """Of all rows, also those that the filter leaves out."""

@@ -21,7 +21,7 @@ from extraction.settings import settings_of
 from jobs.models import Run
 from knowledge.scope import Scope
 from knowledge.seen_documents import may_read_all_seen
-from tables.results.paging import Progress, progress_of
+from tables.results.paging import row_counts
 from tables.summary.checks import CheckLine, check_line, checked_documents
 from tables.summary.lists import FAILED, IMPORTING, SummaryList, breakdown, common_notes, document_lists
 from tables.summary.remarks import on_coverage, on_limits, on_losses, on_planning, on_totals
@@ -58,8 +58,13 @@ class Summary:
         return "\n\n".join(filter(None, blocks))
 
 
-def summarise(run: Run, scope: Scope, *, most: int | None = MOST_ITEMS) -> Summary | None:
-    """In the language of the request. None if the answer has nothing beside its prose."""
+def summarise(
+    run: Run, scope: Scope, *, most: int | None = MOST_ITEMS, counts: bool = True
+) -> Summary | None:
+    """In the language of the request. None if the answer has nothing beside its prose.
+
+    Without `counts`, it takes no pass over the table.
+    """
     answer = Answer.objects.select_related("extraction").filter(run=run).first()
     if answer is None:
         return None
@@ -71,13 +76,13 @@ def summarise(run: Run, scope: Scope, *, most: int | None = MOST_ITEMS) -> Summa
         return Summary(offers=offers) if offers and in_chat and may_read_all_seen(run, scope) else None
     findings = Findings(answer, answer.extraction, scope)
     with translation.override(run.language):
-        summary = _summary(run, findings, facts, most)
+        summary = _summary(run, findings, facts, most, counts)
         if run.ended and in_chat and _is_latest(findings):
             _add_offers(summary, findings, facts)
     return summary
 
 
-def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Summary:
+def _summary(run: Run, findings: Findings, facts: Facts, most: int | None, counts: bool) -> Summary:
     extraction, kind = findings.extraction, findings.chat_answer.kind
     too_many = kind == Answer.Kind.TOO_MANY
     # A model may have taken names in its plan from documents that the viewer can no longer read.
@@ -86,7 +91,7 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Su
     common = common_notes(checked)
     summary = Summary(check_line(checked), lists=document_lists(findings.entries(), checked, most, common))
     if not too_many:
-        summary.counts = _counts(findings, progress_of(findings))
+        summary.counts = _counts(findings) if counts else ""
         summary.remarks += on_losses(findings, facts, findings.row_set().count())
     if run.ended:
         summary.remarks += on_limits(findings, facts, settings_of(run))
@@ -104,7 +109,8 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None) -> Su
     return summary
 
 
-def _counts(findings: Findings, progress: Progress) -> str:
+def _counts(findings: Findings) -> str:
+    progress = row_counts(findings)
     rows = progress.rows - progress.rejected
     entries = findings.entries().aggregate(
         all=Count("pk"),

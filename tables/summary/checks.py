@@ -1,7 +1,7 @@
 """The line that opens an answer: how many documents are proved, read and to review."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import BooleanField, F, Func, QuerySet, Value
 from django.utils.translation import gettext as _
@@ -11,8 +11,9 @@ from extraction.checks.verdict import Verdict, verdict_of
 from extraction.models import Entry, Row
 from extraction.records import Reading, Record
 from knowledge.viewer.html import viewer_url
-from tables.results.readings import BATCH
 
+READ = (Entry.State.ROWS, Entry.State.NO_ROWS)
+_READINGS_AT_ONCE = 1000
 # Stored cells leave out what is false or empty.
 _MAY_BE_UNVERIFIED = "$.cells.* ? (!exists(@.verified) && (exists(@.value) || exists(@.text)))"
 
@@ -45,7 +46,20 @@ class CheckLine:
         return ", ".join(filter(None, (self.settled, self.to_review)))
 
 
-def checked_documents(entries: QuerySet[Entry]) -> list[CheckedDocument]:
+@dataclass
+class Checked:
+    # By check, without the documents that a condition ruled out.
+    counts: Counter[str] = field(default_factory=Counter)
+    # How many have rows or none, as against those that failed or were skipped.
+    read: int = 0
+    # Only those that have notes or are to review, since there may be a hundred thousand others.
+    noted: list[CheckedDocument] = field(default_factory=list)
+    # By check: how many have rows, and the first of them.
+    with_rows: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[CheckedDocument]] = field(default_factory=lambda: defaultdict(list))
+
+
+def checked_documents(entries: QuerySet[Entry], *, examples: int = 0) -> Checked:
     """In the order of `entries`. Of the rows, only those are loaded that can change a check."""
     path = Func(Value(_MAY_BE_UNVERIFIED), template="%(expressions)s::jsonpath")
     found = Func(F("record_data"), path, function="jsonb_path_exists", output_field=BooleanField())
@@ -53,22 +67,28 @@ def checked_documents(entries: QuerySet[Entry]) -> list[CheckedDocument]:
     rows = Row.objects.filter(found, entry__in=entries).order_by("pk")
     for entry_id, data in rows.values_list("entry_id", "record_data"):
         records[entry_id].append(Record.model_validate(data))
-    checked, places = [], list(entries.values_list("pk", "document_id", "document__path", "state", "partial"))
-    for first in range(0, len(places), BATCH):
-        batch = places[first : first + BATCH]
-        found_again = Entry.objects.filter(pk__in=[place[0] for place in batch])
-        readings = dict(found_again.values_list("pk", "reading_data"))
-        for pk, document_id, document_path, state, partial in batch:
-            reading = Reading.model_validate(data) if (data := readings.get(pk)) else None
+    checked, ids = Checked(), list(entries.values_list("pk", flat=True))
+    fields = ("pk", "document_id", "document__path", "state", "partial", "reading_data")
+    for first in range(0, len(ids), _READINGS_AT_ONCE):
+        batch = ids[first : first + _READINGS_AT_ONCE]
+        by_id = {values[0]: values for values in Entry.objects.filter(pk__in=batch).values_list(*fields)}
+        for pk, document_id, document_path, state, partial, data in filter(None, map(by_id.get, batch)):
+            reading = Reading.model_validate(data) if data else None
             verdict = verdict_of(reading, records.get(pk, ()))._replace(proofs=[])
-            checked.append(CheckedDocument(pk, document_id, document_path, state, partial, verdict))
+            checked.counts[verdict.check] += state != Entry.State.SKIPPED
+            checked.read += state in READ
+            document = CheckedDocument(pk, document_id, document_path, state, partial, verdict)
+            if verdict.notes or verdict.check == "review":
+                checked.noted.append(document)
+            if state == Entry.State.ROWS:
+                checked.with_rows[verdict.check] += 1
+                if checked.with_rows[verdict.check] <= examples:
+                    checked.examples[verdict.check].append(document)
     return checked
 
 
-def check_line(documents: list[CheckedDocument]) -> CheckLine:
-    """Documents that a condition ruled out are not counted."""
-    counts = Counter(one.verdict.check for one in documents if one.state != Entry.State.SKIPPED)
-    review = [one for one in documents if one.verdict.check == "review"]
+def check_line(checked: Checked) -> CheckLine:
+    counts, review = checked.counts, [one for one in checked.noted if one.verdict.check == "review"]
     proved = ngettext("%(count)s proved by its totals", "%(count)s proved by their totals", counts["proved"])
     parts = [(counts["proved"], proved), (counts["read"], _("%(count)s read"))]
     settled = ", ".join(words % {"count": count} for count, words in parts if count)

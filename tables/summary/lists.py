@@ -16,7 +16,7 @@ from extraction.pipeline.progress import documents_in_words
 from extraction.planning.years import years_in_path
 from extraction.records import Note
 from knowledge.viewer.html import viewer_url
-from tables.summary.checks import CheckedDocument
+from tables.summary.checks import READ, Checked, CheckedDocument
 
 FEWEST_ALIKE = 3
 METHODS = {
@@ -70,16 +70,16 @@ IMPORTING = Q(state=Entry.State.SKIPPED, reading_data__isnull=True)
 FAILED = Q(state=Entry.State.FAILED)
 
 
-def common_notes(checked: list[CheckedDocument]) -> list[Note]:
+def common_notes(checked: Checked) -> list[Note]:
     """The remarks that every document has, if there are several. They are said once and not listed."""
-    read = [one.verdict.notes for one in checked if one.state in (Entry.State.ROWS, Entry.State.NO_ROWS)]
-    if len(read) < FEWEST_ALIKE:
+    read = [one.verdict.notes for one in checked.noted if one.state in READ]
+    if len(read) < max(FEWEST_ALIKE, checked.read):
         return []
     return [note for note in read[0] if not is_problem(note) and all(note in notes for notes in read)]
 
 
 def document_lists(
-    entries: QuerySet[Entry], checked: list[CheckedDocument], most: int | None, common: list[Note]
+    entries: QuerySet[Entry], checked: Checked, most: int | None, common: list[Note]
 ) -> list[SummaryList]:
     """Problems first. Only a document with rows and nothing to remark on is in none of the lists."""
 
@@ -95,7 +95,7 @@ def document_lists(
         items = [SummaryItem(one.path, _notes(one.verdict.notes, common), one.url) for one in found[:most]]
         return SummaryList(title, items, problem, len(found) - len(items))
 
-    noted = [one for one in checked if any(note not in common for note in one.verdict.notes)]
+    noted = [one for one in checked.noted if any(note not in common for note in one.verdict.notes)]
     to_review = [one for one in noted if is_problem(one.verdict.notes[0])]
     remarked = [
         one for one in noted if one.state == Entry.State.ROWS and not is_problem(one.verdict.notes[0])

@@ -14,7 +14,7 @@ from extraction.plan import Selection
 from extraction.planning.description import describe_plan
 from extraction.settings import ExtractionSettings
 from knowledge.scope import not_available
-from tables.results.paging import progress_of
+from tables.results.paging import row_counts
 from tables.summary.lists import FAILED, IMPORTING
 
 
@@ -126,7 +126,7 @@ def on_totals(findings: Findings) -> str:
     """For the last of several answers."""
     so_far = Findings(findings.answer, findings.extraction, findings.scope, so_far=True)
     sums = so_far.entries().aggregate(all=Count("pk"), unread=Count("pk", filter=FAILED | IMPORTING))
-    progress = progress_of(so_far)
+    progress = row_counts(so_far)
     return _("In all: %(documents)s read, %(rows)s, %(unread)s not readable. Downloads hold all rows.") % {
         "documents": documents_in_words(sums["all"] - sums["unread"]),
         "rows": rows_in_words(progress.rows - progress.rejected),

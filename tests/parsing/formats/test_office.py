@@ -12,6 +12,7 @@ from ops import read_command
 from parsing.errors import Unreadable
 from parsing.formats import grid
 from parsing.formats.office import package as packages
+from parsing.formats.office import xlsx as sheets
 from parsing.formats.office.number_formats import shown
 from tests.parsing.formats.making import docx, links, locked, marked_up, opendocument, package, rows_of, xlsx
 
@@ -192,6 +193,15 @@ def test_an_office_file_that_cannot_be_read_gives_its_own_reason(read, monkeypat
     with pytest.raises(Unreadable) as refusal:
         read(content, "file")
     assert refusal.value.code == code
+
+
+def test_an_overlong_sheet_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr(grid, "MAX_CELLS", 100)
+    monkeypatch.setattr(sheets, "_WORTH_COUNTING", 0)
+    assert len(read(xlsx({"S": [["a", 1, "", None]] * 50}), "file").tables[0].rows) == 50
+    monkeypatch.setattr(sheets._Book, "text", None)
+    with pytest.raises(Unreadable, match="too_many_cells"):
+        read(xlsx({"S": [["a", 1]] * 51}), "file")
 
 
 def test_the_read_command_prints_utf_8_where_the_terminal_says_ascii(tmp_path, monkeypatch):

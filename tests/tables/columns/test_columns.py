@@ -11,6 +11,10 @@ from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
 from tables.columns.trials import trial_of, try_column
+from tables.results.current_models import CurrentRow
+from tables.results.locales import formats_of
+from tables.results.paging import page_of
+from tables.results.sort_filter import Arrangement
 from tests.guards.traces import tables_holding
 from tests.support.asking import invoice, invoices, readings, scripted
 from tests.support.factories import document_at, drain, make_collection, make_member
@@ -48,6 +52,29 @@ def test_a_new_column_is_read_into_the_same_rows_and_reopens_nothing(member, tab
     assert [(row.key, row.state) for row in rows(member, table)] == list(
         zip(keys, ["checked", "open", "open"], strict=True)
     )
+
+
+@pytest.mark.parametrize(("name", "value"), [("Invoice date", "2025-03-17"), ("Quantity", "1")])
+def test_a_table_with_a_new_column_can_be_used_before_and_after_that_is_read(
+    member, api, table, columns, name, value
+):
+    def in_sql():
+        sql = f'SELECT Description, "{name}" FROM result'
+        return api("post", f"tables/{table.pk}/query/", sql=sql)["rows"]
+
+    def by_new_column(**arranged):
+        page = page_of(findings(member, table), Arrangement(**arranged), formats_of("en"), offset=0, limit=9)
+        return [row.cells["Description"].value for row in page.rows]
+
+    stored, items = set(CurrentRow.objects.values_list("pk", flat=True)), values(member, table)
+    columns("post", status=201, name=name)
+    assert set(CurrentRow.objects.values_list("pk", flat=True)) == stored
+    assert in_sql() == [[item, None] for item in items]
+    assert (by_new_column(sort="2"), by_new_column(filters={"2": "1"})) == (items, [])
+    assert (set(CurrentRow.objects.values_list("pk", flat=True)) == stored) == (name == "Invoice date")
+    drain()
+    assert in_sql() == [[item, value] for item in items]
+    assert by_new_column(filters={"2": "1"}) == items
 
 
 @pytest.mark.parametrize("name", ["Größe in m² / Stück", "a/b/", "50% [x] #1?", "Art.-Nr.", "x.json"])
