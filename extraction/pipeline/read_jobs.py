@@ -213,7 +213,7 @@ def reuse(work: Work) -> None:
         entries, others = entries_of(work)
         kept = KeptReading.objects.filter(key=work.args["key"], content__in=[e.content_id for e in entries])
         found = kept.values_list("content", "reading_data", "packed_records")
-        readings = {pk: ReadingJson.from_data(*fields) for pk, *fields in found}
+        readings = {pk: ReadingJson.from_data(data, packed) for pk, data, packed in found}
         reason = out_of_reach(work.run)
         outcomes = [Outcome(entry, readings.get(entry.content_id), reason) for entry in entries]
         outcomes += [Outcome(entry, reason=reason) for entry in others]

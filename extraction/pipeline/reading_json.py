@@ -54,7 +54,7 @@ class ReadingJson(NamedTuple):
         return cls(json.loads(without_nul(head)), PackedRecords.of(records) if is_long else list(records))
 
     @classmethod
-    def from_data(cls, data: dict[str, Any], packed: bytes | None = None) -> "ReadingJson":
+    def from_data(cls, data: dict[str, Any], packed: bytes | memoryview | None = None) -> "ReadingJson":
         """From the fields of a `KeptReading`."""
         head = dict(data)
         if packed is not None:

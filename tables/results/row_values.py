@@ -13,7 +13,7 @@ Signed versions keep these fields for good, so a change to their form needs a mi
 import json
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import MISSING, fields
 from datetime import date
 from decimal import Decimal
@@ -165,7 +165,7 @@ class RowValues:
         self.columns, self.numbers, self.shares = plan.columns, number_columns(plan), Shares()
         self.ranked = rank_column(plan)
         # For each column. Names, days and quantities repeat.
-        self._known: list[dict[Hashable, tuple[str, str, str]]] = [{} for _column in plan.columns]
+        self._known: list[dict[object, tuple[str, str, str]]] = [{} for _column in plan.columns]
 
     def of(self, row: Row, *, to_review: bool) -> dict[str, Any]:
         """`to_review` says that the row's document has a problem."""
