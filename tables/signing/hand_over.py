@@ -26,6 +26,8 @@ from tables.signing.review_record import ReviewRecord
 
 # In bytes. Windows refuses long paths, and other systems a name of more than 255 bytes.
 LONGEST_STEM = 100
+# Compressing them again would take most of the time, and save little.
+_PACKED = (".pdf", ".xlsx", ".docx", ".pptx", ".png", ".jpg", ".jpeg")
 Member = tuple[str, Callable[[], IO[bytes]]]
 
 
@@ -65,6 +67,8 @@ def _zipped(members: list[Member], at: tuple[int, ...], temporary: ExitStack) ->
             entry = ZipInfo(name, cast(Any, at))
             # Some programs cannot read a streamed entry that is not deflated.
             entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
+            if name.lower().endswith(_PACKED):
+                entry._compresslevel = 0  # type: ignore[attr-defined]  # Public only from Python 3.13.
             with opened() as source:
                 entry.file_size = source.seek(0, 2)
                 source.seek(0)
