@@ -3,7 +3,7 @@
 They are derived from readings and edits, so they can be worked out again at any time.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -62,9 +62,15 @@ class Loan(TenantModel):
 class StoredRow(TenantModel):
     """One row of a table. `tables.results.row_values` says what the fields hold."""
 
-    # Without an index, which would cost time for each row and tempt the planner.
+    # Without an index, which would cost time for each row and tempt the planner. One foreign key, from
+    # `tenant_links`, checks both tenant and document.
     tenant = models.ForeignKey(
-        Tenant, models.CASCADE, default=current_tenant_id, related_name="+", db_index=False
+        Tenant,
+        models.CASCADE,
+        default=current_tenant_id,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
     )
     position = models.BigIntegerField()
     flags = models.IntegerField()
@@ -84,8 +90,12 @@ class StoredRow(TenantModel):
 
 
 class CurrentRow(StoredRow):
-    document = models.ForeignKey(CurrentDocument, models.CASCADE, related_name="+", db_index=False)
+    document = models.ForeignKey(
+        CurrentDocument, models.CASCADE, related_name="+", db_index=False, db_constraint=False
+    )
     plain = models.TextField(db_default="")
+
+    tenant_links: ClassVar[dict[str, Any]] = {"document_id": (CurrentDocument, "id")}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "position"], name="one_current_row")]

@@ -1,7 +1,7 @@
 """A signed version is a copy that nothing updates. Its parts point to their documents, and go with them."""
 
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib.postgres.fields import ArrayField
 from django.core.files.storage import default_storage
@@ -108,9 +108,13 @@ class SignedLoan(TenantModel):
 class SignedRow(StoredRow):
     """A `CurrentRow` with its record. Both include the computed cells."""
 
-    document = models.ForeignKey(SignedFile, models.CASCADE, related_name="+", db_index=False)
+    document = models.ForeignKey(
+        SignedFile, models.CASCADE, related_name="+", db_index=False, db_constraint=False
+    )
     # None for a row that an edit brought.
     record_data = models.JSONField(null=True)
+
+    tenant_links: ClassVar[dict[str, Any]] = {"document_id": (SignedFile, "id")}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "position"], name="one_signed_row")]
