@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
 from extraction.plan import Column
@@ -12,6 +13,7 @@ from tables.results.table import Typed
 
 # The name under which a row that stands for a whole document keeps which part of its file it is.
 _PART = ""
+_serials = count()
 
 
 def _text(value: Typed) -> str | None:
@@ -20,13 +22,17 @@ def _text(value: Typed) -> str | None:
 
 class Anchors:
     def __init__(self, columns: Sequence[Column], lines: Iterable[Line], *, whole_documents: bool) -> None:
-        self._whole = whole_documents
+        self._columns, self._whole, self.serial = columns, whole_documents, next(_serials)
         self._places = {(c.read_as or c.name): at for at, c in enumerate(columns) if not c.formula}
         self._lines: dict[int, list[Line]] = defaultdict(list)
         self.by_key = {line.key: line for line in lines}
         for line in self.by_key.values():
             self._lines[line.document_id].append(line)
         self._indexes: dict[tuple[int, tuple[str, ...]], dict[tuple[Any, ...], list[Line]]] = {}
+
+    def has_lines_of(self, other: "Anchors") -> bool:
+        own, others = ((each._columns, each._whole, list(each.by_key.values())) for each in (self, other))
+        return own == others
 
     def _values(self, line: Line, names: Sequence[str]) -> tuple[Any, ...]:
         return tuple(line.part if name == _PART else _text(line.read[self._places[name]]) for name in names)

@@ -5,12 +5,12 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 from zlib import crc32
 
+from django.utils.translation import get_language, gettext_lazy, ngettext
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
 
 from knowledge.scope import Scope
 from tables.matching.anchors import Anchors
@@ -48,6 +48,19 @@ def _remembered(key: Hashable, make: Callable[[], T]) -> T:
         while len(_kept) > _MOST_KEPT:
             _kept.popitem(last=False)
     return found
+
+
+def _anchors_of(side: Side) -> Anchors:
+    """The same object while its lines are, so that a comment or a check on a row costs no new matching."""
+    latest: dict[Hashable, Anchors] = _remembered(side.origin, dict)
+    if anchors := latest.get(side.version):
+        return anchors
+    anchors = Anchors(side.columns, side.lines(), whole_documents=side.whole_documents)
+    with _keeping:
+        anchors = next((each for each in latest.values() if each.has_lines_of(anchors)), anchors)
+        latest.clear()
+        latest[side.version] = anchors
+    return anchors
 
 
 @dataclass(slots=True)
@@ -93,6 +106,8 @@ class _Ruled:
     without_amount: int
     # The latest, by match and revision.
     worked: dict[tuple[int | None, int], _Worked] = field(default_factory=dict)
+    # What a search looks through, by language and formats.
+    texts: dict[Hashable, dict[Item, str]] = field(default_factory=dict)
 
 
 class Result:
@@ -108,10 +123,7 @@ class Result:
 
     @cached_property
     def anchors(self) -> dict[SideName, Anchors]:
-        def load(side: Side) -> Anchors:
-            return Anchors(side.columns, side.lines(), whole_documents=side.whole_documents)
-
-        return {name: _remembered(side.version, partial(load, side)) for name, side in self.sides.items()}
+        return {name: _anchors_of(side) for name, side in self.sides.items()}
 
     @cached_property
     def lines(self) -> dict[SideName, dict[str, Line]]:
@@ -121,8 +133,8 @@ class Result:
     def _ruled(self) -> _Ruled:
         if self.rule.kind == "columns" and not self.rule.keys:
             raise Refusal(_("Choose the columns by which rows belong together."))
-        versions = tuple(side.version for side in self.sides.values())
-        return _remembered((self.rule.model_dump_json(), versions), self._apply_rule)
+        rows = tuple(anchors.serial for anchors in self.anchors.values())
+        return _remembered((self.rule.model_dump_json(), rows), self._apply_rule)
 
     @cached_property
     def _worked(self) -> _Worked:
@@ -134,6 +146,10 @@ class Result:
     def items(self, side: SideName) -> dict[str, Item]:
         """Those that take part, by key."""
         return self._ruled.matching.by_key[SIDES.index(side)]
+
+    def texts(self, formats: Hashable) -> dict[Item, str]:
+        """For the caller to fill. It lasts as long as the items do."""
+        return self._ruled.texts.setdefault((get_language(), formats), {})
 
     def _items(self, name: SideName) -> list[Item]:
         side, lines = self.sides[name], list(self.lines[name].values())

@@ -83,6 +83,12 @@ class TableSide:
         return CurrentTable(self.findings)
 
     @cached_property
+    def origin(self) -> Hashable:
+        """Where its lines come from."""
+        files = [(file.entry_id, file.document_id) for file in self._current.files]
+        return "table", self.table.pk, sha256(repr(files).encode()).digest()
+
+    @cached_property
     def version(self) -> Hashable:
         """Two viewers for whom it is the same have the same lines."""
         files = sha256(repr([(file.stored, file.path) for file in self._current.files]).encode()).digest()
@@ -165,6 +171,10 @@ class DatasetSide:
         self._table, self.document_ids = tables[self.title], {sheet.document_id}
         self.url = reverse("datasets:tables", args=[self.document.collection.name])
         self.columns = [Column(name=c.name, type=_TYPES.get(c.type, "text")) for c in self._table.columns]
+
+    @property
+    def origin(self) -> Hashable:
+        return "dataset", self.sheet.pk
 
     @cached_property
     def version(self) -> Hashable:

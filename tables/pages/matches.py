@@ -51,10 +51,18 @@ def _stamp(result: Result) -> str:
     return str(crc32(repr(state).encode()))
 
 
-def _found(result: Result, pairing: Pairing, words: list[str], formats: Formats) -> bool:
-    rows = (labels.shown_row(result, side, item, formats) for side in SIDES for item in pairing.items(side))
-    text = fold(" ".join(f"{row} {row.path}" for row in rows))
-    return all(word in text for word in words)
+def _found(result: Result, pairings: list[Pairing], words: list[str], formats: Formats) -> list[Pairing]:
+    texts, found = result.texts(formats), []
+    for pairing in pairings:
+        for side in SIDES:
+            for item in pairing.items(side):
+                if item not in texts:
+                    row = labels.shown_row(result, side, item, formats)
+                    texts[item] = fold(f"{row} {row.path}")
+        text = " ".join([texts[item] for item in pairing.left + pairing.right])
+        if all(map(text.__contains__, words)):
+            found.append(pairing)
+    return found
 
 
 def _splits(result: Result, formats: Formats) -> list[tuple[MatchDecision, str]]:
@@ -89,7 +97,7 @@ def _context(opened: OpenMatch, data: QueryDict, formats: Formats) -> dict[str, 
     show = show if show in _VIEWS else ""
     pairings = [each for each in pairings if each.place in _VIEWS[show]] if show else pairings
     if words := fold(query).split():
-        pairings = [each for each in pairings if _found(result, each, words, formats)]
+        pairings = _found(result, pairings, words, formats)
     page = Paginator(pairings, PAGE).get_page(number_in(data, "page") or 1)
     picked = {side: set(data.getlist(side)) for side in SIDES}
     on_page = set(map(id, page))

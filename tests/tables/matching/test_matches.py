@@ -10,6 +10,7 @@ from knowledge.documents import delete_document
 from knowledge.imports import import_files
 from knowledge.models import Role as CollectionRole
 from knowledge.sharing import grant, restrict
+from tables.matching.engine.matcher import Matching
 from tables.results.models import Grant
 from tests.guards.traces import tables_holding
 from tests.support.asking import invoice
@@ -122,6 +123,21 @@ def test_decisions_outlast_a_longer_export_a_correction_and_a_new_column(match, 
     assert ("matched", ["R-1003"], ["=Fall 7"]) in match.groups()
     api("delete", f"{match.url}decisions/{split['id']}/", 204)
     assert ("matched", ["R-1001"], ["Rg R1001"]) in match.groups()
+
+
+def test_only_a_change_of_values_has_all_rows_matched_again(match, api, monkeypatch):
+    def counted(*arguments):
+        runs.append(arguments)
+        return Matching(*arguments)
+
+    runs, bank, key = [], f"tables/{match.data['right_table']}/", match.key("R 1002")
+    monkeypatch.setattr("tables.matching.result.Matching", counted)
+    match.decide("R-1003", "=Fall 7")
+    match.decide("R-1001", "Rg R1001", together=False)
+    api("post", f"{bank}edits/confirm/", 204, row=key)
+    assert (("differs", ["R-1002"], ["R 1002"]) in match.groups(), len(runs)) == (True, 0)
+    api("post", f"{bank}edits/correct/", 204, row=key, column="Amount", value="-250.00")
+    assert (("matched", ["R-1002"], ["R 1002"]) in match.groups(), len(runs)) == (True, 1)
 
 
 def test_a_decision_whose_row_has_changed_is_reported(match, books):
