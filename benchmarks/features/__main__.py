@@ -3,9 +3,10 @@
     python -m benchmarks.features [--sizes 1000 100000] [--only matching sign_off] [--seed 1]
 
 A size is the number of a table's rows, of a dataset's, of both sides of a match together, and of the
-documents in a library, audit entries and model calls. A hundredth of it are invoices that are really read,
-members and threads. All is invented, the model is scripted and nothing is embedded. Each operation runs once,
-and ends when its jobs have. CPU times and queries are those of all processes, so they include idle workers'.
+documents in a library, audit entries and model calls. For each 1,000 there are 10 members, 10 threads and 5
+invoices that are really read, and for each 2,000 an item in a workflow's loop. All is invented, the model is
+scripted and nothing is embedded. Each operation runs once, and ends when its jobs have. CPU times and queries
+are those of all processes, so they include a few of idle workers.
 """
 
 import argparse

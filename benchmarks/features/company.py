@@ -57,12 +57,9 @@ class Company:
         wait_for_jobs(self.running)
         self.running.owner.execute("ANALYZE")
 
-    def invoice_files(self, series: str) -> dict[str, str]:
-        return invoices(self.size // 100, f"{series}{self.seed}")
-
     @cached_property
     def invoices(self) -> Collection:
-        self.running.upload(self.member, self.invoice_files("INV"), "invoices")
+        self.running.upload(self.member, invoices(self.size // 200, f"INV{self.seed}"), "invoices")
         self.settle()
         return Collection.objects.get(name="invoices")
 

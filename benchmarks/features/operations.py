@@ -55,7 +55,7 @@ def library(company: "Company", by: Clients) -> None:
 
 
 def search(company: "Company", by: Clients) -> None:
-    name, words = company.invoices.name, "Lamp 7"
+    name, words = company.invoices.name, "Lamp 3"
     by.page("Search", f"/search/?q={words}")
     hit = by.rest("Search", f"search/?q={words}")["results"][0]
     by.mcp("Search", "search_content", collection=name, query=words, searchMode="keyword")
@@ -69,7 +69,7 @@ def workflows(company: "Company", by: Clients) -> None:
     from tests.support.workflows import list_loop, listing, workflow_profile
     from workflows.definition import ReportStep
 
-    items = {"entries": [f"Item {number}" for number in range(company.size // 1000)]}
+    items = {"entries": [f"Item {number}" for number in range(max(1, company.size // 2000))]}
     _script(company, lambda request: items if request.schema_name else "Answered.")
     steps = listing(), list_loop(parallelism=10, max_items=500), ReportStep(id="report")
     _thread, answer = _ask(by, "Workflow", workflow_profile(*steps).slug, "Go")
