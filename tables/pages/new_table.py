@@ -33,7 +33,7 @@ def places_in(scope: Scope) -> list[tuple[Collection, list[Folder]]]:
     collections = scope.listed().collections().filter(datasets=False).order_by("title")
     turn = Window(RowNumber(), partition_by="collection", order_by=[F("lineage__len"), "path"])
     folders = scope.folders().filter(collection__in=collections).exclude(path="").alias(turn=turn)
-    by_collection = defaultdict(list)
+    by_collection: dict[int, list[Folder]] = defaultdict(list)
     for folder in sorted(folders.filter(turn__lte=_MOST_FOLDERS), key=lambda one: one.path.split("/")):
         by_collection[folder.collection_id].append(folder)
     return [(each, by_collection[each.pk]) for each in collections]
