@@ -18,18 +18,18 @@ class _Method(NamedTuple):
     run: Callable[[Pool], None]
     compare: Callable[[list[Item], list[Item]], Group]
     # An item is matched anew only against those that share a tie with it.
-    ties: Callable[[Item], list[object]] = lambda item: [""]
+    ties: Callable[[Item], list[object]]
 
 
 def _method(kind: Kind, left: list[Item], right: list[Item], limits: Limits) -> _Method:
     if kind == "payments":
         books = Books(left, right, limits)
         return _Method(partial(match_payments, books=books), books.settle, books.ties)
-    run, compare = {
-        "order-lines": (order_lines.match_order_lines, order_lines.compare),
-        "columns": (any_columns.match_columns, any_columns.compare),
-    }[kind]
-    return _Method(partial(run, limits=limits), partial(compare, limits=limits))
+    if kind == "order-lines":
+        run = partial(order_lines.match_order_lines, limits=limits)
+        return _Method(run, partial(order_lines.compare, limits=limits), order_lines.ties_among(right))
+    run = partial(any_columns.match_columns, limits=limits)
+    return _Method(run, partial(any_columns.compare, limits=limits), lambda item: [""])
 
 
 class Matching:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -95,6 +96,12 @@ def match_order_lines(pool: Pool, limits: Limits) -> None:
             code = "not_ordered" if named else "unknown_order" if order else "no_order"
             pool.notes.setdefault(line, because(code, order=order))
     _take(pool, chosen, limits)
+
+
+def ties_among(ordered: list[Item]) -> Callable[[Item], list[object]]:
+    """A line's supplier, and its order."""
+    suppliers = Parties((line.party, "") for line in ordered)
+    return lambda line: [*(suppliers.by_name(line.party) or [""]), *filter(None, [identifier(line.order)])]
 
 
 def _choose(pool: Pool, line: Item, among: list[_Lines], *, in_order: bool) -> _Choice | None:

@@ -209,7 +209,14 @@ def test_a_decision_matches_only_open_rows_again_and_accepting_moves_nothing(kin
     assert [each[1:] for each in pairs(after)] == [each[1:] for each in pairs(before)]
     assert not pools
     matching.outcome([on(before.groups[0], False)])
-    assert 0 < pools[0] < len(quarter.left) / 2
+    assert 0 < pools[0] < len(quarter.left) / 10
+
+
+def test_a_line_that_is_split_from_its_order_line_finds_the_next_best():
+    billed = line("Gerüstrohr verz. 3 m", 4, "10.00")
+    same, alike = line("Gerüstrohr verzinkt 3 m", 4, "10.00"), line("Gerüstrohr 3 m", 4, "10.00")
+    outcome = match("order-lines", [billed], [same, alike], decisions=[decided(billed, same, False)])
+    assert (pairs(outcome), outcome.right_only) == ([("suggested", [billed], [alike])], [same])
 
 
 def test_billed_lines_add_up_and_differ_in_quantity_and_price():
