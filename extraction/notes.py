@@ -136,6 +136,11 @@ NOTES = {
         "The document does not show whether %(date)s begins with the day or the month. Such dates were read "
         "with the month first."
     ),
+    "named_elsewhere": gettext_noop(
+        "Another document names this contract and is not linked to it, so these terms may have changed."
+    ),
+    "named_in": gettext_noop("It is named in: %(paths)s."),
+    "named_outside": gettext_noop("It is named in a document that has no row in this table."),
     "column_untied": gettext_noop(
         "Rows to which no value of “%(column)s” could be tied: %(count)s. Look them up in the document."
     ),

@@ -197,6 +197,9 @@ class Agreement(BaseModel):
     effective: str | None = None
     unmet: bool = False
     replacements: list[Replacement] = []
+    # Of any other document: the words by which it names a contract other than itself.
+    cites: "Agreement | None" = None
+    is_letter: bool = False
 
 
 class Identity(BaseModel):

@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models.functions import Left
+from django.db.models.lookups import Regex
 from django.utils.translation import gettext_lazy, pgettext_lazy
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
@@ -122,6 +124,17 @@ class Content(TenantModel):
         return self.documents.first() or self.incoming_documents.first()
 
 
+# Texts whose opening speaks of a contract and of a change. Each request for a table of contracts needs them.
+MAY_AMEND = models.Q(
+    Regex(Left("folded_text", 4000), r"vertrag|vereinbarung|agreement|contract|\mlease"),
+    Regex(
+        Left("folded_text", 4000),
+        "nachtrag|aender|ergaenz|verlaenger|anpass|kuendig|zusatz|erhoeh"
+        "|amend|addend|modif|chang|exten|variation|supplement|terminat|notice|increas|side letter",
+    ),
+)
+
+
 class ParsedForm(TenantModel):
     """The heavy part of a content, kept apart so that lists never load it."""
 
@@ -129,6 +142,9 @@ class ParsedForm(TenantModel):
     packed = models.BinaryField()
     # The text as `parsing.values.text_search.fold` gives it, for finding exact terms.
     folded_text = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant", "content"], condition=MAY_AMEND, name="may_amend")]
 
 
 class Document(TenantModel):

@@ -50,7 +50,7 @@ def rows(request: MemberRequest, sheet: Sheet) -> HttpResponse:
 @sheet_view()
 def documents(request: MemberRequest, sheet: Sheet) -> HttpResponse:
     findings = sheet.findings
-    checked = checked_documents(findings.entries(), examples=MOST_ITEMS)
+    checked = checked_documents(findings, examples=MOST_ITEMS)
     waiting = sorted(waiting_documents(findings).values())
     paths = [SummaryItem(path) for path in waiting[:MOST_ITEMS]]
     lists = [SummaryList(_("Still being read"), paths, more=len(waiting) - len(paths))]

@@ -18,7 +18,7 @@ from knowledge.models import Collection as DocumentCollection
 from tables.results.access import table_for
 from tables.results.current_models import CurrentDocument
 from tables.results.current_values import editors_of, lenders_key, rows_table, store_entries, version_of
-from tables.results.families import family_keys, papers_of
+from tables.results.families import Paper, family_keys, naming_notes, papers_of
 from tables.results.formulas import compute_table
 from tables.results.models import Edit, RemarkDecision
 from tables.results.readings import BATCH, add_check, entries_with_readings, outcome_of
@@ -101,6 +101,7 @@ class CurrentTable:
     # The database tables of its files and rows, and of each file's totals if it has those.
     files_in, rows_in = "results_currentdocument", "results_currentrow"
     totals_in: str | None = "results_currenttotal"
+    _papers: Sequence[Paper] = ()
 
     def __init__(
         self, findings: Findings, *, only: Collection[int] | None = None, live: bool = False
@@ -182,7 +183,8 @@ class CurrentTable:
             else ""
             for file in files
         }
-        for pk, key in family_keys(papers_of(table, extraction, self.findings.scope.documents())).items():
+        self._papers = papers_of(table, extraction, self.findings.scope.documents())
+        for pk, key in family_keys(self._papers).items():
             if pk in lenders:
                 lenders[pk] += key
         if missing := self._without_stored(files, lenders):
@@ -320,11 +322,12 @@ class CurrentTable:
         related = {self.originals[file] for file in files if file in self.originals}
         by_entry = {file.entry_id: file for file in (*files, *related)}
         notes, outcomes = self.notes_of(by_entry.values()), {}
+        naming = naming_notes(self._papers)
         for file, outcome, reading in self._outcomes(by_entry.values()):
             outcomes[file] = outcome
             outcome.unplaced = file.unplaced or []
             outcome.collection = self._collections.get(file.collection_id, "")
-            add_check(outcome, reading, notes.get(file.entry_id, []))
+            add_check(outcome, reading, notes.get(file.entry_id, []) + naming.get(file.entry_id, []))
             outcome.repeats, outcome.uncounted = self.repeats.get(file, {}), self.uncounted.get(file, {})
             for part, remarks in self.remarked.get(file, {}).items():
                 outcome.remarks[part] = sorted(remarks, key=lambda each: not each.needs_look)[

@@ -16,7 +16,7 @@ from extraction import models
 from extraction.checks.verdict import is_problem, verdict_of
 from extraction.models import Entry, Extraction
 from extraction.plan import Plan
-from extraction.records import Reading, Record, unverified
+from extraction.records import Note, Reading, Record, unverified
 from knowledge.models import Document
 from tables.results.amendments import amend
 from tables.results.current_models import CurrentDocument, CurrentRow, CurrentTotal, Loan
@@ -234,13 +234,16 @@ class Writer:
             table = rows_table(self.plan, rows, [document])
             self._amend(rows, ties := ties_in(current.lenders))
             apply_edits(table, self.plan, edits)
-            if merged := {tie.to_part for tie in ties if not tie.document_id}:
+            if merged := {tie.to_part for tie in ties if not (tie.document_id or tie.named_by)}:
                 table.rows = [row for row in table.rows if row.added or row.part not in merged]
             self.add_rows(current, table, reading)
             for row in table.rows:
                 firsts.setdefault(row.part, row)
         invoices = [found for row in firsts.values() if (found := invoice_of(row, self.plan))]
         current.invoices, current.marks = list(map(as_data, invoices)) or None, marks_of(invoices)
+        if reading and (named := {tie.to_part for tie in ties_in(current.lenders) if tie.named_by}):
+            notes = [Note(code="named_elsewhere", part=part) for part in sorted(named)]
+            reading = reading.model_copy(update={"notes": reading.notes + notes})
         verdict = verdict_of(reading, doubtful)
         current.outcome = verdict.check
         current.notes = [note.model_dump(exclude_defaults=True) for note in verdict.notes] or None
@@ -248,7 +251,11 @@ class Writer:
 
     def _amend(self, rows: list[Row], ties: list[Tie]) -> None:
         for tie in ties:
-            if own := self.amendments.get((tie.entry_id, tie.part)):
+            if tie.named_by:
+                for row in (row for row in rows if row.part == tie.to_part):
+                    row.doubted, row.record.match = True, "uncertain"
+                    row.named_by.append(tie.named_by)
+            elif own := self.amendments.get((tie.entry_id, tie.part)):
                 by = Amendment(tie.entry_id, tie.document_id, tie.part, own.document.path, bool(tie.pending))
                 for row in (row for row in rows if row.part == tie.to_part):
                     amend(row, by, own, self.plan)

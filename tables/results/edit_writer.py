@@ -100,7 +100,8 @@ class EditWriter:
                 "outline_id": outlines[row.document.entry_id],
                 "number": int(row.place) if row.place.isdigit() else None,
                 "record_data": row.record.model_dump(exclude_defaults=True)
-                | ({"amended": row.amended_marks} if row.amended else {}),
+                | ({"amended": row.amended_marks} if row.amended else {})
+                | ({"named_by": row.named_by} if row.named_by else {}),
                 "added_row_id": row.added and row.added.id,
                 "corrections": _corrections(row, plan) if kind == Edit.Kind.CONFIRM else None,
                 **common,

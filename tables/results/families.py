@@ -1,7 +1,7 @@
 """Which amendments belong to which contract, among the documents that one viewer may read."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from zlib import crc32
@@ -10,12 +10,16 @@ from django.db.models import QuerySet
 
 from extraction.document.agreements import is_of_contracts
 from extraction.models import Entry, Extraction
-from extraction.records import Agreement, Identity
+from extraction.records import Agreement, Identity, Note
 from knowledge.models import Document
 from tables.formulas.functions import today
 from tables.results.models import Edit, Table
+from tables.results.outside_amendments import outside_amendments
 
 Kind = Edit.Kind
+# A number that more contracts print is that of their form.
+_MOST_VERSIONS = 4
+MOST_NAMED = 10
 
 
 @dataclass(eq=False)
@@ -30,6 +34,8 @@ class Paper:
     agreement: Agreement
     date: str
     amends: list["Paper"] = field(default_factory=list)
+    # The ids of the documents that name this contract and are linked to none.
+    named_by: set[int] = field(default_factory=set)
 
     @property
     def key(self) -> str:
@@ -47,6 +53,8 @@ class Tie(NamedTuple):
     pending: int = 0
     # Makes the stored values follow a move.
     path_hash: int = 0
+    # In place of all that, one of `Paper.named_by`. Nothing of that document is stored with the contract.
+    named_by: int = 0
 
 
 def ties_in(lenders: str) -> list[Tie]:
@@ -128,15 +136,61 @@ def papers_of(table: Table, extraction: Extraction, documents: QuerySet[Document
             )
             paper.amends = [each for each in alike if contract and each.part == contract.part]
         elif cited.is_amendment:
-            rivals = {each for word in (*cited.numbers, *cited.dates) for each in by_word[word]}
-            # By its name alone, a contract fits only where no dates differ.
-            named = (each for noun in cited.nouns for each in by_word[noun])
-            rivals.update(each for each in named if not (cited.dates and each.agreement.dates))
-            fits = {each: fit for each in rivals if (fit := _fit(cited, each.agreement))}
-            most = max(fits.values(), default=None)
-            best = [each for each, fit in fits.items() if fit == most]
+            best = _best(_fits(cited, by_word))
             paper.amends = best if len({(each.content_id, each.part) for each in best}) == 1 else []
+            for each in () if paper.amends else _possible(cited, by_word):
+                each.named_by.add(paper.document_id)
+        elif cited.cites:
+            for each in _possible(cited.cites, by_word, paper):
+                each.named_by.add(paper.document_id)
+    outside = outside_amendments(documents, {paper.content_id for paper in papers}) if by_word else {}
+    for document_id, cited in outside.items():
+        for each in _possible(cited, by_word):
+            each.named_by.add(document_id)
     return papers
+
+
+def _fits(cited: Agreement, by_word: dict[str, list[Paper]]) -> dict[Paper, tuple[int, ...]]:
+    rivals = {each for word in (*cited.numbers, *cited.dates) for each in by_word[word]}
+    # By its name alone, a contract fits only where no dates differ.
+    named = (each for noun in cited.nouns for each in by_word[noun])
+    rivals.update(each for each in named if not (cited.dates and each.agreement.dates))
+    return {each: fit for each in rivals if (fit := _fit(cited, each.agreement))}
+
+
+def _best(fits: dict[Paper, tuple[int, ...]]) -> list[Paper]:
+    most = max(fits.values(), default=None)
+    return [each for each, fit in fits.items() if fit == most]
+
+
+def _possible(cited: Agreement, by_word: dict[str, list[Paper]], source: Paper | None = None) -> list[Paper]:
+    """The contracts that a document may change. `source` is that one, if it passes for a contract."""
+    if source and not source.agreement.is_letter:
+        numbers = [number for number in cited.numbers if len(by_word[number]) <= _MOST_VERSIONS]
+        cited = cited.model_copy(update={"numbers": numbers})
+    fits = _fits(cited, by_word)
+    if cited.is_amendment and not fits:
+        # It may have got the date wrong.
+        fits = _fits(cited.model_copy(update={"dates": []}), by_word)
+    if source:
+        others = (each for each in fits if (each.content_id, each.part) != (source.content_id, source.part))
+        fits = {each: fits[each] for each in others if not "" < source.date < each.date}
+    # A letter cites a contract as exactly as the contract names itself.
+    contracts = {each: fit for each, fit in fits.items() if not each.agreement.is_letter}
+    return _best(contracts or (fits if cited.is_amendment else {}))
+
+
+def naming_notes(papers: Sequence[Paper]) -> dict[int, list[Note]]:
+    """By entry. They name only documents of the table, since no run has recorded the others as seen."""
+    paths, notes = {paper.document_id: paper.path for paper in papers}, defaultdict(list)
+    for paper in (paper for paper in papers if paper.named_by):
+        if own := sorted(paths[pk] for pk in paper.named_by if pk in paths)[:MOST_NAMED]:
+            notes[paper.entry_id].append(
+                Note(code="named_in", params={"paths": ", ".join(own)}, part=paper.part)
+            )
+        if not paper.named_by <= paths.keys():
+            notes[paper.entry_id].append(Note(code="named_outside", part=paper.part))
+    return notes
 
 
 def family_keys(papers: list[Paper]) -> dict[int, str]:
@@ -145,8 +199,9 @@ def family_keys(papers: list[Paper]) -> dict[int, str]:
     for paper in papers:
         if paper.amends or paper.agreement.unmet:
             ties[paper.entry_id].append([paper.part])
+        ties[paper.entry_id] += ([paper.part, 0, 0, 0, 0, 0, pk] for pk in sorted(paper.named_by))
         pending = int((paper.agreement.effective or "") > now)
         for contract in paper.amends:
             place = (paper.document_id, paper.entry_id, paper.part)
             ties[contract.entry_id].append([contract.part, *place, pending, crc32(paper.path.encode())])
-    return {pk: "".join(";" + ".".join(map(str, tie)) for tie in own) for pk, own in ties.items()}
+    return {pk: "".join(";" + ".".join(map(str, tie)) for tie in own) for pk, own in ties.items() if own}

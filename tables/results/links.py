@@ -11,7 +11,7 @@ from knowledge.scope import not_available
 from tables.results.access import audit_details, table_for
 from tables.results.changes import changed
 from tables.results.edit_writer import EditWriter
-from tables.results.families import Paper, papers_of
+from tables.results.families import MOST_NAMED, Paper, papers_of
 from tables.results.history import shown_value
 from tables.results.locales import Formats
 from tables.results.models import Edit
@@ -60,6 +60,7 @@ def family_context(findings: Findings, row: Row, column: Column, formats: Format
             {"path": path, "cell": cell, "text": shown_value(cell, column, formats)}
             for path, cell in (steps if len(steps) > 1 else [])
         ],
+        "naming": findings.scope.documents().filter(pk__in=row.named_by).order_by("path")[:MOST_NAMED],
         "paper": papers.get(key),
         "contracts": sorted(
             (each for each in papers.values() if not (each.amends or each.agreement.is_amendment)),

@@ -169,8 +169,8 @@ class _Layer:
         # A cell that could not be read or worked out yet showed nothing to check.
         marks = _marks_seen(edit)
         amended = {name: one.cell for name, own in row.amended.items() for one in own if one.mark in marks}
-        if len(amended) < len(marks):
-            # The check was of terms that this viewer does not have, or that apply no more.
+        if len(amended) < len(marks) or set(row.named_by) - set(edit.record_data.get("named_by", [])):
+            # The check was of terms that this viewer does not have, or that may apply no more.
             row.verdict = row.confirmed = None
             return
         read = {name: cell for name, cell in edit.record.cells.items() if not (marks and cell.computed)}

@@ -154,7 +154,7 @@ class Row:
     reopened: dict[str, Cell] = field(default_factory=dict)
     # Corrections that no longer apply, because a new version of the file gives another value.
     outdated: dict[str, Cell] = field(default_factory=dict)
-    # Its current values may not meet the table's conditions, so its record's match is uncertain.
+    # Its record's match is uncertain: its current values may not meet the conditions, or be in force.
     doubted: bool = False
     assignee: Assignee | None = None
     # How many there are, by column.
@@ -165,6 +165,8 @@ class Row:
     # Of a contract, in the order in which they apply; and by column, the values that they have set.
     amendments: list[Amendment] = field(default_factory=list)
     amended: dict[str, list[Amended]] = field(default_factory=dict)
+    # As in `Paper`.
+    named_by: list[int] = field(default_factory=list)
 
     @property
     def amended_marks(self) -> list[int]:
@@ -179,7 +181,7 @@ class Row:
         """Changes with each decision on the row, and with the values that were read."""
         cells = self.record.cells.items()
         values = repr(sorted((name, c.value) for name, c in cells if c.value is not None and not c.computed))
-        values += "".join(map(str, sorted(self.amended_marks)))
+        values += "".join(map(str, sorted(self.amended_marks + self.named_by)))
         return f"{microseconds(self.changed_at)}-{crc32(values.encode()):x}"
 
     @property

@@ -87,7 +87,7 @@ def _summary(run: Run, findings: Findings, facts: Facts, most: int | None, count
     too_many = kind == Answer.Kind.TOO_MANY
     # A model may have taken names in its plan from documents that the viewer can no longer read.
     with_names = facts.planner == "builtin" or may_read_all_seen(run, findings.scope)
-    checked = checked_documents(findings.entries())
+    checked = checked_documents(findings)
     common = common_notes(checked)
     summary = Summary(check_line(checked), lists=document_lists(findings.entries(), checked, most, common))
     if not too_many:

@@ -3,14 +3,18 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import BooleanField, F, Func, QuerySet, Value
+from django.db.models import BooleanField, F, Func, Value
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from extraction.checks.verdict import Verdict, verdict_of
+from extraction.document.agreements import is_of_contracts
 from extraction.models import Entry, Row
-from extraction.records import Reading, Record
+from extraction.pipeline.visible_rows import Findings
+from extraction.records import Note, Reading, Record
 from knowledge.viewer.html import viewer_url
+from tables.results.access import table_for
+from tables.results.families import naming_notes, papers_of
 
 READ = (Entry.State.ROWS, Entry.State.NO_ROWS)
 _READINGS_AT_ONCE = 1000
@@ -59,8 +63,9 @@ class Checked:
     examples: dict[str, list[CheckedDocument]] = field(default_factory=lambda: defaultdict(list))
 
 
-def checked_documents(entries: QuerySet[Entry], *, examples: int = 0) -> Checked:
-    """In the order of `entries`. Of the rows, only those are loaded that can change a check."""
+def checked_documents(findings: Findings, *, examples: int = 0) -> Checked:
+    """In path order. Of the rows, only those are loaded that can change a check."""
+    entries, naming = findings.entries(), _naming(findings)
     path = Func(Value(_MAY_BE_UNVERIFIED), template="%(expressions)s::jsonpath")
     found = Func(F("record_data"), path, function="jsonb_path_exists", output_field=BooleanField())
     records: dict[int, list[Record]] = defaultdict(list)
@@ -74,6 +79,8 @@ def checked_documents(entries: QuerySet[Entry], *, examples: int = 0) -> Checked
         by_id = {values[0]: values for values in Entry.objects.filter(pk__in=batch).values_list(*fields)}
         for pk, document_id, document_path, state, partial, data in filter(None, map(by_id.get, batch)):
             reading = Reading.model_validate(data) if data else None
+            if reading and pk in naming:
+                reading.notes += [Note(code="named_elsewhere"), *naming[pk]]
             verdict = verdict_of(reading, records.get(pk, ()))._replace(proofs=[])
             checked.counts[verdict.check] += state != Entry.State.SKIPPED
             checked.read += state in READ
@@ -85,6 +92,12 @@ def checked_documents(entries: QuerySet[Entry], *, examples: int = 0) -> Checked
                 if checked.with_rows[verdict.check] <= examples:
                     checked.examples[verdict.check].append(document)
     return checked
+
+
+def _naming(findings: Findings) -> dict[int, list[Note]]:
+    if not is_of_contracts(findings.plan):
+        return {}
+    return naming_notes(papers_of(table_for(findings), findings.extraction, findings.scope.documents()))
 
 
 def check_line(checked: Checked) -> CheckLine:

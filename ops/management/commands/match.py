@@ -104,7 +104,7 @@ def _print(result: Result, file: IO[str]) -> None:
 def _documents_without_rows(side: TableSide) -> list[str]:
     """And those whose rows may be wrong."""
     entries = side.findings.entries()
-    lists = document_lists(entries, checked_documents(entries), _MOST_DOCUMENTS, [])
+    lists = document_lists(entries, checked_documents(side.findings), _MOST_DOCUMENTS, [])
     with_rows = set(entries.filter(state=Entry.State.ROWS).values_list("document__path", flat=True))
     lines = []
     for each in lists:
