@@ -23,6 +23,8 @@ def test_remarks_are_decided_beside_a_saved_table_and_in_the_chat(member):
         expect(ben.locator(".remarks button")).to_have_count(0)
         anna.get_by_role("button", name="Reopen").last.click()
         expect(anna.locator("[data-sum]")).to_have_text("19,521.00 EUR")
+        ben.get_by_role("button", name="History").click()
+        expect(ben.locator(".table-history li")).to_contain_text(["Reopened the remark", "Count both"])
 
         anna.goto(reverse("chat:thread", args=[chat.thread.pk]))
         anna.locator("[data-remark=down_payment]").get_by_role("button", name="Dismiss").click()
