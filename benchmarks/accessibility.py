@@ -1,32 +1,37 @@
 """Walks the demo in Chromium and checks each kind of page with axe-core: light, dark and at a phone's width.
 
 axe-core is no dependency: `npm pack axe-core` gives an archive with axe.min.js. As the plain user, the walk
-asks without a model, then runs both workflows and a review with a scripted one. It follows that user's links,
-then the tenant admin's and the sysadmin's, and opens each kind of side panel and dialog.
+asks without a model, reviews, signs and matches tables, then runs both workflows and a review with a scripted
+model. It follows that user's links, then the tenant admin's and the sysadmin's, and opens each kind of side
+panel and dialog. Last, the tenant demands a second factor.
 It also notes console errors and pages wider than a phone. Any of these, or a serious or critical finding,
 makes the exit status 1. An automatic check finds only part of what hinders people.
 """
 
 import argparse
+import base64
+import hashlib
 import re
 import sys
-import tempfile
+import time
 from collections import Counter, deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+
+from benchmarks import demo_steps as steps
 from tests.support.browser import ask, browsing, drop, sign_in, wait_for_answer
 from tests.support.model_server import ModelServer, Request
-from tests.support.stack import Stack
 
+VERIFIER = "v" * 50
 GRAVE = ("critical", "serious")
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 800}
 REQUESTS = {"en": "List all line items over 3000 EUR", "de": "Alle Rechnungspositionen über 3000 EUR"}
 STARTS = {
-    "user": ("/", "/search/?q=Acme", "/reviews/", "/datasets/sales/", "/admin/", "/no-page/"),
+    "user": ("/", "/search/?q=Acme", "/reviews/", "/datasets/sales/", "/tables/", "/admin/", "/no-page/"),
     "admin": ("/admin/", "/knowledge/collections/samples/"),
     "sysadmin": ("/admin/platform/",),
 }
@@ -34,7 +39,11 @@ QUESTIONNAIRE = Path(__file__).parent.parent / "ops/demo/samples/workflows/quest
 NO_PAGES = re.compile(r"/original/|/logout/|^/api/|\.\w+$")
 # Of an address's query, only these choose another kind of page.
 KINDS_OF_PAGE = {"template", "blueprint"}
-OPENERS = '[hx-target="#panel-body"], [data-open-dialog], [data-opens], .table[role=grid] tbody td'
+OPENERS = """[hx-get][hx-target="#panel-body"], [hx-target="#panel-body"] [hx-get]:not([hx-target]),
+  [data-open-dialog], [data-opens], [data-new-row], .table[role=grid] tbody td"""
+OPENS = """all => all.map(e => e.getAttribute("hx-get") || e.dataset.openDialog || e.dataset.opens
+  || (e.matches("td") ? "cell" : "new row") + (e.closest("[data-saved]") ? " saved" : ""))"""
+UNFOLD = 'document.querySelectorAll("details.fold").forEach((fold) => fold.open = true)'
 AXE = """async (options) => (await axe.run(document, {resultTypes: ["violations"], ...options})).violations"""
 TOO_WIDE = "[...document.querySelectorAll('html, main')].some((part) => part.scrollWidth > innerWidth)"
 # The admin asks for the scheme only as it loads. A colour that is still fading would be measured half-way.
@@ -77,6 +86,7 @@ class Walk:
         print(name, flush=True)
         if not page.evaluate("'axe' in window"):
             page.evaluate(self.axe)
+        page.evaluate(UNFOLD)
         self.run_axe("light")
         self.picture(name, "desk")
         page.emulate_media(color_scheme="dark")
@@ -110,8 +120,7 @@ class Walk:
         self.check(name)
         links = "links => links.filter(a => a.origin == location.origin).map(a => a.pathname + a.search)"
         self.waiting.extend(page.eval_on_selector_all("a[href]", links))
-        target = "e => e.getAttribute('hx-get') || e.dataset.openDialog || e.dataset.opens || 'cell'"
-        for at, opens in enumerate(page.eval_on_selector_all(OPENERS, f"all => all.map({target})")):
+        for at, opens in enumerate(page.eval_on_selector_all(OPENERS, OPENS)):
             if (kind := f"opened {kind_of(opens)}") not in self.seen and re.search(self.options.only, kind):
                 self.seen.add(kind)
                 page.locator(OPENERS).nth(at).dispatch_event("click")
@@ -134,8 +143,7 @@ class Walk:
                 self.explore(kind)
 
     def submit(self, button: str = ".form-buttons .primary") -> None:
-        with self.page.expect_navigation():
-            self.page.locator(button).first.click()
+        steps.submit(self.page, button)
 
 
 def scripted(request: Request) -> object:
@@ -185,6 +193,89 @@ def review(walk: Walk) -> None:
     walk.explore("workflow report")
 
 
+def work_on_tables(walk: Walk) -> None:
+    """The states of a table that no link leads to. It leaves a version, a comparison and a match behind."""
+    page, language = walk.page, walk.options.language
+    steps.ask_for_table(page, steps.MONITORS[language])
+    page.click("[id^=down-]")
+    page.check("[name=handed_in]")
+    walk.check("rating")
+    page.click(".answer-actions .primary")
+    page.wait_for_selector(".answer-actions .badge")
+    table = steps.save_table(page, "Monitors")
+    page.click("[data-start-review]")
+    page.wait_for_selector(".evidence")
+    walk.check("review mode")
+    page.goto(table)
+    page.locator("[data-menu]").first.click()
+    walk.check("column menu")
+    page.goto(table)
+    page.click('[hx-get$="/ask/"]')
+    page.fill("[data-ask] textarea", {"en": "sum per month", "de": "Summe pro Monat"}[language])
+    page.click("[data-ask] .primary")
+    page.wait_for_selector(".chart")
+    walk.check("chart")
+    page.locator('[hx-get*="/column/?"]').first.dispatch_event("click")
+    page.click('[name=action][value="try"]')
+    page.wait_for_selector('[name="tried"]', state="attached")
+    walk.check("column trial")
+    page.goto(table)
+    steps.accept_proved_rows(page)
+    steps.select_open_rows(page)
+    walk.check("selected rows")
+    steps.reject_selected_rows(page)
+    steps.sign_off(page)
+    walk.check("signed")
+    page.goto(table)
+    walk.explore("checked table")
+    steps.compare_all_models(page, table)
+    walk.explore("comparison")
+    steps.ask_for_table(page, steps.MATCH[language])
+    walk.explore("answer match")
+
+
+def connect_an_app(walk: Walk, url: str) -> None:
+    page, back = walk.page, f"{url}/accounts/"
+    app = {"client_name": "Assistant", "redirect_uris": [back], "token_endpoint_auth_method": "none"}
+    client = page.request.post("/oauth/register", data=app).json()["client_id"]
+    asked = {"client_id": client, "redirect_uri": back, "resource": f"{url}/mcp", "response_type": "code"}
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
+    page.goto(f"/oauth/authorize?{urlencode(asked)}&code_challenge={challenge}&code_challenge_method=S256")
+    walk.check("consent")
+    walk.submit('[value="allow"]')
+    code = dict(parse_qsl(urlsplit(page.url).query))["code"]
+    redeemed = {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER}
+    page.request.post("/oauth/token", form=asked | redeemed)
+    page.goto(back)
+    page.fill(".new-key [name=name]", "Script")
+    page.click(".new-key button")
+    page.wait_for_selector("body:has(#keys table):has(#connectors table)")
+    walk.check("keys and connected apps")
+
+
+def allow_mail_server(walk: Walk, url: str) -> None:
+    """Only so that a collection offers its form. Nothing connects to it."""
+    walk.page.goto("/admin/platform/sources/mailserver/add/")
+    walk.page.select_option("select[name=tenant]", index=1)
+    walk.page.fill("[name=address]", urlsplit(url).netloc)
+    walk.submit()
+
+
+def demand_second_factor(walk: Walk, password: str) -> None:
+    page = walk.page
+    page.goto("/accounts/2fa/totp/activate/")
+    page.fill("[name=password]", password)
+    walk.submit("main [type=submit]")
+    walk.check("second factor")
+    secret = base64.b32decode(page.input_value("#authenticator_secret"))
+    page.fill("[name=code]", TOTP(secret, 6, SHA1(), 30).generate(time.time()).decode())
+    walk.submit("main [type=submit]")
+    walk.check("recovery codes")
+    page.goto("/admin/second-factor/")
+    page.check("#content [type=checkbox]")
+    walk.submit("#content .primary")
+
+
 def prepare_as_admin(walk: Walk) -> None:
     """What no link leads to: each step of a workflow in the editor. And it fills the conversation viewer."""
     page = walk.page
@@ -228,21 +319,6 @@ def set_model(walk: Walk, url: str) -> None:
     walk.submit()
 
 
-@contextmanager
-def demo(language: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """A fresh demo's address, and the password of each account by the start of its address."""
-    with tempfile.TemporaryDirectory() as folder:
-        with Stack(Path(folder) / "home", env={"LC_ALL": "", "LC_MESSAGES": language}) as stack:
-            printed = ""
-            for line in stack.start("demo", "--port", "0", stderr=None).stdout:
-                printed += line
-                passwords = dict(re.findall(r"(\w+)@demo\.example +(\w+)", printed))
-                if passwords.keys() == STARTS.keys():
-                    yield re.findall(r"accounts at (\S+) are", printed)[0], passwords
-                    return
-        sys.exit("The demo did not start.")
-
-
 def walk_through(url: str, passwords: dict[str, str], options: argparse.Namespace) -> Walk:
     browser = browsing(url, expected=".", locale=options.language, viewport=DESK)
     with ModelServer(scripted) as model, browser as page:
@@ -258,8 +334,11 @@ def walk_through(url: str, passwords: dict[str, str], options: argparse.Namespac
         prepare_as_admin(walk)
         invite(walk)
         become("user")
+        work_on_tables(walk)
+        connect_an_app(walk, url)
         answer(walk, "tables", "answers")
         become("sysadmin")
+        allow_mail_server(walk, model.url)
         set_model(walk, model.url)
         become("user")
         answer(walk, "answers", "universal", "canteens")
@@ -267,6 +346,10 @@ def walk_through(url: str, passwords: dict[str, str], options: argparse.Namespac
         for who, starts in STARTS.items():
             become(who)
             walk.follow_links(starts)
+        become("admin")
+        demand_second_factor(walk, passwords["admin"])
+        become("user")
+        walk.check("second factor demanded")
     return walk
 
 
@@ -294,5 +377,5 @@ def report(walk: Walk) -> bool:
 
 if __name__ == "__main__":
     chosen = arguments().parse_args()
-    with demo(chosen.language) as way_in:
+    with steps.demo(chosen.language) as way_in:
         sys.exit(0 if report(walk_through(*way_in, chosen)) else 1)

@@ -44,6 +44,11 @@ def bodies(names: dict[str, str]) -> dict[str, dict[str, Any]]:
         "POST documents/": {"collection": "papers", "file": "a.txt", "metadata": {"a": 1, "b": ["c"]}},
         "PATCH documents/{id}/metadata/": {"a": 1, "b": ["c"], "day": "2025-03-14", "gone": None},
         "POST keys/": {"name": "Made", "days": 30},
+        "PATCH matches/{id}/": {
+            "rule": {"limits": {"amount": {"amount": "0.05", "percent": "2"}, "days": 60}}
+        },
+        "POST tables/{id}/columns/": {"name": "Made", "formula": "round(2 * 19%; 1)", "position": 1},
+        "POST tables/{id}/query/": {"question": "how many", "limit": 5},
         "POST platform/allowed-addresses/": {"pattern": "", "only_for": names["tenant"]},
         "POST platform/models/": _MODEL,
         "POST platform/tenants/": {"slug": "made", "name": "Made", "max_storage_mb": 5},

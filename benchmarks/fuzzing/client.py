@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import httpx2
 
@@ -59,6 +59,8 @@ class Client:
         pins["location"] = self.site["files"]
         if "/platform/" in path:
             pins["path"] = self.site["files"]
+        if "mail-servers" in path or "mailserver" in path:
+            pins["address"] = urlsplit(self.site["model_url"]).netloc
         return fields | {name: value for name, value in pins.items() if name in fields}
 
     def fault(self, call: Call, fault: str) -> None:

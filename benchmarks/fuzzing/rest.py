@@ -23,7 +23,10 @@ _CHECKS = [
     checks.response_schema_conformance,
 ]
 # These would take away what later requests need, or shut the fuzzer out.
-_NOT_KEPT = r"^DELETE|members/|/(end|confirm|suspend|budget|dataset-queries|revoke|sso|tenants/\{slug\})/$"
+_NOT_KEPT = (
+    r"^DELETE|members/"
+    r"|/(end|confirm|suspend|budget|dataset-queries|revoke|second-factor|sso|tenants/\{slug\})/$"
+)
 
 
 def _generated(operation: Any, seed: int, size: int) -> list[Any]:

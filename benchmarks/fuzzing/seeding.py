@@ -1,9 +1,11 @@
 """What the fuzzed server holds, and a good request for each route: mostly those of the access tests."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from django.core.files import File
+from django.test import modify_settings
 from django.urls import reverse
 
 from accounts.keys import add_key
@@ -15,7 +17,7 @@ from knowledge.sharing import restrict
 from providers.endpoints import set_task_models
 from tenants.isolation import in_tenant
 from tenants.models import Member
-from tests.guards.routes import Route, administration, all_routes, review, sharing, sources
+from tests.guards.routes import Route, administration, all_routes, review, sharing, sources, table_edits
 from tests.guards.routes.administration import api, id_of
 from tests.guards.world import ADMIN, OWNER, READER, STRANGER, SYSADMIN, World
 from tests.support.factories import document_at, make_collection, make_tenant
@@ -72,6 +74,7 @@ _MORE = [
     ),
     api("platform-tenants-detail", {SYSADMIN}, lambda world: [world.other_tenant.slug], "delete"),
     Route("admin:workflow_editor", {ADMIN}, id_of(_questionnaire)),
+    *(replace(route, allowed={OWNER}) for route in table_edits.ROUTES if route.name.endswith("-link")),
 ]
 
 
@@ -79,6 +82,9 @@ def _good(route: Route, world: Any) -> dict[str, Any]:
     role = next(sender for role, sender in _SENDERS.items() if role in route.allowed)
     path, data = reverse(route.name, args=route.args(world)), route.data(world)
     options = route.options(world, role)
+    # It names the test client's host, which the server does not answer to.
+    for given in (data, options.get("query_params", {})):
+        given.pop("resource", None)
     fields = {name: value.name if isinstance(value, File) else value for name, value in data.items()}
     reading = route.method == "get"
     return {
@@ -96,6 +102,8 @@ def _headers(world: Any, role: str) -> dict[str, str]:
     return {"Cookie": "; ".join([*cookies, f"csrftoken={_CSRF}"]), "X-CSRFToken": _CSRF}
 
 
+# Some things are made through Django's test client.
+@modify_settings(ALLOWED_HOSTS={"append": "testserver"})
 def seed(model_url: str) -> dict[str, Any]:
     administration.ADDRESS = model_url
     tenant = make_tenant()

@@ -8,13 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from fractions import Fraction
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
 from agents.retrieval import citations
+from extraction.document.contract_terms import Unclear, parse_notice, parse_renewal, parse_term
+from extraction.plan import Column
 from extraction.planning.request.doubts import NotUnderstood
-from extraction.planning.rule_planner import asks_to_reconcile, plan_request
+from extraction.planning.rule_planner import plan_request
 from extraction.rules.reader import read_document
 from knowledge.datasets.cells import canonical
 from knowledge.datasets.loader.outcome import CHOICES, NoTable, SheetLayout
@@ -36,6 +39,10 @@ from parsing.layout.page_writer import write_sheets
 from parsing.values.convention import ENGLISH, GERMAN, infer_convention
 from parsing.values.dates import find_dates, parse_date
 from parsing.values.numbers import as_text, find_numbers, parse_number
+from tables.formulas.program import programs_for
+from tables.formulas.values import NoValue, Number
+from tables.matching.requests import wanted_match
+from tables.queries.questions import question_in
 from tables.results.locales import browser_formats
 from tenants.errors import Refusal
 from workflows.placeholders import NoSuchPath, at_path, placeholders_in
@@ -82,6 +89,34 @@ REQUESTS = [
     "Liste alle Positionen der letzten 3 Monate, deren Menge mindestens 5 ist, ohne Versand, seit März 2023",
     'All contracts before 2020 or after June 2024 that mention "notice period", last 2 years, over 5 %',
     "only those from 2023 to 2025, and add the column unit price; gleiche sie mit den Bestellungen ab",
+    "Match Acme's 2025 invoices in the folder books against the bank statement of March",
+]
+QUESTIONS = [
+    "sum of amount per seller and month in 2025",
+    "die 5 größten Beträge pro Quartal",
+    "top 3 by quantity",
+]
+FORMULAS = [
+    'if([Day] + 3 months < today(); "overdue"; "open")',
+    "round([Net] * 19% - ifempty([Net]; 0) / 3; 2)",
+    "end_of_month([Day] + 30 days) - [Day]",
+]
+TERMS = [
+    "drei Monate zum Ende eines Kalenderjahres, erstmals zum 31.12.2026",
+    "90 days before the end of the term; renews for successive periods of twelve (12) months",
+    "auf unbestimmte Zeit, mindestens 2 Jahre",
+]
+MT940 = [
+    ":20:START\n:25:DE02120300000000202051\n:28C:1/1\n:60F:D251230EUR100,\n:61:2512310102CR1190,00NTRFNONREF\n"
+    ":86:166?00GUTSCHRIFT?20SVWZ+Rechnung 4711?32Nordlicht\n:61:260105RD40,5NRTINONREF\n"
+    ":86:/NAME/Stadtwerke/REMI/Strom/\n:62F:C260105EUR1130,50\n-"
+]
+CAMT = [
+    '<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.08"><BkToCstmrStmt><Stmt><Bal><Tp>'
+    '<CdOrPrtry><Cd>OPBD</Cd></CdOrPrtry></Tp><Amt Ccy="EUR">900.00</Amt><CdtDbtInd>CRDT</CdtDbtInd></Bal>'
+    '<Ntry><Amt Ccy="EUR">800.00</Amt><CdtDbtInd>DBIT</CdtDbtInd><BookgDt><Dt>2026-03-02</Dt></BookgDt>'
+    "<NtryDtls><TxDtls><RmtInf><Ustrd>Miete</Ustrd></RmtInf></TxDtls></NtryDtls></Ntry>"
+    "</Stmt></BkToCstmrStmt></Document>"
 ]
 ROWS = [
     ["Pos", "Description", "Date", "Quantity", "Unit price", "Amount"],
@@ -155,9 +190,22 @@ def _plans() -> list[Any]:
 
 
 def _request(text: str) -> None:
-    asks_to_reconcile(text)
+    with suppress(NotUnderstood):
+        wanted_match(text, "de" if len(text) % 2 else "en")
     with suppress(NotUnderstood):
         plan_request(text, today=_TODAY, previous=_plans()[0] if len(text) % 2 else None)
+
+
+def _formula(text: str) -> None:
+    given = [Column(name="Net", type="number"), Column(name="Day", type="date")]
+    programs = programs_for([*given, Column(name="Result").model_copy(update={"formula": text or "1"})])
+    programs["Result"].run({"Net": Number(Fraction(1999, 100), "EUR"), "Day": _TODAY}.__getitem__)
+
+
+def _terms(text: str) -> None:
+    for parse in (parse_term, parse_renewal, parse_notice):
+        with suppress(Unclear):
+            parse(text)
 
 
 def _layout_for(text: str) -> SheetLayout:
@@ -181,7 +229,7 @@ def _file(suffix: str, text: str, *, dataset: bool = False) -> None:
         if dataset:
             load(str(path), path.name, folder, {"": _layout_for(text)} if len(text) % 3 == 0 else {})
             return
-        document = read_file(str(path), path.name, lambda: "")
+        document = read_file(str(path), path.name)
     cut(document)
     read_document(document, _plans()[len(text) % len(_plans())])
 
@@ -227,6 +275,11 @@ TARGETS = {
     "markup": Target(_markup, MARKUP, share=0.5),
     "languages": Target(browser_formats, LANGUAGES, share=0.1),
     "requests": Target(_request, REQUESTS, share=0.5, longest=1800),
+    "questions": Target(lambda text: question_in(text, _plans()[0]), QUESTIONS, longest=1800),
+    "formulas": Target(_formula, FORMULAS, (Refusal, NoValue)),
+    "terms": Target(_terms, TERMS),
+    "mt940": Target(partial(_file, "sta"), MT940, (Unreadable,), share=0.1, longest=10_000),
+    "camt": Target(partial(_file, "xml"), CAMT, (Unreadable,), share=0.1, longest=10_000),
     "layout": Target(_layout, _document("txt"), share=0.1, longest=10_000),
     **{
         suffix: Target(partial(_file, suffix), _document(suffix), (Unreadable,), share=0.1, longest=10_000)

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from agents.tools import Tool, ToolContext, ToolResult, declare
 from extraction.plan import Condition, Selection
@@ -67,6 +67,7 @@ def _side(words: str, language: str) -> WantedSide | None:
     every, noun = usual.split(maxsplit=1)
     leading = "".join(word for word in re.findall(r"\S+\s*", before) if not _is_filler(word))
     plan = plan_request(f"{every} {leading}{noun} {after}", language=language)
+    refusal = not_understood(words.strip(), _("Name the two sides, each with a folder, a year or a seller."))
     if (
         plan is None
         or plan.rank
@@ -74,9 +75,13 @@ def _side(words: str, language: str) -> WantedSide | None:
         or (leading and not all(condition.subject for condition in plan.row_conditions))
         or not (plan.row_conditions or plan.document_conditions or plan.selection != Selection())
     ):
-        raise not_understood(words.strip(), _("Name the two sides, each with a folder, a year or a seller."))
+        raise refusal
     conditions = plan.model_dump(include={"row_conditions", "document_conditions"})
-    return WantedSide.model_validate({"holds": holds, **plan.selection.model_dump(), **conditions})
+    try:
+        return WantedSide.model_validate({"holds": holds, **plan.selection.model_dump(), **conditions})
+    except ValidationError:
+        # More folders, years or conditions than a side may have.
+        raise refusal from None
 
 
 def wanted_match(request: str, language: str) -> WantedMatch | None:

@@ -44,6 +44,8 @@ def test_a_restriction_is_kept_or_refused_and_never_passed_over():
     assert (wanted.left.years, wanted.left.folders) == ([2026], ["eingang"])
     with pytest.raises(NotUnderstood):
         wanted_match("Gleiche die roten Rechnungen mit dem Kontoauszug ab", "de")
+    with pytest.raises(NotUnderstood):
+        wanted_match(f"Match the invoices{' in the folder a' * 30} against the bank statement", "en")
     assert wanted_match("Vergleiche die Verträge mit den Bestellungen", "de") is None
     assert wanted_match("Alle Rechnungen mit Bestellung", "de") is None
 
