@@ -9,13 +9,16 @@ from tables.results.row_values import REJECTED, UNCERTAIN, number_columns, rank_
 from tables.results.sort_filter import part_sql, repeated_sql
 
 # Each file's rows come through the index, whatever the planner believes about a new table.
+# Under row-level security, the index serves the bounds only if they are plain values.
 _ROWS = """
-unnest(%(files)s::bigint[], %(firsts)s::bigint[], %(lasts)s::bigint[])
-    WITH ORDINALITY span(file, low, high, turn)
+(
+    SELECT file, coalesce(low, 0) AS low, coalesce(high, 9e18::bigint) AS high, turn
+    FROM unnest(%(files)s::bigint[], %(firsts)s::bigint[], %(lasts)s::bigint[])
+        WITH ORDINALITY given(file, low, high, turn)
+    ORDER BY turn OFFSET 0
+) span
 CROSS JOIN LATERAL (
-    SELECT * FROM {}
-    WHERE document_id = file AND position BETWEEN coalesce(low, 0) AND coalesce(high, 9e18::bigint)
-    ORDER BY position OFFSET 0
+    SELECT * FROM {} WHERE document_id = file AND position BETWEEN low AND high ORDER BY position OFFSET 0
 ) stored
 """
 _TOTALS = """
