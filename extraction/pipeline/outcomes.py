@@ -20,6 +20,7 @@ from extraction.records import Note
 from extraction.run_data import ReadingData
 from jobs.events import emit
 from jobs.models import Run
+from tenants.long_work import working_through
 from tenants.storable import without_nul
 
 # With these locks, a deletion either waits and then removes the new rows, or is skipped here.
@@ -146,7 +147,8 @@ def record_outcomes(*, run: Run, outcomes: Sequence[Outcome]) -> None:
 def _store(run: Run, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     plan, outdated = _plans(run, outcomes[0].entry)
     with_rows = [outcome for outcome in outcomes if outcome.entry.state != Entry.State.WAITING]
-    merged = _merge_columns(with_rows, plan, outdated) if plan and with_rows else {}
+    with working_through(sum(outcome.entry.row_count for outcome in with_rows)):
+        merged = _merge_columns(with_rows, plan, outdated) if plan and with_rows else {}
     updates, readings, cached = [], [], []
     for outcome in outcomes:
         entry, reading = outcome.entry, outcome.reading

@@ -33,6 +33,7 @@ from tables.results.row_values import (
 )
 from tables.results.table import Amendment, DocumentOutcome, ResultTable, Row
 from tenants.isolation import current_tenant_id
+from tenants.long_work import working_through
 
 DOCUMENTS_AT_ONCE = 500
 MOST_UNVERIFIED = 1000
@@ -97,7 +98,8 @@ def store_entries(table: Table, extraction: Extraction, lenders: Mapping[int, st
     for entry_id, count in finished.values_list("pk", "row_count"):
         batch[entry_id], rows = lenders[entry_id], rows + count
         if rows >= 2 * BATCH or len(batch) >= DOCUMENTS_AT_ONCE:
-            _store_batch(table, extraction, batch)
+            with working_through(rows):
+                _store_batch(table, extraction, batch)
             batch, rows = {}, 0
     if batch:
         _store_batch(table, extraction, batch)

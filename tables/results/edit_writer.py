@@ -20,6 +20,7 @@ from tables.results.models import Edit, Role, Table
 from tables.results.outlines import stored_outlines
 from tables.results.table import Row
 from tenants.audit import audit
+from tenants.long_work import working_through
 from tenants.models import Member
 
 # By a row's key, the stamp that the person saw.
@@ -89,7 +90,8 @@ class EditWriter:
 
     def _create(self, kind: str, rows: list[Row], fields: dict[str, Any]) -> list[int]:
         plan, table = self.findings.plan, self.table
-        outlines = stored_outlines(table, plan, rows)
+        with working_through(sum(len(each.records) for each in {row.document for row in rows})):
+            outlines = stored_outlines(table, plan, rows)
         common = {"tenant_id": table.tenant_id, "table_id": table.pk, "kind": kind, "twin": 0}
         common |= {"by": self.actor.user.email, "at": self.at.isoformat(), "column": "", "text": "", **fields}
         common["conditions"] = [condition.model_dump() for condition in plan.row_conditions]

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NoReturn
 
-from django.conf import settings
 from django.db import NotSupportedError
 from django.db.backends.postgresql import base
 from psycopg import ClientCursor, Cursor
 from psycopg.pq import Format, TransactionStatus
 
 from tenants.isolation import current_tenant_id
+from tenants.long_work import idle_milliseconds
 
 
 def _refuse(*_: Any, **__: Any) -> NoReturn:
@@ -63,7 +63,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             # JIT compilation costs more than it saves on the permission subqueries.
             "SET LOCAL jit = off",
             # Frees the locks of a frozen process; see `jobs.sessions`.
-            f"SET LOCAL idle_in_transaction_session_timeout = {int(settings.JOB_LEASE_SECONDS * 1000)}",
+            f"SET LOCAL idle_in_transaction_session_timeout = {idle_milliseconds()}",
         ]
         prefix, cursor = "; ".join(restrictions), context["cursor"].cursor
         if isinstance(sql, str) and isinstance(cursor, ClientCursor) and not many:

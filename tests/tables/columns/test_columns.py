@@ -3,14 +3,17 @@
 from urllib.parse import quote
 
 import pytest
+from django.db import connection
 
-from extraction.models import Row
+from extraction.models import Entry, Row
+from extraction.pipeline import column_merge
 from extraction.plan import Condition
 from jobs.models import Job, Queue
 from knowledge.documents import delete_document
 from knowledge.models import Role
 from knowledge.sharing import grant, restrict
 from tables.columns.trials import trial_of, try_column
+from tables.results import changes
 from tables.results.current_models import CurrentRow
 from tables.results.locales import formats_of
 from tables.results.paging import page_of
@@ -75,6 +78,21 @@ def test_a_table_with_a_new_column_can_be_used_before_and_after_that_is_read(
     drain()
     assert in_sql() == [[item, value] for item in items]
     assert by_new_column(filters={"2": "1"}) == items
+
+
+def test_merging_a_column_into_a_long_list_may_take_longer_than_a_lease(member, table, columns, monkeypatch):
+    def merged(*arguments, usual=column_merge.merged):
+        allowed.extend(connection.connection.execute("SHOW idle_in_transaction_session_timeout").fetchone())
+        return usual(*arguments)
+
+    allowed = []
+    monkeypatch.setattr(column_merge, "merged", merged)
+    Entry.objects.update(row_count=120_000)
+    monkeypatch.setattr(changes, "update_entries", lambda *arguments: None)
+    columns("post", status=201, name="Invoice date")
+    drain()
+    assert allowed
+    assert all(int(each.removesuffix("s")) > 120 for each in allowed)
 
 
 @pytest.mark.parametrize("name", ["Größe in m² / Stück", "a/b/", "50% [x] #1?", "Art.-Nr.", "x.json"])
