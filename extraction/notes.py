@@ -141,6 +141,12 @@ NOTES = {
     ),
     "named_in": gettext_noop("It is named in: %(paths)s."),
     "named_outside": gettext_noop("It is named in a document that has no row in this table."),
+    "pro_forma": gettext_noop(
+        "It is a pro forma invoice, which would count twice beside the real one. Its rows are uncertain."
+    ),
+    "not_booked": gettext_noop(
+        "Rows that are uncertain, since no money may have moved (%(count)s): %(values)s."
+    ),
     "column_untied": gettext_noop(
         "Rows to which no value of “%(column)s” could be tied: %(count)s. Look them up in the document."
     ),

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import accumulate
@@ -189,6 +190,8 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
             is_near |= (
                 not figure.value and sums[subject.breaks[bisect_left(subject.breaks, stop) - 1]] == sums[stop]
             )
+            if not is_near and figure.span not in explained and len(missed) < _MOST_NAMED:
+                is_near = figure.value in partial_sums(series, stop)
             if figure.span not in explained and not is_near and not figure.number.percent:
                 missed.append((figure, whole))
         seen.add(stop)
@@ -197,6 +200,20 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
         return
     for figure, whole in missed[:_MOST_NAMED]:
         subject.problem("column_differs", figure.span, column=series.name, sum=whole, printed=figure.value)
+
+
+def partial_sums(series: Series, stop: int) -> Collection[Decimal]:
+    """Those of each currency, and of a debit and a credit column."""
+    by_currency, by_header = (defaultdict[str | None, Decimal](Decimal) for _ in range(2))
+    for cell, value in zip(series.cells[:stop], series.values, strict=False):
+        by_currency[cell.currency] += value or ZERO
+        by_header[cell.header] += value or ZERO
+    sides = by_header.values() if _are_sides(by_header) else ()
+    return {*(by_currency.values() if len(by_currency) > 1 else ()), *map(abs, sides)} - {ZERO}
+
+
+def _are_sides(headers: Collection[str | None]) -> bool:
+    return {"debit", "credit"} <= lexicon("statements").found(keys_of(" ".join(filter(None, headers))))
 
 
 def _names_group(subject: Subject, figure: Figure) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from extraction.checks.group_sums import group_sums
+from extraction.checks.group_sums import group_sums, partial_sums
 from extraction.checks.subject import ZERO, Series, Subject
 from extraction.document.amounts import (
     SUMS,
@@ -107,6 +107,8 @@ def check_line_totals(subject: Subject, like_rows: Sequence[Span]) -> bool:
             ]
             plain = [one for one in plain if not _closes_other_table(subject, series, one)]
             plain = [one for one in plain if not _is_in_summary(subject, series, one)]
+            shares = partial_sums(series, len(subject.records))
+            plain = [one for one in plain if one.value not in shares]
         if not (plain := [one for one in plain if (one.number.start, one.number.end) not in grouped]):
             return False
         subtotals = [one for one in plain if one.kind == "subtotal"]

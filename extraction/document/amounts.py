@@ -11,7 +11,7 @@ from extraction.document.cells import Source, Span, once_per_source
 from extraction.document.spelling import respelled
 from extraction.roles import Basis, split_basis
 from extraction.vocabulary import keys_of, lexicon
-from parsing.values.currencies import CURRENCY
+from parsing.values.currencies import CURRENCY, currency_in
 from parsing.values.dates import find_dates
 from parsing.values.numbers import FoundNumber, find_numbers
 from parsing.values.units import is_scale
@@ -37,6 +37,8 @@ class Amount:
     number: FoundNumber
     # True for a sum in the breakdown of the tax, which is seldom the document's.
     in_breakdown: bool = False
+    # The one that the amount or its label names.
+    currency: str | None = None
 
     @property
     def value(self) -> Decimal:
@@ -149,7 +151,7 @@ def _amounts_of(label: str, numbers: list[FoundNumber], in_breakdown: bool) -> I
         # Beside a tax stands its base, and beside a sum its parts.
         ordered = sorted(numbers, key=lambda number: abs(number.value))
         number = ordered[0] if kind in ("vat", "included") else ordered[-1] if kind in SUMS else numbers[-1]
-        yield Amount(kind, basis, header, number, in_breakdown)
+        yield Amount(kind, basis, header, number, in_breakdown, number.currency or currency_in(label))
 
 
 def find_amounts(source: Source, rows: Sequence[Span] = (), within: Span | None = None) -> list[Amount]:
@@ -248,7 +250,7 @@ def grand_total(amounts: Sequence[Amount]) -> Amount | None:
         and 0 < total.value < due.value - 1
         and due.value not in taxed
     ]
-    candidates = [amount for amount in candidates if amount not in with_arrears]
+    candidates = _unconverted([amount for amount in candidates if amount not in with_arrears])
     largest = max(abs(amount.value) for amount in candidates)
 
     def weight(amount: Amount) -> tuple[float, int]:
@@ -264,6 +266,25 @@ def grand_total(amounts: Sequence[Amount]) -> Amount | None:
         return score, amount.number.start
 
     return max(candidates, key=weight)
+
+
+def _unconverted(sums: list[Amount]) -> list[Amount]:
+    """Without the totals that give an earlier one again in another currency."""
+    first = next((one for one in sums if one.kind in ("total", "grand") and one.basis != "net"), None)
+    if not first or not (currency := first.currency):
+        return sums
+    # A bare "$" may be any dollar.
+    same = (None, currency, *(["USD"] if currency.endswith("D") else []))
+    return [
+        one
+        for one in sums
+        if one.currency in same or one.number.start < first.number.start or _outranks(one, first)
+    ]
+
+
+def _outranks(later: Amount, first: Amount) -> bool:
+    """As a "Grand total" in the currency of the bill does the "Total" of foreign expenses."""
+    return (first.kind, later.kind) == ("total", "grand") and not classify(later.label)[2]
 
 
 def net_total(amounts: Sequence[Amount]) -> Amount | None:

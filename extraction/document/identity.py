@@ -17,6 +17,7 @@ _OPENING = 6000
 _AFTER_TITLE = re.compile(
     r"(?: \([^()\n]*\))*[ \t:|]*(?:(?i:nr|no|n°|nº|nummer|number)\b\.?|[nN]°|#)?[ \t:|]*"
 )
+_PRO_FORMA = re.compile(r"(?i)pro[ -]?forma")
 _BARE_LABEL = re.compile(r"(?im)(?:^|\t|  |\| )(nummer|number|numéro|nr|no)(?:\.? ?:|\. )[ \t|]*(.+)")
 
 
@@ -130,6 +131,13 @@ class Head:
         """Such as "Insurance policy". Empty if it has none, or has an invoice's number."""
         span = None if self.invoice or self._labelled_kind else unbilled_title(self.source)
         return self.source.text[slice(*span)].strip("# ") if span else ""
+
+    @property
+    def is_pro_forma(self) -> bool:
+        if not _PRO_FORMA.search(self.source.text, 0, _OPENING):
+            return False
+        first = next((title for title in self._titles if title.kind in BILLS), None)
+        return bool(first and _PRO_FORMA.search(self.source.text, *first.segment))
 
     def calls_itself(self, *kinds: str) -> bool:
         return self.kind in kinds or any(title.kind in kinds for title in self._titles)

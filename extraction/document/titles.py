@@ -169,6 +169,8 @@ def _names_records(source: Source, line: int, segment: Span) -> bool:
     if place := table_row_at(source.doc, segment[0]):
         table, row = place
         if row.kind == "header":
+            if {"debit", "credit"} <= lexicon("statements").found(keys_of(" ".join(table.header))):
+                return True
             column = source.segments(line).index(segment)
             tables = (other for other in source.doc.tables if other.header == table.header)
             rows = islice((one for other in tables for one in other.rows if one.kind == "data"), 40)

@@ -7,12 +7,13 @@ from extraction.document.agreements import add_agreement, is_of_contracts
 from extraction.document.amounts import find_amounts, grand_total
 from extraction.document.choice_columns import keep_to_choices
 from extraction.document.parts import DocumentPart, split_parts
-from extraction.kinds import BILLS, NAMED_BY_TITLE, PRICED, kind_of, kinds_asked
+from extraction.kinds import BILLS, NAMED_BY_TITLE, PRICED, kind_of, kinds_asked, names_entries
 from extraction.plan import Plan
 from extraction.records import Cell, Note, Quote, Reading
 from extraction.rules.column_values import DocumentValues
 from extraction.rules.document_conditions import heads_all_columns, lists_bookings, other_kind
 from extraction.rules.invoice_lists import listed_invoices
+from extraction.rules.unbooked import doubt_unbooked
 from extraction.vocabulary import keys_of, lexicon, phrases
 from parsing.document import ParsedDocument
 
@@ -94,12 +95,14 @@ def joined(readings: Mapping[DocumentPart, Reading], plan: Plan) -> Reading:
     for part, reading in readings.items():
         keep_to_choices(reading, plan)
         reading.notes += date_order_notes(part.head.source, plan, reading)
+        if names_entries(plan.record):
+            doubt_unbooked(reading, part.document)
+        if reading.records and set(kinds_asked(plan)) & set(BILLS) and part.head.is_pro_forma:
+            _doubt(reading, "pro_forma")
         if reading.records and is_of_contracts(plan):
             add_agreement(reading, part.head.source)
         if reading.records and _may_be_asked(part, plan):
-            reading.notes.append(Note(code="kind_unconfirmed"))
-            for record in reading.records:
-                record.match = "uncertain"
+            _doubt(reading, "kind_unconfirmed")
         if part.offset or part.number:
             _place(reading, part)
     taken = {part: reading for part, reading in readings.items() if not reading.skipped}
@@ -124,6 +127,12 @@ def joined(readings: Mapping[DocumentPart, Reading], plan: Plan) -> Reading:
             "parts": {part.number: reading.identity for part, reading in readings.items() if part.number},
         }
     )
+
+
+def _doubt(reading: Reading, code: str) -> None:
+    reading.notes.append(Note(code=code))
+    for record in reading.records:
+        record.match = "uncertain"
 
 
 def _place(reading: Reading, part: DocumentPart) -> None:

@@ -16,6 +16,10 @@ from parsing.values.units import without_unit
 
 DEBIT_MARKS = r"s|d|dr|db|dbit|soll|debit|af|-"
 CREDIT_MARKS = r"h|c|cr|crdt|haben|credit|bij|\+"
+# Only a column that has both says which way the money went. Expenses alone are listed without a sign.
+OUT_WORDS = r"ausgabe|ausgang|belastung|auszahlung|expense|withdrawal|out"
+IN_WORDS = r"einnahme|eingang|gutschrift|einzahlung|income|deposit|in"
+_WAY = re.compile(rf"(?i)({OUT_WORDS})|{IN_WORDS}")
 _MARK = re.compile(rf"(?i)(?:{DEBIT_MARKS}|{CREDIT_MARKS})\.?")
 _MARKED = re.compile(rf"(?i)\d\W{{0,3}}(?:[A-Z]{{3}} )?(?:{DEBIT_MARKS}|{CREDIT_MARKS})\.?$")
 _OF_ACCOUNT = re.compile(r"(?i)iban|bic|konto|account|\bid\b|n(?:umbe)?r\b|nummer")
@@ -98,6 +102,7 @@ def ledger_of(grid: Grid) -> Ledger | None:
     money = [column for column in rest if _holds_money(column) and "foreign" not in words_in(column.header)]
     marks = [c for c in rest if any(c.texts) and all(_MARK.fullmatch(text) for text in c.texts if text)]
     marks = [c for c in marks if c.filled or "+" in c.texts or len(set(c.texts)) > 1]
+    marks += filter(_names_both_ways, rest)
     words = [column for column in rest if column not in money and column not in marks]
     ledger = Ledger(grid, dates[0], dates[1] if dates[1:] else None, texts + _texts(words))
     _assign_money(ledger, money)
@@ -107,6 +112,11 @@ def ledger_of(grid: Grid) -> Ledger | None:
         marks.sort(key=lambda column: abs((column.origin.cell or 0) - (amount.origin.cell or 0) - 0.5))
         ledger.mark = amount if marked else next(iter(marks), None)
     return ledger if ledger.amounts else None
+
+
+def _names_both_ways(column: PrintedColumn) -> bool:
+    ways = [_WAY.fullmatch(text) for text in set(column.filled)]
+    return all(ways) and len({bool(way and way[1]) for way in ways}) == 2
 
 
 def _holds_dates(column: PrintedColumn) -> bool:

@@ -19,7 +19,14 @@ from extraction.document.rows import FoundRecord
 from extraction.recipes.executor import run_recipe
 from extraction.recipes.recipe import Lines, Origin, Place, Sign
 from extraction.rules.layouts import Layout, Origins, PrintedColumn, write_recipe
-from extraction.rules.statement_columns import CREDIT_MARKS, DEBIT_MARKS, Ledger, words_in
+from extraction.rules.statement_columns import (
+    CREDIT_MARKS,
+    DEBIT_MARKS,
+    IN_WORDS,
+    OUT_WORDS,
+    Ledger,
+    words_in,
+)
 
 _ZERO = r"^[^1-9]*$"
 _ENDS_IN = r"(?:^|[^\pL])(?:{})\.?$"
@@ -173,7 +180,8 @@ class Signs:
 
 
 def _marked(amount: Origin, mark: Place, *, only: bool = False) -> Origin:
-    sign = Sign(place=mark, negative=_ENDS_IN.format(DEBIT_MARKS), positive=_ENDS_IN.format(CREDIT_MARKS))
+    ways = f"{DEBIT_MARKS}|{OUT_WORDS}", f"{CREDIT_MARKS}|{IN_WORDS}"
+    sign = Sign(place=mark, negative=_ENDS_IN.format(ways[0]), positive=_ENDS_IN.format(ways[1]))
     lines = Lines(pattern=rf"(?:\d|\| ) ?(?:{CREDIT_MARKS})\.? \|") if only else None
     return amount.model_copy(update={"sign": sign, "lines": lines})
 
@@ -187,7 +195,9 @@ def _has_letter_marks(column: PrintedColumn) -> bool:
 
 
 def _marks_only_credits(column: PrintedColumn) -> bool:
-    debits = (re.search(rf"(?i)(?:^|[^a-z])(?:{DEBIT_MARKS})\.?$|^[-−(]", text) for text in column.texts)
+    debits = (
+        re.search(rf"(?i)(?:^|[^a-z])(?:{DEBIT_MARKS}|{OUT_WORDS})\.?$|^[-−(]", text) for text in column.texts
+    )
     credits = [re.search(rf"(?i)(?:{CREDIT_MARKS})\.?$", text) for text in column.texts]
     return not any(debits) and not all(credits)
 

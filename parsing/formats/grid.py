@@ -13,6 +13,7 @@ from parsing.values import totals
 
 # Counted as rows times columns, since the document model holds empty cells too.
 MAX_CELLS = 2_000_000
+_SUBTOTAL_WORDS = (" total", " subtotal", " ergebnis", " summe", " gesamt")
 
 
 def check_cells(count: int) -> None:
@@ -69,9 +70,27 @@ def _write_table(body: list[Cells], has_header: bool, builder: Builder, sure: bo
     if has_header and len(body) > 1 and is_units(body[0], body[1]):
         rows.append(("header", body.pop(0)))
     write_out_dates(header, body)
-    for kind, cells in zip(row_kinds(header, body), body, strict=True):
+    kinds = row_kinds(header, body)
+    for at in _named_subtotals(body):
+        kinds[at] = "total"
+    for kind, cells in zip(kinds, body, strict=True):
         rows.append(("total" if kind in ("data", "section") and _is_unworked_total(cells) else kind, cells))
     builder.table(rows, sure=sure)
+
+
+def _named_subtotals(body: list[Cells]) -> set[int]:
+    """Rows such as "Acme Total" under those of "Acme", as spreadsheets and pivot tables insert them."""
+    found = set()
+    for at, cells in enumerate(body):
+        if at and ("" in cells or len(cells) == 2):
+            column, label = next(pair for pair in enumerate(cells) if pair[1])
+            if label.lower().endswith(_SUBTOTAL_WORDS):
+                above = next((body[row][column] for row in range(at - 1, -1, -1) if body[row][column]), "")
+                if above == label.rpartition(" ")[0] and all(
+                    map(is_figure, filter(None, cells[column + 1 :]))
+                ):
+                    found.add(at)
+    return found
 
 
 def _is_second_tier(header: Cells, cells: Cells, below: Cells) -> bool:

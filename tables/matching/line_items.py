@@ -69,6 +69,7 @@ def items_of(
     items = []
     for line in lines:
         item = Item(line.key, **{field: _as_field(field, line.values[at]) for field, at in places.items()})
+        item.uncertain = line.uncertain
         item.currency = (
             item.currency and (currency_in(item.currency) or item.currency.upper())
         ) or line.currency

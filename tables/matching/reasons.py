@@ -12,6 +12,7 @@ _WORDS = {
     "decided": _("A person matched these."),
     "with_copy": _("A repeated row counts once."),
     "copy": _("It repeats another row, and counts once."),
+    "uncertain_row": _("One of the rows is uncertain."),
     "within_tolerance": _("The difference of %(amount)s is within the tolerance."),
     "no_amount": _("An amount is missing, so they cannot be compared."),
     "other_currency": _("Its counterpart is in another currency."),

@@ -45,6 +45,8 @@ class Item:
     values: tuple[Value, ...] = ()
     # The key of the item that this one repeats. It stays beside that one, and counts for nothing.
     copy_of: str = ""
+    # Its row is, so that only a person can match it firmly.
+    uncertain: bool = False
 
 
 class Tolerance(BaseModel, frozen=True):

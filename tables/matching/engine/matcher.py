@@ -51,7 +51,7 @@ class Matching:
         left, right = ([item for item in side if not item.copy_of] for side in (left, right))
         self._method, self._first = _method(kind, left, right, limits), Pool(left, right)
         self._method.run(self._first)
-        self._whole = {group: self._with_copies(group) for group in self._first.groups}
+        self._whole = {group: self._with_copies(_doubted(group)) for group in self._first.groups}
 
     @cached_property
     def _group_of(self) -> dict[Item, Group]:
@@ -77,7 +77,7 @@ class Matching:
         moved = {*taken, *_by_item(again.groups), *again.left, *again.right}
         gone = {self._group_of[item] for item in moved if item in self._group_of}
         groups = [whole for group, whole in self._whole.items() if group not in gone]
-        groups += map(self._with_copies, joined + again.groups)
+        groups += map(self._with_copies, [*joined, *map(_doubted, again.groups)])
         groups.sort(key=lambda group: self._place[(group.left or group.right)[0]])
         left, right = (
             self._in_order([*(item for item in lone if item not in moved), *anew])
@@ -155,6 +155,12 @@ class Matching:
         return replace(
             group, left=left, right=right, reasons=group.reasons + [because("with_copy")] * has_copy
         )
+
+
+def _doubted(group: Group) -> Group:
+    if group.status == "suggested" or not any(item.uncertain for item in (*group.left, *group.right)):
+        return group
+    return replace(group, status="suggested", reasons=[*group.reasons, because("uncertain_row")])
 
 
 def _by_item(groups: Iterable[Group]) -> dict[Item, Group]:

@@ -70,3 +70,30 @@ def test_a_column_that_an_invoice_does_not_print_leaves_it_proved():
 def test_a_label_whose_value_was_not_read_stands_against_the_proof(tmp_path, line, check):
     document, rows = read(tmp_path, f"Rechnung 17\n\n{line}{SUMS}", ["Total", "Order number"])
     assert (rows, document["check"]) == ([["952.00", None]], check)
+
+
+@pytest.mark.parametrize(
+    ("sums", "total"),
+    [
+        (
+            "Net total 142.00\nVAT 0% 0.00\nTotal EUR\t\t142.00\nFor information: total in USD 153.36",
+            "142.00",
+        ),
+        ("Total: £100.00\nTotal in euro: €117.00", "100.00"),
+        ("Total: USD 100.00\nGrand total: EUR 920.00", "920.00"),
+    ],
+)
+def test_a_total_that_is_given_again_in_another_currency_is_not_the_total(tmp_path, sums, total):
+    assert read(tmp_path, f"Invoice 17\n\n{sums}\n")[1][0][1] == total
+
+
+@pytest.mark.parametrize(
+    ("head", "check"),
+    [
+        ("Pro forma invoice 17", "review"),
+        ("Proformarechnung 17", "review"),
+        ("Rechnung 17\n\nZur Proformarechnung 12", "proved"),
+    ],
+)
+def test_a_pro_forma_invoice_is_to_review(tmp_path, head, check):
+    assert read(tmp_path, head + SUMS, ["Total"])[0]["check"] == check

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import browsing
+from tests.support.factories import make_collection
 from tests.support.web import served, session_cookie, signed_in
 from tests.tables.contracts.conftest import NIMBUS
 
@@ -40,3 +41,20 @@ def test_a_reviewer_follows_a_deadline_to_its_sources_and_changes_the_link(membe
         page.get_by_role("button", name="Remind by mail").click()
         panel.get_by_role("button", name="Save").click()
         expect(panel).to_contain_text("The reminder is on, 30 days ahead.")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_panel_names_a_letter_that_may_change_the_contract(member, table):
+    text = (
+        "Dear Ms Brandt,\n\nNimbus Cloud Ltd and Brandt Metallbau GmbH agree on a longer notice period for "
+        "the Master Services Agreement dated 15 March 2023."
+    )
+    make_collection(member, {"letter.txt": text}, name="mail")
+    cookie = session_cookie(signed_in(member))
+    with served() as url, browsing(url) as page:
+        page.context.add_cookies([{**cookie, "url": url}])
+        page.goto(f"/tables/{table.pk}/")
+        nimbus = page.locator(".sheet tbody tr[data-row]").filter(has_text=NIMBUS)
+        expect(nimbus).to_contain_text("uncertain")
+        nimbus.get_by_text("9/30/2027").click()
+        expect(page.locator("#panel .evidence-naming").get_by_role("link")).to_have_text("letter.txt")

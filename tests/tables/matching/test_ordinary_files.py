@@ -164,3 +164,14 @@ def test_a_price_list_that_names_no_supplier_holds_for_any(member):
         "differs",
         "matched",
     ]
+
+
+def test_a_payment_that_was_declined_settles_nothing_firmly(member):
+    bank = "Buchungstag;Zahlungspartner;Verwendungszweck;Betrag;Status\n"
+    bank += "20.04.2026;ALTBACH DRUCK;RE-1041 abzgl. GS-77;-1.071,00;Gebucht\n"
+    bank += "21.04.2026;BAERWALD;2026-0815;-452,21;Abgelehnt\n"
+    found = matched(member, "payments", LISTS["marks"], bank)
+    assert {each.place: each.reasons[-1].code for each in found} == {
+        "matched": "set_off",
+        "suggested": "uncertain_row",
+    }
