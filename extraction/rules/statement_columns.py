@@ -102,7 +102,8 @@ def ledger_of(grid: Grid) -> Ledger | None:
     money = [column for column in rest if _holds_money(column) and "foreign" not in words_in(column.header)]
     marks = [c for c in rest if any(c.texts) and all(_MARK.fullmatch(text) for text in c.texts if text)]
     marks = [c for c in marks if c.filled or "+" in c.texts or len(set(c.texts)) > 1]
-    marks += filter(_names_both_ways, rest)
+    if not any(number.value < 0 for column in money for number in column.found):
+        marks += filter(_names_both_ways, rest)
     words = [column for column in rest if column not in money and column not in marks]
     ledger = Ledger(grid, dates[0], dates[1] if dates[1:] else None, texts + _texts(words))
     _assign_money(ledger, money)
@@ -115,8 +116,8 @@ def ledger_of(grid: Grid) -> Ledger | None:
 
 
 def _names_both_ways(column: PrintedColumn) -> bool:
-    ways = [_WAY.fullmatch(text) for text in set(column.filled)]
-    return all(ways) and len({bool(way and way[1]) for way in ways}) == 2
+    ways = [way for text in column.filled if (way := _WAY.fullmatch(text.rstrip(".")))]
+    return 2 * len(ways) > len(column.filled) and len({bool(way[1]) for way in ways}) == 2
 
 
 def _holds_dates(column: PrintedColumn) -> bool:

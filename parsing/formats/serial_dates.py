@@ -11,7 +11,7 @@ _DATED = re.compile(
 )
 _MAYBE_DATED = re.compile(r"(?i)due|fällig")
 # From 1927 to 2091, perhaps with a time of day.
-_SERIAL = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")
+_SERIAL = re.compile(r"([1-6]\d)[., ]?(\d{3})(?:[.,]\d+)?")
 _EPOCH = date(1899, 12, 30)
 
 
@@ -31,5 +31,5 @@ def _write_out(body: list[Cells], at: int) -> bool:
     if not serials or not all(map(_SERIAL.fullmatch, numbers)):
         return False
     for cells, found in serials:
-        cells[at] = (_EPOCH + timedelta(days=int(found[1]))).isoformat()
+        cells[at] = (_EPOCH + timedelta(days=int(found[1] + found[2]))).isoformat()
     return True

@@ -80,7 +80,7 @@ def test_day_numbers_are_dates(tmp_path, label):
     for row in [label, "Description", "Amount"], [46083, "Chairs", -41200], [46100.5, "Refund", 46000]:
         book.active.append(row)
     book.save(sheet := tmp_path / "list.xlsx")
-    for path in sheet, export(tmp_path, ["46083", "46100,5"], f"{label};Description;Amount"):
+    for path in sheet, export(tmp_path, ["46.083", "46100,5"], f"{label};Description;Amount"):
         assert read(path)[0] == ["2026-03-02", "2026-03-19"]
 
 

@@ -35,13 +35,18 @@ def test_each_currency_may_have_its_own_total(tmp_path, total, check):
     ("first", "second", "expected"),
     [
         ("Ausgabe", "Einnahme", ["-900.00", "1500.00"]),
-        ("Withdrawal", "Deposit", ["-900.00", "1500.00"]),
+        ("Withdrawal.", "Deposit", ["-900.00", "1500.00"]),
         ("Ausgabe", "Ausgabe", ["900.00", "1500.00"]),
     ],
 )
 def test_words_for_both_ways_give_the_sign(tmp_path, first, second, expected):
     text = f"Datum;Text;Art;Betrag\n13.03.2026;Miete;{first};900,00\n14.03.2026;Kunde;{second};1.500,00\n"
     assert read(tmp_path, text)[0] == expected
+
+
+def test_printed_signs_go_before_such_words(tmp_path):
+    text = "Datum;Text;Art;Betrag\n13.03.2026;Storno;Gutschrift;-9,00\n14.03.2026;Bar;Auszahlung;-50,00\n"
+    assert read(tmp_path, text)[0] == ["-9.00", "-50.00"]
 
 
 def test_a_short_cash_book_is_no_receipt(tmp_path):
