@@ -5,7 +5,7 @@ import math
 from knowledge.search.postings import with_heading
 
 # The most that a window moves on from the one before, as a share of its length.
-STEP = 0.67
+STEP = 0.85
 
 
 def windows_of(heading: str, text: str, size: int | None) -> list[str]:
