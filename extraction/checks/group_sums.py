@@ -171,7 +171,8 @@ def _report_missed(subject: Subject, series: Series, explained: set[tuple[int, i
     if not subject.other_figures:
         return
     places, sums = _places(subject, series), subject.running_sums(series)
-    first, seen, missed = 0, set(), []
+    first, seen = 0, set()
+    missed: list[tuple[Figure, Decimal]] = []
     for figure in subject.other_figures:
         is_total = figure.line.kind == "total" or _in_table_of_totals(subject, figure.line)
         if not is_total or not _is_under(subject, figure, places) or _names_group(subject, figure):
