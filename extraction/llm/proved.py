@@ -25,14 +25,16 @@ def open_columns(plan: Plan, *, has_instructions: bool) -> list[str]:
     return [column.name for column in plan.columns if is_open(column)]
 
 
+def has_topic(plan: Plan) -> bool:
+    conditions = (*plan.row_conditions, *plan.document_conditions)
+    return any(one.operator == "about" for each in conditions for one in each.alternatives())
+
+
 def needs_model(rules: Reading, plan: Plan, questions: Questions, opened: Sequence[str]) -> bool:
-    conditions = [
-        one for each in (*plan.row_conditions, *plan.document_conditions) for one in each.alternatives()
-    ]
     has_names = any(condition in questions.row_claims for condition in plan.row_conditions)
     return bool(
         opened
-        or any(condition.operator == "about" for condition in conditions)
+        or has_topic(plan)
         or (rules.dropped and has_names)
         or any(record.match != "yes" for record in rules.records)
         or _unfilled(rules, plan)

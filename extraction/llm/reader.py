@@ -94,14 +94,22 @@ class ModelReader:
     def by_rules(self) -> Reading:
         return rule_reader.read_document(self.doc, self.plan)
 
+    @cached_property
+    def _copied(self) -> Copy | None:
+        return self.copier.by_rules() if self.plan.unit == "record" and not self.exact else None
+
     @property
     def is_proved(self) -> bool:
-        return verdict_of(self.by_rules).check == "proved"
+        is_incomplete = self._copied and not self._copied.report.complete
+        return not is_incomplete and verdict_of(self.by_rules).check == "proved"
+
+    def is_settled(self) -> bool:
+        """Whether the rules leave nothing to a model, provided that no column is open."""
+        return self.is_proved and not needs_model(self.by_rules, self.plan, self.questions, ())
 
     def prepare(self, model: Model, options: Options, layouts: Layouts) -> list[Assignment]:
-        rules = self.copier.by_rules() if self.plan.unit == "record" and not self.exact else None
-        is_proved = not (rules and not rules.report.complete) and self.is_proved
-        if not (is_proved or (model.is_small and stands_alone(self.by_rules))):
+        rules = self._copied
+        if not (self.is_proved or (model.is_small and stands_alone(self.by_rules))):
             tasks = self._assignments(rules, model, options, layouts)
             return [task.model_copy(update={"small": True}) for task in tasks] if model.is_small else tasks
         opened = open_columns(self.plan, has_instructions=bool(options.instructions.strip()))

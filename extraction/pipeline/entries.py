@@ -10,9 +10,10 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from extraction.facts import Facts
+from extraction.llm.proved import has_topic, open_columns
 from extraction.models import Answer, Entry, Extraction, KeptReading
 from extraction.pipeline.estimates import FIRST_GUESS, expected_seconds, measured_pace, weight
-from extraction.pipeline.read_jobs import READ, READ_BUILTIN, REUSE
+from extraction.pipeline.read_jobs import READ, READ_BUILTIN, REUSE, SETTLE
 from extraction.pipeline.readers import Reader
 from extraction.planning.selection import Candidate
 from extraction.run_data import Progress, ReadingData
@@ -71,6 +72,8 @@ class Workload:
     # Each entry with its weight.
     fresh: list[tuple[int, float]] = field(default_factory=list)
     load: float = 0
+    # The plan has a question that only a model can answer, even where the rules prove the rows.
+    is_open: bool = False
     # The same by key.
     kept: dict[str, list[tuple[int, float]]] = field(default_factory=lambda: defaultdict(list))
 
@@ -85,7 +88,11 @@ class Workload:
         }
         readings = KeptReading.objects.filter(key__in=keys.values(), content__in=entries.values("content_id"))
         known = set(readings.values_list("content_id", "key"))
-        workload = cls(reader)
+        plan, has_instructions = extraction.plan, bool(reader.settings.instructions.strip())
+        plan = plan.model_copy(update={"columns": plan.columns_to_read})
+        workload = cls(
+            reader, is_open=has_topic(plan) or bool(open_columns(plan, has_instructions=has_instructions))
+        )
         wanted = ("pk", "document_id", "content_id", "content__characters", "state", *how)
         for pk, document, content, characters, state, recheck, in_full, texts in entries.values_list(*wanted):
             workload.documents.append(document)
@@ -149,8 +156,8 @@ def add_reading_jobs(run: Run, workload: Workload) -> None:
     progress.reader = {"name": reader.name, "context_tokens": reader.context_tokens}
     for key, entries in workload.kept.items():
         add_jobs(run, REUSE, ({"key": key, "entries": batch} for batch in _batches(entries, REUSED_AT_ONCE)))
-    if reader.is_model:
+    if reader.is_model and (workload.is_open or len(workload.fresh) < READ_AT_ONCE):
         add_jobs(run, READ, ({"entry": pk} for pk, _own in workload.fresh))
     else:
         batches = _batches(workload.fresh, min(READ_AT_ONCE, workload.load / FEWEST_JOBS))
-        add_jobs(run, READ_BUILTIN, ({"entries": batch} for batch in batches))
+        add_jobs(run, SETTLE if reader.is_model else READ_BUILTIN, ({"entries": batch} for batch in batches))

@@ -30,6 +30,7 @@ from providers.types import Model, Task
 from tenants.errors import Refusal
 
 READ_BUILTIN = "extraction.read_builtin"
+SETTLE = "extraction.settle"
 READ = "extraction.read"
 READ_WINDOW = "extraction.read_window"
 ASSEMBLE = "extraction.assemble"
@@ -92,12 +93,37 @@ def read_builtin(work: Work) -> None:
         entries, others = entries_of(work)
         outcomes = [Outcome(entry, reason=out_of_reach(work.run)) for entry in others]
         entries = list(filter(needs_reading, entries))
-        batch = RuleBatch(work, entries)
+        batch = RuleBatch(work, entries, Reader(settings_of(work.run)))
         release_connection()
         left = work.through(entries, lambda entry: outcomes.append(batch.read(entry)))
         with work.commit() as run:
             record_outcomes(run=run, outcomes=outcomes)
             add_jobs(run, READ_BUILTIN, ({"entries": [entry.pk for entry in own]} for own in left))
+
+
+def _left_to_the_model(run: Run, failed: Job, reason: str) -> None:
+    add_jobs(run, READ, ({"entry": pk} for pk in entry_ids(failed)))
+
+
+@job(SETTLE, Queue.CPU, failed=_left_to_the_model, awaited=True)
+def settle(work: Work) -> None:
+    """Ends the documents that the rules prove many at a time. Only the others get a job for the model."""
+    with sorting_faults(work):
+        if _out_of_time(work):
+            return
+        entries = [entry for entry in entries_of(work)[0] if entry.state == Entry.State.WAITING]
+        batch = RuleBatch(
+            work, entries, Reader(settings_of(work.run), **ReadingData.of(work.run).progress.reader)
+        )
+        release_connection()
+        outcomes: list[Outcome | None] = []
+        left = work.through(entries, lambda entry: outcomes.append(batch.settle(entry)))
+        settled, later = list(filter(None, outcomes)), [[entry.pk for entry in own] for own in left]
+        placed = {outcome.entry.pk for outcome in settled}.union(*later)
+        with work.commit() as run:
+            record_outcomes(run=run, outcomes=settled)
+            add_jobs(run, READ, ({"entry": pk} for pk in entry_ids(work.job) if pk not in placed))
+            add_jobs(run, SETTLE, ({"entries": own} for own in later))
 
 
 @job(READ, Queue.MODEL, failed=_failed)

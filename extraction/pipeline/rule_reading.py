@@ -37,6 +37,13 @@ def read_by_rules(document: ParsedDocument, plan: Plan, get_embedder: GetEmbedde
     return completed(reading, document, plan)
 
 
+def received(packed: bytes, plan: str) -> tuple[ParsedDocument, Plan]:
+    """What a child process was sent."""
+    # A reading makes many objects and hardly a cycle, so the collector's usual pace only costs time.
+    gc.set_threshold(50_000)
+    return unpack(packed, words=False), _plan_from(plan)
+
+
 def read_packed(packed: bytes, plan: str, has_embedder: bool) -> ReadingJson | None:
     """The child's side. None if it takes the embedding model, which only the worker loads."""
 
@@ -44,12 +51,10 @@ def read_packed(packed: bytes, plan: str, has_embedder: bool) -> ReadingJson | N
         if has_embedder:
             raise _EmbedderNeeded
 
-    # A reading makes many objects and hardly a cycle, so the collector's usual pace only costs time.
-    gc.set_threshold(50_000)
     try:
         if topics_of(_plan_from(plan)):
             no_embedder()  # Rather now than after all the rows are read.
-        reading = read_by_rules(unpack(packed, words=False), _plan_from(plan), no_embedder)
+        reading = read_by_rules(*received(packed, plan), no_embedder)
     except _EmbedderNeeded:
         return None
     return ReadingJson.of(reading)

@@ -11,8 +11,9 @@ from jobs import work
 from jobs.models import Job
 from parsing.child_process import parse
 from parsing.serialization import unpack
-from tests.support.asking import Chat, invoice, invoices
+from tests.support.asking import Chat, invoice, invoices, readings, scripted
 from tests.support.factories import drain, make_collection, step
+from tests.support.reading_model import ScriptedReader
 
 PARTS = [f"Part {number}a" for number in range(1, 65)]
 
@@ -109,3 +110,37 @@ def test_a_document_that_kills_the_child_fails_alone(chat, monkeypatch):
 
     assert answer.values() == [part for part in PARTS if part != "Part 11a"]
     assert answer.states["11.md"] == "failed"
+
+
+@pytest.mark.parametrize("worth_a_child", [0, 1000])
+def test_with_a_model_only_what_the_rules_do_not_prove_gets_a_job_of_its_own(
+    member, model, monkeypatch, worth_a_child
+):
+    monkeypatch.setattr(rule_batches, "WORTH_A_CHILD", worth_a_child)
+    make_collection(member, invoices(64) | {"prose.md": "Chair costs 5.00"})
+    model.respond = ScriptedReader(rows=r"(?P<description>Chair) costs (?P<amount>[0-9.]+)")
+    chat = Chat.of(member)
+
+    answer = chat.ask()
+
+    assert answer.values() == [*PARTS, "Chair"]
+    assert answer.run.jobs.filter(kind=read_jobs.READ).count() == len(readings(model)) == 1
+    assert set(chat.ask().run.jobs.values_list("kind", flat=True)).isdisjoint(
+        [read_jobs.SETTLE, read_jobs.READ]
+    )
+
+
+def test_a_model_still_judges_a_topic_in_many_proved_documents(chat, model):
+    model.respond = scripted()
+
+    answer = chat.ask()
+
+    assert answer.values() == PARTS
+    assert len(readings(model)) == len(PARTS)
+
+
+def test_the_model_gets_the_documents_on_which_the_first_look_fails(chat, model, monkeypatch):
+    monkeypatch.setattr(rule_batches, "settled_reading", None)
+    monkeypatch.setattr(work, "MOST_ATTEMPTS", 1)
+
+    assert chat.ask().values() == PARTS
