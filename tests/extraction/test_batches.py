@@ -124,7 +124,8 @@ def test_with_a_model_only_what_the_rules_do_not_prove_gets_a_job_of_its_own(
     answer = chat.ask()
 
     assert answer.values() == [*PARTS, "Chair"]
-    assert answer.run.jobs.filter(kind=read_jobs.READ).count() == len(readings(model)) == 1
+    # The first three are the sample that tells the pace.
+    assert (answer.run.jobs.filter(kind=read_jobs.READ).count(), len(readings(model))) == (4, 1)
     assert set(chat.ask().run.jobs.values_list("kind", flat=True)).isdisjoint(
         [read_jobs.SETTLE, read_jobs.READ]
     )
