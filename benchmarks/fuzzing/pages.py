@@ -37,7 +37,7 @@ class Offers(HTMLParser):
         query = dict(parse_qsl(url.query, keep_blank_values=True))
         if method == "POST":
             self.calls.append(Call("", self.page.role, method, url.path, query, fields, form=True))
-        elif query or fields:
+        elif method == "GET" and (query or fields):
             self.calls.append(Call("", self.page.role, method, url.path, query | fields))
 
     def handle_starttag(self, tag: str, attributes: list[tuple[str, str | None]]) -> None:

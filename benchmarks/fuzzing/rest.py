@@ -115,7 +115,7 @@ class Fuzzer:
     def _good(self, name: str) -> list[Call]:
         """Those for this method; else the address of another method's will do."""
         method, template = name.split()
-        pattern = re.sub(r"\{\w+\}", "(?!records/)[^/]+", template)
+        pattern = re.sub(r"\{\w+\}", "(?!records/|estimate/)[^/]+", template)
         here = [call for call in self.client.good if re.fullmatch(pattern, call.path)]
         calls = [call for call in here if call.method == method] or [replace(here[0], query={}, body={})]
         media_types = {body.media_type for body in self.operations[name].body}

@@ -17,7 +17,7 @@ from knowledge.sharing import restrict
 from providers.endpoints import set_task_models
 from tenants.isolation import in_tenant
 from tenants.models import Member
-from tests.guards.routes import Route, administration, all_routes, review, sharing, sources, table_edits
+from tests.guards.routes import Route, administration, all_routes, review, sharing, sources
 from tests.guards.routes.administration import api, id_of
 from tests.guards.world import ADMIN, OWNER, READER, STRANGER, SYSADMIN, World
 from tests.support.factories import document_at, make_collection, make_tenant
@@ -74,8 +74,15 @@ _MORE = [
     ),
     api("platform-tenants-detail", {SYSADMIN}, lambda world: [world.other_tenant.slug], "delete"),
     Route("admin:workflow_editor", {ADMIN}, id_of(_questionnaire)),
-    *(replace(route, allowed={OWNER}) for route in table_edits.ROUTES if route.name.endswith("-link")),
 ]
+
+
+def _routes() -> list[Route]:
+    """A REST route that the access tests only see refused is sent all the same."""
+    known = [*all_routes(), *_MORE]
+    allowed = [route for route in known if route.allowed & set(_SENDERS)]
+    refused = {route.name for route in known if route.name.startswith("api:")} - {one.name for one in allowed}
+    return allowed + [replace(route, allowed={OWNER}) for route in known if route.name in refused]
 
 
 def _good(route: Route, world: Any) -> dict[str, Any]:
@@ -110,8 +117,7 @@ def seed(model_url: str) -> dict[str, Any]:
     report_presence(Queue.values, seconds=86_400)
     with in_tenant(tenant.pk):
         world = World(tenant)
-        routes = [route for route in (*all_routes(), *_MORE) if route.allowed & set(_SENDERS)]
-        requests = [_good(route, world) for route in routes]
+        requests = [_good(route, world) for route in _routes()]
         files = Path(world.once(sources.root).path)
         (files / "note.txt").write_text("A note.")
         endpoint = world.once(administration.own_endpoint)

@@ -1,6 +1,5 @@
 """Prints the demo: one request with its table, then the sign-in details."""
 
-import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +14,7 @@ from jobs.models import Run
 from ops.demo.datasets import add_datasets
 from ops.demo.tenant import ACCOUNTS, ADMIN, PROFILE, DemoAccount, member_of, set_up_demo
 from ops.demo.workflows import add_workflows
+from tables.results.locales import terminal_language
 from tables.terminal import answer_in_terminal, print_answer
 from tenants.errors import Refusal
 from tenants.isolation import in_tenant
@@ -29,9 +29,9 @@ REQUESTS = {
 
 def show_demo() -> None:
     # Names are stored, so they keep the language of the first start.
-    with translation.override(_language()):
+    with translation.override(terminal_language()):
         tenant = set_up_demo()
-    with in_tenant(tenant.pk), translation.override(_language()):
+    with in_tenant(tenant.pk), translation.override(terminal_language()):
         members = {account: member for account in ACCOUNTS if (member := member_of(tenant, account))}
         if admin := members.get(ADMIN):
             try:
@@ -49,14 +49,9 @@ def show_demo() -> None:
     connection.close()
 
 
-def _language() -> str:
-    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
-    return locale[:2] if locale[:2] in REQUESTS else "en"
-
-
 def _show_answer(member: Member) -> None:
     """A later start prints the first answer again, and so neither piles up threads nor pays a model."""
-    request = REQUESTS[_language()]
+    request = REQUESTS[terminal_language()]
     print(f"\n> {request}\n", flush=True)
     answered = Message.objects.filter(thread__member=member, request=request, run__state=Run.State.DONE)
     if earlier := answered.order_by("pk").last():

@@ -6,12 +6,14 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.urls import path
 from django.utils.translation import gettext as _
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.downloads import XLSX
 from knowledge.datasets.query_runner import MOST_ROWS
 from tables.api.base import SavedTableApi
 from tables.queries.asking import result_of, sql_of
@@ -50,6 +52,7 @@ class WaitingQuestionSerializer(serializers.Serializer[Any]):
 
 
 REPLIES = {200: QueryAnswerSerializer, 202: WaitingQuestionSerializer}
+WITH_FILES = {**REPLIES, (200, "text/csv", XLSX): OpenApiTypes.BINARY}
 
 
 def _answer(request: Any, about: About, given: dict[str, Any]) -> HttpResponseBase:
@@ -64,7 +67,7 @@ def _answer(request: Any, about: About, given: dict[str, Any]) -> HttpResponseBa
 
 
 class TableQueries(SavedTableApi):
-    @extend_schema(request=TableQuestionSerializer, responses=REPLIES)
+    @extend_schema(request=TableQuestionSerializer, responses=WITH_FILES)
     @action(["post"], detail=True)
     def query(self, request: Request, pk: str) -> HttpResponseBase:
         """Ask about your rows of the table, in words or SQL. Exact decimals come back as strings."""
@@ -72,7 +75,7 @@ class TableQueries(SavedTableApi):
 
 
 class DatasetQuestions(MemberApi):
-    @extend_schema(request=DatasetQuestionSerializer, responses=REPLIES)
+    @extend_schema(request=DatasetQuestionSerializer, responses=WITH_FILES)
     def post(self, request: Request, name: str) -> HttpResponseBase:
         """Ask about one of the collection's tables, in words or SQL."""
         given = self.checked(DatasetQuestionSerializer)

@@ -72,6 +72,12 @@ def browser_formats(accept_language: str = "") -> Formats:
     return _first_known(*(tag for tag in tags if tag[:2] == language))
 
 
+def terminal_language() -> str:
+    """The shell's language if it is one of ours, else English."""
+    language = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")[:2]
+    return language if language in dict(settings.LANGUAGES) else "en"
+
+
 def terminal_formats() -> Formats:
     """The shell's locale or, where it has none, that of the active language."""
     return _first_known(next(filter(None, map(os.environ.get, ("LC_ALL", "LC_NUMERIC", "LANG"))), ""))

@@ -12,6 +12,7 @@ from rest_framework import serializers, views
 from rest_framework.response import Response
 
 from tenants.errors import Refusal, no_such_entry
+from tenants.storable import with_gaps_marked
 
 _WHOLE = "non_field_errors"
 
@@ -37,7 +38,7 @@ def _faults(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]
         for index, inner in enumerate(detail):
             yield from _faults(inner, path if isinstance(inner, str) else (*path, str(index)))
     else:
-        yield ".".join(path), str(detail)
+        yield with_gaps_marked(".".join(path)), with_gaps_marked(str(detail))
 
 
 def _of_fields(detail: Any) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def _of_fields(detail: Any) -> dict[str, Any]:
 def refusal_for(error: Exception, context: dict[str, Any]) -> Response | None:
     """The error response for an exception, or None to let it become a 500."""
     if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, error.status)
+        return Response({"detail": with_gaps_marked(str(error))}, error.status)
     if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
         message = _("The request is too large, or has too many files or fields. Split it.")
         return Response({"detail": message}, 400)

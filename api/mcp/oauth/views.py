@@ -67,8 +67,10 @@ def _for_programs(view: Callable[[HttpRequest], HttpResponse]) -> Any:
 
 @_for_programs
 def registration(request: HttpRequest) -> HttpResponse:
+    # A form's body has been consumed by now, and is no JSON anyway.
+    body = b"" if request.content_type == "multipart/form-data" else request.body
     try:
-        return JsonResponse(register(Metadata.model_validate_json(request.body)), status=201)
+        return JsonResponse(register(Metadata.model_validate_json(body)), status=201)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         field = first["loc"][0] if first["loc"] else "body"

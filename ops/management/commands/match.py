@@ -7,6 +7,7 @@ from time import sleep
 from typing import IO, Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.utils import translation
 
 from extraction.models import Entry
 from host.terminal import plain_line
@@ -21,7 +22,7 @@ from tables.matching.plans import match_of
 from tables.matching.result import Result
 from tables.matching.rules import rule_in_words
 from tables.matching.sides import TableSide
-from tables.results.locales import terminal_formats
+from tables.results.locales import terminal_formats, terminal_language
 from tables.results.terminal import print_grid
 from tables.saving import delete_table
 from tables.summary.checks import checked_documents
@@ -49,7 +50,9 @@ class Command(OperatorCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.check_options(options)
-        with private_tenant() as member:
+        # Programs read the other forms, whose column names must not depend on the shell.
+        language = terminal_language() if options["format"] == "table" else "en"
+        with translation.override(language), private_tenant() as member:
             left, right = (self._collection(member, options[side]) for side in ("left", "right"))
             match = match_of(actor=member, kind=options["kind"], left=left, right=right)
             try:

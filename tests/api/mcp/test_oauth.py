@@ -69,6 +69,7 @@ def test_registration_takes_only_addresses_that_can_keep_a_code_safe(db):
         assert registered(redirect_uris=[uri]).json()["error"] == "invalid_redirect_uri", uri
     for body in (b"", b"[]", b"\xff", b"[" * 10_000):
         assert Client().post("/oauth/register", body, content_type="application/json").status_code == 400
+    assert Client().post("/oauth/register", {"redirect_uris": good}).status_code == 400
     assert registered(client_name="a\x00\u202eb" + "c" * 500).json()["client_name"].isprintable()
 
 

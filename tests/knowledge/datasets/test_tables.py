@@ -215,6 +215,12 @@ def test_the_switch_takes_every_sql_tool_away(member):
     assert post(member, "query", {"sql": "SELECT 1"}).status_code == 403
 
 
+def test_a_refusal_can_quote_half_of_a_surrogate_pair(member):
+    datasets(member, {"sales.csv": SALES})
+    refused = post(member, "rows", r'{"table": "new", "types": {"n": "a\ud800"}, "rows": []}')
+    assert (refused.status_code, list(refused.json()["fields"])) == (400, ["types.n"])
+
+
 def test_rows_are_appended_and_replaced_whole_and_once(member):
     collection, key = datasets(member, {"sales.csv": SALES}), {"Idempotency-Key": "first"}
     body = '{"table": "sales", "rows": [{"Kunde": "Cord", "Betrag": 12345678901234567.005}]}'

@@ -166,6 +166,11 @@ def run_match(db, capsys, monkeypatch):
     return run
 
 
+def test_the_command_prints_in_the_shells_language(run_match, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
+    assert "ohne Gegenstück" in run_match("rechnungen", "bank", "--kind", "payments")
+
+
 def test_the_command_gives_every_row_of_both_sides(run_match):
     data = json.loads(run_match("rechnungen", "bank", "--kind", "payments", "--format", "json"))
     for side, count in (("left", 7), ("right", 5)):
