@@ -52,7 +52,7 @@ class WaitingQuestionSerializer(serializers.Serializer[Any]):
 
 
 REPLIES = {200: QueryAnswerSerializer, 202: WaitingQuestionSerializer}
-WITH_FILES = {**REPLIES, (200, "text/csv", XLSX): OpenApiTypes.BINARY}
+WITH_FILES: dict[Any, Any] = {**REPLIES, (200, "text/csv", XLSX): OpenApiTypes.BINARY}
 
 
 def _answer(request: Any, about: About, given: dict[str, Any]) -> HttpResponseBase:
