@@ -139,7 +139,9 @@ def _judge(running: Site, title: str, chats: list[Chat], total: int) -> None:
     for chat in chats:
         with running.inside(chat.message):
             events = list(chat.message.run.events.filter(kind="document_extracted").order_by("number"))
-        wrong += [count for count, _at in chat.lines] != list(range(1, total + 1))
+        # One event stands for all the documents of a job, such as those that another chat has just read.
+        counts = [event.data["done"] for event in events]
+        wrong += [count for count, _at in chat.lines] != counts or counts[-1] != total
         rates.append((len(events) - 1) / (events[-1].at - events[0].at).total_seconds())
         created = {event.data["done"]: event.at.timestamp() for event in events}
         delays += [1000 * (at - created[count]) for count, at in chat.lines]

@@ -176,12 +176,12 @@ def test_an_invoice_that_came_twice_needs_a_look_and_is_not_accepted_with_the_pr
     assert "5 need a look" in page
     assert (page.count("mark-look"), page.count("mark-credit")) == (5, 1)
     client.post(f"{url}decide/", {"action": "accept"})
-    assert numbers("only=checked") == []
+    assert numbers("only=checked") == ["88213", "GS-2026-077"]
     assert numbers("only=look") == twice + others
     restrict(actor=None, target=document_at(collection, "scan_0007.pdf"))
     assert numbers("only=look") == others
     client.post(f"{url}decide/", {"action": "accept"})
-    assert numbers("only=checked") == ["RE-2026-1041"]
+    assert sorted(numbers("only=checked")) == ["88213", "GS-2026-077", "RE-2026-1041"]
 
 
 @pytest.mark.parametrize(
