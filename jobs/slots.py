@@ -16,6 +16,8 @@ from jobs.models import Job
 
 # For a lost signal, and for a slot that became free because its job was cancelled or its worker died.
 POLL_SECONDS = 1.0
+# Replies come in waves. Checking them at once would take the GIL from the threads that send the next calls.
+GIVE_WAY_SECONDS = 0.1
 _HELD = "id = %(id)s AND attempts = %(attempts)s AND state = 'running'"
 # Sent as one message, the statements are one transaction, and each sees all that earlier holders of the lock
 # committed. Waiting for another job's row could deadlock with a run that cancels its jobs. `+ 0` keeps the
@@ -86,6 +88,9 @@ def slot(job: Job) -> Iterator[None]:
         return
     try:
         _wait(job)
+        began = time.monotonic()
         yield
     finally:
-        _pass_on(job, None)
+        gave, _holding = _pass_on(job, None)
+    if gave:
+        time.sleep(min(GIVE_WAY_SECONDS, (time.monotonic() - began) / 5))
