@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+from parsing.values.text_search import fold
 from tables.matching.engine.identifiers import (
     Mention,
     Reference,
@@ -50,13 +51,29 @@ class Citations:
     def of(self, booking: Item, parties: frozenset[str]) -> list[Citation]:
         """Those of the booking's own parties if there are any, else of others."""
         reference = Reference(booking.text)
-        if not (mentions := list(reference.mentions(self._known))):
-            return []
+        mentions = list(reference.mentions(self._known))
         own = self._of_parties(mentions, parties, same_party=True)
+        if not own and (like_figures := self._like_figures(booking, parties)):
+            return like_figures
+        if not mentions:
+            return []
         # A shop's order number may be that of its invoice too, but only the amount can show that.
         return [
             each._replace(clear=False) if reference.of_other_document(each.mention) else each
             for each in own or self._of_others(booking, reference, mentions, known=bool(parties))
+        ]
+
+    def _like_figures(self, booking: Item, parties: frozenset[str]) -> list[Citation]:
+        """Such as "6899.26" for "F.6899.26". It may as well be an amount, so it is not clear."""
+        if not parties or "." not in booking.text:
+            return []
+        reference = Reference(booking.text, with_figures=True)
+        found = self._of_parties(list(reference.mentions(self._known)), parties, same_party=True)
+        return [
+            each._replace(clear=False)
+            for each in found
+            if "." in (written := reference.written(each.mention)) and written in fold(each.invoice.number)
+            if written != f"{abs(booking.amount or ZERO):.2f}"
         ]
 
     def in_series(self, booking: Item, parties: frozenset[str]) -> Iterator[list[Item]]:

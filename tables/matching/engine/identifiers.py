@@ -108,6 +108,9 @@ class Reference:
     def names_invoice(self) -> bool:
         return bool(_INVOICE_LABEL.search(self._text))
 
+    def written(self, mention: Mention) -> str:
+        return self._text[self._found[mention.first].start() : self._found[mention.stop - 1].end()]
+
     def after(self, mention: Mention) -> str:
         return self._text[self._found[mention.stop - 1].end() :]
 

@@ -64,6 +64,13 @@ def test_a_booking_that_names_another_number_is_only_suggested(text):
     assert paid([invoice("RE-2026-0417", "119.00")], [booking(text, "-119.00")])[0][0] == "suggested"
 
 
+def test_the_end_of_a_number_that_looks_like_an_amount_cites_its_invoice():
+    invoices = [invoice("F.1590.26", "500.00"), invoice("F.1333.26", "500.00")]
+    bookings = [booking("F.1590.26", "-500.00"), booking("1590.26 Kd 95848", "-500.00")]
+    assert paid(invoices, bookings) == [("differs", ["F.1590.26"], 2)]
+    assert paid(invoices, [booking("Miete 1590.26", "-1590.26")]) == []
+
+
 def test_a_customer_number_date_or_other_sellers_number_cites_nothing():
     invoices = [invoice("7712", "80.00"), invoice("2026", "81.00"), invoice("5530", "82.00", "Pohl AG")]
     assert paid(invoices, [booking("Kd-Nr. 7712 Miete 01.10.2026 5530", "-55.00")]) == []
