@@ -14,7 +14,7 @@ from extraction.plan import Plan
 from extraction.records import Reading, Record
 from jobs.models import Run
 from knowledge.models import Content, Document
-from tenants.models import TenantModel
+from tenants.models import BulkTenantModel, TenantModel
 
 
 class Extraction(TenantModel):
@@ -71,7 +71,7 @@ class Answer(TenantModel):
     finished = models.PositiveIntegerField(default=0)
 
 
-class Entry(TenantModel):
+class Entry(BulkTenantModel):
     """One selected document and what became of it."""
 
     class State(models.TextChoices):
@@ -113,7 +113,7 @@ class Entry(TenantModel):
         return Reading.model_validate(self.reading_data) if self.reading_data else None
 
 
-class Row(TenantModel):
+class Row(BulkTenantModel):
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="rows", db_index=False)
     # The answer whose table shows it; None while it is held back by the limit on rows.
     answer = models.ForeignKey(Answer, models.SET_NULL, null=True, related_name="rows")

@@ -54,6 +54,20 @@ class TenantModel(models.Model):
         abstract = True
 
 
+class BulkTenantModel(TenantModel):
+    """For a table that fills and empties at once, and whose rows are only found through a parent.
+
+    It has no index of tenants. While PostgreSQL takes the table for empty, it would look up each row by that.
+    """
+
+    tenant = models.ForeignKey(
+        Tenant, models.CASCADE, default=current_tenant_id, related_name="+", db_index=False
+    )
+
+    class Meta:
+        abstract = True
+
+
 class PlatformOrTenantModel(models.Model):
     """Rows without a tenant are the platform's: every tenant reads them, and none can write them."""
 

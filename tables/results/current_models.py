@@ -12,7 +12,7 @@ from django.db.models.deletion import Collector
 from extraction.models import Entry, Extraction
 from knowledge.models import Document
 from tenants.isolation import current_tenant_id
-from tenants.models import Tenant, TenantModel
+from tenants.models import BulkTenantModel, Tenant, TenantModel
 
 
 class ExactNumber(models.Field[Any, Any]):
@@ -20,7 +20,7 @@ class ExactNumber(models.Field[Any, Any]):
         return "numeric"
 
 
-class CurrentDocument(TenantModel):
+class CurrentDocument(BulkTenantModel):
     """An entry whose rows are stored, with what holds for all of them."""
 
     extraction = models.ForeignKey(Extraction, models.CASCADE, related_name="+")
@@ -101,12 +101,9 @@ class CurrentRow(StoredRow):
         constraints = [models.UniqueConstraint(fields=["document", "position"], name="one_current_row")]
 
 
-class CurrentTotal(TenantModel):
+class CurrentTotal(BulkTenantModel):
     """A document's rows that agree in all that counts and sums depend on, added up."""
 
-    tenant = models.ForeignKey(
-        Tenant, models.CASCADE, default=current_tenant_id, related_name="+", db_index=False
-    )
     document = models.ForeignKey(CurrentDocument, models.CASCADE, related_name="+")
     flags = models.IntegerField()
     assignee = models.BigIntegerField(null=True)
