@@ -11,7 +11,7 @@ from parsing.values.text_search import fold
 _RUN = re.compile(r"[0-9]+|[^\W\d_]+")
 # Dates, times and amounts, whose digits would otherwise pass for short numbers.
 _NO_NUMBER = re.compile(
-    r"(?<![\w./-])(?:\d\d?\.\d\d?\.(?:\d{4}|\d\d)?|\d\d?/\d\d?/\d{4}|\d{4}-\d\d-\d\d|\d\d:\d\d"
+    r"(?<![\w./-])(?:\d\d?\.\d\d?\.(?:19|20)?(?:\d\d)?|\d\d?/\d\d?/\d{4}|\d{4}-\d\d-\d\d|\d\d:\d\d"
     r"|\d{1,3}(?:[.,]?\d{3})*[.,]\d\d|\d\d?(?:[.,]\d)? ?%)(?![\w/-]|\.\d)"
 )
 # The number after such a word is no invoice's.
@@ -70,6 +70,9 @@ def spellings(number: str) -> dict[str, bool]:
     # In "RE-2026-2028", the end counts up and only looks like a year.
     if len(digits) > 1 and [at for at in digits if _YEAR.fullmatch(runs[at])] == [len(runs) - 1]:
         found |= spellings(" ".join(runs[:-1]))
+    if len(digits) > 1 and _YEAR.fullmatch(runs[digits[0]]):
+        # In "RE-2026-2026", the count without the year is how all of that year's numbers begin.
+        found.pop("".join(runs[: digits[0] + 1]), None)
     found = {form: False for form in found if len(form) > 2 and not _YEAR.fullmatch(form)}
     # Without a digit, it would be found in ordinary words.
     return found | ({"".join(runs): True, _bare(runs): True} if digits else {})

@@ -78,7 +78,8 @@ class _Matcher:
             (one, booking) for booking, some in meant.items() for one in some
         ):
             group = self.settle(invoices, bookings, "reference")
-            if _tangled(group, meant) or (group.status == "differs" and self._doubtful(group)):
+            is_doubtful = group.status == "differs" and self._doubtful(group)
+            if is_doubtful or _tangled(group, meant) or self._by_stranger_in_advance(group):
                 group.status = "suggested"
             self.pool.take(group)
 
@@ -126,6 +127,15 @@ class _Matcher:
             )
             and not adds_up(self.settle(meant[booking], paying[meant[booking][0]]))
         ]
+
+    def _by_stranger_in_advance(self, group: Group) -> bool:
+        """Nobody else can know a number before its invoice is written, so it is likely mistyped."""
+        return any(
+            each.invoice in group.left and _days_between(each.invoice, booking) < -_EARLY
+            for booking in group.right
+            for each in self.citations.get(booking, ())
+            if booking.party and self.invoice_parties[each.invoice] and not each.same_party
+        )
 
     def _doubtful(self, group: Group) -> bool:
         """Where the amounts disagree, the number may be mistyped, or another company's."""

@@ -71,6 +71,17 @@ def test_the_end_of_a_number_that_looks_like_an_amount_cites_its_invoice():
     assert paid(invoices, [booking("Miete 1590.26", "-1590.26")]) == []
 
 
+def test_a_broken_number_is_no_date_of_an_impossible_year():
+    invoices = [invoice("2026.04.0852", "80.00"), invoice("2026.04.0853", "80.00")]
+    assert paid(invoices, [booking("RE 202 6.04.0852", "-80.00")]) == [("matched", ["2026.04.0852"], 1)]
+
+
+@pytest.mark.parametrize(("day", "status"), [(date(2026, 9, 1), "suggested"), (date(2026, 10, 9), "matched")])
+def test_a_stranger_who_cites_an_invoice_before_it_was_written_is_only_suggested(day, status):
+    bookings = [booking("RE-2026-3027", "-49.00", "FACTORING SUED", day)]
+    assert paid([invoice("RE-2026-3027", "49.00")], bookings)[0][0] == status
+
+
 def test_a_customer_number_date_or_other_sellers_number_cites_nothing():
     invoices = [invoice("7712", "80.00"), invoice("2026", "81.00"), invoice("5530", "82.00", "Pohl AG")]
     assert paid(invoices, [booking("Kd-Nr. 7712 Miete 01.10.2026 5530", "-55.00")]) == []
