@@ -7,7 +7,9 @@ from parsing.formats.headers import Cells
 
 _DATED = re.compile(
     r"(?i)(?<!to )(?<!to-)(?:\b|_)date(?:\b|_|time)|datum|buchungstag|wertstellung|f(?:ä|ae)lligkeit"
-    r"|^(?:tag|day|valuta|posted)$|\w (?:am|on)$|(?:fällig|zahlbar|gültig) (?:ab|bis)$"
+    # Not "Tag" or "Depends on", which head identifiers.
+    r"|^(?:valuta|posted)$|\w am$|(?:fällig|zahlbar|gültig) (?:ab|bis)$"
+    r"|(?:booked|created|delivered|due|invoiced|issued|ordered|paid|posted|received|sent) on$"
 )
 _MAYBE_DATED = re.compile(r"(?i)due|fällig")
 # From 1927 to 2091, perhaps with a time of day.

@@ -74,7 +74,7 @@ def test_one_clear_date_in_the_middle_of_a_long_list_settles_it(tmp_path):
     assert (days[0], notes) == ("2026-03-02", [])
 
 
-@pytest.mark.parametrize("label", ["Date", "Buchungstag", "Posting date", "Belegdatum"])
+@pytest.mark.parametrize("label", ["Date", "Buchungstag", "Posting date", "Belegdatum", "Paid on"])
 def test_day_numbers_are_dates(tmp_path, label):
     book = Workbook()
     for row in [label, "Description", "Amount"], [46083, "Chairs", -41200], [46100.5, "Refund", 46000]:
@@ -84,7 +84,9 @@ def test_day_numbers_are_dates(tmp_path, label):
         assert read(path)[0] == ["2026-03-02", "2026-03-19"]
 
 
-@pytest.mark.parametrize("label", ["Year to date", "Due", "Amount due", "Postcode", "Update"])
+@pytest.mark.parametrize(
+    "label", ["Year to date", "Due", "Amount due", "Postcode", "Update", "Tag", "Depends on"]
+)
 def test_other_numbers_of_five_digits_stay_numbers(tmp_path, label):
     (path := tmp_path / "list.csv").write_text(f"Name;{label}\nAcme;46083\nBorealis;46100\n")
     assert "| Acme | 46083 |" in parsed(path).text
