@@ -288,6 +288,7 @@ class Grouper:
             ):
                 unclaimed = range(max(limits[index][0], spans[index - 1][1] if index else 0), start)
                 cost += sum(0.45 + 0.5 * self._wraps(entries[at], entries[at + 1]) for at in unclaimed)
+                cost += self._has_its_code(entries[start - 1], core) if start == core.first else 0
             if continued and not index:
                 cost += 2 * sum(self._opens(entry, core) for entry in entries[limits[0][0] : start])
             if start and entries[start].gap < -0.2 * self.size:  # Lines of two rows never overlap.
@@ -308,6 +309,13 @@ class Grouper:
         filled = {at for at, cell in enumerate(entry.cells) if cell}
         lacking = {at for at in filled if not any(line.cells[at] for line in self._own(core))}
         return self.roles.text in filled and bool(lacking - {self.roles.text})
+
+    def _has_its_code(self, entry: BodyLine, core: Core) -> bool:
+        """Whether a line opens the row with a code such as most rows have. A group's heading has none."""
+        coded = sum(any(line.cells[0] for line in self._own(row)) for row in self.rows)
+        is_usual = self.roles.text > 0 and 2 * coded > len(self.rows)
+        lacks = not any(line.cells[0] for line in self._own(core))
+        return is_usual and lacks and bool(entry.cells[0]) and self._opens(entry, core)
 
     def _wording_cost(self, lines: list[BodyLine]) -> float:
         """A description does not begin in the middle of a sentence, and wraps where a line is full."""

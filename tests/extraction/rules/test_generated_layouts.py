@@ -6,6 +6,7 @@ from benchmarks.business_documents import in_process
 from benchmarks.layouts.__main__ import generate
 
 PROVED = {
+    "the line with its code opens a row whose figures stand below": (8852, 197),
     "a letterhead is no header": (1, 18),
     "a page's banner is no header": (1, 105),
     "the amount stands on a booking's last line": (1, 20),
