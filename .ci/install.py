@@ -130,7 +130,8 @@ def check_prompts(person: Person) -> None:
     # Only the prompt matters here, so the server gives no usable reply.
     with ModelServer(respond=lambda _: Answer(status=401)) as server:
         model = {"AUSLESE_MODEL": "none", "OPENAI_BASE_URL": server.url}
-        command = ["env/bin/auslese", "extract", "documents", "Alle Rechnungspositionen"]
+        # With a topic, or the rules would answer alone.
+        command = ["env/bin/auslese", "extract", "documents", "Alle Rechnungspositionen zu Hardware"]
         subprocess.run(command, check=False, **person.options | {"env": person.options["env"] | model})
         prompt = server.requests[0].text if server.requests else ""
     check("Alle Rechnungspositionen" in prompt and len(prompt) > 500, "a model gets its prompt", prompt)
