@@ -14,8 +14,8 @@ _MONTHS = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _MONTH_THEN_DAY = re.compile(rf"\b{_MONTHS} \d{{1,2}}, \d{{4}}")
 _DAY_THEN_MONTH = re.compile(rf"\b\d{{1,2}}(?:st|nd|rd|th)? {_MONTHS} \d{{4}}")
 _SALES_TAX = re.compile(r"\b(?:GST|VAT|ABN)\b")
-# So many dates are in order by chance in one list of 12, and in one of 360.
-_LIKELY_SORTED, _SURELY_SORTED = 4, 6
+# So many dates are in order by chance in one list of 12.
+_LIKELY_SORTED = 4
 # Both orders are usual where these are paid with.
 _EITHER_WAY = ("CAD", "PHP")
 # The year, and the two numbers before it.
@@ -55,6 +55,8 @@ def _by_country(text: str, language: str, currency: str | None, decimal: str) ->
     if currency in _EITHER_WAY:
         return None
     signs = bool(_US_ADDRESS.search(text)) + bool(_MONTH_THEN_DAY.search(text))
+    if language != "en" and not signs:
+        return None
     # Many countries print "$" and put the day first; they levy a GST or VAT, which the US does not.
     if signs < 2 and _SALES_TAX.search(text):
         return True
@@ -81,7 +83,8 @@ def _by_sequence(days: list[Day], local: bool | None) -> DateOrder:
     by_day = [(year, second, first) for year, first, second in days]
     in_order = [sorted(one) in (one, one[::-1]) for one in (by_day, days)]
     if in_order[0] != in_order[1]:
-        if len(days) >= _SURELY_SORTED or (len(days) >= _LIKELY_SORTED and local in (None, in_order[0])):
+        # Against the country it proves nothing: rents that are grouped by payer are sorted the other way.
+        if len(days) >= _LIKELY_SORTED and local in (None, in_order[0]):
             return DateOrder(in_order[0])
         if local is None:
             return DateOrder(in_order[0], is_guess=True)

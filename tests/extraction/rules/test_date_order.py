@@ -4,8 +4,10 @@ import pytest
 from openpyxl import Workbook
 
 from benchmarks.scoring import parsed, plan_of, read_files, values_of
+from parsing.values.convention import infer_convention
 
 AUTUMN = ["09/03/2026", "09/10/2026", "10/02/2026", "10/07/2026", "11/04/2026"]
+RENTS = [f"{day}/{month}/2026" for day in ("01", "05") for month in ("02", "03", "04")]
 MARCH = ["03/02/2026", "03/05/2026", "03/11/2026"]
 
 
@@ -29,7 +31,6 @@ def export(tmp_path, dates, header="Date;Description;Amount", amount="-41.20", t
         (AUTUMN[::-1], {}, "2026-11-04"),
         (AUTUMN, {"text": "LA FITNESS"}, "2026-09-03"),
         (["03/09/2026", "10/09/2026", "02/10/2026", "07/10/2026"], {}, "2026-09-03"),
-        ([*AUTUMN, "12/01/2026"], {"amount": "-41.20 EUR"}, "2026-09-03"),
         (MARCH, {"amount": "-$41.20"}, "2026-03-02"),
         (MARCH, {"header": "Date (MM/DD/YYYY);Description;Amount"}, "2026-03-02"),
         (MARCH, {"header": "Date (DD/MM/YYYY);Description;Amount"}, "2026-02-03"),
@@ -52,6 +53,7 @@ def test_the_file_shows_whether_the_day_or_the_month_comes_first(tmp_path, dates
         (MARCH[:1], {}, "2026-02-03", "day_first_guessed"),
         (MARCH, {"amount": "-41.20 EUR"}, "2026-02-03", "day_first_guessed"),
         (AUTUMN, {"amount": "-41.20 EUR"}, "2026-03-09", "day_first_guessed"),
+        (RENTS, {"amount": "-41,20 €"}, "2026-02-01", "day_first_guessed"),
         (["03/02/2026", "03/13/2026", "14/03/2026"], {}, "2026-02-03", "day_first_guessed"),
     ],
 )
@@ -90,3 +92,32 @@ def test_day_numbers_are_dates(tmp_path, label):
 def test_other_numbers_of_five_digits_stay_numbers(tmp_path, label):
     (path := tmp_path / "list.csv").write_text(f"Name;{label}\nAcme;46083\nBorealis;46100\n")
     assert "| Acme | 46083 |" in parsed(path).text
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("Betrag bei Fälligkeit", "45.000,00", "5.000,00"),
+        ("Saldo am", "42.500", "45.300"),
+        ("Amount after due date", "42500", "45000"),
+        ("Sales_to_date", "45000", "46000"),
+        ("Buchungstag", "30325", "40325"),
+        ("Datum", "45.300,50", "46.000,00"),
+        ("Datum", "45300", "1,250.00"),
+    ],
+)
+def test_amounts_under_a_header_with_a_word_for_a_date_are_kept(tmp_path, header, first, second):
+    (path := tmp_path / "list.csv").write_text(f"Name;{header}\nAcme;{first}\nBorealis;{second}\n")
+    assert f"| Acme | {first} |" in parsed(path).text
+
+
+@pytest.mark.parametrize(("due", "shown"), [("46113", "2026-04-01"), ("42000", "42000")])
+def test_due_heads_dates_only_if_they_closely_follow_those_of_their_rows(tmp_path, due, shown):
+    (path := tmp_path / "list.csv").write_text(f"Invoice;Date;Due\nR1;46083;{due}\nR2;46084;46114\n")
+    assert f"| R1 | 2026-03-02 | {shown} |" in parsed(path).text
+
+
+def test_dollars_do_not_put_the_month_first_in_another_language():
+    text = "Factuur\nDatum: 03/04/2025\nHet bedrag van de factuur, een totaal met btw: USD 1,200.00"
+    convention = infer_convention(text)
+    assert (convention.day_first, convention.order_is_guess) == (True, True)
