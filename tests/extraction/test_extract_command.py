@@ -5,11 +5,13 @@ import threading
 import zipfile
 from datetime import date
 
+import psycopg
 import pytest
 from django.core.management import CommandError, call_command
 
 from extraction.models import KeptReading
 from host.daemons import wait_for
+from host.services import Services
 from knowledge import terminal as import_terminal
 from knowledge.models import Content
 from tables import terminal
@@ -262,6 +264,10 @@ def test_killing_the_worker_in_mid_run_changes_nothing(tmp_path):
             asking = stack.start("manage", "shell", "--verbosity", "0", "--command", ASK)
             assert wait_for(lambda: len(readings(server)) == 5, seconds=150), stack.logs()
             assert server.peak <= 2
+            # A call whose reply has not been stored yet would rightly be made again.
+            stored = "SELECT count(*) FROM extraction_entry WHERE state <> 'waiting'"
+            with psycopg.connect(Services(stack.home).database_url, autocommit=True) as database:
+                assert wait_for(lambda: database.execute(stored).fetchone() == (3,), seconds=30)
             stack.kill("worker-model")
             killed.set()
             output, errors = asking.communicate(timeout=150)
